@@ -1,0 +1,1 @@
+"""Generated tasks with computed answers and working tools."""

@@ -1,0 +1,1 @@
+"""When2Tool: does a model call a tool only when it needs one?"""

@@ -1,0 +1,1 @@
+"""Fit, save and apply classifiers on hidden states."""

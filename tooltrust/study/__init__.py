@@ -1,0 +1,1 @@
+"""What the studies of episodes share: their run folder and their result lines."""

@@ -1,0 +1,1 @@
+"""Is each call needed, useful and worth its price?"""
