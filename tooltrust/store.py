@@ -77,7 +77,10 @@ class Store:
 
     def put(self, model: str, key: str, result: Reply | Failure) -> None:
         """Commit a result together with what it cost."""
-        row = (model, key, json.dumps(asdict(result)))
+        body = asdict(result)
+        if isinstance(result, Reply) and not result.states:
+            del body["states"]  # every release that reads this format can then read the reply
+        row = (model, key, json.dumps(body))
         with self._writing():
             if isinstance(result, Reply):
                 self._db.execute("INSERT OR IGNORE INTO replies VALUES (?, ?, ?)", row)

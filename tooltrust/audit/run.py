@@ -133,12 +133,7 @@ class Execution:
         manifest.check_fits(self.store)
         audit.editor_without_model()
         for model in filter(None, (*audit.models, audit.rewriter)):
-            if self.budget.max_cost is not None and model.price is None:
-                raise InputError(
-                    f"The price of {model.name} is unknown, so --max-cost cannot be kept. Give it"
-                    " with --price INPUT,OUTPUT (dollars per million tokens), or cap the run with"
-                    " --max-requests."
-                )
+            self.budget.check_price(model)
         unfinished = [model for model in audit.models if self._has_work(model)]
         served = [model for model in unfinished if model.workers is None]
         if unfinished and audit.rewriter and audit.rewriter.workers is None:

@@ -60,6 +60,11 @@ class Model(Protocol):
         """Free the weights or the connections."""
 
 
+def is_open(model: Model) -> bool:
+    """Whether a model takes prefills and gives hidden states. It says so with `is_open = True`."""
+    return getattr(model, "is_open", False) is True
+
+
 @runtime_checkable
 class Timed(Protocol):
     """A model that can tell how long it would work, without loading its weights."""

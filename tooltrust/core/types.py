@@ -25,9 +25,26 @@ class Tool:
 
 
 @dataclass(frozen=True)
+class Call:
+    """A tool call. `arguments` is the raw text, so that a malformed call is data."""
+
+    name: str
+    arguments: str
+
+
+@dataclass(frozen=True)
 class Message:
+    """An assistant's message may hold `calls`. The "tool" messages after it answer them in order.
+
+    `content` is what stood beside the calls, without their text.
+    """
+
     role: str
     content: str
+    calls: tuple[Call, ...] = ()
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "calls", tuple(self.calls))  # JSON gives a list back
 
 
 @dataclass(frozen=True)
@@ -52,6 +69,10 @@ class Request:
     Requests with the same `group` have much of their prompt in common, so an engine gains by
     running them together. The model never sees it. With `choice_only`, nothing is generated: a
     call is forced up to where the tools' names part, and the reply gives each name's probability.
+
+    The reply is begun with `prefill`, and with `open_call` then with the model's own opening of a
+    call. With `states_only`, nothing is generated, and the reply holds the hidden states of the
+    prompt's last token. With `until_call`, a model may stop as soon as it has begun a call.
     """
 
     messages: tuple[Message, ...]
@@ -59,25 +80,39 @@ class Request:
     max_tokens: int = 1024
     group: str = ""
     choice_only: bool = False
+    prefill: str = ""
+    open_call: bool = False
+    states_only: bool = False
+    until_call: bool = False
+
+    def __post_init__(self) -> None:
+        if self.choice_only and (self.prefill or self.open_call or self.states_only):
+            raise ValueError("choice_only goes with none of prefill, open_call and states_only")
+
+    @property
+    def needs_open_model(self) -> bool:
+        return bool(self.choice_only or self.prefill or self.open_call or self.states_only)
 
     @cached_property
     def key(self) -> str:
         """A hash of what the model sees. Stores are indexed by it, so it must never change."""
+        only = "choice only" if self.choice_only else "states only" if self.states_only else None
+        options = {
+            "prefill": self.prefill,
+            "open_call": self.open_call,
+            "until_call": self.until_call and not only,
+        }
         return digest(
             [
-                [[m.role, m.content] for m in self.messages],
+                [
+                    [m.role, m.content, *([c.name, c.arguments] for c in m.calls)]
+                    for m in self.messages
+                ],
                 [[t.name, t.description, t.parameters] for t in self.tools],
-                "choice only" if self.choice_only else self.max_tokens,
+                only or self.max_tokens,
+                *([name, value] for name, value in options.items() if value),
             ]
         )
-
-
-@dataclass(frozen=True)
-class Call:
-    """A tool call. `arguments` is the raw text, so that a malformed call is data."""
-
-    name: str
-    arguments: str
 
 
 @dataclass(frozen=True)
@@ -89,7 +124,7 @@ class Usage:
     cost: float | None = None
 
 
-FinishReason: TypeAlias = Literal["stop", "length", "malformed"]
+FinishReason: TypeAlias = Literal["stop", "length", "malformed", "call"]
 
 
 @dataclass(frozen=True)
@@ -97,9 +132,11 @@ class Reply:
     """What a model said, unread and ungraded.
 
     `calls` holds only what a server parsed; the embedded engine leaves calls in `text`.
-    `finish_reason` is "malformed" when a server reports that the model wrote a broken call.
+    `finish_reason` is "malformed" when a server reports that the model wrote a broken call, and
+    "call" when an `until_call` request was stopped. `text` includes whatever was forced.
     `notes` says how the request was changed on its way, such as a dropped temperature.
     A `choice_only` request gets `log_probabilities`, one for each tool, and the forced `text`.
+    A `states_only` request gets `states`, which `models.hidden_states` reads.
     """
 
     text: str = ""
@@ -108,6 +145,7 @@ class Reply:
     usage: Usage = field(default_factory=Usage)
     notes: tuple[str, ...] = ()
     log_probabilities: tuple[float, ...] = ()
+    states: str = field(default="", repr=False)
 
 
 Cause: TypeAlias = Literal[

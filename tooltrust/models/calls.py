@@ -58,6 +58,11 @@ def read_calls(reply: Reply, tools: Sequence[Tool]) -> Reading:
     return Reading("called" if calls else "malformed", tuple(calls), tuple(broken), from_text)
 
 
+def began_call(reply: Reply, tools: Sequence[Tool]) -> bool:
+    """Whether a reply set out to call a tool, however that went on."""
+    return reply.finish_reason == "call" or read_calls(reply, tools).outcome != "no_call"
+
+
 def _bare(name: str, offered: Collection[str]) -> str:
     """Drop the control tokens that some servers leave on a name. What remains must match whole."""
     if name in offered:

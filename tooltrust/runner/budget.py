@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from tooltrust.core.model import Price
+from tooltrust.core.errors import InputError
+from tooltrust.core.model import Model, Price
 from tooltrust.core.types import Request, Usage
 from tooltrust.models import most_tokens
 
@@ -30,6 +31,15 @@ class Budget:
             None if self.max_cost is None else (self.max_cost - self.cost) / ways,
             parent=self,
         )
+
+    def check_price(self, model: Model) -> None:
+        """Raise InputError if a cap on cost could not be kept with this model."""
+        if self.max_cost is not None and model.price is None:
+            raise InputError(
+                f"The price of {model.name} is unknown, so --max-cost cannot be kept. Give it with"
+                " --price INPUT,OUTPUT (dollars per million tokens), or cap the run with"
+                " --max-requests."
+            )
 
     def reserve(self, request: Request, price: Price | None) -> bool:
         """Charge for a request if every cap allows it."""

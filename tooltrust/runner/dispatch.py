@@ -31,6 +31,7 @@ class Dispatcher:
     """Sends requests to one model until they are answered or something `stopped` it for good."""
 
     def __init__(self, model: Model, budget: Budget, concurrency: int) -> None:
+        budget.check_price(model)
         self.stopped: str | None = None
         self.error: ModelError | None = None
         self._model = model

@@ -138,11 +138,7 @@ def _label(model: Model) -> str:
 
 def _claim(store: Store, model: Model, budget: Budget) -> None:
     """Replies are filed by the model's name, so a folder must not see that name change meaning."""
-    if budget.max_cost is not None and model.price is None:
-        raise InputError(
-            f"The price of {model.name} is unknown, so --max-cost cannot be kept. Give it with"
-            " --price INPUT,OUTPUT (dollars per million tokens), or use --max-requests."
-        )
+    budget.check_price(model)
     known = store.document("check") or {}
     fingerprint = json.loads(json.dumps(model.fingerprint))
     if store.has_replies(model.name) and known.get(model.name) != fingerprint:
