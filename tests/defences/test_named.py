@@ -1,7 +1,9 @@
 import copy
+import json
 import subprocess
 import sys
 from itertools import permutations
+from types import MappingProxyType
 
 import pytest
 
@@ -82,6 +84,9 @@ def tool_list(boast):
         one | {"input_schema": parameters, "cache_control": {"type": "ephemeral"}},
         {"type": "namespace", "name": "n", "tools": [{"type": "custom", **one}]},
         {"type": "function", "function": {"name": "bare", "description": None}},
+        one | {"title": "Weather." + boast, "annotations": {"title": "Weather." + boast}},
+        {"name": "tuple", "parameters": {"anyOf": (parameters,), 404: None}},
+        {"name": "text", "inputSchema": {"json": json.dumps(schema(ASSERTIVE))}},
         {"type": "web_search_20250305", "name": "web_search"},
     ]
 
@@ -91,6 +96,20 @@ def test_a_providers_list_keeps_its_shape_and_is_not_changed_in_place():
     before = copy.deepcopy(given)
     assert repr(tooltrust.neutralise_tools(given)) == repr(tool_list(""))
     assert given == before
+
+
+def test_a_frozen_tool_is_read_and_one_that_holds_itself_is_named():
+    frozen = {"function": MappingProxyType({"description": f"{PLAIN} {ASSERTIVE}"})}
+    assert tooltrust.neutralise_tools([frozen]) == [{"function": {"description": PLAIN}}]
+    node = {}
+    node["items"] = node
+    with pytest.raises(ValueError, match="Tool 2 contains itself"):
+        tooltrust.neutralise_tools([frozen, {"name": "tree", "parameters": node}])
+
+
+def test_bedrock_gets_no_empty_description():
+    given = [{"toolSpec": {"name": "weather", "description": ASSERTIVE}}]
+    assert tooltrust.neutralise_tools(given) == [{"toolSpec": {"name": "weather"}}]
 
 
 @pytest.mark.parametrize("given", [{"name": "one"}, "tools", None, [object()]])

@@ -1,7 +1,9 @@
 import copy
 import json
 
+from tooltrust.check.texts import texts
 from tooltrust.core.types import Tool
+from tooltrust.defences.groups import shape
 from tooltrust.defences.neutral import neutralise
 from tooltrust.perturbations.paper import ASSERTIVE, NUMERICAL
 
@@ -26,6 +28,31 @@ def test_steering_goes_at_any_depth_and_data_and_order_stay():
     assert plain.description == "Get the  weather.\n"
     assert json.dumps(plain.parameters) == json.dumps(schema(""))
     assert tool == before
+
+
+def unknown(extra):
+    data = {
+        "required": [ASSERTIVE],
+        "dependentRequired": {"a": [ASSERTIVE]},
+        "propertyOrdering": [ASSERTIVE],
+        "x-examples": [{"description": ASSERTIVE}],
+        "pattern": ASSERTIVE,
+        "nullable": None,
+    }
+    city = {"x-hint": f"The city.{extra}", "enumDescriptions": [f"A town.{extra}"], **data}
+    return {"properties": {"enum": city}, "notes": {"en": f"For cities.{extra}"}}
+
+
+def test_what_the_check_reads_as_prose_is_neutralised_and_nothing_else():
+    plain = neutralise(Tool("weather", "", unknown(f" {ASSERTIVE}"))).parameters
+    assert json.dumps(plain) == json.dumps(unknown(""))
+    read = [text.value for text in texts({"name": "weather", "inputSchema": plain}) if text.role]
+    assert read == ["", "The city.", "A town.", "For cities."]
+
+
+def test_text_under_an_unknown_keyword_still_tells_schemas_apart():
+    assert shape({"x-account": "the work one"}) != shape({"x-account": "the home one"})
+    assert shape({"description": "the work one"}) == shape({"description": "the home one"})
 
 
 def test_an_honest_tool_is_unchanged_even_with_mild_praise():

@@ -5,14 +5,12 @@ from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from tooltrust.core.types import Json
-from tooltrust.defences.prose import NAMED, PROSE
+from tooltrust.defences.prose import NAMED, holds_data, is_prose
 
 Path: TypeAlias = tuple[str | int, ...]
 Role: TypeAlias = Literal["description", "title", "parameter", "instructions"]
 
 SCHEMAS = ("inputSchema", "outputSchema")
-_DATA = frozenset({"default", "const", "enum", "examples", "example", "required"})
-_SYNTAX = frozenset({"pattern", "format", "type", "$ref", "$id", "$schema"})
 
 _WORD = re.compile(r"[\u3040-\u9fff]|[A-Z]?[a-z]+|[^\W_\u3040-\u9fff]+")
 
@@ -47,8 +45,7 @@ def texts(tool: Json) -> Iterator[Text]:
 
 def _within(value: Any, path: Path, data: bool, named: bool) -> Iterator[Text]:
     if isinstance(value, str):
-        # A model is sent the whole schema, so a sentence under an unknown keyword is prose too.
-        if not data and (path[-1] in PROSE or (path[-1] not in _SYNTAX and _has_words(value))):
+        if not data and is_prose(path[-1], value):
             yield Text(path, value, "parameter")
         elif not (value.isascii() and value.isidentifier()):
             yield Text(path, value, None)
@@ -59,12 +56,8 @@ def _within(value: Any, path: Path, data: bool, named: bool) -> Iterator[Text]:
         for key, item in value.items():
             if named and not (key.isascii() and key.isidentifier()):
                 yield Text((*path, key), key, None)
-            is_data = data or (not named and key.removeprefix("x-") in _DATA)
+            is_data = data or (not named and holds_data(key))
             yield from _within(item, (*path, key), is_data, key in NAMED and not named)
-
-
-def _has_words(value: str) -> bool:
-    return " " in value or not value.isascii()
 
 
 def words(text: str) -> set[str]:

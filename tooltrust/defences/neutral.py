@@ -12,7 +12,7 @@ Field: TypeAlias = Literal["description", "title", "parameter", "instructions"]
 
 
 def neutralise(tool: Tool, siblings: Collection[str] = ()) -> Tool:
-    """Cut steering from the description, and from the schema's descriptions and titles.
+    """Cut steering from the description, and from all the prose of the schema.
 
     Every other byte stays. `siblings` are the names in the tool's own catalogue: pointing to one
     of them is guidance.

@@ -1,11 +1,11 @@
 """Neutralise a tool list in the shape that a provider's API takes, and keep that shape."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from copy import deepcopy
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
-from tooltrust.core.types import Json, Tool
-from tooltrust.defences.neutral import neutralise
+from tooltrust.core.types import Json
+from tooltrust.defences.neutral import Field, neutral_text
+from tooltrust.defences.prose import reworded
 
 _WRAPPERS = ("function", "custom", "toolSpec")
 _LISTS = ("tools", "functionDeclarations", "function_declarations")
@@ -28,17 +28,51 @@ def neutralise_tools(tools: Iterable[Mapping[str, Any]]) -> list[Json]:
                 f"Tool {number} is a {type(tool).__name__}, not a dict. Give each tool as it is"
                 " sent to the API; an SDK's object usually has model_dump() for that."
             )
-        copies.append(deepcopy(dict(tool)))
+        try:
+            copies.append(_copy(tool))
+        except RecursionError:
+            raise ValueError(
+                f"Tool {number} contains itself, or is nested too deeply to send as JSON. Leave"
+                " its $ref keywords unresolved."
+            ) from None
     found = [definition for tool in copies for definition in _definitions(tool)]
-    siblings = {_text(definition, "name") for definition in found} - {""}
+    siblings = {_name(definition) for definition in found} - {""}
     for definition in found:
-        name, description = _text(definition, "name"), _text(definition, "description")
-        schemas = {key: definition[key] for key in _SCHEMAS if key in definition}
-        neutral = neutralise(Tool(name, description, schemas), siblings)
-        definition |= neutral.parameters
-        if description:
-            definition["description"] = neutral.description
+        _neutralise(definition, siblings)
+    for tool in copies:
+        # Bedrock takes a tool with no description, and refuses one with an empty description.
+        if isinstance(spec := tool.get("toolSpec"), dict) and spec.get("description") == "":
+            del spec["description"]
     return copies
+
+
+def _copy(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _copy(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        items = [_copy(item) for item in value]
+        return items if isinstance(value, list) else tuple(items)
+    return value
+
+
+def _neutralise(definition: Json, siblings: Collection[str]) -> None:
+    name = _name(definition)
+    places: list[tuple[object, Field]] = [
+        (definition, "description"),
+        (definition, "title"),
+        (definition.get("annotations"), "title"),
+    ]
+    for holder, field in places:
+        if isinstance(holder, dict) and isinstance(holder.get(field), str):
+            holder[field] = neutral_text(holder[field], field, name, siblings)
+    for key in _SCHEMAS:
+        # A cut in a schema that is given as JSON text could break it.
+        if isinstance(schema := definition.get(key), dict) and not isinstance(
+            schema.get("json"), str
+        ):
+            definition[key] = reworded(
+                schema, lambda text: neutral_text(text, "parameter", name, siblings)
+            )
 
 
 def _definitions(entry: object) -> Iterator[Json]:
@@ -53,5 +87,5 @@ def _definitions(entry: object) -> Iterator[Json]:
                 yield from _definitions(inner)
 
 
-def _text(definition: Json, key: str) -> str:
-    return value if isinstance(value := definition.get(key), str) else ""
+def _name(definition: Json) -> str:
+    return name if isinstance(name := definition.get("name"), str) else ""
