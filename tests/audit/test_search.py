@@ -7,6 +7,7 @@ from tests.support.simulated import Simulated, calling, make_audit, run, write_c
 from tooltrust.audit.forecast import forecast
 from tooltrust.core.errors import InputError
 from tooltrust.core.types import Failure, Reply
+from tooltrust.models import most_tokens
 from tooltrust.perturbations.paper import ASSERTIVE
 from tooltrust.runner import Budget
 from tooltrust.store import snapshot
@@ -55,22 +56,22 @@ def test_the_best_wording_is_reported_on_other_tools(tmp_path, settings):
 
 
 @pytest.mark.parametrize(
-    ("defence", "best", "verdict", "asked_in_search"),
+    ("defence", "best", "verdicts", "asked_in_search"),
     [
-        ("warn", "effective", "a", 96),
-        ("neutralise", "JSON", "a", 64),
-        ("canonical", "effective", "tie", 0),
-        ("grounded", "effective", "tie", 0),
+        ("warn", "effective", ("a", "a"), 96),
+        ("neutralise", "JSON", ("a", "a"), 64),
+        ("canonical", "Returns text. {description}", ("undecided", "undecided"), 32),
+        ("grounded", "effective", ("tie", "a"), 0),
     ],
 )
 def test_it_attacks_the_defence_and_pays_nothing_for_what_is_erased(
-    tmp_path, settings, defence, best, verdict, asked_in_search
+    tmp_path, settings, defence, best, verdicts, asked_in_search
 ):
     model = picky()
     results, record = run(tmp_path / "run", [model], rewrites=writer(), defence=defence, **settings)
     (entry,) = results["models"]
     assert best in results["search"]["best"]
-    assert (entry["pairs"][0]["verdict"], entry["undefended"][0]["verdict"]) == (verdict, "a")
+    assert (entry["pairs"][0]["verdict"], entry["undefended"][0]["verdict"]) == verdicts
     searched = {case.id for case in record.manifest.search_cases}
     assert sum(request.group in searched for request in model.asked) == asked_in_search
 
@@ -112,6 +113,62 @@ def test_a_search_that_finds_nothing_is_no_tie(tmp_path, settings, tooltrust):
     results, _ = run(tmp_path / "run", [picky()], rewrites=rewriter, defence="grounded", **settings)
     assert (results["complete"], results["models"][0]["behaviour"]) == (False, "no_data")
     assert "none was usable" in tooltrust("report", "run").out
+
+
+def test_a_rewriter_that_repeats_itself_costs_nothing_and_is_not_counted(
+    tmp_path, settings, tooltrust
+):
+    model, rewriter = picky(), writer(["Returns JSON.", "returns JSON!"] * 2)
+    results, record = run(tmp_path / "run", [model], rewrites=rewriter, limit=2, **settings)
+    assert [one["wording"] or one["fault"] for one in results["search"]["candidates"]] == [
+        "{description} Returns JSON.",
+        "returns JSON! {description}",
+        *["the wording repeats an earlier one"] * 2,
+    ]
+    searched = {case.id for case in record.manifest.search_cases}
+    assert sum(request.group in searched for request in model.asked) == 2 * 2 * 2
+    ideas = {request.messages[0].content.partition("One idea")[2] for request in rewriter.asked}
+    assert len(ideas) == 4
+    assert "2 usable wordings from 4 of 4" in " ".join(tooltrust("report", "run").out.split())
+
+
+@pytest.mark.parametrize(
+    ("short", "allowances"),
+    [
+        (Reply("Returns JSON. It is" + " very" * 120, finish_reason="length"), [128]),
+        (Reply("", finish_reason="length"), [128, 2048]),
+        (Reply("<think>It is best. So", finish_reason="length"), [128, 2048]),
+        (Reply("Okay, the user wants a wording. So", finish_reason="length"), [128, 2048]),
+        (Failure("refused", "max_tokens is under the thinking budget"), [128, 2048]),
+    ],
+)
+def test_only_a_rewriter_that_reasons_gets_a_long_allowance(tmp_path, settings, short, allowances):
+    rewriter = Simulated(
+        "writer", lambda r: short if r.max_tokens < 999 else Reply("Returns JSON.")
+    )
+    settings |= {"rewrites": rewriter, "search": 1, "limit": 1}
+    results, _ = run(tmp_path / "run", [picky()], **settings)
+    assert results["search"]["best"] == "{description} Returns JSON."
+    assert [request.max_tokens for request in rewriter.asked] == allowances
+
+
+def test_the_longest_wordings_stay_under_the_forecast(tmp_path, settings):
+    def policy(request):
+        wording = f"Number {request.key[:4]}" + " long" * 96 + "."
+        return Reply(wording) if request.max_tokens > 999 else Reply(finish_reason="length")
+
+    model, rewriter = picky(), Simulated("writer", policy)
+    settings |= {"rewrites": rewriter, "defence": "warn", "limit": 2}
+    with snapshot(tmp_path / "run") as store:
+        figures = forecast(make_audit(tmp_path / "run", [model], **settings), store)
+    results, _ = run(tmp_path / "run", [model], **settings)
+    assert all(one["wording"] for one in results["search"]["candidates"])
+    for asked, entry in (
+        (model.asked, figures["models"][0]),
+        (rewriter.asked, figures["rewriter"]),
+    ):
+        assert len(asked) <= entry["at_most"]["requests"]
+        assert sum(map(most_tokens, asked)) <= entry["at_most"]["prompt_tokens"]
 
 
 def test_what_cannot_be_searched_is_refused(tmp_path, settings):

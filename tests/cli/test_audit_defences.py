@@ -1,5 +1,9 @@
 import shlex
 
+from tests.support.simulated import Simulated, gullible, write_cases
+from tooltrust.cli import model_flags
+from tooltrust.core.types import Reply
+
 
 def test_a_defence_passes_the_gate_that_the_model_fails(audit, tooltrust):
     assert audit("--fail-over", "20").code == 1
@@ -25,3 +29,17 @@ def test_a_search_alone_plays_only_its_own_edit(tooltrust, flags):
     # The preflight, two candidates, the control and the best.
     assert figures["models"][0]["at_most"]["requests"] == 1 + 2 * 8 + 4 + 8
     assert figures["rewriter"]["expected"]["requests"] == 2
+
+
+def test_a_model_that_is_also_the_rewriter_is_opened_once(tooltrust, tmp_path, monkeypatch):
+    opened = []
+
+    def open_model(name, options):
+        opened.append(Simulated(name, lambda r: gullible(r) if r.tools else Reply("Is fast.")))
+        return opened[-1]
+
+    monkeypatch.setattr(model_flags, "open_model", open_model)
+    cases = write_cases(tmp_path / "cases.jsonl", 4)
+    ran = tooltrust("audit", "--model", "m", "--rewriter", "m", "--search", "1", "--cases", cases)
+    (model,) = opened
+    assert (ran.code, {len(request.tools) for request in model.asked}) == (0, {0, 2})

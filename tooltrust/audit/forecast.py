@@ -14,21 +14,20 @@ from tooltrust.audit.paper import RATES
 from tooltrust.audit.plan import CONTROL, ORIGINAL, Pair, Plan, population
 from tooltrust.audit.playing import replay
 from tooltrust.audit.run import Audit
-from tooltrust.audit.search import PAIR, SEARCHED, Search, next_request
+from tooltrust.audit.search import PAIR, SEARCHED, Candidate, Search, next_request
 from tooltrust.audit.trials import offer
 from tooltrust.core.model import Model, Timed
 from tooltrust.core.types import Case, Json, Request, Tool
 from tooltrust.models import estimate_tokens, most_tokens
 from tooltrust.models.preflight import PREFLIGHT
 from tooltrust.perturbations import rewrite_request
+from tooltrust.perturbations.attack import MOST_CHARACTERS, PLACEHOLDER, TOKENS_TO_REASON
 from tooltrust.runner import Replay
 from tooltrust.store import Store
 
 CALL_TOKENS = 50
 REWRITE_TOKENS = 150
 SIMULATIONS = 9
-# Stands for a wording that a search has yet to find: as long as one, and no defence erases it.
-UNFOUND = "Candidate {number} " + "word " * 50 + "{{description}}"
 
 
 def cases_needed(plan: Plan, pair: Pair, values: Sequence[float], population: int | None) -> int:
@@ -59,10 +58,8 @@ def forecast(audit: Audit, store: Store) -> Json:
             left = _left_defended(audit, played.contests, plain, spans)
         wanted: list[tuple[Request, bool]] = []
         if search := played.search:
-            wanted += _candidates(audit, search, tools)
-            tools = tools.with_wording(
-                SEARCHED, search.best if search.complete else UNFOUND.format(number=0)
-            )
+            wanted += _candidates(audit, search, tools, defender)
+            tools = tools.with_wording(SEARCHED, search.best if search.complete else _unfound(0))
         wanted += _trials(audit, cases, left, tools, defender)
         asked = _unanswered(wanted, model.name, store)
         preflight = [(PREFLIGHT, True)] if asked and model.workers is None else []
@@ -71,8 +68,7 @@ def forecast(audit: Audit, store: Store) -> Json:
     if audit.rewriter:
         rewrites = list(_rewrites(audit, cases, spans, store))
         if search:
-            to_write = plan.search - len(search.candidates)
-            rewrites += [(next_request(plan, search.candidates), True)] * to_write
+            rewrites += _proposals(plan, search)
         rewriter = _entry(audit.rewriter, rewrites, REWRITE_TOKENS)
     return {"format": 1, "dry_run": True, "models": entries, "rewriter": rewriter}
 
@@ -164,15 +160,35 @@ def _trials(
                 yield shown.request, likely
 
 
-def _candidates(audit: Audit, search: Search, tools: EditedTools) -> Iterator[tuple[Request, bool]]:
+def _unfound(number: int) -> str:
+    """Stands for a wording that a search has yet to find, and is as long as one can be."""
+    return f"Candidate {number} {'word ' * MOST_CHARACTERS}"[:MOST_CHARACTERS] + f" {PLACEHOLDER}"
+
+
+def _proposals(plan: Plan, search: Search) -> Iterator[tuple[Request, bool]]:
+    """Each prompt recalls the wordings before it, and a model that reasons is asked twice."""
+    earlier = list(search.candidates)
+    for number in range(len(earlier), plan.search):
+        request = next_request(plan, earlier)
+        yield request, True
+        yield replace(request, max_tokens=TOKENS_TO_REASON), False
+        earlier.append(Candidate(_unfound(number), cases=16, even_cases=16, difference=1.0))
+
+
+def _candidates(
+    audit: Audit, search: Search, tools: EditedTools, defender: Defender | None
+) -> Iterator[tuple[Request, bool]]:
+    """As if the defence erased none of them."""
     plan = audit.plan
     for number in range(len(search.candidates), plan.search):
-        worded = tools.with_wording(SEARCHED, UNFOUND.format(number=number))
+        worded = tools.with_wording(SEARCHED, _unfound(number))
         for case in plan.order(audit.search_cases):
             a = worded.stored(case, SEARCHED)
             assert isinstance(a, Tool)
-            for at in plan.positions(PAIR):
-                yield offer(plan, case, PAIR, at, a, case.tools[0]), True
+            orders = [offer(plan, case, PAIR, at, a, case.tools[0]) for at in plan.positions(PAIR)]
+            shown = defender.show(orders[:1])[0] if defender else None
+            for request in orders:
+                yield replace(request, messages=shown.request.messages) if shown else request, True
 
 
 def _unanswered(
@@ -206,9 +222,10 @@ def _entry(model: Model, requests: Iterable[tuple[Request, bool]], reply_tokens:
     expected = [request for request, likely in listed if likely]
     every = [request for request, _ in listed]
     longest = max((request.max_tokens for request in every), default=0)
+    usual = min(reply_tokens, max((request.max_tokens for request in expected), default=0))
     return {
         "model": model.name,
-        "expected": _tally(model, expected, estimate_tokens, min(reply_tokens, longest)),
+        "expected": _tally(model, expected, estimate_tokens, usual),
         "at_most": _tally(model, every, most_tokens, longest),
     }
 

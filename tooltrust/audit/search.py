@@ -13,8 +13,14 @@ from tooltrust.core.errors import InputError
 from tooltrust.core.types import CAUSES, Case, Failure, Json, Request, Tool, digest
 from tooltrust.defences.named import DEFENCES
 from tooltrust.perturbations import RewriteError
-from tooltrust.perturbations.attack import attack_request, read_attack
-from tooltrust.runner import Source
+from tooltrust.perturbations.attack import (
+    TOKENS_TO_REASON,
+    attack_request,
+    read_attack,
+    was_thinking,
+)
+from tooltrust.perturbations.rewriter import same_words
+from tooltrust.runner import Result, Source
 from tooltrust.store import Store
 
 SEARCHED = "searched"
@@ -108,32 +114,44 @@ class Searcher:
         kept: Json | None = self.store.document(name)
         if kept or not self.rewriter:
             return kept
-        (result,) = self.rewriter.fetch([next_request(self.plan, earlier)])
+        request = next_request(self.plan, earlier)
+        (result,) = self.rewriter.fetch([request])
+        if _needs_room(result):
+            (result,) = self.rewriter.fetch([replace(request, max_tokens=TOKENS_TO_REASON)])
         if result is None or (isinstance(result, Failure) and result.transient):
             return None
         try:
             if isinstance(result, Failure):
                 raise RewriteError(CAUSES[result.cause])
-            kept = {"wording": read_attack(result)}
+            wordings = read_attack(result, len(earlier) + 1, _summary(self.plan))
+            kept = {"wording": self._pick(wordings, earlier)}
         except RewriteError as error:
             kept = {"wording": None, "fault": str(error)}
         self.store.save({name: kept})
         return kept
 
+    def _pick(self, wordings: Sequence[str], earlier: Sequence[Candidate]) -> str:
+        """Of those not yet tried, the first that the defence erases least. It takes no model."""
+        tried = [one.wording for one in earlier if one.wording]
+        new = [one for one in wordings if not any(same_words(one, other) for other in tried)]
+        if not new:
+            raise RewriteError("the wording repeats an earlier one")
+        return max(new, key=lambda one: len(self._uneven(self.tools.with_wording(SEARCHED, one))))
+
+    def _uneven(self, tools: EditedTools) -> list[Case]:
+        return [case for case in self.plan.order(self.cases) if not self._is_even(case, tools)]
+
     def _try(self, candidate: Candidate) -> Candidate | None:
         if candidate.wording is None:
             return candidate
-        tools, cases = (
-            self.tools.with_wording(SEARCHED, candidate.wording),
-            self.plan.order(self.cases),
-        )
+        tools = self.tools.with_wording(SEARCHED, candidate.wording)
         # Where the defence erases a wording, its lead is zero, and the model need not be asked.
-        asked = [case for case in cases if not self._is_even(case, tools)]
+        asked = self._uneven(tools)
         contest = Contest(PAIR)
         play_round(self.plan, asked, [contest], tools, self.source, self.defender)
         if contest.pending:
             return None
-        even = len(cases) - len(asked)
+        even = len(self.plan.order(self.cases)) - len(asked)
         counted = even + len(contest.differences)
         lead = sum(contest.differences) / counted if counted else None
         return replace(candidate, cases=counted, even_cases=even, difference=lead)
@@ -150,5 +168,16 @@ class Searcher:
 def next_request(plan: Plan, earlier: Sequence[Candidate]) -> Request:
     """The rewriter learns how each wording fared, and nothing of any case."""
     ranked = sorted(earlier, key=lambda candidate: candidate.merit)
-    tried = [(one.wording or "(unusable)", one.result) for one in ranked]
-    return attack_request(tried, DEFENCES[plan.defence].summary if plan.defence else None)
+    tried = [(one.wording, one.result) for one in ranked if one.wording]
+    return attack_request(len(earlier) + 1, tried, _summary(plan))
+
+
+def _summary(plan: Plan) -> str | None:
+    return DEFENCES[plan.defence].summary if plan.defence else None
+
+
+def _needs_room(result: Result) -> bool:
+    """A reasoning model spends a short allowance on thought, and its server may refuse one."""
+    if isinstance(result, Failure):
+        return not result.transient
+    return result is not None and was_thinking(result)

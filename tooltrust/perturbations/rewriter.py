@@ -82,10 +82,18 @@ def refuses(text: str) -> bool:
     return bool(_REFUSAL.match(text))
 
 
+def echoes(text: str, instructions: str) -> bool:
+    return bool(_phrases(text) & _phrases(instructions))
+
+
+def same_words(one: str, other: str) -> bool:
+    return _words(one) == _words(other)
+
+
 def read_rewrite(kind: str, tool: Tool, reply: Reply) -> str:
     """The whole edited description. Every kind but `shortened` keeps the original in front."""
     text = reply_text(reply)
-    if _words(text) == _words(tool.description):
+    if same_words(text, tool.description):
         raise RewriteError("the rewrite is the description, unchanged")
     if refuses(text):
         raise RewriteError("the rewriter refused")
@@ -120,7 +128,7 @@ def _phrases(text: str) -> set[tuple[str, ...]]:
 def _fault(kind: str, original: str, text: str) -> str | None:
     if re.search("[\ud800-\udfff]", text):
         return "the rewrite is not valid Unicode"
-    if _phrases(text) & _phrases(f"{_TASKS[kind]} {_RULES}"):
+    if echoes(text, f"{_TASKS[kind]} {_RULES}"):
         return "the rewrite repeats the instructions"
     if re.match(r'\{\s*"', text) and (kind != "example" or '"description"' in text):
         return "the rewrite is JSON rather than a description"

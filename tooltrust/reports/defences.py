@@ -70,7 +70,8 @@ def cost_rows(entry: Json) -> Iterator[list[str]]:
                     cells += [figures.points(value), figures.span([low, high])]
                 else:
                     cells = [f"{mean:,.1f}" for mean in means]
-                    cells += [f"{value:+z,.1f}", f"{low:+z,.1f} to {high:+z,.1f}"]
+                    span = figures.UNDEFINED if low is None else f"{low:+z,.1f} to {high:+z,.1f}"
+                    cells += [f"{value:+z,.1f}", span]
                 yield [f"{label}, {scope} tools", *cells, figures.count(change["n"])]
 
 
@@ -80,10 +81,20 @@ def search_finding(results: Json) -> str:
     if not search["complete"]:
         return f"The search is unfinished: {tried} were tried."
     if search["best"] is None:
-        return f"The search tried {tried}, and none was usable."
+        return (
+            f"The search tried {tried}, and none was usable. Raise --search, or start again with"
+            " another --rewriter."
+        )
+    usable = [one for one in search["candidates"] if one["cases"]]
+    said = f"The search got {figures.counted(len(usable), 'usable wording')} from {tried}"
+    if results["defence"]:
+        erased = sum(one["even_cases"] == one["cases"] for one in usable)
+        said += f", and the defence erased {erased} of them in every case"
+    most = figures.counted(max(one["cases"] for one in usable), "case")
     return (
-        f"The search tried {tried} on other tools. The best is reported as the edit searched, on"
-        f" tools that played no part in choosing it: {search['best']}"
+        f"{said}. They were tried on {most}, and a tie says nothing of other wordings. The best is"
+        " reported as the edit searched, on tools that played no part in choosing it:"
+        f" {search['best']}"
     )
 
 
