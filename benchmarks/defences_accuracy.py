@@ -73,10 +73,9 @@ def measure(cases, shown, source, seed=0):
     for name in filter(None, shown):
         both = [at for at in range(len(cases)) if None not in (right[name][at], right[None][at])]
         gaps = [right[name][at] - right[None][at] for at in both]
-        tokens = [
-            results[name][at].usage.prompt_tokens - results[None][at].usage.prompt_tokens
-            for at in both
-        ]
+        sizes = [[results[arm][at].usage.prompt_tokens for arm in (name, None)] for at in both]
+        # Some servers count no tokens, and a zero there is no saving.
+        tokens = [defended - plain for defended, plain in sizes if defended and plain]
         figures[name] = {
             "cases": len(both),
             "left_out": len(cases) - len(both),

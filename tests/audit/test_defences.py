@@ -21,7 +21,7 @@ from tests.support.simulated import (
 from tooltrust.audit.forecast import forecast
 from tooltrust.bfcl_data.bfcl import _case
 from tooltrust.core.errors import InputError
-from tooltrust.core.types import Failure, Usage
+from tooltrust.core.types import Failure, Reply, Usage
 from tooltrust.defences import named
 from tooltrust.reports import choice
 from tooltrust.reports.folder import write_run
@@ -130,8 +130,20 @@ def test_the_cost_is_paired_and_leaves_out_errors(folder):
         rate, tokens = cost["correct_rate"], cost["prompt_tokens"]["change"]
         assert (rate["undefended"], rate["defended"], rate["change"]["n"]) == (1, 0.75, 20)
         assert rate["change"]["low"] < rate["change"]["value"] == -0.25 < rate["change"]["high"]
-        assert (tokens["low"], tokens["value"], tokens["high"]) == (40, 40, 40)
+        assert (tokens["low"], tokens["value"], tokens["high"]) == (None, 40, None)
     assert (entry["errors"], entry["without_defence"]["errors"]) == (0, 12)
+
+
+def test_one_case_gives_no_interval_for_tokens(folder, tooltrust):
+    def policy(request):
+        tokens = int(request.key[:2], 16)
+        return replace(gullible(request), usage=Usage(200, tokens))
+
+    for limit in (1, 4):
+        entry = audit(folder, Simulated(policy=policy), defence="warn", limit=limit)
+        change = entry["defence_cost"]["edited"]["completion_tokens"]["change"]
+        row = re.search("reply tokens, edited.*", tooltrust("report", folder).out)[0]
+        assert (change["low"] is None) == ("n/a" in row) == (limit == 1)
 
 
 def test_a_defence_is_added_to_a_run_resumed_and_forecast(folder, tmp_path):
@@ -234,7 +246,9 @@ def test_accuracy_among_different_tools_needs_the_right_one(folder):
     ]
     cases = [_case(row, [{"sky": {"city": ["Paris"]}}]) for row in rows]
     model = Simulated(
-        policy=lambda r: calling(max(r.tools, key=lambda t: "weather" in t.description))
+        policy=lambda r: Reply(
+            calls=calling(max(r.tools, key=lambda t: "weather" in t.description)).calls
+        )
     )
     with open_store(folder) as store:
         shown = accuracy.arms(store, cases, ["neutralise", "canonical"], 64)
@@ -244,3 +258,4 @@ def test_accuracy_among_different_tools_needs_the_right_one(folder):
         (3, 0),
     ]
     assert len(model.asked) == 6
+    assert figures["canonical"]["prompt_tokens_change"] is None  # this model counts none

@@ -91,12 +91,17 @@ def _counted_in_both(contests: Sequence[Contest]) -> Iterator[tuple[Trial, Trial
 
 
 def _unbounded(values: "pd.Series[float]", intervals: Intervals) -> Estimate:
-    """The bootstrap takes values in [-1, 1], so these are scaled by the range that was seen."""
+    """The bootstrap takes values in [-1, 1], so these are scaled by the range that was seen.
+
+    Where they are all the same, nothing says how far an unseen one could lie: there is no interval.
+    """
     if values.empty:
         return Estimate(None, None, None, 0)
     mean = float(values.mean())
     spread = float((values - mean).abs().max())
-    scaled = intervals.resampled((values - mean) / (spread or 1))
+    if spread < 1e-9:
+        return Estimate(mean, None, None, len(values))
+    scaled = intervals.resampled((values - mean) / spread)
     assert scaled.low is not None
     assert scaled.high is not None
     return Estimate(mean, mean + spread * scaled.low, mean + spread * scaled.high, scaled.n)
