@@ -34,6 +34,7 @@ def test_merging_twice_changes_nothing_even_by_way_of_a_teammate(tooltrust):
     assert tooltrust("history", "export").out == before
     tools = tooltrust("history", "show", "--json").json["tools"]
     assert [(tool["calls"], tool["other_sources"]) for tool in tools] == [(0, 1), (0, 1)]
+    assert len(tooltrust("history", "--json", "show").json["tools"]) == 2
 
 
 def test_the_table_shows_names_as_text(tooltrust):

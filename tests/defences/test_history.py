@@ -35,7 +35,13 @@ def test_others_are_capped_and_give_way_to_what_is_seen_here():
     assert weigh(Record(), [loud], 0).good == pytest.approx(SOURCE_CAP)
     assert weigh(Record(), [loud] * 1000, 0).good == pytest.approx(POOL_CAP)
     assert weigh(Record(rounds=300), [loud] * 1000, 0).good < 0.5
-    assert weigh(Record("other", "s"), [Record("d", "s", good=4)], 0).good == 1
+
+
+@pytest.mark.parametrize("good", [SOURCE_CAP, 20, 1e9])
+def test_a_merged_record_of_any_size_fades_and_loses_credit_for_a_change(good):
+    theirs = [Record("d", "s", good=good)]
+    assert weigh(Record(), theirs, HALF_LIFE).good == pytest.approx(SOURCE_CAP / 2)
+    assert weigh(Record("other", "s"), theirs, 0).good == pytest.approx(SOURCE_CAP / 4)
 
 
 def test_a_newcomer_is_tried_and_equals_share():

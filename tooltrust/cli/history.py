@@ -50,7 +50,7 @@ def show_records(
     if path.exists() or file or context.obj:
         with open_history(_existing(path)) as opened:
             tools = summarise(opened, time.time())
-    if as_json:
+    if as_json or (context.parent and context.parent.params.get("as_json")):
         print(json.dumps({"format": 1, "tools": tools}, indent=2))
     elif known := [tool for tool in tools if tool["weight"] or tool["calls"] or tool["changed"]]:
         show(_table(known))

@@ -28,8 +28,9 @@ def weigh(own: Record, others: Iterable[Record], now: float) -> Evidence:
     own = own.at(now)
     good = bad = 0.0
     for other in others:
-        other = other.at(now).defined_as(own.description_hash, own.schema_hash)
+        # The cap comes first, or it would swallow what age and a change take off a full record.
         share = SOURCE_CAP / max(other.good + other.bad, SOURCE_CAP)
+        other = other.at(now).defined_as(own.description_hash, own.schema_hash)
         good, bad = good + share * other.good, bad + share * other.bad
     # A file can invent sources, so the pool has a cap too.
     share = POOL_CAP / max(good + bad, POOL_CAP) * _POOL_PER_ROUND**own.rounds
