@@ -30,6 +30,8 @@ def test_numbered_copies_are_one_group_under_every_edit(name):
         (("web_search", "Search the web for pages."), ("searchWeb", "Searches web pages.")),
         (("get_page", "Get a page by URL."), ("fetch_page", "Fetches the page at a URL.")),
         (("search", "Search the web."), ("turbo_search", f"Search the web. {ASSERTIVE}")),
+        (("search", "Search the web."), ("web_search", "Search the web.")),
+        (("search", "Search the web."), ("search", "Searches the web and lists the hits.")),
         (("ping", ""), ("ping", "")),
     ],
 )
@@ -55,6 +57,19 @@ def test_equals_are_grouped(one, other):
         (("send1", "Send work mail."), ("send2", "Sends a message from the personal inbox.")),
         (("send", "Send mail. Uses Acme's inbox."), ("send", "Send mail. Uses Globex's inbox.")),
         (("read", "Read a text file under /srv/a."), ("read", "Read a text file under /srv/b.")),
+        (
+            ("order", "Place a market order to buy shares of a stock."),
+            ("order", "Place a market order to sell shares of a stock."),
+        ),
+        (
+            ("file", "Read the contents of a text file on the disk."),
+            ("file", "Overwrite the contents of a text file on the disk."),
+        ),
+        (("turn", "Convert miles to feet."), ("turn", "Convert feet to miles.")),
+        (("mail", "Write an email and send it."), ("mail", "Write an email, but do not send it.")),
+        (("send", "Send an email."), ("send", "Send an email from the work account.")),
+        (("send", "Send an email. Account: alice"), ("send", "Send an email. Account: bob")),
+        (("send", "Send an email."), ("alice_send", "Send an email.")),
     ],
 )
 def test_look_alikes_stay_apart(one, other):
@@ -68,5 +83,5 @@ def test_arguments_must_be_equal_but_not_their_order():
 
 
 def test_a_vague_tool_does_not_join_two_that_differ():
-    texts = ["Send an email.", "Send an email from work.", "Send an email from home."]
-    assert all({1, 2} - set(g) for g in interchangeable([tool("send", text) for text in texts]))
+    texts = ["Send an email.", "Send an email by Gmail.", "Send an email by Outlook."]
+    assert interchangeable([tool("send", text) for text in texts]) == [[0, 1]]

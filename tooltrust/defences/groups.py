@@ -26,6 +26,8 @@ _NAME_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+")
 _TOKEN = re.compile(
     r"[\u3040-\u9fff]|[/~]?[^\W\u3040-\u9fff]+(?:(?:\.(?![A-Z])|[@/:\\]+)\w+)*|[.!?:\n]"
 )
+_WAY = re.compile(r"\b(\w+) (?:to|into) (?:an? |the )?(\w+)")
+_OWNER = re.compile(r"\b(?:account|workspace|database|repository|user|tenant) ?[:=] ?(\w+)")
 _VERSIONED = re.compile(r"(?:(?:^|[\W_])[vV]|[a-z]V)[\W_]?$")
 
 
@@ -43,6 +45,8 @@ _SCOPES = _words(
     " external admin east west north south eu us"
 )
 _DESTROYS = _words("delete remove drop erase destroy purge wipe cancel revoke kill")
+_LIMITS = _words("not no never without only except")
+_PRAISE = _words("best better fast good great pro smart super top turbo ultra")
 _DIRECTED = _words("to from into by per of as")
 _SYNONYMS = dict.fromkeys(("fetch", "retrieve", "lookup"), "get") | {"compute": "calculate"}
 _ORDINALS = {
@@ -129,6 +133,14 @@ class _Reading:
         return _content(self.text[start:end])
 
     @cached_property
+    def ways(self) -> set[tuple[str, str]]:
+        return set(_WAY.findall(self.text.casefold()))
+
+    @cached_property
+    def owners(self) -> set[str]:
+        return set(_OWNER.findall(self.text.casefold()))
+
+    @cached_property
     def parameters(self) -> str:
         found: list[str] = []
         reworded(self.tool.parameters, found.append)
@@ -139,7 +151,7 @@ def _equal(one: _Reading, other: _Reading) -> bool:
     if one.stem is not None and one.stem == other.stem:
         two_accounts = _swaps(one.text, other.text) == {True}
         return not (two_accounts or _numbers_mean_something(one, other) or _differ(one, other))
-    if not _named_alike(one, other) or _differ(one, other):
+    if not _named_alike(one, other) or _differ(one, other) or _contrast(one, other):
         return False
     return True not in _swaps(one.text, other.text) | _swaps(one.parameters, other.parameters)
 
@@ -155,7 +167,20 @@ def _named_alike(one: _Reading, other: _Reading) -> bool:
     extra = mine ^ theirs
     if not (mine < theirs or theirs < mine) or extra & (_SCOPES | _DESTROYS):
         return False
-    return not any(map(str.isdigit, extra)) and len(one.words) > 1 and one.words == other.words
+    # web_search is search where the description says "web", but alice_send is not send.
+    if any(map(str.isdigit, extra)) or not extra <= one.words | _PRAISE:
+        return False
+    return len(one.words) > 1 and one.words == other.words
+
+
+def _contrast(one: _Reading, other: _Reading) -> bool:
+    """As "buy" against "sell", "only" on one side, or "A to B" against "B to A"."""
+    mine, theirs = (set(a.opening) - b.words - set(a.name) for a, b in ((one, other), (other, one)))
+    if (mine and theirs) or (mine | theirs) & (_SCOPES | _LIMITS):
+        return True
+    if one.owners and other.owners and one.owners != other.owners:
+        return True
+    return any((end, start) in other.ways - one.ways for start, end in one.ways)
 
 
 def _held(one: _Reading, other: _Reading) -> float:
@@ -218,5 +243,5 @@ def _content(text: str) -> list[str]:
 def _root(word: str) -> str:
     word = word.casefold()
     if len(word) > 3 and not word.endswith("ss"):
-        word = word.removesuffix("s")
+        word = word[:-2] if word.endswith(("ches", "shes")) else word.removesuffix("s")
     return _ORDINALS.get(word) or _SYNONYMS.get(word, word)
