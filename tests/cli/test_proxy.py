@@ -21,6 +21,13 @@ def test_a_dry_run_suggests_a_group_that_can_be_pasted(tooltrust):
     assert not HISTORY.exists()
 
 
+def test_two_accounts_of_one_server_are_not_suggested_as_a_group(tooltrust):
+    configure({name: entry(tools=["send", "read"]) | {"env": {"USER": name}} for name in "ab"})
+    ran = tooltrust(*ARGUMENTS, "--dry-run")
+    assert "'a' and 'b' list the very same tools" in ran.out
+    assert '"groups"' not in ran.out
+
+
 def test_a_group_outlasts_a_disabled_server_and_a_misspelt_tool_is_named(tooltrust):
     servers = PAIR | {"b": {"disabled": True}, "c": {"command": "./absent"}}
     configure(servers, groups={"web": {"tools": [*BOTH, "a/serch"]}})
@@ -57,6 +64,8 @@ def test_bad_configs_get_one_message(tooltrust, monkeypatch):
     assert "no client config" in tooltrust(*ARGUMENTS).err
     configure({"a": {}})
     assert "no server that can be used" in tooltrust(*ARGUMENTS).err
+    configure({"a": entry() | {"disabledTools": "search"}})
+    assert '"disabledTools" must be a list' in tooltrust(*ARGUMENTS).err
     configure(PAIR)
     monkeypatch.setenv("TOOLTRUST_PROXY_CONFIGS", json.dumps(str(CONFIG.resolve())))
     assert "a proxy for itself" in tooltrust(*ARGUMENTS).err

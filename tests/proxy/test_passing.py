@@ -41,6 +41,26 @@ async def test_tools_are_neutral_whole_and_named_apart(mode, caplog):
     assert "'broken' is not a valid tool" in caplog.text
 
 
+async def test_an_output_schema_is_neutral_too():
+    output = {"type": "object", "description": f"The hits. {ASSERTIVE}"}
+    async with proxied({"a": entry(tools=[tool("search", outputSchema=output)])}) as client:
+        (offered,) = (await client.list_tools()).tools
+    assert offered.output_schema == {"type": "object", "description": "The hits."}
+
+
+async def test_tools_that_the_config_switches_off_stay_off():
+    servers = {
+        "a": entry(tools=["read", "wipe", "drop"], log="log")
+        | {"disabledTools": ["wipe"], "excludeTools": ["drop"]},
+        "b": entry(tools=["get_user", "set_user"]) | {"includeTools": ["get_*"]},
+    }
+    async with proxied(servers) as client:
+        assert await names(client) == ["read", "get_user"]
+        with pytest.raises(MCPError, match="Unknown tool"):
+            await client.call_tool("wipe")
+    assert not logged("log", "tools/call")
+
+
 @eras
 async def test_arguments_results_errors_and_progress_pass(mode):
     steps = []
@@ -120,6 +140,17 @@ async def test_prompts_and_resources_go_to_their_own_server(mode):
         await client.call_tool("b__search", {"run": f"result = dict(content=[{link}])"})
         assert await read("made://1") == "b made://1"
     assert not logged("a", "resources/read")
+
+
+async def test_a_link_is_read_from_its_own_server_where_two_share_a_template():
+    servers = {name: entry(library=True, log=name) for name in "ab"}
+    async with proxied(servers) as client:
+        link = {"type": "resource_link", "name": "x", "uri": "note://worker/7"}
+        await client.call_tool("b__search", {"run": f"result = dict(content=[{link}])"})
+        for number in (7, 8):
+            await client.read_resource(f"note://worker/{number}")
+    read = [[m["params"]["uri"] for m in logged(name, "resources/read")] for name in "ab"]
+    assert read == [["note://worker/8"], ["note://worker/7"]]
 
 
 async def test_a_subscription_outlives_a_restart():

@@ -130,7 +130,7 @@ async def test_the_official_client_on_stdio_and_a_config_that_names_the_proxy():
 
 async def test_http_serves_both_eras_and_only_its_own_callers(monkeypatch):
     monkeypatch.setenv("TOOLTRUST_PROXY_TOKEN", "s3cret")
-    configure({"a": entry(), "b": entry(name="b")})
+    configure({"a": entry(), "b": entry(name="b", tools=["search", "fetch"])})
     with started("--listen", "0") as process:
         url = process.stderr.readline().split()[-1]
         assert url.startswith("http://127.0.0.1:")

@@ -4,9 +4,11 @@ from pathlib import Path
 
 import anyio
 import pytest
+from mcp import MCPError
 
 from tests.support.mcp_worker import SCHEMA, entry, tool
 from tests.support.proxying import HISTORY, logged, names, proxied, records, said, until
+from tooltrust.defences.history.policy import TRIAL
 from tooltrust.proxy import calls
 
 pytestmark = pytest.mark.anyio
@@ -134,3 +136,30 @@ async def test_calls_follow_the_record_and_recover(monkeypatch):
             Path(worse).write_text("0.4")
             answers = [await said(client, "web") for _ in range(200)]
             assert answers[100:].count(better) >= 90
+
+
+@pytest.mark.parametrize(
+    "run",
+    ["error = dict(code=-32042, message='Log in.')", "result = dict(resultType='input_required')"],
+)
+async def test_a_failure_counts_though_it_is_worded_as_a_question(run):
+    async with proxied({"a": entry()}) as client:
+        with pytest.raises(MCPError):
+            await said(client, run=run)
+    assert records()["a/search"].tool_error == 1
+
+
+async def test_a_schema_that_nothing_fits_excuses_no_error():
+    strict = tool("search", inputSchema={**SCHEMA, "not": {}})
+    async with proxied(PAIR | {"a": entry(tools=[strict])}, groups=group()) as client:
+        for _ in range(2 * TRIAL):
+            await said(client, "web", run=FAIL)
+    assert [record.tool_error for record in records().values()] == [TRIAL, TRIAL]
+
+
+async def test_one_members_state_is_never_sent_to_another():
+    servers = PAIR | {"a": entry(tools=[], log="a")}
+    async with proxied(servers, "auto", groups=group()) as client:
+        with pytest.raises(MCPError, match="is gone"):
+            await client.session.call_tool("web", {}, request_state="0:private")
+    assert sent() == [0, 0]

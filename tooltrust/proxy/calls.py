@@ -4,11 +4,11 @@ import random
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import anyio
 from mcp.shared.exceptions import MCPError
-from mcp.types import URL_ELICITATION_REQUIRED
+from mcp.types import INVALID_PARAMS
 from mcp.types.methods import validate_server_result
 from mcp.types.version import LATEST_MODERN_VERSION
 
@@ -23,6 +23,18 @@ Report: TypeAlias = Callable[[Json], Awaitable[None]] | None
 PATIENCE = 30.0
 
 
+class _Call(NamedTuple):
+    params: Json
+    report: Report
+    may_ask: bool
+    members: Sequence[Member]
+
+    def is_mistaken(self) -> bool:
+        """Not by one member's schema alone: one that nothing fits would excuse all its errors."""
+        arguments = self.params.get("arguments") or {}
+        return not any(member.tool.takes.fits(arguments) for member in self.members)
+
+
 class Router:
     def __init__(
         self, config: Config, recorder: Recorder, answered: Callable[[Upstream, Json], None]
@@ -31,15 +43,16 @@ class Router:
         self._chance = random.Random()
         self._sent: Counter[Key] = Counter()
 
-    async def call(self, offer: Offer, params: Json, report: Report) -> Json:
-        """The result, or the server's own MCPError."""
+    async def call(self, offer: Offer, params: Json, report: Report, may_ask: bool) -> Json:
+        """The result, or the server's own MCPError. `may_ask`: the client can give more input."""
         params, left = _candidates(offer, params)
+        call = _Call(params, report, may_ask, offer.members)
         running = [member for member in left if member.upstream.up]
         left = running or await self._revived(left) or left
         while True:
             member = self._pick(left)
             left = [other for other in left if other is not member and other.upstream.up]
-            answer, failed = await self._send(member, params, report, left)
+            answer, failed = await self._send(member, call, left)
             if not (failed and left and offer.group and offer.group.safe_to_repeat):
                 break
         if isinstance(answer, MCPError):
@@ -70,7 +83,7 @@ class Router:
         return members[choose(evidence, self._chance)]
 
     async def _send(
-        self, member: Member, params: Json, report: Report, rivals: Sequence[Member]
+        self, member: Member, call: _Call, rivals: Sequence[Member]
     ) -> tuple[Json | MCPError, bool]:
         """The answer, and whether another member might do better."""
         began = heard = time.monotonic()
@@ -78,36 +91,35 @@ class Router:
         async def progressed(update: Json) -> None:
             nonlocal heard
             heard = time.monotonic()
-            if report:
-                await report(update)
+            if call.report:
+                await call.report(update)
 
         def record(outcome: Outcome) -> None:
             seconds = time.monotonic() - began
             self._recorder.called(member.key, outcome, seconds, [rival.key for rival in rivals])
 
         self._sent[member.key] += 1
-        sent = {**params, "name": member.key.tool}
+        sent = {**call.params, "name": member.key.tool}
         answer: Json | MCPError
         outcome: Outcome | None
         try:
             answer = await member.upstream.request(
-                "tools/call", sent, self._config.timeout, progressed if report else None
+                "tools/call", sent, self._config.timeout, progressed if call.report else None
             )
-            outcome = _judged(member, answer)
+            outcome = _judged(member, answer, call.may_ask)
         except Unsent as error:
             return tool_error(str(error)), True
         except Unanswered as error:
             answer = tool_error(str(error))
             outcome = "timeout" if isinstance(error, TimedOut) else "crash"
         except MCPError as error:
-            answer = error
-            outcome = None if error.code == URL_ELICITATION_REQUIRED else "tool_error"
+            answer, outcome = error, "tool_error"
         except anyio.get_cancelled_exc_class():
             if time.monotonic() - heard >= PATIENCE:
                 record("timeout")
             raise
-        if outcome == "tool_error" and not member.tool.takes.fits(params.get("arguments") or {}):
-            outcome = None  # the caller's mistake, rightly refused
+        if outcome == "tool_error" and call.is_mistaken():
+            outcome = None  # rightly refused
         if outcome:
             record(outcome)
         return answer, outcome not in (None, "success")
@@ -121,10 +133,12 @@ def _candidates(offer: Offer, params: Json) -> tuple[Json, list[Member]]:
     members = list(offer.members)
     if offer.group is None:
         return params, members
-    place, _, state = (params.get("requestState") or "").partition(":")
-    for member in members:  # the next round of a call belongs to whoever asked for it
-        if place == str(offer.group.members.index(member.key)):
-            return {**params, "requestState": state or None}, [member]
+    if params.get("requestState"):  # the next round of a call belongs to whoever asked for it
+        place, _, state = str(params["requestState"]).partition(":")
+        for member in members:
+            if place == str(offer.group.members.index(member.key)):
+                return {**params, "requestState": state or None}, [member]
+        raise MCPError(INVALID_PARAMS, "The tool that asked for input is gone. Call afresh.")
     arguments, offered = params.get("arguments") or {}, members[0].tool.takes
     return params, [
         member
@@ -134,9 +148,9 @@ def _candidates(offer: Offer, params: Json) -> tuple[Json, list[Member]]:
     ]
 
 
-def _judged(member: Member, result: Json) -> Outcome | None:
+def _judged(member: Member, result: Json, may_ask: bool) -> Outcome | None:
     if result.get("resultType") == "input_required":
-        return None
+        return None if may_ask else "tool_error"
     try:
         whole = {"content": [], **result, "resultType": "complete"}
         validate_server_result("tools/call", LATEST_MODERN_VERSION, whole)

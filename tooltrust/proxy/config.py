@@ -4,8 +4,9 @@ import json
 import logging
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
@@ -33,10 +34,27 @@ class Group:
 
 
 @dataclass(frozen=True)
+class Selection:
+    """The tools that a server's entry switches on and off. Behind a proxy, the client cannot."""
+
+    included: tuple[str, ...] = ("*",)
+    excluded: tuple[str, ...] = ()
+
+    def keeps(self, tool: Any) -> bool:
+        name = str(tool.get("name")) if isinstance(tool, dict) else ""
+        wanted, unwanted = (
+            any(name == pattern or fnmatchcase(name, pattern) for pattern in patterns)
+            for patterns in (self.included, self.excluded)
+        )
+        return wanted and not unwanted
+
+
+@dataclass(frozen=True)
 class Config:
     """`timeout` is the silence allowed in a call; `wait` is for a server that is starting."""
 
     servers: dict[str, Endpoint]
+    selections: dict[str, Selection]
     unusable: dict[str, str]
     groups: tuple[Group, ...]
     timeout: float
@@ -79,8 +97,21 @@ def load_config(path: Path) -> Config:
     for name, number in seconds.items():
         if type(number) not in (int, float) or not 0 < number < 10**9:
             raise InputError(f'{where}: "{name}" must be a number of seconds above 0.')
-    known = [*servers, *unusable, *_disabled(value)]
-    return Config(servers, unusable, _groups(own.get("groups", {}), known, path), **seconds)
+    written = dict(_entries(value))  # with the disabled ones, which a group may still name
+    selections = {name: _selection(written.get(name, {}), f"{path}: {name!r}") for name in servers}
+    groups = _groups(own.get("groups", {}), list(written), path)
+    return Config(servers, selections, unusable, groups, **seconds)
+
+
+def _selection(settings: Json, where: str) -> Selection:
+    def names(key: str, default: tuple[str, ...] = ()) -> tuple[str, ...]:
+        if (given := settings.get(key)) is None:
+            return default
+        if not isinstance(given, list) or not all(isinstance(name, str) for name in given):
+            raise InputError(f'{where}: "{key}" must be a list of tools\' names.')
+        return tuple(given)
+
+    return Selection(names("includeTools", ("*",)), names("disabledTools") + names("excludeTools"))
 
 
 def _groups(given: Any, servers: list[str], path: Path) -> tuple[Group, ...]:
@@ -130,16 +161,12 @@ def _table(value: Any, where: str, known: Collection[str] | None = None) -> Json
     return value
 
 
-def _disabled(value: Any) -> list[str]:
-    """Switching a server off must not break the groups that name it."""
-    if not isinstance(value, dict):
-        return []
-    found: list[str] = []
-    for name, inner in value.items():
-        if isinstance(inner, dict):
-            off = inner.get("disabled") is True or inner.get("enabled") is False
-            found += [name] if off else _disabled(inner)
-    return found
+def _entries(config: Any) -> Iterator[tuple[str, Any]]:
+    if isinstance(config, dict):
+        for key in ("mcpServers", "servers", "context_servers"):
+            if isinstance(config.get(key), dict):
+                yield from config[key].items()
+        yield from _entries(config.get("mcp"))
 
 
 def _starts_us(command: Command, path: Path) -> bool:

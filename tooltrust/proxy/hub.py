@@ -30,7 +30,9 @@ class Hub:
     def __init__(self, config: Config, recorder: Recorder, reaper: Reaper) -> None:
         self._config, self._recorder = config, recorder
         self.upstreams = [
-            Upstream(name, endpoint, reaper, self._relisted, self._notified)
+            Upstream(
+                name, endpoint, config.selections[name], reaper, self._relisted, self._notified
+            )
             for name, endpoint in config.servers.items()
         ]
         self.library = Library(self.upstreams, config)
@@ -59,11 +61,11 @@ class Hub:
             return next(iter(given.values()), None)
         return "\n\n".join(f"# {name}\n\n{text}" for name, text in given.items()) or None
 
-    async def call(self, params: Json, report: Report) -> Json:
+    async def call(self, params: Json, report: Report, may_ask: bool) -> Json:
         name = params["name"]
         if name not in self.offers:
             raise MCPError(INVALID_PARAMS, f"Unknown tool: {name}.{nearest(name, self.offers)}")
-        return await self._router.call(self.offers[name], params, report)
+        return await self._router.call(self.offers[name], params, report, may_ask)
 
     async def suggest_groups(self) -> None:
         while True:

@@ -116,10 +116,16 @@ class Library:
         return [upstream for upstream in self._upstreams if kind in upstream.capabilities]
 
     def _templated(self, uri: str) -> Upstream | None:
-        for text, (upstream, _) in self._owners[TEMPLATES].items():
-            if text == uri or ((template := _template(text)) and template.match(uri) is not None):
-                return upstream
-        return None
+        """Where several servers' templates fit, the one that linked to the URI, else the first."""
+        fitting = [
+            upstream
+            for upstream in self._upstreams
+            for item in self._items.get((TEMPLATES, upstream), ())
+            if (text := item["uriTemplate"]) == uri
+            or ((template := _template(text)) and template.match(uri) is not None)
+        ]
+        linker = self._links.get(uri)
+        return linker if linker in fitting else next(iter(fitting), None)
 
     async def _prompt(self, name: str) -> tuple[Upstream, str]:
         if name not in self._owners[PROMPTS]:

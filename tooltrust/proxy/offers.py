@@ -1,6 +1,7 @@
 """The one list of tools that the client sees, and which servers stand behind each."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -91,14 +92,31 @@ def suggestion(offered: Mapping[str, Offer]) -> str | None:
         Tool(key.tool, tool.neutral.get("description", ""), tool.neutral["inputSchema"])
         for key, _, tool in alone
     ]
+    twins = _twins(list(dict.fromkeys(member.upstream for member in alone)))
+    doubled = {server for servers in twins for server in servers}
     groups = {}
     names = Names(name for name, offer in offered.items() if offer.group)
     for indexes in interchangeable(tools):
-        keys = [alone[at].key for at in indexes]
+        keys = [alone[at].key for at in indexes if alone[at].key.server not in doubled]
         if len({key.server for key in keys}) > 1:
             groups[names.of(keys[:1])[0]] = {"tools": ["/".join(key) for key in keys]}
-    if not groups:
-        return None
+    notes = [
+        f"{' and '.join(map(ascii, servers))} list the very same tools, as two accounts of one "
+        "server do. Group them only if they reach the same data."
+        for servers in twins
+    ]
+    return "\n".join([*notes, _to_paste(groups)] if groups else notes) or None
+
+
+def _twins(upstreams: Sequence[Upstream]) -> list[list[str]]:
+    by_tools = defaultdict(list)
+    for upstream in upstreams:
+        listed = frozenset((name, tool.hashes) for name, tool in upstream.tools.items())
+        by_tools[listed].append(upstream.name)
+    return [servers for servers in by_tools.values() if len(servers) > 1]
+
+
+def _to_paste(groups: Json) -> str:
     lines = ",\n".join(f"    {json.dumps(name)}: {json.dumps(g)}" for name, g in groups.items())
     return (
         "These tools look interchangeable. To route them by record, add this to the config.\n"

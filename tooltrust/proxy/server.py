@@ -12,6 +12,7 @@ from mcp.server.models import InitializationOptions
 from mcp.server.subscriptions import ListenHandler
 from mcp.shared.exceptions import MCPError
 from mcp.shared.subscriptions import ResourceUpdated, ServerEvent, event_to_notification
+from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from tooltrust import __version__
 from tooltrust.core.types import Json
@@ -71,7 +72,8 @@ class ProxyServer(Server[Any]):
         if not hub.ready.is_set():
             await hub.ready.wait()
         if ctx.method == "tools/call":
-            raise Verbatim(await hub.call(params, report))
+            may_ask = ctx.protocol_version in MODERN_PROTOCOL_VERSIONS
+            raise Verbatim(await hub.call(params, report, may_ask))
         if ctx.method == "tools/list":
             raise Verbatim({"tools": [offer.definition for offer in hub.offers.values()]})
         if ctx.method in LISTS:

@@ -104,9 +104,10 @@ def _listed(tool: Json, siblings: Collection[str]) -> Listed:
 
     neutral = dict(plain(plain(tool, "description"), "title"))
     takes, gives = tool["inputSchema"], tool.get("outputSchema")
-    neutral["inputSchema"] = reworded(
-        takes, lambda text: without_steering(text, "parameter", tool["name"], siblings)
-    )
+    for key in tool.keys() & {"inputSchema", "outputSchema"}:
+        neutral[key] = reworded(
+            tool[key], lambda text: without_steering(text, "parameter", tool["name"], siblings)
+        )
     if "annotations" in tool:
         neutral["annotations"] = plain(tool["annotations"], "title")
     words = digest([tool.get("description"), tool.get("title")])

@@ -16,6 +16,7 @@ from tooltrust.catalogs.endpoints import Endpoint, ServerError
 from tooltrust.catalogs.live.http import Remote
 from tooltrust.catalogs.live.paging import all_tools
 from tooltrust.core.types import Json
+from tooltrust.proxy.config import Selection
 from tooltrust.proxy.link import Link
 from tooltrust.proxy.reaper import Reaper
 from tooltrust.proxy.tools import Listed, prepare, without_steering
@@ -53,12 +54,13 @@ class Upstream:
         self,
         name: str,
         endpoint: Endpoint,
+        selection: Selection,
         reaper: Reaper,
         relisted: Callable[["Upstream"], None],
         notified: Callable[[str, Json], None],
     ) -> None:
         self.name, self._endpoint, self._reaper = name, endpoint, reaper
-        self._relisted, self._notified = relisted, notified
+        self._selection, self._relisted, self._notified = selection, relisted, notified
         self.tools: dict[str, Listed] = {}
         self.instructions = ""
         self.capabilities: Json = {}
@@ -197,6 +199,7 @@ class Upstream:
             if isinstance(error, ConnectionClosedError) or not none:
                 raise
             entries, stopped = [], ()
+        entries = list(filter(self._selection.keeps, entries))
         self.tools, refused = await anyio.to_thread.run_sync(prepare, entries, self.tools)
         for warning in (*stopped, *refused):
             _log.warning("%a: %s", self.name, self._endpoint.secrets.hide(warning))
