@@ -1,1 +1,20 @@
 """Generated tasks with computed answers and working tools."""
+
+from tooltrust.environments.answers import is_right, read_answer
+from tooltrust.environments.benchmark import ENVIRONMENTS, PER_CELL, VERSION, run_tool, tasks
+from tooltrust.environments.types import DIFFICULTIES, Difficulty, Environment, Split, Task
+
+__all__ = [
+    "DIFFICULTIES",
+    "ENVIRONMENTS",
+    "PER_CELL",
+    "VERSION",
+    "Difficulty",
+    "Environment",
+    "Split",
+    "Task",
+    "is_right",
+    "read_answer",
+    "run_tool",
+    "tasks",
+]

@@ -1,0 +1,1 @@
+"""Tasks that outgrow mental arithmetic as their numbers grow."""

@@ -1,0 +1,1 @@
+"""Tasks whose rules are plain, but whose steps are many."""

@@ -1,0 +1,1 @@
+"""Tasks about what is well known, less known, and invented."""
