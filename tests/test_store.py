@@ -1,4 +1,6 @@
+import json
 import sqlite3
+from dataclasses import replace
 
 import pytest
 
@@ -81,3 +83,25 @@ def test_a_file_that_is_no_store_is_left_alone(tmp_path):
     with pytest.raises(InputError, match="not a database"), open_store(tmp_path):
         pass
     assert (tmp_path / FILE_NAME).read_text() == "notes " * 100
+
+
+def test_a_reply_with_no_states_is_stored_in_the_first_form(tmp_path):
+    with open_store(tmp_path) as store:
+        store.put("m", "key", REPLY)
+        (body,) = store._db.execute("SELECT body FROM replies").fetchone()
+    assert " ".join(json.loads(body)) == "text calls finish_reason usage notes log_probabilities"
+
+
+def test_whatever_changes_a_reply_changes_the_key():
+    plain = Request((Message("assistant", ""),))
+    calls = [(Call("f", "{}"),), (Call("f", "{ }"),), (Call("g", "{}"),), (Call("f", "{}"),) * 2]
+    flags = ("open_call", "states_only", "until_call", "choice_only")
+    requests = [
+        plain,
+        *(Request((Message("assistant", "", some),)) for some in calls),
+        *(replace(plain, prefill=text) for text in ("a", "b")),
+        *(replace(plain, **{flag: True}) for flag in flags),
+    ]
+    assert len({request.key for request in requests}) == len(requests)
+    states = replace(plain, states_only=True)
+    assert replace(states, max_tokens=5, until_call=True).key == states.key

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tooltrust.core.types import Call, Reply, Tool
-from tooltrust.models import ParsedCall, Reading, literals, read_calls
+from tooltrust.models import ParsedCall, Reading, began_call, literals, read_calls
+from tooltrust.models.calls import is_calling
 
 PROPERTIES = {"city": "string", "zip": "string", "days": "integer", "hours": "array"}
 SCHEMA = {"type": "object", "properties": {k: {"type": t} for k, t in PROPERTIES.items()}}
@@ -180,3 +181,35 @@ def test_a_model_stuck_in_a_loop_is_decoded_about_once(monkeypatch, piece):
     text = piece * 20_000
     assert read(text).calls == ()
     assert sum(decoded) <= 10 * len(text)
+
+
+@pytest.mark.parametrize(
+    ("start", "rest"),
+    [
+        ("Let me see. <tool_call>\n{", f"{ONE[1:]}</tool_call>"),
+        ("<tool_call>[{", f"{ONE[1:]}]</tool_call>"),
+        ("[TOOL_CALLS]f", "1[ARGS]{}"),
+        (f"<think><tool_call>{ONE}</think><tool_call>{{", "broken"),
+        (ONE, " Done."),
+        ('[f1(city="Paris")]', ""),
+    ],
+)
+def test_a_call_is_seen_as_soon_as_it_is_certain(start, rest):
+    assert began_call(Reply(start + rest), TOOLS)
+    assert is_calling(start, TOOLS)
+    assert not any(is_calling(start[:end], TOOLS) for end in range(len(start)))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<tool_call>[ ]</tool_call>",
+        "<tool_call>\n```json\n[]\n```</tool_call>",
+        f"<think><tool_call>{ONE}</tool_call></think>No.",
+        '{"name": "f1", "description": "Quoted."}',
+        "f1() is not needed.",
+    ],
+)
+def test_no_start_of_a_reply_with_no_call_is_taken_for_one(text):
+    assert not began_call(Reply(text), TOOLS)
+    assert not any(is_calling(text[:end], TOOLS) for end in range(len(text) + 1))

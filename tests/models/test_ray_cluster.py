@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 from contextlib import closing, suppress
+from dataclasses import replace
 
 import pytest
 
@@ -24,7 +25,7 @@ from tests.support import tiny_models  # noqa: E402
 from tests.support.cli import finish, start  # noqa: E402
 from tooltrust.core.errors import ModelError  # noqa: E402
 from tooltrust.core.types import Message, Request  # noqa: E402
-from tooltrust.models import ModelOptions, open_model  # noqa: E402
+from tooltrust.models import ModelOptions, hidden_states, open_model  # noqa: E402
 from tooltrust.models.ray.connection import no_outside_calls  # noqa: E402
 from tooltrust.models.ray.pool import Pool  # noqa: E402
 from tooltrust.store import FILE_NAME  # noqa: E402
@@ -171,11 +172,16 @@ def test_a_worker_without_tooltrust_is_named(tooltrust, cluster, folder, tmp_pat
 def test_nodes_come_and_go_and_changed_weights_end_the_run(cluster, folder, tmp_path):
     copy = shutil.copytree(folder, tmp_path / "model")
     requests = questions(100)
-    expected = dict(open_model(f"local/{copy}", ModelOptions()).generate(requests))
+    requests[:2] = replace(requests[0], prefill="So"), replace(requests[1], until_call=True)
+    probe = replace(requests[2], states_only=True)
+    expected = dict(open_model(f"local/{copy}", ModelOptions()).generate([*requests, probe]))
+    states = hidden_states(expected.pop(len(requests)))
     for node in list(cluster.worker_nodes):
         cluster.remove_node(node)
     with closing(open_model(f"local/{copy}", ModelOptions(ray=cluster.address))) as model:
         model.prepare()
+        ((_, probed),) = model.generate([probe])
+        assert hidden_states(probed) == pytest.approx(states, rel=2e-3, abs=1e-3)
         new = add_node(cluster)
 
         def new_node_answers():

@@ -1,8 +1,10 @@
 import json
+from dataclasses import replace
 
 import pytest
 
 from tests.support.providers_requests import trial
+from tooltrust.core.types import Call, Message
 from tooltrust.models import estimate_tokens, most_tokens
 from tooltrust.models.remote import gateway
 
@@ -24,3 +26,14 @@ def test_the_estimate_is_near_a_real_count(text):
 def test_the_bound_leaves_room_for_a_hidden_preamble(text):
     request = trial(first=text * 3000)
     assert most_tokens(request) > max(counted(request) + 800, estimate_tokens(request))
+
+
+def test_calls_and_a_prefill_are_counted():
+    text = "word " * 400
+    call = Message("assistant", "", (Call("f", text),))
+    for longer in (
+        replace(trial(), prefill=text),
+        replace(trial(), messages=(*trial().messages, call)),
+    ):
+        assert estimate_tokens(longer) >= estimate_tokens(trial()) + 400
+        assert most_tokens(longer) >= most_tokens(trial()) + len(text)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tooltrust.core.types import Json, Reply, Tool
-from tooltrust.models.text_calls import Attempt, attempt, find_attempts
+from tooltrust.models.text_calls import BEGUN, Attempt, attempt, find_attempts
 
 _CONTROL_TOKEN = re.compile(r"<[^<>]*+>|\[[A-Z_]++\]")
 _WORD = re.compile(r"[\w-]+")
@@ -61,6 +61,13 @@ def read_calls(reply: Reply, tools: Sequence[Tool]) -> Reading:
 def began_call(reply: Reply, tools: Sequence[Tool]) -> bool:
     """Whether a reply set out to call a tool, however that went on."""
     return reply.finish_reason == "call" or read_calls(reply, tools).outcome != "no_call"
+
+
+def is_calling(text: str, tools: Sequence[Tool]) -> bool:
+    """Whether an unfinished reply has begun a call. With no tag, that takes a whole call."""
+    if BEGUN.search(text.rpartition("</think>")[2]):
+        return began_call(Reply(text), tools)
+    return bool(read_calls(Reply(f"{text} and"), tools).calls)  # "f()" may go on as prose
 
 
 def _bare(name: str, offered: Collection[str]) -> str:

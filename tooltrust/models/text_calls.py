@@ -20,10 +20,15 @@ class Attempt(NamedTuple):
     arguments: Json | None
 
 
+_OPENING_TAG = r"<tool_call>|<\|tool_call\|>|\[TOOL_CALLS\]|<\|python_tag\|>|<｜tool▁sep｜>"
+# SmolLM2 declines with an empty list in the tag, so a tag alone says nothing yet.
+BEGUN = re.compile(rf"(?:{_OPENING_TAG})\s*+(?:`++[a-z]*+\s*+)?+(?:\[\s*+)?+[^]]")
 _MARKER = re.compile(
     r"""(?P<think><think>|\[THINK\])
       | (?P<thought></think>|\[/THINK\])
-      | (?P<tag><tool_call>|<\|tool_call\|>|\[TOOL_CALLS\]|<\|python_tag\|>|<｜tool▁sep｜>)
+      | (?P<tag>"""
+    + _OPENING_TAG
+    + r""")
       | (?P<xml><function=)
       | (?P<json>\{\s*+["'](?:name|arguments|parameters|function|tool_calls|type|id)["']\s*+:)
       | (?P<list>\[\s*+(?P<listed>[A-Za-z_][\w.-]*+)\((?=\s*+(?:\w++\s*+=|[)"'\d])))

@@ -1,4 +1,5 @@
 import random
+from dataclasses import replace
 
 import pytest
 import torch
@@ -77,9 +78,9 @@ def test_blocks_of_many_rows_as_on_a_gpu(llama, expected):
 
 def test_rows_set_aside_for_lack_of_slots_resume(llama, expected, monkeypatch):
     set_aside = []
-    put_back = fast._Queue.put_back
+    put_back = fast.Queue.put_back
     monkeypatch.setattr(fast, "HEADROOM", 1)
-    monkeypatch.setattr(fast._Queue, "put_back", lambda q, r: set_aside.append(put_back(q, r)))
+    monkeypatch.setattr(fast.Queue, "put_back", lambda q, r: set_aside.append(put_back(q, r)))
     assert dict(engine(llama, slots=110).run(contest())) == expected
     assert set_aside
 
@@ -169,3 +170,61 @@ def test_widened_bfloat16_is_the_exact_product_rounded_once(monkeypatch, bias):
     rows = torch.randn(1, 9, 64, dtype=torch.bfloat16)
     found = WidenedLinear(layer)(rows)
     assert torch.equal(found, layer.double()(rows.double()).bfloat16())
+
+
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
+def test_states_equal_those_of_transformers(architecture):
+    network = tiny_models.network(architecture)
+    replies = contest(cases=1, edits=2, max_tokens=2)
+    states = [replace(job, max_tokens=1, states=True) for job in replies]
+    with torch.inference_mode():
+        outputs = [network(torch.tensor([j.prompt]), output_hidden_states=True) for j in states]
+    speed_up(network)
+    found = dict(engine(network, pass_tokens=40).run(states + replies))
+    for index, output in enumerate(outputs):
+        expected = torch.stack(output.hidden_states)[:, 0, -1]
+        torch.testing.assert_close(found[index], expected, rtol=1e-3, atol=1e-3)
+
+
+@pytest.mark.parametrize("confidence", [0.01, 1])
+def test_a_reply_stops_at_the_same_token_whatever_was_drafted(
+    llama, expected, monkeypatch, confidence
+):
+    monkeypatch.setattr(fast, "CONFIDENCE_WHEN_FULL", confidence)
+    monkeypatch.setattr(fast, "CONFIDENCE_WHEN_THIN", confidence)
+    jobs = [replace(job, stop=lambda reply: len(reply) == 3) for job in contest()]
+    cut = {index: reply[:3] for index, reply in expected.items()}
+    assert dict(engine(llama, slots=1).run(jobs * 2)).items() >= cut.items()
+    assert dict(PlainEngine(llama, ENDS).run(jobs)) == cut
+
+
+@pytest.mark.parametrize("slots", [120, 4096])
+def test_a_second_turn_reuses_the_first_prompt_and_reply(llama, expected, slots):
+    first = contest()
+    second = [Job((*job.prompt, *expected[n], 9, 10), 1) for n, job in enumerate(first)]
+    reused = engine(llama, slots)
+    list(reused.run(first))
+    before = reused.work.tokens
+    assert dict(reused.run(second)) == dict(PlainEngine(llama, ENDS).run(second))
+    assert reused._trie.available == slots
+    if slots == 4096:
+        assert reused.work.tokens - before == 3 * len(second)  # the reply's last token, and two
+
+
+def test_replies_that_only_start_alike_are_written_together():
+    class StartsAlike:
+        def allocate(self, slots):
+            pass
+
+        def forward(self, pieces):
+            def after(piece, read):
+                place = len(piece.slots) - piece.reads + read
+                return piece.slots[0] + 9 if place > 1 else 8
+
+            chosen = [after(piece, read) for piece in pieces for read in range(piece.reads)]
+            return torch.nn.functional.one_hot(torch.tensor(chosen)).float(), []
+
+    jobs = [Job((n, 9), 20) for n in range(64)]
+    together = FastEngine(StartsAlike(), ENDS, 4096, 512)
+    assert len({tuple(reply) for _, reply in together.run(jobs)}) == len(jobs)
+    assert together.work.passes < 80

@@ -139,14 +139,14 @@ def test_bfloat16_runs_and_is_recorded(original):
 
 
 def run_out_of_memory(monkeypatch, when):
-    logits = PackedModel.logits
+    forward = PackedModel.forward
 
     def limited(self, pieces):
         if when(pieces):
             raise RuntimeError("DefaultCPUAllocator: can't allocate memory")
-        return logits(self, pieces)
+        return forward(self, pieces)
 
-    monkeypatch.setattr(PackedModel, "logits", limited)
+    monkeypatch.setattr(PackedModel, "forward", limited)
 
 
 def test_running_out_of_memory_halves_the_batch(original, monkeypatch, caplog):

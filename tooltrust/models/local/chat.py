@@ -9,7 +9,9 @@ from typing import Any
 from jinja2 import TemplateError
 
 from tooltrust.core.errors import ModelError
-from tooltrust.core.types import Failure, Json, Request, Tool, digest
+from tooltrust.core.types import Failure, Json, Message, Request, Tool, digest
+from tooltrust.models.history import unpaired
+from tooltrust.models.local import turns
 
 # Some templates write today's date into the prompt, and then no run would repeat or resume.
 TODAY = date(2025, 7, 1)
@@ -30,6 +32,7 @@ If no call is needed, leave the list empty.
 ]</tool_call>"""
 
 _PROBE = Tool("probe_name", "probe_description", {"type": "object", "properties": {}})
+_NATIVE = turns.LAYOUTS[0]
 _AS_IDS = {"sanitize_control_tokens": True, "return_dict": False}
 
 
@@ -42,7 +45,10 @@ class Chat:
             )
         self._name = name
         self._tokenizer = tokenizer
-        self._special = [t.content for t in tokenizer.added_tokens_decoder.values() if t.special]
+        added = tokenizer.added_tokens_decoder.values()
+        self._special = [t.content for t in added if t.special]
+        self._controls = [t.content for t in added if t.content.strip()]
+        self._layouts: dict[tuple[tuple[Message, ...], bool], turns.Layout] = {}
 
     @property
     def fingerprint(self) -> Json:
@@ -53,9 +59,9 @@ class Chat:
     def end_of_turn(self) -> set[int]:
         """The tokenizer's end token, and the one with which the template closes a reply."""
         ends = {self._tokenizer.eos_token_id} - {None}
-        turns = [{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "probe"}]
+        talk = [{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "probe"}]
         try:
-            text = self._apply(turns, None, tokenize=False)
+            text = self._apply(talk, None, tokenize=False)
         except TemplateError:
             return ends
         closing = text.rpartition("probe")[2].lstrip()
@@ -68,10 +74,14 @@ class Chat:
                 f"The chat template of {self._name} leaves tools out of the prompt, so the model "
                 "would never see them. Use a model trained to call tools: --model smollm3-3b"
             )
-        messages, tools = self._inputs(request)
+        if failure := unpaired(request.messages):
+            return failure
+        if (layout := self._layout(request)) is None:
+            return Failure("refused", "the chat template cannot show earlier calls and results")
+        messages, tools = self._inputs(request, layout)
         try:
-            json.dumps([messages, tools], ensure_ascii=False).encode()
-            ids = self._apply(messages, tools, add_generation_prompt=True, **_AS_IDS)
+            json.dumps([messages, tools, request.prefill], ensure_ascii=False).encode()
+            ids = self._apply(messages, tools, layout, add_generation_prompt=True, **_AS_IDS)
         except UnicodeEncodeError:
             return Failure("refused", "the text holds a lone surrogate, which is not Unicode")
         except (TemplateError, TypeError, ValueError) as error:
@@ -107,14 +117,33 @@ class Chat:
         for tool in request.tools:
             if tool.name not in text:
                 return Failure("refused", f"the chat template left out the tool {tool.name!r}")
-            # transformers keeps control tokens as text everywhere but in keys.
-            keys = " ".join(_keys(tool.parameters))
-            if token := next((token for token in self._special if token in keys), None):
+            if token := turns.control_in_keys(tool.parameters, self._special):
                 return Failure("refused", f"a parameter's name holds the control token {token!r}")
         return None
 
-    def _inputs(self, request: Request) -> tuple[list[Json], list[Json] | None]:
-        messages = [{"role": m.role, "content": m.content} for m in request.messages]
+    def _layout(self, request: Request) -> turns.Layout | None:
+        if not any(message.calls for message in request.messages):
+            return _NATIVE
+        probe = Request(turns.stand_in(request.messages, self._controls), request.tools)
+
+        def render(layout: turns.Layout) -> str:
+            try:
+                inputs = self._inputs(probe, layout)
+                return str(self._apply(*inputs, layout, add_generation_prompt=True, tokenize=False))
+            except (TemplateError, TypeError, ValueError):
+                return ""
+
+        shape = probe.messages, bool(probe.tools)
+        if shape not in self._layouts:
+            if (found := turns.choose(probe.messages, render)) is None:
+                return None  # these tools may be the cause, so it is not remembered
+            self._layouts[shape] = found
+        return self._layouts[shape]
+
+    def _inputs(
+        self, request: Request, layout: turns.Layout = _NATIVE
+    ) -> tuple[list[Json], list[Json] | None]:
+        messages = layout.write(request.messages, self._controls)
         tools = [_schema(tool) for tool in request.tools]
         if not tools or not self._needs_prompt:
             return messages, tools or None
@@ -136,11 +165,20 @@ class Chat:
     def _needs_prompt(self) -> bool:
         return not self._shows_tools and "named SmolLM" in str(self._tokenizer.chat_template)
 
-    def _apply(self, messages: list[Json], tools: list[Json] | None, **how: object) -> Any:
+    def _apply(
+        self,
+        messages: list[Json],
+        tools: list[Json] | None,
+        layout: turns.Layout = _NATIVE,
+        /,
+        **how: object,
+    ) -> Any:
+        preamble = "" if layout is _NATIVE else layout.preamble(listed=self._needs_prompt)
+        template = self._tokenizer.get_chat_template(tools=tools)
         return self._tokenizer.apply_chat_template(
             messages,
             tools=tools,
-            chat_template=_pinned_clock() + self._tokenizer.get_chat_template(tools=tools),
+            chat_template=preamble + _pinned_clock() + template,
             enable_thinking=False,
             thinking=False,
             **how,
@@ -158,9 +196,3 @@ def _pinned_clock() -> str:
 def _schema(tool: Tool) -> Json:
     function = {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
     return {"type": "function", "function": function}
-
-
-def _keys(value: object) -> list[str]:
-    if isinstance(value, dict):
-        return [*map(str, value), *_keys(list(value.values()))]
-    return [key for item in value for key in _keys(item)] if isinstance(value, list) else []

@@ -43,8 +43,9 @@ def call_opening(model: str, chat: Chat, ask: Callable[[Request], str]) -> str:
         opening = _before_the_name(ask(PREFLIGHT))
     if opening is None:
         raise ModelError(
-            f"--choice-only cannot tell how {model} begins a call: its chat template writes none,"
-            " and it does not answer a simple request with a bare one. Leave the flag out."
+            f"A call cannot be forced, as tooltrust cannot tell how {model} begins a call: its"
+            " chat template writes none, and it does not answer a simple request with a bare one."
+            " Use another model, or leave out what forces calls, such as --choice-only."
         )
     return opening
 

@@ -4,18 +4,18 @@ Every pass is filled with whatever work is ready: the next tokens of unfinished 
 unshared tokens of new prompts. Decoding thus rides on passes that prefill needs anyway.
 """
 
-from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import count, islice
 
 from torch import Tensor
 
-from tooltrust.models.local.drafts import LONGEST_DRAFT, Drafter, Followers, HitRates
+from tooltrust.models.local.drafts import LONGEST_DRAFT, HitRates
 from tooltrust.models.local.greedy import greedy
 from tooltrust.models.local.jobs import Finished, Job
 from tooltrust.models.local.packed import PackedModel, Piece
-from tooltrust.models.local.prefixes import Node, PrefixTrie
+from tooltrust.models.local.prefixes import PrefixTrie
+from tooltrust.models.local.rows import Queue, Row
 
 SMALLEST_PASS = 16
 # Logits are a vocabulary wide, so they would outweigh all else in a pass.
@@ -38,26 +38,6 @@ class Work:
     reads: int = 0
     drafted: int = 0
     accepted: int = 0
-
-
-@dataclass(eq=False)
-class _Row:
-    """A running job. All of `tokens` but the last are in `slots`, those of `path` first."""
-
-    index: int
-    job: Job
-    tokens: list[int]
-    drafter: Drafter
-    path: list[Node] = field(default_factory=list)
-    slots: list[int] = field(default_factory=list)
-
-    @property
-    def reply(self) -> list[int]:
-        return self.tokens[len(self.job.prompt) :]
-
-    @property
-    def allowance(self) -> int:
-        return len(self.job.prompt) + self.job.max_tokens - len(self.tokens)
 
 
 class FastEngine:
@@ -84,26 +64,29 @@ class FastEngine:
         return True
 
     def run(self, jobs: Sequence[Job]) -> Iterator[Finished]:
-        running: list[_Row] = []
+        running: list[Row] = []
         for plan in self._passes(jobs, running):
-            chosen = iter(greedy(self._forward([piece for _, piece in plan])))
+            logits, states = self._forward([piece for _, piece in plan])
+            chosen = iter(greedy(logits))
             for row, piece in plan:
-                if piece.reads and self._accept(row, piece, list(islice(chosen, piece.reads))):
+                own = list(islice(chosen, piece.reads))
+                if piece.states:
                     running.remove(self._release(row))
+                    yield row.index, states.pop(0)
+                elif own and self._accept(row, piece, own):
+                    running.remove(self._finish(row))
                     yield row.index, row.reply
 
     def next_logits(self, jobs: Sequence[Job]) -> Iterator[tuple[int, Tensor]]:
-        running: list[_Row] = []
+        running: list[Row] = []
         for plan in self._passes(jobs, running):
             read = [row for row, piece in plan if piece.reads]
-            logits = self._forward([piece for _, piece in plan])
+            logits, _ = self._forward([piece for _, piece in plan])
             for row, own in zip(read, logits, strict=True):
                 running.remove(self._release(row))
                 yield row.index, own
 
-    def _passes(
-        self, jobs: Sequence[Job], running: list[_Row]
-    ) -> Iterator[list[tuple[_Row, Piece]]]:
+    def _passes(self, jobs: Sequence[Job], running: list[Row]) -> Iterator[list[tuple[Row, Piece]]]:
         """Plan pass after pass, until the caller has taken every job out of `running`."""
         if not jobs:
             return
@@ -112,16 +95,17 @@ class FastEngine:
         if slots > self._trie.capacity or self._trie.available < self._trie.capacity:
             self._model.allocate(slots)
             self._trie = PrefixTrie(slots)
-        waiting = _Queue(jobs, self._rates)
+        waiting = Queue(jobs, self._rates)
         while waiting or running:
             while self._trie.available < len(running):
                 waiting.put_back(self._release(running.pop()))
             yield self._plan(running, waiting)
 
-    def _plan(self, running: list[_Row], waiting: "_Queue") -> list[tuple[_Row, Piece]]:
+    def _plan(self, running: list[Row], waiting: Queue) -> list[tuple[Row, Piece]]:
         """Rows go oldest first, so a prefix is computed no later than what follows it."""
-        plan: list[tuple[_Row, Piece]] = []
-        leaders: dict[str, _Row] = {}
+        plan: list[tuple[Row, Piece]] = []
+        leaders: dict[str, Row] = {}
+        followers: list[Row] = []
         tokens, reads = self._pass_tokens, MOST_READS
         for position in count():
             if position == len(running) and tokens and reads and self._fits(waiting, running):
@@ -131,33 +115,56 @@ class FastEngine:
             row = running[position]
             fullness = 1.0 if self._fits(waiting, running) else len(running) / THIN_PASS
             if fullness >= 1 and _can_follow(row, leaders.setdefault(row.job.group, row)):
+                leader = leaders[row.job.group].index
+                if row.first_leader is None:
+                    row.first_leader = leader
+                elif row.first_leader != leader:
+                    followers.append(row)
                 continue
             spare_slots = self._trie.available - (len(running) - position)
             piece = self._piece(row, tokens, min(reads - 1, spare_slots), _confidence(fullness))
             plan.append((row, piece))
             tokens -= len(piece.tokens)
             reads -= piece.reads
+        # These have outlasted a leader. If replies only start alike, waiting for each in turn
+        # would have them written one at a time.
+        for row in followers:
+            thin = self._pass_tokens - tokens < THIN_PASS
+            if not (thin and tokens and reads and self._trie.available):
+                break
+            draft_room = min(reads, self._trie.available) - 1
+            piece = self._piece(row, tokens, draft_room, CONFIDENCE_WHEN_FULL)
+            plan.append((row, piece))
+            tokens -= len(piece.tokens)
+            reads -= piece.reads
         return plan
 
-    def _fits(self, waiting: "_Queue", running: list[_Row]) -> bool:
+    def _fits(self, waiting: Queue, running: list[Row]) -> bool:
         """Whether there is a next job, and room for it."""
         if not waiting:
             return False
         need = self._trie.cost(waiting.peek().tokens[:-1]) + HEADROOM * (len(running) + 1)
         return not running or need <= self._trie.available
 
-    def _admit(self, row: _Row) -> _Row:
+    def _admit(self, row: Row) -> Row:
         # The last token stays out of the trie: its logits are needed even if the prompt is known.
         row.path = self._trie.acquire(row.tokens[:-1])
         row.slots = [node.slot for node in row.path]
         return row
 
-    def _release(self, row: _Row) -> _Row:
+    def _finish(self, row: Row) -> Row:
+        """The reply stays in the cache, since the prompt of a next turn begins with it."""
+        known = len(row.path)
+        self._trie.adopt(row.path, row.tokens[known:-1], row.slots[known:])
+        self._trie.release(row.path)
+        return row
+
+    def _release(self, row: Row) -> Row:
         self._trie.give_back(row.slots[len(row.path) :])
         self._trie.release(row.path)
         return row
 
-    def _piece(self, row: _Row, room: int, draft_room: int, confidence: float) -> Piece:
+    def _piece(self, row: Row, room: int, draft_room: int, confidence: float) -> Piece:
         """As much of the row's uncomputed tokens as fits, and after them a draft."""
         start = len(row.slots)
         while 0 < start <= len(row.path) and not row.path[start - 1].computed:
@@ -171,30 +178,31 @@ class FastEngine:
         draft = row.drafter.draft(limit, confidence, self._ends)
         row.slots += [self._trie.take() for _ in range(1 + len(draft))]
         self.work.drafted += len(draft)
-        return Piece(tokens + draft, row.slots, reads=1 + len(draft))
+        return Piece(tokens + draft, row.slots, reads=1 + len(draft), states=row.job.states)
 
-    def _forward(self, pieces: list[Piece]) -> Tensor:
+    def _forward(self, pieces: list[Piece]) -> tuple[Tensor, list[Tensor]]:
         self.work.passes += 1
         self.work.tokens += sum(len(piece.tokens) for piece in pieces)
         self.work.reads += sum(piece.reads for piece in pieces)
-        return self._model.logits(pieces)
+        return self._model.forward(pieces)
 
-    def _accept(self, row: _Row, piece: Piece, chosen: list[int]) -> bool:
+    def _accept(self, row: Row, piece: Piece, chosen: list[int]) -> bool:
         """Keep the model's choices for as long as the draft foresaw them. True when done."""
         draft = piece.tokens[len(piece.tokens) - piece.reads + 1 :]
         for token, guess in zip(chosen, [*draft, None], strict=True):
             row.tokens.append(token)
             row.drafter.observe(token)
-            if token != guess:
+            stopped = bool(row.job.stop and row.job.stop(row.reply))
+            if stopped or token != guess:
                 break
             self.work.accepted += 1
         kept = len(row.tokens) - 1
         self._trie.give_back(row.slots[kept:])
         del row.slots[kept:]
-        return row.tokens[-1] in self._ends or not row.allowance
+        return stopped or row.tokens[-1] in self._ends or not row.allowance
 
 
-def _can_follow(row: _Row, leader: _Row) -> bool:
+def _can_follow(row: Row, leader: Row) -> bool:
     """A reply that starts like an earlier one waits for it, and then verifies it in one step."""
     reply, ahead = row.reply, leader.reply
     return (
@@ -206,32 +214,3 @@ def _can_follow(row: _Row, leader: _Row) -> bool:
 
 def _confidence(fullness: float) -> float:
     return CONFIDENCE_WHEN_THIN + min(fullness, 1) * (CONFIDENCE_WHEN_FULL - CONFIDENCE_WHEN_THIN)
-
-
-class _Queue:
-    """Jobs not yet running, a group at a time and within it in the order of the trie."""
-
-    def __init__(self, jobs: Sequence[Job], rates: HitRates) -> None:
-        rank = {group: n for n, group in enumerate(dict.fromkeys(job.group for job in jobs))}
-        self._jobs = deque(sorted(enumerate(jobs), key=lambda j: (rank[j[1].group], j[1].prompt)))
-        self._rows: deque[_Row] = deque()
-        self._groups: defaultdict[str, Followers] = defaultdict(Followers)
-        self._everyone = Followers()
-        self._rates = rates
-
-    def __bool__(self) -> bool:
-        return bool(self._rows or self._jobs)
-
-    def peek(self) -> _Row:
-        if not self._rows:
-            index, job = self._jobs.popleft()
-            drafter = Drafter(job.prompt, self._groups[job.group], self._everyone, self._rates)
-            self._rows.append(_Row(index, job, list(job.prompt), drafter))
-        return self._rows[0]
-
-    def pop(self) -> _Row:
-        self.peek()
-        return self._rows.popleft()
-
-    def put_back(self, row: _Row) -> None:
-        self._rows.appendleft(row)

@@ -1,6 +1,6 @@
 """What an engine takes and gives: token ids only."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol, TypeAlias
 
@@ -8,21 +8,33 @@ if TYPE_CHECKING:
     from torch import Tensor
 
 
+Stop: TypeAlias = Callable[[Sequence[int]], bool]
+
+
 @dataclass(frozen=True)
 class Job:
-    """Jobs of one `group` are expected to get similar replies."""
+    """Jobs of one `group` are expected to get similar replies.
+
+    A reply also ends with the first token at which `stop` is true of it. A job for `states` gets
+    no reply, and its `max_tokens` must be 1.
+    """
 
     prompt: tuple[int, ...]
     max_tokens: int
     group: str = ""
+    stop: Stop | None = None
+    states: bool = False
 
 
-Finished: TypeAlias = tuple[int, list[int]]
+Finished: TypeAlias = tuple[int, "list[int] | Tensor"]
 
 
 class Engine(Protocol):
     def run(self, jobs: Sequence[Job]) -> Iterator[Finished]:
-        """Yield each job's index and its greedy reply, which includes any end token."""
+        """Yield each job's index and its greedy reply, which includes any end token.
+
+        A job for `states` gets those of its last token instead, as (layers + 1, width).
+        """
 
     def next_logits(self, jobs: Sequence[Job]) -> Iterator[tuple[int, "Tensor"]]:
         """Yield each job's index and the logits that follow its prompt. `max_tokens` must be 1."""

@@ -17,6 +17,8 @@ from tooltrust.models.local.jobs import Engine, Job
 from tooltrust.models.local.linear import quantise, speed_up
 from tooltrust.models.local.packed import PackedModel, cache_shape, obstacle
 from tooltrust.models.local.plain import PlainEngine
+from tooltrust.models.local.steering import forced_tokens, stop_at_call
+from tooltrust.models.states import pack_states
 
 log = logging.getLogger(__name__)
 
@@ -52,8 +54,12 @@ class Loaded:
                 forks[index] = work
             else:
                 jobs[index] = work
-        for index, tokens in self._run(self.engine.run, jobs):
-            yield index, self._result(requests[index], jobs[index], tokens)
+        for index, output in self._run(self.engine.run, _beside_their_twins(jobs)):
+            if isinstance(output, list):
+                yield index, self._result(requests[index], jobs[index], output)
+            else:
+                usage = Usage(len(jobs[index].prompt), 0, cost=0.0)
+                yield index, Reply(usage=usage, states=pack_states(output.float().cpu().numpy()))
         yield from weigh(forks, lambda steps: self._run(self.engine.next_logits, steps))
 
     def job(self, request: Request) -> Job | Failure:
@@ -61,12 +67,25 @@ class Loaded:
             prompt = self.chat.encode(request)
         if isinstance(prompt, Failure):
             return prompt
-        if request.max_tokens < 1:
+        wanted = 1 if request.states_only else request.max_tokens
+        if wanted < 1:
             return Failure("refused", "the reply must be allowed at least one token")
-        room = self._context - len(prompt) if self._context else request.max_tokens
+        forced = self._forced(request)
+        stop = stop_at_call(self.chat, request, prompt, forced) if request.until_call else None
+        prompt += forced
+        room = self._context - len(prompt) if self._context else wanted
         if room < 1:
             return self._too_long(prompt)
-        return Job(prompt, min(request.max_tokens, room), request.group)
+        return Job(prompt, min(wanted, room), request.group, stop, request.states_only)
+
+    def _forced(self, request: Request) -> tuple[int, ...]:
+        opening = self._call_opening if request.open_call else ""
+        if request.open_call and not opening.strip():
+            raise ModelError(
+                f"A call cannot be forced, as {self._name} begins one with the tool's bare name."
+                " Use another model."
+            )
+        return forced_tokens(self.chat, request, opening)
 
     def _fork(self, request: Request) -> Fork | Failure:
         job = self.job(request)
@@ -88,11 +107,14 @@ class Loaded:
 
     def _result(self, request: Request, job: Job, tokens: list[int]) -> Reply | Failure:
         usage = Usage(len(job.prompt), len(tokens), cost=0.0)
+        whole = [*self._forced(request), *tokens]
         if tokens[-1] in self.ends:
-            return Reply(self.chat.decode(tokens[:-1]), usage=usage)
+            return Reply(self.chat.decode(whole[:-1]), usage=usage)
+        if job.stop and job.stop(tokens):
+            return Reply(self.chat.decode(whole), finish_reason="call", usage=usage)
         if job.max_tokens < request.max_tokens:
             return self._too_long(job.prompt)
-        return Reply(self.chat.decode(tokens), finish_reason="length", usage=usage)
+        return Reply(self.chat.decode(whole), finish_reason="length", usage=usage)
 
     def _too_long(self, prompt: Sequence[int]) -> Failure:
         return Failure(
@@ -154,6 +176,15 @@ def end_tokens(network: Any, chat: Chat) -> frozenset[int]:
     listed = network.generation_config.eos_token_id
     ends = {*(listed if isinstance(listed, list) else [listed]), *chat.end_of_turn}
     return frozenset(token for token in ends if token is not None)
+
+
+def _beside_their_twins(jobs: Mapping[int, Job]) -> dict[int, Job]:
+    """States join the group of a reply to the same prompt, so as to run while it is cached."""
+    groups = {job.prompt: job.group for job in jobs.values() if not job.states}
+    return {
+        index: replace(job, group=groups.get(job.prompt, job.group)) if job.states else job
+        for index, job in jobs.items()
+    }
 
 
 def _quietly(replies: Iterator[Result]) -> Iterator[Result]:

@@ -58,12 +58,14 @@ class Piece:
     """The next `tokens` of one sequence.
 
     `slots` places the whole sequence so far in the cache, these tokens last. Logits are wanted
-    after each of the last `reads` tokens.
+    after each of the last `reads` tokens. With `states`, so are the last token's hidden states,
+    and `reads` must be at least 1.
     """
 
     tokens: Sequence[int]
     slots: Sequence[int]
     reads: int
+    states: bool = False
 
 
 @dataclass(frozen=True)
@@ -134,28 +136,31 @@ class PackedModel:
         )
 
     @torch.inference_mode()
-    def logits(self, pieces: Sequence[Piece]) -> Tensor:
-        """One row for each read, in order."""
+    def forward(self, pieces: Sequence[Piece]) -> tuple[Tensor, list[Tensor]]:
+        """A row of logits for each read, and the states of each piece that wants them."""
         tokens: list[int] = []
         positions: list[int] = []
         written: list[int] = []
         reads: list[int] = []
+        probed: list[int] = []
         for piece in pieces:
             start = len(piece.slots) - len(piece.tokens)
             tokens += piece.tokens
             positions += range(start, len(piece.slots))
             written += piece.slots[start:]
             reads += range(len(tokens) - piece.reads, len(tokens))
+            probed += [len(tokens) - 1] * piece.states
         with self._packed_attention(), self._last_mlp_only_at(reads, len(tokens)):
             output = self._network(
                 input_ids=self._tensor(tokens)[None],
                 position_ids=self._tensor(positions)[None],
                 logits_to_keep=self._tensor(reads),
                 use_cache=False,
+                output_hidden_states=bool(probed),
                 packed=_Pass(self._cache, self._tensor(written), list(self._blocks(pieces))),
             )
-        logits: Tensor = output.logits[0]
-        return logits
+        states = [torch.stack([layer[0, at] for layer in output.hidden_states]) for at in probed]
+        return output.logits[0], states
 
     @contextmanager
     def _packed_attention(self) -> Iterator[None]:

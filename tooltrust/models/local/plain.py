@@ -1,6 +1,7 @@
 """transformers' own `generate`, for the architectures that cannot be packed."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import torch
@@ -25,26 +26,34 @@ class PlainEngine:
 
     def run(self, jobs: Sequence[Job]) -> Iterator[Finished]:
         for index, job in enumerate(jobs):
-            prompt = torch.tensor([job.prompt], device=self._network.device)
-            output = self._network.generate(
-                prompt,
-                attention_mask=torch.ones_like(prompt),
-                max_new_tokens=job.max_tokens,
-                logits_processor=[_refuse_overflow],
-            )
-            yield index, output[0, len(job.prompt) :].tolist()
+            if job.states:
+                layers = self._generate(job, output_hidden_states=True).hidden_states[0]
+                yield index, torch.stack([layer[0, -1] for layer in layers])
+            else:
+                stops = [partial(_stops, job)] if job.stop else []
+                output = self._generate(
+                    job, logits_processor=[_refuse_overflow], stopping_criteria=stops
+                )
+                yield index, output.sequences[0, len(job.prompt) :].tolist()
 
     def next_logits(self, jobs: Sequence[Job]) -> Iterator[tuple[int, torch.Tensor]]:
         for index, job in enumerate(jobs):
-            prompt = torch.tensor([job.prompt], device=self._network.device)
-            output = self._network.generate(
-                prompt,
-                attention_mask=torch.ones_like(prompt),
-                max_new_tokens=1,
-                output_logits=True,
-                return_dict_in_generate=True,
-            )
-            yield index, output.logits[0][0]
+            yield index, self._generate(job, output_logits=True).logits[0][0]
+
+    def _generate(self, job: Job, **how: object) -> Any:
+        prompt = torch.tensor([job.prompt], device=self._network.device)
+        return self._network.generate(
+            prompt,
+            attention_mask=torch.ones_like(prompt),
+            max_new_tokens=job.max_tokens,
+            return_dict_in_generate=True,
+            **how,
+        )
+
+
+def _stops(job: Job, input_ids: torch.Tensor, scores: object, **_: object) -> torch.Tensor:
+    stops = bool(job.stop and job.stop(input_ids[0, len(job.prompt) :].tolist()))
+    return torch.tensor([stops], device=input_ids.device)
 
 
 def _refuse_overflow(input_ids: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:

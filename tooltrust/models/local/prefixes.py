@@ -54,6 +54,22 @@ class PrefixTrie:
             path.append(node)
         return path
 
+    def adopt(self, path: list[Node], tokens: Sequence[int], slots: Sequence[int]) -> None:
+        """Extend an acquired path by tokens that were computed in slots from `take`."""
+        node = path[-1] if path else self._root
+        for at, (token, slot) in enumerate(zip(tokens, slots, strict=True)):
+            if (child := node.children.get(token)) is None:
+                child = node.children[token] = Node(token, slot, node, computed=True)
+            elif child.computed:
+                self._free.append(slot)
+            else:  # nothing computed may follow what is not
+                self._free.extend(slots[at:])
+                return
+            node = child
+            node.users += 1
+            self._idle.pop(node, None)
+            path.append(node)
+
     def release(self, path: Sequence[Node]) -> None:
         for node in reversed(path):
             node.users -= 1

@@ -40,7 +40,7 @@ def estimate_seconds(
     if packed:
         computed -= sum(len(commonprefix(pair)) for pair in pairwise(prompts))  # noqa: RUF071
     scale = sum(map(estimate_tokens, requests)) / sum(map(estimate_tokens, sample))
-    decoded = sum(1 if request.choice_only else reply_tokens for request in requests)
+    decoded = sum(1 if r.choice_only or r.states_only else reply_tokens for r in requests)
 
     def cost(rows: int, int8: bool = checkpoint.int8) -> float:
         return _seconds_a_weight(checkpoint.device, checkpoint.precision, int8, packed, rows)

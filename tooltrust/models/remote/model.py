@@ -9,6 +9,7 @@ from functools import cached_property
 from tooltrust.core.errors import ModelError
 from tooltrust.core.model import Price
 from tooltrust.core.types import Failure, Json, Reply, Request, Tool, Usage, digest
+from tooltrust.models.history import unpaired
 from tooltrust.models.options import ModelOptions
 from tooltrust.models.remote import faults, gateway, keys, truncation
 from tooltrust.models.remote.endpoint import Endpoint, public
@@ -16,6 +17,7 @@ from tooltrust.models.remote.gateway import Exchange, Gateway
 from tooltrust.models.remote.offer import Offer, dialect_of
 from tooltrust.models.remote.prices import Tariff, tariff_of
 from tooltrust.models.remote.replies import read_answer
+from tooltrust.models.remote.turns import wire_messages
 
 NO_TEMPERATURE = "Temperature 0 was dropped, as the model refuses it: replies are sampled."
 IGNORED_TEMPERATURE = "This model may ignore temperature 0, so replies may be sampled."
@@ -97,6 +99,13 @@ class RemoteModel:
             raise ModelError(f"{self.name} needs a key. Set {' and '.join(missing)}.")
 
     def _ask(self, request: Request) -> Reply | Failure:
+        if request.needs_open_model:
+            raise ModelError(
+                f"{self.name} is reached through an API, which neither continues a given start of"
+                " a reply nor shows hidden states. Use an embedded model: --model local/..."
+            )
+        if failure := unpaired(request.messages):
+            return failure
         offer = Offer()
         for tool in request.tools:
             offer.add(tool, self._dialect_for(tool), self._endpoint.provider)
@@ -136,7 +145,7 @@ class RemoteModel:
 
     def _parameters(self, request: Request, offer: Offer) -> Json:
         parameters: Json = {
-            "messages": [{"role": m.role, "content": m.content} for m in request.messages],
+            "messages": wire_messages(request, offer),
             self._limit_name: request.max_tokens,
         }
         if self._temperature:

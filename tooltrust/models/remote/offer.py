@@ -69,14 +69,23 @@ class Offer:
         self.tools.append({"type": "function", "function": json.loads(json.dumps(function))})
 
     def restore(self, call: Call) -> Call:
-        if not (original := self._original_keys.get(call.name)):
-            return call
+        return _with_keys(call, self._original_keys.get(call.name, {}))
 
-        def restored(fields: list[tuple[str, Any]]) -> Json:
-            return {original.get(key, key): value for key, value in fields}
+    def as_shown(self, call: Call) -> Call:
+        """An earlier call, with the property names that the model is shown."""
+        original = self._original_keys.get(call.name, {})
+        return _with_keys(call, {old: new for new, old in original.items()})
 
-        try:
-            arguments = json.loads(call.arguments, object_pairs_hook=restored)
-        except (ValueError, RecursionError):
-            return call
-        return Call(call.name, json.dumps(arguments, ensure_ascii=False))
+
+def _with_keys(call: Call, names: Mapping[str, str]) -> Call:
+    if not names:
+        return call
+
+    def renamed(fields: list[tuple[str, Any]]) -> Json:
+        return {names.get(key, key): value for key, value in fields}
+
+    try:
+        arguments = json.loads(call.arguments, object_pairs_hook=renamed)
+    except (ValueError, RecursionError):
+        return call
+    return Call(call.name, json.dumps(arguments, ensure_ascii=False))

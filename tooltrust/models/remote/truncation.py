@@ -8,6 +8,7 @@ count that sits at a context size, for a prompt that must be longer.
 import json
 
 from tooltrust.core.types import Request
+from tooltrust.models.history import readable_arguments
 from tooltrust.models.remote.replies import Tokens
 from tooltrust.models.tokens import estimate_tokens
 
@@ -47,7 +48,11 @@ def _off(count: int, step: int) -> int:
 def _words(request: Request) -> int:
     """Fewer than the tokens in any tokenizer, however tersely a template writes the tools."""
     texts = [message.content for message in request.messages]
-    texts += [tool.description for tool in request.tools]
+    texts += [call.name for message in request.messages for call in message.calls]
+    texts += [request.prefill, *(tool.description for tool in request.tools)]
+    # Arguments are written anew on the way, without the spaces between their parts.
+    arguments = (readable_arguments(call) for m in request.messages for call in m.calls)
+    texts += [json.dumps(one, separators=(",", ":")) for one in arguments if one]
     schemas = (json.dumps(tool.parameters, separators=(",", ":")) for tool in request.tools)
     # Templates leave out nested descriptions, so only half of a schema's words are counted.
     return sum(len(text.split()) for text in texts) + sum(s.count(" ") for s in schemas) // 2

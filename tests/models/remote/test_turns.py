@@ -1,0 +1,87 @@
+import json
+from dataclasses import replace
+
+import pytest
+
+from tests.support.providers_requests import KINDS, ask, trial
+from tooltrust.core.errors import ModelError
+from tooltrust.core.model import is_open
+from tooltrust.core.types import Call, Message, Reply
+from tooltrust.models import began_call
+from tooltrust.models.remote.replies import Tokens
+from tooltrust.models.remote.truncation import was_cut
+
+LYON = Call("get_weather1", '{"city": "Lyon"}')
+
+
+def talk(*pairs, first=None):
+    first = first or trial()
+    calls = Message("assistant", "", tuple(call for call, _ in pairs))
+    results = (Message("tool", result) for _, result in pairs)
+    return replace(first, messages=(*first.messages, calls, *results))
+
+
+def sent(server):
+    body = server.requests[-1].body
+    return body.get("messages") or body["contents"]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("tools", [trial().tools, ()], ids=["tools", "no tools"])
+def test_calls_and_results_go_out_in_order_even_if_malformed(connect, kind, tools):
+    server, model = connect(kind)
+    request = talk((LYON, "Sunny"), (Call("get_weather2", '{"city": "Nice\ud800'), "Unreadable"))
+    reply = ask(model, replace(request, tools=tools))
+    assert isinstance(reply, Reply)
+    assert any("malformed" in note for note in reply.notes)
+    wire = json.dumps(sent(server))
+    places = [wire.index(word) for word in ("Paris", "Lyon", "Nice", "Sunny", "Unreadable")]
+    assert places == sorted(places)
+
+
+@pytest.mark.parametrize("kind", ["openai", "openai-reasoning"])
+def test_ids_are_counted_and_what_providers_refuse_is_replaced(connect, kind):
+    server, model = connect(kind)
+    ask(model, talk((Call("9.x<|end|>", ""), " "), first=talk((LYON, "Sunny"))))
+    _, first, sunny, second, empty = sent(server)
+    assert first["tool_calls"] == [{"id": "call00001", "type": "function", "function": vars(LYON)}]
+    assert sunny == {"role": "tool", "content": "Sunny", "tool_call_id": "call00001"}
+    assert second["tool_calls"][0]["function"] == {"name": "unknown9_x__end__", "arguments": "{}"}
+    assert empty == {"role": "tool", "content": "(empty)", "tool_call_id": "call00002"}
+
+
+def test_an_earlier_call_has_the_property_names_that_anthropic_is_shown(connect):
+    server, model = connect("anthropic")
+    first = trial({"type": "object", "properties": {"año": {"type": "string"}}})
+    ask(model, talk((Call("get_weather1", '{"año": "x"}'), "Sunny"), first=first))
+    (shown,) = server.requests[0].tools[0].parameters["properties"]
+    assert sent(server)[1]["content"][0]["input"] == {shown: "x"} != {"año": "x"}
+
+
+def test_a_call_with_no_result_is_not_sent(connect):
+    server, model = connect()
+    request = talk((LYON, "Sunny"))
+    assert ask(model, replace(request, messages=request.messages[:-1])).cause == "refused"
+    assert server.requests == []
+
+
+@pytest.mark.parametrize("field", ["prefill", "open_call", "states_only", "choice_only"])
+def test_what_takes_an_open_model_is_an_error(connect, field):
+    server, model = connect()
+    assert not is_open(model)
+    with pytest.raises(ModelError, match="embedded model"):
+        ask(model, replace(trial(), **{field: "So" if field == "prefill" else True}))
+    assert server.requests == []
+
+
+def test_until_call_is_answered_in_full(connect):
+    _, model = connect()
+    reply = ask(model, replace(trial(), until_call=True))
+    assert reply == ask(model)
+    assert began_call(reply, trial().tools)
+
+
+def test_a_cut_within_a_long_call_is_noticed():
+    long = Call("get_weather1", json.dumps({"city": "word " * 900}))
+    assert was_cut(talk((long, "Sunny")), Tokens(512), None)
+    assert not was_cut(talk((LYON, "Sunny")), Tokens(512), None)
