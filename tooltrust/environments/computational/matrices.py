@@ -1,4 +1,4 @@
-"""Traces, determinants and squares of matrices from 2×2 to 5×5."""
+"""Traces, determinants and squares of matrices with 2 to 5 rows."""
 
 import re
 from collections.abc import Iterator
