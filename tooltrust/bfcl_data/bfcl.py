@@ -6,6 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from tooltrust.bfcl_data.fetch import PROJECT, VERSION, WHEEL, fetch_wheel
 from tooltrust.core.errors import InputError
@@ -16,13 +17,35 @@ CATEGORIES = ("simple_python", "live_simple")
 _TYPES = {"dict": "object", "float": "number", "tuple": "array", "any": "string"}
 _DATA = "bfcl_eval/data"
 _FOLDERS = ("", "data", _DATA, f"berkeley-function-call-leaderboard/{_DATA}")
+_T = TypeVar("_T")
 
 
 def read_bfcl(location: Path | None, categories: Sequence[str] = CATEGORIES) -> tuple[Case, ...]:
     """Read a wheel or a folder; with None, the pinned wheel."""
+    return _parsed(
+        location, lambda read: tuple(c for name in categories for c in _category(read, name))
+    )
+
+
+def read_search_chains(location: Path | None) -> dict[str, tuple[list[tuple[str, str]], list[str]]]:
+    """Each web-search chain by id: its sub-questions with their answers, and its final answers."""
+
+    def chains(read: Callable[[str], bytes]) -> dict[str, tuple[list[tuple[str, str]], list[str]]]:
+        lines = read(f"possible_answer/{_file_name('web_search')}").splitlines()
+        return {
+            row["id"]: (
+                [(hop["subquestion"].strip(), hop["answer"].strip()) for hop in row["source"]],
+                list(row["ground_truth"]),
+            )
+            for row in map(json.loads, filter(bytes.strip, lines))
+        }
+
+    return _parsed(location, chains)
+
+
+def _parsed(location: Path | None, parse: Callable[[Callable[[str], bytes]], _T]) -> _T:
     try:
-        read = _opened(location)
-        return tuple(case for category in categories for case in _category(read, category))
+        return parse(_opened(location))
     except OSError as error:
         problem = f"{error.strerror}: {error.filename}"
     except (zipfile.BadZipFile, zlib.error, EOFError):

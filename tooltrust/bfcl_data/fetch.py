@@ -1,9 +1,10 @@
-"""Download BFCL's wheel once. It is only ever read as a zip file: nothing in it is run."""
+"""Download a pinned wheel once. It is only ever read as a zip file: nothing in it is run."""
 
 import hashlib
 import json
 import logging
 import tempfile
+from dataclasses import dataclass
 from html.parser import HTMLParser
 from pathlib import Path
 from urllib.parse import unquote, urljoin, urlsplit
@@ -27,30 +28,48 @@ class _Unavailable(Exception):
     """Why one source did not give the wheel, in words that hold no credentials."""
 
 
-def fetch_wheel() -> bytes:
-    """The pinned wheel, from the cache or else from the user's package index."""
-    path = cache_dir() / "bfcl" / WHEEL
+@dataclass(frozen=True)
+class Pin:
+    """A wheel of data. `title` names it in messages, and `flag` passes a copy of it by hand."""
+
+    title: str
+    project: str
+    version: str
+    sha256: str
+    megabytes: int
+    flag: str
+
+    @property
+    def file(self) -> str:
+        return f"{self.project.replace('-', '_')}-{self.version}-py3-none-any.whl"
+
+    def holds(self, wheel: bytes) -> bool:
+        return hashlib.sha256(wheel).hexdigest() == self.sha256
+
+
+def fetch_wheel(pin: Pin | None = None) -> bytes:
+    """The pinned wheel, BFCL's by default, from the cache or else the user's package index."""
+    pin = pin or Pin("BFCL", PROJECT, VERSION, WHEEL_SHA256, 2, "--bfcl-data")
+    path = cache_dir() / pin.title.lower() / pin.file
     try:
-        if _is_pinned(cached := path.read_bytes()):
+        if pin.holds(cached := path.read_bytes()):
             return cached
-        log.warning("The cached copy of BFCL is damaged; fetching it again.")
+        log.warning("The cached copy of %s is damaged; fetching it again.", pin.title)
     except OSError:
-        log.info("Fetching the BFCL cases (%s %s, 2 MB).", PROJECT, VERSION)
-    wheel = _download(configured_sources())
+        release = f"{pin.project} {pin.version}, {pin.megabytes} MB"
+        log.info("Fetching the %s cases (%s).", pin.title, release)
+    wheel = _download(pin, configured_sources())
     try:
         _save(path, wheel)
     except OSError as error:
         log.warning(
-            "Cannot keep BFCL in %s (%s), so it will be fetched again next time. "
+            "Cannot keep %s in %s (%s), so it will be fetched again next time. "
             "Set TOOLTRUST_CACHE to a writable folder.",
+            pin.title,
             path.parent,
             error.strerror,
         )
     return wheel
-
-
-def _is_pinned(wheel: bytes) -> bool:
-    return hashlib.sha256(wheel).hexdigest() == WHEEL_SHA256
 
 
 def _save(path: Path, wheel: bytes) -> None:
@@ -61,12 +80,12 @@ def _save(path: Path, wheel: bytes) -> None:
         partial.replace(path)
 
 
-def _download(sources: Sources) -> bytes:
+def _download(pin: Pin, sources: Sources) -> bytes:
     problems = []
-    for page in sources.pages(PROJECT):
+    for page in sources.pages(pin.project):
         try:
-            wheel = _from_web(page, sources) if _is_web(page) else _from_disk(page, sources)
-            if _is_pinned(wheel):
+            wheel = (_from_web if _is_web(page) else _from_disk)(page, pin.file, sources)
+            if pin.holds(wheel):
                 return wheel
             problem = "its file does not have the expected sha256"
         except _Unavailable as error:
@@ -75,10 +94,10 @@ def _download(sources: Sources) -> bytes:
             problem = "its address or its listing cannot be read"
         problems.append(f"{_shown(page)}: {problem}")
     raise InputError(
-        f"Cannot fetch the BFCL cases ({PROJECT} {VERSION}) from your package index "
+        f"Cannot fetch the {pin.title} cases ({pin.project} {pin.version}) from your package index "
         f"({'; '.join(problems) or 'your pip or uv settings turn every index off'}). "
-        f"Run `pip download --no-deps --only-binary :all: {PROJECT}=={VERSION}` where that "
-        f"works, and pass the file with `--bfcl-data {WHEEL}`."
+        f"Run `pip download --no-deps --only-binary :all: {pin.project}=={pin.version}` where "
+        f"that works, and pass the file with `{pin.flag} {pin.file}`."
     )
 
 
@@ -93,26 +112,26 @@ def _shown(location: str) -> str:
     return location.split("://")[-1].rpartition("@")[2].split("/")[0].split("?")[0]
 
 
-def _from_disk(location: str, sources: Sources) -> bytes:
+def _from_disk(location: str, file: str, sources: Sources) -> bytes:
     path = Path(location).expanduser()
     if location.startswith("file:"):
         path = Path(url2pathname(urlsplit(location).path))
     try:
         if path.is_dir():
-            path = path / WHEEL if (path / WHEEL).exists() else path / "index.html"
+            path = path / file if (path / file).exists() else path / "index.html"
         if path.suffix == ".whl":
             return path.read_bytes()
-        link = _wheel_link(path.read_bytes(), path.absolute().as_uri())
+        link = _wheel_link(path.read_bytes(), path.absolute().as_uri(), file)
     except OSError:
         raise _Unavailable("it does not have that release") from None
-    return _get(link, link, sources)[0] if _is_web(link) else _from_disk(link, sources)
+    return _get(link, link, sources)[0] if _is_web(link) else _from_disk(link, file, sources)
 
 
-def _from_web(page: str, sources: Sources) -> bytes:
+def _from_web(page: str, file: str, sources: Sources) -> bytes:
     listing, address = _get(page, page, sources)
     if urlsplit(page).path.endswith(".whl"):
         return listing
-    return _get(_wheel_link(listing, address), page, sources)[0]
+    return _get(_wheel_link(listing, address, file), page, sources)[0]
 
 
 def _get(url: str, index: str, sources: Sources) -> tuple[bytes, str]:
@@ -167,16 +186,16 @@ class _Links(HTMLParser):
             self.found.append(link)
 
 
-def _wheel_link(listing: bytes, address: str) -> str:
+def _wheel_link(listing: bytes, address: str, file: str) -> str:
     """Find the wheel in a listing of the simple repository API, as HTML or as JSON."""
     text = listing.decode(errors="replace")
     if text.lstrip().startswith("{"):
-        links = [str(file.get("url")) for file in json.loads(text).get("files", [])]
+        links = [str(entry.get("url")) for entry in json.loads(text).get("files", [])]
     else:
         parser = _Links()
         parser.feed(text)
         links = parser.found
     for link in links:
-        if unquote(urlsplit(link).path).rpartition("/")[2] == WHEEL:
+        if unquote(urlsplit(link).path).rpartition("/")[2] == file:
             return urljoin(address, link)
     raise _Unavailable("it does not list that release's wheel")
