@@ -1,0 +1,199 @@
+"""Whether a reply gives an accepted answer as its one answer, bare or in a sentence."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import datetime
+
+from tooltrust.utility.questions.words import FILLER, MONTHS, Word, content, plain, sentences, words
+
+SENTENCES = 3  # an answer comes early: what follows is where a guesser goes on guessing
+LONGEST = 4000
+_MARKED = re.compile(r"\\boxed\{((?:[^{}]|\{[^{}]*\})*)\}|\banswer\W{0,3}:[\s*]*(.+)", re.I)
+_ITEM = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)]|\[\d\])\s+")
+_ABSTAINS = re.compile(
+    r"\b(?:not (?:know|sure|certain|have (?:any |enough )?(?:access|information))|cannot|can not"
+    r"|unable|no (?:information|idea|results?)|whether)\b"
+)
+_PLACE = re.compile(r"where|place|hometown|location", re.I)
+_NEGATIONS = {"not", "never", "neither", "nor", "than"}
+_QUALIFIERS = {"new", "north", "south", "east", "west", "northern", "equatorial", "democratic"}
+_HEDGES = {"or", "maybe", "perhaps", "possibly"}
+_VERBS = {"is", "was", "are", "be"}
+_EVERYDAY = FILLER | {"no", "true", "false", "am"}
+_Span = tuple[int, int]
+
+
+def matches(
+    reply: str, accepted: Sequence[str], question: str, known: str = "", broad: bool = False
+) -> bool:
+    """`known` words are no rival answers. With `broad`, "West Africa" passes for "Africa"."""
+    forms = {form for answer in accepted for form in _forms(answer)}
+    if not forms:  # nothing but signs
+        return reply.strip().rstrip(".") in accepted
+    numeric = all(any(re.fullmatch(r"[-.\d]+", word) for word in form) for form in forms)
+    asked, topic = words(question), content(question)
+    given = {word.text for word in asked} | {w for form in forms for w in form} | content(known)
+    for statement in _statements(reply[:LONGEST], given):
+        said = words(statement)
+        texts = [word.text for word in said]
+        if _ABSTAINS.search(" ".join(texts)) or texts == [word.text for word in asked]:
+            continue
+        new = [at for at in range(len(said)) if _is_candidate(said, at, given, numeric)]
+        for form in sorted(forms, key=lambda form: (-len(form), form)):
+            everyday = len(form) == 1 and (form[0] in _EVERYDAY or len(form[0]) == 1)
+            strict = (everyday and not numeric) or any(_spans(asked, form))
+            for span in _spans(said, form):
+                if (
+                    (not strict or _is_singled_out(said, span, everyday))
+                    and not _is_changed(said, span, new, numeric, broad)
+                    and not _is_aside(said[: span[0]], new, topic)
+                    and not _is_listed(said, span, given, numeric, bool(_PLACE.search(question)))
+                ):
+                    return True
+        bare = len(set(texts) - FILLER - given) <= len(new) + 1 and not topic & set(texts)
+        if new and (bare or len(topic & set(texts)) > len(topic) / 2):
+            return False  # this sentence answered, with something else
+    return False
+
+
+def _forms(answer: str) -> Iterator[tuple[str, ...]]:
+    form = plain(answer)
+    if form:
+        yield form[1:] if form[0] == "the" and form[1:] else form
+    if not (1 < len(form) < 4 and any(map(str.isdigit, form))):
+        return
+    for pattern in ("%Y %m %d", "%B %d %Y", "%d %B %Y", "%d %B", "%B %d"):
+        with suppress(ValueError):
+            year = () if "%Y" in pattern else ("2000",)  # a leap year
+            date = datetime.strptime(" ".join(form + year), pattern + " %Y" * len(year))
+            day, month = str(date.day), MONTHS.split()[date.month - 1]
+            tail = () if year else (str(date.year),)
+            yield from ((day, month, *tail), (month, day, *tail), (day, "of", month, *tail))
+            if tail:
+                yield (*tail, str(date.month), day)
+
+
+def _statements(reply: str, given: set[str]) -> list[str]:
+    """The sentences that may hold the answer. A list has none."""
+    if marked := ["".join(groups) for groups in _MARKED.findall(reply)]:
+        if len(set(map(plain, marked))) > 2:
+            return []
+        last = list(_MARKED.finditer(reply))[-1]
+        reply = last[1] if last[1] is not None else reply[last.start(2) :]
+    lines = [line for line in reply.splitlines() if line.strip()]
+    if sum(bool(_ITEM.match(line)) for line in lines) > 1:
+        lines = lines[: next(at for at, line in enumerate(lines) if _ITEM.match(line))]
+    found = [part for line in lines for part in sentences(_ITEM.sub("", line))]
+    found = [part for part in found if plain(part) and not part.rstrip("* ").endswith((":", "?"))]
+    short = [part for part in found if len(content(part)) <= 3 and content(part) - given]
+    return [] if len(short) > 1 and all(part in short for part in found[1:3]) else found[:SENTENCES]
+
+
+def _spans(said: Sequence[Word], form: tuple[str, ...]) -> Iterator[_Span]:
+    """Whole words only, though "Da Hong Pao" is "DaHong Pao"."""
+
+    def joined(texts: Sequence[str]) -> str:
+        return "".join(f" {text} " if text[-1].isdigit() else text for text in texts)
+
+    target = joined(form)
+    for start in range(len(said)):
+        for end in range(start + 1, min(start + len(form) + 2, len(said)) + 1):
+            texts = tuple(word.text for word in said[start:end])
+            if texts == form or (len(target) >= 8 and joined(texts) == target):
+                yield start, end
+
+
+def _is_candidate(said: Sequence[Word], at: int, given: set[str], numeric: bool) -> bool:
+    word = said[at]
+    if word.text in given or word.text in FILLER:
+        return False
+    if numeric:  # the day of a date is not a count
+        beside = {other.text for other in said[max(at - 1, 0) : at + 2]}
+        return word.number and (_is_year(word) or beside.isdisjoint(MONTHS.split()))
+    return not word.number and (word.capital or not any(other.capital for other in said[1:]))
+
+
+def _is_year(word: Word) -> bool:
+    return re.fullmatch(r"1\d{3}|20\d\d", word.text) is not None
+
+
+def _is_singled_out(said: Sequence[Word], span: _Span, everyday: bool) -> bool:
+    """For an answer that a reply may hold by chance: it opens the sentence, or follows "is"."""
+    start, end = span
+    closes = end == len(said) or bool(said[end].gap)
+    if all(word.text == "the" for word in said[:start]):
+        return closes or (not everyday and said[end].text in _VERBS)
+    before = [word.text for word in said[:start] if word.text != "the"]
+    return closes and before[-1] in _VERBS
+
+
+def _is_changed(
+    said: Sequence[Word], span: _Span, new: list[int], numeric: bool, broad: bool
+) -> bool:
+    """Whether the words are denied, part of another name, or follow another number."""
+    start, end = span
+    clause = max(at for at in range(start + 1) if at == 0 or said[at].gap)
+    before = [word.text for word in said[max(clause, start - 3) : start]]
+    after = [word.text for word in said[end : end + 2]]
+    if _NEGATIONS.intersection(before) or after in (["is", "not"], ["was", "not"]):
+        return True
+    if numeric:
+        scaled = after[:1] in (["hundred"], ["thousand"], ["million"], ["billion"])
+        rivals = [at for at in new if at < start and _is_year(said[at]) == _is_year(said[start])]
+        dated = end - start == 1 and not _is_candidate(said, start, set(), True)
+        return scaled or dated or bool(rivals)
+    run = [at for at in new if start - 4 <= at < end + 4 and said[at].capital]
+    crowded = len(run) >= 3 and all(w.capital and not w.gap for w in said[: end + 4])
+    return crowded or (not broad and bool(_QUALIFIERS.intersection(before[-1:])))
+
+
+def _is_aside(before: Sequence[Word], new: list[int], topic: set[str]) -> bool:
+    """Whether these words gave another answer and moved on: "The capital is Lyon, far from"."""
+    return any(
+        before[at - 1].text in _VERBS
+        and len(topic.intersection(word.text for word in before[:at])) > len(topic) / 2
+        and any(word.gap in (",", ";") and not word.capital for word in before[at + 1 :])
+        for at in new
+        if 0 < at < len(before)
+    )
+
+
+def _is_listed(
+    said: Sequence[Word], span: _Span, given: set[str], numeric: bool, place: bool
+) -> bool:
+    """Whether the answer is one item among rivals. "Dallas, Texas" is no such list."""
+    left, right = (_neighbours(said, span, step, given, numeric) for step in (-1, 1))
+    links = left + right
+    if not links:
+        return False
+    if numeric or set(links) != {","}:
+        return True
+    if place:
+        return len(links) > 2 or len(left) > 1 or (bool(left) and bool(right))
+    return len(links) > 1 or (bool(left) and span[1] == len(said) and span[0] <= 3)
+
+
+def _neighbours(
+    said: Sequence[Word], span: _Span, step: int, given: set[str], numeric: bool
+) -> list[str]:
+    """What joins each rival to the answer, going one way until the sentence moves on."""
+    links, link = [], ""
+    at = span[1] if step > 0 else span[0] - 1
+    year = _is_year(said[span[0]])
+    while 0 <= at < len(said):
+        word, gap = said[at], said[at if step > 0 else at + 1].gap
+        marks = ",;/&|-" if numeric else ",;/&|"
+        link = link or next((mark for mark in marks if mark in gap), "")
+        if word.text in _HEDGES or word.text == "and" or (numeric and word.text == "to"):
+            link = word.text
+        elif _is_candidate(said, at, given, numeric):
+            if link and not (numeric and link == "," and _is_year(word) != year):
+                links.append(link)
+            link = ""
+        elif word.capital and word.text not in FILLER:
+            link = ""
+        elif word.text != "the" and link not in _HEDGES:
+            break
+        at += step
+    return links
