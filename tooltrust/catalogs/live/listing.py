@@ -23,7 +23,7 @@ def list_all(endpoints: Sequence[Endpoint], timeout: float) -> list[Server]:
     """Each server has `timeout` seconds from its own start."""
     # In a thread, an interrupt cannot land amid the cleanup, and the caller may have a loop.
     stop = threading.Event()
-    with quiet_sdk(), _exit_on_termination(), ThreadPoolExecutor(1) as pool:
+    with quiet_sdk(), exit_on_termination(), ThreadPoolExecutor(1) as pool:
         future = pool.submit(anyio.run, _list_all, endpoints, timeout, stop)
         try:
             while not future.done():
@@ -47,7 +47,7 @@ def quiet_sdk() -> Iterator[None]:
 
 
 @contextmanager
-def _exit_on_termination() -> Iterator[None]:
+def exit_on_termination() -> Iterator[None]:
     """A cancelled CI job signals only us: the servers are in process groups of their own."""
 
     def leave(number: int, frame: object) -> None:
