@@ -1,6 +1,5 @@
 """What a run folder is a run of, and which changes to that it can take."""
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 
@@ -9,6 +8,8 @@ from tooltrust.bfcl_data import CaseSet
 from tooltrust.core.errors import InputError
 from tooltrust.core.types import Case, Json, Message, Tool
 from tooltrust.store import Store
+from tooltrust.study.changes import model_conflicts
+from tooltrust.study.manifest import refuse_studies
 
 REWRITER = "(rewriter)"
 """The name under which the store files the rewriter's replies and spending."""
@@ -44,6 +45,7 @@ class Manifest:
 
     def check_fits(self, store: Store) -> None:
         """Raise InputError if this run would mix with, or hide, what the store holds."""
+        refuse_studies(store)
         old = Manifest.load(store) if store.has_replies() else None
         if old is None:
             return
@@ -67,11 +69,7 @@ class Manifest:
                 yield f"--{name.replace('_', '-')} {before} against {now}"
         if dropped := [edit for edit in old.edits if edit not in self.edits]:
             yield f"it also has the edits {', '.join(dropped)}"
-        for model in answered:
-            if model not in self.models:
-                yield f"it also has the model {model}"
-            elif changed := _changed(old.models[model], self.models[model]):
-                yield f"{model} is not the same ({changed})"
+        yield from model_conflicts(old.models, self.models, answered)
 
 
 def experiment_differences(one: Manifest, other: Manifest) -> Iterator[str]:
@@ -99,16 +97,6 @@ def _describe_rewrites(manifest: Manifest) -> str:
     if rewrites["kind"] == "templates":
         return "templates"
     return f"the {rewrites['kind']} {rewrites['source']}, hash {rewrites['identity'][:8]}"
-
-
-def _changed(before: Json, now: Json) -> str:
-    keys = [key for key in {**before, **now} if not _same(before.get(key), now.get(key))]
-    return ", ".join(f"{key} {before.get(key)} against {now.get(key)}" for key in keys)
-
-
-def _same(one: object, other: object) -> bool:
-    """Equal once stored, where a tuple is a list."""
-    return json.dumps(one, sort_keys=True) == json.dumps(other, sort_keys=True)
 
 
 def _case(saved: Json) -> Case:

@@ -1,1 +1,1 @@
-"""What the studies of episodes share: their run folder and their result lines."""
+"""What the studies beside the audit share: a run folder's manifest, and asking its models."""

@@ -21,6 +21,7 @@ from tooltrust.core.model import Model
 from tooltrust.core.types import Failure, Json, Request
 from tooltrust.runner import Budget, Progress, Replay, Result, Runner
 from tooltrust.store import Store
+from tooltrust.study.manifest import refuse_studies
 
 Failures: TypeAlias = dict[tuple[str, str], Failure]
 
@@ -138,6 +139,7 @@ def _label(model: Model) -> str:
 
 def _claim(store: Store, model: Model, budget: Budget) -> None:
     """Replies are filed by the model's name, so a folder must not see that name change meaning."""
+    refuse_studies(store)
     budget.check_price(model)
     known = store.document("check") or {}
     fingerprint = json.loads(json.dumps(model.fingerprint))
