@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support import simulated
+from tests.support.gallery import gallery
 from tooltrust.reports.folder import write_run
 
 pytestmark = pytest.mark.browser
@@ -140,3 +141,23 @@ def test_a_choice_only_page_says_what_it_is_and_fits_a_phone(opened, tmp_path):
     expect(page.get_by_text("They are not correct usage")).to_be_visible()
     expect(page.locator("table.contests tbody tr").first).to_contain_text("+76.2")
     page.locator("table.contests tbody tr").first.click()
+
+
+@pytest.mark.parametrize("width", [360, 1280])
+def test_a_studys_charts_fit_and_no_two_texts_overlap(opened, tmp_path, width):
+    (tmp_path / "report.html").write_text(gallery(), encoding="utf-8")
+    page = opened(SimpleNamespace(folder=tmp_path), width=width)
+    assert page.evaluate("document.documentElement.scrollWidth") == width
+    faults = page.locator("svg.canvas").evaluate_all(
+        """charts => charts.map(chart => {
+            const texts = [...chart.querySelectorAll("text")], all = chart.viewBox.baseVal;
+            const meet = (a, b) => a.x + 1 < b.x + b.width && b.x + 1 < a.x + a.width
+                && a.y + 1 < b.y + b.height && b.y + 1 < a.y + a.height;
+            return texts.filter(text => {
+                const box = text.getBBox();
+                return box.x < -1 || box.x + box.width > all.width + 1
+                    || texts.some(other => other !== text && meet(box, other.getBBox()));
+            }).map(text => text.textContent);
+        })"""
+    )
+    assert faults == [[]] * 9

@@ -9,7 +9,7 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from tooltrust.reports import figures
+from tooltrust.reports import estimates, figures
 from tooltrust.reports.plain import visible
 
 
@@ -28,18 +28,27 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(
+        bounds=estimates.bounds,
         count=figures.count,
         counted=figures.counted,
         dollars=figures.dollars,
+        estimate=estimates.estimate,
+        figure=estimates.figure,
         percent=figures.percent,
         points=_with_minus_signs(figures.points),
         score=figures.score,
         share_span=figures.share_span,
         span=_with_minus_signs(figures.span),
     )
-    style, script = _asset("report.css"), _asset("report.js")
-    environment.globals.update(style=style, script=script, policy=_policy(style, script))
+    environment.globals.update(assets("report.css"))
     return environment
+
+
+@cache
+def assets(*sheets: str) -> dict[str, str]:
+    """What base.html needs for a page with these style sheets."""
+    style, script = Markup("").join(map(_asset, sheets)), _asset("report.js")
+    return {"style": style, "script": script, "policy": _policy(style, script)}
 
 
 def _with_minus_signs(figure: Callable[..., str]) -> Callable[..., str]:

@@ -1,0 +1,163 @@
+"""The XY chart: lines with bands, and points with error bars."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+from markupsafe import Markup
+
+from tooltrust.core.types import Estimate
+from tooltrust.reports.charts import elements as el
+from tooltrust.reports.charts.axes import Axis, Scale, reach
+from tooltrust.reports.charts.labels import Box, Labeller, shortened
+from tooltrust.reports.estimates import Value, as_estimate, estimate
+from tooltrust.reports.figures import counted
+
+HEIGHT = 370
+PLOT = Box(62, 32, el.WIDTH - 26, HEIGHT - 46)
+
+
+@dataclass(frozen=True)
+class Point:
+    x: Value
+    y: Value
+    label: str = ""
+
+
+@dataclass(frozen=True)
+class Series:
+    """With `line`, the points are joined in the order given and the intervals of y are a band.
+
+    Without it, each point has error bars for x and y. A point with no value breaks a line.
+    """
+
+    name: str
+    points: Sequence[Point]
+    line: bool = True
+
+
+@dataclass(frozen=True)
+class Reference:
+    """A dashed line across the chart, at `x` or at `y`."""
+
+    label: str
+    x: float | None = None
+    y: float | None = None
+
+
+class _Mark(NamedTuple):
+    """A point's place, the places of its intervals' ends, and its texts."""
+
+    x: float
+    y: float
+    xs: tuple[float, float]
+    ys: tuple[float, float]
+    label: str
+    title: str
+
+
+def xy(
+    title: str, series: Sequence[Series], x: Axis, y: Axis, references: Sequence[Reference] = ()
+) -> Markup:
+    """Series are named in a legend, and points by labels that never overlap."""
+    pairs = [(as_estimate(p.x), as_estimate(p.y)) for one in series for p in one.points]
+    pairs = [pair for pair in pairs if pair[0].value is not None and pair[1].value is not None]
+    if not pairs:
+        return el.nothing(title)
+    xs = reach([*(pair[0] for pair in pairs), *(as_estimate(one.x) for one in references)])
+    ys = reach([*(pair[1] for pair in pairs), *(as_estimate(one.y) for one in references)])
+    across, up = Scale(x, xs, PLOT.left, PLOT.right), Scale(y, ys, PLOT.bottom, PLOT.top)
+    marks = [[_mark(one.name, point, across, up) for point in one.points] for one in series]
+
+    labeller = Labeller(Box(PLOT.left + 2, PLOT.top - 10, el.WIDTH - 2, PLOT.bottom - 1))
+    parts = list(_frame(across, up))
+    for number, (one, own) in enumerate(zip(series, marks, strict=True)):
+        parts.append(el.tag("g", *_series(number, one, own, labeller), class_=el.colour(number)))
+    for mark in (mark for own in marks for mark in own if mark and mark.label):
+        parts += labeller.place(mark.label, mark.x, mark.y)
+    for reference in references:
+        parts += _reference(reference, across, up, labeller)
+
+    rows = [
+        (", ".join(filter(None, (s.name, p.label))), estimate(p.x, x.kind), estimate(p.y, y.kind))
+        for s in series
+        for p in s.points
+    ]
+    rows += [(r.label, estimate(r.x, x.kind), estimate(r.y, y.kind)) for r in references]
+    crowded = f"There was no room for {counted(labeller.left_out, 'label')}; see the figures."
+    return el.drawing(
+        title,
+        el.canvas(title, HEIGHT, parts),
+        el.legend((number, one.name, one.line) for number, one in enumerate(series) if one.name),
+        el.note(crowded) if labeller.left_out else "",
+        el.figures(title, ("Point", x.title, y.title), rows),
+    )
+
+
+def _mark(name: str, point: Point, across: Scale, up: Scale) -> _Mark | None:
+    def ends(one: Estimate, value: float, scale: Scale) -> tuple[float, float]:
+        if one.low is None or one.high is None:
+            return scale(value), scale(value)
+        return scale(one.low), scale(one.high)
+
+    x, y = as_estimate(point.x), as_estimate(point.y)
+    if x.value is None or y.value is None:
+        return None
+    who = shortened(point.label or name)
+    title = f"{who}: {estimate(x, across.axis.kind)}, {estimate(y, up.axis.kind)}"
+    xs, ys = ends(x, x.value, across), ends(y, y.value, up)
+    return _Mark(across(x.value), up(y.value), xs, ys, point.label, title)
+
+
+def _frame(across: Scale, up: Scale) -> Iterator[Markup]:
+    for tick in across.ticks:
+        yield el.line("grid", across(tick), PLOT.top, across(tick), PLOT.bottom)
+        yield el.text(across.label(tick), across(tick), PLOT.bottom + 18, kind="tick")
+    for tick in up.ticks:
+        yield el.line("grid", PLOT.left, up(tick), PLOT.right, up(tick))
+        yield el.text(up.label(tick), PLOT.left - 8, up(tick) + 4, "end", "tick")
+    below = shortened(across.axis.title, 420) + " (log scale)" * across.axis.log
+    yield el.text(below, (PLOT.left + PLOT.right) / 2, HEIGHT - 8)
+    yield el.text(shortened(up.axis.title, 480) + " (log scale)" * up.axis.log, 1, 14, "start")
+
+
+def _series(
+    number: int, series: Series, marks: Sequence[_Mark | None], labeller: Labeller
+) -> Iterator[Markup]:
+    size = 0.7 if series.line and len(marks) > 12 else 1
+    for _, some in groupby(marks, bool):
+        run = [mark for mark in some if mark]
+        if series.line and len(run) > 1:
+            yield from _joined(number, run, labeller)
+        banded = series.line and len({round(m.x) for m in run if m.ys[0] != m.ys[1]}) > 1
+        for mark in run:
+            if not banded and mark.ys[0] != mark.ys[1]:
+                yield el.line("error", mark.x, mark.ys[0], mark.x, mark.ys[1])
+            if not banded and mark.xs[0] != mark.xs[1]:
+                yield el.line("error", mark.xs[0], mark.y, mark.xs[1], mark.y)
+            labeller.avoid(mark.x, mark.y)
+            yield el.marker(number, mark.x, mark.y, mark.title, size)
+
+
+def _joined(number: int, run: Sequence[_Mark], labeller: Labeller) -> Iterator[Markup]:
+    def path(places: Sequence[tuple[float, float]]) -> str:
+        return " ".join(f"{x:.1f},{y:.1f}" for x, y in places)
+
+    band = [(m.x, m.ys[0]) for m in run] + [(m.x, m.ys[1]) for m in reversed(run)]
+    yield el.tag("polygon", points=path(band), class_="area")
+    middle = path([(mark.x, mark.y) for mark in run])
+    yield el.tag("polyline", points=middle, class_="line", stroke_dasharray=el.dash(number))
+    for one, other in pairwise(run):
+        steps = int(abs(other.x - one.x) + abs(other.y - one.y)) // 12
+        for share in (step / steps for step in range(1, steps)):
+            labeller.avoid(one.x + share * (other.x - one.x), one.y + share * (other.y - one.y), 1)
+
+
+def _reference(one: Reference, across: Scale, up: Scale, labeller: Labeller) -> Iterator[Markup]:
+    if (x := as_estimate(one.x).value) is not None:
+        yield el.line("reference", across(x), PLOT.top, across(x), PLOT.bottom)
+        yield from labeller.place(one.label, across(x), PLOT.top + 12, "label tick")
+    elif (y := as_estimate(one.y).value) is not None:
+        yield el.line("reference", PLOT.left, up(y), PLOT.right, up(y))
+        yield from labeller.place(one.label, PLOT.right, up(y), "label tick")

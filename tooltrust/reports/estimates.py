@@ -1,0 +1,68 @@
+"""How an Estimate is written. It may be the value itself, its JSON, a bare number or None."""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Any, Literal, TypeAlias
+
+from tooltrust.core.types import Estimate
+from tooltrust.reports.figures import UNDEFINED, percent, points
+
+Value: TypeAlias = Estimate | Mapping[str, Any] | float | None
+Kind: TypeAlias = Literal["percent", "points", "decimal", "number"]
+"""0.125 is 12% as a percent, +12.5 as points, 0.125 as a decimal and 0.12 as a number."""
+
+
+def as_estimate(value: Value) -> Estimate:
+    """NaN and infinity become None."""
+    if isinstance(value, Mapping):
+        value = Estimate(value["value"], value["low"], value["high"], value["n"])
+    if not isinstance(value, Estimate):
+        value = Estimate(value, None, None, 0)
+    low, high = _finite(value.low), _finite(value.high)
+    if low is None or high is None:
+        low = high = None
+    return Estimate(_finite(value.value), low, high, value.n)
+
+
+def figure(value: Value, kind: Kind = "percent") -> str:
+    """The value alone."""
+    number = as_estimate(value).value
+    if number is None:
+        return UNDEFINED
+    writers: Mapping[Kind, Callable[[float], str]] = {
+        "percent": percent,
+        "points": points,
+        "decimal": _decimal,
+        "number": _number,
+    }
+    return writers[kind](number).replace("-", "−")
+
+
+def bounds(value: Value, kind: Kind = "percent") -> str:
+    """The interval alone."""
+    found = as_estimate(value)
+    if found.low is None:
+        return UNDEFINED
+    return f"{figure(found.low, kind)} to {figure(found.high, kind)}"
+
+
+def estimate(value: Value, kind: Kind = "percent") -> str:
+    """The value, and its interval in brackets if it has one."""
+    found = as_estimate(value)
+    if found.value is None or found.low is None:
+        return figure(found, kind)
+    return f"{figure(found, kind)} ({bounds(found, kind)})"
+
+
+def _finite(number: float | None) -> float | None:
+    return float(number) if number is not None and math.isfinite(number) else None
+
+
+def _decimal(number: float) -> str:
+    return f"{number:z.3f}"
+
+
+def _number(number: float) -> str:
+    if abs(number) >= 100 or number == int(number):
+        return f"{number:z,.0f}"
+    return f"{number:.2g}" if abs(number) < 0.1 else f"{number:.2f}"
