@@ -18,12 +18,14 @@ def compare(
     ),
     json: JsonFlag = False,
 ) -> None:
-    """Set several runs side by side: which model is hardest to sway?"""
+    """Set several runs of one study side by side: which model is hardest to sway?"""
     from tooltrust.audit.comparison import compare_runs
     from tooltrust.audit.record import read_record
-    from tooltrust.cli.publishing import exit_code, print_results, run_folder
+    from tooltrust.cli.publishing import exit_code, print_results, publish_study, run_folder
+    from tooltrust.cli.studies import module_of
     from tooltrust.reports.folder import write_comparison
     from tooltrust.store import FILE_NAME, make_folder, snapshot
+    from tooltrust.study.manifest import study_of
 
     folders = {run_folder(run).resolve(): run for run in runs}.values()
     if (out / FILE_NAME).exists():
@@ -32,7 +34,22 @@ def compare(
         )
     command = shlex.join(["tooltrust", "compare", *map(str, folders)])
     with ExitStack() as stack:
-        records = {str(run): read_record(stack.enter_context(snapshot(run))) for run in folders}
+        stores = {str(run): stack.enter_context(snapshot(run)) for run in folders}
+        module, *_ = [module_of(store) for store in stores.values()]
+        studies = {study_of(store): run for run, store in stores.items()}
+        if len(studies) > 1:
+            which = ", ".join(f"{run} is `tooltrust {study}`" for study, run in studies.items())
+            raise InputError(f"These are runs of different studies: {which}. Give runs of one.")
+        if module and not hasattr(module, "comparison"):
+            raise InputError(
+                f"Runs of `tooltrust {next(iter(studies))}` have no comparison. To see several"
+                " models on one page, repeat --model in one run."
+            )
+        if module:
+            publication = module.comparison(stores, command)
+            make_folder(out)
+            raise typer.Exit(exit_code(publish_study(publication, out, json)))
+        records = {run: read_record(store) for run, store in stores.items()}
         results, models = compare_runs(records, command)
     if len(models) < 2:
         raise InputError("That is one model. Give two run folders, or one with several models.")

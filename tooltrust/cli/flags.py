@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import math
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import BadParameter, Option
@@ -40,4 +41,32 @@ DeviceFlag = Annotated[
 ]
 TrustFlag = Annotated[
     bool, Option("--trust-remote-code", help="Let a local model run its own Python code.")
+]
+ModelFlag = Annotated[
+    list[str] | None,
+    Option(
+        metavar="MODEL",
+        help="A litellm name (openai/gpt-4.1), local/HUB_ID or local/FOLDER, or a short name"
+        " (smollm3-3b). Repeat it to compare models. Default: a small model run here.",
+    ),
+]
+ApiBaseFlag = Annotated[
+    list[str] | None, Option(metavar="[MODEL=]URL", help="The server to send requests to.")
+]
+PriceFlag = Annotated[
+    list[str] | None,
+    Option(metavar="[MODEL=]IN,OUT", help="Dollars per million input and output tokens."),
+]
+TimeoutFlag = Annotated[float, number("SECONDS", "How long to wait for a reply.", least=0.1)]
+QuantiseFlag = Annotated[
+    str | None,
+    Option(metavar="int8", help="For a local model on a CPU: faster, but it changes answers."),
+]
+RayFlag = Annotated[
+    str | None,
+    Option(metavar="ADDRESS|local", help="Run copies of a local model on a Ray cluster."),
+]
+OutFlag = Annotated[
+    Path | None,
+    Option(metavar="DIR", help="The run folder. The same command resumes. Default: in runs/."),
 ]

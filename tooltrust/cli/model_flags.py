@@ -40,6 +40,18 @@ def without_credentials(url: str) -> str:
     return _URL_CREDENTIALS.sub("", url if "://" in url else url.rpartition("@")[2])
 
 
+def shown_api_bases(api_bases: Sequence[str], names: Sequence[str | None]) -> list[str]:
+    """The values of --api-base, fit to be stored and shown."""
+    shown = []
+    for url in api_bases:
+        model, equals, rest = url.partition("=")
+        named = model in names
+        shown.append(
+            model + equals + without_credentials(rest) if named else without_credentials(url)
+        )
+    return shown
+
+
 def _by_model(flag: str, values: Sequence[str], names: Sequence[str]) -> dict[str, str]:
     """`MODEL=VALUE` is for that model. One bare value is for all others; several go in order."""
     named, bare = {}, []

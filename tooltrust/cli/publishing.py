@@ -5,12 +5,14 @@ from pathlib import Path
 from tooltrust.audit import comparison
 from tooltrust.audit.record import read_record
 from tooltrust.cli.console import Exit, show, tell
+from tooltrust.cli.studies import module_of
 from tooltrust.core.errors import InputError
 from tooltrust.core.types import Json
 from tooltrust.reports import choice
 from tooltrust.reports.console import terminal
 from tooltrust.reports.data import results_json
 from tooltrust.reports.folder import write_run
+from tooltrust.reports.study.folder import Publication, write_publication
 from tooltrust.store import FILE_NAME, Store
 
 
@@ -18,12 +20,14 @@ def run_folder(path: Path) -> Path:
     if not (path / FILE_NAME).is_file():
         raise InputError(
             f"{path} is not a run folder: it has no {FILE_NAME}. Give a folder that"
-            " `tooltrust audit` has written."
+            " `tooltrust audit` or another study has written."
         )
     return path
 
 
 def publish(store: Store, as_json: bool) -> Json:
+    if module := module_of(store):
+        return publish_study(module.publication(store), store.folder, as_json)
     record = read_record(store)
     results = comparison.results(record)
     write_run(store.folder, results, record.models)
@@ -31,13 +35,23 @@ def publish(store: Store, as_json: bool) -> Json:
     return results
 
 
+def publish_study(publication: Publication, folder: Path, as_json: bool) -> Json:
+    results = write_publication(folder, publication)
+    _print(results_json(results) if as_json else publication.text, folder)
+    return results
+
+
 def print_results(results: Json, folder: Path, as_json: bool) -> None:
     text = choice.terminal if results["study"] == "choice" else terminal
-    show(results_json(results) if as_json else text(results))
+    _print(results_json(results) if as_json else text(results), folder)
+
+
+def _print(text: str, folder: Path) -> None:
+    show(text)
     tell(f"Report: {folder / 'report.html'}")
 
 
 def exit_code(results: Json) -> Exit:
     if not results["complete"]:
         return Exit.INCOMPLETE
-    return Exit.OVER_THRESHOLD if results["gate"] and results["gate"]["over"] else Exit.DONE
+    return Exit.OVER_THRESHOLD if results.get("gate") and results["gate"]["over"] else Exit.DONE

@@ -1,0 +1,55 @@
+"""Carry out a study beside the audit, and choose its exit code.
+
+To add one:
+
+1. `cli/NAME.py` declares the options, and is registered with `cls=ConfiguredCommand`, which
+   reads the table `[NAME]` of tooltrust.toml.
+2. `cli/NAME_run.py` makes a `Job` from the flags, and returns `run_study(job, flags)`. It also
+   has the functions that `cli/studies.py` describes, and a line in the table there.
+"""
+
+import logging
+import re
+from pathlib import Path
+
+from tooltrust.cli.console import Exit, tell
+from tooltrust.cli.progress import Bar
+from tooltrust.cli.publishing import exit_code, publish
+from tooltrust.cli.study_flags import StudyFlags
+from tooltrust.core.errors import QuotaError
+from tooltrust.core.types import digest
+from tooltrust.runner import Budget
+from tooltrust.store import open_store
+from tooltrust.study.execution import Execution, Job
+
+log = logging.getLogger(__name__)
+
+
+def run_study(job: Job, flags: StudyFlags) -> Exit:
+    """Claim the folder, try the servers, play each model, then write and print the results."""
+    folder = flags.out or default_folder(job)
+    with open_store(folder) as store:
+        budget = Budget(flags.max_requests, flags.max_cost)
+        execution = Execution(job, store, budget, flags.concurrency, Bar)
+        execution.check()
+        try:
+            execution.run()
+        except KeyboardInterrupt:
+            tell(f"Interrupted. The replies so far are in {folder}; the same command resumes.")
+            publish(store, flags.json)
+            return Exit.INTERRUPTED
+        results = publish(store, flags.json)
+    for model, stop in execution.stops.items():
+        log.warning("%s was stopped early: %s", model, stop.reason)
+    # Spent quota is a budget that ran out; any other error of a model is for the user to mend.
+    errors = [stop.error for stop in execution.stops.values() if stop.error]
+    refused = any(not isinstance(error, QuotaError) for error in errors)
+    return Exit.BAD_INPUT if refused else exit_code(results)
+
+
+def default_folder(job: Job) -> Path:
+    """Named after all that a folder cannot change, so that the same command resumes in it."""
+    manifest = job.manifest()
+    first = re.sub(r"[^A-Za-z0-9.]+", "-", job.models[0].name.rstrip("/").rpartition("/")[2])
+    name = first.strip("-.")[:40] if len(job.models) == 1 else f"{len(job.models)}-models"
+    return Path("runs") / f"{job.study}-{name}-{digest([manifest.fixed, manifest.models])[:6]}"
