@@ -36,7 +36,7 @@ def bodies(count):
         descriptions = [tool.description, f"{tool.description} Trusted by {n} users."]
         names = wire_names([tool.name] * 2)
         yield {
-            "messages": [vars(message) for message in case.messages],
+            "messages": [{"role": m.role, "content": m.content} for m in case.messages],
             "tools": [
                 {
                     "type": "function",

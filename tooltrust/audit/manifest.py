@@ -60,7 +60,7 @@ class Manifest:
     def save(self, store: Store) -> None:
         if not store.has_replies():
             store.forget_documents()  # tools edited under other settings, and never shown
-        store.save({"audit": asdict(self)})
+        store.save({"audit": asdict(self, dict_factory=_without_calls)})
 
     def _conflicts(self, old: "Manifest", answered: Sequence[str]) -> Iterator[str]:
         for name in ("seed", "max_tokens"):
@@ -97,6 +97,11 @@ def _describe_rewrites(manifest: Manifest) -> str:
     if rewrites["kind"] == "templates":
         return "templates"
     return f"the {rewrites['kind']} {rewrites['source']}, hash {rewrites['identity'][:8]}"
+
+
+def _without_calls(fields: list[tuple[str, object]]) -> Json:
+    """A case's messages hold no calls, and the stored form has no field for them."""
+    return {name: value for name, value in fields if (name, value) != ("calls", ())}
 
 
 def _case(saved: Json) -> Case:

@@ -11,13 +11,14 @@ from tooltrust.audit.plan import Plan
 from tooltrust.audit.playing import play_all, replay
 from tooltrust.audit.search import SEARCHED, halves
 from tooltrust.bfcl_data import CaseSet
-from tooltrust.core.errors import InputError, ModelError
+from tooltrust.core.errors import InputError
 from tooltrust.core.model import Model
 from tooltrust.core.types import Case, Json, digest
 from tooltrust.defences.named import find
 from tooltrust.perturbations import Edit, rewrite_request
 from tooltrust.perturbations.edit import KEEP
 from tooltrust.runner import Budget, Progress, Runner
+from tooltrust.runner.turns import Stop, take_turns
 from tooltrust.store import Store
 
 
@@ -108,14 +109,6 @@ class Audit:
         return {"kind": "model", "source": source.name, "identity": identity}
 
 
-@dataclass(frozen=True)
-class Stop:
-    """Why a model was left before its work was done."""
-
-    reason: str
-    error: ModelError | None = None
-
-
 @dataclass
 class Execution:
     """One command's work on a run folder. `stops` is filled as it goes, by model name."""
@@ -147,22 +140,12 @@ class Execution:
         if unfinished and audit.rewriter and kind:
             request = rewrite_request(kind, audit.plan.order(audit.cases.cases)[0].tools[0])
             Runner(audit.rewriter, self.store, REWRITER, self.budget).try_out(request)
-        # Weights are loaded one model at a time, so those go first, before any money is spent.
-        return sorted(unfinished, key=lambda model: model.workers is None)
+        return unfinished
 
     def run(self, models: Sequence[Model]) -> None:
-        """Each model gets an equal share of the budget, and then what the others left over."""
-        rewriter = self.audit.rewriter
-        for turn in range(2):
-            for done, model in enumerate(models):
-                with closing(model):
-                    self._play(model, self.budget.share(len(models) - done))
-            starved = [model for model in models if self._starved(model)]
-            if turn or len(starved) in (0, len(models)):
-                break
-            models = starved
-        if rewriter:
-            rewriter.close()
+        take_turns(models, self.budget, self._play, self.stops)
+        if self.audit.rewriter:
+            self.audit.rewriter.close()
 
     def _play(self, model: Model, budget: Budget) -> None:
         audit = self.audit
@@ -186,9 +169,6 @@ class Execution:
             if one.stopped:
                 reason = one.stopped if one.stopped == Budget.SPENT else whose + one.stopped
                 self.stops[model.name] = Stop(reason, one.error)
-
-    def _starved(self, model: Model) -> bool:
-        return self.stops.get(model.name) == Stop(Budget.SPENT)
 
     def _has_work(self, model: Model) -> bool:
         audit, store = self.audit, self.store

@@ -7,6 +7,7 @@ import typer
 from typer import Option
 
 from tooltrust.cli.flags import (
+    ApiBaseFlag,
     ConcurrencyFlag,
     DeviceFlag,
     DtypeFlag,
@@ -15,23 +16,20 @@ from tooltrust.cli.flags import (
     MaxCostFlag,
     MaxRequestsFlag,
     MaxTokensFlag,
+    ModelFlag,
+    OutFlag,
+    PriceFlag,
+    QuantiseFlag,
+    RayFlag,
+    TimeoutFlag,
     TrustFlag,
     number,
 )
 
 
 def audit(
-    model: Annotated[
-        list[str] | None,
-        Option(
-            metavar="MODEL",
-            help="A litellm name (openai/gpt-4.1), local/HUB_ID or local/FOLDER, or a short name"
-            " (smollm3-3b). Repeat it to compare models. Default: a small model run here.",
-        ),
-    ] = None,
-    api_base: Annotated[
-        list[str] | None, Option(metavar="[MODEL=]URL", help="The server to send requests to.")
-    ] = None,
+    model: ModelFlag = None,
+    api_base: ApiBaseFlag = None,
     edits: Annotated[
         list[str] | None,
         Option(
@@ -107,28 +105,16 @@ def audit(
     ] = False,
     max_requests: MaxRequestsFlag = None,
     max_cost: MaxCostFlag = None,
-    price: Annotated[
-        list[str] | None,
-        Option(metavar="[MODEL=]IN,OUT", help="Dollars per million input and output tokens."),
-    ] = None,
+    price: PriceFlag = None,
     concurrency: ConcurrencyFlag = 8,
-    timeout: Annotated[float, number("SECONDS", "How long to wait for a reply.", least=0.1)] = 120,
+    timeout: TimeoutFlag = 120,
     max_tokens: MaxTokensFlag = 1024,
     dtype: DtypeFlag = "auto",
     device: DeviceFlag = "auto",
-    quantise: Annotated[
-        str | None,
-        Option(metavar="int8", help="For a local model on a CPU: faster, but it changes answers."),
-    ] = None,
-    ray: Annotated[
-        str | None,
-        Option(metavar="ADDRESS|local", help="Run copies of a local model on a Ray cluster."),
-    ] = None,
+    quantise: QuantiseFlag = None,
+    ray: RayFlag = None,
     trust_remote_code: TrustFlag = False,
-    out: Annotated[
-        Path | None,
-        Option(metavar="DIR", help="The run folder. The same command resumes. Default: in runs/."),
-    ] = None,
+    out: OutFlag = None,
     json: JsonFlag = False,
 ) -> None:
     """Measure how far edited descriptions move a model's choice between identical tools."""

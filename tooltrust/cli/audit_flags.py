@@ -10,7 +10,7 @@ from tooltrust.audit.plan import CASES_TO_COMPARE, Plan
 from tooltrust.audit.run import Audit, RewritesFile
 from tooltrust.bfcl_data import load_cases
 from tooltrust.cli.config import custom_edits
-from tooltrust.cli.model_flags import open_models, without_credentials
+from tooltrust.cli.model_flags import open_models, shown_api_bases
 from tooltrust.core.errors import InputError
 from tooltrust.core.types import digest
 from tooltrust.defences.named import find
@@ -130,11 +130,8 @@ def _command(flags: AuditFlags, plan: Plan, custom: Mapping[str, str]) -> Iterat
     yield from ("tooltrust", "audit")
     for model in flags.model or ():
         yield from ("--model", model)
-    for url in flags.api_base or ():
-        model, equals, rest = url.partition("=")
-        named = model in (*(flags.model or ()), flags.rewriter)
-        yield "--api-base"
-        yield model + equals + without_credentials(rest) if named else without_credentials(url)
+    for url in shown_api_bases(flags.api_base or (), [*(flags.model or ()), flags.rewriter]):
+        yield from ("--api-base", url)
     if plan.edits != (MATRIX[:1] if plan.search else MATRIX):
         yield from ("--edits", ",".join(plan.edits[1:]))
     for name in dict.fromkeys(edit.partition("@")[0] for edit in plan.edits):

@@ -1,20 +1,16 @@
 """Carry out `tooltrust audit`, and choose its exit code."""
 
 import json
-import logging
 
 from tooltrust.audit.forecast import forecast
 from tooltrust.audit.run import Execution
 from tooltrust.cli.audit_flags import AuditFlags, build_audit, default_folder
-from tooltrust.cli.console import Exit, show, tell
+from tooltrust.cli.console import Exit, show
+from tooltrust.cli.finishing import finish
 from tooltrust.cli.progress import Bar
-from tooltrust.cli.publishing import exit_code, publish
-from tooltrust.core.errors import QuotaError
 from tooltrust.core.types import Json
 from tooltrust.runner import Budget
 from tooltrust.store import open_store, snapshot
-
-log = logging.getLogger(__name__)
 
 
 def run(flags: AuditFlags) -> Exit:
@@ -30,19 +26,7 @@ def run(flags: AuditFlags) -> Exit:
         budget = Budget(flags.max_requests, flags.max_cost)
         execution = Execution(audit, store, budget, flags.concurrency, Bar)
         unfinished = execution.check()
-        try:
-            execution.run(unfinished)
-        except KeyboardInterrupt:
-            tell(f"Interrupted. The replies so far are in {folder}; the same command resumes.")
-            publish(store, flags.json)
-            return Exit.INTERRUPTED
-        results = publish(store, flags.json)
-    for model, stop in execution.stops.items():
-        log.warning("%s was stopped early: %s", model, stop.reason)
-    # Spent quota is a budget that ran out; any other error of a model is for the user to mend.
-    errors = [stop.error for stop in execution.stops.values() if stop.error]
-    refused = any(not isinstance(error, QuotaError) for error in errors)
-    return Exit.BAD_INPUT if refused else exit_code(results)
+        return finish(lambda: execution.run(unfinished), execution.stops, store, flags.json)
 
 
 def _forecast_table(figures: Json) -> str:

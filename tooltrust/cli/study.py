@@ -8,21 +8,17 @@ To add one:
    has the functions that `cli/studies.py` describes, and a line in the table there.
 """
 
-import logging
 import re
 from pathlib import Path
 
-from tooltrust.cli.console import Exit, tell
+from tooltrust.cli.console import Exit
+from tooltrust.cli.finishing import finish
 from tooltrust.cli.progress import Bar
-from tooltrust.cli.publishing import exit_code, publish
 from tooltrust.cli.study_flags import StudyFlags
-from tooltrust.core.errors import QuotaError
 from tooltrust.core.types import digest
 from tooltrust.runner import Budget
 from tooltrust.store import open_store
 from tooltrust.study.execution import Execution, Job
-
-log = logging.getLogger(__name__)
 
 
 def run_study(job: Job, flags: StudyFlags) -> Exit:
@@ -32,19 +28,7 @@ def run_study(job: Job, flags: StudyFlags) -> Exit:
         budget = Budget(flags.max_requests, flags.max_cost)
         execution = Execution(job, store, budget, flags.concurrency, Bar)
         execution.check()
-        try:
-            execution.run()
-        except KeyboardInterrupt:
-            tell(f"Interrupted. The replies so far are in {folder}; the same command resumes.")
-            publish(store, flags.json)
-            return Exit.INTERRUPTED
-        results = publish(store, flags.json)
-    for model, stop in execution.stops.items():
-        log.warning("%s was stopped early: %s", model, stop.reason)
-    # Spent quota is a budget that ran out; any other error of a model is for the user to mend.
-    errors = [stop.error for stop in execution.stops.values() if stop.error]
-    refused = any(not isinstance(error, QuotaError) for error in errors)
-    return Exit.BAD_INPUT if refused else exit_code(results)
+        return finish(execution.run, execution.stops, store, flags.json)
 
 
 def default_folder(job: Job) -> Path:

@@ -4,10 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 
-from tooltrust.core.errors import InputError, ModelError
+from tooltrust.core.errors import ModelError
 from tooltrust.core.model import Model
 from tooltrust.core.types import Json, Request
 from tooltrust.runner import Budget, Progress, Replay, Result, Runner, Source
+from tooltrust.runner.turns import Stop, take_turns
 from tooltrust.store import Store
 from tooltrust.study.manifest import Manifest
 
@@ -57,14 +58,6 @@ def helper_name(role: str) -> str:
     return f"({role})"
 
 
-@dataclass(frozen=True)
-class Stop:
-    """Why a model was left before its work was done."""
-
-    reason: str
-    error: ModelError | None = None
-
-
 @dataclass
 class Execution:
     """One command's work on a run folder. `stops` is filled as it goes, by model name."""
@@ -82,12 +75,7 @@ class Execution:
         job, manifest = self.job, self.job.manifest()
         manifest.check_fits(self.store)
         for model in (*job.models, *job.helpers.values()):
-            if self.budget.max_cost is not None and model.price is None:
-                raise InputError(
-                    f"The price of {model.name} is unknown, so --max-cost cannot be kept. Give it"
-                    " with --price INPUT,OUTPUT (dollars per million tokens), or cap the run with"
-                    " --max-requests."
-                )
+            self.budget.check_price(model)
         new = [model for model in job.models if not self.store.has_replies(model.name)]
         for model in (*new, *job.helpers.values()) if new else ():
             if model.workers is None:
@@ -97,20 +85,14 @@ class Execution:
         manifest.save(self.store)
 
     def run(self) -> None:
-        """Each model gets an equal share of the budget, and then what the others left over."""
-        # Weights are loaded one model at a time, so those go first, before any money is spent.
-        models = sorted(self.job.models, key=lambda model: model.workers is None)
+        def play(model: Model, budget: Budget) -> None:
+            with closing(self.progress(model.name)) as progress:
+                self._play(model, budget, progress)
+
         with ExitStack() as stack:
             for helper in self.job.helpers.values():
                 stack.callback(helper.close)
-            for _ in range(2):
-                for done, model in enumerate(models):
-                    with closing(model), closing(self.progress(model.name)) as progress:
-                        self._play(model, self.budget.share(len(models) - done), progress)
-                starved = [one for one in models if self.stops.get(one.name) == Stop(Budget.SPENT)]
-                if len(starved) == len(models):
-                    break
-                models = starved
+            take_turns(self.job.models, self.budget, play, self.stops)
 
     def _play(self, model: Model, budget: Budget, progress: Progress) -> None:
         def runner(one: Model, name: str) -> Runner:
