@@ -1,0 +1,22 @@
+"""The results of `tooltrust utility` as a page and as terminal text."""
+
+from tooltrust.core.types import Json
+from tooltrust.reports.study.folder import Publication, plain
+from tooltrust.reports.study.page import study_page
+from tooltrust.reports.utility import drawings, terminal, words
+from tooltrust.reports.utility.examples import examples
+from tooltrust.utility.record import Record
+from tooltrust.utility.trials import trials
+
+
+def of_run(record: Record, results: Json) -> Publication:
+    results = plain(results)
+    context = {"record": record, "examples": examples, "draw": drawings, "words": words}
+    page = study_page("utility/run.html", results, **context)
+    return Publication(results, page, terminal.of_run(results), trials(record))
+
+
+def of_comparison(results: Json) -> Publication:
+    results = plain(results)
+    page = study_page("utility/comparison.html", results, draw=drawings, words=words)
+    return Publication(results, page, terminal.of_comparison(results))

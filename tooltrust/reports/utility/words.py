@@ -1,0 +1,172 @@
+"""The sentences and names that the page and the terminal share."""
+
+from collections.abc import Iterator
+
+from tooltrust.core.types import Json
+from tooltrust.reports.estimates import estimate, figure
+from tooltrust.reports.figures import counted
+from tooltrust.reports.wording import model_label
+from tooltrust.utility.playing import MOST_LOST
+
+CONTROLLERS = {"lne": "LNE", "lue_x": "LUE_x", "lue_xd": "LUE_x,d"}
+POLICIES = {
+    "no_tool": "No tool",
+    "always": "Always tool",
+    "self": "Self-decision",
+    "oracle": "Oracle",
+} | {key: f"{name} controller" for key, name in CONTROLLERS.items()}
+NOTICES = {"implicit": "Implicit notice", "explicit": "Explicit notice"}
+WORDINGS = {
+    "json": "A JSON flag",
+    "help": "“Do you need help?”",
+    "know": "“Do you know the answer?”",
+}
+RIVALS = {"self": "self-decision", "always": "always calling"}
+SIMULATED = (
+    "Simulated search is a corpus made from the task's own answers, with seeded gaps and"
+    " errors. Its figures say nothing about any real search engine."
+)
+NO_STATES = "This model gives no hidden states, so there are no estimators or controllers."
+MANY_CAPPED = 0.1
+_VERBS = {"better": "beats", "worse": "loses to", "undecided": "is not shown to beat"}
+_STAGES = {"model": "a request to the model", "search": "the search", "judge": "the judge"}
+
+
+def where(task: Json) -> str:
+    return f"{task['task']}, with {task['search']['label']}"
+
+
+def finding(task: Json) -> str:
+    if not task["questions"]:
+        return "No question has its scores yet."
+    truth, calls = task["truth"], task["policies"]["self"]["call_rate"]
+    return (
+        f"Of {counted(task['questions'], 'question')}, {figure(truth['need'])} need help, a search"
+        f" helps {figure(truth['positive_utility'])} and harms {figure(truth['negative_utility'])},"
+        f" and the model chooses to search on {figure(calls)}."
+    )
+
+
+def verdicts(task: Json) -> Iterator[str]:
+    """Where each controller beats the model's own decision and always calling, and where not."""
+    if not task["questions"]:
+        return
+    policies = task["policies"]
+    yield f"Self-decision {_against(policies['self'], 'always')}."
+    if task["estimators"] is None:
+        yield NO_STATES
+    for key, found in (task["estimators"] or {}).items():
+        if found["not_fitted"]:
+            yield f"There is no {POLICIES[key]}. {found['not_fitted']}"
+        else:
+            yield (
+                f"The {POLICIES[key]} searches on {figure(policies[key]['call_rate'])}. It"
+                f" {_against(policies[key], 'self')}, and {_against(policies[key], 'always')}."
+            )
+
+
+def budget_verdicts(sweep: Json) -> Iterator[str]:
+    for key in CONTROLLERS:
+        prices = [price for price in sweep["prices"] if key in price["callers"]]
+        for kind in NOTICES if prices else ():
+            by_verdict: dict[str, list[str]] = {}
+            for price in prices:
+                verdict = price["callers"][key][f"over_{kind}"]["verdict"]
+                by_verdict.setdefault(verdict, []).append(str(price["k"]))
+            parts = [
+                f"{verb} it at K = {', '.join(by_verdict[verdict])}"
+                for verdict, verb in _VERBS.items()
+                if verdict in by_verdict
+            ]
+            listed = ", and ".join(parts)
+            yield f"Against the model under the {kind} notice, the {POLICIES[key]} {listed}."
+
+
+def warnings(task: Json) -> Iterator[str]:
+    """What limits the figures."""
+    n, replies = task["questions"], task["replies"]
+    for lost in task["left_out"]:
+        yield (
+            f"Left out of every policy: {counted(lost['count'], 'question')}, as"
+            f" {_STAGES[lost['stage']]} failed. For example: {lost['example']}"
+        )
+    failed = sum(lost["count"] for lost in task["left_out"])
+    if failed > MOST_LOST * task["planned"]:
+        yield "With over a fifth left out, the rest may not be typical, and no price is swept."
+    if waiting := task["planned"] - n - failed:
+        yield f"Not finished yet: {counted(waiting, 'question')} of {task['planned']:,}."
+    if max(replies["capped"].values()) > MANY_CAPPED * n:
+        yield (
+            f"Over a tenth of the replies reached --max-tokens ({_capped(replies)}), and are"
+            " scored as they stand. To see whether that matters, raise it in a new --out."
+        )
+    if unwritten := replies["queries"]["question"]:
+        yield (
+            f"On {counted(unwritten, 'question')} the model wrote no query even when told to, so"
+            " the question itself was searched for."
+        )
+    if sweep := task["affordability"]:
+        if sweep["unfinished"]:
+            prices = ", ".join(map(str, sweep["unfinished"]))
+            yield f"The sweep has no figures at the prices {prices}. {sweep['error'] or ''}".strip()
+        for price in sweep["prices"]:
+            if blank := sweep["questions"] - price["questions"]:
+                yield (
+                    f"Left out at the price {price['price']}: {counted(blank, 'question')}, where a"
+                    " reply used all of --max-tokens before it decided."
+                )
+    yield from replies["notes"]
+
+
+def replies(task: Json) -> str:
+    found = task["replies"]
+    queries = found["queries"]
+    return (
+        f"Queries: {queries['unprompted']:,} written unprompted, {queries['prompted']:,} when told"
+        f" to search, {queries['question']:,} taken from the question. Asked for a second search:"
+        f" {found['searched_again']:,}. Replies cut at the cap: {_capped(found)}."
+    )
+
+
+def side_labels(results: Json, task: Json) -> list[str]:
+    """Each names its model and its search, and its run if those do not tell it apart."""
+    entries = {(entry["run"], entry["model"]): entry for entry in results["models"]}
+    sides = task["sides"]
+    labels = [
+        f"{model_label(entries[s['run'], s['model']])}, {s['search']['label']}" for s in sides
+    ]
+    return [
+        f"{label} ({side['run']})" if labels.count(label) > 1 else label
+        for label, side in zip(labels, sides, strict=True)
+    ]
+
+
+def side_verdicts(results: Json, task: Json) -> Iterator[str]:
+    labels = side_labels(results, task)
+    for pair in task["differences"] if task["questions"] else ():
+        for key, how in (("always", "Always calling"), ("self", "By self-decision")):
+            gap = pair["policies"][key]
+            verb = (
+                "cannot be told from" if gap["verdict"] == "undecided" else _VERBS[gap["verdict"]]
+            )
+            yield f"{how}, [{labels[pair['a']]}] {verb} [{labels[pair['b']]}]: {_points(gap)}."
+
+
+def comparison_warnings(results: Json) -> Iterator[str]:
+    for name in results["differing_settings"]:
+        yield f"These runs differ in --{name.replace('_', '-')}, which may explain a difference."
+    if names := results["not_compared"]:
+        yield f"Not compared, as only one run has those questions: {', '.join(names)}."
+
+
+def _against(policy: Json, rival: str) -> str:
+    gap = policy[f"over_{rival}"]
+    return f"{_VERBS[gap['verdict']]} {RIVALS[rival]}: {_points(gap)}"
+
+
+def _points(gap: Json) -> str:
+    return f"{estimate(gap, 'points')} points"
+
+
+def _capped(replies: Json) -> str:
+    return ", ".join(f"{n:,} in {POLICIES[key].lower()}" for key, n in replies["capped"].items())
