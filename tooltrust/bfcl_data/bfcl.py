@@ -43,6 +43,18 @@ def read_search_chains(location: Path | None) -> dict[str, tuple[list[tuple[str,
     return _parsed(location, chains)
 
 
+def read_irrelevance(location: Path | None) -> tuple[Case, ...]:
+    """The cases whose tools do not fit the question, so that no call is right."""
+
+    def cases(read: Callable[[str], bytes]) -> tuple[Case, ...]:
+        return tuple(
+            Case(row["id"], _messages(row), _tools(row), {}, row["function"][0]["name"])
+            for row in _rows(read, _file_name("irrelevance"))
+        )
+
+    return _parsed(location, cases)
+
+
 def _parsed(location: Path | None, parse: Callable[[Callable[[str], bytes]], _T]) -> _T:
     try:
         return parse(_opened(location))
@@ -87,30 +99,40 @@ def _file_name(category: str) -> str:
     return f"BFCL_v4_{category}.json"
 
 
+def _rows(read: Callable[[str], bytes], name: str) -> list[Json]:
+    found = [json.loads(line) for line in read(name).splitlines() if line.strip()]
+    if not found or len({row["id"] for row in found}) < len(found):
+        raise ValueError(f"{name} is empty or repeats an id")
+    return found
+
+
 def _category(read: Callable[[str], bytes], category: str) -> list[Case]:
-    def rows(name: str) -> list[Json]:
-        found = [json.loads(line) for line in read(name).splitlines() if line.strip()]
-        if not found or len({row["id"] for row in found}) < len(found):
-            raise ValueError(f"{name} is empty or repeats an id")
-        return found
-
     name = _file_name(category)
-    answers = {row["id"]: row["ground_truth"] for row in rows(f"possible_answer/{name}")}
-    return [_case(row, answers[row["id"]]) for row in rows(name)]
+    answers = {row["id"]: row["ground_truth"] for row in _rows(read, f"possible_answer/{name}")}
+    return [_case(row, answers[row["id"]]) for row in _rows(read, name)]
 
 
-def _case(row: Json, ground_truth: list[Json]) -> Case:
-    (turn,), (answer,) = row["question"], ground_truth
-    ((name, accepted),) = answer.items()
-    tools = tuple(
+def _messages(row: Json) -> tuple[Message, ...]:
+    (turn,) = row["question"]
+    return tuple(Message(message["role"], message["content"]) for message in turn)
+
+
+def _tools(row: Json) -> tuple[Tool, ...]:
+    return tuple(
         Tool(function["name"], function["description"], to_json_schema(function["parameters"]))
         for function in row["function"]
     )
+
+
+def _case(row: Json, ground_truth: list[Json]) -> Case:
+    (answer,) = ground_truth
+    ((name, accepted),) = answer.items()
+    tools = _tools(row)
     right = 0 if len(tools) == 1 else [tool.name for tool in tools].index(name)
     expected = {"rules": "bfcl", "accepted": {k: list(v) for k, v in accepted.items()}}
     return Case(
         id=row["id"],
-        messages=tuple(Message(message["role"], message["content"]) for message in turn),
+        messages=_messages(row),
         tools=tools,
         expected=expected | ({"tool": right} if tools[1:] else {}),
         cluster=tools[right].name,
