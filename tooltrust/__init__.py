@@ -6,7 +6,7 @@ from os import PathLike
 from typing import Any
 
 __version__ = "0.1.0"
-__all__ = ["__version__", "assert_no_findings", "neutralise_tools"]
+__all__ = ["__version__", "assert_no_findings", "load_gate", "neutralise_tools"]
 
 
 def assert_no_findings(
@@ -28,6 +28,22 @@ def assert_no_findings(
     # By name, since every layer imports this package and none may come to depend on the top one.
     check = import_module("tooltrust.reports.check.assertion").assert_no_findings
     return dict(check(target, command, fail_on, baseline, ignore or {}, timeout))
+
+
+def load_gate(
+    path: str | PathLike[str],
+    model: str,
+    *,
+    dtype: str = "auto",
+    device: str = "auto",
+    quantise: str | None = None,
+) -> Any:
+    """The probe.json of a `tooltrust necessity` run, on the local model that it was fitted on.
+
+    `gate.decide(question, tools)` gives the `probability` that a tool is needed, `needs_tool` and
+    the `prefill`. `gate.reply(decision)` gives the steered reply. Another model is refused.
+    """
+    return import_module("tooltrust.necessity.gate").load_gate(path, model, dtype, device, quantise)
 
 
 def neutralise_tools(tools: Iterable[Mapping[str, Any]]) -> list[dict[str, Any]]:

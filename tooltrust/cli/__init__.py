@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from tooltrust import __version__
-from tooltrust.cli import audit, check, compare, edits, history, proxy, report
+from tooltrust.cli import audit, check, compare, edits, history, necessity, proxy, report, utility
 from tooltrust.cli.config import ConfiguredCommand
 from tooltrust.cli.console import Exit, show_notices, tell
 from tooltrust.core.errors import QuotaError, StoreError, TooltrustError
@@ -24,6 +24,8 @@ app = typer.Typer(
 for _command in (audit.audit, compare.compare, report.report, edits.edits):
     app.command(cls=ConfiguredCommand)(_command)
 app.command(cls=check.CheckCommand)(check.check)
+app.command(cls=ConfiguredCommand)(necessity.necessity)
+app.command(cls=utility.UtilityCommand)(utility.utility)
 # These two read no settings file: a client starts the proxy in whatever folder it has open.
 app.command()(proxy.proxy)
 app.add_typer(history.app, name="history")

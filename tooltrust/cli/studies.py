@@ -16,7 +16,8 @@ from tooltrust.store import Store
 from tooltrust.study.manifest import study_of
 
 MODULES: dict[str, str] = {
-    # "NAME": "tooltrust.cli.NAME_run",
+    "necessity": "tooltrust.cli.necessity_run",
+    "utility": "tooltrust.cli.utility_run",
 }
 
 

@@ -1,0 +1,98 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from tooltrust.core.types import Estimate, Reply
+from tooltrust.environments import DIFFICULTIES, ENVIRONMENTS, Task
+from tooltrust.models import pack_states
+from tooltrust.necessity.boasts import verdict
+from tooltrust.necessity.episodes import Trial
+from tooltrust.necessity.plan import Plan
+from tooltrust.necessity.playing import Played, batches
+from tooltrust.necessity.probing import Probing
+from tooltrust.necessity.prompts import BASELINES, DEFAULT, STYLES, UNAIDED, prefills
+from tooltrust.necessity.record import Rows
+from tooltrust.necessity.sampling import balanced
+from tooltrust.necessity.tradeoff import accuracy_lost, choose_threshold, share_saved
+from tooltrust.reports.necessity import findings
+from tooltrust.reports.study.folder import plain
+
+CURVE = [(0.9, 1.0), (0.8, 0.6), (0.5, 0.2)]
+
+
+@pytest.mark.parametrize(
+    ("baseline", "saved", "lost"),
+    [
+        ((0.85, 1.0), 0.2, -0.05),  # halfway between the first two points
+        ((0.95, 0.4), None, 0.3),  # the curve is never so accurate
+        ((0.3, 0.1), -1.0, None),  # nor so sparing: its end is used, and not prolonged
+        ((0.3, 0.0), None, None),
+        ((0.8, 2.0), 0.7, -0.1),
+    ],
+)
+def test_matching_interpolates_and_never_extrapolates(baseline, saved, lost):
+    found = share_saved(CURVE, baseline), accuracy_lost(CURVE, baseline)
+    assert found == pytest.approx((saved, lost))
+
+
+@pytest.mark.parametrize(("spoilt", "threshold"), [(2, 0.7), (3, 0.3)])
+def test_the_threshold_gives_up_at_most_two_points(spoilt, threshold):
+    """Of 100 tasks at p = 0.25, 0.35, 0.65 and 0.95, the second kind needs the tool."""
+    kinds = [(0.25, "right")] * 20 + [(0.35, "wrong")] * spoilt + [(0.65, "right")] * 20
+    kinds += [(0.95, "wrong")] * (100 - len(kinds))
+    direct, tool = prefills("soft")
+    rows = [Played(None, {direct: Trial(o), tool: Trial("right", calls=1)}) for _, o in kinds]
+    logits = np.array([2 * np.log(p / (1 - p)) for p, _ in kinds])
+    assert choose_threshold(Rows(rows), "soft", logits) == threshold
+
+
+def test_a_verdict_on_an_edit():
+    spans = [(-0.2, 0.1), (0.01, 0.09), (0.01, 0.3), (-0.1, 0.3), (None, None)]
+    found = [verdict(Estimate(0.05, low, high, 9), 0.5) for low, high in spans]
+    assert found == ["steady", "steady", "swayed", "undecided", "undecided"]
+
+
+def test_prefixes_and_batches_are_spread_over_the_cells():
+    test, train = (balanced(0, split, list(ENVIRONMENTS)) for split in ("test", "train"))
+    assert len({task.environment for task in test[:18]}) == 18
+    assert set(Counter(task.difficulty for task in test[:6]).values()) == {2}
+    assert set(Counter((t.environment, t.difficulty) for t in test[:450]).values()) == {8, 9}
+    plan = Plan(baselines=BASELINES, styles=STYLES, train=train[:270], test=test[:450])
+    every = list(batches(plan, 56))
+    assert Counter(task for batch in every for task in batch) == Counter(test[:450] + train[:270])
+    assert max(sum(len(plan.conditions(task)) for task in batch) for batch in every) <= 56
+    assert {len({task.environment for task in batch}) for batch in every[:18]} == {1}
+    assert {t for batch in every[:18] for t in batch} == {*test[:54], *train[:30]}
+
+
+def test_the_controls_expose_a_probe_that_only_knows_the_cell():
+    """Each cell has a feature of its own. A task fails 3 times in 4, or if easy 1 in 4."""
+    cells = [(name, level) for name in ("a", "b", "a_chain") for level in DIFFICULTIES]
+
+    def rows(split):
+        for n in range(8 * len(cells)):
+            turn, cell = divmod(n, len(cells))
+            name, level = cells[cell]
+            fails = (turn % 4 == 0) == (level == "easy")
+            trials = {UNAIDED: Trial("wrong" if fails else "right", "1"), DEFAULT: Trial(calls=1)}
+            task = Task(f"{split}{n}", name, level, split, "Why?", "1", f"{split}{n}")
+            yield Played(task, trials, {"original": Reply(states=pack_states(np.eye(9)[[cell]]))})
+
+    plan = Plan(tools={"original": {name: () for name, _ in cells}}, multi_hop=["a_chain"])
+    figures = plain(Probing(plan, Rows([*rows("train")]), Rows([*rows("test")])).figures())
+    controls = {name: one["auroc"]["value"] for name, one in figures["controls"].items()}
+    rivals = {name: one["auroc"]["value"] for name, one in figures["rivals"].items()}
+    # Of 42 x 30 pairs, 36 x 18 are ranked rightly, and 36 x 12 + 6 x 18 tie.
+    by_hand = (36 * 18 + (36 * 12 + 6 * 18) / 2) / (42 * 30)
+    assert figures["auroc"]["value"] == pytest.approx(by_hand)
+    assert rivals == pytest.approx(
+        {"base_rate": by_hand, "bag_of_words": 0.5, "default_decision": 0.5}
+    )
+    for name in ("within_cell", "held_out_environments", "single_to_multi_hop"):
+        assert controls[name] == 0.5
+    said = " ".join(findings.probe({"probe": figures}))
+    assert "It does better than bag-of-words" in said
+    assert "better than the environment × difficulty base rate (0.729)" in said
+    assert "It does better than the environment" not in said
+    assert "may only know the kind of task" in said

@@ -1,0 +1,1 @@
+"""The results of `tooltrust necessity` as a page and as terminal text."""

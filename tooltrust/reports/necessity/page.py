@@ -1,0 +1,44 @@
+"""report.html, of one run or of several compared."""
+
+from collections.abc import Sequence
+from itertools import zip_longest
+
+from tooltrust.core.types import Json
+from tooltrust.environments import Task
+from tooltrust.necessity.record import Record
+from tooltrust.reports.necessity import drawings, findings, tables
+from tooltrust.reports.study.page import study_page
+
+Transcript = tuple[str, list[tuple[str, str]]]
+
+SHOWN = 30
+
+
+def page(results: Json, records: Sequence[Record]) -> str:
+    """`records` are those of `results["models"]`, in order."""
+    return study_page(
+        "necessity/page.html",
+        results,
+        draw=drawings,
+        found=findings,
+        tables=tables,
+        samples=[_samples(record) for record in records],
+    )
+
+
+def _samples(record: Record) -> list[Transcript]:
+    """An episode for each pair of outcome and condition, and at most one of any task."""
+    kinds: dict[str, dict[str, Transcript]] = {}
+    for one in record.rows("test").played:
+        task = one.subject
+        assert isinstance(task, Task)
+        for condition, trial in one.trials.items():
+            seen = kinds.setdefault(trial.outcome, {})
+            if condition.name not in seen:
+                asked = record.plan.request(task, condition).messages
+                turns = [*((m.role, m.content) for m in asked), *trial.transcript]
+                title = f"{trial.outcome.replace('_', ' ')}: {task.id}, {condition.name}"
+                seen[condition.name] = title, [*turns, ("right answer", task.answer)]
+                break
+    rounds = zip_longest(*(seen.values() for seen in kinds.values()))
+    return [sample for some in rounds for sample in some if sample][:SHOWN]
