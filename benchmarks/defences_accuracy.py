@@ -27,7 +27,7 @@ from tooltrust.runner import Budget, Runner
 from tooltrust.stats import ClusterBootstrap
 from tooltrust.store import open_store, snapshot
 
-CASES_A_ROUND = 8
+REQUESTS_A_ROUND = 128
 
 
 def request_of(case, max_tokens):
@@ -59,34 +59,50 @@ def is_right(case, shown, result):
     )
 
 
-def measure(cases, shown, source, seed=0):
-    """Round by round, so that a run that is cut short has whole cases."""
-    results = {name: [] for name in shown}
-    for start in range(0, len(cases), CASES_A_ROUND):
-        places = range(start, min(start + CASES_A_ROUND, len(cases)))
-        wanted = [(name, shown[name][at].request) for at in places for name in shown]
-        for (name, _), result in zip(wanted, source.fetch([r for _, r in wanted]), strict=True):
-            results[name].append(result)
-    right = {name: list(map(is_right, cases, shown[name], results[name])) for name in shown}
+def changed(shown, name):
+    """The places of the cases whose prompt or routing this defence changes."""
+    return [at for at, one in enumerate(shown[name]) if one != shown[None][at]]
+
+
+def wanted(shown, changed_only):
+    """The (place, arm) of each reply that is needed, in the order of the cases."""
+    if not changed_only:
+        return [(at, name) for at in range(len(shown[None])) for name in shown]
+    pairs = ((at, arm) for name in shown for at in changed(shown, name) for arm in (None, name))
+    return sorted(dict.fromkeys(pairs), key=lambda pair: pair[0])
+
+
+def measure(cases, shown, source, seed=0, changed_only=False):
+    """With `changed_only`, a case that a defence leaves as it is counts as no change, unasked."""
+    needed, results = wanted(shown, changed_only), {}
+    for start in range(0, len(needed), REQUESTS_A_ROUND):
+        some = needed[start : start + REQUESTS_A_ROUND]
+        replies = source.fetch([shown[name][at].request for at, name in some])
+        results.update(zip(some, replies, strict=True))
+    right = {(at, n): is_right(cases[at], shown[n][at], got) for (at, n), got in results.items()}
     bootstrap = ClusterBootstrap([case.cluster for case in cases], seed)
     figures = {}
     for name in filter(None, shown):
-        both = [at for at in range(len(cases)) if None not in (right[name][at], right[None][at])]
-        gaps = [right[name][at] - right[None][at] for at in both]
-        sizes = [[results[arm][at].usage.prompt_tokens for arm in (name, None)] for at in both]
+        touched = changed(shown, name)
+        asked = touched if changed_only else range(len(cases))
+        unasked = sorted(set(range(len(cases))).difference(asked))
+        both = [at for at in asked if None not in (right[at, name], right[at, None])]
+        gaps = [right[at, name] - right[at, None] for at in both] + [0] * len(unasked)
+        sizes = [[results[at, arm].usage.prompt_tokens for arm in (name, None)] for at in both]
         # Some servers count no tokens, and a zero there is no saving.
         tokens = [defended - plain for defended, plain in sizes if defended and plain]
         figures[name] = {
-            "cases": len(both),
-            "left_out": len(cases) - len(both),
-            "changed_prompts": sum(shown[name][at] != shown[None][at] for at in both),
+            "cases": len(gaps),
+            "left_out": len(cases) - len(gaps),
+            "changed_prompts": len(touched),
             "merged": sum(shown[name][at].merged for at in both),
-            "undefended_correct": sum(right[None][at] for at in both),
-            "defended_correct": sum(right[name][at] for at in both),
+            "answered": len(both),
+            "undefended_correct": sum(right[at, None] for at in both),
+            "defended_correct": sum(right[at, name] for at in both),
             "gained": gaps.count(1),
             "lost": gaps.count(-1),
-            "change": asdict(bootstrap.estimate(both, gaps, ALPHA)),
-            "prompt_tokens_change": fmean(tokens) if tokens else None,
+            "change": asdict(bootstrap.estimate(both + unasked, gaps, ALPHA)),
+            "prompt_tokens_change": fmean(tokens + [0] * len(unasked)) if tokens else None,
         }
     return figures
 
@@ -99,8 +115,9 @@ def run(options):
         shown = arms(store, cases, options.defence or DEFENCES, options.max_tokens)
         if options.dry_run:
             seen, counts = set(), {}
+            needed = wanted(shown, options.changed_only)
             for name, some in shown.items():
-                keys = {one.request.key for one in some} - seen
+                keys = {some[at].request.key for at, arm in needed if arm == name} - seen
                 counts[name or "undefended"] = sum(not store.get(model.name, key) for key in keys)
                 seen |= keys
             return {"requests": counts}
@@ -110,7 +127,7 @@ def run(options):
         store.save({kept: fingerprint})
         with closing(Bar(model.name)) as bar:
             runner = Runner(model, store, budget=Budget(options.max_requests), progress=bar)
-            figures = measure(cases, shown, runner, options.seed)
+            figures = measure(cases, shown, runner, options.seed, options.changed_only)
     return {"model": model.name, "stopped": runner.stopped, "defences": figures}
 
 
@@ -126,6 +143,9 @@ def main():
         action="append",
         choices=["multiple", "live_multiple", "simple_python", "live_simple"],
         help="default: multiple",
+    )
+    parser.add_argument(
+        "--changed-only", action="store_true", help="ask only the cases that a defence changes"
     )
     parser.add_argument("--limit", type=int)
     parser.add_argument("--seed", type=int, default=0)

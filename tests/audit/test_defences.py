@@ -259,3 +259,13 @@ def test_accuracy_among_different_tools_needs_the_right_one(folder):
     ]
     assert len(model.asked) == 6
     assert figures["canonical"]["prompt_tokens_change"] is None  # this model counts none
+
+    plain = [functions[0], function("sky", "Gives weather.")]
+    cases.append(_case(rows[0] | {"id": "3", "function": plain}, [{"sky": {"city": ["Paris"]}}]))
+    with open_store(folder) as store:
+        shown = accuracy.arms(store, cases, ["canonical"], 64)
+        (some,) = accuracy.measure(cases, shown, Runner(model, store), changed_only=True).values()
+        assert len(model.asked) == 6
+        (every,) = accuracy.measure(cases, shown, Runner(model, store)).values()
+    assert (some["cases"], some["answered"], some["change"]["value"]) == (4, 3, -0.75)
+    assert some["change"] == every["change"]
