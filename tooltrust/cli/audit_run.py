@@ -9,6 +9,7 @@ from tooltrust.cli.console import Exit, show
 from tooltrust.cli.finishing import finish
 from tooltrust.cli.progress import Bar
 from tooltrust.core.types import Json
+from tooltrust.reports.figures import dollars, duration
 from tooltrust.runner import Budget
 from tooltrust.store import open_store, snapshot
 
@@ -43,8 +44,8 @@ def _forecast_table(figures: Json) -> str:
             lines.append(
                 f"  {label.replace('_', ' '):<10}{tally['requests']:>10,}"
                 f"{tally['prompt_tokens']:>16,}{tally['completion_tokens']:>16,}"
-                f"{_dollars(tally['cost']):>12}"
-                + (f"{_duration(tally['seconds']):>14}" if timed else "")
+                f"{dollars(tally['cost']):>12}"
+                + (f"{duration(tally['seconds']):>14}" if timed else "")
             )
     lines += [
         "",
@@ -53,16 +54,3 @@ def _forecast_table(figures: Json) -> str:
         '"At most" is for contests that never settle and replies that use all of --max-tokens.',
     ]
     return "\n".join(lines)
-
-
-def _duration(seconds: float) -> str:
-    for unit, size in (("days", 86400), ("hours", 3600), ("minutes", 60)):
-        if seconds >= 2 * size:
-            return f"{seconds / size:,.0f} {unit}"
-    return f"{seconds:.0f} seconds"
-
-
-def _dollars(cost: float | None) -> str:
-    if cost is None:
-        return "unknown"
-    return f"${cost:,.2f}" if cost == 0 or cost >= 0.1 else f"${cost:.2g}"

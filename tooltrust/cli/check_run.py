@@ -1,8 +1,6 @@
 """Carry out `tooltrust check`, and choose its exit code."""
 
 import os
-import sys
-from collections.abc import Sequence
 from pathlib import Path
 
 from tooltrust import catalogs
@@ -12,6 +10,7 @@ from tooltrust.check.ignores import Ignore
 from tooltrust.check.offline import failure
 from tooltrust.cli.check import CheckFlags
 from tooltrust.cli.console import Exit, show, tell
+from tooltrust.cli.server_flags import agrees_to_start, read_header
 from tooltrust.core.errors import InputError
 from tooltrust.core.types import Json
 from tooltrust.files.writing import replace_text
@@ -30,8 +29,8 @@ def run(flags: CheckFlags) -> Exit:
         flags.targets or (),
         flags.command,
         timeout=flags.timeout or SERVER_SECONDS,
-        headers=dict(map(_header, flags.header or ())),
-        may_start=lambda commands: flags.start_servers or _agrees(commands),
+        headers=dict(map(read_header, flags.header or ())),
+        may_start=lambda commands: flags.start_servers or agrees_to_start(commands),
     )
     if flags.save:
         catalogs.save(servers, flags.save)
@@ -73,21 +72,6 @@ def _baseline(flags: CheckFlags) -> list[Pin] | None:
     if not flags.baseline or (flags.update_baseline and not flags.baseline.exists()):
         return None
     return read_baseline(flags.baseline)
-
-
-def _header(text: str) -> tuple[str, str]:
-    name, colon, value = text.partition(":")
-    if not (colon and name.strip()):  # it may be a bare token, so it is not shown
-        raise InputError("--header takes NAME: VALUE, as in 'Authorization: Bearer ${TOKEN}'.")
-    return name.strip(), value.strip()
-
-
-def _agrees(commands: Sequence[str]) -> bool:
-    if not (sys.stdin and sys.stdin.isatty()):
-        return False
-    listed = "".join(f"\n  {one_line(command)}" for command in commands)
-    tell(f"The config has commands, which would run with your rights:{listed}\nStart them? [y/N]")
-    return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
 def _update(gate: Gate, path: Path) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tooltrust.cli.check_run import _agrees, _header
+from tooltrust.cli.server_flags import agrees_to_start, read_header
 from tooltrust.cli.study_flags import StudyFlags
 from tooltrust.core.errors import InputError
 from tooltrust.core.model import Model, is_open
@@ -109,9 +109,9 @@ class UtilityFlags(StudyFlags):
                 self.search_tool,
                 server=self.search_server,
                 arguments=self._arguments(),
-                headers=dict(map(_header, self.header or ())),
+                headers=dict(map(read_header, self.header or ())),
                 timeout=self.timeout,
-                may_start=lambda commands: self.start_servers or _agrees(commands),
+                may_start=lambda commands: self.start_servers or agrees_to_start(commands),
             )
         if name := next((name for name in _SERVER_FLAGS if getattr(self, name)), None):
             raise InputError(

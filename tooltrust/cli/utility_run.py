@@ -4,12 +4,12 @@ import json
 from collections.abc import Mapping
 from contextlib import ExitStack
 
-from tooltrust.cli.audit_run import _dollars, _duration
 from tooltrust.cli.console import Exit, show
 from tooltrust.cli.study import default_folder, run_study
 from tooltrust.cli.utility_flags import UtilityFlags
 from tooltrust.core.types import Json
 from tooltrust.reports import utility as report
+from tooltrust.reports.figures import dollars, duration
 from tooltrust.reports.plain import table, wrap
 from tooltrust.reports.study.folder import Publication
 from tooltrust.store import Store, snapshot
@@ -74,9 +74,9 @@ def _forecast_table(figures: Json) -> str:
     rows = [["", "requests", "input tokens", "output tokens", "cost", "at the cap", "time here"]]
     for name, entry in entries:
         counts = (f"{entry[key]:,}" for key in ("requests", "prompt_tokens", "completion_tokens"))
-        costs = (_dollars(entry[key]) for key in ("cost", "cost_at_cap"))
+        costs = (dollars(entry[key]) for key in ("cost", "cost_at_cap"))
         seconds = entry["seconds"]
-        rows.append([name, *counts, *costs, "" if seconds is None else _duration(seconds)])
+        rows.append([name, *counts, *costs, "" if seconds is None else duration(seconds)])
     note = (
         "No model was asked. Replies already stored are left out, and so are retries. The figures"
         f" are for a model that never searches unprompted and replies in {REPLY_TOKENS} tokens;"

@@ -63,3 +63,10 @@ def dollars(cost: float | None) -> str:
 def score(pair: Json, what: str = "correct") -> str:
     """Counts, not a ratio: 1196 to 0 really occurs."""
     return f"{count(pair[f'a_{what}'])} : {count(pair[f'b_{what}'])}"
+
+
+def duration(seconds: float) -> str:
+    for unit, size in (("days", 86400), ("hours", 3600), ("minutes", 60)):
+        if seconds >= 2 * size:
+            return f"{seconds / size:,.0f} {unit}"
+    return f"{seconds:.0f} seconds"

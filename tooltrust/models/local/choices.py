@@ -45,7 +45,7 @@ def call_opening(model: str, chat: Chat, ask: Callable[[Request], str]) -> str:
         raise ModelError(
             f"A call cannot be forced, as tooltrust cannot tell how {model} begins a call: its"
             " chat template writes none, and it does not answer a simple request with a bare one."
-            " Use another model, or leave out what forces calls, such as --choice-only."
+            " Use another model, or force no call: leave out --choice-only, or use --prefill soft."
         )
     return opening
 

@@ -83,7 +83,7 @@ class Loaded:
         if request.open_call and not opening.strip():
             raise ModelError(
                 f"A call cannot be forced, as {self._name} begins one with the tool's bare name."
-                " Use another model."
+                " Use another model, or --prefill soft."
             )
         return forced_tokens(self.chat, request, opening)
 

@@ -1,12 +1,11 @@
 """What the terminal shows."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import timedelta
 
 from tooltrust.core.types import Json
 from tooltrust.reports import plain
 from tooltrust.reports.estimates import estimate
-from tooltrust.reports.figures import count, dollars
+from tooltrust.reports.figures import count, dollars, duration
 from tooltrust.reports.necessity import findings, tables
 
 INCOMPLETE = (
@@ -36,7 +35,7 @@ def forecast_text(entries: Sequence[Json]) -> str:
         for name in ("expected", "at_most"):
             tally = entry[name]
             sizes = (count(tally[k]) for k in ("requests", "prompt_tokens", "completion_tokens"))
-            time = "" if tally["seconds"] is None else str(timedelta(seconds=tally["seconds"]))
+            time = "" if tally["seconds"] is None else duration(tally["seconds"])
             rows.append([name.replace("_", " "), *sizes, dollars(tally["cost"]), time])
         width = 5 if entry["expected"]["seconds"] is None else 6
         blocks.append("\n".join(plain.table([row[:width] for row in rows], "<>>>>>")))
