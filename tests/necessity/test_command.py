@@ -193,7 +193,7 @@ def test_a_dry_run_counts_what_is_left_and_writes_nothing(necessity):
     (entry,) = necessity(*flags, "--dry-run", "--json", models=[model]).json["models"]
     assert (model.asked, Path("run").exists()) == ([], False)
     assert entry["at_most"]["requests"] == 3 * (3 * 10 + 2 + 1) + 6 * (2 * 10 + 2 + 1)
-    assert "0:00:51" in necessity(*flags, "--dry-run", models=[model]).out
+    assert "51 seconds" in necessity(*flags, "--dry-run", models=[model]).out
     necessity(*flags, models=[model])
     assert entry["expected"]["requests"] == 3 * 7 + 6 * 5
     assert len(model.asked) == 51 - 3  # after the same call, two conditions share their next turn
