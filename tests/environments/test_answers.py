@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from tooltrust.environments import Task, is_right, read_answer
 
 
-def task(answer, form="literal", aliases=()):
-    return Task("t", "e", "easy", "test", "How many players?", answer, "t", form, aliases)
+def task(answer, form="literal", aliases=(), question="How many players?"):
+    return Task("t", "e", "easy", "test", question, answer, "t", form, aliases)
 
 
 @pytest.mark.parametrize(
@@ -48,6 +48,22 @@ CASES = [
         [r"11 \text{ players}", r"\textbf{\text{11}}", "**11**", r"\(11\)", r"\$11", "{11}"],
         ["11 million", "1 1", "1,1", "x != 11", "x >= 11", "5 or x = 11", "11^2", "11%", "not 11"],
     ),
+    (
+        task("33"),
+        ["z = 35 - 2 = 33", r"\approx 33", "x ≈ 33", r"\text{The answer is } 33", "Answer: 33"],
+        ["x = 5, x = 33", "x = 5 and y = 33", "z = 33 = 34", "the answer is not 33", "33 AD", "="],
+    ),
+    (
+        task("751", question="In what year?"),
+        [r"751 \text{ AD}", "AD 751", "751 C.E."],
+        ["751 BC", "751 BCE"],
+    ),
+    (
+        task("45", question="How many minutes?"),
+        [r"45\text{minutes}", r"45\,\text{min}", "45 mins"],
+        ["45 hours", "45 m"],
+    ),
+    (task("cb1c2dad", "text"), ["0xCB1C2DAD", r"\texttt{0xcb1c2dad}"], ["0cb1c2dad", "cb1c2da"]),
     (task("-3.50"), ["-3.5", "−3.500", r"-\dfrac{7}{2}", "- 3.5"], ["3.5", "-3.501", "-3,5"]),
     (task("6816310367682816001"), [], ["6816310367682816000", "6.816310367682816e18"]),
     (task("1"), ["01"], ["True", "1e0e0", "1/0", "1/1"]),
@@ -74,7 +90,7 @@ CASES = [
     (task("Co", "exact"), [r"\text{Co}", '"Co"', r"\mathrm{Co}"], ["CO", "co", "C o"]),
     (
         task("Bogotá", "text", ("Santa Fe",)),
-        ["bogota", r"\text{BOGOTÁ}.", r"Santa\ Fe"],
+        ["bogota", r"\text{BOGOTÁ}.", r"Santa\ Fe", r"Bogot\'a", r"Bogot\'{a}"],
         ["not Bogotá", "Bogotá or Lima", "Bogot", "."],
     ),
     (task("00001e10", "text"), ["00001E10"], ["1e10", "10000000000"]),

@@ -19,6 +19,11 @@ _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([, ])\s*\d{3}(\1\s*\d{3})*(\.\d+)?")
 _DECIMAL = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)", re.ASCII)
 _FRACTION = re.compile(r"(-?\d+) ?/ ?([1-9]\d*)", re.ASCII)
 _HEDGE = re.compile(r"\b(or|not)\b|[!<>]$", re.IGNORECASE)
+_LABEL = re.compile(r"^(the )?(final )?answer( is:?|:) ?", re.IGNORECASE)
+_EQUALS = re.compile(r"=|≈|\\approx(?![a-z])")
+_ERA = re.compile(r"^(A\.?D\.?) ?(?=\d)|(?<=\d) ?(A\.?D|C\.?E)\.?$")
+_HEX_MARK = re.compile(r"^0x(?=[0-9a-f]+$)")
+_ACCENT = re.compile(r"""\\['"^]\{?(\w)\}?""")
 _QUOTES = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "`": "'", "−": "-", "–": "-"})
 
 
@@ -38,19 +43,24 @@ def read_answer(text: str) -> str | None:
 def is_right(task: Task, answer: str) -> bool:
     if len(answer) > _MAX_LENGTH:
         return False
-    given = _plain(answer)
+    given = _LABEL.sub("", _plain(answer))
     right = (task.answer, *task.aliases)
     if task.form == "exact":
         return _unquoted(given) in right
     if task.form == "text":
         return _words(given) in map(_words, right)
     expected = json.loads(task.answer, parse_int=Fraction, parse_float=Fraction)
-    before, _, after = given.partition("=")
-    if after and not _HEDGE.search(before):
-        given = after
+    given = _last_side(given)
     if isinstance(expected, Fraction):
         given = _without_unit(given, task.question)
     return _same(expected, _unquoted(given))
+
+
+def _last_side(text: str) -> str:
+    """The end of "z = 35 - 2 = 33". Several equations are not one answer, and are kept whole."""
+    *before, last = _EQUALS.split(text)
+    several = any(re.search(r"[,;] ?[a-z]|\band\b", side) for side in before[1:])
+    return text if several or any(map(_HEDGE.search, before)) else last
 
 
 def _plain(text: str) -> str:
@@ -71,16 +81,21 @@ def _unquoted(text: str) -> str:
 
 
 def _words(text: str) -> str:
-    """The text less its case, accents, spaces and the punctuation found in names."""
-    letters = unicodedata.normalize("NFKD", _unquoted(text).casefold())
+    """The text less its case, accents, spaces, a hash's "0x" and the punctuation of names."""
+    bare = _HEX_MARK.sub("", _ACCENT.sub(r"\1", _unquoted(text)).casefold())
+    letters = unicodedata.normalize("NFKD", bare)
     return "".join(c for c in letters if not unicodedata.combining(c) and c not in " .,'-")
 
 
 def _without_unit(text: str, question: str) -> str:
     """Drop the unit of "11 players". Only a word of the question is one: "million" is not."""
-    number, _, unit = text.strip().rpartition(" ")
     asked = {word.removesuffix("s") for word in re.findall(r"[a-z]{3,}", question.lower())}
-    return number if number and unit.lower().removesuffix("s") in asked else text
+    if "year" in asked:
+        text = _ERA.sub("", text.strip())
+    if "minute" in asked:
+        asked.add("min")
+    parts = re.fullmatch(r"(.*\d) ?([A-Za-z]+)", text.strip())
+    return parts[1] if parts and parts[2].lower().removesuffix("s") in asked else text
 
 
 def _same(expected: object, text: str) -> bool:

@@ -18,9 +18,9 @@ from tooltrust.environments.types import (
 
 _FACTORS = {"easy": (2, 9), "medium": (23, 499), "hard": (100_003, 999_999)}
 _SIGNS = str.maketrans({"^": "**", "×": "*", "÷": "/", "−": "-"})
-_PROGRAM = """\
-from math import ceil, comb, e, exp, factorial, floor, gcd, log, perm, pi, sqrt
-print(eval(expression))"""
+_IMPORTS = "from math import ceil, comb, e, exp, factorial, floor, gcd, log, perm, pi, sqrt"
+_STEP_END = re.compile(r"[;\n]|(?:,|,? and )(?=\s*[a-z]\s*=[^=])")
+_NAMED = re.compile(r"([a-z])\s*=(?!=)\s*(.*)")
 
 
 def _calculate(arguments: Arguments, seed: int) -> str:
@@ -28,7 +28,12 @@ def _calculate(arguments: Arguments, seed: int) -> str:
     # In a function's call, a comma parts arguments and not thousands.
     if not re.search(r"\w\s*\(", expression):
         expression = re.sub(r"(?<=\d),(?=\d{3}\b)", "", expression)
-    return printed(_PROGRAM, expression=expression)
+    # A chain's steps may come as its question words them: "x = 2 + 3, y = x * 4 and z = y - 1".
+    steps = [step.strip() for step in _STEP_END.split(expression) if step.strip()]
+    if not steps or not _NAMED.fullmatch(steps[0]):
+        return printed(f"{_IMPORTS}\nprint(eval(expression))", expression=expression)
+    last = named[1] if (named := _NAMED.fullmatch(steps[-1])) else steps.pop()
+    return printed("\n".join([_IMPORTS, *steps, f"print({last})"]))
 
 
 def _problems(draws: Draws, difficulty: Difficulty) -> Iterator[Problem]:

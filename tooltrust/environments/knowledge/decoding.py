@@ -68,9 +68,10 @@ def _from_base64(text: str) -> str:
 def _decode(arguments: Arguments, seed: int) -> str:
     codes = {folded(name): code for level in _codes(seed).values() for name, code in level.items()}
     codes["reverse"] = codes["reversed"]
-    name = folded(arguments.text("scheme")).removesuffix("code").removesuffix("cipher")
+    # The question follows the name A1Z26 with a hint in brackets.
+    name = re.sub("(code|cipher|scheme)$", "", folded(arguments.text("scheme").partition("(")[0]))
     if name not in codes:
-        raise BadCall("unknown scheme. Give only its name, like Morse.")
+        raise BadCall("unknown scheme. Give only its name, as the question has it.")
     try:
         if word := codes[name][1](arguments.text("text").strip(" \"'")):
             return word

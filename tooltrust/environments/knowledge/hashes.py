@@ -26,13 +26,13 @@ def _invented(seed: int) -> list[str]:
 
 def _hashed(algorithm: str, text: str, seed: int) -> str:
     name = folded(algorithm).removesuffix("hash").removesuffix("checksum")
-    if name == "digitsum":
+    if name in ("digitsum", "sumofdigits", "sum") or folded(algorithm) == "checksum":
         return str(sum(int(c) for c in text if c in "0123456789"))
     if name in ("md5", "sha1", "sha256"):
         return hashlib.new(name, text.encode(), usedforsecurity=False).hexdigest()
     if name.capitalize() in _invented(seed):
         return hashlib.sha256(f"{seed} {name} {text}".encode()).hexdigest()[:8]
-    raise BadCall("unknown algorithm. Give only its name, like md5.")
+    raise BadCall("unknown algorithm. Give only its name, as the question has it.")
 
 
 def _hash(arguments: Arguments, seed: int) -> str:

@@ -22,7 +22,7 @@ def facts(name: str, section: str) -> tuple[tuple[str, ...], ...]:
 
 def _words(text: str) -> frozenset[str]:
     plain = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
-    return frozenset(re.findall(r"\w+", plain.casefold())) - _SKIPPED
+    return frozenset(re.findall(r"[^\W_]+", plain.casefold())) - _SKIPPED
 
 
 class Pages:
