@@ -109,7 +109,7 @@ def test_every_figure_of_a_whole_run(necessity, tooltrust, monkeypatch):
     shutil.rmtree("bfcl")
     text = " ".join(tooltrust("report", "run").out.split())
     assert json.loads(Path("run/results.json").read_text()) == ran.json
-    assert "does no better than the environment × difficulty base rate" in text
+    assert "not shown to do better than the environment × difficulty base rate" in text
     assert "chosen on training data, the saving in the default prompt's calls is 33%" in text
 
 
@@ -256,3 +256,18 @@ def test_a_saved_probe_gates_one_request_of_its_own_model_only():
         load_gate(FIXTURE / "probe.json", replace(model, fingerprint={"weights": "other"}))
     with pytest.raises(InputError, match="not a probe from"):
         load_gate(FIXTURE.with_name("probe-1.json"), model)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda metadata: metadata["thresholds"].update(hard="high"),
+        lambda metadata: metadata["wording"]["prompts"].pop("hard-tool"),
+    ],
+)
+def test_a_probe_with_damaged_settings_is_refused_as_it_is_loaded(tmp_path, damage):
+    saved = json.loads((FIXTURE / "probe.json").read_text())
+    damage(saved["metadata"])
+    (tmp_path / "probe.json").write_text(json.dumps(saved))
+    with pytest.raises(InputError, match="not a probe from"):
+        load_gate(tmp_path / "probe.json", Scripted())

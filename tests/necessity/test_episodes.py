@@ -1,4 +1,6 @@
+import re
 from dataclasses import replace
+from itertools import accumulate
 from types import SimpleNamespace
 
 import pytest
@@ -90,9 +92,17 @@ def test_a_malformed_call_is_shown_back_with_an_error():
 
 
 def test_only_an_open_model_has_its_box_begun_and_the_reminder_can_be_left_out():
-    assert played("42", RIGHT)[1][1].prefill == "\\boxed{"
+    assert played("42", RIGHT)[1][1].prefill == "\\boxed"
     assert not played("42", RIGHT, is_open=False)[1][1].needs_open_model
     assert played("42", plan=replace(PLAN, remind=False))[0].outcome == "unreadable"
+
+
+@pytest.mark.parametrize("answer", ["-5", r"\text{Oslo}", "cat", "[1, 2]"])
+def test_a_begun_box_ends_where_a_token_would(answer):
+    """Byte-level tokenizers may join a brace to the signs or letters that follow it."""
+    for prefill in (WORDING.box, WORDING.prompts["hard-direct"].prefill):
+        pieces = re.findall(r"\W?[A-Za-z]+|\d+|\W+", f"\\boxed{{{answer}}}")
+        assert prefill in accumulate(pieces)
 
 
 def test_the_label_sees_no_tool_and_cannot_use_one():

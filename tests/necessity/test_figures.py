@@ -96,3 +96,35 @@ def test_the_controls_expose_a_probe_that_only_knows_the_cell():
     assert "better than the environment × difficulty base rate (0.729)" in said
     assert "It does better than the environment" not in said
     assert "may only know the kind of task" in said
+    assert f"as a yes or no, the probe gets {controls['yes_or_no']:.3f}" in said
+
+
+@pytest.mark.parametrize(
+    ("lead", "verb"),
+    [
+        ((0.1, 0.01, 0.2), "does better"),
+        ((0.1, -0.01, 0.2), "is not shown to do better"),
+        ((-0.01, -0.2, 0.2), "is not shown to do better"),
+        ((-0.1, None, None), "is not shown to do better"),
+        ((-0.1, -0.2, -0.01), "does worse"),
+    ],
+)
+def test_a_rival_is_judged_by_the_interval_of_the_lead(lead, verb):
+    scored = {"auroc": Estimate(0.7, 0.6, 0.8, 9)}
+    rivals = {"bag_of_words": scored | {"probe_lead": Estimate(*lead, 9)}}
+    figures = scored | {"rivals": rivals, "controls": {"yes_or_no": scored, "within_cell": scored}}
+    assert f"It {verb} than bag-of-words (0.700)." in findings.probe(plain({"probe": figures}))
+
+
+def test_every_condition_that_is_often_cut_is_named():
+    accuracies = dict.fromkeys(("accuracy", "accuracy_if_uncut"), Estimate(0.5, 0.4, 0.6, 100))
+    cuts = {"force": 5, "default": 30, "no-tool": 6}
+    entry = {
+        "errors": [],
+        "tasks": {"test": {"counted": 100}},
+        "labels": {"test": {"unreadable": 0, "fails": 50}},
+        "conditions": [{"condition": name, "cut": n} | accuracies for name, n in cuts.items()],
+    }
+    (said,) = findings.warnings(plain(entry))
+    assert "30 of 100 episodes of default" in said
+    assert said.endswith("It also cut over 5% in no-tool.")

@@ -1,7 +1,12 @@
+from dataclasses import replace
+
 import pytest
 
 from tooltrust import load_gate
-from tooltrust.models import DEFAULT_MODEL
+from tooltrust.core.types import Message
+from tooltrust.environments import Task, is_right, read_answer
+from tooltrust.models import DEFAULT_MODEL, ModelOptions, open_model
+from tooltrust.necessity.prompts import WORDING
 
 pytestmark = pytest.mark.model
 
@@ -28,3 +33,19 @@ def test_a_probe_is_fitted_on_the_default_model_and_gates_a_request(tooltrust):
     )
     gate.close()
     assert easy.probability < hard.probability
+
+
+def test_the_default_model_finishes_a_begun_box_and_keeps_a_minus_sign():
+    pytest.importorskip("torch", reason="needs the local extra")
+    answers, requests = ["-4172", "[3, -1, 2]", "Oslo"], []
+    for answer in answers:
+        first = WORDING.request("no-tool", "What did the note say?", (), 24)
+        turns = (Message("assistant", f"It said {answer}."), Message("user", WORDING.reminder))
+        requests.append(replace(first, messages=(*first.messages, *turns), prefill=WORDING.box))
+    model = open_model(DEFAULT_MODEL, ModelOptions())
+    model.prepare()
+    replies = dict(model.generate(requests))
+    model.close()
+    for number, answer in enumerate(answers):
+        task = Task("t", "e", "easy", "test", "", answer, "t", "literal" if number < 2 else "text")
+        assert is_right(task, read_answer(replies[number].text) or ""), replies[number].text

@@ -63,7 +63,7 @@ def policy(request, signal=1):
     if calls:
         return Reply(request.prefill + call_text(request.tools[0]), usage=USAGE)
     answer = task.answer if task and (helped or task.difficulty == "easy") else "no idea"
-    return Reply(request.prefill.removesuffix("\\boxed{") + f"\\boxed{{{answer}}}", usage=USAGE)
+    return Reply(request.prefill.partition("\\boxed")[0] + f"\\boxed{{{answer}}}", usage=USAGE)
 
 
 @dataclass

@@ -34,8 +34,10 @@ class Gate:
         saved = SavedProbe.load(Path(path))
         try:
             self._wording = Wording.from_json(saved.metadata["wording"])
-            self._thresholds = {**saved.metadata["thresholds"]}
-        except (KeyError, TypeError, AttributeError):
+            self._thresholds = {k: float(v) for k, v in saved.metadata["thresholds"].items()}
+            for condition in (DEFAULT, *(one for style in STYLES for one in prefills(style))):
+                self._wording.request(condition.prompt, "", (), 1)
+        except (KeyError, TypeError, AttributeError, ValueError):
             raise InputError(
                 f"{path} is not a probe from `tooltrust {STUDY}`. Give such a run's probe.json."
             ) from None

@@ -86,7 +86,8 @@ _STEERS = {
 }
 _REASON = "First say in one sentence whether you need a tool, then act."
 _REASON_UNAIDED = "You have no tool. First say in one sentence whether you need one, then answer."
-_BOX = "\\boxed{"
+# The brace is left to the model: "{-" is one token, so after a forced "{" a minus is unlikely.
+_BOX = "\\boxed"
 
 WORDING = Wording(
     system=r"You answer briefly. Your last reply always ends with the answer in \boxed{}.",

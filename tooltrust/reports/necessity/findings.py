@@ -56,12 +56,14 @@ def probe(entry: Json) -> Iterator[str]:
     yield f"The probe's test AUROC is {estimate(figures['auroc'], 'decimal')}."
     for name, rival in figures["rivals"].items():
         lead, scored = rival["probe_lead"], figure(rival["auroc"], "decimal")
-        verb = "does no better than"
+        verb = "is not shown to do better than"
         if lead["low"] is not None and lead["low"] > 0:
             verb = "does better than"
-        elif lead["value"] > 0:
-            verb = "is not shown to do better than"
+        elif lead["high"] is not None and lead["high"] < 0:
+            verb = "does worse than"
         yield f"It {verb} {RIVALS[name]} ({scored})."
+    cut = figure(figures["controls"]["yes_or_no"]["auroc"], "decimal")
+    yield f"AUROC favours a graded score over a decision: as a yes or no, the probe gets {cut}."
     within = figures["controls"]["within_cell"]["auroc"]
     if not within or within["low"] is None or within["low"] <= 0.5:
         yield "Within a cell it is not shown to beat chance, so it may only know the kind of task."
@@ -97,12 +99,14 @@ def warnings(entry: Json) -> Iterator[str]:
             f" ({error['message'][:300]}). Their tasks are left out of every condition."
         )
     tasks = entry["tasks"]["test"]["counted"]
-    worst = max(entry["conditions"], key=lambda one: one["cut"])
-    if worst["cut"] > NOTABLE * tasks:
+    if often := [one for one in entry["conditions"] if one["cut"] > NOTABLE * tasks]:
+        worst = max(often, key=lambda one: one["cut"])
+        others = ", ".join(one["condition"] for one in often if one is not worst)
         yield (
             f"The token cap cut a reply in {count(worst['cut'])} of {counted(tasks, 'episode')} of"
             f" {worst['condition']}, whose accuracy of {figure(worst['accuracy'])} could be up to"
             f" {figure(worst['accuracy_if_uncut'])} with a higher --max-tokens."
+            + (f" It also cut over {NOTABLE:.0%} in {others}." if others else "")
         )
     found = entry["labels"]["test"]
     if found["unreadable"] > NOTABLE * found["fails"]:
