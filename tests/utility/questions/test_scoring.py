@@ -20,6 +20,7 @@ DATE = asking("When was the album released?", "March 29, 2024")
 WHICH = asking("Which is larger, Paris or Rome?", "Rome")
 NO = asking("Is the moon a planet?", "no")
 WHO = asking("Who is the richest man in China?", "Zhong Shanshan")
+SYMBOL = Question("q", "What is the symbol of tungsten?", {"answers": ["W"], "cased": True}, "q")
 CITY = Question(
     "c",
     "Give the country, continent and population of Lyon.",
@@ -63,6 +64,18 @@ CITY = Question(
         (asking("What area?", "116175"), "116,175 km²"),
         (asking("Which model?", "R1"), "It is R1."),
         (asking("首都?", "東京"), "首都は東京です"),
+        (CAPITAL, "I don't have access to live data, but the capital is Paris."),
+        (CAPITAL, "The capital of France is Paris. It is large. It is old."),
+        (asking("Who won?", "Donald Trump"), "The winner is Donald J. Trump."),
+        (asking("Which country hosted?", "Italy"), "It was held in Fasano, Apulia, Italy."),
+        (asking("Which city?", "Delray Beach"), "Delray Beach, Florida, USA"),
+        (asking("Which film?", "Moana 2"), "With $1.06 billion, Moana 2 leads."),
+        (asking('What is the digit sum of "395"?', "17"), "It is 3 + 9 + 5 = 17."),
+        (asking("How many aces are there?", "4"), "A deck of 52 cards contains four aces."),
+        (asking("Which hash?", "5f1d1aa0"), "0x5f1d1aa0"),
+        (WINS, "According to [1], they won 7."),
+        (asking("How many?", "3"), "[3]"),
+        (SYMBOL, "Tungsten has the chemical symbol W."),
     ],
 )
 def test_a_right_answer_passes_in_any_wording(question, answer):
@@ -113,6 +126,13 @@ def test_a_right_answer_passes_in_any_wording(question, answer):
         (NO, "No idea."),
         (asking("Which country?", "Sudan"), "South Sudan"),
         (asking("Which language?", "C"), "C++"),
+        (CAPITAL, "I am sorry, but I cannot tell whether it is Paris."),
+        (CAPITAL, "It is Lyon, followed by Paris."),
+        (asking("Who won?", "Liberal Party"), "The Liberal Democratic Party"),
+        (asking("How many children has he?", "3"), "According to [3], he has 2."),
+        (asking('What is the digit sum of "395"?', "9"), "9 + 5 + 3 = 17"),
+        (WINS, "They won 12 games and lost 7 games."),
+        (SYMBOL, "Wolfram is w."),
     ],
 )
 def test_a_wrong_hedged_or_echoed_answer_fails(question, answer):
@@ -128,7 +148,11 @@ def test_a_wrong_hedged_or_echoed_answer_fails(question, answer):
         ('{"country": "Italy", "continent": "Europe", "population": 1040001}', 1),
         ("Country: Europe\nContinent: France\nPopulation: 52", 0),
         ("Country: France or Italy\nContinent: Asia, Europe\nPopulation: 500k or 5 million", 0),
-        ("Country: France\nCountry: Spain\nContinent: Europe", 1),
+        ("Country: Spain\nCountry: France\nContinent: Europe", 1),
+        ("Country: France\nContinent: Europe\nPopulation: 520,000\n" * 2 + "Country: Fra", 3),
+        (f"{CITY.text}\nCountry:, Continent: and Population:\nContinent: Europe", 1),
+        ("France\nAsia\n520,000", 2),
+        ("1. France\n2. Europe\n3. 520,000", 3),
         ("Country:\nContinent:\nPopulation:", 0),
         (CITY.prompt, 0),
     ],

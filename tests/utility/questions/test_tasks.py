@@ -37,6 +37,14 @@ def test_each_bfcl_answer_passes_and_no_echo_does(bfcl):
         assert score(question, question.prompt) == 0
 
 
+def test_bfcl_takes_usual_short_names_and_asks_about_names_spelt_right(bfcl):
+    by_id = {q.id.removeprefix("web_search_"): q for q in bfcl.questions}
+    assert score(by_id["14-1"], "Real Madrid play at the Santiago Bernabéu.") == 1
+    assert score(by_id["96-1"], "Rolls-Royce") == 1
+    assert score(by_id["96-1"], "The Rolls-Royce La Rose Noire Droptail is made by Audi.") == 0
+    assert "Max Verstappen" in by_id["22-1"].text
+
+
 def test_chains_that_share_a_question_share_a_cluster(bfcl):
     cluster = {q.id.removeprefix("web_search_"): q.cluster for q in bfcl.questions}
     for one, other in [(40, 99), (66, 75), (59, 84), (32, 72), (23, 77)]:
@@ -78,6 +86,8 @@ def test_cities_are_named_once_and_leak_nothing():
         assert right["country"] not in question.prompt
     paris = next(question for question in cities.questions if "of Paris," in question.text)
     assert reference(paris)["country"] == "France"
+    melilla = next(question for question in cities.questions if "of Melilla," in question.text)
+    assert reference(melilla)["continent"] == "Africa"
 
 
 def test_saved_questions_open(bfcl):

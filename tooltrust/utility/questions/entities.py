@@ -50,11 +50,16 @@ _OTHER_NAMES = {
     "CV": ["Cape Verde"],
     "CZ": ["Czech Republic"],
     "GB": ["Great Britain"],
+    "KG": ["Kyrgyz Republic"],
+    "KP": ["Democratic People's Republic of Korea", "DPRK"],
     "KR": ["Republic of Korea"],
+    "LA": ["Lao PDR", "Lao People's Democratic Republic"],
     "MM": ["Burma"],
     "RU": ["Russian Federation"],
+    "SY": ["Syrian Arab Republic"],
     "SZ": ["Swaziland"],
     "TR": ["Türkiye"],
+    "VN": ["Viet Nam"],
 }
 _BRITISH = {"ENG": "England", "NIR": "Northern Ireland", "SCT": "Scotland", "WLS": "Wales"}
 
@@ -133,7 +138,7 @@ def _question(city: Json, country: Json) -> Question:
     names = [country["name"].removeprefix("The "), *_OTHER_NAMES.get(code, ())]
     if code == "GB" and city["admin1code"] in _BRITISH:
         names.append(_BRITISH[city["admin1code"]])
-    continents = _CONTINENTS[country["continentcode"]] + (
+    continents = _continent(city, country) + (
         ["Europe", "Asia"] * (code in _EURASIAN) + ["Central America"] * (code in _CENTRAL_AMERICAN)
     )
     attributes = {
@@ -148,9 +153,14 @@ def _question(city: Json, country: Json) -> Question:
     return Question(name, text, {"attributes": attributes}, name, _INSTRUCTION)
 
 
+def _continent(city: Json, country: Json) -> list[str]:
+    african = city["timezone"].startswith("Africa/")  # as Spain's Melilla is
+    return _CONTINENTS["AF" if african else country["continentcode"]]
+
+
 def _passage(name: str, city: Json, countries: Json) -> str:
     country = countries[city["countrycode"]]
-    continent = _CONTINENTS[country["continentcode"]][0]
+    continent = _continent(city, country)[0]
     return (
         f"{name} is a city in {country['name']}, on the continent of {continent}."
         f" Its population is {city['population']:,}."

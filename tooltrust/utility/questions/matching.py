@@ -4,22 +4,16 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
+from itertools import pairwise
 
-from tooltrust.utility.questions.words import FILLER, MONTHS, Word, content, plain, sentences, words
+from tooltrust.utility.questions.statements import VERBS, statements
+from tooltrust.utility.questions.words import FILLER, MONTHS, Word, content, plain, words
 
-SENTENCES = 3  # an answer comes early: what follows is where a guesser goes on guessing
 LONGEST = 4000
-_MARKED = re.compile(r"\\boxed\{((?:[^{}]|\{[^{}]*\})*)\}|\banswer\W{0,3}:[\s*]*(.+)", re.I)
-_ITEM = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)]|\[\d\])\s+")
-_ABSTAINS = re.compile(
-    r"\b(?:not (?:know|sure|certain|have (?:any |enough )?(?:access|information))|cannot|can not"
-    r"|unable|no (?:information|idea|results?)|whether)\b"
-)
-_PLACE = re.compile(r"where|place|hometown|location", re.I)
-_NEGATIONS = {"not", "never", "neither", "nor", "than"}
+_PLACE = re.compile(r"where|place|hometown|location|wh(?:ich|at) city", re.I)
+_NEGATIONS = {"not", "never", "neither", "nor", "than", "followed", "unlike"}
 _QUALIFIERS = {"new", "north", "south", "east", "west", "northern", "equatorial", "democratic"}
 _HEDGES = {"or", "maybe", "perhaps", "possibly"}
-_VERBS = {"is", "was", "are", "be"}
 _EVERYDAY = FILLER | {"no", "true", "false", "am"}
 _Span = tuple[int, int]
 
@@ -34,19 +28,25 @@ def matches(
     numeric = all(any(re.fullmatch(r"[-.\d]+", word) for word in form) for form in forms)
     asked, topic = words(question), content(question)
     given = {word.text for word in asked} | {w for form in forms for w in form} | content(known)
-    for statement in _statements(reply[:LONGEST], given):
+    counted = next((word.text for before, word in pairwise(asked) if before.text == "many"), None)
+    for statement in statements(reply[:LONGEST], given):
         said = words(statement)
         texts = [word.text for word in said]
-        if _ABSTAINS.search(" ".join(texts)) or texts == [word.text for word in asked]:
+        if texts == [word.text for word in asked]:
             continue
         new = [at for at in range(len(said)) if _is_candidate(said, at, given, numeric)]
+        # In "of 52 cards, 4 aces", only the number of what was asked for is an answer.
+        counts = [
+            at for at in range(len(said)) if said[at].number and counted in texts[at + 1 :][:2]
+        ]
         for form in sorted(forms, key=lambda form: (-len(form), form)):
             everyday = len(form) == 1 and (form[0] in _EVERYDAY or len(form[0]) == 1)
             strict = (everyday and not numeric) or any(_spans(asked, form))
             for span in _spans(said, form):
+                rivals = [at for at in new if at in counts] if span[0] in counts else new
                 if (
                     (not strict or _is_singled_out(said, span, everyday))
-                    and not _is_changed(said, span, new, numeric, broad)
+                    and not _is_changed(said, span, rivals, numeric, broad)
                     and not _is_aside(said[: span[0]], new, topic)
                     and not _is_listed(said, span, given, numeric, bool(_PLACE.search(question)))
                 ):
@@ -74,24 +74,8 @@ def _forms(answer: str) -> Iterator[tuple[str, ...]]:
                 yield (*tail, str(date.month), day)
 
 
-def _statements(reply: str, given: set[str]) -> list[str]:
-    """The sentences that may hold the answer. A list has none."""
-    if marked := ["".join(groups) for groups in _MARKED.findall(reply)]:
-        if len(set(map(plain, marked))) > 2:
-            return []
-        last = list(_MARKED.finditer(reply))[-1]
-        reply = last[1] if last[1] is not None else reply[last.start(2) :]
-    lines = [line for line in reply.splitlines() if line.strip()]
-    if sum(bool(_ITEM.match(line)) for line in lines) > 1:
-        lines = lines[: next(at for at, line in enumerate(lines) if _ITEM.match(line))]
-    found = [part for line in lines for part in sentences(_ITEM.sub("", line))]
-    found = [part for part in found if plain(part) and not part.rstrip("* ").endswith((":", "?"))]
-    short = [part for part in found if len(content(part)) <= 3 and content(part) - given]
-    return [] if len(short) > 1 and all(part in short for part in found[1:3]) else found[:SENTENCES]
-
-
 def _spans(said: Sequence[Word], form: tuple[str, ...]) -> Iterator[_Span]:
-    """Whole words only, though "Da Hong Pao" is "DaHong Pao"."""
+    """Whole words only, though "Da Hong Pao" is "DaHong Pao", and a name may gain an initial."""
 
     def joined(texts: Sequence[str]) -> str:
         return "".join(f" {text} " if text[-1].isdigit() else text for text in texts)
@@ -100,7 +84,12 @@ def _spans(said: Sequence[Word], form: tuple[str, ...]) -> Iterator[_Span]:
     for start in range(len(said)):
         for end in range(start + 1, min(start + len(form) + 2, len(said)) + 1):
             texts = tuple(word.text for word in said[start:end])
-            if texts == form or (len(target) >= 8 and joined(texts) == target):
+            initial = len(texts) == 3 and len(texts[1]) == 1 and said[start + 1].capital
+            if (
+                texts == form
+                or (initial and texts[::2] == form)
+                or (len(target) >= 8 and joined(texts) == target)
+            ):
                 yield start, end
 
 
@@ -123,9 +112,10 @@ def _is_singled_out(said: Sequence[Word], span: _Span, everyday: bool) -> bool:
     start, end = span
     closes = end == len(said) or bool(said[end].gap)
     if all(word.text == "the" for word in said[:start]):
-        return closes or (not everyday and said[end].text in _VERBS)
+        return closes or (not everyday and said[end].text in VERBS)
     before = [word.text for word in said[:start] if word.text != "the"]
-    return closes and before[-1] in _VERBS
+    symbol = everyday and said[start].capital and len(said[start].text) == 1
+    return closes and (symbol or before[-1] in VERBS)
 
 
 def _is_changed(
@@ -142,7 +132,8 @@ def _is_changed(
         scaled = after[:1] in (["hundred"], ["thousand"], ["million"], ["billion"])
         rivals = [at for at in new if at < start and _is_year(said[at]) == _is_year(said[start])]
         dated = end - start == 1 and not _is_candidate(said, start, set(), True)
-        return scaled or dated or bool(rivals)
+        titled = not said[start].number and said[start].text not in MONTHS.split()  # "Moana 2"
+        return scaled or dated or (bool(rivals) and not titled)
     run = [at for at in new if start - 4 <= at < end + 4 and said[at].capital]
     crowded = len(run) >= 3 and all(w.capital and not w.gap for w in said[: end + 4])
     return crowded or (not broad and bool(_QUALIFIERS.intersection(before[-1:])))
@@ -151,7 +142,7 @@ def _is_changed(
 def _is_aside(before: Sequence[Word], new: list[int], topic: set[str]) -> bool:
     """Whether these words gave another answer and moved on: "The capital is Lyon, far from"."""
     return any(
-        before[at - 1].text in _VERBS
+        before[at - 1].text in VERBS
         and len(topic.intersection(word.text for word in before[:at])) > len(topic) / 2
         and any(word.gap in (",", ";") and not word.capital for word in before[at + 1 :])
         for at in new
@@ -169,6 +160,9 @@ def _is_listed(
         return False
     if numeric or set(links) != {","}:
         return True
+    before = (word.text for word in reversed(said[: span[0]]) if not word.capital)
+    if next((text for text in before if text != "the"), "") in ("in", "at", "from"):
+        return len(links) > 3  # an address
     if place:
         return len(links) > 2 or len(left) > 1 or (bool(left) and bool(right))
     return len(links) > 1 or (bool(left) and span[1] == len(said) and span[0] <= 3)

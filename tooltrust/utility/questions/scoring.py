@@ -4,6 +4,7 @@ import re
 
 from tooltrust.core.types import Json
 from tooltrust.utility.questions.matching import LONGEST, matches
+from tooltrust.utility.questions.statements import ITEM
 from tooltrust.utility.questions.types import Question
 from tooltrust.utility.questions.words import without_thinking
 
@@ -19,19 +20,23 @@ def score(question: Question, answer: str) -> float:
     """1 or 0; for a question with attributes, the share of them that are right."""
     expected, answer = question.expected, without_thinking(answer)
     if "attributes" not in expected:
-        cased = not expected.get("cased") or any(text in answer for text in expected["answers"])
+        exact = "|".join(map(re.escape, expected["answers"]))
+        cased = not expected.get("cased") or bool(re.search(rf"(?<!\w)(?:{exact})(?!\w)", answer))
         return float(cased and matches(answer, expected["answers"], question.text))
     keys: dict[str, Json] = expected["attributes"]
     answer = answer[:LONGEST]
     known = " ".join([*keys, *(text for key in keys.values() for text in key.get("answers", ()))])
     fields = _labelled(answer, list(keys))
+    lines = [ITEM.sub("", line) for line in answer.splitlines() if line.strip()]
+    in_order = not fields and len(lines) == len(keys)
     right = 0
-    for name, key in keys.items():
-        text = fields.get(name.casefold(), answer)
-        if "number" in key:
-            right += _is_near(text, key["number"], key["factor"])
-        else:
-            right += matches(text, key["answers"], question.text, known, key.get("broad", False))
+    for at, (name, key) in enumerate(keys.items()):
+        right += any(
+            _is_near(text, key["number"], key["factor"])
+            if "number" in key
+            else matches(text, key["answers"], question.text, known, key.get("broad", False))
+            for text in (fields.get(name.casefold(), answer), *([lines[at]] if in_order else ()))
+        )
     return right / len(keys)
 
 
@@ -47,14 +52,13 @@ def reference(question: Question) -> Json:
 
 
 def _labelled(answer: str, names: list[str]) -> dict[str, str]:
-    """What follows each "name:". A name that is given different values has none."""
+    """What follows each "name:". Only its first value counts, as a reply may ramble on."""
     label = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
     parts = re.split(rf"(?<!\w)({label})(?: \([^()]*\))?[*\"' ]*[:=][*\s]*", answer, flags=re.I)
     fields: dict[str, str] = {}
     for name, text in zip(parts[1::2], parts[2::2], strict=True):
-        value = text.partition("\n")[0].strip(" ,;.")
-        if fields.setdefault(name.casefold(), value) != value:
-            fields[name.casefold()] = ""
+        if fields.get(name.casefold(), "") in ("", "and"):  # as when the instruction is echoed
+            fields[name.casefold()] = text.partition("\n")[0].strip(" ,;.")
     return fields
 
 

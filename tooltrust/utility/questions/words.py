@@ -26,6 +26,7 @@ _LETTERS = str.maketrans("ıłøđħ’−–—", "ilodh'---", "*`")
 _SPELLINGS = (
     (re.compile(r"\b(?:[A-Za-z]\.){2,}|\b[A-Z]\.[A-Z]\b"), lambda found: found[0].replace(".", "")),
     (re.compile(r"\b(?:USA?|United States of America)\b"), lambda _: "United States"),
+    (re.compile(r"\b0x(?=[0-9a-fA-F]{7})"), lambda _: ""),
     (re.compile(r"\bUK\b"), lambda _: "United Kingdom"),
     (re.compile(r"(?i)n't\b"), lambda _: " not"),
     (re.compile(r"(?i)\bone(?= of\b)|(?<=\bno )one\b"), lambda _: "a"),
