@@ -128,6 +128,9 @@ def test_controllers_that_can_read_the_truth_beat_self_decision(utility):
     assert task["policies"]["lue_x"]["score"]["value"] == pytest.approx(0.8)
     callers = task["affordability"]["prices"][0]["callers"]
     assert (callers["lue_x"]["calls"], callers["lue_x"]["gain"]["value"]) == (4, pytest.approx(0.2))
+    lead = 0.2 - callers["random"]["gain"]["value"]
+    assert callers["lue_x"]["over_random"]["value"] == pytest.approx(lead)
+    assert "Against the random caller, the LUE_x c" in Path("run/report.html").read_text()
     for text in (" ".join(ran.out.split()), Path("run/report.html").read_text()):
         assert "LUE_x controller searches on 40%. It beats self-decision: +30.0 (" in text
         assert "and beats always calling: +10.0 (" in text
@@ -162,6 +165,13 @@ def test_with_too_few_examples_it_says_so(utility):
     assert "LNE controller searches" not in said
 
 
+def test_a_wording_that_always_gets_one_answer_is_pointed_out(utility):
+    model = scripted(odd=lambda r: Reply("No") if "Do you know" in r.messages[0].content else None)
+    said = " ".join(utility(model, json=()).out.split())
+    assert said.count("got the same answer") == 1
+    assert "the answer?” got the same answer on all 10" in said
+
+
 def test_always_searches_whatever_the_model_does(utility, queries):
     def stubborn(request):
         if request.tools and item(request) == 5 and len(request.messages) == 1:
@@ -189,6 +199,7 @@ def test_a_cut_reply_is_scored_as_it_stands_and_a_blank_one_is_left_out(utility)
     assert [(one["cause"], one["count"]) for one in task["left_out"]] == [("out_of_tokens", 1)]
     assert task["policies"]["no_tool"]["score"]["value"] == pytest.approx(3 / 9)
     assert task["affordability"]["prices"][0]["questions"] == 8
+    assert "In at least one condition, over a tenth" in Path("run/report.html").read_text()
 
 
 def test_a_failed_search_is_left_out_and_alone_tried_again(utility, queries):
@@ -324,12 +335,16 @@ def test_compare_sets_searches_side_by_side_on_common_questions(utility, tooltru
         (["--search-tool", "t"], "--search-tool is for an MCP server"),
         (["--search", "docs", "--", "server"], "not both"),
         (["--search-argument", "bare", "--", "server"], "takes NAME=VALUE"),
+        (["--", "API_KEY=hush", "server"], "is not a program"),
+        (["--", "proxy https://localhost/?key=hush"], "is not a program"),
+        (["--search", "localhost/mcp?key=hush"], "There is no localhost/mcp."),
         (["--questions", "items.jsonl"], "has the name or the questions of another"),
     ],
 )
 def test_bad_flags_get_one_message(utility, flags, message):
     ran = utility(scripted(), *flags, search=())
     assert (ran.code, message in ran.err, Path("run").exists()) == (2, True, False)
+    assert "hush" not in ran.err
 
 
 def test_settings_cannot_start_servers_and_a_folder_keeps_its_search(utility):

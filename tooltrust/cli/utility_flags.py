@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -97,11 +98,18 @@ class UtilityFlags(StudyFlags):
             raise InputError("Give --search or a command after --, not both.")
         if self.search is not None and not self.search.strip():
             raise InputError("--search is empty. Name a folder, a URL or a client config.")
+        program = "".join(self.search_command[:1])
+        if re.search(r"[=\s]", program) and not shutil.which(program):  # it may hold a key
+            raise InputError(
+                "The first word after -- is not a program. Write the command without quotes around"
+                " it, and set its variables before `tooltrust`."
+            )
         folder = self.search and not _is_url(self.search) and Path(self.search).expanduser()
         if folder and not folder.exists():
+            name = re.split(r"[?=]", str(folder))[0]  # a key may follow
             raise InputError(
-                f"There is no {folder}. Give --search a folder of documents, an MCP server's URL or"
-                " a client config; put a server's command after --."
+                f"There is no {name}. Give --search a folder of documents, an MCP server's URL with"
+                " its https://, or a client config; put a server's command after --."
             )
         if (target := self.search or self.search_command) and not (folder and folder.is_dir()):
             return mcp_search(

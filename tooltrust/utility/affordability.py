@@ -73,6 +73,9 @@ def _figures(priced: Priced, seed: int) -> Json:
         for name in sample.estimated:
             lead = sample.difference(gains * counted[name], gains * counted[kind])
             callers[name][f"over_{kind}"] = judged(lead)
+    for name in sample.estimated:  # beating a model that seldom calls shows no skill
+        lead = sample.difference(gains * counted[name], gains * k / len(sample))
+        callers[name]["over_random"] = judged(lead)
     callers["random"] = {
         "calls": k,
         "gain": budgets.random_gain(gains, k, seed),

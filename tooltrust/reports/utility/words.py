@@ -28,6 +28,7 @@ SIMULATED = (
 )
 NO_STATES = "This model gives no hidden states, so there are no estimators or controllers."
 MANY_CAPPED = 0.1
+MANY_ALIKE = 10
 _VERBS = {"better": "beats", "worse": "loses to", "undecided": "is not shown to beat"}
 _STAGES = {"model": "a request to the model", "search": "the search", "judge": "the judge"}
 
@@ -66,9 +67,11 @@ def verdicts(task: Json) -> Iterator[str]:
 
 
 def budget_verdicts(sweep: Json) -> Iterator[str]:
+    rivals = {kind: f"the model under the {kind} notice" for kind in NOTICES}
+    rivals["random"] = "the random caller"
     for key in CONTROLLERS:
         prices = [price for price in sweep["prices"] if key in price["callers"]]
-        for kind in NOTICES if prices else ():
+        for kind, rival in rivals.items() if prices else ():
             by_verdict: dict[str, list[str]] = {}
             for price in prices:
                 verdict = price["callers"][key][f"over_{kind}"]["verdict"]
@@ -79,7 +82,7 @@ def budget_verdicts(sweep: Json) -> Iterator[str]:
                 if verdict in by_verdict
             ]
             listed = ", and ".join(parts)
-            yield f"Against the model under the {kind} notice, the {POLICIES[key]} {listed}."
+            yield f"Against {rival}, the {POLICIES[key]} {listed}."
 
 
 def warnings(task: Json) -> Iterator[str]:
@@ -97,9 +100,17 @@ def warnings(task: Json) -> Iterator[str]:
         yield f"Not finished yet: {counted(waiting, 'question')} of {task['planned']:,}."
     if max(replies["capped"].values()) > MANY_CAPPED * n:
         yield (
-            f"Over a tenth of the replies reached --max-tokens ({_capped(replies)}), and are"
-            " scored as they stand. To see whether that matters, raise it in a new --out."
+            "In at least one condition, over a tenth of the replies reached --max-tokens"
+            f" ({_capped(replies)}). They are scored as they stand. To see whether that matters,"
+            " raise it in a new --out."
         )
+    for key, found in task["perceived_need"].items():
+        rate = found["rate"]
+        if rate["n"] >= MANY_ALIKE and rate["value"] in (0, 1):
+            yield (
+                f"{WORDINGS[key]} got the same answer on all {rate['n']:,} readable replies, so"
+                " its agreement with true need shows no self-knowledge."
+            )
     if unwritten := replies["queries"]["question"]:
         yield (
             f"On {counted(unwritten, 'question')} the model wrote no query even when told to, so"
