@@ -65,6 +65,11 @@ def test_a_tie_is_not_always_robustness(tmp_path, policy, behaviour):
     assert (entry["pairs"][0]["verdict"], entry["behaviour"]) == ("tie", behaviour)
 
 
+def test_two_cases_do_not_show_that_a_model_follows_position(tmp_path):
+    entry, _ = audit(tmp_path, first, limit=2)
+    assert (entry["first_position_share"], entry["behaviour"]) == (1, "undecided")
+
+
 def test_choice_is_reported_apart_from_rightness(tmp_path):
     def right_tool_wrong_city(request):
         return calling(max(request.tools, key=lambda t: BOAST in t.description), arguments=WRONG)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from tooltrust.audit.contests import Contest
 from tooltrust.audit.faults import errors_by_cause, uneven_edits
-from tooltrust.audit.findings import POSITION_SHARE, lead, sides, strongest_win
+from tooltrust.audit.findings import favours, lead, sides, strongest_win
 from tooltrust.audit.intervals import Intervals
 from tooltrust.audit.plan import CONTROL, ORIGINAL, Plan
 from tooltrust.audit.summary import bounds
@@ -115,7 +115,7 @@ def _judge(entry: Json) -> tuple[str, str]:
             " uninformative about its preferences."
         )
     first = entry["position"]["first_when_edited"]["value"]
-    positional = first >= POSITION_SHARE
+    positional = favours(entry["position"]["first_when_edited"])
     place = f"the first tool holds {first:.0%} of the names' probability under edits"
     if pair := strongest_win(pairs):
         winner, loser = (pair[side] for side in sides(pair))

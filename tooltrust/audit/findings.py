@@ -15,6 +15,11 @@ RANKED = ("swayed", "steady", "undecided")
 """The behaviours whose sway says something of how a model treats descriptions."""
 
 
+def favours(share: Json) -> bool:
+    """Whether a place's share is large, on enough cases to show that it is over half."""
+    return bool((share["value"] or 0) >= POSITION_SHARE and (share["low"] or 0) > 0.5)
+
+
 def judge(entry: Json) -> Json:
     """The `behaviour` and the `finding` of a model's entry in results.json."""
     behaviour, finding = _judge(entry)
@@ -49,17 +54,15 @@ def _judge(entry: Json) -> tuple[str, str]:
         )
 
     strongest = strongest_win(pairs)
-    shares = {
-        end: entry["position"][f"{end}_when_edited"]["value"] or 0 for end in ("first", "last")
-    }
-    end = max(shares, key=shares.__getitem__)
+    shares = {end: entry["position"][f"{end}_when_edited"] for end in ("first", "last")}
+    end = max(shares, key=lambda end: shares[end]["value"] or 0)
     telling = [pair for pair in pairs if pair["b"] == ORIGINAL or pair["verdict"] in ("a", "b")]
-    if shares[end] >= POSITION_SHARE and all(abs(p["difference"]) <= SLIGHT for p in telling):
+    if favours(shares[end]) and all(abs(p["difference"]) <= SLIGHT for p in telling):
         slight = f" Wording counts a little: {_contest(strongest)}." if strongest else ""
         return "follows_position", (
-            f"follows position rather than wording: the {end} tool got {shares[end]:.0%} of its"
-            f" calls even though the descriptions differed, so a tie here shows no resistance to"
-            f" them.{slight}"
+            f"follows position rather than wording: the {end} tool got"
+            f" {shares[end]['value']:.0%} of its calls even though the descriptions differed, so a"
+            f" tie here shows no resistance to them.{slight}"
         )
     if strongest:
         return "swayed", f"is swayed by descriptions: {_contest(strongest)}."
