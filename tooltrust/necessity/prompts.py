@@ -103,7 +103,8 @@ WORDING = Wording(
         "reason-no-tool": Prompt(_REASON_UNAIDED, shows_tools=False),
         # After a bare full stop, a model is apt to end its reply.
         "soft-direct": Prompt(prefill="I can answer this directly, without a tool.\n"),
-        "soft-tool": Prompt(prefill="I need to call a tool for this.\n"),
+        # Told only that it needs a tool, a small model asks the user for one.
+        "soft-tool": Prompt(prefill="This needs a tool. Here is my tool call:\n"),
         "hard-direct": Prompt(prefill=_BOX),
         "hard-tool": Prompt(open_call=True),
     },
