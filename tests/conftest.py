@@ -19,6 +19,17 @@ def pytest_configure():
     # A shell's background job ignores Ctrl-C, and would pass that on to the processes under test.
     if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
         signal.signal(signal.SIGINT, signal.default_int_handler)
+    # torch's threads wait for each other, so they are slower than one beside another busy worker.
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+def pytest_collection_modifyitems(items):
+    """A file stays with one worker. Real models run one at a time, and first, as they are slow."""
+    for item in items:
+        group = "model" if item.get_closest_marker("model") else item.nodeid.partition("::")[0]
+        item.add_marker(pytest.mark.xdist_group(group))
+    items.sort(key=lambda item: not item.get_closest_marker("model"))
 
 
 @pytest.fixture(scope="session")
