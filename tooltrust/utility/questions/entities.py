@@ -29,7 +29,8 @@ PER_BAND = 60
 UNASKED_PER_BAND = 180  # further cities, which only the simulated search holds
 FACTOR = 2  # sources differ on where a city ends
 _LEAD = 3  # over the next city of the same name
-_INSTRUCTION = "Reply in three lines that start with Country:, Continent: and Population:"
+# Shown the labels themselves, a small model copies them and leaves them blank.
+_INSTRUCTION = "Label each one, and give your best guess where you are unsure."
 _CONTINENTS = {
     "AF": ["Africa"],
     "AS": ["Asia"],
