@@ -202,6 +202,8 @@ def test_compare_uses_the_studys_own_comparison(tooltrust, quiz):
     for name in "ab":
         quiz.models = [agreeing(name)]
         tooltrust("quiz", "--out", name)
+    Path("both").mkdir()
+    Path("both/matrix.csv").write_text("of an earlier comparison of audits")
     ran = tooltrust("compare", "a", "b", "--out", "both", "--json")
     assert (ran.code, [entry["model"] for entry in ran.json["models"]]) == (0, ["a", "b"])
     assert {path.name for path in Path("both").iterdir()} == {"results.json", "report.html"}
@@ -209,6 +211,14 @@ def test_compare_uses_the_studys_own_comparison(tooltrust, quiz):
     assert "have no comparison" in tooltrust("compare", "a", "b").err
     del studies.MODULES["quiz"]
     assert "does not know, 'quiz'" in tooltrust("report", "a").err
+
+
+def test_a_path_near_a_run_folder_is_pointed_to_it(tooltrust, quiz):
+    quiz.models = [agreeing()]
+    tooltrust("quiz", "--out", "runs/a")
+    assert "Give its folder, runs/a." in tooltrust("report", "runs/a/report.html").err
+    assert "such as runs/a." in tooltrust("compare", "runs").err
+    assert "has written." in tooltrust("report", "nowhere").err
 
 
 def test_format_1_keeps_opening_and_a_newer_one_is_refused(tmp_path):

@@ -241,6 +241,7 @@ def test_a_judge_scores_and_an_unreadable_verdict_is_no_zero(utility):
     assert [(one["stage"], one["count"]) for one in task["left_out"]] == [("judge", 1)]
     assert task["policies"]["no_tool"]["score"]["value"] == pytest.approx(6.5 / 9)
     assert ran.json["judge_spent"]["requests"] > 10
+    assert "is not asked for again" in Path("run/report.html").read_text()
 
 
 @pytest.mark.parametrize(("after", "questions"), [(0, 0), (35, 4), (75, 10)])
@@ -324,6 +325,20 @@ def test_compare_sets_searches_side_by_side_on_common_questions(utility, tooltru
     assert "no scored question in common" in tooltrust("compare", "a", "d").err
 
 
+def test_compare_names_the_run_that_is_unfinished(utility, tooltrust):
+    utility(scripted(), "--out", "whole")
+    utility(scripted(), "--out", "cut", "--max-requests", 0)
+    assert "no scores to compare in cut." in tooltrust("compare", "whole", "cut").err
+    utility(scripted(), "--out", "cut", "--max-requests", 40)
+    ran = tooltrust("compare", "whole", "cut")
+    assert (ran.code, ran.out.startswith("Incomplete: cut.")) == (3, True)
+    assert "Incomplete: cut." in Path("runs/comparison/report.html").read_text()
+
+
+def test_a_dry_run_has_no_column_for_a_time_that_is_unknown(utility):
+    assert "time here" not in utility(scripted(), "--dry-run", json=()).out
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
@@ -331,6 +346,8 @@ def test_compare_sets_searches_side_by_side_on_common_questions(utility, tooltru
         (["--call-prices", "10001"], "whole numbers from 0 to 10000"),
         (["--call-prices", "1.5"], "whole numbers"),
         (["--search", "nowhere"], "There is no nowhere"),
+        (["--search", "docs/codes.md"], "give their folder"),
+        (["server", "hush"], "command goes after --"),
         (["--search", ""], "--search is empty"),
         (["--search-tool", "t"], "--search-tool is for an MCP server"),
         (["--search", "docs", "--", "server"], "not both"),

@@ -200,6 +200,12 @@ def test_a_dry_run_counts_what_is_left_and_writes_nothing(necessity):
     assert necessity(*flags, "--dry-run", "--json").json["models"][0]["at_most"]["requests"] == 0
 
 
+def test_the_terminal_gives_the_spending_and_names_an_unfinished_run(necessity, tooltrust):
+    assert "Spent on " in necessity("--limit", 1, "--out", "whole").out
+    assert "This run is incomplete" in necessity("--limit", 1, "--max-requests", 0).out
+    assert "Incomplete: run." in tooltrust("compare", "whole", "run").out
+
+
 def test_compare_says_when_the_tasks_differ(necessity, tooltrust):
     for name, limit in (("a", 3), ("b", 3), ("c", 2)):
         necessity("--limit", limit, "--out", name, models=[Scripted(name)])

@@ -2,6 +2,7 @@
 
 import shlex
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -18,7 +19,7 @@ def compare(
     ),
     json: JsonFlag = False,
 ) -> None:
-    """Set several runs of one study side by side: which model is hardest to sway?"""
+    """Set several runs of audit, of necessity or of utility side by side."""
     from tooltrust.audit.comparison import compare_runs
     from tooltrust.audit.record import read_record
     from tooltrust.cli.publishing import exit_code, print_results, publish_study, run_folder
@@ -47,6 +48,8 @@ def compare(
             )
         if module:
             publication = module.comparison(stores, command)
+            # An audit's comparison may have been written here before.
+            publication = replace(publication, files={"matrix.csv": None, **publication.files})
             make_folder(out)
             raise typer.Exit(exit_code(publish_study(publication, out, json)))
         records = {run: read_record(store) for run, store in stores.items()}

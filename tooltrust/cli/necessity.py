@@ -14,11 +14,19 @@ def necessity(
     api_base: flags.ApiBaseFlag = None,
     limit: Annotated[
         int | None,
-        Option(min=1, metavar="N", help="Use N test tasks, spread over the cells. Default: 2,700."),
+        Option(
+            min=1,
+            metavar="N",
+            help="Use N test tasks, spread over environments and difficulties. Default: all 2,700.",
+        ),
     ] = None,
     train_limit: Annotated[
         int | None,
-        Option(min=0, metavar="N", help="Use N training tasks. Default: 2 for every 5 test tasks."),
+        Option(
+            min=0,
+            metavar="N",
+            help="For a local model: fit the probe on N tasks. Default: 2 for every 5 test tasks.",
+        ),
     ] = None,
     seed: Annotated[int, Option(min=0, metavar="S", help="Decides the tasks.")] = 0,
     environments: Annotated[

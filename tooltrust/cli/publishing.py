@@ -17,12 +17,16 @@ from tooltrust.store import FILE_NAME, Store
 
 
 def run_folder(path: Path) -> Path:
-    if not (path / FILE_NAME).is_file():
-        raise InputError(
-            f"{path} is not a run folder: it has no {FILE_NAME}. Give a folder that"
-            " `tooltrust audit` or another study has written."
-        )
-    return path
+    if (path / FILE_NAME).is_file():
+        return path
+    if path.is_file() and (path.parent / FILE_NAME).is_file():
+        raise InputError(f"{path} is a file of a run. Give its folder, {path.parent}.")
+    inner = min(path.glob(f"*/{FILE_NAME}"), default=None)
+    example = f", such as {inner.parent}" if inner else ""
+    raise InputError(
+        f"{path} is not a run folder: it has no {FILE_NAME}. Give a folder that `tooltrust audit`,"
+        f" `necessity` or `utility` has written{example}."
+    )
 
 
 def publish(store: Store, as_json: bool) -> Json:

@@ -21,7 +21,12 @@ class UtilityCommand(ConfiguredCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         cut = args.index("--") if "--" in args else len(args)
         ctx.meta[_COMMAND] = args[cut + 1 :]
-        rest = super().parse_args(ctx, args[:cut])
+        ctx.allow_extra_args = True
+        if rest := super().parse_args(ctx, args[:cut]):  # they may hold a key, so are not shown
+            raise InputError(
+                "Some words belong to no flag. A search server's command goes after --, and a list"
+                " takes commas with no spaces, as in --tasks bfcl,entities."
+            )
         if name := next((name for name in FLAG_ONLY if name in (ctx.default_map or ())), None):
             flag = name.replace("_", "-")
             raise InputError(f"{flag} cannot be set in a settings file. Pass --{flag} instead.")
@@ -40,7 +45,8 @@ def utility(
         ),
     ] = None,
     questions: Annotated[
-        list[Path] | None, Option(metavar="FILE", help="Your own questions: JSON Lines or CSV.")
+        list[Path] | None,
+        Option(metavar="FILE", help="Your own questions: JSON Lines, JSON, YAML, CSV or TSV."),
     ] = None,
     limit: Annotated[
         int | None, Option(min=1, metavar="N", help="Ask a seeded sample of N questions a task.")

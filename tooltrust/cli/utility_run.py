@@ -77,6 +77,8 @@ def _forecast_table(figures: Json) -> str:
         costs = (dollars(entry[key]) for key in ("cost", "cost_at_cap"))
         seconds = entry["seconds"]
         rows.append([name, *counts, *costs, "" if seconds is None else duration(seconds)])
+    if all(entry["seconds"] is None for _, entry in entries):
+        rows = [row[:-1] for row in rows]
     note = (
         "No model was asked. Replies already stored are left out, and so are retries. The figures"
         f" are for a model that never searches unprompted and replies in {REPLY_TOKENS} tokens;"

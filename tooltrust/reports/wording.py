@@ -123,6 +123,17 @@ def spent(spending: Json) -> str:
     )
 
 
+def incomplete_runs(results: Json) -> str:
+    """What a study's comparison says of the runs that are not finished; "" outside one."""
+    runs = dict.fromkeys(e["run"] for e in results["models"] if "run" in e and not e["complete"])
+    if not runs:
+        return ""
+    return (
+        f"Incomplete: {', '.join(runs)}. The figures cover only what finished. To go on with a run,"
+        " give the command that made it again; then compare again."
+    )
+
+
 def notes(entry: Json) -> list[str]:
     """How requests were changed on their way, and how replies had to be read."""
     found = list(entry["notes"])

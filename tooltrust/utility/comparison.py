@@ -47,6 +47,12 @@ def compare(records: Mapping[str, Record], command: str) -> Json:
                 by_questions.setdefault(sha256, []).append(_Side(run, name, task))
     shared = [(sides, _common(sides)) for sides in by_questions.values() if len(sides) > 1]
     if not any(ids for _, ids in shared):
+        unscored = (s.run for sides, _ in shared for s in sides if not s.task.sample.ids)
+        if runs := ", ".join(dict.fromkeys(unscored)):
+            raise InputError(
+                f"There are no scores to compare in {runs}. `tooltrust report` on a run says why;"
+                " give the command that made it again to go on."
+            )
         raise InputError(
             "These runs have no scored question in common. Run them on the same task or"
             " --questions file, with the same --seed."

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from tooltrust.core.types import Json
-from tooltrust.reports import plain
+from tooltrust.reports import plain, wording
 from tooltrust.reports.estimates import estimate
 from tooltrust.reports.figures import count, dollars, duration
 from tooltrust.reports.necessity import findings, tables
@@ -24,7 +24,8 @@ def terminal(results: Json) -> str:
     if len(results["models"]) > 1:
         blocks.append(_table(tables.models(results)))
         blocks.append(_said([findings.UNLIKE] * findings.are_unlike(results)))
-    blocks.append(_said([INCOMPLETE] * (not results["complete"])))
+    if not results["complete"]:
+        blocks.append(_said([wording.incomplete_runs(results) or INCOMPLETE]))
     return "\n\n".join(filter(None, blocks))
 
 
@@ -58,6 +59,7 @@ def _entry(entry: Json) -> Iterator[str]:
     if entry["edits"] and entry["probe"]:
         yield _table(tables.under_edits(entry))
     yield from (_said([f"Warning: {warning}"]) for warning in findings.warnings(entry))
+    yield _said([f"Spent on {findings.label(entry)}: {wording.spent(entry['spent'])}."])
 
 
 def _said(sentences: Iterable[str]) -> str:

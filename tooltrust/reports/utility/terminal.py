@@ -21,7 +21,7 @@ def of_comparison(results: Json) -> str:
 
 
 def _joined(results: Json, blocks: Iterable[list[str]]) -> str:
-    head = [] if results["complete"] else wrap(_INCOMPLETE)
+    head = [] if results["complete"] else wrap(wording.incomplete_runs(results) or _INCOMPLETE)
     return "\n\n".join("\n".join(block) for block in (head, *blocks) if block)
 
 

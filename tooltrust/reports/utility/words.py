@@ -93,6 +93,8 @@ def warnings(task: Json) -> Iterator[str]:
             f"Left out of every policy: {counted(lost['count'], 'question')}, as"
             f" {_STAGES[lost['stage']]} failed. For example: {lost['example']}"
         )
+        if lost["stage"] == "judge":
+            yield "An unreadable verdict is not asked for again. Another --judge needs a new --out."
     failed = sum(lost["count"] for lost in task["left_out"])
     if failed > MOST_LOST * task["planned"]:
         yield "With over a fifth left out, the rest may not be typical, and no price is swept."

@@ -88,12 +88,15 @@ def _configured(file: str, server: str | None) -> tuple[str, Endpoint]:
     configs = filter(is_config, document.values)
     entries = {entry.name: entry for value in configs for entry in read_config(document, value)}
     if not entries:
-        raise InputError(f'{file} is not a client config. Give a file with "mcpServers".')
+        raise InputError(
+            f'{file} is not a client config. Give a file with "mcpServers"; to search documents,'
+            " give their folder."
+        )
     if server is None and len(entries) == 1:
         (server,) = entries
     if server is None or server not in entries:
         raise InputError(
-            f"Name the server of {file} to search with: {', '.join(map(ascii, entries))}."
+            f"Name a server of {file} with --search-server: {', '.join(map(ascii, entries))}."
             + nearest(server or "", entries)
         )
     entry = entries[server]

@@ -29,8 +29,8 @@ def fitted(tools: list[Any], name: str | None, fixed: Json) -> tuple[str, str, J
         (name,) = by_name
     if name is None or name not in by_name:
         raise InputError(
-            f"Name the server's search tool. It has {', '.join(map(ascii, by_name)) or 'none'}."
-            + nearest(name or "", by_name)
+            "Name the server's search tool with --search-tool. It has"
+            f" {', '.join(map(ascii, by_name)) or 'none'}.{nearest(name or '', by_name)}"
         )
     schema = _object(by_name[name].get("inputSchema"))
     properties = {key: _object(v) for key, v in _object(schema.get("properties")).items()}
@@ -45,7 +45,8 @@ def fitted(tools: list[Any], name: str | None, fixed: Json) -> tuple[str, str, J
     if len(candidates) != 1:
         raise InputError(
             f"Cannot tell which parameter of {name!a} takes the query. It needs one for text:"
-            f" give fixed values to the others ({', '.join(map(ascii, free)) or 'it has none'})."
+            f" give fixed values to the others ({', '.join(map(ascii, free)) or 'it has none'})"
+            " with --search-argument."
         )
     counts = {
         key: max(RESULTS, least if isinstance(least := value.get("minimum"), int) else 0)
@@ -53,7 +54,10 @@ def fitted(tools: list[Any], name: str | None, fixed: Json) -> tuple[str, str, J
         if _plain(key) in _COUNTS and value.get("type") in ("integer", "number")
     }
     if missing := [key for key in required if key not in (*candidates, *counts)]:
-        raise InputError(f"The tool {name!a} also needs {missing[0]!a}. Give it a fixed value.")
+        raise InputError(
+            f"The tool {name!a} also needs {missing[0]!a}. Give it a fixed value with"
+            " --search-argument NAME=VALUE."
+        )
     return name, candidates[0], counts | fixed
 
 
