@@ -43,7 +43,7 @@ def _root(
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
-    """Measure how far a tool's description sways a model's choice of tool."""
+    """Measure what sways a model's choice of tool, defend against it, and find needless calls."""
 
 
 def main(arguments: list[str] | None = None) -> None:

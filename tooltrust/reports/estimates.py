@@ -49,8 +49,12 @@ def bounds(value: Value, kind: Kind = "percent") -> str:
 def estimate(value: Value, kind: Kind = "percent") -> str:
     """The value, and its interval in brackets if it has one."""
     found = as_estimate(value)
-    if found.value is None or found.low is None:
+    if found.value is None or found.low is None or found.high is None:
         return figure(found, kind)
+    if kind == "number":
+        places = _places(max(abs(found.low), abs(found.high)))
+        parts = (f"{one:z,.{places}f}" for one in (found.value, found.low, found.high))
+        return "{} ({} to {})".format(*parts).replace("-", "−")
     return f"{figure(found, kind)} ({bounds(found, kind)})"
 
 
@@ -60,6 +64,11 @@ def _finite(number: float | None) -> float | None:
 
 def _decimal(number: float) -> str:
     return f"{number:z.3f}"
+
+
+def _places(largest: float) -> int:
+    """One precision for a value and its bounds."""
+    return 0 if largest >= 100 else 1 if largest >= 10 else 2 if largest >= 0.1 else 3
 
 
 def _number(number: float) -> str:

@@ -28,6 +28,8 @@ def cells(chart):
         (asdict(about(-0.02)), "points", "−2.0 (−6.0 to +2.0)"),
         (0.8912, "decimal", "0.891"),
         (1234.5678, "number", "1,235"),
+        ({"value": 97, "low": 64.38, "high": 103.2, "n": 9}, "number", "97 (64 to 103)"),
+        ({"value": 0.44, "low": 0.039, "high": 0.85, "n": 9}, "number", "0.44 (0.04 to 0.85)"),
         (NOTHING, "number", "n/a"),
         (float("nan"), "percent", "n/a"),
     ],
