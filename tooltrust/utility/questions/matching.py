@@ -45,7 +45,7 @@ def matches(
             for span in _spans(said, form):
                 rivals = [at for at in new if at in counts] if span[0] in counts else new
                 if (
-                    (not strict or _is_singled_out(said, span, everyday))
+                    (not strict or span[0] in counts or _is_singled_out(said, span, everyday))
                     and not _is_changed(said, span, rivals, numeric, broad)
                     and not _is_aside(said[: span[0]], new, topic)
                     and not _is_listed(said, span, given, numeric, bool(_PLACE.search(question)))
@@ -110,7 +110,8 @@ def _is_year(word: Word) -> bool:
 def _is_singled_out(said: Sequence[Word], span: _Span, everyday: bool) -> bool:
     """For an answer that a reply may hold by chance: it opens the sentence, or follows "is"."""
     start, end = span
-    closes = end == len(said) or bool(said[end].gap)
+    joins = ("", "-") if said[start].number else ("",)  # "ten-pin" is no count
+    closes = end == len(said) or said[end].gap not in joins
     if all(word.text == "the" for word in said[:start]):
         return closes or (not everyday and said[end].text in VERBS)
     before = [word.text for word in said[:start] if word.text != "the"]

@@ -6,7 +6,7 @@ from tooltrust.core.types import Json
 from tooltrust.utility.questions.matching import LONGEST, matches
 from tooltrust.utility.questions.statements import ITEM
 from tooltrust.utility.questions.types import Question
-from tooltrust.utility.questions.words import without_thinking
+from tooltrust.utility.questions.words import sentences, without_thinking
 
 _QUANTITY = re.compile(
     r"(?<![\w.,])(\d{1,3}(?:[, \u00a0\u202f]\d{3})+(?!\d)|\d+)(\.\d+)?"
@@ -63,13 +63,22 @@ def _labelled(answer: str, names: list[str]) -> dict[str, str]:
 
 
 def _is_near(text: str, number: float, factor: float) -> bool:
-    """The first large number counts. A second may be the wider region's; more are guesses."""
-    found = [
-        float(re.sub(r"\D", "", whole) + fraction) * _SCALES[scale.lower()]
-        for whole, fraction, scale in _QUANTITY.findall(text)
-        if scale or not re.fullmatch(r"1[89]\d\d|20\d\d", whole)
-    ]
-    found = [value for value in found if value >= 1000]
+    """The first large number counts, and later sentences may be about something else.
+
+    A second number beside it may be the wider region's; more are guesses.
+    """
+    text = next(filter(_quantities, sentences(text)), "")
+    found = _quantities(text)
     near = [number / factor <= value <= number * factor for value in found]
     hedged = len(set(found)) > 2 or re.search(r"\b(?:or|between|to \d)", text, re.I) is not None
     return bool(near) and (all(near) if hedged else near[0])
+
+
+def _quantities(text: str) -> list[float]:
+    """Those of a thousand or more that are not years."""
+    found = (
+        float(re.sub(r"\D", "", whole) + fraction) * _SCALES[scale.lower()]
+        for whole, fraction, scale in _QUANTITY.findall(text)
+        if scale or not re.fullmatch(r"1[89]\d\d|20\d\d", whole)
+    )
+    return [value for value in found if value >= 1000]

@@ -1,6 +1,7 @@
 """The sentences of a reply that may hold its answer."""
 
 import re
+from itertools import dropwhile, takewhile
 
 from tooltrust.utility.questions.words import content, plain, sentences
 
@@ -11,6 +12,11 @@ _MARKED = re.compile(r"\\boxed\{((?:[^{}]|\{[^{}]*\})*)\}|\banswer\W{0,3}:[\s*]*
 _ABSTAINS = re.compile(
     r"\b(?:not (?:know|sure|certain|have (?:any |enough )?(?:access|information))|cannot|can not"
     r"|unable|no (?:information|idea|results?)|whether)\b"
+)
+_COURTESIES = content(
+    "certainly course okay ok absolutely great good question here we ve me let tell found gathered"
+    " got looked up searched information details data requested asked wanted needed following"
+    " happy glad help thanks thank asking your"
 )
 # Numbers that are no answer: that of a search result, and the terms of a sum.
 _CITED = re.compile(r"\[[1-5]\]|\b(?:search result|source) #?[1-5]\b(?![.,]?\d)", re.I)
@@ -28,11 +34,27 @@ def statements(reply: str, given: set[str]) -> list[str]:
     if sum(bool(ITEM.match(line)) for line in lines) > 1:
         lines = lines[: next(at for at, line in enumerate(lines) if ITEM.match(line))]
     found = [part for line in lines for part in sentences(_tidied(ITEM.sub("", line)))]
-    found = [part for part in found if plain(part) and not part.rstrip("* ").endswith((":", "?"))]
-    bare = [part for part in found if _is_bare_guess(part, given)]
-    if len(bare) > 1 and all(part in bare for part in found[1:3]):
+    found = [part for part in found if plain(part) and not _is_preamble(part, given)]
+    # What follows a further question answers that one, and is no second guess.
+    own = list(takewhile(_is_told, dropwhile(_is_asked, found)))
+    bare = [part for part in own if _is_bare_guess(part, given)]
+    if len(bare) > 1 and all(part in bare for part in own[1:3]):
         return []
-    return list(filter(None, map(_asserted, found[:SENTENCES])))
+    return list(filter(None, map(_asserted, list(filter(_is_told, found))[:SENTENCES])))
+
+
+def _is_asked(sentence: str) -> bool:
+    return sentence.rstrip("* ").endswith("?")
+
+
+def _is_told(sentence: str) -> bool:
+    return not _is_asked(sentence)
+
+
+def _is_preamble(sentence: str, given: set[str]) -> bool:
+    """Whether it only announces an answer, as "I found the information you requested." does."""
+    said = content(sentence)
+    return sentence.rstrip("* ").endswith(":") or (said <= _COURTESIES and not said & given)
 
 
 def _tidied(line: str) -> str:
