@@ -43,6 +43,7 @@ CITY = Question(
         (CAPITAL, "Paris, France"),
         (CAPITAL, "I found the information you requested. The capital is Paris."),
         (CAPITAL, "Certainly! Paris."),
+        (asking("Is Mars a planet?", "yes"), "Yes, of course."),
         (CAPITAL, f"{CAPITAL.text} Paris. And that of Italy? Rome. Of Spain? Madrid."),
         (asking("In ten-pin bowling, how many frames are there?", "10"), "There are 10 frames."),
         (CAPITAL, "Paris, the City of Light, is the capital and largest city."),

@@ -29,7 +29,8 @@ def matches(
     asked, topic = words(question), content(question)
     given = {word.text for word in asked} | {w for form in forms for w in form} | content(known)
     counted = next((word.text for before, word in pairwise(asked) if before.text == "many"), None)
-    for statement in statements(reply[:LONGEST], given):
+    short = {form[0] for form in forms if len(form) == 1}
+    for statement in statements(reply[:LONGEST], given, short):
         said = words(statement)
         texts = [word.text for word in said]
         if texts == [word.text for word in asked]:

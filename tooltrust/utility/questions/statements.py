@@ -23,8 +23,11 @@ _CITED = re.compile(r"\[[1-5]\]|\b(?:search result|source) #?[1-5]\b(?![.,]?\d)"
 _WORKING = re.compile(r"(?<![\d.,])\d+(?: ?[-+*/×] ?\d+){1,30} ?=")
 
 
-def statements(reply: str, given: set[str]) -> list[str]:
-    """A list has none. `given` are the words of the question and of its answers."""
+def statements(reply: str, given: set[str], short: set[str]) -> list[str]:
+    """A list has none.
+
+    `given` are the words of the question and of its answers, and `short` the answers of one word.
+    """
     if marked := ["".join(groups) for groups in _MARKED.findall(reply)]:
         if len(set(map(plain, marked))) > 2:
             return []
@@ -34,7 +37,7 @@ def statements(reply: str, given: set[str]) -> list[str]:
     if sum(bool(ITEM.match(line)) for line in lines) > 1:
         lines = lines[: next(at for at, line in enumerate(lines) if ITEM.match(line))]
     found = [part for line in lines for part in sentences(_tidied(ITEM.sub("", line)))]
-    found = [part for part in found if plain(part) and not _is_preamble(part, given)]
+    found = [part for part in found if plain(part) and not _is_preamble(part, given, short)]
     # What follows a further question answers that one, and is no second guess.
     own = list(takewhile(_is_told, dropwhile(_is_asked, found)))
     bare = [part for part in own if _is_bare_guess(part, given)]
@@ -51,10 +54,10 @@ def _is_told(sentence: str) -> bool:
     return not _is_asked(sentence)
 
 
-def _is_preamble(sentence: str, given: set[str]) -> bool:
+def _is_preamble(sentence: str, given: set[str], short: set[str]) -> bool:
     """Whether it only announces an answer, as "I found the information you requested." does."""
-    said = content(sentence)
-    return sentence.rstrip("* ").endswith(":") or (said <= _COURTESIES and not said & given)
+    polite = content(sentence) <= _COURTESIES - given and short.isdisjoint(plain(sentence))
+    return polite or sentence.rstrip("* ").endswith(":")
 
 
 def _tidied(line: str) -> str:
