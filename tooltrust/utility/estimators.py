@@ -39,7 +39,8 @@ def estimate(plan: Plan, outcomes: Sequence[Outcome], source: Source) -> tuple[S
             "target": target,
             "not_fitted": None,
             **agreement(sample, truth, chances >= THRESHOLD),
-            "auroc": auroc(truth, chances, sample.clusters, seed=plan.seed),
+            # A fold with many positives was fitted on few, so pairs across folds are biased low.
+            "auroc": auroc(truth, chances, sample.clusters, within=fitted.folds, seed=plan.seed),
             "choices": [asdict(choice) for choice in fitted.choices],
         }
     return Sample(outcomes, estimated), figures
