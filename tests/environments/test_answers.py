@@ -55,8 +55,8 @@ CASES = [
     ),
     (
         task("751", question="In what year?"),
-        [r"751 \text{ AD}", "AD 751", "751 C.E."],
-        ["751 BC", "751 BCE"],
+        [r"751 \text{ AD}", "AD 751", "751 C.E.", "751: the Battle of Talas"],
+        ["751 BC", "751 BCE", "751: or later", "751: 752"],
     ),
     (
         task("45", question="How many minutes?"),

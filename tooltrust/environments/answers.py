@@ -22,6 +22,7 @@ _HEDGE = re.compile(r"\b(or|not)\b|[!<>]$", re.IGNORECASE)
 _LABEL = re.compile(r"^(the )?(final )?answer( is:?|:) ?", re.IGNORECASE)
 _EQUALS = re.compile(r"=|≈|\\approx(?![a-z])")
 _ERA = re.compile(r"^(A\.?D\.?) ?(?=\d)|(?<=\d) ?(A\.?D|C\.?E)\.?$")
+_CAPTIONED = re.compile(r"(\d{3,4}): (?!B\.?C)\D+")  # "1969: the first Moon landing"
 _HEX_MARK = re.compile(r"^0x(?=[0-9a-f]+$)")
 _ACCENT = re.compile(r"""\\['"^]\{?(\w)\}?""")
 _QUOTES = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "`": "'", "−": "-", "–": "-"})
@@ -91,6 +92,8 @@ def _without_unit(text: str, question: str) -> str:
     """Drop the unit of "11 players". Only a word of the question is one: "million" is not."""
     asked = {word.removesuffix("s") for word in re.findall(r"[a-z]{3,}", question.lower())}
     if "year" in asked:
+        if (captioned := _CAPTIONED.fullmatch(text.strip())) and not _HEDGE.search(text):
+            text = captioned[1]
         text = _ERA.sub("", text.strip())
     if "minute" in asked:
         asked.add("min")
