@@ -26,16 +26,8 @@ def as_estimate(value: Value) -> Estimate:
 
 def figure(value: Value, kind: Kind = "percent") -> str:
     """The value alone."""
-    number = as_estimate(value).value
-    if number is None:
-        return UNDEFINED
-    writers: Mapping[Kind, Callable[[float], str]] = {
-        "percent": percent,
-        "points": points,
-        "decimal": _decimal,
-        "number": _number,
-    }
-    return writers[kind](number).replace("-", "−")
+    found = as_estimate(value)
+    return _written(found.value, found, kind)
 
 
 def bounds(value: Value, kind: Kind = "percent") -> str:
@@ -43,19 +35,27 @@ def bounds(value: Value, kind: Kind = "percent") -> str:
     found = as_estimate(value)
     if found.low is None:
         return UNDEFINED
-    return f"{figure(found.low, kind)} to {figure(found.high, kind)}"
+    return f"{_written(found.low, found, kind)} to {_written(found.high, found, kind)}"
 
 
 def estimate(value: Value, kind: Kind = "percent") -> str:
     """The value, and its interval in brackets if it has one."""
     found = as_estimate(value)
-    if found.value is None or found.low is None or found.high is None:
+    if found.value is None or found.low is None:
         return figure(found, kind)
-    if kind == "number":
-        places = _places(max(abs(found.low), abs(found.high)))
-        parts = (f"{one:z,.{places}f}" for one in (found.value, found.low, found.high))
-        return "{} ({} to {})".format(*parts).replace("-", "−")
     return f"{figure(found, kind)} ({bounds(found, kind)})"
+
+
+def _written(number: float | None, of: Estimate, kind: Kind) -> str:
+    if number is None:
+        return UNDEFINED
+    writers: Mapping[Kind, Callable[[float], str]] = {
+        "percent": percent,
+        "points": points,
+        "decimal": _decimal,
+        "number": lambda one: _number(one, of),
+    }
+    return writers[kind](number).replace("-", "−")
 
 
 def _finite(number: float | None) -> float | None:
@@ -66,12 +66,11 @@ def _decimal(number: float) -> str:
     return f"{number:z.3f}"
 
 
-def _places(largest: float) -> int:
-    """One precision for a value and its bounds."""
-    return 0 if largest >= 100 else 1 if largest >= 10 else 2 if largest >= 0.1 else 3
-
-
-def _number(number: float) -> str:
+def _number(number: float, of: Estimate) -> str:
+    """A value and its bounds have one precision."""
+    if of.low is not None and of.high is not None:
+        largest = max(abs(of.low), abs(of.high))
+        return f"{number:z,.{0 if largest >= 10 else 2 if largest >= 0.1 else 3}f}"
     if abs(number) >= 100 or number == int(number):
         return f"{number:z,.0f}"
     return f"{number:.2g}" if abs(number) < 0.1 else f"{number:.2f}"
