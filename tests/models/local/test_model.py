@@ -313,6 +313,32 @@ def test_the_slow_path_is_timed_on_torchs_own_layers(monkeypatch):
         assert len(asked) == packed
 
 
+def test_a_larger_cache_keeps_what_a_small_one_computes_again(original, monkeypatch):
+    again, texts = {}, {}
+    for gigabytes in ("1e-9", "0.1"):
+        monkeypatch.setenv("TOOLTRUST_KV_CACHE_GB", gigabytes)
+        opened = local(original)
+        texts[gigabytes] = [reply.text for reply in replies(opened)]
+        before = opened.loaded.engine.work.tokens
+        replies(opened)
+        again[gigabytes] = opened.loaded.engine.work.tokens - before
+    assert texts["1e-9"] == texts["0.1"]
+    assert again["1e-9"] > 3 * again["0.1"]
+
+
+@pytest.mark.parametrize("text", ["8GB", "0", "-1", "nan", "inf"])
+def test_a_cache_size_that_is_no_positive_number_is_refused(original, monkeypatch, text):
+    monkeypatch.setenv("TOOLTRUST_KV_CACHE_GB", text)
+    with pytest.raises(InputError, match=f"TOOLTRUST_KV_CACHE_GB is '{text}'"):
+        local(original).prepare()
+
+
+def test_a_cache_too_large_for_the_machine_is_refused_by_name(original, monkeypatch):
+    monkeypatch.setenv("TOOLTRUST_KV_CACHE_GB", "100000")
+    with pytest.raises(ModelError, match="TOOLTRUST_KV_CACHE_GB asks for"):
+        local(original).prepare()
+
+
 def test_advice_on_memory_does_not_add_a_flag_that_int8_refuses(original, monkeypatch):
     checkpoint = Checkpoint(str(original), ModelOptions(dtype="float32", device="cpu"))
     checkpoint.int8 = True

@@ -15,14 +15,12 @@ from tooltrust.core.errors import InputError, ModelError, TooltrustError
 from tooltrust.core.types import Json
 from tooltrust.models.local import hardware, linear
 from tooltrust.models.local.advice import alternatives, gigabytes
+from tooltrust.models.local.cache_size import CPU_BYTES, PASS_BYTES, VARIABLE, working_bytes
 from tooltrust.models.local.chat import Chat
 from tooltrust.models.local.files import Files
 from tooltrust.models.options import ModelOptions
 
 log = logging.getLogger(__name__)
-
-# The key-value cache and one pass's activations.
-WORKING_BYTES = 1_200_000_000
 
 
 class Checkpoint:
@@ -32,6 +30,7 @@ class Checkpoint:
         self.precision = hardware.choose_dtype(
             "float32" if self.int8 else options.dtype, self.device
         )
+        self.working_bytes = working_bytes()
         self._source = source
         self._trusted = options.trust_remote_code
         self._files = Files(source, with_code=self._trusted)
@@ -99,7 +98,7 @@ class Checkpoint:
             return network.to(self.device).eval()
 
     def _memory(self, precision: str) -> int:
-        return self.parameters * hardware.DTYPES[precision].itemsize + WORKING_BYTES
+        return self.parameters * hardware.DTYPES[precision].itemsize + self.working_bytes
 
     def _check_memory(self) -> None:
         free = hardware.free_memory(self.device)
@@ -109,6 +108,8 @@ class Checkpoint:
             f"{self._source} needs about {gigabytes(self._memory(self.precision))} of memory in "
             f"{self.precision}, and {self.device} has {gigabytes(free)} free."
         ]
+        if self.working_bytes > CPU_BYTES + PASS_BYTES:
+            lines.append(f"That includes the cache that {VARIABLE} asks for: lower it.")
         if self._memory("bfloat16") <= free:
             change = "replace --quantise int8 with" if self.int8 else "add"
             lines.append(
@@ -116,7 +117,7 @@ class Checkpoint:
                 f"if you {change}: --dtype bfloat16"
             )
         size = hardware.DTYPES[self.precision].itemsize
-        lines.append(alternatives(self._source, (free - WORKING_BYTES) / size))
+        lines.append(alternatives(self._source, (free - self.working_bytes) / size))
         raise ModelError("\n".join(lines))
 
     @contextmanager

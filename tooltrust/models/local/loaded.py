@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from tooltrust.core.errors import ModelError
 from tooltrust.core.types import Failure, Reply, Request, Usage
 from tooltrust.models.local import hardware
+from tooltrust.models.local.cache_size import cache_bytes
 from tooltrust.models.local.chat import Chat
 from tooltrust.models.local.checkpoint import quiet
 from tooltrust.models.local.choices import Fork, call_opening, fork, weigh
@@ -21,9 +22,6 @@ from tooltrust.models.local.steering import forced_tokens, stop_at_call
 from tooltrust.models.states import pack_states
 
 log = logging.getLogger(__name__)
-
-CPU_CACHE_BYTES = 600_000_000
-GPU_CACHE_BYTES = 8_000_000_000
 
 Key = TypeVar("Key")
 Result = TypeVar("Result")
@@ -164,10 +162,8 @@ class Loaded:
         speed_up(network)
         hardware.release_memory()
         layers, heads, size = cache_shape(network.config)
-        budget, pass_tokens = CPU_CACHE_BYTES, 512
-        if network.device.type == "cuda":
-            budget = min(GPU_CACHE_BYTES, hardware.free_memory(network.device) // 2)
-            pass_tokens = 4096
+        budget = cache_bytes(network.device)
+        pass_tokens = 4096 if network.device.type == "cuda" else 512
         slots = min(budget // (2 * layers * heads * size * network.dtype.itemsize), 1 << 17)
         return FastEngine(PackedModel(network), self.ends, slots, pass_tokens)
 

@@ -27,7 +27,7 @@ def survey(recipe: Recipe) -> Survey:
     fingerprint = LocalModel(source, source, options).fingerprint
 
     from tooltrust.models.local import hardware
-    from tooltrust.models.local.checkpoint import WORKING_BYTES, Checkpoint
+    from tooltrust.models.local.checkpoint import Checkpoint
 
     checkpoint = Checkpoint(source, options)
     # Weights pass through main memory on their way to a GPU, so it bounds those replicas too.
@@ -37,7 +37,7 @@ def survey(recipe: Recipe) -> Survey:
         checkpoint.device.type,
         hardware.cpu_quota(),
         hardware.free_memory(hardware.choose_device("cpu")),
-        int(weights * LOADING) + WORKING_BYTES + PROCESS_BYTES,
+        int(weights * LOADING) + checkpoint.working_bytes + PROCESS_BYTES,
     )
 
 
