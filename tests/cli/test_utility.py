@@ -270,8 +270,9 @@ def test_a_higher_limit_resumes_and_a_dry_run_counts_what_is_left(utility, queri
     (first,) = utility(model, *sweep, "--limit", 4, "--dry-run").json["models"]
     assert (model.asked, Path("run").exists()) == ([], False)
     utility(model, *sweep, "--limit", 4)
-    assert first["requests"] == len(model.asked) == 4 * 7 + 8
-    assert (first["seconds"], 0 < first["cost"] < first["cost_at_cap"]) == (72, True)
+    expected = first["expected"]
+    assert expected["requests"] == len(model.asked) == 4 * 7 + 8
+    assert (expected["seconds"], 0 < expected["cost"] < first["cost_at_cap"]) == (72, True)
     assert " 42 " in utility(model, *sweep, "--dry-run", json=()).out
     assert (utility(model, *sweep).code, len(model.asked)) == (0, 36 + 42)
 
@@ -345,6 +346,7 @@ def test_a_dry_run_has_no_column_for_a_time_that_is_unknown(utility):
         (["--tasks", "entitys"], "Did you mean 'entities'?"),
         (["--call-prices", "10001"], "whole numbers from 0 to 10000"),
         (["--call-prices", "1.5"], "whole numbers"),
+        (["--call-prices", "5", "--sweep-limit", "0"], "leaves no sweep"),
         (["--search", "nowhere"], "There is no nowhere"),
         (["--search", "docs/codes.md"], "give their folder"),
         (["server", "hush"], "command goes after --"),

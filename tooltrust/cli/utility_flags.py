@@ -91,6 +91,8 @@ class UtilityFlags(StudyFlags):
             raise InputError(
                 f"--call-prices takes whole numbers from 0 to {BUDGET}, as in 0,200,{BUDGET}."
             )
+        if words and not self.sweep_limit:
+            raise InputError("--sweep-limit 0 leaves no sweep for --call-prices. Drop one of them.")
         return sorted(set(map(int, words))) or None
 
     def _search(self) -> Search | None:

@@ -73,11 +73,12 @@ def _forecast_table(figures: Json) -> str:
         entries.append((f"{judge['model']} (judge)", judge))
     rows = [["", "requests", "input tokens", "output tokens", "cost", "at the cap", "time here"]]
     for name, entry in entries:
-        counts = (f"{entry[key]:,}" for key in ("requests", "prompt_tokens", "completion_tokens"))
-        costs = (dollars(entry[key]) for key in ("cost", "cost_at_cap"))
-        seconds = entry["seconds"]
+        likely = entry["expected"]
+        counts = (f"{likely[key]:,}" for key in ("requests", "prompt_tokens", "completion_tokens"))
+        costs = map(dollars, (likely["cost"], entry["cost_at_cap"]))
+        seconds = likely["seconds"]
         rows.append([name, *counts, *costs, "" if seconds is None else duration(seconds)])
-    if all(entry["seconds"] is None for _, entry in entries):
+    if all(entry["expected"]["seconds"] is None for _, entry in entries):
         rows = [row[:-1] for row in rows]
     note = (
         "No model was asked. Replies already stored are left out, and so are retries. The figures"

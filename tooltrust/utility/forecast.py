@@ -78,10 +78,12 @@ def _entry(model: Model, requests: Sequence[Request], reply_tokens: int) -> Json
         seconds = model.seconds(requests, reply_tokens) if requests else 0.0
     return {
         "model": model.name,
-        "requests": len(requests),
-        "prompt_tokens": prompt,
-        "completion_tokens": completion,
-        "cost": model.price.of(prompt, completion) if model.price else None,
+        "expected": {
+            "requests": len(requests),
+            "prompt_tokens": prompt,
+            "completion_tokens": completion,
+            "cost": model.price.of(prompt, completion) if model.price else None,
+            "seconds": seconds,
+        },
         "cost_at_cap": model.price.of(prompt, sum(caps)) if model.price else None,
-        "seconds": seconds,
     }
