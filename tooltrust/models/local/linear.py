@@ -4,6 +4,7 @@ On x86 torch's default, MKL, is several times slower than oneDNN for the few row
 step, and rearranges the weights on every call.
 """
 
+import os
 import platform
 from collections.abc import Callable
 from typing import Any
@@ -15,6 +16,11 @@ from tooltrust.models.local.hardware import has_native_bfloat16
 
 # The number of rows for which oneDNN chooses its layout; any other number works too.
 TYPICAL_ROWS = 256
+
+# torch and oneDNN each keep a kernel for the last 1,024 shapes, which takes 0.5 GB over a long run.
+# Making one again is quick. Both read these on first use.
+os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
 
 
 class OneDnnLinear(nn.Module):
