@@ -16,7 +16,7 @@ from tooltrust.audit.playing import replay
 from tooltrust.audit.run import Audit
 from tooltrust.audit.search import PAIR, SEARCHED, Candidate, Search, next_request
 from tooltrust.audit.trials import offer
-from tooltrust.core.model import Model, Timed
+from tooltrust.core.model import Model, Timed, tally
 from tooltrust.core.types import Case, Json, Request, Tool
 from tooltrust.models import estimate_tokens, most_tokens
 from tooltrust.models.preflight import PREFLIGHT
@@ -235,12 +235,5 @@ def _tally(
 ) -> Json:
     prompts = sum(map(size, requests))
     replies = reply_tokens * sum(not request.choice_only for request in requests)
-    return {
-        "requests": len(requests),
-        "prompt_tokens": prompts,
-        "completion_tokens": replies,
-        "cost": model.price and model.price.of(prompts, replies),
-        "seconds": round(model.seconds(requests, reply_tokens))
-        if isinstance(model, Timed)
-        else None,
-    }
+    seconds = round(model.seconds(requests, reply_tokens)) if isinstance(model, Timed) else None
+    return tally(model, len(requests), prompts, replies) | {"seconds": seconds}

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from tooltrust.core.model import Model, Timed
+from tooltrust.core.model import Model, Timed, tally
 from tooltrust.core.types import Call, Json, Message, Request
 from tooltrust.environments.benchmark import MAX_RESULT
 from tooltrust.models import estimate_tokens, most_tokens
@@ -80,9 +80,4 @@ def _turns_taken(request: Request) -> int:
 
 def _tally(model: Model, sizes: Sequence[tuple[int, int]]) -> Json:
     prompts, replies = sum(size[0] for size in sizes), sum(size[1] for size in sizes)
-    return {
-        "requests": len(sizes),
-        "prompt_tokens": prompts,
-        "completion_tokens": replies,
-        "cost": model.price and model.price.of(prompts, replies),
-    }
+    return tally(model, len(sizes), prompts, replies)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from tooltrust.core.model import Model, Timed
+from tooltrust.core.model import Model, Timed, tally
 from tooltrust.core.types import Failure, Json, Reply, Request
 from tooltrust.models import estimate_tokens
 from tooltrust.models.preflight import PREFLIGHT
@@ -78,12 +78,6 @@ def _entry(model: Model, requests: Sequence[Request], reply_tokens: int) -> Json
         seconds = model.seconds(requests, reply_tokens) if requests else 0.0
     return {
         "model": model.name,
-        "expected": {
-            "requests": len(requests),
-            "prompt_tokens": prompt,
-            "completion_tokens": completion,
-            "cost": model.price.of(prompt, completion) if model.price else None,
-            "seconds": seconds,
-        },
+        "expected": tally(model, len(requests), prompt, completion) | {"seconds": seconds},
         "cost_at_cap": model.price.of(prompt, sum(caps)) if model.price else None,
     }
