@@ -1,0 +1,9 @@
+"""The places where today's results differ from the release's on purpose.
+
+A key is a pattern, with * for anything, over the places that a failing test prints, such as
+`audit/results.json/models/0/edits/2/interval`. Its value says why the release was wrong there.
+"""
+
+CORRECTIONS = {
+    "*/results.json/tooltrust": "The version of the release that wrote the file.",
+}
