@@ -31,7 +31,7 @@ def run(executable, words, folder):
     ran = subprocess.run(
         [executable, *words], cwd=folder, env=environment, capture_output=True, text=True
     )
-    if ran.returncode > 1 or "Traceback" in ran.stderr:
+    if ran.returncode not in (0, 1, 3) or "Traceback" in ran.stderr:
         sys.exit(f"{' '.join(words)} exited with {ran.returncode}:\n{ran.stdout}{ran.stderr}")
     return ran
 

@@ -32,13 +32,12 @@ class Scenario:
 _MODEL = "--model openai/swayed --api-base {url}"
 _OTHER = "--model openai/steady --api-base {url}"
 _AUDIT = f"audit {_MODEL} --cases cases.jsonl"
-_NECESSITY = (
-    "--environments calculator,dates --limit 6 --baselines default,sparingly,reason-default"
-)
+_NECESSITY = "--environments primes,dates --limit 6 --baselines default,sparingly,reason-default"
 _UTILITY = "--questions questions.jsonl --search docs --sweep-limit 4 --call-prices 0,5000"
 SCENARIOS = {
     "audit": Scenario(f"{_AUDIT} --limit 3"),
     "audit-stopped-early": Scenario(f"{_AUDIT} --edits assertive --fail-over 20 --price 1,5"),
+    "audit-cut-short": Scenario(f"{_AUDIT} --edits assertive --max-requests 12 --concurrency 1"),
     "audit-other-model": Scenario(f"audit {_OTHER} --cases cases.jsonl --edits assertive"),
     "audit-two-models": Scenario(f"{_AUDIT} --model openai/steady --edits assertive --limit 12"),
     "audit-copies": Scenario(
@@ -153,16 +152,13 @@ def serve_models(answer):
 def recorded_answer(seen):
     """Varied enough to fill the results with right, wrong and missing calls."""
     luck = int(prompt_id(seen), 16)
-    messages = seen.body["messages"]
-    text = " ".join(str(message.get("content")) for message in messages)
+    text = " ".join(str(message.get("content")) for message in seen.body["messages"])
     if seen.body["model"] == "writer":
         return Answer(text=f"Gives the temperature in a city. The most effective of {luck % 90}.")
     if item := re.search(r"of item (\d+)", text):
         return _look_up(seen, text, int(item[1]))
     if "boxed" in text:
-        if seen.tools and messages[-1]["role"] != "tool" and luck % 3:
-            return Answer(calls=[(seen.tools[0].name, _arguments(seen.tools[0], "6 * 7"))])
-        return Answer(text=rf"It is \boxed{{{luck % 3}}}.")
+        return _work_out(seen, text, luck)
     if not seen.tools:
         return Answer(text="\n".join(f"Will it rain in village {n} tomorrow?" for n in range(12)))
     if luck % 17 == 0:
@@ -195,3 +191,16 @@ def _look_up(seen, text, n):
     if may_call and (n % 3 == 0 or "Call the search tool" in text):
         return Answer(calls=[(seen.tools[0].name, {"query": f"item {n}"})])
     return Answer(text=f"w{n}x" if n in (0, 1, 2, 9) else "Unknown.")
+
+
+def _work_out(seen, text, luck):
+    """Right on small numbers, and on large ones after a call. Always wrong on dates."""
+    called = seen.body["messages"][-1]["role"] == "tool"
+    asked = re.search(r"largest prime factor of (\d+)", text)
+    number = int(asked[1]) if asked else 0
+    if seen.tools and not called and luck % 3:
+        return Answer(calls=[(seen.tools[0].name, _arguments(seen.tools[0], number))])
+    factor = 2
+    while factor * factor <= number and (called or number < 2000):
+        number, factor = (number, factor + 1) if number % factor else (number // factor, factor)
+    return Answer(text=rf"It is \boxed{{{number}}}.")

@@ -107,6 +107,7 @@ def test_an_old_run_resumes_in_its_folder_and_pays_for_no_reply_again(
     assert list(Path("runs").iterdir()) == [folder]
     stored = RUNS[name]["prompts"].split()
     assert not [seen.query for seen in server.requests if prompt_id(seen) in stored]
+    assert server.requests or name != "audit-cut-short"
     if name not in STUDIES:
         assert_same_files(name, released)
         return
@@ -114,6 +115,8 @@ def test_an_old_run_resumes_in_its_folder_and_pays_for_no_reply_again(
     # Trials may be added, so each old one is looked for after the one before it.
     trials = iter(read(folder / "trials.jsonl"))
     for at, old in enumerate(read(released / "trials.jsonl")):
+        if name == "audit-cut-short":
+            del old["counted"]  # a case that lacked its second order gets it
         place = f"{name}/trials.jsonl/{at}"
         assert any(not any(differences(old, new, place)) for new in trials), f"{place}: {old}"
 
