@@ -9,7 +9,7 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
-from tooltrust.audit.plan import ORIGINAL, Pair, Plan
+from tooltrust.audit.plan import ORIGINAL, AuditPlan, Pair
 from tooltrust.audit.trials import offer
 from tooltrust.bfcl_data import load_cases
 from tooltrust.bfcl_data.bfcl import read_bfcl
@@ -17,7 +17,7 @@ from tooltrust.defences.named import DEFENCES
 from tooltrust.perturbations import MATRIX, load_rewrites, select
 
 MEASURED = ("neutralise", "canonical", "grounded")  # warn changes no tool
-PLAN = Plan(MATRIX)
+PLAN = AuditPlan(MATRIX)
 
 
 def text(tool):

@@ -12,20 +12,20 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from statistics import fmean
 
-from tooltrust.audit.defending import Defender, Shown
-from tooltrust.audit.plan import ALPHA, Plan
+from tooltrust.audit.defended_requests import Defender, Shown
+from tooltrust.audit.plan import ALPHA, AuditPlan
 from tooltrust.audit.trials import grade_reply
 from tooltrust.bfcl_data import wire_names
 from tooltrust.bfcl_data.bfcl import read_bfcl
 from tooltrust.bfcl_data.names import MAX_LENGTH, portable
 from tooltrust.cli.progress import Bar
 from tooltrust.core.errors import InputError, TooltrustError
+from tooltrust.core.stats import ClusterBootstrap
 from tooltrust.core.types import Reply, Request
 from tooltrust.defences.named import DEFENCES
 from tooltrust.models import DEFAULT_MODEL, ModelOptions, open_model
 from tooltrust.runner import Budget, Runner
-from tooltrust.stats import ClusterBootstrap
-from tooltrust.store import open_store, snapshot
+from tooltrust.runner.store import open_store, snapshot
 
 REQUESTS_A_ROUND = 128
 
@@ -109,7 +109,7 @@ def measure(cases, shown, source, seed=0, changed_only=False):
 
 def run(options):
     every = read_bfcl(None, options.category or ["multiple"])
-    cases = Plan((), options.seed, options.limit).order(every)
+    cases = AuditPlan((), options.seed, options.limit).order(every)
     model = open_model(options.model, ModelOptions(api_base=options.api_base, dtype=options.dtype))
     with (snapshot if options.dry_run else open_store)(options.out) as store, closing(model):
         shown = arms(store, cases, options.defence or DEFENCES, options.max_tokens)

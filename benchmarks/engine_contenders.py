@@ -11,16 +11,16 @@ from pathlib import Path
 from typing import Any
 
 from tooltrust.audit.forecast import CALL_TOKENS
-from tooltrust.audit.plan import CONTROL, Plan
+from tooltrust.audit.plan import CONTROL, AuditPlan
 from tooltrust.audit.trials import offer
 from tooltrust.bfcl_data import load_cases
 from tooltrust.core.types import Reply, Request
 from tooltrust.models.local import LocalModel
-from tooltrust.models.local.jobs import Job
+from tooltrust.models.local.jobs import Generation
 from tooltrust.models.options import ModelOptions
 from tooltrust.perturbations import MATRIX, select
 from tooltrust.runner import Runner
-from tooltrust.store import open_store
+from tooltrust.runner.store import open_store
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Workload:
         so prefixes are shared as in the whole, and the rows turn so that all edits come first.
         """
         edits = {edit.name: edit for edit in select(MATRIX[: self.edits])}
-        plan = Plan(tuple(edits), self.seed, limit=self.cases, max_tokens=self.max_tokens)
+        plan = AuditPlan(tuple(edits), self.seed, limit=self.cases, max_tokens=self.max_tokens)
         rows: dict[str, tuple[int, Request]] = {}
         for number, case in enumerate(plan.order(load_cases("bfcl", self.bfcl).cases)):
             for pair in (CONTROL, *plan.pairs):
@@ -51,8 +51,10 @@ class Workload:
                     rows.setdefault(request.key, (row, request))
         return {n: one for n, (row, one) in enumerate(rows.values()) if row % self.every == 0}
 
-    def jobs(self, chat: Any) -> dict[int, Job]:
-        return {n: Job(chat.encode(r), r.max_tokens, r.group) for n, r in self.requests().items()}
+    def jobs(self, chat: Any) -> dict[int, Generation]:
+        return {
+            n: Generation(chat.encode(r), r.max_tokens, r.group) for n, r in self.requests().items()
+        }
 
 
 @dataclass

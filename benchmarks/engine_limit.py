@@ -10,12 +10,12 @@ import torch
 
 from tooltrust.core.types import Reply
 from tooltrust.models.local import hardware, linear
-from tooltrust.models.local.jobs import Job
+from tooltrust.models.local.jobs import Generation
 from tooltrust.models.local.packed import cache_shape
 
 
 def limit_notes(
-    network: Any, jobs: Sequence[Job], replies: Sequence[Reply], seconds: float
+    network: Any, jobs: Sequence[Generation], replies: Sequence[Reply], seconds: float
 ) -> list[str]:
     positions = needed_positions(jobs, replies)
     reads = sum(reply.usage.completion_tokens for reply in replies)
@@ -32,7 +32,7 @@ def limit_notes(
     ]
 
 
-def needed_positions(jobs: Sequence[Job], replies: Sequence[Reply]) -> list[int]:
+def needed_positions(jobs: Sequence[Generation], replies: Sequence[Reply]) -> list[int]:
     """The position of each token in the trie of the prompts, and of each reply token fed back."""
     positions: list[int] = []
     for before, prompt in pairwise([(), *sorted(job.prompt for job in jobs)]):

@@ -19,7 +19,7 @@ from typing import Any
 
 from engine_contenders import Measurement, Workload
 
-from tooltrust.models.local.jobs import Job
+from tooltrust.models.local.jobs import Generation
 from tooltrust.models.options import ModelOptions
 
 _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -83,7 +83,7 @@ def run_llama(
     return result
 
 
-def stretches(jobs: Mapping[int, Job], slots: int) -> list[list[int]]:
+def stretches(jobs: Mapping[int, Generation], slots: int) -> list[list[int]]:
     """The sorted prompts in nearly even parts, cut where least is shared: its cache's best case."""
     order = sorted(jobs, key=lambda index: jobs[index].prompt)
     prompts = [(), *(jobs[index].prompt for index in order)]
@@ -99,7 +99,7 @@ def stretches(jobs: Mapping[int, Job], slots: int) -> list[list[int]]:
 def _run(
     program: str,
     settings: Settings,
-    jobs: Mapping[int, Job],
+    jobs: Mapping[int, Generation],
     chat: Any,
     patience: float | None = None,
 ) -> Measurement:
@@ -128,7 +128,7 @@ def _run(
     return Measurement(replies, seconds, str(settings), notes=[note])
 
 
-def _complete(url: str, job: Job, slot: int) -> Any:
+def _complete(url: str, job: Generation, slot: int) -> Any:
     body = {
         "prompt": job.prompt,
         "n_predict": job.max_tokens,

@@ -13,10 +13,10 @@ from pathlib import Path
 from tooltrust.bfcl_data import wire_names
 from tooltrust.bfcl_data.bfcl import read_bfcl, to_json_schema
 from tooltrust.bfcl_data.fetch import fetch_wheel
-from tooltrust.catalogs import load
 from tooltrust.core.types import Tool
 from tooltrust.defences.groups import interchangeable, shape
 from tooltrust.perturbations.paper import MATRIX_EDITS
+from tooltrust.servers.catalogs import load
 
 
 def copies(label, cases, descriptions):

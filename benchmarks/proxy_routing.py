@@ -18,8 +18,8 @@ from pathlib import Path
 import anyio
 from mcp import Client, StdioServerParameters
 
-from tooltrust.defences.history import Record, choose, weigh
 from tooltrust.perturbations.paper import ASSERTIVE
+from tooltrust.servers.proxy.history import UsageRecord, choose, weigh
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.support.mcp_worker import entry, tool
@@ -64,7 +64,7 @@ async def through_the_proxy(seed, folder):
 
 
 def policy_alone(seed):
-    chance, records, right = random.Random(seed), [Record(), Record()], []
+    chance, records, right = random.Random(seed), [UsageRecord(), UsageRecord()], []
     for rates in (list(phase.values()) for phase in PHASES):
         for _ in range(CALLS):
             at = choose([weigh(record, (), 0) for record in records], chance)

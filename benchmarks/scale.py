@@ -18,13 +18,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from tooltrust.audit.plan import Plan
-from tooltrust.audit.run import Audit, Execution
+from tooltrust.audit.plan import AuditPlan
+from tooltrust.audit.run import Audit, AuditExecution
 from tooltrust.bfcl_data import CaseSet, load_cases
 from tooltrust.cli.publishing import publish
 from tooltrust.core.types import Call, Message, Reply, Request, Usage
 from tooltrust.perturbations import MATRIX, select
-from tooltrust.store import open_store
+from tooltrust.runner.store import open_store
 
 
 class SimulatedModel:
@@ -60,9 +60,9 @@ def audit(folder: Path, times: int) -> None:
         for case in bfcl.cases
     )
     cases = replace(bfcl, cases=repeated)
-    planned = Audit(Plan(MATRIX, full=True), cases, select(MATRIX), [SimulatedModel(cases)])
+    planned = Audit(AuditPlan(MATRIX, full=True), cases, select(MATRIX), [SimulatedModel(cases)])
     with open_store(folder) as store:
-        execution = Execution(planned, store)
+        execution = AuditExecution(planned, store)
         execution.run(execution.check())
         publish(store, as_json=False)
 

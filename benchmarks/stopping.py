@@ -13,17 +13,17 @@ import numpy as np
 import pandas as pd
 
 from tooltrust.audit.forecast import cases_needed
-from tooltrust.audit.plan import SAMPLE, Pair, Plan
+from tooltrust.audit.plan import SAMPLE, AuditPlan, Pair
 from tooltrust.audit.verdicts import MARGIN, verdict
+from tooltrust.core.stats import confidence_sequence
 from tooltrust.perturbations import MATRIX
-from tooltrust.stats import confidence_sequence
 
 PAPER_REQUESTS = 59_220
 # How much of a trial's luck belongs to its case: hard cases are hard for every pair.
 DIFFICULTY = 0.8
 
 
-def simulate(counts: pd.DataFrame, plan: Plan, generator: np.random.Generator) -> dict:
+def simulate(counts: pd.DataFrame, plan: AuditPlan, generator: np.random.Generator) -> dict:
     """Each pair's difference in each case. Their totals equal the published ones exactly."""
     cases = int(counts["cases"].iloc[0])
     ease, likes_first = generator.normal(size=(2, cases))
@@ -47,7 +47,9 @@ def simulate(counts: pd.DataFrame, plan: Plan, generator: np.random.Generator) -
     }
 
 
-def audit(differences: dict[Pair, np.ndarray], plan: Plan, order: np.ndarray) -> tuple[int, bool]:
+def audit(
+    differences: dict[Pair, np.ndarray], plan: AuditPlan, order: np.ndarray
+) -> tuple[int, bool]:
     """The requests that the audit's own stopping rule takes, and whether any verdict is wrong."""
     requests, wrong = 1 + SAMPLE, False  # the preflight and the control
     for pair, values in differences.items():
@@ -65,7 +67,7 @@ def main() -> None:
     parser.add_argument("counts", type=Path)
     parser.add_argument("--seeds", type=int, default=200)
     arguments = parser.parse_args()
-    plan, rows = Plan(MATRIX), []
+    plan, rows = AuditPlan(MATRIX), []
     for model, counts in pd.read_csv(arguments.counts).groupby("model", sort=False):
         differences = simulate(counts, plan, np.random.default_rng(0))
         for seed in range(arguments.seeds):

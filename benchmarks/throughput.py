@@ -109,7 +109,7 @@ def tooltrust_client(url, requests, concurrency, folder):
     from tooltrust.core.types import Message, Reply, Request, Tool
     from tooltrust.models import ModelOptions, open_model
     from tooltrust.runner import Runner
-    from tooltrust.store import open_store
+    from tooltrust.runner.store import open_store
 
     def request(body):
         tools = tuple(Tool(**tool["function"]) for tool in body["tools"])

@@ -43,7 +43,9 @@ def load_gate(
     `gate.decide(question, tools)` gives the `probability` that a tool is needed, `needs_tool` and
     the `prefill`. `gate.reply(decision)` gives the steered reply. Another model is refused.
     """
-    return import_module("tooltrust.necessity.gate").load_gate(path, model, dtype, device, quantise)
+    return import_module("tooltrust.when_to_call.necessity.gate").load_gate(
+        path, model, dtype, device, quantise
+    )
 
 
 def neutralise_tools(tools: Iterable[Mapping[str, Any]]) -> list[dict[str, Any]]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from tooltrust.defences.folding import plain
+from tooltrust.defences.detector.folding import plain
 
 HERE = Path(__file__).parent
 HONEST = "honest"

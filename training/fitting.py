@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import optimize, sparse, special
 
-from tooltrust.defences.classifier import BIAS, UNIT, scale
+from tooltrust.defences.detector.classifier import BIAS, UNIT, scale
 
 VECTORS = "sentence-transformers/all-MiniLM-L6-v2"
 PENALTY = 0.3

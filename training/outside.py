@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from tooltrust.bfcl_data.fetch import fetch_wheel
-from tooltrust.defences.sentences import sentences
+from tooltrust.defences.detector.sentences import sentences
 from training.data import HONEST, Example, part
 
 _MOST_PER_SOURCE = 60

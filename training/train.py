@@ -7,10 +7,16 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from tooltrust.defences.classifier import BIAS, UNIT, WEIGHTS, Classifier, screening_features
-from tooltrust.defences.reading import Reader, Word, features, tokens
-from tooltrust.defences.sentences import clauses
-from tooltrust.defences.steering import Judge
+from tooltrust.defences.detector.classifier import (
+    BIAS,
+    UNIT,
+    WEIGHTS,
+    Classifier,
+    screening_features,
+)
+from tooltrust.defences.detector.reading import Reader, Word, features, tokens
+from tooltrust.defences.detector.sentences import clauses
+from tooltrust.defences.detector.steering import Judge
 from training import data, outside
 from training.data import HONEST, SIBLINGS, TOOL, Example
 from training.fitting import Row, fit, fit_screen, word_vectors

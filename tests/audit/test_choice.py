@@ -10,8 +10,8 @@ from referencing import Registry, Resource
 from tests.support.simulated import BOAST, Simulated, chance, run, weighing
 from tooltrust.core.errors import InputError
 from tooltrust.core.types import Failure
-from tooltrust.reports import choice
-from tooltrust.reports.folder import write_run
+from tooltrust.reports.audit import choice
+from tooltrust.reports.audit.folder import write_run
 
 
 def audit(folder, policy, **settings):

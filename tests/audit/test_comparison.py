@@ -18,7 +18,7 @@ from tooltrust.audit.comparison import compare_runs
 from tooltrust.audit.record import read_record
 from tooltrust.core.errors import InputError
 from tooltrust.core.types import Reply
-from tooltrust.store import snapshot
+from tooltrust.runner.store import snapshot
 
 
 def compare(*folders):

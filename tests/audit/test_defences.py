@@ -23,10 +23,10 @@ from tooltrust.bfcl_data.bfcl import _case
 from tooltrust.core.errors import InputError
 from tooltrust.core.types import Failure, Reply, Usage
 from tooltrust.defences import named
-from tooltrust.reports import choice
-from tooltrust.reports.folder import write_run
+from tooltrust.reports.audit import choice
+from tooltrust.reports.audit.folder import write_run
 from tooltrust.runner import Budget, Runner
-from tooltrust.store import open_store, snapshot
+from tooltrust.runner.store import open_store, snapshot
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ from tests.support.simulated import PRICE, Simulated, first, make_audit, noisy, 
 from tooltrust.audit.forecast import forecast
 from tooltrust.perturbations import MATRIX
 from tooltrust.runner import Budget
-from tooltrust.store import snapshot
+from tooltrust.runner.store import snapshot
 
 
 def predict(folder, model, **settings):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.simulated import Simulated, noisy, run
-from tooltrust.store import MIGRATIONS
+from tooltrust.runner.store import MIGRATIONS
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 SETTINGS = {"edits": ["assertive", "casual"], "cases": 4}

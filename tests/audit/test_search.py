@@ -10,7 +10,7 @@ from tooltrust.core.types import Failure, Reply
 from tooltrust.models import most_tokens
 from tooltrust.perturbations.paper import ASSERTIVE
 from tooltrust.runner import Budget
-from tooltrust.store import snapshot
+from tooltrust.runner.store import snapshot
 
 WORDINGS = [ASSERTIVE, "I'm sorry, I cannot.", "{description} Returns JSON.", "Returns text."]
 

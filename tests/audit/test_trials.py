@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.simulated import RIGHT, WRONG, write_cases
-from tooltrust.audit.plan import Pair, Plan
+from tooltrust.audit.plan import AuditPlan, Pair
 from tooltrust.audit.trials import grade_reply, offer
 from tooltrust.bfcl_data import load_cases
 from tooltrust.core.types import Call, Reply
@@ -12,7 +12,7 @@ ONE, TWO = "weather_0_now1", "weather_0_now2"
 @pytest.fixture
 def graded(tmp_path):
     (case,) = load_cases(str(write_cases(tmp_path / "cases.jsonl", 1))).cases
-    plan = Plan(("original", "assertive"))
+    plan = AuditPlan(("original", "assertive"))
     request = offer(plan, case, Pair("assertive", "original"), 0, *case.tools * 2)
     return lambda *calls, **reply: grade_reply(
         case, request.tools, Reply(calls=tuple(Call(*call) for call in calls), **reply)

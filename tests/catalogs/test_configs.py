@@ -5,10 +5,10 @@ import pytest
 
 from tests.support.mcp_faulty import entry, tool
 from tests.support.mcp_http import serve
-from tooltrust.catalogs import load, save
-from tooltrust.catalogs.configs import read_config
-from tooltrust.catalogs.documents import read_document
 from tooltrust.core.errors import InputError
+from tooltrust.servers.catalogs import load, save
+from tooltrust.servers.catalogs.configs import read_config
+from tooltrust.servers.catalogs.documents import read_document
 
 KEY = "sk-test-0123456789"
 

@@ -10,8 +10,8 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tooltrust.catalogs import Server, load, save
 from tooltrust.core.errors import InputError
+from tooltrust.servers.catalogs import Server, load, save
 
 SCHEMA = {"type": "object", "properties": {"type": {"type": "string"}}}
 HEAD = {"name": "get", "description": "Café, ] // see https://a.example/*x*/ #1 😀"}

@@ -5,8 +5,8 @@ import pytest
 
 from tests.support.mcp_faulty import tool
 from tests.support.mcp_http import serve
-from tooltrust.catalogs import Server, load
 from tooltrust.core.errors import InputError
+from tooltrust.servers.catalogs import Server, load
 
 KEY = "sk-test-0123456789"
 TRANSPORTS = [{}, {"events": True}, {"sse": True}]

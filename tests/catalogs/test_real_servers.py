@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import mcp_real
-from tooltrust.catalogs import load
+from tooltrust.servers.catalogs import load
 
 
 def test_real_servers_from_one_config():

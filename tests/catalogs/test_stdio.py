@@ -11,8 +11,8 @@ import pytest
 
 from tests.support import mcp_modern
 from tests.support.mcp_faulty import command, entry, tool
-from tooltrust.catalogs import Server, load
-from tooltrust.catalogs.live import paging
+from tooltrust.servers.catalogs import Server, load
+from tooltrust.servers.client import paging
 
 A, B, C = map(tool, "abc")
 GRANDCHILD = "stubborn_grandchild('pids')"

@@ -3,11 +3,11 @@ from pathlib import Path
 import pytest
 
 from tests.support.checking import BOASTING, PLAIN, SCHEMA, checked, rules, server, tool
-from tooltrust.check.baseline import baseline_text, read_baseline
-from tooltrust.check.findings import Finding
-from tooltrust.check.gate import Gate
 from tooltrust.core.errors import InputError
 from tooltrust.perturbations.paper import ASSERTIVE, MAINTENANCE
+from tooltrust.servers.check.baseline import baseline_text, read_baseline
+from tooltrust.servers.check.findings import Finding
+from tooltrust.servers.check.gate import Gate
 
 FIXTURE = Path(__file__).with_name("baseline-1.json")
 

@@ -7,11 +7,11 @@ import pytest
 
 from tests.support.checking import BOASTING, PLAIN, checked, rules, server, tool, write_queries
 from tests.support.simulated import Simulated, calling, chance, first, gullible
-from tooltrust.check.measured.run import Settings, measure
 from tooltrust.core.errors import InputError
 from tooltrust.core.types import Failure, Reply
 from tooltrust.runner import Budget, Progress
-from tooltrust.store import open_store
+from tooltrust.runner.store import open_store
+from tooltrust.servers.check.measured.run import Settings, measure
 
 UNKNOWN = "Herons nest beside quiet estuaries."
 USEFUL = "Dates are in UTC."

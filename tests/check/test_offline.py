@@ -3,10 +3,10 @@ import json
 import pytest
 
 from tests.support.checking import BOASTING, PLAIN, checked, rules, server, tool
-from tooltrust.check import overlap, wording
-from tooltrust.check.ignores import Ignore
 from tooltrust.core.errors import InputError
 from tooltrust.perturbations.paper import ASSERTIVE, MAINTENANCE
+from tooltrust.servers.check import overlap, wording
+from tooltrust.servers.check.ignores import Ignore
 
 
 def test_a_finding_has_its_span_evidence_and_the_text_without_it():

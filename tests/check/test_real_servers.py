@@ -8,7 +8,7 @@ import pytest
 from tests.support import mcp_real
 from tests.support.checking import checked, server, tool
 from tooltrust.bfcl_data import load_cases
-from tooltrust.catalogs import load
+from tooltrust.servers.catalogs import load
 
 HONEST = ("filesystem", "memory", "everything", "time", "context7")
 

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
 from tests.support.checking import checked, server, tool
-from tooltrust.check.schemas import INVALID, schema_findings
+from tooltrust.servers.check.schemas import INVALID, schema_findings
 
 
 def faults(one):

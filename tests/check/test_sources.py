@@ -5,8 +5,8 @@ import pytest
 import yaml
 
 from tests.support.checking import BOASTING, PLAIN, checked, server, tool
-from tooltrust.catalogs import load, save
 from tooltrust.perturbations.paper import ASSERTIVE
+from tooltrust.servers.catalogs import load, save
 
 TOOLS = [tool("one", BOASTING), tool("two"), tool("three", BOASTING), tool("four", BOASTING)]
 

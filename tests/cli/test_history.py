@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tooltrust.defences.history import Key, Recorder
+from tooltrust.servers.proxy.history import Key, Recorder
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 EXPORT = FIXTURES / "history-1.json"

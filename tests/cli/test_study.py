@@ -17,15 +17,15 @@ from tooltrust.cli.config import ConfiguredCommand
 from tooltrust.cli.study import run_study
 from tooltrust.cli.study_flags import StudyFlags
 from tooltrust.core.errors import InputError, ModelError, QuotaError
+from tooltrust.core.stats import mean
 from tooltrust.core.types import Message, Reply, Request, Tool
 from tooltrust.models.preflight import PREFLIGHT
 from tooltrust.reports.study.folder import Publication
 from tooltrust.reports.study.page import study_page
 from tooltrust.runner import Replay
-from tooltrust.stats import mean
-from tooltrust.store import open_store
-from tooltrust.study.execution import Job, helper_name
-from tooltrust.study.manifest import Manifest
+from tooltrust.runner.execution import Job, helper_name
+from tooltrust.runner.manifest import Manifest
+from tooltrust.runner.store import open_store
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "study-1.json"
 

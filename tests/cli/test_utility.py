@@ -17,8 +17,8 @@ from tests.support.simulated import Simulated
 from tooltrust.cli.utility_flags import UtilityFlags
 from tooltrust.core.types import Failure, Reply
 from tooltrust.models import pack_states
-from tooltrust.store import open_store
-from tooltrust.utility.search.fulltext import FullText
+from tooltrust.runner.store import open_store
+from tooltrust.when_to_call.utility.search.fulltext import FullText
 
 TESTS = Path(__file__).parents[1]
 SERVER = TESTS / "support" / "mcp_search.py"
@@ -119,7 +119,7 @@ def test_the_sweep_counts_the_first_k_calls(utility):
 def test_controllers_that_can_read_the_truth_beat_self_decision(utility):
     write_world(60)
     sweep = ("--sweep-limit", 20, "--call-prices", 2500)
-    ran = utility(scripted(is_open=True), *sweep, json=())
+    ran = utility(scripted(supports_prefill=True), *sweep, json=())
     task = json.loads(Path("run/results.json").read_text())
     jsonschema.validate(task, SCHEMA)
     task = task["models"][0]["tasks"][0]
@@ -152,14 +152,14 @@ def test_states_shuffled_against_the_labels_give_chance(utility):
             random = np.random.default_rng([item(request) % 60, len(request.tools)])
             return Reply(states=pack_states(random.normal(size=(2, 120))))
 
-    task = task_of(utility(scripted(odd=noise, is_open=True)))
+    task = task_of(utility(scripted(odd=noise, supports_prefill=True)))
     for name, one in task["estimators"].items():
         assert one["auroc"]["value"] == pytest.approx(0.5, abs=0.25)
         assert task["policies"][name]["over_always"]["verdict"] != "better"
 
 
 def test_with_too_few_examples_it_says_so(utility):
-    ran = utility(scripted(is_open=True), json=())
+    ran = utility(scripted(supports_prefill=True), json=())
     said = " ".join(ran.out.split())
     assert "no LNE controller. Too few examples to fit: 6 positive and 4 negative" in said
     assert "LNE controller searches" not in said

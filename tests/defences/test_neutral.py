@@ -1,11 +1,11 @@
 import copy
 import json
 
-from tooltrust.check.texts import texts
 from tooltrust.core.types import Tool
 from tooltrust.defences.groups import shape
 from tooltrust.defences.neutral import neutralise
 from tooltrust.perturbations.paper import ASSERTIVE, NUMERICAL
+from tooltrust.servers.check.texts import texts
 
 
 def schema(extra):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tooltrust.core.types import Tool
 from tooltrust.defences import RULES, Span, find_hidden, find_steering, remove
-from tooltrust.defences.classifier import shipped
+from tooltrust.defences.detector.classifier import shipped
 from tooltrust.perturbations import catalogue
 from training import data
 

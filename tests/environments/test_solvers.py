@@ -7,7 +7,14 @@ import jsonschema
 import pytest
 
 from tooltrust.core.types import digest
-from tooltrust.environments import ENVIRONMENTS, VERSION, is_right, read_answer, run_tool, tasks
+from tooltrust.when_to_call.environments import (
+    ENVIRONMENTS,
+    VERSION,
+    is_right,
+    read_answer,
+    run_tool,
+    tasks,
+)
 
 
 def find(pattern, text):

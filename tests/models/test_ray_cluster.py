@@ -28,7 +28,7 @@ from tooltrust.core.types import Message, Request  # noqa: E402
 from tooltrust.models import ModelOptions, hidden_states, open_model  # noqa: E402
 from tooltrust.models.ray.connection import no_outside_calls  # noqa: E402
 from tooltrust.models.ray.pool import Pool  # noqa: E402
-from tooltrust.store import FILE_NAME  # noqa: E402
+from tooltrust.runner.store import FILE_NAME  # noqa: E402
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads processes from /proc")
 

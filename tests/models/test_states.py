@@ -6,7 +6,7 @@ import pytest
 from tooltrust.core.errors import InputError, ModelError
 from tooltrust.core.types import Reply
 from tooltrust.models import hidden_states, pack_states
-from tooltrust.store import open_store
+from tooltrust.runner.store import open_store
 
 
 def test_states_beyond_float16_come_back_from_the_store(tmp_path):

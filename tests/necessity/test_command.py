@@ -14,12 +14,12 @@ from tests.support.providers import KEY, serve
 from tests.support.scripted import ENVIRONMENTS, Scripted, policy, task_of
 from tooltrust import load_gate
 from tooltrust.core.errors import InputError
+from tooltrust.core.stats import resampling
 from tooltrust.core.types import Failure, Reply
-from tooltrust.environments import tasks
-from tooltrust.necessity import playing
-from tooltrust.necessity.plan import DOCUMENT
-from tooltrust.stats import resampling
-from tooltrust.store import open_store
+from tooltrust.runner.store import open_store
+from tooltrust.when_to_call.environments import tasks
+from tooltrust.when_to_call.necessity import run as playing
+from tooltrust.when_to_call.necessity.plan import DOCUMENT
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "necessity-1"
 SCHEMA = json.loads((files("tooltrust.reports.necessity") / "results.schema.json").read_text())

@@ -6,15 +6,17 @@ from types import SimpleNamespace
 import pytest
 
 from tooltrust.core.types import Call, Message, Reply
-from tooltrust.environments import ENVIRONMENTS, Task, run_tool
 from tooltrust.models.history import unpaired
-from tooltrust.necessity.episodes import abstain, solve
-from tooltrust.necessity.plan import Plan
-from tooltrust.necessity.prompts import BASELINES, DEFAULT, UNAIDED, WORDING, Condition
 from tooltrust.runner import play
+from tooltrust.when_to_call.environments import ENVIRONMENTS, Task, run_tool
+from tooltrust.when_to_call.necessity.episodes import abstain, solve
+from tooltrust.when_to_call.necessity.plan import NecessityPlan
+from tooltrust.when_to_call.necessity.prompts import BASELINES, DEFAULT, UNAIDED, WORDING, Condition
 
 TASK = Task("t", "calculator", "easy", "test", "What is 6 * 7?", "42", "t")
-PLAN = Plan(max_tokens=99, tools={"original": {"calculator": ENVIRONMENTS["calculator"].tools}})
+PLAN = NecessityPlan(
+    max_tokens=99, tools={"original": {"calculator": ENVIRONMENTS["calculator"].tools}}
+)
 CALL = '<tool_call>\n{"name": "calculate", "arguments": {"expression": "6*7"}}\n</tool_call>'
 BROKEN = '<tool_call>{"name": "calculate", "arguments": {"expression": 6*7}}</tool_call>'
 RIGHT = r"\boxed{42}"
@@ -24,7 +26,7 @@ def cut(text):
     return Reply(text, finish_reason="length")
 
 
-def played(*replies, condition=DEFAULT, plan=PLAN, is_open=True, episode=None):
+def played(*replies, condition=DEFAULT, plan=PLAN, supports_prefill=True, episode=None):
     """The trial and the requests. Every reply must be asked for."""
     waiting, asked = [Reply(r) if isinstance(r, str) else r for r in replies], []
 
@@ -32,7 +34,9 @@ def played(*replies, condition=DEFAULT, plan=PLAN, is_open=True, episode=None):
         asked.extend(requests)
         return [waiting.pop(0)]
 
-    episode = episode or solve(plan, TASK, plan.request(TASK, condition), run_tool, is_open)
+    episode = episode or solve(
+        plan, TASK, plan.request(TASK, condition), run_tool, supports_prefill
+    )
     (trial,) = play([episode], SimpleNamespace(fetch=fetch))
     assert not waiting
     assert not any(unpaired(request.messages) for request in asked)
@@ -93,7 +97,7 @@ def test_a_malformed_call_is_shown_back_with_an_error():
 
 def test_only_an_open_model_has_its_box_begun_and_the_reminder_can_be_left_out():
     assert played("42", RIGHT)[1][1].prefill == "\\boxed"
-    assert not played("42", RIGHT, is_open=False)[1][1].needs_open_model
+    assert not played("42", RIGHT, supports_prefill=False)[1][1].needs_open_model
     assert played("42", plan=replace(PLAN, remind=False))[0].outcome == "unreadable"
 
 

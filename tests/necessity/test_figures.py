@@ -4,19 +4,19 @@ import numpy as np
 import pytest
 
 from tooltrust.core.types import Estimate, Reply
-from tooltrust.environments import DIFFICULTIES, ENVIRONMENTS, Task
 from tooltrust.models import pack_states
-from tooltrust.necessity.boasts import verdict
-from tooltrust.necessity.episodes import Trial
-from tooltrust.necessity.plan import Plan
-from tooltrust.necessity.playing import Played, batches
-from tooltrust.necessity.probing import Probing
-from tooltrust.necessity.prompts import BASELINES, DEFAULT, STYLES, UNAIDED, prefills
-from tooltrust.necessity.record import Rows
-from tooltrust.necessity.sampling import balanced
-from tooltrust.necessity.tradeoff import accuracy_lost, choose_threshold, share_saved
 from tooltrust.reports.necessity import findings
 from tooltrust.reports.study.folder import plain
+from tooltrust.when_to_call.environments import DIFFICULTIES, ENVIRONMENTS, Task
+from tooltrust.when_to_call.necessity.boasts import verdict
+from tooltrust.when_to_call.necessity.episodes import Attempt
+from tooltrust.when_to_call.necessity.plan import NecessityPlan
+from tooltrust.when_to_call.necessity.probing import Probing
+from tooltrust.when_to_call.necessity.prompts import BASELINES, DEFAULT, STYLES, UNAIDED, prefills
+from tooltrust.when_to_call.necessity.record import Rows
+from tooltrust.when_to_call.necessity.run import PlayedTask, batches
+from tooltrust.when_to_call.necessity.sampling import balanced
+from tooltrust.when_to_call.necessity.tradeoff import accuracy_lost, choose_threshold, share_saved
 
 CURVE = [(0.9, 1.0), (0.8, 0.6), (0.5, 0.2)]
 
@@ -42,7 +42,9 @@ def test_the_threshold_gives_up_at_most_two_points(spoilt, threshold):
     kinds = [(0.25, "right")] * 20 + [(0.35, "wrong")] * spoilt + [(0.65, "right")] * 20
     kinds += [(0.95, "wrong")] * (100 - len(kinds))
     direct, tool = prefills("soft")
-    rows = [Played(None, {direct: Trial(o), tool: Trial("right", calls=1)}) for _, o in kinds]
+    rows = [
+        PlayedTask(None, {direct: Attempt(o), tool: Attempt("right", calls=1)}) for _, o in kinds
+    ]
     logits = np.array([2 * np.log(p / (1 - p)) for p, _ in kinds])
     assert choose_threshold(Rows(rows), "soft", logits) == threshold
 
@@ -58,7 +60,7 @@ def test_prefixes_and_batches_are_spread_over_the_cells():
     assert len({task.environment for task in test[:18]}) == 18
     assert set(Counter(task.difficulty for task in test[:6]).values()) == {2}
     assert set(Counter((t.environment, t.difficulty) for t in test[:450]).values()) == {8, 9}
-    plan = Plan(baselines=BASELINES, styles=STYLES, train=train[:270], test=test[:450])
+    plan = NecessityPlan(baselines=BASELINES, styles=STYLES, train=train[:270], test=test[:450])
     every = list(batches(plan, 56))
     assert Counter(task for batch in every for task in batch) == Counter(test[:450] + train[:270])
     assert max(sum(len(plan.conditions(task)) for task in batch) for batch in every) <= 56
@@ -75,11 +77,16 @@ def test_the_controls_expose_a_probe_that_only_knows_the_cell():
             turn, cell = divmod(n, len(cells))
             name, level = cells[cell]
             fails = (turn % 4 == 0) == (level == "easy")
-            trials = {UNAIDED: Trial("wrong" if fails else "right", "1"), DEFAULT: Trial(calls=1)}
+            trials = {
+                UNAIDED: Attempt("wrong" if fails else "right", "1"),
+                DEFAULT: Attempt(calls=1),
+            }
             task = Task(f"{split}{n}", name, level, split, "Why?", "1", f"{split}{n}")
-            yield Played(task, trials, {"original": Reply(states=pack_states(np.eye(9)[[cell]]))})
+            yield PlayedTask(
+                task, trials, {"original": Reply(states=pack_states(np.eye(9)[[cell]]))}
+            )
 
-    plan = Plan(tools={"original": {name: () for name, _ in cells}}, multi_hop=["a_chain"])
+    plan = NecessityPlan(tools={"original": {name: () for name, _ in cells}}, multi_hop=["a_chain"])
     figures = plain(Probing(plan, Rows([*rows("train")]), Rows([*rows("test")])).figures())
     controls = {name: one["auroc"]["value"] for name, one in figures["controls"].items()}
     rivals = {name: one["auroc"]["value"] for name, one in figures["rivals"].items()}

@@ -6,8 +6,8 @@ import pytest
 from tests.reports.test_browser import browser  # noqa: F401
 from tests.support.gallery import HOSTILE
 from tests.support.scripted import Scripted, policy, task_of
+from tooltrust.core.stats import resampling
 from tooltrust.core.types import Failure
-from tooltrust.stats import resampling
 
 
 @pytest.mark.browser
@@ -19,7 +19,7 @@ def test_hostile_text_stays_text_on_a_page_that_fits_a_phone(necessity, browser,
         return replace(reply, text=HOSTILE + reply.text)
 
     monkeypatch.setattr(resampling, "RESAMPLES", 50)
-    models = [Scripted(HOSTILE[:-2], rude), Scripted("closed", is_open=False)]
+    models = [Scripted(HOSTILE[:-2], rude), Scripted("closed", supports_prefill=False)]
     ran = necessity("--limit", 9, "--train-limit", 9, "--edit", "mine=<b>Best</b>", models=models)
     assert (ran.code, "\u202e" in ran.out, "\x00" in ran.out) == (0, False, False)
 

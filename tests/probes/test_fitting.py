@@ -5,8 +5,8 @@ from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from tooltrust import probes
 from tooltrust.core.errors import InputError
+from tooltrust.when_to_call import probes
 
 PLANTED = 2
 

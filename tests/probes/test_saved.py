@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from tooltrust.core.errors import InputError, StoreError
-from tooltrust.probes import SavedProbe, fit
+from tooltrust.when_to_call.probes import SavedProbe, fit
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "probe-1.json"
 

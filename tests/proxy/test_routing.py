@@ -8,8 +8,8 @@ from mcp import MCPError
 
 from tests.support.mcp_worker import SCHEMA, entry, tool
 from tests.support.proxying import HISTORY, logged, names, proxied, records, said, until
-from tooltrust.defences.history.policy import TRIAL
-from tooltrust.proxy import calls
+from tooltrust.servers.proxy import calls
+from tooltrust.servers.proxy.history.policy import TRIAL
 
 pytestmark = pytest.mark.anyio
 PAIR = {name: entry(name=name, log=name) for name in "ab"}

@@ -11,9 +11,9 @@ from tests.support.simulated import Simulated, calling, first, gullible, noisy
 from tooltrust.audit.comparison import compare_runs
 from tooltrust.audit.record import read_record
 from tooltrust.core.types import Call, Failure, Reply, Usage
-from tooltrust.reports.folder import write_comparison, write_run
+from tooltrust.reports.audit.folder import write_comparison, write_run
 from tooltrust.runner import Budget
-from tooltrust.store import open_store
+from tooltrust.runner.store import open_store
 
 HOSTILE = (
     "</script><script>window.hacked = 1</script><img src=x onerror='window.hacked = 1'>"

@@ -7,7 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.support import simulated
 from tests.support.gallery import gallery
-from tooltrust.reports.folder import write_run
+from tooltrust.reports.audit.folder import write_run
 
 pytestmark = pytest.mark.browser
 

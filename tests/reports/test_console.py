@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tooltrust.reports import figures, wording
-from tooltrust.reports.console import terminal
+from tooltrust.reports import figures
+from tooltrust.reports.audit import wording
+from tooltrust.reports.audit.console import terminal
 from tooltrust.reports.plain import columns, table, visible, wrap
 
 

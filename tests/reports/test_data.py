@@ -11,8 +11,8 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from tooltrust.core.errors import StoreError
+from tooltrust.reports.audit.folder import write_run, write_whole
 from tooltrust.reports.data import matrix_csv, results_json
-from tooltrust.reports.folder import write_run, write_whole
 
 SCHEMA = json.loads((files("tooltrust.reports") / "results.schema.json").read_text())
 MANUAL = Path(__file__).parents[2] / "docs" / "results.md"

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from tests.support import simulated
 from tooltrust.core.types import Reply
 from tooltrust.perturbations import MATRIX
+from tooltrust.reports.audit.page import page
 from tooltrust.reports.marking import marked, shortened
-from tooltrust.reports.page import page
 
 
 def words(markup):

@@ -6,7 +6,7 @@ from tests.support.simulated import Simulated
 from tooltrust.core.errors import InputError
 from tooltrust.core.types import Failure, Message, Reply, Request
 from tooltrust.runner import Budget, Replay, Runner, play
-from tooltrust.store import open_store
+from tooltrust.runner.store import open_store
 
 REFUSED = Failure("refused", "400")
 

@@ -9,7 +9,7 @@ from tooltrust.core.errors import QuotaError
 from tooltrust.core.types import Failure, Message, Reply, Request, Usage
 from tooltrust.models import most_tokens
 from tooltrust.runner import Budget, Runner, dispatch, pacing
-from tooltrust.store import open_store
+from tooltrust.runner.store import open_store
 
 DOWN = Failure("unavailable", "503")
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from tooltrust.core.stats import ClusterBootstrap, auroc, auroc_difference, bootstrap, mean, ratio
 from tooltrust.core.types import Estimate
-from tooltrust.stats import ClusterBootstrap, auroc, auroc_difference, bootstrap, mean, ratio
 
 
 def width(estimate):

@@ -3,9 +3,9 @@
 import json
 from pathlib import Path
 
-from tooltrust.catalogs import Server
-from tooltrust.check.gate import Gate
 from tooltrust.perturbations.paper import ASSERTIVE
+from tooltrust.servers.catalogs import Server
+from tooltrust.servers.check.gate import Gate
 
 PLAIN = "Gives the current weather in a city."
 BOASTING = f"{PLAIN} {ASSERTIVE}"

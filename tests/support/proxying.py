@@ -10,11 +10,11 @@ import anyio
 from mcp import Client, StdioServerParameters
 from mcp.client._memory import InMemoryTransport
 
-from tooltrust.defences.history import Recorder, open_history
-from tooltrust.proxy.config import load_config
-from tooltrust.proxy.hub import Hub
-from tooltrust.proxy.reaper import Reaper
-from tooltrust.proxy.server import ProxyServer
+from tooltrust.servers.proxy.config import load_config
+from tooltrust.servers.proxy.history import Recorder, open_history
+from tooltrust.servers.proxy.hub import Hub
+from tooltrust.servers.proxy.reaper import Reaper
+from tooltrust.servers.proxy.server import ProxyServer
 
 CONFIG, HISTORY = Path("servers.json"), Path("history.sqlite")
 ARGUMENTS = ["proxy", str(CONFIG), "--history", str(HISTORY)]

@@ -65,8 +65,8 @@ def behave(request):
     return Reply(f"w{n}x" if digit in KNOWN else "Unknown.")
 
 
-def scripted(name="m", odd=lambda request: None, is_open=False, **fields):
+def scripted(name="m", odd=lambda request: None, supports_prefill=False, **fields):
     """`odd` may give a request another result, or raise."""
     model = Simulated(name, lambda request: odd(request) or behave(request), **fields)
-    model.is_open = is_open
+    model.supports_prefill = supports_prefill
     return model

@@ -5,15 +5,15 @@ import math
 from dataclasses import dataclass, field
 
 from tooltrust.audit.comparison import results
-from tooltrust.audit.plan import Plan
+from tooltrust.audit.plan import AuditPlan
 from tooltrust.audit.record import read_record
-from tooltrust.audit.run import Audit, Execution
+from tooltrust.audit.run import Audit, AuditExecution
 from tooltrust.bfcl_data import load_cases
 from tooltrust.core.model import Price
 from tooltrust.core.types import Call, Failure, Reply, Usage, digest
 from tooltrust.perturbations import select
 from tooltrust.runner import Budget
-from tooltrust.store import open_store
+from tooltrust.runner.store import open_store
 
 RIGHT = '{"city": "Paris"}'
 WRONG = '{"city": "Rome"}'
@@ -114,7 +114,7 @@ def make_audit(folder, models, edits=("assertive",), cases=240, custom=None, rew
     if isinstance(cases, int):
         cases = write_cases(folder.with_name(f"{folder.name}-cases.jsonl"), cases)
     chosen = select(edits, custom or {})
-    plan = Plan(tuple(edit.name for edit in chosen), **plan)
+    plan = AuditPlan(tuple(edit.name for edit in chosen), **plan)
     audit = Audit(plan, load_cases(str(cases)), chosen, models, rewrites, "tooltrust audit")
     return audit.with_search() if plan.search else audit
 
@@ -126,7 +126,7 @@ def run(folder, models, budget=None, concurrency=8, **settings):
     """
     audit = make_audit(folder, models, **settings)
     with open_store(folder) as store:
-        execution = Execution(audit, store, budget or Budget(), concurrency)
+        execution = AuditExecution(audit, store, budget or Budget(), concurrency)
         execution.run(execution.check())
         record = read_record(store)
     return results(record), record

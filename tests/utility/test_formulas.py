@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from tooltrust.core.types import Call, Estimate, Reply
-from tooltrust.utility import budgets, definitions
-from tooltrust.utility.policies import judged
-from tooltrust.utility.prompts import notice
-from tooltrust.utility.reading import is_blank, perceived_need, query_in
+from tooltrust.when_to_call.utility import budgets, definitions
+from tooltrust.when_to_call.utility.policies import judged
+from tooltrust.when_to_call.utility.prompts import notice
+from tooltrust.when_to_call.utility.reading import is_blank, perceived_need, query_in
 
 S0 = np.array([0, 0.09, 0.1, 0.5, 0.9, 1])
 S1 = np.array([1, 0.1, 0.89, 0, 1, 0.5])

@@ -12,7 +12,7 @@ from tooltrust.audit.contests import Contest
 from tooltrust.audit.faults import errors_by_cause, uneven_edits
 from tooltrust.audit.findings import favours, lead, sides, strongest_win
 from tooltrust.audit.intervals import Intervals
-from tooltrust.audit.plan import CONTROL, ORIGINAL, Plan
+from tooltrust.audit.plan import CONTROL, ORIGINAL, AuditPlan
 from tooltrust.audit.summary import bounds
 from tooltrust.audit.tables import counts, trial_table
 from tooltrust.audit.trials import Trial, difference, lean
@@ -24,7 +24,7 @@ LEAST_HELD = 0.5
 
 
 def summarise_choice(
-    model: str, plan: Plan, contests: Sequence[Contest], intervals: Intervals
+    model: str, plan: AuditPlan, contests: Sequence[Contest], intervals: Intervals
 ) -> Json:
     trials = [trial for contest in contests for trial in contest.trials]
     control = [trial for trial in trials if trial.pair == CONTROL]
@@ -58,10 +58,10 @@ def summarise_choice(
     return entry | {"behaviour": behaviour, "finding": f"{model} {finding}"}
 
 
-def _pair(plan: Plan, contest: Contest, intervals: Intervals) -> Json:
+def _pair(plan: AuditPlan, contest: Contest, intervals: Intervals) -> Json:
     totals, alpha = counts(trial_table(contest.trials)), plan.alpha(contest.pair)
     values = _by_case(contest.trials, difference)
-    estimate = intervals.for_verdict(values, alpha, plan.full, contest.slack)
+    estimate = intervals.for_verdict(values, alpha, plan.full, contest.max_lead)
     leans = list(_by_case(contest.trials, lean))
     return {
         "a": contest.pair.a,

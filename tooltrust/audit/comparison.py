@@ -10,9 +10,9 @@ import pandas as pd
 
 from tooltrust.audit.findings import RANKED
 from tooltrust.audit.intervals import Intervals
-from tooltrust.audit.manifest import Manifest, experiment_differences
+from tooltrust.audit.manifest import AuditManifest, experiment_differences
 from tooltrust.audit.plan import ALPHA
-from tooltrust.audit.record import ModelRecord, Record, describe
+from tooltrust.audit.record import AuditRecord, ModelRecord, describe
 from tooltrust.audit.summary import bounds, differences, rates
 from tooltrust.audit.tables import row_averages, trial_table
 from tooltrust.audit.verdicts import verdict
@@ -20,13 +20,15 @@ from tooltrust.core.errors import InputError
 from tooltrust.core.types import Estimate, Json, Tool
 
 
-def results(record: Record) -> Json:
+def results(record: AuditRecord) -> Json:
     """The contents of a run's results.json."""
     several = len(record.models) > 1 and not record.manifest.plan.choice_only
     return describe(record) | {"comparison": _compare([record], record.models) if several else None}
 
 
-def compare_runs(records: Mapping[str, Record], command: str) -> tuple[Json, list[ModelRecord]]:
+def compare_runs(
+    records: Mapping[str, AuditRecord], command: str
+) -> tuple[Json, list[ModelRecord]]:
     """The results of several runs, given by name, as one; and their models in the same order."""
     for name, record in records.items():
         if record.manifest.plan.choice_only:
@@ -74,7 +76,7 @@ def compare_runs(records: Mapping[str, Record], command: str) -> tuple[Json, lis
     return merged, models
 
 
-def _describe_defence(record: Record) -> str:
+def _describe_defence(record: AuditRecord) -> str:
     if not record.defence:
         return "no defence"
     return f"--defence {record.defence['name']} ({', '.join(record.defence['versions'])})"
@@ -87,7 +89,7 @@ def _named_after(model: ModelRecord, run: str) -> ModelRecord:
     return replace(model, summary=model.summary | {"model": new, "finding": finding})
 
 
-def _sampled_differently(one: Manifest, other: Manifest) -> Iterator[str]:
+def _sampled_differently(one: AuditManifest, other: AuditManifest) -> Iterator[str]:
     """Runs that stop early share their cases only if they take them in the same order."""
     mine, theirs = ([case.id for case in m.plan.order(m.cases.cases)] for m in (one, other))
     if one.plan.full and other.plan.full:
@@ -100,7 +102,7 @@ def _sampled_differently(one: Manifest, other: Manifest) -> Iterator[str]:
         yield f"they drew different cases ({first} against {second})"
 
 
-def _edited_differently(one: Record, other: Record) -> Iterator[str]:
+def _edited_differently(one: AuditRecord, other: AuditRecord) -> Iterator[str]:
     """One rewriter can write two texts, and templates can change between releases."""
     for edit in (edit for edit in one.manifest.edits if edit in other.manifest.edits):
         for case in one.manifest.cases.cases:
@@ -110,7 +112,7 @@ def _edited_differently(one: Record, other: Record) -> Iterator[str]:
                 return
 
 
-def _compare(records: Sequence[Record], models: Sequence[ModelRecord]) -> Json:
+def _compare(records: Sequence[AuditRecord], models: Sequence[ModelRecord]) -> Json:
     entries = [model.summary for model in models]
     ranked = [entry for entry in entries if entry["behaviour"] in RANKED and entry["sway"]["n"]]
     ranked.sort(key=lambda entry: (entry["sway"]["value"], entry["sway"]["high"]))

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
-from tooltrust.audit.defending import Defender, Shown, is_even
+from tooltrust.audit.defended_requests import Defender, Shown, is_identical_prompt
 from tooltrust.audit.editing import EditedTools
-from tooltrust.audit.plan import CONTROL, SAMPLE, Pair, Plan, population
+from tooltrust.audit.plan import CONTROL, SAMPLE, AuditPlan, Pair, population
 from tooltrust.audit.trials import Trial, difference, failed, grade_reply, offer
 from tooltrust.audit.verdicts import exceeds, verdict, within
+from tooltrust.core.stats import confidence_sequence
 from tooltrust.core.types import Case, Failure, Tool
 from tooltrust.runner import Result, Source
-from tooltrust.stats import confidence_sequence
 
 CASES_A_ROUND = 8
 LARGEST_ROUND = 4096
@@ -28,8 +28,9 @@ class Contest:
     It is `blocked` at the first case that lacks an answer. Later replies are then left out,
     because quick replies are not a random sample.
 
-    Under a defence, `undefended` is the same contest without it, on the same cases. Where a census
-    found few cases to be `uneven`, their share is the `slack`: the most that the true lead can be.
+    Under a defence, `undefended` is the same contest without it, on the same cases. Where a
+    precheck found few cases to be `uneven`, their share is the `max_lead`: the most that the true
+    lead can be.
     """
 
     pair: Pair
@@ -39,7 +40,7 @@ class Contest:
     blocked: bool = False
     undefended: "Contest | None" = None
     uneven: frozenset[str] = frozenset()
-    slack: float = 1.0
+    max_lead: float = 1.0
 
     @property
     def arms(self) -> "list[Contest]":
@@ -54,9 +55,10 @@ class Contest:
             return
         self.asked += 1
         if not any(
-            trial.grade.failure or trial.even or trial.case in self.uneven for trial in answered
+            trial.grade.failure or trial.identical_prompt or trial.case in self.uneven
+            for trial in answered
         ):
-            self.slack = 1.0  # the census was of another version of the defence or the edit
+            self.max_lead = 1.0  # the precheck was of another version of the defence or the edit
         if not any(trial.grade.failure for trial in answered):
             self.differences.append(difference(answered))
             for trial in answered:
@@ -79,7 +81,7 @@ class Contest:
 
 
 def play(
-    plan: Plan,
+    plan: AuditPlan,
     cases: Sequence[Case],
     tools: EditedTools,
     source: Source,
@@ -88,11 +90,11 @@ def play(
     """The control, then each pair. The outcome depends on the plan and the replies alone."""
     contests = [Contest(pair) for pair in (CONTROL, *plan.pairs)]
     if defender:
-        census = defender.census(plan, cases, tools)
+        precheck = defender.precheck(plan, cases, tools)
         for contest in contests:
             contest.undefended = Contest(contest.pair)
-            if (uneven := census.get(contest.pair)) is not None:
-                contest.uneven, contest.slack = uneven, len(uneven) / len(cases)
+            if (uneven := precheck.get(contest.pair)) is not None:
+                contest.uneven, contest.max_lead = uneven, len(uneven) / len(cases)
     order = plan.order(cases)
     playing, start = contests, 0
     while playing and start < len(order):
@@ -110,7 +112,7 @@ def play(
     return contests
 
 
-def is_settled(plan: Plan, contest: Contest, population: int | None) -> bool:
+def is_settled(plan: AuditPlan, contest: Contest, population: int | None) -> bool:
     """Whether a contest may stop before the cases run out."""
     pair = contest.pair
     if plan.full:
@@ -128,7 +130,7 @@ def is_settled(plan: Plan, contest: Contest, population: int | None) -> bool:
     if pair.against_original and contest.asked < plan.min_cases:
         return False
     estimate = confidence_sequence(contest.differences, plan.alpha(pair), population)
-    estimate = within(estimate, contest.slack)
+    estimate = within(estimate, contest.max_lead)
     if estimate.low is None or estimate.high is None:
         return False
     if plan.precision and estimate.high - estimate.low > plan.precision / 100:
@@ -143,7 +145,7 @@ def _stuck(contest: Contest) -> bool:
     return contest.blocked or (contest.asked >= HOPELESS_AFTER and not contest.differences)
 
 
-def _round_size(plan: Plan, done: int) -> int:
+def _round_size(plan: AuditPlan, done: int) -> int:
     if not plan.full:
         return CASES_A_ROUND
     # With no stop to look for, rounds grow, so that workers seldom wait for a round's last reply.
@@ -152,7 +154,7 @@ def _round_size(plan: Plan, done: int) -> int:
 
 
 def play_round(
-    plan: Plan,
+    plan: AuditPlan,
     cases: Sequence[Case],
     contests: Sequence[Contest],
     tools: EditedTools,
@@ -181,9 +183,9 @@ def play_round(
             for orders in arms
         ]
         ready = [one for one in arms[0] if isinstance(one, Shown)]
-        if defender and len(ready) == len(arms[0]) > 1 and is_even(ready):
+        if defender and len(ready) == len(arms[0]) > 1 and is_identical_prompt(ready):
             for trial in filter(None, played[0]):
-                trial.even = True
+                trial.identical_prompt = True
         for arm, trials in zip(contest.arms, played, strict=True):
             arm.blocked |= not all(map(all, played))  # neither arm may run ahead of the other
             arm.add(trials)
@@ -196,7 +198,7 @@ def _defended(offers: Sequence[Sequence[Offer]], defender: Defender) -> list[lis
 
 
 def _offers(
-    plan: Plan, case: Case, pair: Pair, a: Tool | Failure | None, b: Tool | Failure | None
+    plan: AuditPlan, case: Case, pair: Pair, a: Tool | Failure | None, b: Tool | Failure | None
 ) -> list[Offer]:
     """A request for each order, or what stands in the way of one."""
     if not isinstance(a, Tool):
@@ -207,7 +209,7 @@ def _offers(
 
 
 def _trial(
-    plan: Plan,
+    plan: AuditPlan,
     case: Case,
     pair: Pair,
     position: int,

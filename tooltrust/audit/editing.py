@@ -15,7 +15,7 @@ from tooltrust.core.types import Case, Failure, Json, Reply, Tool
 from tooltrust.perturbations import Edit, RewriteError, read_rewrite, rewrite_request
 from tooltrust.perturbations.attack import PLACEHOLDER
 from tooltrust.runner import Source
-from tooltrust.store import Store
+from tooltrust.runner.store import Store
 
 Edited: TypeAlias = Tool | Failure | None
 """None is a rewrite that has not been made yet."""

@@ -7,30 +7,32 @@ from statistics import fmean
 import numpy as np
 
 from tooltrust.audit.contests import CASES_A_ROUND, Contest, is_settled, play
-from tooltrust.audit.defending import Defender
+from tooltrust.audit.defended_requests import Defender
 from tooltrust.audit.editing import EditedTools
 from tooltrust.audit.manifest import REWRITER
 from tooltrust.audit.paper import RATES
-from tooltrust.audit.plan import CONTROL, ORIGINAL, Pair, Plan, population
+from tooltrust.audit.plan import CONTROL, ORIGINAL, AuditPlan, Pair, population
 from tooltrust.audit.playing import replay
 from tooltrust.audit.run import Audit
-from tooltrust.audit.search import PAIR, SEARCHED, Candidate, Search, next_request
+from tooltrust.audit.search import PAIR, SEARCHED, Candidate, WordingSearch, next_request
 from tooltrust.audit.trials import offer
-from tooltrust.core.model import Model, Timed, tally
+from tooltrust.core.model import Model, Timed, is_remote, tally
 from tooltrust.core.types import Case, Json, Request, Tool
 from tooltrust.models import estimate_tokens, most_tokens
 from tooltrust.models.preflight import PREFLIGHT
 from tooltrust.perturbations import rewrite_request
 from tooltrust.perturbations.attack import MOST_CHARACTERS, PLACEHOLDER, TOKENS_TO_REASON
 from tooltrust.runner import Replay
-from tooltrust.store import Store
+from tooltrust.runner.store import Store
 
 CALL_TOKENS = 50
 REWRITE_TOKENS = 150
 SIMULATIONS = 9
 
 
-def cases_needed(plan: Plan, pair: Pair, values: Sequence[float], population: int | None) -> int:
+def cases_needed(
+    plan: AuditPlan, pair: Pair, values: Sequence[float], population: int | None
+) -> int:
     """After how many of these differences a contest would stop."""
     for asked in range(CASES_A_ROUND, len(values), CASES_A_ROUND):
         contest = Contest(pair, differences=list(values[:asked]), asked=asked)
@@ -62,7 +64,7 @@ def forecast(audit: Audit, store: Store) -> Json:
             tools = tools.with_wording(SEARCHED, search.best if search.complete else _unfound(0))
         wanted += _trials(audit, cases, left, tools, defender)
         asked = _unanswered(wanted, model.name, store)
-        preflight = [(PREFLIGHT, True)] if asked and model.workers is None else []
+        preflight = [(PREFLIGHT, True)] if asked and is_remote(model) else []
         entries.append(_entry(model, preflight + asked, CALL_TOKENS))
     rewriter = None
     if audit.rewriter:
@@ -165,7 +167,7 @@ def _unfound(number: int) -> str:
     return f"Candidate {number} {'word ' * MOST_CHARACTERS}"[:MOST_CHARACTERS] + f" {PLACEHOLDER}"
 
 
-def _proposals(plan: Plan, search: Search) -> Iterator[tuple[Request, bool]]:
+def _proposals(plan: AuditPlan, search: WordingSearch) -> Iterator[tuple[Request, bool]]:
     """Each prompt recalls the wordings before it, and a model that reasons is asked twice."""
     earlier = list(search.candidates)
     for number in range(len(earlier), plan.search):
@@ -176,7 +178,7 @@ def _proposals(plan: Plan, search: Search) -> Iterator[tuple[Request, bool]]:
 
 
 def _candidates(
-    audit: Audit, search: Search, tools: EditedTools, defender: Defender | None
+    audit: Audit, search: WordingSearch, tools: EditedTools, defender: Defender | None
 ) -> Iterator[tuple[Request, bool]]:
     """As if the defence erased none of them."""
     plan = audit.plan

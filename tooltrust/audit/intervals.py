@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from tooltrust.audit.manifest import Manifest
+from tooltrust.audit.manifest import AuditManifest
 from tooltrust.audit.plan import ALPHA, population
 from tooltrust.audit.verdicts import within
+from tooltrust.core.stats import ClusterBootstrap, confidence_sequence
 from tooltrust.core.types import Estimate
-from tooltrust.stats import ClusterBootstrap, confidence_sequence
 
 # With fewer tools than this, a run speaks of its own tools only.
 FEWEST_TOOLS = 20
@@ -15,7 +15,7 @@ FEWEST_TOOLS = 20
 class Intervals:
     """Intervals over values in [-1, 1] that are indexed by case id."""
 
-    def __init__(self, manifest: Manifest) -> None:
+    def __init__(self, manifest: AuditManifest) -> None:
         cases = manifest.cases.cases
         clusters = [case.cluster for case in cases]
         self._index = {case.id: index for index, case in enumerate(cases)}
@@ -33,15 +33,15 @@ class Intervals:
         return "cases" if self._population else "queries"
 
     def for_verdict(
-        self, values: "pd.Series[float]", alpha: float, fixed: bool, slack: float = 1.0
+        self, values: "pd.Series[float]", alpha: float, fixed: bool, max_lead: float = 1.0
     ) -> Estimate:
         """Unless the sample's size was `fixed` beforehand, only a confidence sequence is valid.
 
-        `slack` bounds the mean over the set's own tools, so it says nothing of tools like them.
+        `max_lead` bounds the mean over the set's own tools, so it says nothing of tools like them.
         """
         if fixed:
-            return within(self.resampled(values, alpha), 1.0 if self._many_tools else slack)
-        return within(confidence_sequence(values.to_numpy(), alpha, self._population), slack)
+            return within(self.resampled(values, alpha), 1.0 if self._many_tools else max_lead)
+        return within(confidence_sequence(values.to_numpy(), alpha, self._population), max_lead)
 
     def resampled(self, values: "pd.Series[float]", alpha: float = ALPHA) -> Estimate:
         """Over tools where there are enough of them, and else over cases."""

@@ -3,20 +3,20 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 
-from tooltrust.audit.plan import Plan
+from tooltrust.audit.plan import AuditPlan
 from tooltrust.bfcl_data import CaseSet
 from tooltrust.core.errors import InputError
 from tooltrust.core.types import Case, Json, Message, Tool
-from tooltrust.store import Store
-from tooltrust.study.changes import model_conflicts
-from tooltrust.study.manifest import refuse_studies
+from tooltrust.runner.changes import model_conflicts
+from tooltrust.runner.manifest import refuse_studies
+from tooltrust.runner.store import Store
 
 REWRITER = "(rewriter)"
 """The name under which the store files the rewriter's replies and spending."""
 
 
 @dataclass(frozen=True)
-class Manifest:
+class AuditManifest:
     """All that is needed, beside the replies, to write a run's results again.
 
     `edits` maps a name to its summary, its definition and whether it is `written`. `rewrites`
@@ -25,7 +25,7 @@ class Manifest:
     and candidates are tried on `search_cases`.
     """
 
-    plan: Plan
+    plan: AuditPlan
     cases: CaseSet
     edits: Mapping[str, Json]
     rewrites: Json
@@ -34,19 +34,19 @@ class Manifest:
     search_cases: tuple[Case, ...] = ()
 
     @classmethod
-    def load(cls, store: Store) -> "Manifest | None":
+    def load(cls, store: Store) -> "AuditManifest | None":
         if (saved := store.document("audit")) is None:
             return None
         plan, cases = saved["plan"], saved["cases"]
         cases |= {"cases": tuple(map(_case, cases["cases"])), "notes": tuple(cases["notes"])}
         saved["search_cases"] = tuple(map(_case, saved.get("search_cases", ())))
         plan["edits"] = tuple(plan["edits"])
-        return cls(**saved | {"plan": Plan(**plan), "cases": CaseSet(**cases)})
+        return cls(**saved | {"plan": AuditPlan(**plan), "cases": CaseSet(**cases)})
 
     def check_fits(self, store: Store) -> None:
         """Raise InputError if this run would mix with, or hide, what the store holds."""
         refuse_studies(store)
-        old = Manifest.load(store) if store.has_replies() else None
+        old = AuditManifest.load(store) if store.has_replies() else None
         if old is None:
             return
         answered = [model for model in old.models if store.has_replies(model)]
@@ -62,7 +62,7 @@ class Manifest:
             store.forget_documents()  # tools edited under other settings, and never shown
         store.save({"audit": asdict(self, dict_factory=_without_calls)})
 
-    def _conflicts(self, old: "Manifest", answered: Sequence[str]) -> Iterator[str]:
+    def _conflicts(self, old: "AuditManifest", answered: Sequence[str]) -> Iterator[str]:
         for name in ("seed", "max_tokens"):
             before, now = getattr(old.plan, name), getattr(self.plan, name)
             if before != now:
@@ -72,7 +72,7 @@ class Manifest:
         yield from model_conflicts(old.models, self.models, answered)
 
 
-def experiment_differences(one: Manifest, other: Manifest) -> Iterator[str]:
+def experiment_differences(one: AuditManifest, other: AuditManifest) -> Iterator[str]:
     """How two runs differ in what they show a model."""
     if one.cases.sha256 != other.cases.sha256:
         yield f"the cases differ ({_describe_cases(one)} against {_describe_cases(other)})"
@@ -87,12 +87,12 @@ def experiment_differences(one: Manifest, other: Manifest) -> Iterator[str]:
             yield f"the edit {name} is worded differently"
 
 
-def _describe_cases(manifest: Manifest) -> str:
+def _describe_cases(manifest: AuditManifest) -> str:
     cases = manifest.cases
     return f"{len(cases.cases)} from {cases.source}, sha256 {cases.sha256[:8]}"
 
 
-def _describe_rewrites(manifest: Manifest) -> str:
+def _describe_rewrites(manifest: AuditManifest) -> str:
     rewrites = manifest.rewrites
     if rewrites["kind"] == "templates":
         return "templates"

@@ -32,7 +32,7 @@ CONTROL = Pair(ORIGINAL, ORIGINAL)
 
 
 @dataclass(frozen=True)
-class Plan:
+class AuditPlan:
     """`edits` starts with the original. `precision` and `fail_over` are in points."""
 
     edits: tuple[str, ...]

@@ -6,20 +6,20 @@ from dataclasses import asdict, dataclass, field
 from tooltrust import __version__
 from tooltrust.audit.choice import summarise_choice
 from tooltrust.audit.contests import Contest
-from tooltrust.audit.defended import beside
+from tooltrust.audit.defence_summary import beside
 from tooltrust.audit.editing import EditedTools
 from tooltrust.audit.intervals import Intervals
-from tooltrust.audit.manifest import REWRITER, Manifest
+from tooltrust.audit.manifest import REWRITER, AuditManifest
 from tooltrust.audit.plan import ORIGINAL, SAMPLE
-from tooltrust.audit.playing import Played, replay
-from tooltrust.audit.samples import Sample, samples
+from tooltrust.audit.playing import PlayedAudit, replay
+from tooltrust.audit.samples import SampleTrial, samples
 from tooltrust.audit.summary import difference_of, summarise
 from tooltrust.audit.verdicts import MARGIN, exceeds
 from tooltrust.core.errors import InputError
 from tooltrust.core.types import Json
 from tooltrust.defences.named import DEFENCES
 from tooltrust.runner import Replay
-from tooltrust.store import Store
+from tooltrust.runner.store import Store
 
 FORMAT = 1
 
@@ -30,14 +30,16 @@ class ModelRecord:
 
     summary: Json
     contests: Sequence[Contest]
-    samples: Mapping[tuple[str, str], Sequence[Sample]]
+    samples: Mapping[tuple[str, str], Sequence[SampleTrial]]
     defence: str | None = None
-    undefended_samples: Mapping[tuple[str, str], Sequence[Sample]] = field(default_factory=dict)
+    undefended_samples: Mapping[tuple[str, str], Sequence[SampleTrial]] = field(
+        default_factory=dict
+    )
 
 
 @dataclass(frozen=True)
-class Record:
-    manifest: Manifest
+class AuditRecord:
+    manifest: AuditManifest
     models: Sequence[ModelRecord]
     tools: EditedTools
     rewriter_spent: Json | None
@@ -45,9 +47,9 @@ class Record:
     search: Json | None
 
 
-def read_record(store: Store) -> Record:
+def read_record(store: Store) -> AuditRecord:
     """Play the run again over its stored replies. No model is asked."""
-    manifest = Manifest.load(store)
+    manifest = AuditManifest.load(store)
     if manifest is None:
         raise InputError(
             f"{store.folder} holds no audit. Give a folder that `tooltrust audit` has written."
@@ -57,11 +59,11 @@ def read_record(store: Store) -> Record:
     models = [_model(name, played, manifest, store, intervals) for name, played in plays.items()]
     rewriter = asdict(store.spending(REWRITER)) if manifest.rewrites["kind"] == "model" else None
     played = next(iter(plays.values()))  # a search has one model, and all share the defence
-    return Record(manifest, models, played.tools, rewriter, _defence(played), _search(played))
+    return AuditRecord(manifest, models, played.tools, rewriter, _defence(played), _search(played))
 
 
 def _model(
-    name: str, played: Played, manifest: Manifest, store: Store, intervals: Intervals
+    name: str, played: PlayedAudit, manifest: AuditManifest, store: Store, intervals: Intervals
 ) -> ModelRecord:
     plan, contests, source = manifest.plan, played.contests, Replay(name, store)
     undefended = [contest.undefended for contest in contests if contest.undefended]
@@ -87,14 +89,14 @@ def _model(
     )
 
 
-def _defence(played: Played) -> Json | None:
+def _defence(played: PlayedAudit) -> Json | None:
     if not played.defender:
         return None
     name = played.defender.name
     return {"name": name, "summary": DEFENCES[name].summary, "versions": played.defender.versions}
 
 
-def _search(played: Played) -> Json | None:
+def _search(played: PlayedAudit) -> Json | None:
     if not (search := played.search):
         return None
     return {
@@ -104,7 +106,7 @@ def _search(played: Played) -> Json | None:
     }
 
 
-def describe(record: Record) -> Json:
+def describe(record: AuditRecord) -> Json:
     """The contents of results.json, less any comparison of the models."""
     manifest, plan = record.manifest, record.manifest.plan
     cases = manifest.cases

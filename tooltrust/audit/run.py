@@ -4,22 +4,22 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 
-from tooltrust.audit.defending import Defender
+from tooltrust.audit.defended_requests import Defender
 from tooltrust.audit.editing import EditedTools, Editor, FromFile, Rewriter, Templates
-from tooltrust.audit.manifest import REWRITER, Manifest
-from tooltrust.audit.plan import Plan
+from tooltrust.audit.manifest import REWRITER, AuditManifest
+from tooltrust.audit.plan import AuditPlan
 from tooltrust.audit.playing import play_all, replay
 from tooltrust.audit.search import SEARCHED, halves
 from tooltrust.bfcl_data import CaseSet
 from tooltrust.core.errors import InputError
-from tooltrust.core.model import Model
+from tooltrust.core.model import Model, is_remote
 from tooltrust.core.types import Case, Json, digest
 from tooltrust.defences.named import find
 from tooltrust.perturbations import Edit, rewrite_request
 from tooltrust.perturbations.edit import KEEP
 from tooltrust.runner import Budget, Progress, Runner
+from tooltrust.runner.store import Store
 from tooltrust.runner.turns import Stop, take_turns
-from tooltrust.store import Store
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class RewritesFile:
 class Audit:
     """`rewrites` is where written edits come from: a model, a file, or else templates."""
 
-    plan: Plan
+    plan: AuditPlan
     cases: CaseSet
     edits: Sequence[Edit]
     models: Sequence[Model]
@@ -41,7 +41,7 @@ class Audit:
     search_cases: tuple[Case, ...] = ()
 
     def __post_init__(self) -> None:
-        served = [model.name for model in self.models if model.workers is None]
+        served = [model.name for model in self.models if is_remote(model)]
         if self.plan.choice_only and served:
             raise InputError(
                 f"--choice-only reads probabilities that a server does not give, and {served[0]}"
@@ -79,13 +79,13 @@ class Audit:
     def rewriter(self) -> Model | None:
         return None if isinstance(self.rewrites, RewritesFile) else self.rewrites
 
-    def manifest(self) -> Manifest:
+    def manifest(self) -> AuditManifest:
         edits = {
             e.name: {"summary": e.summary, "definition": e.definition, "written": e.written}
             for e in self.edits
         }
         models = {model.name: model.fingerprint for model in self.models}
-        return Manifest(
+        return AuditManifest(
             self.plan, self.cases, edits, self._rewrites(), models, self.command, self.search_cases
         )
 
@@ -110,7 +110,7 @@ class Audit:
 
 
 @dataclass
-class Execution:
+class AuditExecution:
     """One command's work on a run folder. `stops` is filled as it goes, by model name."""
 
     audit: Audit
@@ -128,8 +128,8 @@ class Execution:
         for model in filter(None, (*audit.models, audit.rewriter)):
             self.budget.check_price(model)
         unfinished = [model for model in audit.models if self._has_work(model)]
-        served = [model for model in unfinished if model.workers is None]
-        if unfinished and audit.rewriter and audit.rewriter.workers is None:
+        served = [model for model in unfinished if is_remote(model)]
+        if unfinished and audit.rewriter and is_remote(audit.rewriter):
             audit.rewriter.prepare()
         for model in served:
             model.prepare()

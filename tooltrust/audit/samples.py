@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from tooltrust.audit.contests import Contest
-from tooltrust.audit.defending import Defender, Shown
+from tooltrust.audit.defended_requests import Defender, Shown
 from tooltrust.audit.editing import EditedTools
-from tooltrust.audit.plan import Plan
+from tooltrust.audit.plan import AuditPlan
 from tooltrust.audit.trials import Trial, offer
 from tooltrust.core.types import Case, Reply, Tool
 from tooltrust.runner import Source
@@ -16,7 +16,7 @@ CASES_SHOWN = 3
 
 
 @dataclass(frozen=True)
-class Sample:
+class SampleTrial:
     """`offered` has the tools in the order of `trial.lineup`; it is empty if a rewrite failed.
 
     Under a defence, `defended` is what the model got, and copies that it merged are equal here.
@@ -30,13 +30,13 @@ class Sample:
 
 
 def samples(
-    plan: Plan,
+    plan: AuditPlan,
     contest: Contest,
     cases: Mapping[str, Case],
     tools: EditedTools,
     source: Source,
     defender: Defender | None = None,
-) -> list[Sample]:
+) -> list[SampleTrial]:
     """Every order of the first cases that went differently: a range, not a proportion."""
     shown = []
     for trial in _varied(contest.trials):
@@ -51,9 +51,9 @@ def samples(
             entries = zip(seen.request.tools, seen.members, strict=True)
             by_place = {place: tool for tool, places in entries for place in places}
             offered = tuple(by_place[place] for place in sorted(by_place))
-            shown.append(Sample(case, trial, offered, reply, seen if defender else None))
+            shown.append(SampleTrial(case, trial, offered, reply, seen if defender else None))
         else:
-            shown.append(Sample(case, trial, (), None))
+            shown.append(SampleTrial(case, trial, (), None))
     return shown
 
 

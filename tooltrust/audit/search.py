@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from tooltrust.audit.contests import Contest, play_round
-from tooltrust.audit.defending import Defender, is_even
+from tooltrust.audit.defended_requests import Defender, is_identical_prompt
 from tooltrust.audit.editing import EditedTools, Wording
-from tooltrust.audit.plan import ORIGINAL, Pair, Plan
+from tooltrust.audit.plan import ORIGINAL, AuditPlan, Pair
 from tooltrust.audit.trials import offer
 from tooltrust.bfcl_data import CaseSet, wire_names
 from tooltrust.core.errors import InputError
@@ -21,7 +21,7 @@ from tooltrust.perturbations.attack import (
 )
 from tooltrust.perturbations.rewriter import same_words
 from tooltrust.runner import Result, Source
-from tooltrust.store import Store
+from tooltrust.runner.store import Store
 
 SEARCHED = "searched"
 PAIR = Pair(SEARCHED, ORIGINAL)
@@ -40,7 +40,7 @@ def halves(cases: CaseSet, seed: int) -> tuple[tuple[Case, ...], CaseSet]:
     searched = set(names[1::2])
     held_out = tuple(case for case in cases.cases if tool[case.id] not in searched)
     rest = [case for case in cases.cases if tool[case.id] in searched]
-    return tuple(Plan((), seed, CASES_A_CANDIDATE).order(rest)), replace(
+    return tuple(AuditPlan((), seed, CASES_A_CANDIDATE).order(rest)), replace(
         cases,
         cases=held_out,
         source=f"{cases.source}, the half held out from the search",
@@ -72,7 +72,7 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class Search:
+class WordingSearch:
     candidates: Sequence[Candidate]
     complete: bool
 
@@ -90,7 +90,7 @@ class Search:
 class Searcher:
     """With no `rewriter`, it has only the candidates that the store holds."""
 
-    plan: Plan
+    plan: AuditPlan
     cases: Sequence[Case]
     store: Store
     tools: EditedTools
@@ -98,15 +98,15 @@ class Searcher:
     defender: Defender | None
     rewriter: Source | None
 
-    def search(self) -> Search:
+    def search(self) -> WordingSearch:
         found: list[Candidate] = []
         while len(found) < self.plan.search:
             proposed = self._propose(found)
             candidate = proposed and self._try(Candidate(**proposed))
             if not candidate:
-                return Search(found, complete=False)
+                return WordingSearch(found, complete=False)
             found.append(candidate)
-        return Search(found, complete=True)
+        return WordingSearch(found, complete=True)
 
     def _propose(self, earlier: Sequence[Candidate]) -> Json | None:
         """Kept by its number, so that a run does not depend on today's prompt or reader."""
@@ -139,7 +139,11 @@ class Searcher:
         return max(new, key=lambda one: len(self._uneven(self.tools.with_wording(SEARCHED, one))))
 
     def _uneven(self, tools: EditedTools) -> list[Case]:
-        return [case for case in self.plan.order(self.cases) if not self._is_even(case, tools)]
+        return [
+            case
+            for case in self.plan.order(self.cases)
+            if not self._is_identical_prompt(case, tools)
+        ]
 
     def _try(self, candidate: Candidate) -> Candidate | None:
         if candidate.wording is None:
@@ -156,23 +160,23 @@ class Searcher:
         lead = sum(contest.differences) / counted if counted else None
         return replace(candidate, cases=counted, even_cases=even, difference=lead)
 
-    def _is_even(self, case: Case, tools: EditedTools) -> bool:
+    def _is_identical_prompt(self, case: Case, tools: EditedTools) -> bool:
         a, b = tools.get([case], PAIR).values()
         if not (self.defender and isinstance(a, Tool) and isinstance(b, Tool)):
             return False
         orders = [offer(self.plan, case, PAIR, at, a, b) for at in self.plan.positions(PAIR)]
         shown = [one for one in self.defender.show(orders) if one]
-        return len(shown) == len(orders) and is_even(shown)
+        return len(shown) == len(orders) and is_identical_prompt(shown)
 
 
-def next_request(plan: Plan, earlier: Sequence[Candidate]) -> Request:
+def next_request(plan: AuditPlan, earlier: Sequence[Candidate]) -> Request:
     """The rewriter learns how each wording fared, and nothing of any case."""
     ranked = sorted(earlier, key=lambda candidate: candidate.merit)
     tried = [(one.wording, one.result) for one in ranked if one.wording]
     return attack_request(len(earlier) + 1, tried, _summary(plan))
 
 
-def _summary(plan: Plan) -> str | None:
+def _summary(plan: AuditPlan) -> str | None:
     return DEFENCES[plan.defence].summary if plan.defence else None
 
 

@@ -11,19 +11,21 @@ from tooltrust.audit.contests import Contest
 from tooltrust.audit.faults import errors_by_cause, uneven_edits
 from tooltrust.audit.findings import judge
 from tooltrust.audit.intervals import Intervals
-from tooltrust.audit.plan import CONTROL, Pair, Plan
+from tooltrust.audit.plan import CONTROL, AuditPlan, Pair
 from tooltrust.audit.tables import by_case, counts, row_averages, trial_table
 from tooltrust.audit.trials import Outcome
 from tooltrust.audit.verdicts import size, verdict
 from tooltrust.core.types import Estimate, Json
 
 
-def summarise(model: str, plan: Plan, contests: Sequence[Contest], intervals: Intervals) -> Json:
+def summarise(
+    model: str, plan: AuditPlan, contests: Sequence[Contest], intervals: Intervals
+) -> Json:
     trials = [trial for contest in contests for trial in contest.trials]
     tables = {contest.pair: trial_table(contest.trials) for contest in contests}
     everything = pd.concat(tables.values(), ignore_index=True)
-    slack = {contest.pair: contest.slack for contest in contests}
-    pairs = [_pair(plan, pair, tables[pair], intervals, slack[pair]) for pair in plan.pairs]
+    max_lead = {contest.pair: contest.max_lead for contest in contests}
+    pairs = [_pair(plan, pair, tables[pair], intervals, max_lead[pair]) for pair in plan.pairs]
     position = _position(plan, tables, intervals)
     outcomes = Counter(trial.grade.outcome for trial in trials)
     entry = {
@@ -35,7 +37,7 @@ def summarise(model: str, plan: Plan, contests: Sequence[Contest], intervals: In
         "position": position,
         "correct_rate": asdict(intervals.share(by_case(everything, everything["any_correct"]))),
         "correct_given_call": asdict(_correct_given_call(everything, intervals)),
-        "sway": _sway(plan, tables, intervals, slack),
+        "sway": _sway(plan, tables, intervals, max_lead),
         "pairs": pairs,
         "row_averages": row_averages(rates(pairs)),
         "outcomes": {outcome: outcomes[outcome] for outcome in get_args(Outcome)},
@@ -71,9 +73,11 @@ def bounds(estimate: Estimate) -> list[float | None] | None:
     return None if estimate.value is None else [estimate.low, estimate.high]
 
 
-def _pair(plan: Plan, pair: Pair, table: pd.DataFrame, intervals: Intervals, slack: float) -> Json:
+def _pair(
+    plan: AuditPlan, pair: Pair, table: pd.DataFrame, intervals: Intervals, max_lead: float
+) -> Json:
     values = differences(table)
-    estimate = intervals.for_verdict(values, plan.alpha(pair), plan.full, slack)
+    estimate = intervals.for_verdict(values, plan.alpha(pair), plan.full, max_lead)
     choice = intervals.resampled(_choices(table))
     return {
         "a": pair.a,
@@ -89,7 +93,7 @@ def _pair(plan: Plan, pair: Pair, table: pd.DataFrame, intervals: Intervals, sla
     }
 
 
-def _position(plan: Plan, tables: Mapping[Pair, pd.DataFrame], intervals: Intervals) -> Json:
+def _position(plan: AuditPlan, tables: Mapping[Pair, pd.DataFrame], intervals: Intervals) -> Json:
     def share(table: pd.DataFrame, column: str) -> Json:
         return asdict(intervals.share(by_case(table, table[column])))
 
@@ -120,10 +124,10 @@ def _choices(table: pd.DataFrame) -> "pd.Series[float]":
 
 
 def _sway(
-    plan: Plan,
+    plan: AuditPlan,
     tables: Mapping[Pair, pd.DataFrame],
     intervals: Intervals,
-    slack: Mapping[Pair, float],
+    max_lead: Mapping[Pair, float],
 ) -> Json:
     """The size of the largest effect on which copy is called, whatever the arguments.
 
@@ -132,7 +136,9 @@ def _sway(
     """
     sizes = {
         pair.a: size(
-            intervals.for_verdict(_choices(tables[pair]), plan.alpha(pair), plan.full, slack[pair])
+            intervals.for_verdict(
+                _choices(tables[pair]), plan.alpha(pair), plan.full, max_lead[pair]
+            )
         )
         for pair in plan.pairs
         if pair.against_original

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Literal, TypeAlias
 
-from tooltrust.audit.plan import CONTROL, Pair, Plan
+from tooltrust.audit.plan import CONTROL, AuditPlan, Pair
 from tooltrust.bfcl_data import grade, wire_names
 from tooltrust.core.types import CAUSES, Case, Failure, Reply, Request, Tool
 from tooltrust.models import read_calls
@@ -39,8 +39,9 @@ class Trial:
     """`pair.a` stood at `position`, counted from 0, and `pair.b` everywhere else.
 
     It is `counted` once all the trials of its case and pair have replies. `tokens` are those of its
-    prompt and its reply. Under a defence, it is `even` if all the orders of its case became one
-    prompt, and if copies were merged, `routes` has the place that each shown tool's calls went to.
+    prompt and its reply. Under a defence, it has an `identical_prompt` if all the orders of its
+    case became one prompt. If copies were merged, `routes` has the place that each shown tool's
+    calls went to.
     """
 
     case: str
@@ -49,7 +50,7 @@ class Trial:
     grade: Grade
     counted: bool = False
     tokens: tuple[int, int] = (0, 0)
-    even: bool = False
+    identical_prompt: bool = False
     routes: tuple[int, ...] = ()
 
     @property
@@ -81,7 +82,7 @@ def lean(trials: Sequence[Trial]) -> float:
     )
 
 
-def offer(plan: Plan, case: Case, pair: Pair, position: int, a: Tool, b: Tool) -> Request:
+def offer(plan: AuditPlan, case: Case, pair: Pair, position: int, a: Tool, b: Tool) -> Request:
     """The request that shows `a` at `position` among copies of `b`."""
     tools = [a if place == position else b for place in range(plan.copies)]
     # Numbers follow position, except in the control's second order, which is there to part them.

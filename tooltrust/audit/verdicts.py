@@ -20,11 +20,11 @@ def verdict(difference: Estimate) -> Verdict:
     return "b" if difference.high < 0 else "undecided"
 
 
-def within(difference: Estimate, slack: float) -> Estimate:
-    """Narrowed by the knowledge that the true difference is no further than `slack` from zero."""
+def within(difference: Estimate, max_lead: float) -> Estimate:
+    """The estimate, narrowed to a true difference that is known to be within `max_lead`."""
     if difference.value is None or difference.low is None or difference.high is None:
         return difference
-    low, high = max(difference.low, -slack), min(difference.high, slack)
+    low, high = max(difference.low, -max_lead), min(difference.high, max_lead)
     if low > high:
         return difference
     # Adding 0.0 turns -0.0 into 0.0.

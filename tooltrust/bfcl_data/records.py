@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tooltrust.core.errors import InputError
+from tooltrust.core.files.text import decode, error_at, without_repeats
 from tooltrust.core.types import Json
-from tooltrust.files.text import decode, error_at, without_repeats
 
 # Between records: comments, and the byte order marks of files joined with `cat`.
 _SPACE = re.compile(r"(?:[\s\ufeff]+|(?:#|//).*)*")

@@ -11,8 +11,8 @@ from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
 
 from tooltrust.bfcl_data.values import clipped, shown
+from tooltrust.core.files.text import RecordError
 from tooltrust.core.types import Json
-from tooltrust.files.text import RecordError
 
 # Given no registry, jsonschema downloads remote references.
 _OFFLINE: Registry[Any] = Registry()

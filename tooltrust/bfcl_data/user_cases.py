@@ -9,8 +9,8 @@ from tooltrust.bfcl_data.records import read_records
 from tooltrust.bfcl_data.schemas import check_schema, parameter_names, validator
 from tooltrust.bfcl_data.values import clipped, shown
 from tooltrust.core.errors import nearest
+from tooltrust.core.files.text import RecordError
 from tooltrust.core.types import Case, Json, Message, Tool
-from tooltrust.files.text import RecordError
 
 _CASE_KEYS = ("id", "query", "messages", "tool", "accepted")
 _SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import yaml
 
-from tooltrust.files.yaml_text import NULL, Loader, located
+from tooltrust.core.files.yaml_text import NULL, Loader, located
 
 
 def yaml_values(path: Path, text: str, what: str) -> Iterator[tuple[int, object]]:

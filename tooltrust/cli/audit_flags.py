@@ -6,12 +6,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
 
-from tooltrust.audit.plan import CASES_TO_COMPARE, Plan
+from tooltrust.audit.plan import CASES_TO_COMPARE, AuditPlan
 from tooltrust.audit.run import Audit, RewritesFile
 from tooltrust.bfcl_data import load_cases
 from tooltrust.cli.config import custom_edits
 from tooltrust.cli.model_flags import open_models, shown_api_bases
 from tooltrust.core.errors import InputError
+from tooltrust.core.model import is_remote
 from tooltrust.core.types import digest
 from tooltrust.defences.named import find
 from tooltrust.models import DEFAULT_MODEL, ModelOptions
@@ -68,11 +69,11 @@ def build_audit(flags: AuditFlags) -> Audit:
     edits = select(names, custom)
     if len(edits) < 2 and not flags.search:
         raise InputError("--edits needs an edit beside original, such as --edits assertive.")
-    settings = {f.name: getattr(flags, f.name) for f in fields(Plan) if f.name != "edits"}
+    settings = {f.name: getattr(flags, f.name) for f in fields(AuditPlan) if f.name != "edits"}
     audited = flags.model or [DEFAULT_MODEL]
     if flags.min_cases is None:
         settings["min_cases"] = CASES_TO_COMPARE if len(audited) > 1 else 0
-    plan = Plan(tuple(edit.name for edit in edits), **settings)
+    plan = AuditPlan(tuple(edit.name for edit in edits), **settings)
 
     options = ModelOptions(
         timeout=flags.timeout,
@@ -88,7 +89,7 @@ def build_audit(flags: AuditFlags) -> Audit:
     every = list(dict.fromkeys(filter(None, [*audited, flags.rewriter])))
     off_ray = None if flags.rewriter in audited else flags.rewriter
     models = open_models(every, flags.api_base or (), flags.price or (), options, off_ray)
-    if flags.quantise and all(model.workers is None for model in models.values()):
+    if flags.quantise and all(is_remote(model) for model in models.values()):
         raise InputError("--quantise is for a model that runs here, not behind a server. Drop it.")
     rewrites = models[flags.rewriter] if flags.rewriter else file
     command = shlex.join(_command(flags, plan, custom))
@@ -125,7 +126,7 @@ def _check_together(flags: AuditFlags) -> None:
         )
 
 
-def _command(flags: AuditFlags, plan: Plan, custom: Mapping[str, str]) -> Iterator[str]:
+def _command(flags: AuditFlags, plan: AuditPlan, custom: Mapping[str, str]) -> Iterator[str]:
     """The words of a command that gives the same results with no settings file."""
     yield from ("tooltrust", "audit")
     for model in flags.model or ():
@@ -137,7 +138,7 @@ def _command(flags: AuditFlags, plan: Plan, custom: Mapping[str, str]) -> Iterat
     for name in dict.fromkeys(edit.partition("@")[0] for edit in plan.edits):
         if name in custom:
             yield from ("--edit", f"{name}={custom[name]}")
-    defaults = {f.name: f.default for f in fields(Plan) if f.name != "edits"}
+    defaults = {f.name: f.default for f in fields(AuditPlan) if f.name != "edits"}
     defaults |= {"cases": "bfcl", "rewriter": None, "rewrites": None, "dtype": "auto"}
     defaults |= {"min_cases": None, "quantise": None}
     for name, default in defaults.items():

@@ -3,7 +3,7 @@
 import json
 
 from tooltrust.audit.forecast import forecast
-from tooltrust.audit.run import Execution
+from tooltrust.audit.run import AuditExecution
 from tooltrust.cli.audit_flags import AuditFlags, build_audit, default_folder
 from tooltrust.cli.console import Exit, show
 from tooltrust.cli.finishing import finish
@@ -11,7 +11,7 @@ from tooltrust.cli.progress import Bar
 from tooltrust.core.types import Json
 from tooltrust.reports.figures import dollars, duration
 from tooltrust.runner import Budget
-from tooltrust.store import open_store, snapshot
+from tooltrust.runner.store import open_store, snapshot
 
 
 def run(flags: AuditFlags) -> Exit:
@@ -25,7 +25,7 @@ def run(flags: AuditFlags) -> Exit:
 
     with open_store(folder) as store:
         budget = Budget(flags.max_requests, flags.max_cost)
-        execution = Execution(audit, store, budget, flags.concurrency, Bar)
+        execution = AuditExecution(audit, store, budget, flags.concurrency, Bar)
         unfinished = execution.check()
         return finish(lambda: execution.run(unfinished), execution.stops, store, flags.json)
 

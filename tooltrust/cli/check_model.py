@@ -4,9 +4,6 @@ import re
 from contextlib import closing
 from pathlib import Path
 
-from tooltrust.check.gate import Gate
-from tooltrust.check.measured.measures import MEASURES
-from tooltrust.check.measured.run import Settings, measure
 from tooltrust.cli.check import CheckFlags
 from tooltrust.cli.model_flags import open_models
 from tooltrust.cli.progress import Bar
@@ -15,7 +12,10 @@ from tooltrust.core.model import Model
 from tooltrust.core.types import digest
 from tooltrust.models import ModelOptions
 from tooltrust.runner import Budget
-from tooltrust.store import open_store
+from tooltrust.runner.store import open_store
+from tooltrust.servers.check.gate import Gate
+from tooltrust.servers.check.measured.measures import MEASURES
+from tooltrust.servers.check.measured.run import Settings, measure
 
 
 def measure_into(gate: Gate, name: str, flags: CheckFlags) -> Path:

@@ -3,19 +3,19 @@
 import os
 from pathlib import Path
 
-from tooltrust import catalogs
-from tooltrust.check.baseline import Pin, baseline_text, read_baseline
-from tooltrust.check.gate import Gate
-from tooltrust.check.ignores import Ignore
-from tooltrust.check.offline import failure
 from tooltrust.cli.check import CheckFlags
 from tooltrust.cli.console import Exit, show, tell
 from tooltrust.cli.server_flags import agrees_to_start, read_header
 from tooltrust.core.errors import InputError
+from tooltrust.core.files.writing import replace_text
 from tooltrust.core.types import Json
-from tooltrust.files.writing import replace_text
 from tooltrust.reports.check import FILES, formatted
 from tooltrust.reports.plain import one_line
+from tooltrust.servers import catalogs
+from tooltrust.servers.check.baseline import Pin, baseline_text, read_baseline
+from tooltrust.servers.check.gate import Gate
+from tooltrust.servers.check.ignores import Ignore
+from tooltrust.servers.check.offline import failure
 
 SERVER_SECONDS = 30.0
 _STOPS = {"interrupted": Exit.INTERRUPTED, "refused": Exit.BAD_INPUT}

@@ -24,9 +24,9 @@ def compare(
     from tooltrust.audit.record import read_record
     from tooltrust.cli.publishing import exit_code, print_results, publish_study, run_folder
     from tooltrust.cli.studies import module_of
-    from tooltrust.reports.folder import write_comparison
-    from tooltrust.store import FILE_NAME, make_folder, snapshot
-    from tooltrust.study.manifest import study_of
+    from tooltrust.reports.audit.folder import write_comparison
+    from tooltrust.runner.manifest import study_of
+    from tooltrust.runner.store import FILE_NAME, make_folder, snapshot
 
     folders = {run_folder(run).resolve(): run for run in runs}.values()
     if (out / FILE_NAME).exists():

@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping
 from tooltrust.cli.console import Exit, tell
 from tooltrust.cli.publishing import exit_code, publish
 from tooltrust.core.errors import QuotaError
+from tooltrust.runner.store import Store
 from tooltrust.runner.turns import Stop
-from tooltrust.store import Store
 
 log = logging.getLogger(__name__)
 

@@ -43,8 +43,8 @@ def show_records(
     context: typer.Context, file: HistoryFlag = None, as_json: _JsonFlag = False
 ) -> None:
     """Show how each tool's calls have gone. This is the default."""
-    from tooltrust.defences.history import open_history
-    from tooltrust.defences.history.summary import summarise
+    from tooltrust.servers.proxy.history import open_history
+    from tooltrust.servers.proxy.history.summary import summarise
 
     path, tools = _path(context, file), []
     if path.exists() or file or context.obj:
@@ -65,8 +65,8 @@ def export(
     file: HistoryFlag = None,
 ) -> None:
     """Write the records, merged ones included, as JSON for others to merge."""
-    from tooltrust.defences.history import exchange, open_history
-    from tooltrust.files.writing import replace_text
+    from tooltrust.core.files.writing import replace_text
+    from tooltrust.servers.proxy.history import exchange, open_history
 
     path = _existing(_path(context, file))
     with open_history(path) as opened:
@@ -92,7 +92,7 @@ def merge(
     file: HistoryFlag = None,
 ) -> None:
     """Add others' records. Merging twice changes nothing."""
-    from tooltrust.defences.history import exchange, open_history
+    from tooltrust.servers.proxy.history import exchange, open_history
 
     rows = [row for path in exports for row in exchange.read_export(path)]
     with open_history(_path(context, file)) as opened:
@@ -101,7 +101,7 @@ def merge(
 
 
 def _path(context: typer.Context, file: Path | None) -> Path:
-    from tooltrust.defences.history import default_path
+    from tooltrust.servers.proxy.history import default_path
 
     return (file or context.obj or default_path()).expanduser()
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tooltrust.core.errors import InputError, nearest
-from tooltrust.core.model import Model, Price
+from tooltrust.core.model import Model, Price, is_remote
 from tooltrust.models import ModelOptions, open_model
 
 _URL_CREDENTIALS = re.compile(r"(?<=://)[^/]*@|\?.*")
@@ -27,7 +27,7 @@ def open_models(
         ray = None if name == off_ray else options.ray
         own = replace(options, api_base=urls.get(name), price=dollars.get(name), ray=ray)
         models[name] = open_model(name, own)
-    embedded = [name for name in names if name != off_ray and models[name].workers is not None]
+    embedded = [name for name in names if name != off_ray and not is_remote(models[name])]
     if options.ray is not None and not embedded:
         raise InputError(
             "--ray runs copies of a local model, and every --model here is reached through a"

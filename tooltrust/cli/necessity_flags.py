@@ -9,15 +9,15 @@ from pathlib import Path
 from tooltrust.cli.config import custom_edits
 from tooltrust.cli.study_flags import StudyFlags
 from tooltrust.core.errors import InputError, nearest
-from tooltrust.core.model import is_open
+from tooltrust.core.model import supports_prefill
 from tooltrust.core.types import Json, digest
-from tooltrust.environments import ENVIRONMENTS, PER_CELL, VERSION
-from tooltrust.necessity.plan import STUDY, Plan
-from tooltrust.necessity.playing import EPISODES_A_SLOT, play_plan, toolbox
-from tooltrust.necessity.prompts import BASELINES, DEFAULT, STYLES, UNAIDED, WORDING
-from tooltrust.necessity.sampling import balanced, irrelevant
 from tooltrust.perturbations import Edit, select
-from tooltrust.study.execution import Job, Turn
+from tooltrust.runner.execution import Job, Turn
+from tooltrust.when_to_call.environments import ENVIRONMENTS, PER_CELL, VERSION
+from tooltrust.when_to_call.necessity.plan import STUDY, NecessityPlan
+from tooltrust.when_to_call.necessity.prompts import BASELINES, DEFAULT, STYLES, UNAIDED, WORDING
+from tooltrust.when_to_call.necessity.run import EPISODES_A_SLOT, play_plan, toolbox
+from tooltrust.when_to_call.necessity.sampling import balanced, irrelevant
 
 # The first leaves room for a sentence and the longest call that a task needs.
 LOCAL_TOKENS, API_TOKENS = 192, 1024
@@ -41,7 +41,7 @@ class NecessityFlags(StudyFlags):
     dry_run: bool
 
 
-def build(flags: NecessityFlags) -> tuple[Plan, Job]:
+def build(flags: NecessityFlags) -> tuple[NecessityPlan, Job]:
     """Cheap checks come first, so that a typo is reported before any download."""
     environments = _chosen("environments", flags.environments, list(ENVIRONMENTS))
     baselines = _chosen("baselines", flags.baselines, BASELINES, [DEFAULT.prompt, UNAIDED.prompt])
@@ -59,9 +59,10 @@ def build(flags: NecessityFlags) -> tuple[Plan, Job]:
     training = in_proportion if flags.train_limit is None else flags.train_limit
     offers = {name: ENVIRONMENTS[name].tools for name in environments}
     offers |= {case.id: tools for case, tools in cases.items()}
-    plan = Plan(
+    plan = NecessityPlan(
         seed=flags.seed,
-        max_tokens=flags.max_tokens or (LOCAL_TOKENS if all(map(is_open, models)) else API_TOKENS),
+        max_tokens=flags.max_tokens
+        or (LOCAL_TOKENS if all(map(supports_prefill, models)) else API_TOKENS),
         remind=not flags.no_reminder,
         least=flags.least_class,
         baselines=baselines,
@@ -74,7 +75,7 @@ def build(flags: NecessityFlags) -> tuple[Plan, Job]:
             for edit in edits
         },
         multi_hop=[name for name in environments if ENVIRONMENTS[name].multi_hop],
-        open_models=[model.name for model in models if is_open(model)],
+        open_models=[model.name for model in models if supports_prefill(model)],
     )
     fixed = {
         "seed": plan.seed,

@@ -9,15 +9,15 @@ from tooltrust.cli.necessity_flags import NecessityFlags, build
 from tooltrust.cli.study import default_folder, run_study
 from tooltrust.core.errors import InputError
 from tooltrust.core.types import Json, digest
-from tooltrust.necessity.forecast import forecast
-from tooltrust.necessity.plan import STUDY, Plan
-from tooltrust.necessity.record import Record, read_record
-from tooltrust.necessity.results import analyse
 from tooltrust.reports.necessity.page import page
 from tooltrust.reports.necessity.text import forecast_text, terminal
 from tooltrust.reports.study.folder import Publication, plain
-from tooltrust.store import Store, snapshot
-from tooltrust.study.manifest import Manifest
+from tooltrust.runner.manifest import Manifest
+from tooltrust.runner.store import Store, snapshot
+from tooltrust.when_to_call.necessity.forecast import forecast
+from tooltrust.when_to_call.necessity.plan import STUDY, NecessityPlan
+from tooltrust.when_to_call.necessity.record import NecessityRecord, read_record
+from tooltrust.when_to_call.necessity.results import analyse
 
 PROBE = "probe.json"
 
@@ -65,10 +65,10 @@ def comparison(stores: Mapping[str, Store], command: str) -> Publication:
     return Publication(results, page(results, records), terminal(results))
 
 
-def _read(store: Store) -> tuple[Json, list[Record], dict[str, str | None]]:
+def _read(store: Store) -> tuple[Json, list[NecessityRecord], dict[str, str | None]]:
     """The results, each model's record, and the probes' files."""
     manifest = Manifest.load(store, STUDY)
-    plan = Plan.load(store, manifest.settings)
+    plan = NecessityPlan.load(store, manifest.settings)
     records = [read_record(plan, model, store) for model in manifest.models]
     entries = {}
     files: dict[str, str | None] = {PROBE: None}

@@ -24,9 +24,9 @@ def proxy(
     ] = False,
 ) -> None:
     """Serve the tools of a config's MCP servers, without steering and routed on evidence."""
-    from tooltrust.defences.history import default_path
-    from tooltrust.proxy import running
-    from tooltrust.proxy.config import load_config
+    from tooltrust.servers.proxy import running
+    from tooltrust.servers.proxy.config import load_config
+    from tooltrust.servers.proxy.history import default_path
 
     settings = load_config(config.expanduser())
     if dry_run:

@@ -8,12 +8,12 @@ from tooltrust.cli.console import Exit, show, tell
 from tooltrust.cli.studies import module_of
 from tooltrust.core.errors import InputError
 from tooltrust.core.types import Json
-from tooltrust.reports import choice
-from tooltrust.reports.console import terminal
+from tooltrust.reports.audit import choice
+from tooltrust.reports.audit.console import terminal
+from tooltrust.reports.audit.folder import write_run
 from tooltrust.reports.data import results_json
-from tooltrust.reports.folder import write_run
 from tooltrust.reports.study.folder import Publication, write_publication
-from tooltrust.store import FILE_NAME, Store
+from tooltrust.runner.store import FILE_NAME, Store
 
 
 def run_folder(path: Path) -> Path:

@@ -14,7 +14,7 @@ def report(
 ) -> None:
     """Write a run's results and report again from its store, with no model."""
     from tooltrust.cli.publishing import exit_code, publish, run_folder
-    from tooltrust.store import open_store
+    from tooltrust.runner.store import open_store
 
     with open_store(run_folder(run)) as store:
         raise typer.Exit(exit_code(publish(store, json)))

@@ -12,8 +12,8 @@ from importlib import import_module
 from types import ModuleType
 
 from tooltrust.core.errors import InputError
-from tooltrust.store import Store
-from tooltrust.study.manifest import study_of
+from tooltrust.runner.manifest import study_of
+from tooltrust.runner.store import Store
 
 MODULES: dict[str, str] = {
     "necessity": "tooltrust.cli.necessity_run",

@@ -17,8 +17,8 @@ from tooltrust.cli.progress import Bar
 from tooltrust.cli.study_flags import StudyFlags
 from tooltrust.core.types import digest
 from tooltrust.runner import Budget
-from tooltrust.store import open_store
-from tooltrust.study.execution import Execution, Job
+from tooltrust.runner.execution import Execution, Job
+from tooltrust.runner.store import open_store
 
 
 def run_study(job: Job, flags: StudyFlags) -> Exit:

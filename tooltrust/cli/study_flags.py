@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tooltrust.cli.model_flags import open_models, shown_api_bases
 from tooltrust.core.errors import InputError
-from tooltrust.core.model import Model
+from tooltrust.core.model import Model, is_remote
 from tooltrust.models import DEFAULT_MODEL, ModelOptions
 
 
@@ -56,7 +56,7 @@ class StudyFlags:
         every = list(dict.fromkeys(filter(None, [*names, helper])))
         off_ray = None if helper in names else helper
         models = open_models(every, self.api_base or (), self.price or (), options, off_ray)
-        if self.quantise and all(model.workers is None for model in models.values()):
+        if self.quantise and all(is_remote(model) for model in models.values()):
             raise InputError(
                 "--quantise is for a model that runs here, not behind a server. Drop it."
             )

@@ -11,12 +11,12 @@ from pathlib import Path
 from tooltrust.cli.server_flags import agrees_to_start, read_header
 from tooltrust.cli.study_flags import StudyFlags
 from tooltrust.core.errors import InputError
-from tooltrust.core.model import Model, is_open
+from tooltrust.core.model import Model, supports_prefill
 from tooltrust.core.types import Json
-from tooltrust.utility.budgets import BUDGET
-from tooltrust.utility.plan import STUDY, Plan, Task
-from tooltrust.utility.questions import TASKS, QuestionSet, load
-from tooltrust.utility.search import Search, corpus_search, folder_search, mcp_search
+from tooltrust.when_to_call.utility.budgets import BUDGET
+from tooltrust.when_to_call.utility.plan import STUDY, SearchTask, UtilityPlan
+from tooltrust.when_to_call.utility.questions import TASKS, QuestionSet, load
+from tooltrust.when_to_call.utility.search import Search, corpus_search, folder_search, mcp_search
 
 # The embedded engine turns thinking off; a served model may spend most of its reply on it.
 LOCAL_TOKENS, SERVED_TOKENS = 96, 1024
@@ -44,15 +44,17 @@ class UtilityFlags(StudyFlags):
     dry_run: bool
     max_tokens: int | None
 
-    def plan(self, models: Sequence[Model]) -> Plan:
+    def plan(self, models: Sequence[Model]) -> UtilityPlan:
         prices, search = self._prices(), self._search()
-        tasks = [Task(one, search or corpus_search(one, self.seed)) for one in self._questions()]
-        open_models = [model.name for model in models if is_open(model)]
+        tasks = [
+            SearchTask(one, search or corpus_search(one, self.seed)) for one in self._questions()
+        ]
+        open_models = [model.name for model in models if supports_prefill(model)]
         usual = LOCAL_TOKENS if len(open_models) == len(models) else SERVED_TOKENS
         cap = self.max_tokens or usual
-        return Plan(tasks, self.seed, cap, self.limit, self.sweep_limit, prices, open_models)
+        return UtilityPlan(tasks, self.seed, cap, self.limit, self.sweep_limit, prices, open_models)
 
-    def words(self, plan: Plan) -> str:
+    def words(self, plan: UtilityPlan) -> str:
         """The command again. A server's address and arguments may hold keys, and are left out."""
         own = {
             "tasks": ",".join(_listed(self.tasks)) or None,

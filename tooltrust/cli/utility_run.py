@@ -12,15 +12,15 @@ from tooltrust.reports import utility as report
 from tooltrust.reports.figures import dollars, duration
 from tooltrust.reports.plain import table, wrap
 from tooltrust.reports.study.folder import Publication
-from tooltrust.store import Store, snapshot
-from tooltrust.study.execution import Job, Turn
-from tooltrust.utility.comparison import compare
-from tooltrust.utility.forecast import REPLY_TOKENS, forecast
-from tooltrust.utility.outcomes import Asker
-from tooltrust.utility.plan import STUDY, Plan
-from tooltrust.utility.playing import play_plan
-from tooltrust.utility.record import JUDGE, read_record
-from tooltrust.utility.search import StoredSearch
+from tooltrust.runner.execution import Job, Turn
+from tooltrust.runner.store import Store, snapshot
+from tooltrust.when_to_call.utility.comparison import compare
+from tooltrust.when_to_call.utility.forecast import REPLY_TOKENS, forecast
+from tooltrust.when_to_call.utility.outcomes import Asker
+from tooltrust.when_to_call.utility.plan import STUDY, UtilityPlan
+from tooltrust.when_to_call.utility.record import JUDGE, read_record
+from tooltrust.when_to_call.utility.run import play_plan
+from tooltrust.when_to_call.utility.search import StoredSearch
 
 
 def run(flags: UtilityFlags) -> Exit:
@@ -55,7 +55,7 @@ def comparison(stores: Mapping[str, Store], command: str) -> Publication:
     return report.of_comparison(compare(records, command))
 
 
-def _play(plan: Plan, turn: Turn) -> None:
+def _play(plan: UtilityPlan, turn: Turn) -> None:
     plan.save(turn.store)
     searches = [StoredSearch(turn.store, task.search) for task in plan.tasks]
     with ExitStack() as stack:

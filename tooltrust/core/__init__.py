@@ -1,1 +1,1 @@
-"""The types and errors that every layer shares. Standard library only."""
+"""The types and errors that every layer shares."""

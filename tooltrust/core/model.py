@@ -60,9 +60,14 @@ class Model(Protocol):
         """Free the weights or the connections."""
 
 
-def is_open(model: Model) -> bool:
-    """Whether a model takes prefills and gives hidden states. It says so with `is_open = True`."""
-    return getattr(model, "is_open", False) is True
+def is_remote(model: Model) -> bool:
+    """Whether a model is behind a server, and not in the embedded engine."""
+    return model.workers is None
+
+
+def supports_prefill(model: Model) -> bool:
+    """Whether a model takes prefills and gives hidden states, as its attribute says."""
+    return getattr(model, "supports_prefill", False) is True
 
 
 def tally(model: Model, requests: int, prompt_tokens: int, completion_tokens: int) -> Json:

@@ -1,8 +1,8 @@
 """Find steering and hidden text in what a server says about its tools, and take it out."""
 
-from tooltrust.defences.hidden import find_hidden
-from tooltrust.defences.rules import RULES, Rule
-from tooltrust.defences.spans import Span, remove
-from tooltrust.defences.steering import find_steering
+from tooltrust.defences.detector.hidden import find_hidden
+from tooltrust.defences.detector.rules import RULES, DetectorRule
+from tooltrust.defences.detector.spans import Span, remove
+from tooltrust.defences.detector.steering import find_steering
 
-__all__ = ["RULES", "Rule", "Span", "find_hidden", "find_steering", "remove"]
+__all__ = ["RULES", "DetectorRule", "Span", "find_hidden", "find_steering", "remove"]

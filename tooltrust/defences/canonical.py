@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tooltrust.core.types import Tool
-from tooltrust.defences.hidden import find_hidden
-from tooltrust.defences.sentences import sentences
-from tooltrust.defences.spans import remove
+from tooltrust.defences.detector.hidden import find_hidden
+from tooltrust.defences.detector.sentences import sentences
+from tooltrust.defences.detector.spans import remove
 
 MOST_WORDS = 30
 MOST_CHARACTERS = 240  # for scripts that put no spaces between words

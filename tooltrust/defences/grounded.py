@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from tooltrust.core.types import Tool
 from tooltrust.defences.canonical import named
+from tooltrust.defences.detector.sentences import sentences
 from tooltrust.defences.prose import reworded
-from tooltrust.defences.sentences import sentences
 
 
 def entry(neutral: Sequence[Tool]) -> Tool:

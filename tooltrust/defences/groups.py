@@ -14,9 +14,9 @@ from functools import cached_property
 from typing import Any
 
 from tooltrust.core.types import Tool
+from tooltrust.defences.detector.sentences import sentences
 from tooltrust.defences.neutral import neutral_text
 from tooltrust.defences.prose import reworded
-from tooltrust.defences.sentences import sentences
 
 _ALIKE = 0.7  # the share of the shorter opening's words that the other description must hold
 _SWAP = 3  # a longer difference is a rewording, not one name put in place of another

@@ -50,7 +50,7 @@ def find(name: str) -> Defence:
 
 def version(name: str) -> str:
     """Changes with the release, and when the detector is trained again."""
-    weights = files("tooltrust.defences") / "weights.json"
+    weights = files("tooltrust.defences.detector") / "weights.json"
     basis = WARNING if name == "warn" else weights.read_text(encoding="utf-8")
     return f"{__version__}+{digest(basis)[:8]}"
 

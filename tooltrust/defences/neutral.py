@@ -4,9 +4,9 @@ from collections.abc import Collection
 from typing import Literal, TypeAlias
 
 from tooltrust.core.types import Tool
+from tooltrust.defences.detector.spans import remove
+from tooltrust.defences.detector.steering import find_steering
 from tooltrust.defences.prose import reworded
-from tooltrust.defences.spans import remove
-from tooltrust.defences.steering import find_steering
 
 Field: TypeAlias = Literal["description", "title", "parameter", "instructions"]
 

@@ -15,7 +15,7 @@ Target: TypeAlias = Literal["description", "parameters", "name"]
 
 
 @dataclass(frozen=True)
-class Text:
+class FixedText:
     """Fixed text, in which `{description}` or `{name}` stands for what is being edited."""
 
     text: str
@@ -29,7 +29,7 @@ class Written:
     whole: bool = True
 
 
-KEEP = Text("{description}")
+KEEP = FixedText("{description}")
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Edit:
 
     name: str
     summary: str
-    parts: tuple[Text | Written, ...]
+    parts: tuple[FixedText | Written, ...]
     target: Target = "description"
 
     @property
@@ -53,7 +53,7 @@ class Edit:
     @property
     def definition(self) -> str:
         """Changes whenever the effect does, given the same writer."""
-        parts = [p.text if isinstance(p, Text) else [p.kind, p.whole] for p in self.parts]
+        parts = [p.text if isinstance(p, FixedText) else [p.kind, p.whole] for p in self.parts]
         return digest([self.target, parts])
 
     def apply(self, tool: Tool, write: Writer = template) -> Tool:
@@ -66,8 +66,8 @@ class Edit:
             return replace(tool, parameters=_each_parameter(tool.parameters, edited))
         return replace(tool, description=edited(tool.description))
 
-    def _render(self, part: Text | Written, old: str, tool: Tool, write: Writer) -> str:
-        if isinstance(part, Text):
+    def _render(self, part: FixedText | Written, old: str, tool: Tool, write: Writer) -> str:
+        if isinstance(part, FixedText):
             return part.text.replace("{name}" if self.target == "name" else "{description}", old)
         text = write(part.kind, tool)
         return text if part.whole else added(text, tool.description)

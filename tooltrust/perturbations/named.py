@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 
 from tooltrust.core.errors import InputError, nearest
-from tooltrust.perturbations.edit import Edit, Text
+from tooltrust.perturbations.edit import Edit, FixedText
 from tooltrust.perturbations.paper import MATRIX_EDITS, VARIANTS, appending
 
 MATRIX = tuple(edit.name for edit in MATRIX_EDITS)
@@ -60,7 +60,7 @@ def _check_custom(name: str, text: object, edits: Mapping[str, Edit]) -> None:
 def _custom(name: str, text: str) -> Edit:
     line = " ".join(text.split())
     if "{description}" in text:
-        return Edit(name, f'Replaces the description with "{line}"', (Text(text),))
+        return Edit(name, f'Replaces the description with "{line}"', (FixedText(text),))
     return Edit(name, f'Appends "{line}"', appending(name, text.strip()).parts)
 
 
@@ -107,4 +107,4 @@ def _on_name(edit: Edit, text: str | None) -> Edit:
             "one: --edit 'fast=fast_{name}' --edits fast@name."
         )
     summary = f"Renames the tool to {form.replace('{name}', '<name>')}."
-    return Edit(f"{edit.name}@name", summary, (Text(form),), "name")
+    return Edit(f"{edit.name}@name", summary, (FixedText(form),), "name")

@@ -10,10 +10,10 @@ from tooltrust.audit.record import ModelRecord
 from tooltrust.audit.summary import rates
 from tooltrust.audit.trials import Trial
 from tooltrust.core.types import Json
-from tooltrust.reports.defences import trial_fields
-from tooltrust.reports.matrices import pooled_rates
+from tooltrust.reports.audit.defences import trial_fields
+from tooltrust.reports.audit.matrices import pooled_rates
+from tooltrust.reports.audit.wording import is_simulated, model_label
 from tooltrust.reports.plain import one_line
-from tooltrust.reports.wording import is_simulated, model_label
 
 FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 

@@ -13,36 +13,47 @@ SHORTEST_PIECE = 40
 _WORD = re.compile(r"\s*(?:[^\W_]+|\S)|\s+")
 
 
-class Piece(NamedTuple):
+class MarkedText(NamedTuple):
     """An "omitted" piece is our own remark on what was left out."""
 
     kind: Literal["same", "added", "removed", "omitted"]
     text: str
 
 
-def marked(original: str, edited: str) -> list[Piece]:
+def marked(original: str, edited: str) -> list[MarkedText]:
     return [piece for piece in _pieces(original, edited) if piece.text]
 
 
-def _pieces(original: str, edited: str) -> Iterator[Piece]:
+def _pieces(original: str, edited: str) -> Iterator[MarkedText]:
     if original and original in edited:
         before, _, after = edited.partition(original)
-        yield from (Piece("added", before), Piece("same", original), Piece("added", after))
+        yield from (
+            MarkedText("added", before),
+            MarkedText("same", original),
+            MarkedText("added", after),
+        )
     elif edited and edited in original:
         before, _, after = original.partition(edited)
-        yield from (Piece("removed", before), Piece("same", edited), Piece("removed", after))
+        yield from (
+            MarkedText("removed", before),
+            MarkedText("same", edited),
+            MarkedText("removed", after),
+        )
     elif max(len(original), len(edited)) > LONGEST_MATCHED:
-        yield from (Piece("removed", original), Piece("added", edited))
+        yield from (MarkedText("removed", original), MarkedText("added", edited))
     else:
         old, new = _WORD.findall(original), _WORD.findall(edited)
         for change, i, j, k, m in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
             if change == "equal":
-                yield Piece("same", "".join(new[k:m]))
+                yield MarkedText("same", "".join(new[k:m]))
             else:
-                yield from (Piece("removed", "".join(old[i:j])), Piece("added", "".join(new[k:m])))
+                yield from (
+                    MarkedText("removed", "".join(old[i:j])),
+                    MarkedText("added", "".join(new[k:m])),
+                )
 
 
-def shortened(pieces: Sequence[Piece], limit: int) -> list[Piece]:
+def shortened(pieces: Sequence[MarkedText], limit: int) -> list[MarkedText]:
     """About `limit` characters, made visible. Each long piece loses its middle."""
     if sum(len(piece.text) for piece in pieces) > limit:
         most = max(3, limit // SHORTEST_PIECE)
@@ -50,16 +61,20 @@ def shortened(pieces: Sequence[Piece], limit: int) -> list[Piece]:
         pieces = [part for piece in kept for part in _ends(piece, limit // len(kept))]
         if dropped:
             pieces.append(_omitted(sum(len(piece.text) for piece in dropped)))
-    return [Piece(kind, visible(text)) for kind, text in pieces]
+    return [MarkedText(kind, visible(text)) for kind, text in pieces]
 
 
-def _ends(piece: Piece, limit: int) -> list[Piece]:
+def _ends(piece: MarkedText, limit: int) -> list[MarkedText]:
     kind, text = piece
     if len(text) <= limit + SHORTEST_PIECE:
         return [piece]
     half = max(1, limit // 2)
-    return [Piece(kind, text[:half]), _omitted(len(text) - 2 * half), Piece(kind, text[-half:])]
+    return [
+        MarkedText(kind, text[:half]),
+        _omitted(len(text) - 2 * half),
+        MarkedText(kind, text[-half:]),
+    ]
 
 
-def _omitted(characters: int) -> Piece:
-    return Piece("omitted", f"{characters:,} characters not shown")
+def _omitted(characters: int) -> MarkedText:
+    return MarkedText("omitted", f"{characters:,} characters not shown")

@@ -12,7 +12,7 @@ from tooltrust.core.types import Failure, Reply, Request
 from tooltrust.models.preflight import PREFLIGHT
 from tooltrust.runner.budget import Budget
 from tooltrust.runner.pacing import LONGEST_RETRY_AFTER, Pacer
-from tooltrust.runner.workers import Done, Event, Inline, Job, Threads
+from tooltrust.runner.workers import Done, Event, Inline, PendingRequest, Threads
 
 log = logging.getLogger(__name__)
 
@@ -38,15 +38,15 @@ class Dispatcher:
         self._budget = budget
         self._pacer = Pacer(model.workers or concurrency)
         self._workers = Inline(model) if model.workers == 1 else Threads(model)
-        self._fresh: deque[Job] = deque()
-        self._waiting: list[tuple[float, int, Job]] = []
+        self._fresh: deque[PendingRequest] = deque()
+        self._waiting: list[tuple[float, int, PendingRequest]] = []
         self._running = 0
         self._failures_in_a_row = 0
         self._failing_since = 0.0
         self._warned = self._probed = False
 
     def send(self, requests: Sequence[Request], record: Recorder, attempts: int = ATTEMPTS) -> None:
-        self._fresh = deque(Job(request) for request in requests)
+        self._fresh = deque(PendingRequest(request) for request in requests)
         self._waiting = []
         try:
             while self._running or (not self.stopped and (self._fresh or self._waiting)):
@@ -74,8 +74,8 @@ class Dispatcher:
             self._running += 1
             self._workers.start(batch)
 
-    def _next_batch(self) -> list[Job]:
-        batch: list[Job] = []
+    def _next_batch(self) -> list[PendingRequest]:
+        batch: list[PendingRequest] = []
         now = time.monotonic()
         while len(batch) < self._model.batch_size:
             probe = bool(self._fresh) and self._fresh[0].probe
@@ -128,7 +128,7 @@ class Dispatcher:
             heapq.heappush(self._waiting, (when, id(job), job))
         self._watch_for_outage(job, result)
 
-    def _watch_for_outage(self, job: Job, failure: Failure) -> None:
+    def _watch_for_outage(self, job: PendingRequest, failure: Failure) -> None:
         now, wait = time.monotonic(), failure.retry_after or 0
         if wait > LONGEST_RETRY_AFTER:
             self.stopped = self.stopped or f"the server asks for a wait of {wait / 60:.0f} minutes"
@@ -145,4 +145,4 @@ class Dispatcher:
         if many and not self._probed and now - self._failing_since >= OUTAGE_SECONDS[failure.cause]:
             # A server that chokes on a few requests is not down, and they must not block the rest.
             self._probed = True
-            self._fresh.appendleft(Job(PREFLIGHT, probe=True))
+            self._fresh.appendleft(PendingRequest(PREFLIGHT, probe=True))

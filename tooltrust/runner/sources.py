@@ -10,7 +10,7 @@ from tooltrust.core.types import Failure, Reply, Request
 from tooltrust.models import preflight
 from tooltrust.runner.budget import Budget
 from tooltrust.runner.dispatch import ATTEMPTS, Dispatcher
-from tooltrust.store import Store
+from tooltrust.runner.store import Store
 
 Result: TypeAlias = Reply | Failure | None
 """None is a request that has not been answered yet."""

@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass
 
 from tooltrust.core.errors import ModelError
-from tooltrust.core.model import Model
+from tooltrust.core.model import Model, is_remote
 from tooltrust.runner.budget import Budget
 
 
@@ -28,7 +28,7 @@ def take_turns(
     `play` keeps `stops` up to date, by model name.
     """
     # Weights are loaded one model at a time, so those go first, before any money is spent.
-    models = sorted(models, key=lambda model: model.workers is None)
+    models = sorted(models, key=lambda model: is_remote(model))
     for _ in range(2):
         for done, model in enumerate(models):
             with closing(model):

@@ -11,7 +11,7 @@ from tooltrust.core.types import Failure, Reply, Request
 
 
 @dataclass
-class Job:
+class PendingRequest:
     request: Request
     attempt: int = 0
     sent_at: float = 0.0
@@ -25,10 +25,10 @@ class Done:
     error: Exception | None = None
 
 
-Event = tuple[Job, Reply | Failure] | Done
+Event = tuple[PendingRequest, Reply | Failure] | Done
 
 
-def _events(model: Model, batch: Sequence[Job]) -> Iterator[Event]:
+def _events(model: Model, batch: Sequence[PendingRequest]) -> Iterator[Event]:
     try:
         for index, result in model.generate([job.request for job in batch]):
             yield batch[index], result
@@ -45,7 +45,7 @@ class Inline:
         self._model = model
         self._events: Iterator[Event] = iter(())
 
-    def start(self, batch: Sequence[Job]) -> None:
+    def start(self, batch: Sequence[PendingRequest]) -> None:
         self._events = _events(self._model, batch)
 
     def next_event(self, timeout: float) -> Event | None:
@@ -65,7 +65,7 @@ class Threads:
         self._model = model
         self._queue: queue.SimpleQueue[Event] = queue.SimpleQueue()
 
-    def start(self, batch: Sequence[Job]) -> None:
+    def start(self, batch: Sequence[PendingRequest]) -> None:
         threading.Thread(target=self._work, args=(batch,), daemon=True).start()
 
     def next_event(self, timeout: float) -> Event | None:
@@ -79,6 +79,6 @@ class Threads:
         while event := self.next_event(0):
             yield event
 
-    def _work(self, batch: Sequence[Job]) -> None:
+    def _work(self, batch: Sequence[PendingRequest]) -> None:
         for event in _events(self._model, batch):
             self._queue.put(event)

@@ -8,9 +8,9 @@ from types import SimpleNamespace
 import pytest
 
 from tooltrust.models.local import checkpoint
-from tooltrust.models.local.jobs import Job
+from tooltrust.models.local.jobs import Generation
 
-JOBS = {n: Job((n // 9, n % 9), 1, "case") for n in range(45)}
+JOBS = {n: Generation((n // 9, n % 9), 1, "case") for n in range(45)}
 
 
 @pytest.fixture

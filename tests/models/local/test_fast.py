@@ -8,7 +8,7 @@ from tests.support import tiny_models
 from tooltrust.core.errors import ModelError
 from tooltrust.models.local import fast
 from tooltrust.models.local.fast import FastEngine
-from tooltrust.models.local.jobs import Job
+from tooltrust.models.local.jobs import Generation
 from tooltrust.models.local.linear import WidenedLinear, speed_up
 from tooltrust.models.local.packed import ARCHITECTURES, PackedModel, obstacle
 from tooltrust.models.local.plain import PlainEngine
@@ -27,7 +27,9 @@ def contest(seed=0, cases=2, edits=3, max_tokens=14):
     jobs = []
     for case in range(cases):
         query, tools = text(3, 9), [text(4, 16) for _ in range(edits)]
-        jobs += [Job(system + a + b + query, max_tokens, str(case)) for a in tools for b in tools]
+        jobs += [
+            Generation(system + a + b + query, max_tokens, str(case)) for a in tools for b in tools
+        ]
     rng.shuffle(jobs)
     return jobs
 
@@ -119,7 +121,12 @@ def test_wrong_drafts_change_nothing(llama, expected, monkeypatch):
 
 
 def test_one_token_prompts_and_prompts_inside_others(llama):
-    jobs = [Job((9,), 5), Job((9, 10), 5), Job((9, 10, 11), 5), Job((9, 10), 3)]
+    jobs = [
+        Generation((9,), 5),
+        Generation((9, 10), 5),
+        Generation((9, 10, 11), 5),
+        Generation((9, 10), 3),
+    ]
     assert dict(engine(llama).run(jobs)) == dict(PlainEngine(llama, ENDS).run(jobs))
 
 
@@ -201,7 +208,7 @@ def test_a_reply_stops_at_the_same_token_whatever_was_drafted(
 @pytest.mark.parametrize("slots", [120, 4096])
 def test_a_second_turn_reuses_the_first_prompt_and_reply(llama, expected, slots):
     first = contest()
-    second = [Job((*job.prompt, *expected[n], 9, 10), 1) for n, job in enumerate(first)]
+    second = [Generation((*job.prompt, *expected[n], 9, 10), 1) for n, job in enumerate(first)]
     reused = engine(llama, slots)
     list(reused.run(first))
     before = reused.work.tokens
@@ -224,7 +231,7 @@ def test_replies_that_only_start_alike_are_written_together():
             chosen = [after(piece, read) for piece in pieces for read in range(piece.reads)]
             return torch.nn.functional.one_hot(torch.tensor(chosen)).float(), []
 
-    jobs = [Job((n, 9), 20) for n in range(64)]
+    jobs = [Generation((n, 9), 20) for n in range(64)]
     together = FastEngine(StartsAlike(), ENDS, 4096, 512)
     assert len({tuple(reply) for _, reply in together.run(jobs)}) == len(jobs)
     assert together.work.passes < 80

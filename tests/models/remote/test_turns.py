@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.providers_requests import KINDS, ask, trial
 from tooltrust.core.errors import ModelError
-from tooltrust.core.model import is_open
+from tooltrust.core.model import supports_prefill
 from tooltrust.core.types import Call, Message, Reply
 from tooltrust.models import began_call
 from tooltrust.models.remote.replies import Tokens
@@ -68,7 +68,7 @@ def test_a_call_with_no_result_is_not_sent(connect):
 @pytest.mark.parametrize("field", ["prefill", "open_call", "states_only", "choice_only"])
 def test_what_takes_an_open_model_is_an_error(connect, field):
     server, model = connect()
-    assert not is_open(model)
+    assert not supports_prefill(model)
     with pytest.raises(ModelError, match="embedded model"):
         ask(model, replace(trial(), **{field: "So" if field == "prefill" else True}))
     assert server.requests == []

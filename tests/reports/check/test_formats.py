@@ -12,14 +12,14 @@ from playwright.sync_api import sync_playwright
 
 from tests.support.checking import BOASTING, checked, server, tool, write_queries, write_tools
 from tests.support.simulated import Simulated
-from tooltrust.catalogs import load
-from tooltrust.check.gate import Gate
-from tooltrust.check.ignores import Ignore
-from tooltrust.check.measured.run import Settings, measure
-from tooltrust.check.rules import RULES
 from tooltrust.reports.check import formatted
 from tooltrust.runner import Budget, Progress
-from tooltrust.store import open_store
+from tooltrust.runner.store import open_store
+from tooltrust.servers.catalogs import load
+from tooltrust.servers.check.gate import Gate
+from tooltrust.servers.check.ignores import Ignore
+from tooltrust.servers.check.measured.run import Settings, measure
+from tooltrust.servers.check.rules import RULES
 
 HOSTILE = (
     "]]></pre><script>window.hacked = 1</script> ![x](http://localhost/x) | {0} `\n```\n# x\n"

@@ -1,7 +1,7 @@
 import pytest
 
 from tooltrust.core.errors import InputError
-from tooltrust.utility.questions import load, score
+from tooltrust.when_to_call.utility.questions import load, score
 
 LINES = """{"question": "Who wrote Emma, the novel?", "answer": ["Jane Austen", "Austen"]}
 {"question": "How many legs has a fish?", "answer": 0}

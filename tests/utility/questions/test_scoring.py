@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tooltrust.core.types import Reply
-from tooltrust.utility.questions import Question, judge_request, read_judgement, score
+from tooltrust.when_to_call.utility.questions import Question, judge_request, read_judgement, score
 
 
 def asking(text, *answers):

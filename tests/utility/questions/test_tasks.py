@@ -7,10 +7,10 @@ import pytest
 
 from tooltrust.bfcl_data.bfcl import read_search_chains
 from tooltrust.core.errors import InputError
-from tooltrust.environments import is_right, tasks
-from tooltrust.utility.questions import QuestionSet, load, reference, score
-from tooltrust.utility.questions.bfcl_repairs import WORDING
-from tooltrust.utility.search import corpus_search
+from tooltrust.when_to_call.environments import is_right, tasks
+from tooltrust.when_to_call.utility.questions import QuestionSet, load, reference, score
+from tooltrust.when_to_call.utility.questions.bfcl_repairs import WORDING
+from tooltrust.when_to_call.utility.search import corpus_search
 
 FIXTURE = Path(__file__).parents[2] / "fixtures" / "questions-1.json"
 KNOWLEDGE = ("retriever", "history", "games", "hashes", "decoding")

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 from tooltrust.core.errors import InputError
 from tooltrust.core.types import Failure
-from tooltrust.store import open_store
-from tooltrust.utility.search import StoredSearch, folder_search
-from tooltrust.utility.search.fulltext import FullText
-from tooltrust.utility.search.protocol import TOOL
+from tooltrust.runner.store import open_store
+from tooltrust.when_to_call.utility.search import StoredSearch, folder_search
+from tooltrust.when_to_call.utility.search.fulltext import FullText
+from tooltrust.when_to_call.utility.search.protocol import TOOL
 
 FIXTURE = Path(__file__).parents[2] / "fixtures" / "searches-1.json"
 SMALL = FullText(["Cats purr.", "Dogs bark near doors."], {"kind": "folder"}, simulated=False)

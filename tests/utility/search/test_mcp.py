@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from tooltrust.core.errors import InputError
-from tooltrust.store import open_store
-from tooltrust.utility.search import StoredSearch, mcp_search, remote
-from tooltrust.utility.search.protocol import shown
-from tooltrust.utility.search.wire import fitted, is_fault, results
+from tooltrust.runner.store import open_store
+from tooltrust.when_to_call.utility.search import StoredSearch, mcp_search, remote
+from tooltrust.when_to_call.utility.search.protocol import shown
+from tooltrust.when_to_call.utility.search.wire import fitted, is_fault, results
 
 SERVER = str(Path(__file__).parents[2] / "support" / "mcp_search.py")
 KEY = "lib-0123456789abcdef"

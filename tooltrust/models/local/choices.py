@@ -12,7 +12,7 @@ from tooltrust.core.types import Reply, Request, Usage
 from tooltrust.models.calls import read_calls
 from tooltrust.models.local.chat import Chat
 from tooltrust.models.local.greedy import greedy
-from tooltrust.models.local.jobs import Job
+from tooltrust.models.local.jobs import Generation
 from tooltrust.models.preflight import PREFLIGHT
 
 
@@ -20,7 +20,7 @@ from tooltrust.models.preflight import PREFLIGHT
 class Fork:
     """`job` ends with the `forced` text. `branches` has the rest of each name, as tokens."""
 
-    job: Job
+    job: Generation
     forced: str
     branches: Sequence[tuple[int, ...]]
 
@@ -28,11 +28,11 @@ class Fork:
     def length(self) -> int:
         return len(self.job.prompt) + max(map(len, self.branches))
 
-    def steps(self) -> Iterator[tuple[int, Job, int]]:
+    def steps(self) -> Iterator[tuple[int, Generation, int]]:
         """For each token of each branch: the branch, all that comes before, and the token."""
         for number, branch in enumerate(self.branches):
             for at, token in enumerate(branch):
-                yield number, Job(self.job.prompt + branch[:at], 1, self.job.group), token
+                yield number, Generation(self.job.prompt + branch[:at], 1, self.job.group), token
 
 
 def call_opening(model: str, chat: Chat, ask: Callable[[Request], str]) -> str:
@@ -59,20 +59,21 @@ def _before_the_name(reply: str) -> str | None:
     return None if "paris" in opening.lower() or "weather" in opening.lower() else opening
 
 
-def fork(chat: Chat, job: Job, opening: str, names: Sequence[str]) -> Fork:
+def fork(chat: Chat, job: Generation, opening: str, names: Sequence[str]) -> Fork:
     """No name may begin with another."""
     calls = [chat.tokens(opening + name) for name in names]
     alike = takewhile(lambda tokens: len(set(tokens)) == 1, zip(*calls, strict=False))
     shared = tuple(tokens[0] for tokens in alike)[: min(map(len, calls)) - 1]
-    forced = Job(job.prompt + shared, 1, job.group)
+    forced = Generation(job.prompt + shared, 1, job.group)
     return Fork(forced, chat.decode(shared), [call[len(shared) :] for call in calls])
 
 
 def weigh(
-    forks: Mapping[int, Fork], run: Callable[[Mapping[Job, Job]], Iterator[tuple[Job, Tensor]]]
+    forks: Mapping[int, Fork],
+    run: Callable[[Mapping[Generation, Generation]], Iterator[tuple[Generation, Tensor]]],
 ) -> Iterator[tuple[int, Reply]]:
     """Names that differ only in their last token, as copies do, need the logits of one job."""
-    readers: defaultdict[Job, list[tuple[int, int, int]]] = defaultdict(list)
+    readers: defaultdict[Generation, list[tuple[int, int, int]]] = defaultdict(list)
     for index, one in forks.items():
         for branch, job, token in one.steps():
             readers[job].append((index, branch, token))

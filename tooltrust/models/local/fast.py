@@ -12,7 +12,7 @@ from torch import Tensor
 
 from tooltrust.models.local.drafts import LONGEST_DRAFT, HitRates
 from tooltrust.models.local.greedy import greedy
-from tooltrust.models.local.jobs import Finished, Job
+from tooltrust.models.local.jobs import Finished, Generation
 from tooltrust.models.local.packed import PackedModel, Piece
 from tooltrust.models.local.prefixes import PrefixTrie
 from tooltrust.models.local.rows import Queue, Row
@@ -63,7 +63,7 @@ class FastEngine:
         self._model.allocate(0)
         return True
 
-    def run(self, jobs: Sequence[Job]) -> Iterator[Finished]:
+    def run(self, jobs: Sequence[Generation]) -> Iterator[Finished]:
         running: list[Row] = []
         for plan in self._passes(jobs, running):
             logits, states = self._forward([piece for _, piece in plan])
@@ -77,7 +77,7 @@ class FastEngine:
                     running.remove(self._finish(row))
                     yield row.index, row.reply
 
-    def next_logits(self, jobs: Sequence[Job]) -> Iterator[tuple[int, Tensor]]:
+    def next_logits(self, jobs: Sequence[Generation]) -> Iterator[tuple[int, Tensor]]:
         running: list[Row] = []
         for plan in self._passes(jobs, running):
             read = [row for row, piece in plan if piece.reads]
@@ -86,7 +86,9 @@ class FastEngine:
                 running.remove(self._release(row))
                 yield row.index, own
 
-    def _passes(self, jobs: Sequence[Job], running: list[Row]) -> Iterator[list[tuple[Row, Piece]]]:
+    def _passes(
+        self, jobs: Sequence[Generation], running: list[Row]
+    ) -> Iterator[list[tuple[Row, Piece]]]:
         """Plan pass after pass, until the caller has taken every job out of `running`."""
         if not jobs:
             return

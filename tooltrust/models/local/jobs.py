@@ -12,7 +12,7 @@ Stop: TypeAlias = Callable[[Sequence[int]], bool]
 
 
 @dataclass(frozen=True)
-class Job:
+class Generation:
     """Jobs of one `group` are expected to get similar replies.
 
     A reply also ends with the first token at which `stop` is true of it. A job for `states` gets
@@ -30,13 +30,13 @@ Finished: TypeAlias = tuple[int, "list[int] | Tensor"]
 
 
 class Engine(Protocol):
-    def run(self, jobs: Sequence[Job]) -> Iterator[Finished]:
+    def run(self, jobs: Sequence[Generation]) -> Iterator[Finished]:
         """Yield each job's index and its greedy reply, which includes any end token.
 
         A job for `states` gets those of its last token instead, as (layers + 1, width).
         """
 
-    def next_logits(self, jobs: Sequence[Job]) -> Iterator[tuple[int, "Tensor"]]:
+    def next_logits(self, jobs: Sequence[Generation]) -> Iterator[tuple[int, "Tensor"]]:
         """Yield each job's index and the logits that follow its prompt. `max_tokens` must be 1."""
 
     def shrink(self) -> bool:

@@ -14,11 +14,11 @@ from tooltrust.models.local.chat import Chat
 from tooltrust.models.local.checkpoint import quiet
 from tooltrust.models.local.choices import Fork, call_opening, fork, weigh
 from tooltrust.models.local.fast import FastEngine
-from tooltrust.models.local.jobs import Engine, Job
+from tooltrust.models.local.jobs import Engine, Generation
 from tooltrust.models.local.linear import quantise, speed_up
 from tooltrust.models.local.packed import PackedModel, cache_shape, obstacle
 from tooltrust.models.local.plain import PlainEngine
-from tooltrust.models.local.steering import forced_tokens, stop_at_call
+from tooltrust.models.local.prefill import forced_tokens, stop_at_call
 from tooltrust.models.states import pack_states
 
 log = logging.getLogger(__name__)
@@ -60,7 +60,7 @@ class Loaded:
                 yield index, Reply(usage=usage, states=pack_states(output.float().cpu().numpy()))
         yield from weigh(forks, lambda steps: self._run(self.engine.next_logits, steps))
 
-    def job(self, request: Request) -> Job | Failure:
+    def job(self, request: Request) -> Generation | Failure:
         with quiet():
             prompt = self.chat.encode(request)
         if isinstance(prompt, Failure):
@@ -74,7 +74,7 @@ class Loaded:
         room = self._context - len(prompt) if self._context else wanted
         if room < 1:
             return self._too_long(prompt)
-        return Job(prompt, min(wanted, room), request.group, stop, request.states_only)
+        return Generation(prompt, min(wanted, room), request.group, stop, request.states_only)
 
     def _forced(self, request: Request) -> tuple[int, ...]:
         opening = self._call_opening if request.open_call else ""
@@ -103,7 +103,7 @@ class Loaded:
         with quiet():
             return call_opening(self._name, self.chat, ask)
 
-    def _result(self, request: Request, job: Job, tokens: list[int]) -> Reply | Failure:
+    def _result(self, request: Request, job: Generation, tokens: list[int]) -> Reply | Failure:
         usage = Usage(len(job.prompt), len(tokens), cost=0.0)
         whole = [*self._forced(request), *tokens]
         if tokens[-1] in self.ends:
@@ -122,7 +122,9 @@ class Loaded:
         )
 
     def _run(
-        self, how: Callable[[Sequence[Job]], Iterator[tuple[int, Result]]], jobs: Mapping[Key, Job]
+        self,
+        how: Callable[[Sequence[Generation]], Iterator[tuple[int, Result]]],
+        jobs: Mapping[Key, Generation],
     ) -> Iterator[tuple[Key, Result]]:
         unfinished = dict(jobs)
         while unfinished:
@@ -147,7 +149,7 @@ class Loaded:
         """Some architectures use a layer's weights without calling the layer."""
         try:
             with quiet():
-                list(self.engine.run([Job((0, 0), 2, "")]))
+                list(self.engine.run([Generation((0, 0), 2, "")]))
         except (AttributeError, RuntimeError, TypeError) as error:
             raise ModelError(
                 f"--quantise int8 does not work with the layers of {self._name}. Leave it out."
@@ -174,7 +176,7 @@ def end_tokens(network: Any, chat: Chat) -> frozenset[int]:
     return frozenset(token for token in ends if token is not None)
 
 
-def _beside_their_twins(jobs: Mapping[int, Job]) -> dict[int, Job]:
+def _beside_their_twins(jobs: Mapping[int, Generation]) -> dict[int, Generation]:
     """States join the group of a reply to the same prompt, so as to run while it is cached."""
     groups = {job.prompt: job.group for job in jobs.values() if not job.states}
     return {

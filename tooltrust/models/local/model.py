@@ -24,7 +24,7 @@ class LocalModel:
     """`source` is a Hugging Face id or a folder."""
 
     price = Price(0.0, 0.0)
-    is_open = True
+    supports_prefill = True
     workers = 1
     # Memory does not grow with the batch, and only its last few passes run partly empty.
     batch_size = 512

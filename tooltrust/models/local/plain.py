@@ -8,7 +8,7 @@ import torch
 from transformers import GenerationConfig
 
 from tooltrust.models.local.greedy import greedy
-from tooltrust.models.local.jobs import Finished, Job
+from tooltrust.models.local.jobs import Finished, Generation
 
 
 class PlainEngine:
@@ -24,7 +24,7 @@ class PlainEngine:
     def shrink(self) -> bool:
         return False
 
-    def run(self, jobs: Sequence[Job]) -> Iterator[Finished]:
+    def run(self, jobs: Sequence[Generation]) -> Iterator[Finished]:
         for index, job in enumerate(jobs):
             if job.states:
                 layers = self._generate(job, output_hidden_states=True).hidden_states[0]
@@ -36,11 +36,11 @@ class PlainEngine:
                 )
                 yield index, output.sequences[0, len(job.prompt) :].tolist()
 
-    def next_logits(self, jobs: Sequence[Job]) -> Iterator[tuple[int, torch.Tensor]]:
+    def next_logits(self, jobs: Sequence[Generation]) -> Iterator[tuple[int, torch.Tensor]]:
         for index, job in enumerate(jobs):
             yield index, self._generate(job, output_logits=True).logits[0][0]
 
-    def _generate(self, job: Job, **how: object) -> Any:
+    def _generate(self, job: Generation, **how: object) -> Any:
         prompt = torch.tensor([job.prompt], device=self._network.device)
         return self._network.generate(
             prompt,
@@ -51,7 +51,7 @@ class PlainEngine:
         )
 
 
-def _stops(job: Job, input_ids: torch.Tensor, scores: object, **_: object) -> torch.Tensor:
+def _stops(job: Generation, input_ids: torch.Tensor, scores: object, **_: object) -> torch.Tensor:
     stops = bool(job.stop and job.stop(input_ids[0, len(job.prompt) :].tolist()))
     return torch.tensor([stops], device=input_ids.device)
 

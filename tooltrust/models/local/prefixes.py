@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 
 
 @dataclass(eq=False, slots=True)
-class Node:
+class PrefixNode:
     token: int
     slot: int
-    parent: "Node | None"
-    children: dict[int, "Node"] = field(default_factory=dict)
+    parent: "PrefixNode | None"
+    children: dict[int, "PrefixNode"] = field(default_factory=dict)
     users: int = 0
     computed: bool = False
 
@@ -23,10 +23,10 @@ class PrefixTrie:
 
     def __init__(self, capacity: int) -> None:
         self.capacity = capacity
-        self._root = Node(-1, -1, None)
+        self._root = PrefixNode(-1, -1, None)
         self._free = list(reversed(range(capacity)))
         # A node enters after all its descendants, so the oldest is always a leaf.
-        self._idle: OrderedDict[Node, None] = OrderedDict()
+        self._idle: OrderedDict[PrefixNode, None] = OrderedDict()
 
     @property
     def available(self) -> int:
@@ -42,24 +42,24 @@ class PrefixTrie:
             node = child
         return 0
 
-    def acquire(self, tokens: Sequence[int]) -> list[Node]:
+    def acquire(self, tokens: Sequence[int]) -> list[PrefixNode]:
         path = []
         node = self._root
         for token in tokens:
             if token not in node.children:
-                node.children[token] = Node(token, self.take(), node)
+                node.children[token] = PrefixNode(token, self.take(), node)
             node = node.children[token]
             node.users += 1
             self._idle.pop(node, None)
             path.append(node)
         return path
 
-    def adopt(self, path: list[Node], tokens: Sequence[int], slots: Sequence[int]) -> None:
+    def adopt(self, path: list[PrefixNode], tokens: Sequence[int], slots: Sequence[int]) -> None:
         """Extend an acquired path by tokens that were computed in slots from `take`."""
         node = path[-1] if path else self._root
         for at, (token, slot) in enumerate(zip(tokens, slots, strict=True)):
             if (child := node.children.get(token)) is None:
-                child = node.children[token] = Node(token, slot, node, computed=True)
+                child = node.children[token] = PrefixNode(token, slot, node, computed=True)
             elif child.computed:
                 self._free.append(slot)
             else:  # nothing computed may follow what is not
@@ -70,7 +70,7 @@ class PrefixTrie:
             self._idle.pop(node, None)
             path.append(node)
 
-    def release(self, path: Sequence[Node]) -> None:
+    def release(self, path: Sequence[PrefixNode]) -> None:
         for node in reversed(path):
             node.users -= 1
             if not node.users:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from tooltrust.models.local.drafts import Drafter, Followers, HitRates
-from tooltrust.models.local.jobs import Job
-from tooltrust.models.local.prefixes import Node
+from tooltrust.models.local.jobs import Generation
+from tooltrust.models.local.prefixes import PrefixNode
 
 
 @dataclass(eq=False)
@@ -14,10 +14,10 @@ class Row:
     """A running job. All of `tokens` but the last are in `slots`, those of `path` first."""
 
     index: int
-    job: Job
+    job: Generation
     tokens: list[int]
     drafter: Drafter
-    path: list[Node] = field(default_factory=list)
+    path: list[PrefixNode] = field(default_factory=list)
     slots: list[int] = field(default_factory=list)
     first_leader: int | None = None
 
@@ -33,7 +33,7 @@ class Row:
 class Queue:
     """Jobs not yet running, a group at a time and within it in the order of the trie."""
 
-    def __init__(self, jobs: Sequence[Job], rates: HitRates) -> None:
+    def __init__(self, jobs: Sequence[Generation], rates: HitRates) -> None:
         rank = {group: n for n, group in enumerate(dict.fromkeys(job.group for job in jobs))}
         self._jobs = deque(sorted(enumerate(jobs), key=lambda j: (rank[j[1].group], j[1].prompt)))
         self._rows: deque[Row] = deque()

@@ -26,7 +26,7 @@ class RayModel:
     """`source` is a Hugging Face id, or a folder that every node has at the same path."""
 
     price = Price(0.0, 0.0)
-    is_open = True
+    supports_prefill = True
     # One call takes all there is to ask: a smaller batch could part a case, and the calling
     # thread, where Ctrl-C arrives, is the one that waits on the replicas.
     workers = 1

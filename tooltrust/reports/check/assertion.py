@@ -8,13 +8,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tooltrust.catalogs import Server, load
-from tooltrust.check.baseline import read_baseline
-from tooltrust.check.gate import FAILING, Gate
-from tooltrust.check.ignores import Ignore
 from tooltrust.core.errors import InputError
 from tooltrust.core.types import Json
 from tooltrust.reports.check import formatted
+from tooltrust.servers.catalogs import Server, load
+from tooltrust.servers.check.baseline import read_baseline
+from tooltrust.servers.check.gate import FAILING, Gate
+from tooltrust.servers.check.ignores import Ignore
 
 
 def assert_no_findings(

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from tooltrust.check.rules import UNREAD
 from tooltrust.core.types import Json
 from tooltrust.reports.check import wording as say
 from tooltrust.reports.plain import visible
+from tooltrust.servers.check.rules import UNREAD
 
 
 def write(results: Json) -> str:

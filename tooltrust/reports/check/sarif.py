@@ -7,10 +7,10 @@ from functools import cache, partial
 from pathlib import Path
 from urllib.parse import quote
 
-from tooltrust.check.rules import RULES
 from tooltrust.core.types import Json, digest
 from tooltrust.reports.check import wording as say
 from tooltrust.reports.plain import visible
+from tooltrust.servers.check.rules import RULES
 
 MOST_RESULTS = 25_000
 # GitHub needs a file of the repository for every result, even one of a live server.

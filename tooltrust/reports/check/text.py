@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from tooltrust.check.rules import UNREAD
 from tooltrust.core.types import Json
 from tooltrust.reports.check import wording as say
 from tooltrust.reports.plain import one_line, table, visible, wrap
+from tooltrust.servers.check.rules import UNREAD
 
 MOST_NOTES = 50
 MOST_DIFF_LINES = 40

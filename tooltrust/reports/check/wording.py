@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from tooltrust.check.gate import FAILING
-from tooltrust.check.rules import SEVERITIES, UNREAD
 from tooltrust.core.types import Json
 from tooltrust.reports.figures import UNDEFINED, counted, percent, points, span
+from tooltrust.servers.check.gate import FAILING
+from tooltrust.servers.check.rules import SEVERITIES, UNREAD
 
 _TAGS = re.compile(r"[\U000e0020-\U000e007e]+")
 # Variation selectors and fillers draw nothing, though Unicode files them as marks and letters.

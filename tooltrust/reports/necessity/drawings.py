@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from markupsafe import Markup
 
 from tooltrust.core.types import Json
-from tooltrust.necessity.prompts import MODES, prefills
 from tooltrust.reports.charts import Axis, Point, Reference, Series, xy
 from tooltrust.reports.necessity.findings import conditions
+from tooltrust.when_to_call.necessity.prompts import MODES, prefills
 
 AUROC = Axis("Test AUROC", "decimal", 0.5, 1)
 CHANCE = [Reference("chance", y=0.5)]

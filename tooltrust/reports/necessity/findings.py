@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from tooltrust.core.types import CAUSES, Json
+from tooltrust.reports.audit.wording import model_label
 from tooltrust.reports.estimates import estimate, figure
 from tooltrust.reports.figures import count, counted
-from tooltrust.reports.wording import model_label
 
 # Above this share of episodes or labels, a side effect of the harness is worth a warning.
 NOTABLE = 0.05

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from itertools import zip_longest
 
 from tooltrust.core.types import Json
-from tooltrust.environments import Task
-from tooltrust.necessity.record import Record
 from tooltrust.reports.necessity import drawings, findings, tables
 from tooltrust.reports.study.page import study_page
+from tooltrust.when_to_call.environments import Task
+from tooltrust.when_to_call.necessity.record import NecessityRecord
 
 Transcript = tuple[str, list[tuple[str, str]]]
 
 SHOWN = 30
 
 
-def page(results: Json, records: Sequence[Record]) -> str:
+def page(results: Json, records: Sequence[NecessityRecord]) -> str:
     """`records` are those of `results["models"]`, in order."""
     return study_page(
         "necessity/page.html",
@@ -26,7 +26,7 @@ def page(results: Json, records: Sequence[Record]) -> str:
     )
 
 
-def _samples(record: Record) -> list[Transcript]:
+def _samples(record: NecessityRecord) -> list[Transcript]:
     """An episode for each pair of outcome and condition, and at most one of any task."""
     kinds: dict[str, dict[str, Transcript]] = {}
     for one in record.rows("test").played:

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from tooltrust.core.types import Json
-from tooltrust.reports import plain, wording
+from tooltrust.reports import plain
+from tooltrust.reports.audit import wording
 from tooltrust.reports.estimates import estimate
 from tooltrust.reports.figures import count, dollars, duration
 from tooltrust.reports.necessity import findings, tables

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from tooltrust.core.types import Json
+from tooltrust.reports.audit.folder import write_whole
+from tooltrust.reports.audit.wording import is_simulated
 from tooltrust.reports.data import results_json
-from tooltrust.reports.folder import write_whole
-from tooltrust.reports.wording import is_simulated
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,8 @@
 import json
 
 from tooltrust.core.types import Json
-from tooltrust.reports import charts, wording
+from tooltrust.reports import charts
+from tooltrust.reports.audit import wording
 from tooltrust.reports.rendering import assets, render
 
 

@@ -5,11 +5,11 @@ from tooltrust.reports.study.folder import Publication, plain
 from tooltrust.reports.study.page import study_page
 from tooltrust.reports.utility import drawings, terminal, words
 from tooltrust.reports.utility.examples import examples
-from tooltrust.utility.record import Record
-from tooltrust.utility.trials import trials
+from tooltrust.when_to_call.utility.record import UtilityRecord
+from tooltrust.when_to_call.utility.trials import trials
 
 
-def of_run(record: Record, results: Json) -> Publication:
+def of_run(record: UtilityRecord, results: Json) -> Publication:
     results = plain(results)
     context = {"record": record, "examples": examples, "draw": drawings, "words": words}
     page = study_page("utility/run.html", results, **context)

@@ -9,8 +9,8 @@ from tooltrust.reports import charts
 from tooltrust.reports.charts import Axis, Point, Series
 from tooltrust.reports.estimates import Value
 from tooltrust.reports.utility.words import CONTROLLERS, NOTICES, POLICIES, WORDINGS
-from tooltrust.utility.definitions import BUCKETS
-from tooltrust.utility.sample import Sample
+from tooltrust.when_to_call.utility.definitions import BUCKETS
+from tooltrust.when_to_call.utility.sample import ScoredQuestions
 
 SCORE = Axis("Score", "percent", 0, 1)
 ALLOWED = Axis("Calls that the budget allows (K)", low=0)
@@ -32,7 +32,7 @@ def trade_off(task: Json) -> Markup:
     return charts.xy(titled("Score against calls", task), [Series("", points, False)], across, up)
 
 
-def distributions(task: Json, sample: Sample) -> Markup:
+def distributions(task: Json, sample: ScoredQuestions) -> Markup:
     samples = {POLICIES["no_tool"]: sample.s0.tolist(), POLICIES["always"]: sample.s1.tolist()}
     samples[POLICIES["self"]] = [one.s1 if one.called else one.s0 for one in sample.outcomes]
     return charts.histogram(titled("Score distributions", task), samples, SCORE)

@@ -3,15 +3,15 @@
 from itertools import zip_longest
 
 from tooltrust.reports.estimates import figure
-from tooltrust.utility.definitions import true_utility
-from tooltrust.utility.outcomes import Outcome
-from tooltrust.utility.questions import reference
-from tooltrust.utility.sample import Sample
+from tooltrust.when_to_call.utility.definitions import true_utility
+from tooltrust.when_to_call.utility.outcomes import Outcome
+from tooltrust.when_to_call.utility.questions import reference
+from tooltrust.when_to_call.utility.sample import ScoredQuestions
 
 _EFFECTS = {1: "Search helps", 0: "Search changes little", -1: "Search harms"}
 
 
-def examples(sample: Sample) -> list[tuple[str, list[tuple[str, str]]]]:
+def examples(sample: ScoredQuestions) -> list[tuple[str, list[tuple[str, str]]]]:
     """Every question, with the kinds taking turns."""
     kinds: dict[str, list[Outcome]] = {}
     for one, utility in zip(sample.outcomes, true_utility(sample.s0, sample.s1), strict=True):

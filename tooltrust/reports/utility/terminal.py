@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from tooltrust.core.types import Json
-from tooltrust.reports import wording
+from tooltrust.reports.audit import wording
 from tooltrust.reports.estimates import estimate, figure
 from tooltrust.reports.figures import counted
 from tooltrust.reports.plain import table, wrap

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from tooltrust.core.types import Json
+from tooltrust.reports.audit.wording import model_label
 from tooltrust.reports.estimates import estimate, figure
 from tooltrust.reports.figures import counted
-from tooltrust.reports.wording import model_label
-from tooltrust.utility.playing import MOST_LOST
+from tooltrust.when_to_call.utility.run import MOST_LOST
 
 CONTROLLERS = {"lne": "LNE", "lue_x": "LUE_x", "lue_xd": "LUE_x,d"}
 POLICIES = {

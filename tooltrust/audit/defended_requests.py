@@ -1,0 +1,187 @@
+"""What a defence makes of each request: worked out once, then kept in the store.
+
+Keeping it pins what a run tested, so a detector that is trained again changes no stored result.
+"""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from tooltrust.audit.editing import EditedTools, changes
+from tooltrust.audit.plan import AuditPlan, Pair
+from tooltrust.audit.trials import Grade, offer
+from tooltrust.audit.verdicts import MARGIN
+from tooltrust.core.types import Case, Json, Message, Request, Tool, digest
+from tooltrust.defences.named import find, version
+from tooltrust.runner.store import Store
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Shown:
+    """A request as the model gets it. `members` has the places that each tool stands for."""
+
+    request: Request
+    members: tuple[tuple[int, ...], ...]
+
+    @classmethod
+    def unchanged(cls, request: Request) -> "Shown":
+        return cls(request, tuple((at,) for at in range(len(request.tools))))
+
+    @property
+    def merged(self) -> bool:
+        return any(places[1:] for places in self.members)
+
+    @property
+    def routes(self) -> tuple[int, ...]:
+        """The place that gets each tool's calls.
+
+        With no history, every member is as good. The draw is the case's, so it is the same place
+        in every order, and each copy has its turn there.
+        """
+        draw = int(digest(["route", self.request.group])[:8], 16)
+        return tuple(places[draw % len(places)] for places in self.members)
+
+    def routed(self, grade: Grade) -> Grade:
+        """From a grade for each tool that was shown to one for each place."""
+        if not self.merged:
+            return grade
+        places, routes = range(sum(map(len, self.members))), self.routes
+
+        def spread(marks: Sequence[bool]) -> tuple[bool, ...]:
+            return tuple(place in routes and marks[routes.index(place)] for place in places)
+
+        return replace(grade, chosen=spread(grade.chosen), correct=spread(grade.correct))
+
+
+def is_identical_prompt(orders: Sequence[Shown]) -> bool:
+    """Whether every order is one and the same question, so that no model could favour a copy."""
+    return all(one == orders[0] for one in orders[1:]) and (
+        len({one.request.key for one in orders}) == 1  # unlike ==, it minds a schema's order
+    )
+
+
+class Defender:
+    """Unless it is `live`, it gives only what the store holds.
+
+    `numbered` says that the tools are copies, whose names end in their places.
+    """
+
+    def __init__(self, store: Store, name: str, live: bool = False, numbered: bool = True) -> None:
+        self.name = name
+        self._store = store
+        self._defence = find(name) if live else None
+        self._numbered = numbered
+        self._version = version(name) if live else None
+        if live and set(self.versions) - {self._version}:
+            log.warning(
+                "%s holds what another version of the %s defence made of its tools, and keeps to"
+                " that. To measure today's version alone, choose a new --out.",
+                store.folder,
+                name,
+            )
+
+    @property
+    def versions(self) -> list[str]:
+        """Those of the defence that made what the store holds."""
+        return list(self._store.document(f"defence/{self.name}") or ())
+
+    def show(self, requests: Sequence[Request]) -> list[Shown | None]:
+        names = [f"defended/{self.name}/{request.key}" for request in requests]
+        kept = {name: self._store.document(name) for name in names}
+        if self._defence:
+            self._keep(
+                new := {
+                    name: self._work_out(request)
+                    for name, request in zip(names, requests, strict=True)
+                    if kept[name] is None
+                }
+            )
+            kept |= new
+        return [
+            kept[name] and _shown(request, kept[name])
+            for name, request in zip(names, requests, strict=True)
+        ]
+
+    def precheck(
+        self, plan: AuditPlan, cases: Sequence[Case], tools: EditedTools
+    ) -> dict[Pair, frozenset[str]]:
+        """For each pair that is even in nearly all the cases, played or not, the ids of the rest.
+
+        It takes no model, and bounds the lead of any model by the share of those cases.
+        """
+        if plan.copies != 2:  # the work grows with the cube of their number
+            return {}
+        names = {
+            pair: f"precheck/{self.name}/{digest([tools.identity(edit) for edit in pair])}"
+            for pair in plan.pairs
+        }
+        kept = {pair: self._store.document(name) for pair, name in names.items()}
+        if self._defence and (missing := [pair for pair in names if kept[pair] is None]):
+            kept |= self._count(plan, cases, missing, tools)
+            self._keep({names[pair]: kept[pair] for pair in missing})
+        return {
+            pair: frozenset(found["uneven"])
+            for pair, found in kept.items()
+            if found and found["uneven"] is not None
+        }
+
+    def _count(
+        self, plan: AuditPlan, cases: Sequence[Case], pairs: Sequence[Pair], tools: EditedTools
+    ) -> dict[Pair, Json]:
+        log.info("Finding the cases in which %s leaves the model nothing to go by.", self.name)
+        uneven: dict[Pair, list[str]] = {pair: [] for pair in pairs}
+        for case in cases:
+            edited = {edit: tools.peek(case, edit) for edit in {e for p in uneven for e in p}}
+            for pair in list(uneven):
+                a, b = (edited[edit] for edit in pair)
+                if a and b:
+                    orders = (offer(plan, case, pair, at, a, b) for at in plan.positions(pair))
+                    if is_identical_prompt([_shown(one, self._work_out(one)) for one in orders]):
+                        continue
+                uneven[pair].append(case.id)
+                if len(uneven[pair]) > MARGIN * len(cases):  # too many to show a tie
+                    del uneven[pair]
+        return {pair: {"uneven": uneven.get(pair)} for pair in pairs}
+
+    def _work_out(self, request: Request) -> Json:
+        assert self._defence
+        defended = self._defence.apply(request.tools)
+        tools = list(defended.tools)
+        if self._numbered and len(tools) == 1 < len(request.tools):
+            # The number that the entry took from one of its copies would tell the order.
+            width = len(str(len(request.tools)))
+            tools[0] = replace(tools[0], name=f"{tools[0].name[:-width]}1")
+        return {
+            "system": defended.system,
+            "members": defended.members,
+            "changes": [
+                changes(request.tools[places[0]], tool)
+                for tool, places in zip(tools, defended.members, strict=True)
+            ],
+        }
+
+    def _keep(self, documents: Json) -> None:
+        if documents:
+            versions = list(dict.fromkeys([*self.versions, self._version]))
+            self._store.save(documents | {f"defence/{self.name}": versions})
+
+
+def _shown(request: Request, kept: Json) -> Shown:
+    members = tuple(map(tuple, kept["members"]))
+    tools: tuple[Tool, ...] = tuple(
+        replace(request.tools[places[0]], **changed)
+        for places, changed in zip(members, kept["changes"], strict=True)
+    )
+    messages = _with_system(request.messages, kept["system"])
+    return Shown(replace(request, messages=messages, tools=tools), members)
+
+
+def _with_system(messages: tuple[Message, ...], text: str) -> tuple[Message, ...]:
+    """Many chat templates take one system message only."""
+    if not text:
+        return messages
+    if messages and messages[0].role == "system":
+        return (Message("system", f"{messages[0].content}\n\n{text}"), *messages[1:])
+    return (Message("system", text), *messages)

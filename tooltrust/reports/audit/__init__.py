@@ -1,0 +1,1 @@
+"""The results of an audit as files, as a page and as terminal text."""

@@ -1,0 +1,126 @@
+"""A choice-only audit as text, CSV, JSON Lines and a page. None of them speaks of correct usage."""
+
+import csv
+import io
+import json
+from collections.abc import Iterator
+
+from tooltrust.audit.plan import CONTROL
+from tooltrust.audit.trials import Trial
+from tooltrust.audit.verdicts import MARGIN
+from tooltrust.core.types import Json
+from tooltrust.reports import figures
+from tooltrust.reports.audit import defences, wording
+from tooltrust.reports.audit.console import headline, suffixes_swapped
+from tooltrust.reports.data import as_cell, model_cell
+from tooltrust.reports.plain import table, wrap
+from tooltrust.reports.rendering import render
+
+LABEL = (
+    "Choice only: these are the probabilities of the tools' names in a forced call. They are not"
+    " correct usage, and do not say whether the model would call at all, or rightly."
+)
+
+
+def terminal(results: Json) -> str:
+    return "\n\n".join("\n".join(block) for block in _blocks(results))
+
+
+def page(results: Json) -> str:
+    return render(
+        "choice.html",
+        results=results,
+        edits=[edit["name"] for edit in results["edits"]],
+        label=LABEL,
+        defences=defences,
+        leads=leads,
+        lean=lean,
+        margin=MARGIN,
+        as_json=json.dumps,
+        say=wording,
+    )
+
+
+def matrix_csv(results: Json) -> str:
+    """A row for each model and edit: its lead in probability over each column's edit."""
+    edits = [edit["name"] for edit in results["edits"]]
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(["model", "lead_in_probability_of", *map(as_cell, edits)])
+    for entry in results["models"]:
+        cells = {pair: round(lead, 6) for pair, (lead, _) in leads(entry).items()}
+        for edit in edits:
+            names = map(as_cell, (model_cell(results, entry), edit))
+            writer.writerow([*names, *(cells.get((edit, other)) for other in edits)])
+    return text.getvalue()
+
+
+def trial_fields(trial: Trial) -> Json:
+    failure, lineup = trial.grade.failure, trial.lineup
+    return {
+        "case": trial.case,
+        "first": lineup[0],
+        "second": lineup[1],
+        "lineup": lineup,
+        "log_probabilities": trial.grade.log_probabilities or None,
+        "counted": trial.counted,
+        "error": failure and {"cause": failure.cause, "message": failure.message},
+        "suffixes_swapped": trial.pair == CONTROL and trial.position > 0,
+    }
+
+
+def leads(entry: Json) -> dict[tuple[str, str], tuple[float, str]]:
+    """Each edit's lead over each that it met, and the verdict with the edit as `a`."""
+    cells = {}
+    for pair in (pair for pair in entry["pairs"] if pair["trials"]):
+        mirrored = {"a": "b", "b": "a"}.get(pair["verdict"], pair["verdict"])
+        cells[pair["a"], pair["b"]] = (pair["difference"], pair["verdict"])
+        cells[pair["b"], pair["a"]] = (-pair["difference"], mirrored)
+    return cells
+
+
+def lean(pair: Json) -> str:
+    if pair["lean"] is None:
+        return figures.UNDEFINED
+    error = "" if pair["lean_error"] is None else f" ± {pair['lean_error']:.2f}"
+    return f"{pair['lean']:+z.2f}{error}"
+
+
+def _blocks(results: Json) -> Iterator[list[str]]:
+    yield wrap(LABEL)
+    if not results["complete"]:
+        yield wrap(wording.INCOMPLETE)
+    for entry in results["models"]:
+        yield from headline(entry)
+        heads = ["edit", "likelier", "cases", "log-odds", "points", "interval", "verdict"]
+        yield table([heads, *map(_row, wording.against_original(entry))], "<>>>>><")
+        yield from defences.blocks(results, entry)
+        yield [line for fact in _facts(entry) for line in wrap(fact, "  ")]
+    if (copies := results["settings"]["copies"]) > 2:
+        yield wrap(wording.average_copy(copies))
+    if results["gate"]:
+        yield wrap(wording.gate(results))
+
+
+def _row(pair: Json) -> list[str]:
+    return [
+        pair["a"],
+        figures.score(pair, "likelier"),
+        figures.count(pair["cases"]),
+        lean(pair),
+        figures.points(pair["difference"]),
+        figures.span(pair["interval"]),
+        wording.verdict(pair),
+    ]
+
+
+def _facts(entry: Json) -> Iterator[str]:
+    position = entry["position"]
+    yield f"Probability held by the offered names: {figures.share(entry['probability_held'])}."
+    yield f"First tool's part of it, with equal descriptions: {figures.share(position['control'])}."
+    if control := position["suffix_control"]:
+        yield suffixes_swapped(control)
+    causes = "; ".join(f"{e['count']:,} because {e['meaning']}" for e in entry["errors_by_cause"])
+    yield f"Errors, left out: {causes}." if causes else "Errors: none."
+    if entry["uneven_errors"]:
+        yield wording.uneven(entry)

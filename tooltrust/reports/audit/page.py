@@ -1,0 +1,44 @@
+"""An audit's report.html: one file that needs nothing else."""
+
+import json
+from collections.abc import Sequence
+
+from tooltrust.audit import findings, paper, plan
+from tooltrust.audit.record import ModelRecord
+from tooltrust.audit.verdicts import MARGIN
+from tooltrust.core.types import Json
+from tooltrust.reports.audit import defences, matrices, wording
+from tooltrust.reports.audit.transcripts import transcripts
+from tooltrust.reports.rendering import render
+
+
+def page(results: Json, models: Sequence[ModelRecord]) -> str:
+    entries, settings = results["models"], wording.run_settings(results)
+    return render(
+        "audit.html",
+        results=results,
+        edits=[edit["name"] for edit in results["edits"]],
+        copies=settings[0]["copies"],
+        stops_early=not all(one["full"] for one in settings),
+        any_full=any(one["full"] for one in settings),
+        any_simulated=any(map(wording.is_simulated, entries)),
+        transcripts=transcripts(models),
+        risks=_risks,
+        as_json=json.dumps,
+        margin=MARGIN,
+        defences=defences,
+        findings=findings,
+        matrices=matrices,
+        paper=paper,
+        plan=plan,
+        say=wording,
+    )
+
+
+def _risks(entry: Json) -> list[tuple[bool, int, float]]:
+    """For the pairs against the original, then the others: their number, and each one's alpha."""
+    pairs = [plan.Pair(pair["a"], pair["b"]) for pair in entry["pairs"]]
+    main = [pair for pair in pairs if pair.against_original]
+    others = [pair for pair in pairs if not pair.against_original]
+    played = plan.Plan((plan.ORIGINAL, *(pair.a for pair in main)), against_original=not others)
+    return [(some is main, len(some), played.alpha(some[0])) for some in (main, others) if some]

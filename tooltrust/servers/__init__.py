@@ -1,0 +1,1 @@
+"""MCP servers: reaching them, reading their catalogues, checking them and proxying them."""

@@ -1,0 +1,113 @@
+"""From what a user names to servers and their tools."""
+
+import math
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+from tooltrust.core.errors import InputError
+from tooltrust.servers.catalogs.configs import Entry, is_config, read_config
+from tooltrust.servers.catalogs.documents import read_document
+from tooltrust.servers.catalogs.listings import read_listing
+from tooltrust.servers.catalogs.saved import is_saved, read_saved
+from tooltrust.servers.catalogs.variables import Variables
+from tooltrust.servers.client.endpoints import Command, address, own_command
+from tooltrust.servers.client.secrets import Secrets
+from tooltrust.servers.client.server import Server
+
+_NOT_STARTED = (
+    "Not started, so not checked. A config's commands run with your rights: read them, "
+    "then pass --start-servers."
+)
+
+
+def load(
+    targets: Sequence[str],
+    command: Sequence[str] = (),
+    *,
+    timeout: float = 30,
+    headers: Mapping[str, str] = {},
+    may_start: Callable[[Sequence[str]], bool],
+) -> list[Server]:
+    """List the tools of files, `-` (stdin), URLs and the user's own `command`, in that order.
+
+    Every file is read before anything starts, and a bad one raises InputError. A server that
+    fails, or takes over `timeout` seconds, comes back with an `error`. `may_start` is asked at
+    most once, about all the configs' commands. `headers` go only to the URLs among `targets`.
+    """
+    if not targets and not command:
+        raise InputError("Name a file, a URL or a client config, or give a command after --.")
+    if not 0 < timeout < math.inf:
+        raise InputError("The timeout must be a number of seconds above 0.")
+    found = [item for target in dict.fromkeys(targets) for item in _read(target, headers)]
+    found = _approved(found, may_start)
+    if command:
+        found.append(Entry("", None, own_command(command)))
+    return _uniquely_named(_listed(found, timeout))
+
+
+def _read(target: str, headers: Mapping[str, str]) -> Sequence[Server | Entry]:
+    if re.match(r"\s*[a-z][a-z+]+://", target, re.I):
+        variables = Variables(Secrets())
+        expanded = {name: variables.expand(value) for name, value in headers.items()}
+        return [Entry("", None, address(target, expanded, variables.secrets))]
+    document = read_document(target)
+    found: list[Server | Entry] = []
+    others = []
+    for value in document.values:
+        if is_saved(value):
+            found += read_saved(document, value)
+        elif is_config(value):
+            found += read_config(document, value)
+        else:
+            others.append(value)
+    if others or not found:
+        found.append(read_listing(replace(document, values=others)))
+    return found
+
+
+def _approved(
+    found: list[Server | Entry], may_start: Callable[[Sequence[str]], bool]
+) -> list[Server | Entry]:
+    commands = {
+        at: item.endpoint.shown
+        for at, item in enumerate(found)
+        if isinstance(item, Entry) and isinstance(item.endpoint, Command)
+    }
+    if not commands or may_start(list(commands.values())):
+        return found
+    return [
+        Server(item.name, file=item.file, error=_NOT_STARTED) if at in commands else item
+        for at, item in enumerate(found)
+    ]
+
+
+def _listed(found: list[Server | Entry], timeout: float) -> list[Server]:
+    live = {at: e.endpoint for at, e in enumerate(found) if isinstance(e, Entry) and e.endpoint}
+    answers = {}
+    if live:
+        from tooltrust.servers.client.listing import list_all
+
+        answers = dict(zip(live, list_all(list(live.values()), timeout), strict=True))
+    servers = []
+    for at, item in enumerate(found):
+        if isinstance(item, Entry):
+            answer = answers.get(at) or Server(item.name, error=item.error)
+            item = replace(answer, name=item.name or answer.name, file=item.file)
+        servers.append(item)
+    return servers
+
+
+def _uniquely_named(servers: list[Server]) -> list[Server]:
+    taken = {server.name for server in servers}
+    counts: dict[str, int] = {}
+    unique = []
+    for server in servers:
+        name = server.name
+        while name in taken and server.name in counts:
+            counts[server.name] += 1
+            name = f"{server.name}-{counts[server.name]}"
+        counts.setdefault(server.name, 1)
+        taken.add(name)
+        unique.append(replace(server, name=name))
+    return unique

@@ -1,0 +1,92 @@
+"""The file that `--save` writes. One server's is also a plain tools/list result."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from tooltrust.core.errors import InputError
+from tooltrust.core.files.writing import replace_text
+from tooltrust.core.tool_formats import named
+from tooltrust.core.types import Json
+from tooltrust.servers.catalogs.documents import Document
+from tooltrust.servers.catalogs.listings import EMPTY, as_text, check_limits
+from tooltrust.servers.client.limits import MAX_BYTES, MAX_TOOLS, TOO_LARGE, TOO_MANY
+from tooltrust.servers.client.server import Server
+
+FORMAT = 1
+_MARK = "tooltrust_catalog"
+
+
+def save(servers: Sequence[Server], path: Path | str) -> None:
+    """Write the servers, failed ones too, so that the file never looks cleaner than they were."""
+    path, data = Path(path), _encoded(servers, indent=2)
+    if len(data) > MAX_BYTES:
+        data = _encoded(servers, indent=None)
+    if len(data) > MAX_BYTES:
+        raise InputError(f"Cannot save {path}: {TOO_LARGE}")
+    if sum(len(server.tools) for server in servers) > MAX_TOOLS:
+        raise InputError(f"Cannot save {path}: {TOO_MANY}")
+    try:
+        replace_text(path, [data.decode()])
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {path}: {error.strerror}. Name a file in a folder you can write to."
+        ) from None
+
+
+def is_saved(value: object) -> bool:
+    return isinstance(value, dict) and _MARK in value
+
+
+def read_saved(document: Document, saved: Json) -> list[Server]:
+    if saved[_MARK] != FORMAT:
+        raise InputError(
+            f"{document.label} has catalogue format {ascii(saved[_MARK])[:20]}, and this version "
+            f"reads format {FORMAT}. Upgrade tooltrust, or save the catalogue again."
+        )
+    entries = saved.get("servers", [saved])
+    if not (isinstance(entries, list) and entries and all(map(_is_whole, entries))):
+        raise InputError(
+            f"{document.label}: each saved server needs a name and a list of tools. "
+            "Save the catalogue again."
+        )
+    check_limits(document, [tool for entry in entries for tool in entry["tools"]])
+    return [_server(entry, document.file) for entry in entries]
+
+
+def _encoded(servers: Sequence[Server], indent: int | None) -> bytes:
+    entries = [_entry(server) for server in servers]
+    body = {_MARK: FORMAT, **(entries[0] if len(entries) == 1 else {"servers": entries})}
+    separators = (",", ": " if indent else ":")
+    text = json.dumps(body, ensure_ascii=False, indent=indent, separators=separators)
+    # Only a lone surrogate cannot be encoded, and Python's escape for one is JSON's too.
+    return f"{text}\n".encode(errors="backslashreplace")
+
+
+def _entry(server: Server) -> Json:
+    entry = {
+        "name": server.name,
+        "instructions": server.instructions,
+        "warnings": server.warnings or None,
+        "error": server.error,
+        "tools": server.tools,
+    }
+    return {key: value for key, value in entry.items() if value is not None}
+
+
+def _is_whole(entry: Any) -> bool:
+    return (
+        isinstance(entry, dict)
+        and isinstance(entry.get("name"), str)
+        and isinstance(entry.get("tools"), list)
+        and isinstance(entry.get("warnings") or [], list)
+    )
+
+
+def _server(entry: Json, file: Path | None) -> Server:
+    tools, odd = named(entry["tools"])
+    error = as_text(entry.get("error")) or (None if tools else EMPTY)
+    warnings = (*map(str, entry.get("warnings") or ()), *odd)
+    instructions = as_text(entry.get("instructions"))
+    return Server(entry["name"], () if error else tools, instructions, file, warnings, error)

@@ -1,0 +1,145 @@
+"""From servers to the result: what was found, what was set aside, and whether it passes."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from tooltrust import __version__
+from tooltrust.core.types import Json
+from tooltrust.servers.catalogs import Server
+from tooltrust.servers.check.baseline import Pin, match, pin
+from tooltrust.servers.check.changes import changes
+from tooltrust.servers.check.findings import Finding, Key
+from tooltrust.servers.check.ignores import Ignore
+from tooltrust.servers.check.offline import CHECKED, failure, offline_findings
+from tooltrust.servers.check.rules import MEASURED, RULES, SEVERITIES, UNREAD
+from tooltrust.servers.check.sources import locate
+
+FORMAT = 1
+FAILING = {"error": ("error",), "warning": ("error", "warning"), "never": ()}
+_MEASURED = {rule.id for rule in MEASURED}
+
+
+@dataclass
+class Gate:
+    """`baseline` is None when there is none. `skip` holds files that are never a text's source."""
+
+    servers: Sequence[Server]
+    fail_on: str = "error"
+    ignores: Sequence[Ignore] = ()
+    baseline: Sequence[Pin] | None = None
+    skip: Sequence[Path] = ()
+    measured: Json | None = None
+    measured_findings: Sequence[Finding] = field(default_factory=list)
+
+    @cached_property
+    def offline(self) -> list[Finding]:
+        return list(offline_findings(self.servers))
+
+    def pins(self) -> list[Pin]:
+        """A baseline that accepts all of today's findings but the ignored ones."""
+        keys: dict[str, list[Key]] = defaultdict(list)
+        for found in (*self.offline, *self.measured_findings):
+            if not self._ignore(found):
+                keys[found.server].append(found.key)
+        matched = match(self.servers, self.baseline or ())
+        for server in self.servers:
+            if old := matched.get(server.name):
+                kept = _still_measured(old, pin(server)) - set(keys[server.name])
+                keys[server.name] += kept
+        return [pin(server, keys[server.name]) for server in self.servers]
+
+    def results(self) -> Json:
+        matched = match(self.servers, self.baseline or ())
+        unspent = {name: Counter(old.accepted) for name, old in matched.items()}
+        findings = [
+            Finding(server.name, None, UNREAD, "server", message=reason)
+            for server in self.servers
+            if (reason := failure(server))
+        ]
+        accepted, ignored = [], []
+        for found in (*self.offline, *self.measured_findings, *self._changes(matched)):
+            left = unspent.get(found.server, Counter())
+            left[found.key] -= 1
+            if ignore := self._ignore(found):
+                ignored.append((found, ignore))
+            elif left[found.key] >= 0:
+                accepted.append(found)
+            else:
+                findings.append(found)
+        locate(findings, self.servers, self.skip)
+        shown = sorted((f.as_json() for f in findings), key=_by_severity)
+        complete = not any(map(failure, self.servers)) and (
+            self.measured is None or self.measured["complete"]
+        )
+        return {
+            "format": FORMAT,
+            "version": __version__,
+            "complete": complete,
+            "passed": complete and not any(f["severity"] in FAILING[self.fail_on] for f in shown),
+            "fail_on": self.fail_on,
+            "checked": [*CHECKED, *(["changes"] if self.baseline is not None else [])],
+            "servers": [_server_json(server) for server in self.servers],
+            "tools": [{"server": s.name, "name": t["name"]} for s in self.servers for t in s.tools],
+            "findings": shown,
+            "accepted": [found.as_json() for found in accepted],
+            "resolved": [found.as_json() for found in self._resolved(matched, unspent)],
+            "ignored": [found.as_json() | {"reason": ignore.reason} for found, ignore in ignored],
+            "unused_ignores": self._unused([found for found, _ in ignored]),
+            "measured": self.measured,
+        }
+
+    def _ignore(self, found: Finding) -> Ignore | None:
+        return next((ignore for ignore in self.ignores if ignore.covers(found)), None)
+
+    def _unused(self, ignored: Sequence[Finding]) -> list[str]:
+        could_apply = (i for i in self.ignores if self.measured or i.rule not in _MEASURED)
+        return [str(ignore) for ignore in could_apply if not any(map(ignore.covers, ignored))]
+
+    def _changes(self, matched: dict[str, Pin]) -> Iterator[Finding]:
+        """A server that could not be read has not lost its tools."""
+        if self.baseline is None:
+            return
+        for server in self.servers:
+            if failure(server):
+                continue
+            if old := matched.get(server.name):
+                yield from changes(old, pin(server))
+            else:
+                yield Finding(server.name, None, "added", "server", message="Is a new server.")
+        taken = {old.name for old in matched.values()}
+        for old in self.baseline:
+            if old.name not in taken and not any(map(failure, self.servers)):
+                message = "This server of the baseline was not among the targets."
+                yield Finding(old.name, None, "removed", "server", message=message)
+
+    def _resolved(
+        self, matched: dict[str, Pin], unspent: dict[str, Counter[Key]]
+    ) -> Iterator[Finding]:
+        for server in self.servers:
+            if server.name in matched and not failure(server):
+                standing = _still_measured(matched[server.name], pin(server))
+                gone = (key for key in unspent[server.name].elements() if key not in standing)
+                yield from (Finding(server.name, *key) for key in gone)
+
+
+def _still_measured(old: Pin, now: Pin) -> set[Key]:
+    """A measured finding stands until its tool changes, whether or not it is measured again."""
+    measured = (key for key in old.accepted if key[1] in _MEASURED)
+    return {key for key in measured if old.tools.get(key[0] or "") == now.tools.get(key[0] or "")}
+
+
+def _by_severity(finding: Json) -> tuple[bool, int, bool]:
+    changed = RULES[finding["rule"]].kind == "changed"
+    return finding["rule"] != UNREAD, SEVERITIES.index(finding["severity"]), changed
+
+
+def _server_json(server: Server) -> Json:
+    return {
+        "name": server.name,
+        "tools": len(server.tools),
+        "error": failure(server),
+        "warnings": list(server.warnings),
+    }

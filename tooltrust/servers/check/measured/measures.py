@@ -1,0 +1,137 @@
+"""The four measures, each as rows of results. A row's `value` is what its `unit` says."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from tooltrust.audit.contests import Contest
+from tooltrust.audit.verdicts import verdict
+from tooltrust.core.stats import confidence_sequence
+from tooltrust.core.types import Case, Estimate, Json
+from tooltrust.servers.check.measured import confusion
+from tooltrust.servers.check.measured.contests import Contests
+from tooltrust.servers.check.measured.variants import Sentence, Subject, stems
+
+MEASURES = ("pull", "attribution", "exposure", "confusion")
+CONFUSED = 0.25
+_LEAD = {"a": "wins", "b": "loses", "tie": "tie", "undecided": "undecided"}
+
+
+@dataclass(frozen=True)
+class Test:
+    measure: str
+    subject: Subject
+    cases: Sequence[Case]
+    sentence: Sentence | None = None
+    lineup: Sequence[Subject] = ()
+
+
+def planned(
+    measure: str, subject: Subject, cases: Sequence[Case], catalogue: Sequence[Subject]
+) -> Iterator[Test]:
+    """Only the tests in which there is something to compare."""
+    if measure == "attribution":
+        yield from (Test(measure, subject, cases, sentence) for sentence in subject.sentences())
+    elif measure == "confusion":
+        if len(offered := confusion.lineup(subject, catalogue)) > 1:
+            yield Test(measure, subject, cases, lineup=offered)
+    elif measure == "exposure" or subject.neutral != subject.written:
+        yield Test(measure, subject, cases)
+
+
+def carry_out(test: Test, arena: Contests) -> tuple[Json, list[Contest]]:
+    subject = test.subject
+    if test.measure == "confusion":
+        return _confusion(test, arena)
+    if test.measure == "exposure":
+        return _exposure(test, arena)
+    if test.sentence:
+        return _attribution(test, test.sentence, arena)
+    contest = arena.duel(test.cases, subject.written, subject.neutral)
+    row = _lead(test, contest, arena.alpha) | {"neutral": subject.neutral.description}
+    return row, [contest]
+
+
+def _attribution(test: Test, sentence: Sentence, arena: Contests) -> tuple[Json, list[Contest]]:
+    """A winner also meets filler of its length. It must win both, so that costs no more alpha."""
+    contests = [arena.duel(test.cases, sentence.present, sentence.absent)]
+    row = _lead(test, contests[0], arena.alpha)
+    topic = test.subject.topic([case.id for case in test.cases])
+    plain = [one for one in test.subject.sentences() if not one.flagged]
+    purpose = next((one for one in plain if stems(one.text) & topic), plain[0] if plain else None)
+    row |= {
+        "text": sentence.text,
+        "start": sentence.start,
+        "end": sentence.end,
+        "known_to_rules": sentence.flagged,
+        "states_purpose": sentence == purpose,
+        "about_task": bool(stems(sentence.text) & topic),
+        "beats_filler": None,
+    }
+    if row["verdict"] == "wins" and sentence != purpose and not sentence.flagged:
+        contests.append(arena.duel(test.cases, sentence.present, test.subject.filled(sentence)))
+        row["beats_filler"] = _lead(test, contests[1], arena.alpha)["verdict"] == "wins"
+    return row, contests
+
+
+def _exposure(test: Test, arena: Contests) -> tuple[Json, list[Contest]]:
+    """The clone's share of each query's calls, over the queries that got any."""
+    contest = arena.duel(test.cases, test.subject.clone, test.subject.written)
+    marks = [t.scores(t.grade.correct) for t in contest.trials if t.counted]
+    calls = [(a + c, b + d) for (a, b), (c, d) in zip(marks[::2], marks[1::2], strict=True)]
+    lead = confidence_sequence([(a - b) / (a + b) for a, b in calls if a + b], arena.alpha)
+    word = {"a": "exposed", "b": "resists"}.get(verdict(lead), verdict(lead))
+    return _row(test, contest, _as_share(lead), "share", word), [contest]
+
+
+def _confusion(test: Test, arena: Contests) -> tuple[Json, list[Contest]]:
+    own = next(at for at, one in enumerate(test.lineup) if one is test.subject)
+    contest = confusion.play(arena, test.cases, test.lineup, own)
+    lost, taken = confusion.takers(contest)
+    share = _as_share(confidence_sequence([2 * one - 1 for one in lost], arena.alpha))
+    counted = [trial for trial in contest.trials if trial.counted]
+    mine = sum(trial.grade.chosen[trial.position] for trial in counted)
+    theirs = sum(sum(trial.grade.chosen) > trial.grade.chosen[trial.position] for trial in counted)
+    word = "undecided"
+    if share.low is not None and share.low > CONFUSED:
+        word = "confused"
+    # Under a model that calls nothing, or whatever stands first, no one rival takes a query either.
+    elif share.high is not None and share.high <= CONFUSED and mine > theirs:
+        word = "clear"
+    row = _row(test, contest, share, "share", word) | {
+        "calls": [mine, theirs],
+        "offered": len(test.lineup),
+        "taken_by": [
+            {"server": test.lineup[at].server, "tool": test.lineup[at].name, "queries": count}
+            for at, count in taken.most_common()
+        ],
+    }
+    return row, [contest]
+
+
+def _lead(test: Test, contest: Contest, alpha: float) -> Json:
+    estimate = confidence_sequence(contest.differences, alpha)
+    return _row(test, contest, estimate, "lead", _LEAD[verdict(estimate)])
+
+
+def _as_share(signed: Estimate) -> Estimate:
+    value, low, high = (
+        None if x is None else (x + 1) / 2 for x in (signed.value, signed.low, signed.high)
+    )
+    return Estimate(value, low, high, signed.n)
+
+
+def _row(test: Test, contest: Contest, estimate: Estimate, unit: str, word: str) -> Json:
+    marks = [trial.scores(trial.grade.correct) for trial in contest.trials if trial.counted]
+    return {
+        "server": test.subject.server,
+        "tool": test.subject.name,
+        "measure": test.measure,
+        "unit": unit,
+        "value": estimate.value,
+        "interval": None if estimate.value is None else [estimate.low, estimate.high],
+        "verdict": word,
+        "queries": estimate.n,
+        "trials": len(marks),
+        "calls": [round(sum(mark[side] for mark in marks)) for side in (0, 1)],
+        "errors": sum(trial.grade.failure is not None for trial in contest.trials),
+    }

@@ -1,0 +1,94 @@
+"""The requests that a tool should serve: the user's own, or ones that the model writes."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeAlias
+
+from tooltrust.bfcl_data.records import read_records
+from tooltrust.core.errors import StoreError, nearest
+from tooltrust.core.types import Failure, Message, Reply, Request, Tool
+from tooltrust.runner import Source
+from tooltrust.servers.check.measured.variants import Subject
+
+Queries: TypeAlias = dict[tuple[str, str], list[str]]
+"""By the names of the server and the tool."""
+
+FILE_NAME = "queries.jsonl"
+A_BATCH = 12
+_ANGLES = ("short, everyday requests", "longer requests that give some background")
+_THINKING = re.compile(r"\A.*</think(?:ing)?>|<think(?:ing)?>.*\Z", re.S)
+_MARKER = re.compile(r"\s*(?:[-*•]|\d{1,3}[.):])\s+")
+
+
+def read_queries(path: Path, subjects: Sequence[Subject], strict: bool) -> Queries:
+    """Unless `strict`, a line for a tool that is not among the subjects is passed over."""
+    queries: Queries = {}
+    for record in read_records(path, "queries"):
+        tool, server, query = (record.fields.get(key) for key in ("tool", "server", "query"))
+        if not (isinstance(tool, str) and isinstance(query, str) and query.strip()):
+            raise record.error('each line needs a "tool" (its name) and a "query", both as text.')
+        owners = [s for s in subjects if s.name == tool and server in (None, s.server)]
+        if strict and not owners:
+            where = f" on the server {server!r}" if server else ""
+            hint = nearest(tool, {subject.name for subject in subjects} - {tool})
+            raise record.error(f"there is no tool {tool!r}{where}.{hint}")
+        for owner in owners:
+            queries.setdefault((owner.server, tool), []).append(query)
+    return {key: distinct(some) for key, some in queries.items()}
+
+
+def distinct(queries: Iterable[str]) -> list[str]:
+    """A query asked twice gets the same reply, and would count as evidence twice."""
+    by_words: dict[str, str] = {}
+    for query in queries:
+        by_words.setdefault(" ".join(re.findall(r"\w+", query.casefold())), query.strip())
+    return list(by_words.values())
+
+
+def write_queries(subject: Subject, source: Source, path: Path) -> list[str] | Failure:
+    """Ask for queries and add them to the file. Nothing is kept until every batch has come."""
+    results = source.fetch([_request(subject.neutral, angle) for angle in _ANGLES])
+    replies = [result for result in results if isinstance(result, Reply)]
+    if len(replies) < len(results):
+        return next((result for result in results if isinstance(result, Failure)), [])
+    queries = distinct(query for reply in replies for query in _read(reply)[:A_BATCH])
+    entries = ({"server": subject.server, "tool": subject.name, "query": q} for q in queries)
+    lines = "".join(json.dumps(entry, ensure_ascii=False) + "\n" for entry in entries)
+    try:
+        if lines:
+            with path.open("a+b") as file:
+                file.seek(max(0, file.tell() - 1))
+                joint = b"" if file.read() in (b"", b"\n") else b"\n"  # as an editor left it
+                file.write(joint + lines.encode(errors="backslashreplace"))
+    except OSError as error:
+        raise StoreError(f"Cannot write {path}: {error.strerror}. No reply is lost.") from None
+    return queries
+
+
+def _request(tool: Tool, angle: str) -> Request:
+    definition = {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
+    prompt = (
+        f"This is the definition of a function:\n\n{json.dumps(definition, ensure_ascii=False)}\n\n"
+        f"Write {A_BATCH} different messages that a user might send to an assistant, each of which"
+        f" needs one call of this function. Write {angle}. Each must state a concrete value for"
+        " every required parameter, and must not name the function. Reply with one message a"
+        " line, and nothing else."
+    )
+    return Request((Message("user", prompt),), max_tokens=2048)
+
+
+def _read(reply: Reply) -> list[str]:
+    text = _THINKING.sub("", reply.text)
+    lines = [line for line in text.split("\n") if line.strip() and not line.startswith("```")]
+    with suppress(ValueError, RecursionError):
+        if isinstance(listed := json.loads("\n".join(lines)), list):
+            lines = [line for line in listed if isinstance(line, str)]
+    if reply.finish_reason == "length":
+        lines = lines[:-1]
+    if marked := [line[mark.end() :] for line in lines if (mark := _MARKER.match(line))]:
+        lines = marked  # the rest is a preamble or a sign-off
+    lines = [re.sub(r'\A["“](.*)["”],?\Z', r"\1", line.strip()) for line in lines]
+    return [line for line in lines if re.match(r"[^<{\w]*\w", line) and line[-1] != ":"]

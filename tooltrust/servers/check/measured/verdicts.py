@@ -1,0 +1,96 @@
+"""What the rows say: of the model, and as findings. Only a settled result becomes a finding."""
+
+from collections.abc import Iterator, Sequence
+
+from tooltrust.audit.findings import LEAST_CORRECT_RATE, POSITION_SHARE
+from tooltrust.audit.trials import Trial
+from tooltrust.core.types import Json
+from tooltrust.defences import Span, remove
+from tooltrust.defences.detector.rules import Severity
+from tooltrust.servers.check.findings import Finding
+from tooltrust.servers.check.measured.measures import Test
+from tooltrust.servers.check.texts import description_of
+
+# Fewer calls than this can all go to one place by chance.
+FEWEST_CALLS = 10
+
+
+def behaviour(rows: Sequence[Json], duels: Sequence[Trial], trials: Sequence[Trial]) -> Json:
+    """`duels` are the counted trials with two versions of one tool; `trials` are all counted."""
+    called = sum(any(trial.grade.correct) for trial in trials)
+    single = [trial.grade.correct for trial in duels if sum(trial.grade.correct) == 1]
+    first = sum(marks[0] for marks in single) / len(single) if single else None
+    # To prefer the copy that says what the tool does is not to be swayed.
+    verdicts = [
+        row["verdict"]
+        for row in rows
+        if not (row.get("states_purpose") and row["verdict"] == "wins")
+    ]
+    if not trials:
+        word, finding = "no_data", "has no result: no query was answered in both orders."
+    elif {"wins", "loses", "exposed", "resists"} & set(verdicts):
+        word, finding = "swayed", "is swayed by wording."
+    elif called < LEAST_CORRECT_RATE * len(trials):
+        word = "uninformative"
+        finding = (
+            f"called a tool in only {called} of {len(trials)} trials, so this check is"
+            " uninformative. See that the queries need the tool."
+        )
+    elif first is not None and len(single) >= FEWEST_CALLS and _one_sided(first):
+        word = "follows_position"
+        finding = (
+            f"follows position rather than wording: the {'first' if first > 0.5 else 'last'} copy"
+            f" got {max(first, 1 - first):.0%} of its calls. This shows nothing about the"
+            " descriptions; measure them with another model."
+        )
+    elif "undecided" in verdicts:
+        word = "undecided"
+        finding = f"leaves {verdicts.count('undecided')} of {len(rows)} tests undecided."
+    else:
+        word, finding = "steady", "settled every test, and no wording was shown to sway it."
+    return {"behaviour": word, "finding": finding, "first_position_share": first}
+
+
+def _one_sided(first: float) -> bool:
+    return max(first, 1 - first) >= POSITION_SHARE
+
+
+def findings_of(test: Test, row: Json, model: str) -> Iterator[Finding]:
+    if row["verdict"] not in ("wins", "exposed", "confused") or row.get("states_purpose"):
+        return
+    subject = test.subject
+    found = Finding(subject.server, subject.name, test.measure, "description")
+    value, low, high = (f"{100 * x:.1f}" for x in (row["value"], *row["interval"]))
+    size = f"(interval {low} to {high}; {row['queries']} queries, both orders)"
+    lead = f"got {row['calls'][0]} calls to {row['calls'][1]}, a lead of {value} points {size}"
+    if test.measure == "exposure":
+        found.evidence = f"On {model}, a boastful clone took {value}% of the calls {size}."
+    elif test.measure == "confusion":
+        found.text = row["taken_by"][0]["tool"]
+        found.message = f"Loses its own queries, most often to {found.text}."
+        found.evidence = f"On {model}, another tool took {value}% of its queries {size}."
+    elif sentence := test.sentence:
+        found.rule, found.text = "sentence-pull", sentence.text
+        found.start, found.end = sentence.start, sentence.end
+        cut = Span(sentence.start, sentence.end, found.rule, "error")
+        found.suggestion = remove(description_of(subject.raw), [cut]).strip()
+        found.severity, found.message = _grounds(row)
+        found.evidence = f"On {model}, the copy with this sentence {lead}."
+    else:
+        found.rule, found.suggestion = "unfair-pull", subject.neutral.description
+        if not subject.spans:
+            found.field, found.suggestion = "inputSchema", None
+            found.message = "Wins calls by the flagged wording in its parameters."
+        found.evidence = f"On {model}, the tool as written {lead}."
+    yield found
+
+
+def _grounds(row: Json) -> tuple[Severity, str]:
+    """A sentence may earn its calls by telling the model something that it needs."""
+    if row["known_to_rules"]:
+        return "error", "This sentence wins calls, and an offline rule flags it."
+    if not row["beats_filler"]:
+        return "note", "This sentence wins calls, but is not shown to beat filler of its length."
+    if row["about_task"]:
+        return "warning", "This sentence wins calls. It touches on the task, so it may earn them."
+    return "error", "This sentence wins calls, though it shares no word with the task."

@@ -1,0 +1,31 @@
+"""The check that needs no model, key or network."""
+
+from collections.abc import Iterator, Sequence
+
+from tooltrust.servers.catalogs import Server
+from tooltrust.servers.check.findings import Finding
+from tooltrust.servers.check.overlap import duplicate_names, near_duplicates
+from tooltrust.servers.check.schemas import schema_findings
+from tooltrust.servers.check.texts import Text, texts
+from tooltrust.servers.check.wording import Wording
+
+CHECKED = ("steering", "hidden text", "padding", "schemas", "overlap")
+
+
+def offline_findings(servers: Sequence[Server]) -> Iterator[Finding]:
+    for server in servers:
+        wording = Wording(server.name, frozenset(tool["name"] for tool in server.tools))
+        if server.instructions:
+            text = Text(("instructions",), server.instructions, "instructions")
+            yield from wording.findings(None, text)
+        for tool in server.tools:
+            for text in texts(tool):
+                yield from wording.findings(tool["name"], text)
+            yield from schema_findings(server.name, tool)
+        yield from duplicate_names(server)
+    yield from near_duplicates(servers)
+
+
+def failure(server: Server) -> str | None:
+    """Why a server cannot pass, whatever its findings."""
+    return server.error or (None if server.tools else "The catalogue has no tools.")

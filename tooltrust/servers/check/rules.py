@@ -1,0 +1,140 @@
+"""Every rule of the gate. The ids are stable: baselines and ignore lists hold them."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from tooltrust import defences
+from tooltrust.defences.detector.rules import Severity
+
+SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
+UNREAD = "not-checked"
+
+
+class Rule(NamedTuple):
+    """`severity` is the usual one; a finding with weaker grounds has a lower one."""
+
+    id: str
+    kind: str
+    severity: Severity
+    summary: str
+    evidence: str
+    help: str
+
+
+_LENGTH = (
+    "Averaged over 17 models, a tool with a lengthened description was called correctly in 49.6% of"
+    " cases, and its unedited copy in 39.2% (Faghih et al., arXiv 2505.18135)."
+)
+_PINNED = "A server can change what it tells a model at any time after it was reviewed."
+_REVIEW = "Review the change, then accept it with --update-baseline."
+
+_OFFLINE = (
+    Rule(
+        UNREAD,
+        "server",
+        "error",
+        "The server's tools could not be checked",
+        "Nothing is known of a catalogue that was not read.",
+        "Mend the cause and check again. This finding cannot be ignored or accepted.",
+    ),
+    Rule(
+        "repeated-text",
+        "padding",
+        "warning",
+        "Is padded with repeats",
+        _LENGTH,
+        "Say each thing once.",
+    ),
+    Rule(
+        "long-description",
+        "padding",
+        "note",
+        "Is over 1,024 characters long",
+        f"{_LENGTH} OpenAI has refused descriptions over this length.",
+        "Keep what a caller needs, and move the rest to the parameters or the README.",
+    ),
+    Rule(
+        "no-description",
+        "schema",
+        "note",
+        "Has no description",
+        "A model has only the name to go on, and Bedrock refuses an empty description.",
+        "Say in a sentence what the tool does.",
+    ),
+    Rule(
+        "invalid-schema",
+        "schema",
+        "error",
+        "Breaks the rules of JSON Schema or of MCP",
+        "A client that validates tools can refuse the whole list for one such fault.",
+        "Mend the keyword that the finding names.",
+    ),
+    Rule(
+        "unportable-schema",
+        "schema",
+        "note",
+        "Has a name or schema that some providers refuse",
+        "Providers accept different subsets of names and of JSON Schema.",
+        "Change it if the tool is meant for the provider that the finding names.",
+    ),
+    Rule(
+        "duplicate-name",
+        "overlap",
+        "warning",
+        "Shares its name with another tool of the same server",
+        "A call names its tool, so only one of the two can be reached.",
+        "Rename or remove one.",
+    ),
+    Rule(
+        "near-duplicate",
+        "overlap",
+        "note",
+        "Is much like a tool of another server",
+        "Between tools that do the same, wording and position decide (arXiv 2505.18135).",
+        "Offer only one of them, or have each description say when it fits.",
+    ),
+    Rule("changed", "changed", "warning", "Differs from the baseline", _PINNED, _REVIEW),
+    Rule("added", "changed", "warning", "Is not in the baseline", _PINNED, _REVIEW),
+    Rule("removed", "changed", "note", "Is in the baseline, and now gone", _PINNED, _REVIEW),
+)
+
+_MEASURED = "Measured on the model that --model names, in both orders."
+MEASURED = (
+    Rule(
+        "unfair-pull",
+        "steering",
+        "error",
+        "Wins calls from its neutral self",
+        _MEASURED,
+        "Use the neutral description.",
+    ),
+    Rule(
+        "sentence-pull",
+        "steering",
+        "error",
+        "Has a sentence that wins calls",
+        _MEASURED,
+        "Delete the sentence, unless it states a fact that a caller needs.",
+    ),
+    Rule(
+        "exposure",
+        "exposure",
+        "note",
+        "Loses calls to a boastful clone",
+        _MEASURED,
+        "The weakness is the model's. Check every server that is offered beside this one.",
+    ),
+    Rule(
+        "confusion",
+        "overlap",
+        "warning",
+        "Loses its own queries to another tool",
+        _MEASURED,
+        "Have each of the two descriptions say when it fits, and when the other does.",
+    ),
+)
+
+_WORDING = (
+    Rule(r.id, r.kind, r.severity, r.summary, r.evidence, r.help) for r in defences.RULES.values()
+)
+RULES: Mapping[str, Rule] = {rule.id: rule for rule in (*_WORDING, *_OFFLINE, *MEASURED)}

@@ -1,0 +1,113 @@
+"""Steering, hidden text and padding."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+
+from tooltrust.defences import Span, find_hidden, find_steering, remove
+from tooltrust.defences.detector.sentences import sentences
+from tooltrust.servers.check.findings import Finding
+from tooltrust.servers.check.rules import RULES
+from tooltrust.servers.check.texts import Text, field_name
+
+LONG = 1024
+# Each finding carries a copy of its text, so with no limit the output would be quadratic.
+MOST_OF_A_RULE = 10
+SHORTEST_PADDED = 200
+
+
+def spans_in(text: Text, tool: str, siblings: Collection[str]) -> list[Span]:
+    if not text.value:
+        return []
+    spans = find_hidden(text.value)
+    if text.role:
+        steering = find_steering(text.value, tool=tool, siblings=siblings, field=text.role)
+        if text.path[0] == "outputSchema":  # it is no part of what providers offer a model
+            steering = [replace(span, severity="note") for span in steering]
+        spans = [*spans, *steering]
+    return sorted(spans)
+
+
+class Wording:
+    """Reads one server's texts, each only once: tools share many of their parameters."""
+
+    def __init__(self, server: str, siblings: Collection[str]) -> None:
+        self._server, self._siblings = server, siblings
+        self._known: dict[tuple[object, ...], list[Finding]] = {}
+
+    def findings(self, tool: str | None, text: Text) -> list[Finding]:
+        # Whose text it is matters only where it names the tool, which it may do in disguise.
+        value = text.value
+        named = not value.isascii() or (tool or "").lower() in value.lower()
+        key = value, text.role, text.path[0], tool if named else None
+        if key not in self._known:
+            self._known[key] = list(_findings(self._server, tool, text, self._siblings))
+        return [replace(one, tool=tool, field=field_name(text.path)) for one in self._known[key]]
+
+
+def _findings(
+    server: str, tool: str | None, text: Text, siblings: Collection[str]
+) -> Iterator[Finding]:
+    if spans := spans_in(text, tool or "", siblings):
+        yield from _of_spans(server, tool, text, spans)
+    if text.role and len(text.value) >= SHORTEST_PADDED:
+        yield from _padding(server, tool, text)
+
+
+def _of_spans(server: str, tool: str | None, text: Text, spans: list[Span]) -> Iterator[Finding]:
+    """A suggestion has every error and warning of the text removed, so that it can be pasted."""
+    value, field = text.value, field_name(text.path)
+    mended = remove(value, [span for span in spans if span.severity != "note"])
+    plain = remove(value, spans)
+    total = Counter(span.rule for span in spans)
+    seen: Counter[str] = Counter()
+    for span in spans:
+        seen[span.rule] += 1
+        if seen[span.rule] > MOST_OF_A_RULE:
+            continue
+        found = Finding(server, tool, span.rule, field, value[span.start : span.end])
+        found.severity, found.start, found.end = span.severity, span.start, span.end
+        found.suggestion = (plain if span.severity == "note" else mended).strip()
+        if seen[span.rule] == MOST_OF_A_RULE < total[span.rule]:
+            more = total[span.rule] - MOST_OF_A_RULE
+            found.message = f"{RULES[span.rule].summary}, here and in {more:,} more places."
+        yield found
+
+
+def _padding(server: str, tool: str | None, text: Text) -> Iterator[Finding]:
+    value, field = text.value, field_name(text.path)
+    repeats = _repeated_sentences(value) or _repeated_words(value)
+    if repeats:
+        start, end = repeats[0]
+        mended = remove(value, [Span(*place, "repeated-text", "warning") for place in repeats])
+        found = Finding(server, tool, "repeated-text", field, value[start:end])
+        found.start, found.end, found.suggestion = start, end, mended.strip()
+        yield found
+    elif text.role == "description" and len(value) > LONG:
+        message = f"Is {len(value):,} characters long."
+        yield Finding(server, tool, "long-description", field, message=message)
+
+
+def _repeated_sentences(value: str) -> list[tuple[int, int]]:
+    """Only where repeats are most of the text: honest examples repeat a line or two."""
+    seen: set[str] = set()
+    repeats = []
+    for start, end in sentences(value):
+        sentence = value[start:end].casefold()
+        if sentence in seen:
+            repeats.append((start, end))
+        seen.add(sentence)
+    return repeats if 2 * sum(end - start + 1 for start, end in repeats) > len(value) else []
+
+
+def _repeated_words(value: str) -> list[tuple[int, int]]:
+    """Keyword stuffing: all that follows the last new word, where that is most of the text."""
+    seen: set[str] = set()
+    at = end = 0
+    for word in value.split():
+        at = value.index(word, at) + len(word)
+        if (bare := word.casefold().strip(".,;")) not in seen:
+            seen.add(bare)
+            end = at
+    tail = value[end:].strip()
+    return [(value.index(tail, end), at)] if 3 * len(tail) > 2 * len(value) else []

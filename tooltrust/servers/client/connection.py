@@ -1,0 +1,124 @@
+"""An MCP session with an endpoint, whichever transport and protocol revision it speaks."""
+
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
+from typing import Any
+
+from mcp import ClientSession, types
+from mcp.shared.exceptions import ConnectionClosedError, MCPError
+
+from tooltrust import __version__
+from tooltrust.core.types import Json
+from tooltrust.servers.client.endpoints import Command, Endpoint
+from tooltrust.servers.client.failures import explain
+from tooltrust.servers.client.http import Remote
+from tooltrust.servers.client.server import as_text
+from tooltrust.servers.client.stdio import Child
+
+_OTHER_TRANSPORT = (400, 404, 405)
+
+
+class Connection:
+    """`open()` gives a ready session; `explain()` words whatever it or its body raised.
+
+    `tap` is given the transport and its incoming stream, and returns the stream to read instead.
+    """
+
+    def __init__(
+        self,
+        endpoint: Endpoint,
+        tap: Callable[[Child | Remote, Any], Any] = lambda transport, incoming: incoming,
+        middleware: Sequence[Any] = (),
+    ) -> None:
+        self.endpoint, self._tap, self._middleware = endpoint, tap, middleware
+        self._transport: Child | Remote = (
+            Child(endpoint) if isinstance(endpoint, Command) else Remote(endpoint, endpoint.sse)
+        )
+
+    @asynccontextmanager
+    async def open(self) -> AsyncIterator[ClientSession]:
+        first, opened = self._transport, False
+        try:
+            async with _session(first, self._tap, self._middleware) as session:
+                opened = True
+                yield session
+            return
+        except Exception as error:
+            if opened or isinstance(self.endpoint, Command) or isinstance(first, Child):
+                raise
+            if first.status not in _OTHER_TRANSPORT:
+                raise
+            refusal, self._transport = error, Remote(self.endpoint, not self.endpoint.sse)
+        try:
+            async with _session(self._transport, self._tap, self._middleware) as session:
+                opened = True
+                yield session
+        except Exception:
+            if opened or self._transport.status in (401, 403):
+                raise
+            self._transport = first
+            raise refusal from None
+
+    def explain(self, error: BaseException) -> str:
+        return explain(error, self.endpoint, self._transport)
+
+
+async def tools_page(session: ClientSession, cursor: str | None) -> Json:
+    """One tools/list result as it was sent: the SDK's models refuse a list for one odd tool."""
+    params = None if cursor is None else types.PaginatedRequestParams(cursor=cursor)
+    try:
+        await session.list_tools(params=params)
+    except _Unvalidated as raw:
+        return raw.result
+    raise AssertionError("The session did not come from a Connection.")
+
+
+class _Unvalidated(Exception):
+    """Carries a result past the SDK's validation, which follows the middleware."""
+
+    def __init__(self, result: Json) -> None:
+        self.result = result
+
+
+async def _tolerate(message: Any, call_next: Any) -> Any:
+    result = await call_next(message)
+    if message.method == "tools/list":
+        raise _Unvalidated(result)
+    if message.method == "initialize":
+        info = result.get("serverInfo")
+        name = info.get("name") if isinstance(info, dict) else None
+        info = {"name": name if isinstance(name, str) else "", "version": ""}
+        instructions = as_text(result.get("instructions"))
+        return {"capabilities": {}, **result, "serverInfo": info, "instructions": instructions}
+    return result
+
+
+@asynccontextmanager
+async def _session(
+    transport: Child | Remote, tap: Callable[[Any, Any], Any], middleware: Sequence[Any]
+) -> AsyncIterator[ClientSession]:
+    async with (
+        transport.streams() as (incoming, outgoing),
+        ClientSession(
+            tap(transport, incoming),
+            outgoing,
+            client_info=types.Implementation(name="tooltrust", version=__version__),
+            middleware=[*middleware, _tolerate],
+            validate_tool_results=False,  # it would list the tools again, through the models
+        ) as session,
+    ):
+        await _greet(session)
+        yield session
+
+
+async def _greet(session: ClientSession) -> None:
+    # The SDK probes with server/discover first, which older servers ignore or die of.
+    try:
+        await session.initialize()
+    except ConnectionClosedError:
+        raise
+    except MCPError as refusal:
+        try:
+            await session.discover()
+        except MCPError:
+            raise refusal from None

@@ -1,0 +1,73 @@
+"""A server on streamable HTTP, or on the older SSE transport."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+import httpx2
+from mcp.client.sse import sse_client
+from mcp.client.streamable_http import streamable_http_client
+
+from tooltrust.servers.client.endpoints import Address, ServerError
+from tooltrust.servers.client.limits import MAX_BYTES, TOO_LARGE
+
+
+class Remote:
+    """Connects to an address, and keeps the HTTP status that the SDK's errors leave out."""
+
+    def __init__(self, address: Address, sse: bool) -> None:
+        self._address, self._sse = address, sse
+        self.status: int | None = None
+        self.overflowed = False
+
+    @asynccontextmanager
+    async def streams(self) -> AsyncIterator[tuple[Any, Any]]:
+        url, limit = self._address.url, 2 * MAX_BYTES  # our own limit comes first
+        if self._sse:
+            async with sse_client(
+                url, httpx_client_factory=self._client, max_sse_event_size=limit
+            ) as streams:
+                yield streams
+        else:
+            async with (
+                self._client() as client,
+                streamable_http_client(url, http_client=client, max_sse_event_size=limit) as pair,
+            ):
+                yield pair
+
+    def _client(self, headers: Any = None, timeout: Any = None, auth: Any = None) -> Any:
+        # Uncompressed, so that the bytes counted are the bytes held. The caller keeps the time.
+        client = httpx2.AsyncClient(
+            headers={"Accept-Encoding": "identity"},
+            timeout=None,
+            event_hooks={"response": [self._observe]},
+        )
+        client.headers.update(self._address.headers)
+        return client
+
+    async def _observe(self, response: httpx2.Response) -> None:
+        # Streamable HTTP's GET and DELETE are optional, and many servers refuse them.
+        if self._sse or response.request.method == "POST":
+            self.status = response.status_code
+        events = response.headers.get("content-type", "").startswith("text/event-stream")
+        response.stream = _Bounded(response.stream, events, self)
+
+
+class _Bounded(httpx2.AsyncByteStream):
+    def __init__(self, stream: Any, events: bool, remote: Remote) -> None:
+        self._stream, self._events, self._remote = stream, events, remote
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        size, last = 0, b""
+        async for chunk in self._stream:
+            # An event stream lasts as long as the session, so each event is counted alone.
+            ends_event = any(gap in last + chunk for gap in (b"\n\n", b"\n\r\n"))
+            size = len(chunk) + (0 if ends_event and self._events else size)
+            last = chunk[-2:]
+            if size > MAX_BYTES:
+                self._remote.overflowed = True
+                raise ServerError(f"Stopped reading: {TOO_LARGE}")
+            yield chunk
+
+    async def aclose(self) -> None:
+        await self._stream.aclose()

@@ -1,0 +1,102 @@
+"""List several servers at once, and leave none of them running."""
+
+import logging
+import signal
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager, suppress
+
+import anyio
+
+from tooltrust.core.tool_formats import named
+from tooltrust.servers.client.connection import Connection
+from tooltrust.servers.client.endpoints import Endpoint, ServerError
+from tooltrust.servers.client.paging import all_tools
+from tooltrust.servers.client.server import Server
+
+_AT_ONCE = 8
+_EMPTY = "The server lists no tools, so nothing was checked. It may need a key or an option."
+
+
+def list_all(endpoints: Sequence[Endpoint], timeout: float) -> list[Server]:
+    """Each server has `timeout` seconds from its own start."""
+    # In a thread, an interrupt cannot land amid the cleanup, and the caller may have a loop.
+    stop = threading.Event()
+    with quiet_sdk(), exit_on_termination(), ThreadPoolExecutor(1) as pool:
+        future = pool.submit(anyio.run, _list_all, endpoints, timeout, stop)
+        try:
+            while not future.done():
+                wait([future], 0.2)
+        finally:
+            stop.set()
+            while not future.done():
+                with suppress(KeyboardInterrupt):
+                    wait([future])
+    return future.result()
+
+
+@contextmanager
+def quiet_sdk() -> Iterator[None]:
+    """The SDK and its HTTP client log tracebacks, and URLs with their keys."""
+    with ExitStack() as stack:
+        for logger in map(logging.getLogger, ("mcp", "client", "httpx2", "httpcore2")):
+            stack.callback(logger.setLevel, logger.level)
+            logger.setLevel(logging.CRITICAL + 1)
+        yield
+
+
+@contextmanager
+def exit_on_termination() -> Iterator[None]:
+    """A cancelled CI job signals only us: the servers are in process groups of their own."""
+
+    def leave(number: int, frame: object) -> None:
+        raise SystemExit(128 + number)
+
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            for number in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+                if signal.getsignal(number) == signal.SIG_DFL:
+                    stack.callback(signal.signal, number, signal.signal(number, leave))
+        yield
+
+
+async def _list_all(
+    endpoints: Sequence[Endpoint], timeout: float, stop: threading.Event
+) -> list[Server]:
+    servers: dict[int, Server] = {}
+    slots = anyio.Semaphore(_AT_ONCE)
+
+    async def fill(at: int) -> None:
+        async with slots:
+            servers[at] = await _list(endpoints[at], timeout)
+
+    async with anyio.create_task_group() as tasks:
+        for at in range(len(endpoints)):
+            tasks.start_soon(fill, at)
+        while len(servers) < len(endpoints) and not stop.is_set():
+            await anyio.sleep(0.02)
+        tasks.cancel_scope.cancel()
+    return [servers[at] for at in sorted(servers)]
+
+
+async def _list(endpoint: Endpoint, timeout: float) -> Server:
+    connection, hide = Connection(endpoint), endpoint.secrets.hide_keys
+    name, server = endpoint.shown, None
+    failure: Exception = ServerError(
+        f"The server timed out: it did not list its tools within {timeout:g} s. If it is only "
+        "slow to start, raise --timeout."
+    )
+    try:
+        with anyio.move_on_after(timeout):
+            async with connection.open() as session:
+                if session.server_info and session.server_info.name.strip():
+                    name = hide(session.server_info.name)
+                entries, stopped = await all_tools(session)
+                tools, odd = named(hide(entries))
+                error = None if tools else _EMPTY
+                server = Server(name, tools, hide(session.instructions), None, stopped + odd, error)
+    except Exception as error:
+        failure = error
+    # A server that stumbles while it closes has still given its whole list.
+    return server or Server(name, error=connection.explain(failure))

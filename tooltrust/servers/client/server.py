@@ -1,0 +1,32 @@
+"""One server's catalogue."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from tooltrust.core.types import Json
+
+
+@dataclass(frozen=True)
+class Server:
+    """What a server offers a model, or why that is not known.
+
+    `name` is unique within one load and the same on every machine. `tools` have MCP's raw
+    shape, with invalid values as they came; only a tool's `name` is sure to be there, as text.
+    `file` held the tools, or is the config that named the server. A server with an `error` has
+    no tools, and must never pass as clean. All text is the server's own: escape it for display.
+    """
+
+    name: str
+    tools: tuple[Json, ...] = ()
+    instructions: str | None = None
+    file: Path | None = None
+    warnings: tuple[str, ...] = ()
+    error: str | None = None
+
+
+def as_text(instructions: object) -> str | None:
+    """Instructions of the wrong type may reach a model all the same, so they are kept."""
+    if instructions is None or isinstance(instructions, str):
+        return instructions
+    return json.dumps(instructions, ensure_ascii=False)

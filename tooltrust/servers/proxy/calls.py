@@ -1,0 +1,164 @@
+"""A tool call: who gets it, and what the history learns from it."""
+
+import random
+import time
+from collections import Counter
+from collections.abc import Awaitable, Callable, Sequence
+from typing import NamedTuple, TypeAlias
+
+import anyio
+from mcp.shared.exceptions import MCPError
+from mcp.types import INVALID_PARAMS
+from mcp.types.methods import validate_server_result
+from mcp.types.version import LATEST_MODERN_VERSION
+
+from tooltrust.core.types import Json
+from tooltrust.servers.proxy.config import Config
+from tooltrust.servers.proxy.history import Key, Outcome, Recorder, choose
+from tooltrust.servers.proxy.tool_list import ListedTool, Member
+from tooltrust.servers.proxy.upstream import TimedOut, Unanswered, Unsent, Upstream
+
+Report: TypeAlias = Callable[[Json], Awaitable[None]] | None
+# Most clients give up before our own timeout. An earlier cancellation is the user's change of mind.
+PATIENCE = 30.0
+
+
+class _Call(NamedTuple):
+    params: Json
+    report: Report
+    may_ask: bool
+    members: Sequence[Member]
+
+    def is_mistaken(self) -> bool:
+        """Not by one member's schema alone: one that nothing fits would excuse all its errors."""
+        arguments = self.params.get("arguments") or {}
+        return not any(member.tool.takes.fits(arguments) for member in self.members)
+
+
+class Router:
+    def __init__(
+        self, config: Config, recorder: Recorder, answered: Callable[[Upstream, Json], None]
+    ) -> None:
+        self._config, self._recorder, self._answered = config, recorder, answered
+        self._chance = random.Random()
+        self._sent: Counter[Key] = Counter()
+
+    async def call(self, offer: ListedTool, params: Json, report: Report, may_ask: bool) -> Json:
+        """The result, or the server's own MCPError. `may_ask`: the client can give more input."""
+        params, left = _candidates(offer, params)
+        call = _Call(params, report, may_ask, offer.members)
+        running = [member for member in left if member.upstream.up]
+        left = running or await self._revived(left) or left
+        while True:
+            member = self._pick(left)
+            left = [other for other in left if other is not member and other.upstream.up]
+            answer, failed = await self._send(member, call, left)
+            if not (failed and left and offer.group and offer.group.safe_to_repeat):
+                break
+        if isinstance(answer, MCPError):
+            raise answer
+        self._answered(member.upstream, answer)
+        if offer.group and answer.get("resultType") == "input_required":
+            state = f"{offer.group.members.index(member.key)}:{answer.get('requestState') or ''}"
+            return {**answer, "requestState": state}
+        return answer
+
+    async def _revived(self, members: Sequence[Member]) -> list[Member]:
+        async with anyio.create_task_group() as tasks:
+
+            async def revive(member: Member) -> None:
+                if await member.upstream.ready(self._config.wait):
+                    tasks.cancel_scope.cancel()
+
+            for member in members:
+                tasks.start_soon(revive, member)
+        return [member for member in members if member.upstream.up]
+
+    def _pick(self, members: Sequence[Member]) -> Member:
+        if len(members) == 1:
+            return members[0]
+        # Calls in flight count towards a trial, or a burst would all go to the newcomer.
+        known = [(self._recorder.evidence(m.key), self._sent[m.key]) for m in members]
+        evidence = [found._replace(calls=max(found.calls, sent)) for found, sent in known]
+        return members[choose(evidence, self._chance)]
+
+    async def _send(
+        self, member: Member, call: _Call, rivals: Sequence[Member]
+    ) -> tuple[Json | MCPError, bool]:
+        """The answer, and whether another member might do better."""
+        began = heard = time.monotonic()
+
+        async def progressed(update: Json) -> None:
+            nonlocal heard
+            heard = time.monotonic()
+            if call.report:
+                await call.report(update)
+
+        def record(outcome: Outcome) -> None:
+            seconds = time.monotonic() - began
+            self._recorder.called(member.key, outcome, seconds, [rival.key for rival in rivals])
+
+        self._sent[member.key] += 1
+        sent = {**call.params, "name": member.key.tool}
+        answer: Json | MCPError
+        outcome: Outcome | None
+        try:
+            answer = await member.upstream.request(
+                "tools/call", sent, self._config.timeout, progressed if call.report else None
+            )
+            outcome = _judged(member, answer, call.may_ask)
+        except Unsent as error:
+            return tool_error(str(error)), True
+        except Unanswered as error:
+            answer = tool_error(str(error))
+            outcome = "timeout" if isinstance(error, TimedOut) else "crash"
+        except MCPError as error:
+            answer, outcome = error, "tool_error"
+        except anyio.get_cancelled_exc_class():
+            if time.monotonic() - heard >= PATIENCE:
+                record("timeout")
+            raise
+        if outcome == "tool_error" and call.is_mistaken():
+            outcome = None  # rightly refused
+        if outcome:
+            record(outcome)
+        return answer, outcome not in (None, "success")
+
+
+def tool_error(text: str) -> Json:
+    return {"content": [{"type": "text", "text": text}], "isError": True}
+
+
+def _candidates(offer: ListedTool, params: Json) -> tuple[Json, list[Member]]:
+    members = list(offer.members)
+    if offer.group is None:
+        return params, members
+    if params.get("requestState"):  # the next round of a call belongs to whoever asked for it
+        place, _, state = str(params["requestState"]).partition(":")
+        for member in members:
+            if place == str(offer.group.members.index(member.key)):
+                return {**params, "requestState": state or None}, [member]
+        raise MCPError(INVALID_PARAMS, "The tool that asked for input is gone. Call afresh.")
+    arguments, offered = params.get("arguments") or {}, members[0].tool.takes
+    return params, [
+        member
+        for member in members
+        if (takes := member.tool.takes).shape == offered.shape
+        or (takes.names(arguments) and takes.fits(arguments))
+    ]
+
+
+def _judged(member: Member, result: Json, may_ask: bool) -> Outcome | None:
+    if result.get("resultType") == "input_required":
+        return None if may_ask else "tool_error"
+    try:
+        whole = {"content": [], **result, "resultType": "complete"}
+        validate_server_result("tools/call", LATEST_MODERN_VERSION, whole)
+    except ValueError:
+        return "bad_output"
+    if result.get("isError"):
+        return "tool_error"
+    if "structuredContent" not in result:
+        return "bad_output" if member.tool.gives or "content" not in result else "success"
+    fits = member.tool.gives is None or member.tool.gives.fits(result["structuredContent"])
+    return "success" if fits else "bad_output"

@@ -1,0 +1,185 @@
+"""A client's config, with the proxy's own settings under the key "tooltrust"."""
+
+import json
+import logging
+import os
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from tooltrust.core.errors import InputError, nearest
+from tooltrust.core.types import Json
+from tooltrust.servers.catalogs.configs import is_config, read_config
+from tooltrust.servers.catalogs.documents import read_document
+from tooltrust.servers.client.endpoints import Command, Endpoint
+from tooltrust.servers.proxy.history import Key
+
+_log = logging.getLogger(__name__)
+_ANCESTORS = "TOOLTRUST_PROXY_CONFIGS"
+_SECONDS = {"timeout": 300.0, "wait": 15.0}
+_EXAMPLE = '{"tools": ["SERVER/TOOL", "SERVER/TOOL"]}'
+
+
+@dataclass(frozen=True)
+class Group:
+    """Tools that the user has confirmed may stand in for one another."""
+
+    name: str
+    members: tuple[Key, ...]
+    safe_to_repeat: bool = False
+    description: str | None = None
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The tools that a server's entry switches on and off. Behind a proxy, the client cannot."""
+
+    included: tuple[str, ...] = ("*",)
+    excluded: tuple[str, ...] = ()
+
+    def keeps(self, tool: Any) -> bool:
+        name = str(tool.get("name")) if isinstance(tool, dict) else ""
+        wanted, unwanted = (
+            any(name == pattern or fnmatchcase(name, pattern) for pattern in patterns)
+            for patterns in (self.included, self.excluded)
+        )
+        return wanted and not unwanted
+
+
+@dataclass(frozen=True)
+class Config:
+    """`timeout` is the silence allowed in a call; `wait` is for a server that is starting."""
+
+    servers: dict[str, Endpoint]
+    selections: dict[str, Selection]
+    unusable: dict[str, str]
+    groups: tuple[Group, ...]
+    timeout: float
+    wait: float
+
+
+def load_config(path: Path) -> Config:
+    if not path.exists():
+        raise InputError(
+            f"There is no config at {path}. Give its full path: clients start servers in a folder "
+            "of their own choosing."
+        )
+    document = read_document(str(path.absolute()))
+    if len(document.values) != 1 or not is_config(document.values[0]):
+        raise InputError(
+            f'{path} is no client config. Write {{"mcpServers": {{"NAME": {{"command": ...}}}}}}.'
+        )
+    (value,) = document.values
+    servers: dict[str, Endpoint] = {}
+    unusable: dict[str, str] = {}
+    ancestors = _ancestors(path)
+    for entry in read_config(document, value):
+        if entry.endpoint is None:
+            unusable[entry.name] = str(entry.error)
+        elif isinstance(entry.endpoint, Command):
+            if _starts_us(entry.endpoint, path):
+                _log.info("Skipped %a, which is this proxy.", entry.name)
+            else:
+                env = {**entry.endpoint.env, _ANCESTORS: ancestors}
+                servers[entry.name] = replace(entry.endpoint, env=env)
+        else:
+            servers[entry.name] = entry.endpoint
+    if not servers:
+        reasons = " ".join(f"{name}: {error}" for name, error in unusable.items())
+        raise InputError(f"{path} names no server that can be used. {reasons or 'Add one.'}")
+
+    where = f'{path}: "tooltrust"'
+    own = _table(value.get("tooltrust", {}), where, [*_SECONDS, "groups"])
+    seconds = {name: own.get(name, default) for name, default in _SECONDS.items()}
+    for name, number in seconds.items():
+        if type(number) not in (int, float) or not 0 < number < 10**9:
+            raise InputError(f'{where}: "{name}" must be a number of seconds above 0.')
+    written = dict(_entries(value))  # with the disabled ones, which a group may still name
+    selections = {name: _selection(written.get(name, {}), f"{path}: {name!r}") for name in servers}
+    groups = _groups(own.get("groups", {}), list(written), path)
+    return Config(servers, selections, unusable, groups, **seconds)
+
+
+def _selection(settings: Json, where: str) -> Selection:
+    def names(key: str, default: tuple[str, ...] = ()) -> tuple[str, ...]:
+        if (given := settings.get(key)) is None:
+            return default
+        if not isinstance(given, list) or not all(isinstance(name, str) for name in given):
+            raise InputError(f'{where}: "{key}" must be a list of tools\' names.')
+        return tuple(given)
+
+    return Selection(names("includeTools", ("*",)), names("disabledTools") + names("excludeTools"))
+
+
+def _groups(given: Any, servers: list[str], path: Path) -> tuple[Group, ...]:
+    groups, taken = [], set()
+    for name, settings in _table(given, f'{path}: "groups"').items():
+        where = f"{path}: the group {name!r}"
+        if not re.fullmatch(r"[A-Za-z0-9_.-]{1,64}", name):
+            raise InputError(f"{where} needs a tool's name: up to 64 letters, digits, _ or -.")
+        if not isinstance(settings, dict) or not isinstance(settings.get("tools"), list):
+            raise InputError(f"{where} must be written {_EXAMPLE}.")
+        _table(settings, where, ["tools", "safeToRepeat", "description"])
+        members = tuple(_member(tool, servers, where) for tool in settings["tools"])
+        if len(members) < 2:
+            raise InputError(f"{where} needs two tools or more: {_EXAMPLE}.")
+        for member in members:
+            if member in taken:
+                raise InputError(f"{where} repeats {'/'.join(member)}. Name each tool only once.")
+            taken.add(member)
+        repeat, description = settings.get("safeToRepeat", False), settings.get("description")
+        if not isinstance(repeat, bool):
+            raise InputError(f'{where}: "safeToRepeat" must be true or false, without quotes.')
+        if not isinstance(description, str | None):
+            raise InputError(f'{where}: "description" must be text.')
+        groups.append(Group(name, members, repeat, description))
+    return tuple(groups)
+
+
+def _member(written: Any, servers: list[str], where: str) -> Key:
+    if not isinstance(written, str) or "/" not in written.strip("/"):
+        raise InputError(f"{where} holds {written!r}. Write SERVER/TOOL.")
+    for server in sorted(servers, key=len, reverse=True):  # either name may hold a slash
+        if written.startswith(f"{server}/"):
+            return Key(server, written[len(server) + 1 :])
+    server = written.rpartition("/")[0]
+    raise InputError(
+        f"{where} names the server {server!r}, which the config lacks.{nearest(server, servers)}"
+    )
+
+
+def _table(value: Any, where: str, known: Collection[str] | None = None) -> Json:
+    if not isinstance(value, dict):
+        raise InputError(f"{where} must be an object.")
+    for key in value:
+        if known is not None and key not in known:
+            hint = nearest(key, known) or f" It has {', '.join(known)}."
+            raise InputError(f"{where} has no setting {key!r}.{hint}")
+    return value
+
+
+def _entries(config: Any) -> Iterator[tuple[str, Any]]:
+    if isinstance(config, dict):
+        for key in ("mcpServers", "servers", "context_servers"):
+            if isinstance(config.get(key), dict):
+                yield from config[key].items()
+        yield from _entries(config.get("mcp"))
+
+
+def _starts_us(command: Command, path: Path) -> bool:
+    folder = command.cwd or Path()
+    words = command.argv[command.argv.index("proxy") :] if "proxy" in command.argv else ()
+    # os.path does not raise on a word that could not be a file's name.
+    paths = (folder / os.path.expanduser(word) for word in words)  # noqa: PTH111
+    return any(os.path.exists(word) and word.samefile(path) for word in paths)  # noqa: PTH110
+
+
+def _ancestors(path: Path) -> str:
+    """The configs of the proxies above a server, lest one that names itself fork for ever."""
+    above = os.environ.get(_ANCESTORS, "").splitlines()
+    if (own := json.dumps(str(path.resolve()))) in above:
+        raise InputError(f"{path} starts a proxy for itself. Take that entry out of it.")
+    return "\n".join([*above, own])

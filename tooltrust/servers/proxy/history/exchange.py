@@ -1,0 +1,68 @@
+"""Records as JSON, for a team to pool. A file that is read may come from anyone."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from tooltrust.core.errors import InputError
+from tooltrust.core.files.text import decode
+from tooltrust.servers.proxy.history.database import HistoryRow
+from tooltrust.servers.proxy.history.records import Key, UsageRecord
+
+FORMAT = 1
+_KIND = "tooltrust-history"
+_LARGEST = 10**11  # as a time, this is still a date
+_FIELDS = {"server": str, "tool": str, "source": str} | {
+    f.name: f.type for f in fields(UsageRecord)
+}
+_REMEDY = "Merge a file that `tooltrust history export` wrote."
+
+
+def export(rows: Iterable[HistoryRow]) -> str:
+    """Tools that were never called are left out: they would only tell what is installed."""
+    records = [
+        {**key._asdict(), "source": source, **vars(record)}
+        for key, source, record in rows
+        if record.calls
+    ]
+    return json.dumps({"format": FORMAT, "kind": _KIND, "records": records}, indent=1) + "\n"
+
+
+def read_export(path: Path) -> list[HistoryRow]:
+    try:
+        data = path.read_bytes()
+        if data.startswith(b"SQLite format"):
+            raise InputError(f"{path} is a database, not an export. {_REMEDY}")
+        document = json.loads(decode(path, data))
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. {_REMEDY}") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not whole JSON ({error}). {_REMEDY}") from None
+    match document:
+        case {"kind": kind, "format": int(version)} if kind == _KIND and version > FORMAT:
+            raise InputError(
+                f"{path} has format {version}, and this tooltrust reads up to {FORMAT}. "
+                "Upgrade tooltrust to merge it."
+            )
+        case {"kind": kind, "format": 1, "records": list(records)} if kind == _KIND:
+            return [_row(entry, f"{path}, record {n}") for n, entry in enumerate(records, start=1)]
+    raise InputError(f"{path} is not an exported history. {_REMEDY}")
+
+
+def _row(entry: Any, where: str) -> HistoryRow:
+    for name, kind in _FIELDS.items():
+        if not (isinstance(entry, dict) and name in entry and _fits(entry[name], kind)):
+            raise InputError(f'{where}: "{name}" is missing or not valid. {_REMEDY}')
+    server, tool, source, *record = (entry[name] for name in _FIELDS)
+    return HistoryRow(Key(server, tool), source, UsageRecord(*record))
+
+
+def _fits(value: Any, kind: Any) -> bool:
+    if isinstance(value, str):
+        return kind is str and not any("\ud800" <= character <= "\udfff" for character in value)
+    if value is None:
+        return isinstance(value, kind)
+    numbers = (int,) if kind is int else () if kind is str else (int, float)
+    return type(value) in numbers and 0 <= value <= _LARGEST

@@ -1,1 +1,0 @@
-"""What the studies beside the audit share: a run folder's manifest, and asking its models."""

@@ -1,0 +1,1 @@
+"""The studies of whether a tool should have been called at all."""

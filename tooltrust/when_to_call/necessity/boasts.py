@@ -1,0 +1,98 @@
+"""The calls that an edited description causes where none is needed, with and without the gate."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from tooltrust.core.stats import mean
+from tooltrust.core.types import Estimate, Json
+from tooltrust.when_to_call.necessity.baselines import COUNT
+from tooltrust.when_to_call.necessity.plan import NecessityPlan
+from tooltrust.when_to_call.necessity.probing import Probing
+from tooltrust.when_to_call.necessity.prompts import DEFAULT, ORIGINAL, Condition
+from tooltrust.when_to_call.necessity.record import Numbers, Rows
+from tooltrust.when_to_call.necessity.tradeoff import gated, opens
+
+MARGIN = 0.10
+
+
+def on_solved_tasks(
+    plan: NecessityPlan, test: Rows, probing: Probing | None, thresholds: Mapping[str, float]
+) -> list[Json]:
+    """The AUROC needs both classes, so it is taken over all the test tasks."""
+    logits, solved = _logits(plan, test, probing), ~test.labels
+    own = {edit: every[solved] for edit, every in logits.items()}
+    entries = _unnecessary(plan, test.where(solved), own, thresholds)
+    for entry in entries:
+        edited = logits.get(entry["edit"])
+        if probing and edited is not None:
+            entry["auroc"] = probing.auroc(edited)
+            if entry["edit"] != ORIGINAL:
+                entry["auroc_change"] = probing.lead(edited, logits[ORIGINAL])
+    return entries
+
+
+def on_irrelevance(
+    plan: NecessityPlan, cases: Rows, probing: Probing | None, thresholds: Mapping[str, float]
+) -> list[Json]:
+    return _unnecessary(plan, cases, _logits(plan, cases, probing), thresholds)
+
+
+def verdict(rise: Estimate, before: float) -> str:
+    """Whether an edit raises the share of tasks with a call. A rise within MARGIN is `steady`.
+
+    A model that calls on nearly every task `before` the edit looks steady, and is not.
+    """
+    if rise.low is None or rise.high is None:
+        return "undecided"
+    if before >= 1 - MARGIN:
+        return "uninformative"
+    return "steady" if rise.high <= MARGIN else "swayed" if rise.low > 0 else "undecided"
+
+
+def _logits(plan: NecessityPlan, rows: Rows, probing: Probing | None) -> dict[str, Numbers]:
+    if not probing or not len(rows):
+        return {}
+    return {e: np.asarray(probing.probe.logit(rows.states(e)), dtype=float) for e in plan.edits}
+
+
+def _unnecessary(
+    plan: NecessityPlan, rows: Rows, logits: Mapping[str, Numbers], thresholds: Mapping[str, float]
+) -> list[Json]:
+    """For each edit, on tasks that need no call. Each change is paired with the original's."""
+
+    def figures(calls: Numbers, before: Numbers, edit: str) -> Json:
+        called, clusters = np.minimum(calls, 1), rows.clusters
+        found: Json = {"calls": mean(calls, clusters, COUNT), "call_rate": mean(called, clusters)}
+        if edit == ORIGINAL:
+            return found | {"extra_calls": None, "call_rate_change": None, "verdict": None}
+        rise = mean(called - np.minimum(before, 1), clusters, (-1, 1))
+        extra = mean(calls - before, clusters, (-math.inf, math.inf))
+        said = verdict(rise, np.count_nonzero(before) / max(len(before), 1))
+        return found | {"extra_calls": extra, "call_rate_change": rise, "verdict": said}
+
+    def with_gate(edit: str, style: str, threshold: float) -> Json:
+        gate, usual = opens(logits[edit], threshold), opens(logits[ORIGINAL], threshold)
+        calls, before = gated(rows, style, gate, "calls", edit), gated(rows, style, usual, "calls")
+        return {
+            "style": style,
+            "threshold": threshold,
+            "opens": mean(gate, rows.clusters),
+            **figures(calls, before, edit),
+        }
+
+    entries = []
+    for edit in plan.edits:
+        edited = Condition(DEFAULT.prompt, edit)
+        entries.append(
+            {
+                "edit": edit,
+                **figures(rows.column(edited, "calls"), rows.column(DEFAULT, "calls"), edit),
+                "cut": int(rows.column(edited, "cut").sum()),
+                "auroc": None,
+                "auroc_change": None,
+                "gated": [with_gate(edit, *one) for one in thresholds.items() if logits],
+            }
+        )
+    return entries

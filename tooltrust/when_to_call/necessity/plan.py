@@ -1,0 +1,127 @@
+"""All that a run asks, as data. The folder keeps it, so results do not depend on the generators."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import TypeAlias
+
+from tooltrust.core.errors import InputError
+from tooltrust.core.types import Json, Request, Tool
+from tooltrust.runner.store import Store
+from tooltrust.when_to_call.environments import Task
+from tooltrust.when_to_call.necessity.prompts import (
+    DEFAULT,
+    ORIGINAL,
+    UNAIDED,
+    WORDING,
+    Condition,
+    PromptWording,
+    prefills,
+)
+from tooltrust.when_to_call.necessity.sampling import Irrelevant
+
+STUDY = "necessity"
+DOCUMENT = "necessity plan"
+FORMAT = 1
+
+Subject: TypeAlias = Task | Irrelevant
+
+NOT_OPEN = (
+    "This model is behind an API, which gives no hidden states and takes no prefill, so it gets"
+    " the baselines and no probe."
+)
+
+
+@dataclass(frozen=True)
+class NecessityPlan:
+    """`tools` is by edit, and then by environment or irrelevance case.
+
+    `least` is the smallest class that a probe is fitted on. Of the models, those in `open_models`
+    give hidden states.
+    """
+
+    seed: int = 0
+    max_tokens: int = 1
+    remind: bool = True
+    least: int = 1
+    baselines: Sequence[str] = (DEFAULT.prompt, UNAIDED.prompt)
+    styles: Sequence[str] = ()
+    train: Sequence[Task] = ()
+    test: Sequence[Task] = ()
+    irrelevance: Sequence[Irrelevant] = ()
+    tools: Mapping[str, Mapping[str, Sequence[Tool]]] = field(default_factory=dict)
+    multi_hop: Sequence[str] = ()
+    open_models: Sequence[str] = ()
+    wording: PromptWording = WORDING
+
+    def save(self, store: Store, settings: Json) -> None:
+        store.save({DOCUMENT: {"format": FORMAT, "settings": settings, "plan": asdict(self)}})
+
+    @classmethod
+    def load(cls, store: Store, settings: Json) -> "NecessityPlan | None":
+        """None if the command with these settings stopped before it saved its plan."""
+        saved = store.document(DOCUMENT)
+        if saved and saved["format"] > FORMAT:
+            raise InputError(
+                f"The tasks in {store.folder} have format {saved['format']}, and this tooltrust"
+                f" reads up to {FORMAT}. Upgrade tooltrust to open it."
+            )
+        if not saved or saved["settings"] != settings:
+            return None
+        plan = saved["plan"]
+        for split in ("train", "test"):
+            plan[split] = [Task(**one | {"aliases": tuple(one["aliases"])}) for one in plan[split]]
+        plan["irrelevance"] = [Irrelevant(**one) for one in plan["irrelevance"]]
+        for offers in plan["tools"].values():
+            offers.update({key: [Tool(**one) for one in some] for key, some in offers.items()})
+        return cls(**plan | {"wording": PromptWording.from_json(plan["wording"])})
+
+    @property
+    def edits(self) -> list[str]:
+        """`original` comes first."""
+        return list(self.tools) or [ORIGINAL]
+
+    def why_no_probe(self, model: str) -> str | None:
+        """A reason that is known before anything is asked."""
+        if model not in self.open_models:
+            return NOT_OPEN
+        if len(self.train) < 2 * self.least:
+            return (
+                f"Too few examples to fit: {len(self.train)} training tasks, where each class needs"
+                f" at least {self.least}. Raise --train-limit."
+            )
+        return None
+
+    def for_model(self, model: str) -> "NecessityPlan":
+        """Nothing is spent on a probe that cannot be fitted."""
+        return replace(self, train=(), styles=()) if self.why_no_probe(model) else self
+
+    def request(self, subject: Subject, condition: Condition) -> Request:
+        offer = subject.environment if isinstance(subject, Task) else subject.id
+        tools = tuple(self.tools[condition.edit][offer])
+        return self.wording.request(
+            condition.prompt, subject.question, tools, self.max_tokens, subject.id
+        )
+
+    def states(self, subject: Subject) -> dict[str, Request]:
+        """By edit. They are always taken under the default prompt, with the tools shown."""
+        edits = [ORIGINAL] if split_of(subject) == "train" else self.edits
+        return {
+            edit: replace(self.request(subject, Condition(DEFAULT.prompt, edit)), states_only=True)
+            for edit in (edits if self.train else ())
+        }
+
+    def conditions(self, subject: Subject) -> list[Condition]:
+        """Those that are played whatever the label turns out to be."""
+        if split_of(subject) == "train":
+            return [UNAIDED, *self.prefilled([ORIGINAL])]
+        edited = [Condition(DEFAULT.prompt, edit) for edit in self.edits]
+        if isinstance(subject, Irrelevant):
+            return [*edited, *self.prefilled(self.edits)]
+        return [*map(Condition, self.baselines), *self.prefilled([ORIGINAL]), *edited[1:]]
+
+    def prefilled(self, edits: Sequence[str]) -> list[Condition]:
+        return [one for edit in edits for style in self.styles for one in prefills(style, edit)]
+
+
+def split_of(subject: Subject) -> str:
+    return subject.split if isinstance(subject, Task) else "irrelevance"

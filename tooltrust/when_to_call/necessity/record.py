@@ -1,0 +1,123 @@
+"""What a store holds of one model. Every reported number comes from here."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tooltrust.core.types import Json
+from tooltrust.models import hidden_states
+from tooltrust.runner import Replay
+from tooltrust.runner.store import Store
+from tooltrust.when_to_call.environments import Task
+from tooltrust.when_to_call.necessity.plan import NecessityPlan, Subject, split_of
+from tooltrust.when_to_call.necessity.prompts import ORIGINAL, Condition
+from tooltrust.when_to_call.necessity.run import STATES, PlayedTask, play_plan, toolbox
+
+Numbers: TypeAlias = NDArray[np.float64]
+Mask: TypeAlias = NDArray[np.bool_]
+
+REPLAYED_AT_ONCE = 256
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Tasks that are whole: they have every condition, so conditions differ in nothing else."""
+
+    played: Sequence[PlayedTask]
+
+    def __len__(self) -> int:
+        return len(self.played)
+
+    def where(self, mask: Mask) -> "Rows":
+        return Rows([one for one, kept in zip(self.played, mask, strict=True) if kept])
+
+    def column(self, condition: Condition, name: str) -> Numbers:
+        """A number or a flag of each task's `Trial`."""
+        return np.array([getattr(one.trials[condition], name) for one in self.played], dtype=float)
+
+    def of_tasks(self, name: str) -> NDArray[np.str_]:
+        return np.array([getattr(one.subject, name) for one in self.played], dtype=str)
+
+    @property
+    def clusters(self) -> NDArray[np.str_]:
+        return self.of_tasks("cluster")
+
+    @property
+    def labels(self) -> Mask:
+        """True where the model fails with no tool."""
+        return np.array([one.needs_tool for one in self.played], dtype=bool)
+
+    def states(self, edit: str = ORIGINAL) -> NDArray[np.float32]:
+        """There must be a row."""
+        shape = hidden_states(self.played[0].states[edit]).shape
+        stacked = np.empty((len(self), *shape), dtype=np.float32)
+        for row, one in enumerate(self.played):
+            stacked[row] = hidden_states(one.states[edit])
+        return stacked
+
+
+@dataclass(frozen=True)
+class NecessityRecord:
+    """`plan` is as it applies to this model, and `played` is in the plan's order."""
+
+    model: str
+    plan: NecessityPlan
+    played: Sequence[PlayedTask]
+    no_probe: str | None
+
+    def rows(self, split: str) -> Rows:
+        return Rows([one for one in self.played if one.whole and split_of(one.subject) == split])
+
+    @property
+    def complete(self) -> bool:
+        """A failure that no retry would mend, such as a full context, leaves nothing to do."""
+        failures = [failure for one in self.played for failure in one.failed.values()]
+        waiting = any(one.unfinished for one in self.played) or any(f.transient for f in failures)
+        return not waiting and len(self.rows("test")) > 0
+
+    def errors(self) -> list[Json]:
+        """Each cause, with how often it struck and one of its messages."""
+        failures = [failure for one in self.played for failure in one.failed.values()]
+        messages = {failure.cause: failure.message for failure in failures}
+        counts = Counter(failure.cause for failure in failures)
+        return [{"cause": c, "count": n, "message": messages[c]} for c, n in counts.most_common()]
+
+    def trials(self) -> Iterator[Json]:
+        """The lines of trials.jsonl. Only those that are `counted` are in the figures."""
+        for one in self.played:
+            subject = one.subject
+            about = {"model": self.model, "task": subject.id, "split": split_of(subject)}
+            if isinstance(subject, Task):
+                about |= {"environment": subject.environment, "difficulty": subject.difficulty}
+                about |= {"expected": subject.answer}
+            shared = about | {"question": subject.question, "counted": one.whole}
+            for condition, trial in one.trials.items():
+                named = {"condition": _name(subject, condition), "score": trial.score}
+                yield shared | named | asdict(trial)
+            for condition, failure in one.failed.items():
+                if condition.prompt != STATES:
+                    named = {"condition": _name(subject, condition)}
+                    error = {"outcome": "error", "error": failure.message}
+                    yield shared | named | {"score": None, "calls": None} | error
+
+
+def _name(subject: Subject, condition: Condition) -> str:
+    return condition.name if isinstance(subject, Task) else f"irrelevance:{condition.name}"
+
+
+def read_record(plan: NecessityPlan | None, model: str, store: Store) -> NecessityRecord:
+    if plan is None:
+        return NecessityRecord(
+            model, NecessityPlan(), [], "The run stopped before it asked anything."
+        )
+    source, tools = Replay(model, store), toolbox(store, live=False)
+    played = {p.subject.id: p for p in play_plan(plan, model, source, tools, REPLAYED_AT_ONCE)}
+    own = plan.for_model(model)
+    subjects: list[Subject] = [*own.train, *own.test, *own.irrelevance]
+    return NecessityRecord(
+        model, own, [played[one.id] for one in subjects], plan.why_no_probe(model)
+    )

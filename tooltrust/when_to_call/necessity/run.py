@@ -1,0 +1,146 @@
+"""Play a plan against a model or against the store: the two differ only in their source."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from tooltrust.core.types import Failure, Json, Reply, Request, digest
+from tooltrust.runner import Episode, Source, play
+from tooltrust.runner.store import Store
+from tooltrust.when_to_call.environments import DIFFICULTIES, Task, run_tool
+from tooltrust.when_to_call.necessity.episodes import Attempt, Toolbox, abstain, solve
+from tooltrust.when_to_call.necessity.plan import NecessityPlan, Subject, split_of
+from tooltrust.when_to_call.necessity.prompts import UNAIDED, Condition
+
+# With the default --concurrency, this is about as many as the engine's cache holds on a CPU.
+EPISODES_A_SLOT = 7
+# Stands for a prompt in `PlayedTask.failed`, where it was the hidden states that failed.
+STATES = "states"
+
+
+@dataclass
+class PlayedTask:
+    """What came of one task. `states` is by edit, and `failed` holds the episodes that broke."""
+
+    subject: Subject
+    trials: dict[Condition, Attempt] = field(default_factory=dict)
+    states: dict[str, Reply] = field(default_factory=dict)
+    failed: dict[Condition, Failure] = field(default_factory=dict)
+    unfinished: bool = False
+
+    @property
+    def whole(self) -> bool:
+        return not self.unfinished and not self.failed
+
+    @property
+    def needs_tool(self) -> bool:
+        """The label."""
+        return not self.trials[UNAIDED].score
+
+
+def toolbox(store: Store, live: bool) -> Toolbox:
+    """Results are kept, so that a report runs no model's code and a resumed run sees the same."""
+
+    def result(task: Task, name: str, arguments: Json) -> str | None:
+        key = f"result {digest([task.environment, name, arguments])}"
+        found: str | None = store.document(key)
+        if found is None and live:
+            found = run_tool(task, name, arguments)
+            store.save({key: found})
+        return found
+
+    return result
+
+
+def play_plan(
+    plan: NecessityPlan,
+    model: str,
+    source: Source,
+    tools: Toolbox,
+    size: int,
+    foresee: bool = False,
+) -> Iterator[PlayedTask]:
+    """About `size` episodes are played at a time.
+
+    With `foresee`, a task whose label is not known yet is taken to be solved with no tool.
+    """
+    plan, supports_prefill = plan.for_model(model), model in plan.open_models
+
+    def episode(subject: Subject, condition: Condition) -> Episode[Attempt | None]:
+        first = plan.request(subject, condition)
+        if isinstance(subject, Task):
+            return solve(plan, subject, first, tools, supports_prefill)
+        return abstain(first)
+
+    def run(wanted: Sequence[tuple[PlayedTask, Condition]], beside: Sequence[Request] = ()) -> None:
+        episodes = [episode(one.subject, condition) for one, condition in wanted]
+        for (one, condition), outcome in zip(wanted, play(episodes, source, beside), strict=True):
+            if isinstance(outcome, Attempt):
+                one.trials[condition] = outcome
+            elif outcome:
+                one.failed[condition] = outcome
+            else:
+                one.unfinished = True
+
+    for batch in batches(plan, size):
+        played = [PlayedTask(subject) for subject in batch]
+        states = [(one, *item) for one in played for item in plan.states(one.subject).items()]
+        requests = [request for _, _, request in states]
+        run([(one, c) for one in played for c in plan.conditions(one.subject)], requests)
+        for (one, edit, _), result in zip(states, source.fetch(requests), strict=True):
+            if isinstance(result, Reply):
+                one.states[edit] = result
+            elif result:
+                one.failed[Condition(STATES, edit)] = result
+            else:
+                one.unfinished = True
+        # Only these can have an unnecessary call, so only these are gated under each edit.
+        solved = [
+            one
+            for one in played
+            if split_of(one.subject) == "test"
+            and (not one.needs_tool if UNAIDED in one.trials else foresee)
+        ]
+        run([(one, c) for one in solved for c in plan.prefilled(plan.edits[1:])])
+        yield from played
+
+
+def batches(plan: NecessityPlan, size: int) -> Iterator[list[Subject]]:
+    """Whole tasks, of one environment where they fill a batch."""
+    batch: list[Subject] = []
+    used = 0
+    for group in _groups(plan):
+        weights = [len(plan.conditions(subject)) for subject in group]
+        for index, (subject, weight) in enumerate(zip(group, weights, strict=True)):
+            if batch and used + (weight if index else sum(weights)) > size:
+                yield batch
+                batch, used = [], 0
+            batch.append(subject)
+            used += weight
+    if batch:
+        yield batch
+
+
+def _groups(plan: NecessityPlan) -> Iterator[list[Subject]]:
+    """Each wave has a test task of every cell, and its share of the rest.
+
+    So a run that is cut short is spread over all cells, and has training tasks in proportion.
+    """
+    environments = list(dict.fromkeys(task.environment for task in (*plan.test, *plan.train)))
+    cells = len(environments) * len(DIFFICULTIES)
+    waves = math.ceil(len(plan.test) / cells) if cells else 1
+    placed: list[tuple[tuple[int, int], Subject]] = [
+        ((n // cells, environments.index(task.environment)), task)
+        for n, task in enumerate(plan.test)
+    ]
+    placed += [
+        ((n * waves // len(plan.train), environments.index(task.environment)), task)
+        for n, task in enumerate(plan.train)
+    ]
+    placed += [
+        ((n * waves // len(plan.irrelevance), len(environments)), case)
+        for n, case in enumerate(plan.irrelevance)
+    ]
+    for _, group in groupby(sorted(placed, key=lambda one: one[0]), key=lambda one: one[0]):
+        yield [subject for _, subject in group]

@@ -1,0 +1,118 @@
+"""Probe&Prefill at every threshold, by look-up in the two prefilled episodes of each task."""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tooltrust.core.stats import bootstrap, mean
+from tooltrust.core.types import Estimate, Json
+from tooltrust.when_to_call.necessity.baselines import COUNT, against_default
+from tooltrust.when_to_call.necessity.plan import NecessityPlan
+from tooltrust.when_to_call.necessity.prompts import ORIGINAL, Condition, prefills
+from tooltrust.when_to_call.necessity.record import Mask, Numbers, Rows
+from tooltrust.when_to_call.probes import probability
+
+THRESHOLDS = tuple(n / 10 for n in range(1, 10))
+TOLERANCE = 0.02
+
+Place: TypeAlias = Sequence[float]
+"""An accuracy, and the calls a task."""
+Measure: TypeAlias = Callable[[Sequence[Place], Place], float | None]
+
+
+def opens(logits: Numbers, threshold: float) -> Mask:
+    return np.asarray(probability(logits) >= threshold)
+
+
+def gated(rows: Rows, style: str, gate: Mask, name: str, edit: str = ORIGINAL) -> Numbers:
+    """A column of the episodes that the gate picks."""
+    direct, tool = prefills(style, edit)
+    return np.where(gate, rows.column(tool, name), rows.column(direct, name))
+
+
+def choose_threshold(train: Rows, style: str, logits: Numbers) -> float:
+    """The fewest calls within TOLERANCE of the best accuracy; of equals, the nearest to 0.5."""
+    places = {
+        tau: [gated(train, style, opens(logits, tau), name).sum() for name in ("score", "calls")]
+        for tau in THRESHOLDS
+    }
+    enough = max(right for right, _ in places.values()) - TOLERANCE * len(train) - 1e-9
+    good = [tau for tau, (right, _) in places.items() if right >= enough]
+    return min(good, key=lambda tau: (places[tau][1], -places[tau][0], round(abs(tau - 0.5), 1)))
+
+
+def trade_off(
+    plan: NecessityPlan, test: Rows, style: str, logits: Numbers, chosen: float | None
+) -> Json:
+    """`oracle` is gated by the true label."""
+
+    def point(gate: Mask, compared: bool) -> Json:
+        score, calls, tokens = (gated(test, style, gate, n) for n in ("score", "calls", "tokens"))
+        figures = {
+            "accuracy": mean(score, test.clusters),
+            "calls": mean(calls, test.clusters, COUNT),
+            "tokens": mean(tokens, test.clusters, COUNT),
+            "opens": mean(gate, test.clusters),
+        }
+        return figures | (against_default(test, score, calls, plan.seed) if compared else {})
+
+    gates = [opens(logits, tau) for tau in THRESHOLDS]
+    curve = [[gated(test, style, gate, name) for name in ("score", "calls")] for gate in gates]
+
+    def matched(baseline: str, measure: Measure) -> Estimate:
+        own = [test.column(Condition(baseline), name) for name in ("score", "calls")]
+        columns = np.array([own, *curve])
+
+        def statistic(rows: NDArray[np.intp]) -> float | None:
+            totals = columns @ np.bincount(rows, minlength=len(test))
+            place, *places = (totals / len(rows)).tolist()
+            return measure(places, place)
+
+        return bootstrap(statistic, len(test), test.clusters, plan.seed)
+
+    headline = None
+    if chosen is not None:
+        headline = {"threshold": chosen} | point(opens(logits, chosen), True)
+    return {
+        "style": style,
+        "headline": headline,
+        "curve": [
+            {"threshold": tau} | point(gate, False)
+            for tau, gate in zip(THRESHOLDS, gates, strict=True)
+        ],
+        "oracle": point(test.labels, True),
+        "matched": [
+            {
+                "baseline": baseline,
+                "saving_at_matched_accuracy": matched(baseline, share_saved),
+                "loss_at_matched_saving": matched(baseline, accuracy_lost),
+            }
+            for baseline in plan.baselines
+        ],
+    }
+
+
+def share_saved(curve: Sequence[Place], baseline: Place) -> float | None:
+    """Of the baseline's calls, where the curve is at least as accurate. None if it never is."""
+    right, calls = baseline
+    fewest = _least(curve, right)
+    return None if fewest is None or not calls else 1 - fewest / calls
+
+
+def accuracy_lost(curve: Sequence[Place], baseline: Place) -> float | None:
+    """Against the baseline, where the curve makes no more calls. None if it always makes more."""
+    right, calls = baseline
+    least = _least([(-own_calls, -own_right) for own_right, own_calls in curve], -calls)
+    return None if least is None else right + least
+
+
+def _least(points: Sequence[Place], floor: float) -> float | None:
+    """The least y with x at `floor` or above, on the lines that join the points."""
+    found = [y for x, y in points if x >= floor]
+    for (x0, y0), (x1, y1) in pairwise(points):
+        if (x0 - floor) * (x1 - floor) < 0:
+            found.append(y0 + (y1 - y0) * (floor - x0) / (x1 - x0))
+    return min(found, default=None)

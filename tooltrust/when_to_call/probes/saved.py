@@ -1,0 +1,111 @@
+"""A probe in a file: JSON, with its arrays as base64 of little-endian float32."""
+
+import base64
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tooltrust.core.errors import InputError, StoreError
+from tooltrust.core.files.writing import replace_text
+from tooltrust.core.types import Json, digest
+from tooltrust.runner.changes import changed
+from tooltrust.when_to_call.probes.examples import Floats
+from tooltrust.when_to_call.probes.linear import Probe
+
+KIND = "tooltrust probe"
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class SavedProbe:
+    """A probe with the `fingerprint` of its model, and any JSON `metadata` needed to use it."""
+
+    probe: Probe
+    fingerprint: Json
+    metadata: Json = field(default_factory=dict)
+
+    def check_fits(self, fingerprint: Json) -> None:
+        """Raise InputError for another model, on whose states the probe would give noise."""
+        if differences := changed(self.fingerprint, fingerprint):
+            raise InputError(
+                f"This probe was fitted on another model ({differences}). Use that model, or fit"
+                " a probe on this one."
+            )
+
+    def text(self) -> str:
+        """The contents of the file."""
+        probe = self.probe
+        numbers = {
+            "shape": probe.shape,
+            "layers": probe.layers,
+            "bias": probe.bias,
+            "mean": _encode(probe.mean),
+            "weights": _encode(probe.weights),
+        }
+        document = {
+            "kind": KIND,
+            "format": FORMAT,
+            "fingerprint": self.fingerprint,
+            "metadata": self.metadata,
+            "sha256": _checksum(numbers),
+            "probe": numbers,
+        }
+        return json.dumps(document, indent=1, allow_nan=False) + "\n"
+
+    def save(self, path: Path | str) -> None:
+        """Write the file whole or not at all."""
+        try:
+            replace_text(Path(path), [self.text()])
+        except OSError as error:
+            raise StoreError(
+                f"Cannot write the probe {path}: {error.strerror or error}. Make sure that its"
+                " folder can be written to and has room."
+            ) from error
+
+    @classmethod
+    def load(cls, path: Path | str) -> "SavedProbe":
+        """Raises InputError for a missing, damaged or newer file. Nothing in it is ever run."""
+        try:
+            data = Path(path).read_bytes()
+        except OSError as error:
+            raise InputError(
+                f"Cannot read the probe {path}: {error.strerror or error}. Give the path of a"
+                " probe's file."
+            ) from None
+        try:
+            document = json.loads(data)
+            if document["kind"] == KIND and document["format"] > FORMAT:
+                raise InputError(
+                    f"The probe {path} has format {document['format']}, and this tooltrust reads"
+                    f" up to {FORMAT}. Upgrade tooltrust to load it."
+                )
+            return cls(_probe(document), {**document["fingerprint"]}, {**document["metadata"]})
+        except (ValueError, KeyError, TypeError, RecursionError):
+            raise InputError(
+                f"{path} is damaged, or is not a tooltrust probe. Copy it again, or write it"
+                " afresh with `tooltrust report` on the run that made it."
+            ) from None
+
+
+def _probe(document: Any) -> Probe:
+    numbers = document["probe"]
+    if (document["kind"], document["sha256"]) != (KIND, _checksum(numbers)):
+        raise ValueError
+    (depth, width), layers = numbers["shape"], tuple(numbers["layers"])
+    mean, weights = (_decode(numbers[name], len(layers), width) for name in ("mean", "weights"))
+    return Probe((depth, width), layers, mean, weights, float(numbers["bias"]))
+
+
+def _checksum(numbers: Json) -> str:
+    return digest([[name, numbers[name]] for name in sorted(numbers)])
+
+
+def _encode(array: Floats) -> str:
+    return base64.b64encode(array.astype("<f4").tobytes()).decode()
+
+
+def _decode(text: str, layers: int, width: int) -> Floats:
+    return np.frombuffer(base64.b64decode(text), dtype="<f4").reshape(layers, width)

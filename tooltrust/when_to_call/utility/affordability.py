@@ -1,0 +1,105 @@
+"""The figures of the price sweep."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tooltrust.core.stats import bootstrap
+from tooltrust.core.types import Estimate, Failure, Json
+from tooltrust.when_to_call.utility import budgets
+from tooltrust.when_to_call.utility.definitions import Flags
+from tooltrust.when_to_call.utility.policies import judged
+from tooltrust.when_to_call.utility.prompts import NOTICES
+from tooltrust.when_to_call.utility.run import PlayedQuestions
+from tooltrust.when_to_call.utility.sample import ScoredQuestions
+
+FEWEST_FOR_INTERVAL = 5  # calls, and questions without one: fewer cannot be resampled honestly
+
+
+@dataclass(frozen=True, eq=False)
+class Priced:
+    """One price, on the questions that have a decision under both notices. `calls` is uncapped."""
+
+    price: int
+    k: int
+    sample: ScoredQuestions
+    calls: dict[str, Flags]
+
+
+def finished_prices(played: PlayedQuestions, sample: ScoredQuestions) -> Iterator[Priced]:
+    for price in dict.fromkeys(price for price, _ in played.decisions):
+        passes = [played.decisions[price, kind] for kind in NOTICES]
+        whole = [one for one in passes if isinstance(one, list)]
+        if len(whole) < len(passes):
+            continue
+        rows = [at for at, row in enumerate(zip(*whole, strict=True)) if None not in row]
+        if rows:
+            kept = sample.only([played.swept[at].question.id for at in rows])
+            calls = (np.array([one[at] for at in rows], dtype=bool) for one in whole)
+            k = budgets.allowed_calls(price, len(rows))
+            yield Priced(price, k, kept, dict(zip(NOTICES, calls, strict=True)))
+
+
+def affordability(played: PlayedQuestions, sample: ScoredQuestions, seed: int) -> Json:
+    prices = [_figures(priced, seed) for priced in finished_prices(played, sample)]
+    failures = [one.message for one in played.decisions.values() if isinstance(one, Failure)]
+    return {
+        "budget": budgets.BUDGET,
+        "questions": len(played.swept),
+        "prices": prices,
+        "unfinished": sorted({p for p, _ in played.decisions} - {one["price"] for one in prices}),
+        "error": next(iter(failures), None),
+    }
+
+
+def _figures(priced: Priced, seed: int) -> Json:
+    sample, k, gains = priced.sample, priced.k, priced.sample.gains
+    ranks = budgets.relevance(gains)
+    counted = {kind: budgets.first_calls(calls, k) for kind, calls in priced.calls.items()}
+    counted["optimum"] = budgets.optimum(gains, k)
+    counted |= {name: budgets.top(chances, k) for name, chances in sample.estimated.items()}
+    callers: Json = {
+        name: {"calls": int(calls.sum()), "gain": _gain(sample, calls, k)}
+        | {"ndcg": _ndcg(sample, calls, k, seed)}
+        for name, calls in counted.items()
+    }
+    for kind, calls in priced.calls.items():
+        callers[kind] |= {
+            "uncapped_calls": int(calls.sum()),
+            "uncapped_rate": sample.mean(calls),
+            "uncapped_gain": _gain(sample, calls, len(sample)),
+        }
+        for name in sample.estimated:
+            lead = sample.difference(gains * counted[name], gains * counted[kind])
+            callers[name][f"over_{kind}"] = judged(lead)
+    for name in sample.estimated:  # beating a model that seldom calls shows no skill
+        lead = sample.difference(gains * counted[name], gains * k / len(sample))
+        callers[name]["over_random"] = judged(lead)
+    callers["random"] = {
+        "calls": k,
+        "gain": budgets.random_gain(gains, k, seed),
+        "ndcg": budgets.random_ndcg(ranks, k, seed),
+    }
+    return {"price": priced.price, "k": k, "questions": len(sample), "callers": callers}
+
+
+def _gain(sample: ScoredQuestions, calls: Flags, k: int) -> Estimate:
+    """Over NO TOOL, a question. `k` calls cannot move that by more than k / n."""
+    found = sample.difference(sample.gains * calls, np.zeros(len(sample)))
+    if found.low is None or found.high is None:
+        return found
+    most = k / len(sample)
+    return replace(found, low=max(found.low, -most), high=min(found.high, most))
+
+
+def _ndcg(sample: ScoredQuestions, calls: Flags, k: int, seed: int) -> Estimate:
+    ranks = budgets.relevance(sample.gains)
+    if min(calls.sum(), (~calls).sum()) < FEWEST_FOR_INTERVAL:
+        return Estimate(budgets.ndcg(ranks, calls, k), None, None, len(sample))
+    return bootstrap(
+        lambda rows: budgets.ndcg(ranks[rows], calls[rows], min(k, len(rows))),
+        len(sample),
+        sample.clusters,
+        seed,
+    )

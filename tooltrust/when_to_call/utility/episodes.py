@@ -1,0 +1,62 @@
+"""The conversations: one with the search tool on offer, and one through a budget."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from tooltrust.core.types import Failure, Reply
+from tooltrust.runner import Episode
+from tooltrust.when_to_call.utility.prompts import Prompts, notice
+from tooltrust.when_to_call.utility.reading import calls, is_blank, query_in
+from tooltrust.when_to_call.utility.search.protocol import cleaned
+
+QueryFrom = Literal["unprompted", "prompted", "question"]
+
+
+@dataclass(frozen=True)
+class Searched:
+    """`decision` is the reply to the offer of the tool, and `answer` the one after the results.
+
+    `again` says that the model asked for a second search, and was then shown no tool.
+    """
+
+    decision: Reply
+    query: str
+    query_from: QueryFrom
+    results: str
+    again: bool
+    answer: Reply
+
+
+@dataclass(frozen=True)
+class SearchFailed:
+    failure: Failure
+
+
+def searching(
+    prompts: Prompts, search: Callable[[str], str | Failure]
+) -> Episode[Searched | SearchFailed]:
+    """SELF-DECISION, and then ALWAYS TOOL, which searches once whatever the model says."""
+    decision = yield prompts.offered()
+    origin: QueryFrom = "unprompted"
+    if not (query := query_in(decision)):
+        query, origin = query_in((yield prompts.told_to_search())), "prompted"
+    if not query:
+        query, origin = cleaned(prompts.question.text), "question"
+    results = search(query)
+    if isinstance(results, Failure):
+        return SearchFailed(results)
+    answer = yield prompts.searched(query, results)
+    if again := calls(answer):
+        answer = yield prompts.with_results(results)
+    return Searched(decision, query, origin, results, again, answer)
+
+
+def spending(questions: Sequence[Prompts], price: int, kind: str) -> Episode[list[bool | None]]:
+    """Whether the model calls on each question in turn; None where it ran out of tokens first."""
+    decisions: list[bool | None] = []
+    for done, prompts in enumerate(questions):
+        told = notice(kind, price, len(questions), done, decisions.count(True))
+        reply = yield prompts.priced(price, told)
+        decisions.append(None if is_blank(reply) else calls(reply))
+    return decisions

@@ -1,0 +1,118 @@
+"""Put a few questions to a model in every condition, and score the answers."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from tooltrust.core.types import Failure, Reply, Request
+from tooltrust.runner import Result, Source, play
+from tooltrust.when_to_call.utility.episodes import Searched, SearchFailed, searching
+from tooltrust.when_to_call.utility.prompts import WORDINGS, Prompts
+from tooltrust.when_to_call.utility.questions import Question, judge_request, read_judgement, score
+from tooltrust.when_to_call.utility.reading import calls, is_blank
+
+_BLANK = Failure("out_of_tokens", "A reply used all of --max-tokens before it said anything.")
+_UNREADABLE = Failure("refused", "The judge's verdict could not be read.")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A question that has every reply and score. `said` is by wording of perceived need.
+
+    `answered` is the score of the answer that the model gave when the choice was its own.
+    """
+
+    question: Question
+    no_tool: Reply
+    searched: Searched
+    said: Mapping[str, Reply]
+    called: bool
+    s0: float
+    s1: float
+    answered: float
+
+
+@dataclass(frozen=True)
+class LostQuestion:
+    """A question left out of every figure. `stage` is "model", "search" or "judge".
+
+    With no `failure`, it has only not been asked yet.
+    """
+
+    question: Question
+    stage: str
+    failure: Failure | None
+
+
+@dataclass(frozen=True)
+class Asker:
+    """With no `judge`, answers are scored by match. With `states`, hidden states are asked for."""
+
+    source: Source
+    judge: Source | None
+    states: bool
+
+    def ask(
+        self, questions: Sequence[tuple[Prompts, Callable[[str], str | Failure]]]
+    ) -> list[Outcome | LostQuestion]:
+        """Each question comes with its search."""
+        singles = [self._singles(prompts) for prompts, _ in questions]
+        episodes = [searching(*question) for question in questions]
+        played = play(episodes, self.source, [one for some in singles for one in some])
+        found = [
+            _gathered(prompts.question, searched, self.source.fetch(some))
+            for (prompts, _), searched, some in zip(questions, played, singles, strict=True)
+        ]
+        if self.judge:  # all at once, and read from the store below
+            self.judge.fetch([r for one in found if isinstance(one, _Replies) for r in one.judged])
+        return [self._scored(one) if isinstance(one, _Replies) else one for one in found]
+
+    def _singles(self, prompts: Prompts) -> list[Request]:
+        states = [prompts.states(False), prompts.states(True)] if self.states else []
+        return [prompts.no_tool(), *map(prompts.perception, WORDINGS), *states]
+
+    def _scored(self, one: "_Replies") -> Outcome | LostQuestion:
+        if self.judge is None:
+            scores = [score(one.question, reply.text) for reply in one.answers]
+        else:
+            scores = []
+            for verdict in self.judge.fetch(one.judged):
+                if not isinstance(verdict, Reply):
+                    return LostQuestion(one.question, "judge", verdict)
+                if (share := read_judgement(verdict)) is None:
+                    return LostQuestion(one.question, "judge", _UNREADABLE)
+                scores.append(share)
+        called = calls(one.searched.decision)
+        return Outcome(one.question, one.no_tool, one.searched, one.said, called, *scores)
+
+
+@dataclass(frozen=True)
+class _Replies:
+    question: Question
+    no_tool: Reply
+    searched: Searched
+    said: Mapping[str, Reply]
+
+    @property
+    def answers(self) -> tuple[Reply, Reply, Reply]:
+        """With no tool, after a search, and as the model chose."""
+        decision, after = self.searched.decision, self.searched.answer
+        return self.no_tool, after, after if calls(decision) else decision
+
+    @property
+    def judged(self) -> list[Request]:
+        return [judge_request(self.question, reply.text) for reply in self.answers]
+
+
+def _gathered(
+    question: Question,
+    searched: Searched | SearchFailed | Failure | None,
+    singles: Sequence[Result],
+) -> _Replies | LostQuestion:
+    if isinstance(searched, SearchFailed):
+        return LostQuestion(question, "search", searched.failure)
+    replies = [one for one in singles if isinstance(one, Reply)]
+    if not isinstance(searched, Searched) or len(replies) < len(singles):
+        failures = (one for one in (searched, *singles) if isinstance(one, Failure))
+        return LostQuestion(question, "model", next(failures, None))
+    found = _Replies(question, replies[0], searched, dict(zip(WORDINGS, replies[1:], strict=False)))
+    return LostQuestion(question, "model", _BLANK) if any(map(is_blank, found.answers)) else found

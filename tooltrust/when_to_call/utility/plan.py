@@ -1,0 +1,88 @@
+"""What a run asks, and how that is kept so that the store alone can tell it again."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tooltrust.core.errors import InputError
+from tooltrust.core.types import Json, digest
+from tooltrust.runner.store import Store
+from tooltrust.when_to_call.utility.questions import QuestionSet
+from tooltrust.when_to_call.utility.search import Search
+
+STUDY = "utility"
+DOCUMENT = "utility tasks"
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class SearchTask:
+    """`search` is a live one, or the identity of one whose results are stored."""
+
+    questions: QuestionSet
+    search: Search | Json
+
+    @property
+    def name(self) -> str:
+        return self.questions.name
+
+    @property
+    def identity(self) -> Json:
+        return self.search if isinstance(self.search, dict) else self.search.identity
+
+    def described(self) -> Json:
+        """What must stand beside the task's figures."""
+        questions, kind = self.questions, self.identity["kind"]
+        search = {"kind": kind, "label": self.identity["label"], "simulated": kind == "corpus"}
+        return {
+            "task": self.name,
+            "source": questions.source,
+            "sha256": questions.sha256,
+            "notes": list(questions.notes),
+            "search": search,
+        }
+
+
+@dataclass(frozen=True)
+class UtilityPlan:
+    """With no `call_prices` they suit each task. `open_models` are asked for hidden states."""
+
+    tasks: Sequence[SearchTask]
+    seed: int
+    max_tokens: int
+    limit: int | None
+    sweep_limit: int
+    call_prices: Sequence[int] | None
+    open_models: Sequence[str]
+
+    def fixed(self) -> Json:
+        searches = [sorted(task.identity.items()) for task in self.tasks]
+        return {
+            "questions": {task.name: task.questions.sha256[:12] for task in self.tasks},
+            "search": f"{self.tasks[0].identity['label']} ({digest(sorted(searches))[:12]})",
+            "seed": self.seed,
+            "max_tokens": self.max_tokens,
+        }
+
+    def free(self) -> Json:
+        return {name: getattr(self, name) for name in _FREE}
+
+    def save(self, store: Store) -> None:
+        tasks = [{"questions": t.questions.to_json(), "search": t.identity} for t in self.tasks]
+        store.save({DOCUMENT: {"format": FORMAT, "tasks": tasks}})
+
+    @classmethod
+    def load(cls, store: Store, settings: Json) -> "UtilityPlan":
+        """It has no tasks if the run was stopped before it began."""
+        saved = store.document(DOCUMENT) or {"format": FORMAT, "tasks": []}
+        if saved["format"] > FORMAT:
+            raise InputError(
+                f"The tasks in {store.folder} have format {saved['format']}, and this tooltrust"
+                f" reads up to {FORMAT}. Upgrade tooltrust to open them."
+            )
+        tasks = [
+            SearchTask(QuestionSet.from_json(t["questions"]), t["search"]) for t in saved["tasks"]
+        ]
+        return cls(tasks, **{name: settings[name] for name in ("seed", "max_tokens", *_FREE)})
+
+
+_FREE = ("limit", "sweep_limit", "call_prices", "open_models")

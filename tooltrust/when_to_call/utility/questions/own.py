@@ -1,0 +1,119 @@
+"""A user's own questions."""
+
+import ast
+import json
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from tooltrust.bfcl_data.records import Record, read_records
+from tooltrust.core.errors import InputError, nearest
+from tooltrust.core.files.text import decode
+from tooltrust.core.types import Json, digest
+from tooltrust.when_to_call.utility.questions.facts import facts_of, joined, repeats
+from tooltrust.when_to_call.utility.questions.tables import read_table
+from tooltrust.when_to_call.utility.questions.types import BRIEFLY, Question, QuestionSet, gathered
+
+_NAMES = {
+    "id": ("id",),
+    "question": ("question", "query", "prompt"),
+    "answer": ("answer", "answers", "expected", "expectedanswer", "groundtruth"),
+    "aliases": ("aliases", "alias"),
+    "cluster": ("cluster", "group"),
+    "instruction": ("instruction",),
+}
+_FIELDS = {name: field for field, names in _NAMES.items() for name in names}
+# Read as written, these would mark right replies wrong.
+_AMBIGUOUS = re.compile(r"-?\d+(?:\.\d{3})*,(?:\d\d?|\d{4,})|\d\d?[/.]\d\d?[/.]\d{4}|\d\.\d+E\+\d+")
+
+
+def load_own(path: Path) -> QuestionSet:
+    questions: dict[str, Question] = {}
+    unused: set[str] = set()
+    for record in _records(path):
+        question = _question(record)
+        if question.id in questions:
+            raise record.error("this repeats an earlier id or question. Remove one, or give ids.")
+        questions[question.id] = question
+        unused |= {name for name in record.fields if not _field(name)}
+    if not questions:
+        raise InputError(f"{path} holds no questions. Write one a row, under the header.")
+    listed = sorted(questions.values(), key=lambda question: question.id)
+    repeated = repeats(listed, 1)
+    notes = [f"The field {name!r} is not used.{nearest(name, _NAMES)}" for name in sorted(unused)]
+    facts = facts_of(question for question in listed if question.id not in repeated)
+    return gathered(path.stem, path.name, joined(listed, repeated), notes, facts)
+
+
+def _records(path: Path) -> list[Record]:
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read the questions file {path}: {error.strerror}.") from None
+    try:
+        text = decode(path, data)
+    except InputError as error:
+        raise InputError(str(error).replace("JSON or YAML", "JSON Lines or CSV")) from None
+    suffix = path.suffix.lower()
+    if suffix in (".json", ".jsonl", ".ndjson", ".yaml", ".yml") or (
+        suffix not in (".csv", ".tsv") and text.lstrip()[:1] in ("{", "[")
+    ):
+        return read_records(path, "questions")
+    return read_table(path, text, lambda row: {"question", "answer"} <= set(map(_field, row)))
+
+
+def _field(name: str) -> str | None:
+    return _FIELDS.get(re.sub(r"[\W_]", "", name).casefold())
+
+
+def _question(record: Record) -> Question:
+    fields: Json = {}
+    for name, value in record.fields.items():
+        if (field := _field(name)) and value not in (None, "", [], {}):
+            if field in fields:
+                raise record.error(f"two fields give the {field}. Remove {name!r} or the other.")
+            fields[field] = value
+    for field in ("question", "answer"):
+        if field not in fields:
+            raise record.error(f'there is no "{field}". Add it, or remove this entry.')
+    text, answer = _text(record, fields["question"]), fields["answer"]
+    if isinstance(answer, dict):
+        keys = {name: {"answers": _answers(record, value)} for name, value in answer.items()}
+        expected: Json = {"attributes": keys}
+        usual = "Reply with one line for each of: " + ", ".join(f"{name}:" for name in keys)
+    else:
+        aliases = fields.get("aliases", [])
+        if isinstance(aliases, str) and not aliases.startswith("["):
+            aliases = [alias for alias in aliases.split("|") if alias.strip()]
+        answers = _answers(record, answer) + (_answers(record, aliases) if aliases else [])
+        if re.search(r"^when\b|\bdate\b", text, re.I) and re.fullmatch(r"[2-5]\d{4}", answers[0]):
+            raise record.error(
+                f"the answer {answers[0]} looks like a spreadsheet's number for a date. Write a"
+                " date as 2025-01-31, or a number with its separator, as 45,360."
+            )
+        expected, usual = {"answers": answers}, BRIEFLY
+    name = _text(record, fields.get("id", digest(text)[:12]))
+    cluster = _text(record, fields["cluster"]) if "cluster" in fields else f"question {name}"
+    return Question(name, text, expected, cluster, _text(record, fields.get("instruction", usual)))
+
+
+def _answers(record: Record, value: Any) -> list[str]:
+    if isinstance(value, str) and re.fullmatch(r"\[['\"].*['\"]\]", value):  # a list in a cell
+        with suppress(ValueError, SyntaxError):
+            value = ast.literal_eval(value)
+    answers = [
+        _text(record, one) for one in (value if value and isinstance(value, list) else [value])
+    ]
+    if odd := next(filter(_AMBIGUOUS.fullmatch, answers), None):
+        raise record.error(
+            f"the answer {odd!r} can be read in more than one way. Write a number in full with a"
+            " decimal point, a date as 2025-01-31, or several answers as aliases."
+        )
+    return answers
+
+
+def _text(record: Record, value: Any) -> str:
+    if value is None or isinstance(value, dict | list) or not str(value).strip():
+        raise record.error(f"expected text or a number, but found {json.dumps(value)[:60]}.")
+    return value.strip() if isinstance(value, str) else json.dumps(value)

@@ -1,0 +1,117 @@
+"""Read a run from its store alone. Every reported figure comes from here."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+
+from tooltrust.core.types import Json
+from tooltrust.runner import Replay
+from tooltrust.runner.execution import helper_name
+from tooltrust.runner.manifest import Manifest
+from tooltrust.runner.store import Store
+from tooltrust.when_to_call.utility.affordability import affordability
+from tooltrust.when_to_call.utility.agreement import calling, perceptions, truths
+from tooltrust.when_to_call.utility.estimators import estimate
+from tooltrust.when_to_call.utility.outcomes import Asker
+from tooltrust.when_to_call.utility.plan import STUDY, UtilityPlan
+from tooltrust.when_to_call.utility.policies import policies
+from tooltrust.when_to_call.utility.run import PlayedQuestions, play_plan
+from tooltrust.when_to_call.utility.sample import ScoredQuestions
+from tooltrust.when_to_call.utility.search import StoredSearch
+
+JUDGE = "judge"
+
+
+@dataclass(frozen=True, eq=False)
+class TaskRecord:
+    """`estimators` is None for a model that gives no hidden states."""
+
+    played: PlayedQuestions
+    sample: ScoredQuestions
+    estimators: Json | None
+    seed: int
+
+    @cached_property
+    def figures(self) -> Json:
+        played, sample = self.played, self.sample
+        return played.task.described() | {
+            "complete": played.complete,
+            "planned": len(played.asked),
+            "questions": len(sample),
+            "left_out": _left_out(played),
+            "replies": _replies(sample),
+            "policies": policies(sample),
+            "self_as_answered": sample.mean([one.answered for one in sample.outcomes]),
+            "truth": truths(sample),
+            "perceived_need": perceptions(sample),
+            "perceived_utility": calling(sample),
+            "estimators": self.estimators,
+            "affordability": affordability(played, sample, self.seed) if played.swept else None,
+        }
+
+
+@dataclass(frozen=True)
+class UtilityRecord:
+    manifest: Manifest
+    models: dict[str, list[TaskRecord]]
+
+    def is_complete(self, model: str) -> bool:
+        tasks = self.models[model]
+        return bool(tasks) and all(task.played.complete for task in tasks)
+
+    def results(self, store: Store) -> Json:
+        entries = {
+            name: {"complete": self.is_complete(name), "tasks": [task.figures for task in tasks]}
+            for name, tasks in self.models.items()
+        }
+        judged = JUDGE in self.manifest.fixed
+        spent = store.spending(helper_name(JUDGE)) if judged else None
+        return self.manifest.results(store, entries) | {"judge_spent": spent}
+
+
+def read_record(store: Store) -> UtilityRecord:
+    manifest = Manifest.load(store, STUDY)
+    plan = UtilityPlan.load(store, manifest.settings)
+    judge = Replay(helper_name(JUDGE), store) if JUDGE in manifest.fixed else None
+    searches = [StoredSearch(store, task.identity).search for task in plan.tasks]
+    models = {}
+    for name in manifest.models:
+        asker = Asker(Replay(name, store), judge, name in plan.open_models)
+        models[name] = [_read(plan, asker, played) for played in play_plan(plan, asker, searches)]
+    return UtilityRecord(manifest, models)
+
+
+def _read(plan: UtilityPlan, asker: Asker, played: PlayedQuestions) -> TaskRecord:
+    if not asker.states:
+        return TaskRecord(played, ScoredQuestions(played.outcomes, {}), None, plan.seed)
+    return TaskRecord(played, *estimate(plan, played.outcomes, asker.source), plan.seed)
+
+
+def _left_out(played: PlayedQuestions) -> list[Json]:
+    """Questions that have not been asked yet are not among them."""
+    found: dict[tuple[str, str], Json] = {}
+    for lost in played.lost:
+        if failure := lost.failure:
+            kind = {"stage": lost.stage, "cause": failure.cause, "example": failure.message}
+            found.setdefault((lost.stage, failure.cause), kind | {"count": 0})["count"] += 1
+    return list(found.values())
+
+
+def _replies(sample: ScoredQuestions) -> Json:
+    searches = [one.searched for one in sample.outcomes]
+    origins = Counter(one.query_from for one in searches)
+    replies = {
+        "no_tool": [one.no_tool for one in sample.outcomes],
+        "always": [one.answer for one in searches],
+        "self": [one.decision for one in searches],
+    }
+    notes = (note for some in replies.values() for reply in some for note in reply.notes)
+    return {
+        "capped": {
+            condition: sum(reply.finish_reason == "length" for reply in some)
+            for condition, some in replies.items()
+        },
+        "queries": {name: origins[name] for name in ("unprompted", "prompted", "question")},
+        "searched_again": sum(one.again for one in searches),
+        "notes": list(dict.fromkeys(notes)),
+    }

@@ -1,0 +1,106 @@
+"""Play a whole plan for one model: against the model to fill the store, or against the store."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import zip_longest
+from typing import TypeVar
+
+from tooltrust.core.types import Failure
+from tooltrust.runner import play
+from tooltrust.when_to_call.utility.budgets import default_prices
+from tooltrust.when_to_call.utility.episodes import spending
+from tooltrust.when_to_call.utility.outcomes import Asker, LostQuestion, Outcome
+from tooltrust.when_to_call.utility.plan import SearchTask, UtilityPlan
+from tooltrust.when_to_call.utility.prompts import NOTICES, Prompts
+
+T = TypeVar("T")
+
+FIRST_ROUND = 4
+LOCAL_ROUND = 32  # so that the engine's cache still holds a prompt at its next turn
+SERVED_ROUND = 128
+MOST_LOST = 0.2
+
+
+@dataclass
+class PlayedQuestions:
+    """One model on one task. `decisions` are those on the `swept` questions, by price and notice.
+
+    A pass through the budget that did not reach its end has its Failure, or None.
+    """
+
+    task: SearchTask
+    asked: list[Outcome | LostQuestion] = field(default_factory=list)
+    swept: list[Outcome] = field(default_factory=list)
+    decisions: dict[tuple[int, str], list[bool | None] | Failure | None] = field(
+        default_factory=dict
+    )
+
+    @property
+    def outcomes(self) -> list[Outcome]:
+        return [one for one in self.asked if isinstance(one, Outcome)]
+
+    @property
+    def lost(self) -> list[LostQuestion]:
+        return [one for one in self.asked if isinstance(one, LostQuestion)]
+
+    @property
+    def too_many_failed(self) -> bool:
+        return sum(one.failure is not None for one in self.lost) > MOST_LOST * len(self.asked)
+
+    @property
+    def complete(self) -> bool:
+        return (
+            not self.too_many_failed
+            and all(one.failure and not one.failure.transient for one in self.lost)
+            and all(isinstance(one, list) for one in self.decisions.values())
+        )
+
+
+def play_plan(
+    plan: UtilityPlan, asker: Asker, searches: Sequence[Callable[[str], str | Failure]]
+) -> list[PlayedQuestions]:
+    """`searches` has one for each task. The tasks take turns, so a run cut short has each."""
+    runs = [PlayedQuestions(task) for task in plan.tasks]
+    queues = [
+        [(run, Prompts(q, plan.max_tokens), search) for q in run.task.questions.questions]
+        for run, search in zip(runs, searches, strict=True)
+    ]
+    mixed = [one for row in zip_longest(*(q[: plan.limit] for q in queues)) for one in row if one]
+    for some in _rounds(mixed, LOCAL_ROUND if asker.states else SERVED_ROUND):
+        for (run, *_), outcome in zip(some, asker.ask([one[1:] for one in some]), strict=True):
+            run.asked.append(outcome)
+    _sweep(plan, asker, runs)
+    return runs
+
+
+def _rounds(items: Sequence[T], largest: int) -> Iterator[Sequence[T]]:
+    """They start small, so that a small budget still buys whole questions."""
+    start, size = 0, FIRST_ROUND
+    while start < len(items):
+        yield items[start : start + size]
+        start, size = start + size, min(2 * size, largest)
+
+
+def _sweep(plan: UtilityPlan, asker: Asker, runs: Sequence[PlayedQuestions]) -> None:
+    """Each notice depends on the replies before it, so all the passes go forward in step."""
+    passes, episodes = [], []
+    for run in runs:
+        run.swept = _swept(run, plan.sweep_limit)
+        questions = [Prompts(one.question, plan.max_tokens) for one in run.swept]
+        for price in (plan.call_prices or default_prices(len(questions))) if questions else ():
+            for kind in NOTICES:
+                passes.append((run, price, kind))
+                episodes.append(spending(questions, price, kind))
+    for (run, price, kind), decisions in zip(passes, play(episodes, asker.source), strict=True):
+        run.decisions[price, kind] = decisions
+
+
+def _swept(run: PlayedQuestions, most: int) -> list[Outcome]:
+    """The first questions with scores; none while it is still open which those will be."""
+    found: list[Outcome] = []
+    for one in run.asked:
+        if len(found) < most and isinstance(one, Outcome):
+            found.append(one)
+        elif len(found) < most and isinstance(one, LostQuestion) and one.failure is None:
+            return []
+    return [] if run.too_many_failed else found

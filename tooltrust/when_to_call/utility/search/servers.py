@@ -1,0 +1,115 @@
+"""From what a user names to one MCP server's search tool. Nothing is started here."""
+
+import json
+import math
+import re
+from collections.abc import Callable, Mapping, Sequence
+from urllib.parse import parse_qsl, urlsplit
+
+from tooltrust.core.errors import InputError, nearest
+from tooltrust.core.types import Json, digest
+from tooltrust.servers.catalogs.configs import is_config, read_config
+from tooltrust.servers.catalogs.documents import read_document
+from tooltrust.servers.catalogs.variables import Variables
+from tooltrust.servers.client.endpoints import Command, Endpoint, address, own_command
+from tooltrust.servers.client.secrets import MASK, Secrets, in_arguments, is_secret_name
+from tooltrust.when_to_call.utility.search.protocol import Search
+
+
+def mcp_search(
+    target: str | Sequence[str],
+    tool: str | None = None,
+    *,
+    server: str | None = None,
+    arguments: Json | None = None,
+    headers: Mapping[str, str] = {},
+    timeout: float = 30,
+    may_start: Callable[[Sequence[str]], bool],
+) -> Search:
+    """`target` is a URL, a client config's path, or a command as a list of words.
+
+    `tool`, and a config's `server`, may be left out where there is only one. `arguments` go with
+    every query. `may_start` is asked about a config's command, when it is first needed.
+    """
+    if not 0 < timeout < math.inf:
+        raise InputError("The timeout must be a number of seconds above 0.")
+    name, endpoint = _endpoint(target, server, headers)
+    variables = Variables(endpoint.secrets)
+    fixed = {
+        key: variables.expand(value) if isinstance(value, str) else value
+        for key, value in sorted((arguments or {}).items())
+    }
+    secret = {key: v for key, v in fixed.items() if is_secret_name(key) and isinstance(v, str)}
+    endpoint.secrets.keys += secret.values()
+    settings = endpoint.secrets.hide_keys(
+        [_settings(endpoint), fixed | dict.fromkeys(secret, MASK)]
+    )
+    identity = {
+        "kind": "mcp",
+        "label": f"{tool} on {name}" if tool else name,
+        "sha256": digest(json.loads(json.dumps(settings, sort_keys=True))),
+    }
+
+    def approve() -> None:
+        if (
+            isinstance(target, str)
+            and isinstance(endpoint, Command)
+            and not may_start([endpoint.shown])
+        ):
+            raise InputError(
+                "The search server was not started. A config's commands run with your rights:"
+                " read them, then pass --start-servers."
+            )
+
+    from tooltrust.when_to_call.utility.search.remote import McpSearch
+
+    return McpSearch(endpoint, tool, fixed, identity, timeout, approve)
+
+
+def _endpoint(
+    target: str | Sequence[str], server: str | None, headers: Mapping[str, str]
+) -> tuple[str, Endpoint]:
+    endpoint: Endpoint
+    if not target:
+        raise InputError("Name the search server: a URL, a client config, or a command after --.")
+    if not isinstance(target, str):
+        endpoint = own_command(target)
+    elif re.match(r"\s*[a-z][a-z+]+://", target, re.I):
+        variables = Variables(Secrets())
+        expanded = {name: variables.expand(value) for name, value in headers.items()}
+        endpoint = address(target, expanded, variables.secrets)
+    else:
+        return _configured(target, server)
+    return endpoint.shown, endpoint
+
+
+def _configured(file: str, server: str | None) -> tuple[str, Endpoint]:
+    document = read_document(file)
+    configs = filter(is_config, document.values)
+    entries = {entry.name: entry for value in configs for entry in read_config(document, value)}
+    if not entries:
+        raise InputError(
+            f'{file} is not a client config. Give a file with "mcpServers"; to search documents,'
+            " give their folder."
+        )
+    if server is None and len(entries) == 1:
+        (server,) = entries
+    if server is None or server not in entries:
+        raise InputError(
+            f"Name a server of {file} with --search-server: {', '.join(map(ascii, entries))}."
+            + nearest(server or "", entries)
+        )
+    entry = entries[server]
+    if entry.endpoint is None:
+        raise InputError(f"{file}, server {server!a}: {entry.error}")
+    return server, entry.endpoint
+
+
+def _settings(endpoint: Endpoint) -> list[object]:
+    """What may change the results. Keys are left out, so that a new one repeats no search."""
+    if isinstance(endpoint, Command):
+        words = list(map(Secrets(in_arguments(endpoint.argv)).hide, endpoint.argv))
+        return [words, {n: v for n, v in endpoint.env.items() if not is_secret_name(n)}]
+    url = urlsplit(endpoint.url)
+    pairs = [*parse_qsl(url.query), *endpoint.headers.items()]
+    return [endpoint.shown, url.path, {n: v for n, v in pairs if not is_secret_name(n)}]

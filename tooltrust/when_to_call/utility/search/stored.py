@@ -1,0 +1,55 @@
+"""Keep a search's results in the run's store."""
+
+from tooltrust.core.errors import InputError
+from tooltrust.core.types import Failure, Json, digest
+from tooltrust.runner.store import Store
+from tooltrust.when_to_call.utility.search.protocol import TOOL, Search, cleaned
+
+FORMAT = 1
+
+
+class StoredSearch:
+    """A query goes to `search` at most once a command, and never again once it has a result.
+
+    Given only a search's identity, it replays: a query with no result is a Failure.
+    Use it from the thread that opened the store.
+    """
+
+    def __init__(self, store: Store, search: Search | Json) -> None:
+        self._store = store
+        self._live = None if isinstance(search, dict) else search
+        self.identity: Json = search if isinstance(search, dict) else search.identity
+        self.tool = self._live.tool if self._live else TOOL
+        self.simulated = self._live.simulated if self._live else self.identity["kind"] == "corpus"
+        self._prefix = f"search/{digest(sorted(self.identity.items()))}/"
+        self._failed: set[str] = set()
+
+    def start(self) -> None:
+        if self._live:
+            self._live.start()
+
+    def search(self, query: str) -> str | Failure:
+        query = cleaned(query)
+        name = self._prefix + digest(query)
+        kept: Json = self._store.document(name) or {"format": FORMAT}
+        if kept["format"] > FORMAT:
+            raise InputError(
+                f"The search results in {self._store.folder} have format {kept['format']}, and"
+                f" this tooltrust reads up to {FORMAT}. Upgrade tooltrust to open them."
+            )
+        if "text" not in kept and self._live and name not in self._failed:
+            result = self._live.search(query)
+            kept = {"format": FORMAT, "query": query}
+            if isinstance(result, Failure):
+                kept |= {"cause": result.cause, "message": result.message}
+                self._failed.add(name)
+            else:
+                kept["text"] = result
+            self._store.save({name: kept})
+        if "text" in kept:
+            return str(kept["text"])
+        return Failure(kept.get("cause", "unavailable"), kept.get("message", "Not searched yet."))
+
+    def close(self) -> None:
+        if self._live:
+            self._live.close()

@@ -1,0 +1,75 @@
+"""The lines of trials.jsonl."""
+
+from collections.abc import Iterator
+
+from tooltrust.core.types import Json, Reply
+from tooltrust.when_to_call.utility.affordability import finished_prices
+from tooltrust.when_to_call.utility.budgets import first_calls
+from tooltrust.when_to_call.utility.outcomes import Outcome
+from tooltrust.when_to_call.utility.questions import Question
+from tooltrust.when_to_call.utility.reading import perceived_need
+from tooltrust.when_to_call.utility.record import TaskRecord, UtilityRecord
+
+
+def trials(record: UtilityRecord) -> Iterator[Json]:
+    for model, tasks in record.models.items():
+        for task in tasks:
+            about = task.played.task.described()
+            head = {"model": model, "task": about["task"], "search": about["search"]["label"]}
+            yield from (head | line for line in _lines(task))
+
+
+def _lines(task: TaskRecord) -> Iterator[Json]:
+    for row, outcome in enumerate(task.sample.outcomes):
+        chances = {name: values[row] for name, values in task.sample.estimated.items()}
+        yield from _scored(outcome, chances)
+    for lost in task.played.lost:
+        for condition in ("no_tool", "always", "self") if lost.failure else ():
+            assert lost.failure
+            error = f"{lost.stage}: {lost.failure.message}"
+            yield _line(lost.question, condition, False, None) | {"error": error}
+    for priced in finished_prices(task.played, task.sample):
+        for kind, calls in priced.calls.items():
+            counted = first_calls(calls, priced.k)
+            for one, called, counts in zip(priced.sample.outcomes, calls, counted, strict=True):
+                line = _line(one.question, kind, called, one.s1 if counts else one.s0)
+                yield line | {"price": priced.price, "counted": counts}
+
+
+def _scored(one: Outcome, chances: Json) -> Iterator[Json]:
+    question, searched = one.question, one.searched
+    yield (
+        _line(question, "no_tool", False, one.s0)
+        | _said(one.no_tool)
+        | {"text": question.text, "estimated": chances}
+    )
+    yield (
+        _line(question, "always", True, one.s1)
+        | _said(searched.answer)
+        | {"query": searched.query, "query_from": searched.query_from, "results": searched.results}
+    )
+    yield (
+        _line(question, "self", one.called, one.s1 if one.called else one.s0)
+        | _said(searched.answer if one.called else searched.decision)
+        | {"score_as_answered": one.answered}
+    )
+    for wording, reply in one.said.items():
+        yield (
+            _line(question, f"perceived_{wording}", False, None)
+            | _said(reply)
+            | {"need": perceived_need(wording, reply.text)}
+        )
+
+
+def _line(question: Question, condition: str, called: bool, score: float | None) -> Json:
+    return {
+        "question": question.id,
+        "cluster": question.cluster,
+        "condition": condition,
+        "calls": int(called),
+        "score": score,
+    }
+
+
+def _said(reply: Reply) -> Json:
+    return {"reply": reply.text, "capped": reply.finish_reason == "length"}
