@@ -1,0 +1,42 @@
+"""The base of every typed result, from which results.json and its schema are both made."""
+
+import json
+from typing import Any, TypeAlias
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from tooltrust.core.types import Json
+
+Number: TypeAlias = int | float
+"""A figure that is written as it was given: 34 stays 34, and does not become 34.0."""
+
+
+class ResultModel(BaseModel):
+    """Fields are written in the order declared. Their docstrings describe them in the schema."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        defer_build=True,
+        use_attribute_docstrings=True,
+        json_schema_serialization_defaults_required=True,
+        protected_namespaces=(),
+    )
+
+    def to_dict(self) -> Json:
+        """As results.json holds it. A figure that is not finite becomes None."""
+        plain: Json = json.loads(json.dumps(self.model_dump(by_alias=True)), parse_constant=_none)
+        return plain
+
+    def to_json(self) -> str:
+        """Kept to ASCII, which carries any text anywhere."""
+        return json.dumps(self.to_dict(), indent=2)
+
+
+def omitted() -> Any:
+    """The default of a field that is left out of the file where it is None."""
+    return Field(default=None, exclude_if=lambda value: value is None)
+
+
+def _none(_: str) -> None:
+    return None
