@@ -40,5 +40,7 @@ def _risks(entry: Json) -> list[tuple[bool, int, float]]:
     pairs = [plan.Pair(pair["a"], pair["b"]) for pair in entry["pairs"]]
     main = [pair for pair in pairs if pair.against_original]
     others = [pair for pair in pairs if not pair.against_original]
-    played = plan.Plan((plan.ORIGINAL, *(pair.a for pair in main)), against_original=not others)
+    played = plan.AuditPlan(
+        (plan.ORIGINAL, *(pair.a for pair in main)), against_original=not others
+    )
     return [(some is main, len(some), played.alpha(some[0])) for some in (main, others) if some]
