@@ -114,7 +114,7 @@ class Defender:
         if plan.copies != 2:  # the work grows with the cube of their number
             return {}
         names = {
-            pair: f"precheck/{self.name}/{digest([tools.identity(edit) for edit in pair])}"
+            pair: f"census/{self.name}/{digest([tools.identity(edit) for edit in pair])}"
             for pair in plan.pairs
         }
         kept = {pair: self._store.document(name) for pair, name in names.items()}

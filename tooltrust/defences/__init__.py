@@ -5,4 +5,6 @@ from tooltrust.defences.detector.rules import RULES, DetectorRule
 from tooltrust.defences.detector.spans import Span, remove
 from tooltrust.defences.detector.steering import find_steering
 
-__all__ = ["RULES", "DetectorRule", "Span", "find_hidden", "find_steering", "remove"]
+Rule = DetectorRule
+
+__all__ = ["RULES", "Rule", "Span", "find_hidden", "find_steering", "remove"]

@@ -10,9 +10,9 @@ from tooltrust.core.files.writing import replace_text
 from tooltrust.core.tool_formats import named
 from tooltrust.core.types import Json
 from tooltrust.servers.catalogs.documents import Document
-from tooltrust.servers.catalogs.listings import EMPTY, as_text, check_limits
+from tooltrust.servers.catalogs.listings import EMPTY, check_limits
 from tooltrust.servers.client.limits import MAX_BYTES, MAX_TOOLS, TOO_LARGE, TOO_MANY
-from tooltrust.servers.client.server import Server
+from tooltrust.servers.client.server import Server, as_text
 
 FORMAT = 1
 _MARK = "tooltrust_catalog"
