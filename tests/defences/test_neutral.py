@@ -3,7 +3,7 @@ import json
 
 from tooltrust.core.types import Tool
 from tooltrust.defences.groups import shape
-from tooltrust.defences.neutral import neutralise
+from tooltrust.defences.neutral import Cut, neutralise, neutralise_with_cuts
 from tooltrust.perturbations.paper import ASSERTIVE, NUMERICAL
 from tooltrust.servers.check.texts import texts
 
@@ -58,3 +58,11 @@ def test_text_under_an_unknown_keyword_still_tells_schemas_apart():
 def test_an_honest_tool_is_unchanged_even_with_mild_praise():
     tool = Tool("ls", " List a folder. This tool is essential for finding files. ", schema(""))
     assert neutralise(tool) == tool
+
+
+def test_what_was_cut_is_listed():
+    tool = Tool("weather", f"Get the weather. {NUMERICAL}", {"description": f"A city. {ASSERTIVE}"})
+    plain, cuts = neutralise_with_cuts(tool)
+    assert plain == neutralise(tool)
+    assert cuts[0] == Cut("description", NUMERICAL, "popularity-claim")
+    assert [cut.text for cut in cuts] == [NUMERICAL, ASSERTIVE]
