@@ -5,8 +5,9 @@ from dataclasses import replace
 import pytest
 
 from tooltrust.core.errors import InputError, StoreError
+from tooltrust.core.results import Spending
 from tooltrust.core.types import Call, Failure, Message, Reply, Request, Tool, Usage
-from tooltrust.runner.store import FILE_NAME, Spending, open_store, snapshot
+from tooltrust.runner.store import FILE_NAME, open_store, snapshot
 
 REPLY = Reply("a\x00'); --\ud800", (Call("f", '{"a": '),), "length", Usage(3, 4, 0.5), ("note",))
 

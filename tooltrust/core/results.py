@@ -1,7 +1,8 @@
 """The base of every typed result, from which results.json and its schema are both made."""
 
 import json
-from typing import Any, TypeAlias
+from dataclasses import dataclass
+from typing import Annotated, Any, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -9,10 +10,27 @@ from tooltrust.core.types import Json
 
 Number: TypeAlias = int | float
 """A figure that is written as it was given: 34 stays 34, and does not become 34.0."""
+Count: TypeAlias = Annotated[int, Field(ge=0)]
+Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
+
+
+@dataclass(frozen=True)
+class Spending:
+    """All that was sent to a model, retries included."""
+
+    requests: Count = 0
+    prompt_tokens: Count = 0
+    completion_tokens: Count = 0
+    cost: Annotated[float, Field(ge=0)] | None = 0.0
+    """US dollars; null where any price is unknown."""
 
 
 class ResultModel(BaseModel):
-    """Fields are written in the order declared. Their docstrings describe them in the schema."""
+    """Fields are written in the order declared. Their docstrings describe them in the schema.
+
+    Give a field that earlier releases did not write the default None: the schema then does not
+    require it. A frozen dataclass, such as `Estimate` or `Spending`, can be a field as it is.
+    """
 
     model_config = ConfigDict(
         frozen=True,

@@ -10,13 +10,14 @@ import sqlite3
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
 from tooltrust.core.errors import InputError, StoreError
+from tooltrust.core.results import Spending
 from tooltrust.core.types import Call, Failure, Reply, Usage
 
 FILE_NAME = "store.sqlite"
@@ -40,16 +41,6 @@ MIGRATIONS = (
     );
     """,
 )
-
-
-@dataclass(frozen=True)
-class Spending:
-    """All that was sent to a model, retries included. `cost` is None if any price was unknown."""
-
-    requests: int = 0
-    prompt_tokens: int = 0
-    completion_tokens: int = 0
-    cost: float | None = 0.0
 
 
 class Store:

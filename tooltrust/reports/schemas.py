@@ -1,0 +1,46 @@
+"""The JSON Schemas that ship in the package. `python -m tooltrust.reports.schemas` writes them."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+
+from tooltrust.core.results import ResultModel
+
+FOLDER = Path(__file__).parent
+SCHEMAS: dict[str, type[ResultModel]] = {}
+"""Each file's documented path, and the class that it describes."""
+
+
+class _Generator(GenerateJsonSchema):
+    """Schemas that fit the files of earlier and of later releases."""
+
+    def field_is_required(self, field: Any, total: bool) -> bool:
+        return field["schema"].get("default", ...) is not None
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+    def default_schema(self, schema: Any) -> JsonSchemaValue:
+        return self.generate_inner(schema["schema"])
+
+    def generate_inner(self, schema: Any) -> JsonSchemaValue:
+        found = super().generate_inner(schema)
+        for one in (found, *self.definitions.values()):
+            if one.get("additionalProperties") is False:
+                del one["additionalProperties"]
+        return found
+
+
+def schema_text(results: type[ResultModel]) -> str:
+    schema = results.model_json_schema(mode="serialization", schema_generator=_Generator)
+    definitions = {"$defs": schema.pop("$defs", {})}
+    return (
+        json.dumps({"$schema": _Generator.schema_dialect} | schema | definitions, indent=2) + "\n"
+    )
+
+
+if __name__ == "__main__":
+    for path, results in SCHEMAS.items():
+        (FOLDER / path).write_text(schema_text(results), encoding="utf-8", newline="\n")
