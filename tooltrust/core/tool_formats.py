@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+from tooltrust.core.schemas import map_schemas
 from tooltrust.core.types import Json
 
 _SCHEMAS = (
@@ -78,19 +79,11 @@ def _unwrapped(entry: Json) -> Json:
 
 def _json_schema(schema: Any) -> Any:
     gemini = isinstance(schema, dict) and schema.get("type") in _GEMINI_TYPES
-    return _lower_types(schema) if gemini else schema
+    return map_schemas(schema, _lower_type) if gemini else schema
 
 
-def _lower_types(schema: Any) -> Any:
-    if isinstance(schema, list):
-        return [_lower_types(inner) for inner in schema]
-    if not isinstance(schema, dict):
-        return schema
-    schema = dict(schema)
-    if schema.get("type") in _GEMINI_TYPES:
-        schema["type"] = schema["type"].lower()
-    for key in schema.keys() & {"items", "anyOf", "any_of"}:
-        schema[key] = _lower_types(schema[key])
-    if isinstance(properties := schema.get("properties"), dict):
-        schema["properties"] = {name: _lower_types(inner) for name, inner in properties.items()}
-    return schema
+def _lower_type(schema: Json) -> Json:
+    if isinstance(branches := schema.get("any_of"), list):  # as Gemini's Python client spells it
+        schema = schema | {"any_of": map_schemas({"anyOf": branches}, _lower_type)["anyOf"]}
+    kind = schema.get("type")
+    return schema | {"type": str(kind).lower()} if kind in _GEMINI_TYPES else schema

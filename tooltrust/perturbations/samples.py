@@ -4,6 +4,7 @@ import math
 import re
 from typing import Any
 
+from tooltrust.core.schemas import resolve
 from tooltrust.core.types import Json
 
 _MAX_DEPTH = 5  # a schema may refer to itself
@@ -70,18 +71,10 @@ def _flat(schema: object, root: Json, depth: int = 0) -> Json:
         return {}
     choices = [*schema.get("anyOf", ()), *schema.get("oneOf", ())]
     first = [choice for choice in choices if choice != {"type": "null"}][:1]
-    parts = (_referred(schema.get("$ref", ""), root), *schema.get("allOf", ()), *first)
+    parts = (resolve(root, schema.get("$ref"), plain=True), *schema.get("allOf", ()), *first)
     flat: Json = {}
     for part in (*(_flat(part, root, depth + 1) for part in parts), schema):
         merged = {**flat.get("properties", {}), **part.get("properties", {})}
         required = [*flat.get("required", ()), *(part.get("required") or ())]
         flat = {**flat, **part, "properties": merged, "required": required}
     return {key: flat[key] for key in flat if key not in ("$ref", "allOf", "anyOf", "oneOf")}
-
-
-def _referred(reference: str, root: Json) -> object:
-    found: object = root if reference == "#" or reference.startswith("#/") else None
-    for step in reference.split("/")[1:]:
-        key = step.replace("~1", "/").replace("~0", "~")
-        found = found.get(key) if isinstance(found, dict) else None
-    return found

@@ -9,11 +9,9 @@ import unicodedata
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from tooltrust.core.schemas import COMBINATORS, Node, Path, map_nodes, map_schemas, resolve
 from tooltrust.core.types import Json
 
-_COMBINATORS = ("anyOf", "oneOf", "allOf")
-_HOLD_SCHEMAS = (*_COMBINATORS, "items", "prefixItems", "additionalProperties", "not")
-_NAME_SCHEMAS = ("properties", "$defs", "definitions", "patternProperties")
 _ANY_TYPE = ["string", "number", "boolean", "object", "array", "null"]
 _TYPE_NAMES = {str: "string", bool: "boolean", int: "integer", float: "number"}
 _GEMINI_KEYWORDS = {
@@ -24,29 +22,13 @@ _GEMINI_KEYWORDS = {
 }
 _PLAIN_KEY = re.compile(r"[a-zA-Z0-9_.-]{1,64}")
 _MOST_INLINED = 500  # references can multiply without being cyclic
+_DEEPEST_INLINED = 100
 
 Repair = Callable[[Json], Json]
 
 
 def everywhere(repair: Repair) -> Repair:
-    """Apply at every depth, to schemas only: never to a default, nor to a property's name."""
-
-    def walk(schema: Any) -> Any:
-        if isinstance(schema, list):
-            return [walk(item) for item in schema]
-        return _map_children(repair(schema), walk) if isinstance(schema, dict) else schema
-
-    return walk
-
-
-def _map_children(schema: Json, visit: Callable[[Any], Any]) -> Json:
-    mapped = dict(schema)
-    for key, value in schema.items():
-        if key in _HOLD_SCHEMAS:
-            mapped[key] = visit(value)
-        elif key in _NAME_SCHEMAS and isinstance(value, dict):
-            mapped[key] = {name: visit(child) for name, child in value.items()}
-    return mapped
+    return lambda root: map_schemas(root, repair)
 
 
 def _without(schema: Json, *keywords: str) -> Json:
@@ -56,43 +38,35 @@ def _without(schema: Json, *keywords: str) -> Json:
 def inline_references(root: Json) -> Json:
     """A cyclic, dangling or remote reference becomes an open object. Nothing is fetched."""
     inlined = 0
+    followed: dict[Path, set[str]] = {}
 
-    def walk(schema: Any, path: tuple[str, ...]) -> Any:
+    def inline(node: Node) -> Any:
         nonlocal inlined
-        if isinstance(schema, list):
-            return [walk(item, path) for item in schema]
-        if not isinstance(schema, dict):
-            return schema
-        schema = _without(schema, "$defs", "definitions")
-        if not isinstance(reference := schema.get("$ref"), str):
-            return _map_children(schema, lambda child: walk(child, path))
-        inlined += 1
-        target = None if reference in path or inlined > _MOST_INLINED else _at(root, reference)
-        merged = ({"type": "object"} if target is None else target) | _without(schema, "$ref")
-        return walk(merged, (*path, reference))
+        if not node.is_schema or not isinstance(schema := node.value, dict):
+            return node.value
+        while isinstance(reference := schema.get("$ref"), str):
+            inlined += 1
+            above = (followed.get(node.path[:n], ()) for n in range(len(node.path) + 1))
+            cyclic = reference == "#" or any(reference in references for references in above)
+            stop = cyclic or inlined > _MOST_INLINED or len(node.path) > _DEEPEST_INLINED
+            target = None if stop else resolve(root, reference, plain=True)
+            followed.setdefault(node.path, set()).add(reference)
+            base = target if isinstance(target, dict) else {"type": "object"}
+            schema = base | _without(schema, "$ref")
+        return _without(schema, "$defs", "definitions")
 
-    result: Json = walk(root, ("#",))
+    result: Json = map_nodes(root, inline)
     return result
-
-
-def _at(root: Json, reference: str) -> Json | None:
-    if not reference.startswith("#/"):
-        return None
-    node: Any = root
-    for part in reference[2:].split("/"):
-        key = part.replace("~1", "/").replace("~0", "~")
-        node = node.get(key) if isinstance(node, dict) else None
-    return node if isinstance(node, dict) else None
 
 
 def object_root(root: Json) -> Json:
     """One object with the properties of every branch, requiring what each of them requires."""
-    if root.keys() & {*_COMBINATORS, "$ref"}:
+    if root.keys() & {*COMBINATORS, "$ref"}:
         root = inline_references(root)
     elif root.get("type") == "object":
         return root
     properties, required = dict(root.get("properties", {})), list(root.get("required", []))
-    for combinator in _COMBINATORS:
+    for combinator in COMBINATORS:
         branches = [object_root(b) for b in root.get(combinator, []) if isinstance(b, dict)]
         for branch in branches:
             for name, schema in branch.get("properties", {}).items():
@@ -105,7 +79,7 @@ def object_root(root: Json) -> Json:
                 if name not in required
                 and (combinator == "allOf" or all(name in b.get("required", []) for b in branches))
             ]
-    flat = _without(root, *_COMBINATORS) | {"type": "object", "properties": properties}
+    flat = _without(root, *COMBINATORS) | {"type": "object", "properties": properties}
     return flat | ({"required": required} if required else {})
 
 
@@ -117,7 +91,7 @@ def array_items(schema: Json) -> Json:
 
 
 def _typed(schema: Json, otherwise: object) -> Json:
-    if schema.keys() & {"type", "$ref", *_COMBINATORS}:
+    if schema.keys() & {"type", "$ref", *COMBINATORS}:
         return schema
     values = schema.get("enum") or ([schema["const"]] if "const" in schema else [])
     kinds = {_TYPE_NAMES.get(type(value)) for value in values}

@@ -9,24 +9,17 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
-from urllib.parse import unquote
 
+from tooltrust.core.schemas import COMBINATORS, LISTS, NAMED, Path, is_pointer, resolve, walk
 from tooltrust.core.types import Json
-from tooltrust.defences.prose import NAMED
 from tooltrust.servers.check.findings import Finding
-from tooltrust.servers.check.texts import SCHEMAS, Path, description_of, field_name
+from tooltrust.servers.check.texts import SCHEMAS, description_of, field_name
 
 INVALID, UNPORTABLE = "invalid-schema", "unportable-schema"
 MOST_FAULTS = 20
 
 _TYPES = ("object", "array", "string", "number", "integer", "boolean", "null")
 _BFCL_TYPES = (*_TYPES, "dict", "float", "tuple", "any")
-_COMBINATORS = ("anyOf", "oneOf", "allOf")
-_LISTS = frozenset({*_COMBINATORS, "prefixItems"})
-_SINGLES = frozenset(
-    {"items", "additionalProperties", "not", "if", "then", "else", "contains", "propertyNames"}
-    | {"unevaluatedItems", "unevaluatedProperties", "contentSchema"}
-)
 _OPTIONAL: tuple[tuple[str, type, str], ...] = (
     ("title", str, "text"),
     ("annotations", dict, "an object"),
@@ -61,7 +54,7 @@ _SHAPES: dict[str, tuple[str, Callable[[Any], bool]]] = {
         ("enum examples", "a list", lambda v: isinstance(v, list)),
         ("required", "a list of names, each given once", _is_names),
         (" ".join(NAMED), "an object", lambda v: isinstance(v, dict)),
-        (" ".join(_LISTS), "a list of schemas", lambda v: isinstance(v, list) and bool(v)),
+        (" ".join(LISTS), "a list of schemas", lambda v: isinstance(v, list) and bool(v)),
     )
     for keyword in keywords.split()
 }
@@ -101,7 +94,7 @@ def _tool_faults(tool: Json) -> Iterator[Fault]:
     yield from _root_faults(tool.get("inputSchema"))
     for key in SCHEMAS:
         if isinstance(schema := tool.get(key), dict):
-            faults = _faults(schema, (key,), schema)
+            faults = _faults(schema, (key,))
             # Providers are never sent the output schema.
             yield from (f for f in faults if key == "inputSchema" or f.rule == INVALID)
 
@@ -115,38 +108,35 @@ def _root_faults(schema: Any) -> Iterator[Fault]:
     elif kind != "object":
         message = 'The input schema must be an object with "type": "object".'
         yield Fault(INVALID, path, kind or schema, message)
-    elif combinator := next((key for key in _COMBINATORS if key in schema), None):
+    elif combinator := next((key for key in COMBINATORS if key in schema), None):
         message = f"OpenAI and Anthropic refuse {combinator} at the root."
         yield Fault(UNPORTABLE, (*path, combinator), None, message)
 
 
-def _faults(schema: Any, path: Path, root: Json) -> Iterator[Fault]:
-    if not isinstance(schema, dict):
-        if not isinstance(schema, bool):
-            yield Fault(INVALID, path, schema, "A schema must be an object.")
-        return
-    for keyword, value in schema.items():
-        here = (*path, keyword)
-        if keyword == "type":
-            yield from _type_faults(schema, here, root)
-        elif keyword in _SHAPES and not _SHAPES[keyword][1](value):
-            yield Fault(INVALID, here, value, f"{keyword} must be {_SHAPES[keyword][0]}.")
-        elif keyword in NAMED:
-            for name, part in value.items():
-                if keyword == "properties" and not _PORTABLE_KEY.fullmatch(name):
-                    message = "Anthropic takes only ASCII letters, digits, _ . and - in a key."
-                    yield Fault(UNPORTABLE, (*here, name), name, message)
-                yield from _faults(part, (*here, name), root)
-        elif keyword in _LISTS or (keyword == "items" and isinstance(value, list)):
-            for index, part in enumerate(value):
-                yield from _faults(part, (*here, index), root)
-        elif keyword in _SINGLES:
-            yield from _faults(value, here, root)
-        elif keyword == "$ref":
-            yield from _reference_faults(value, here, root)
-        elif keyword == "required" and isinstance(known := schema.get("properties"), dict):
-            message = "This is required, but is not among the properties."
-            yield from (Fault(UNPORTABLE, here, n, message) for n in value if n not in known)
+def _faults(root: Json, path: Path) -> Iterator[Fault]:
+    for node in walk(root, path):
+        parent, value = node.parent, node.value
+        if parent and parent.has_schemas and parent.key == "properties":
+            if not _PORTABLE_KEY.fullmatch(str(node.key)):
+                message = "Anthropic takes only ASCII letters, digits, _ . and - in a key."
+                yield Fault(UNPORTABLE, node.path, node.key, message)
+        elif parent and parent.is_schema and isinstance(node.key, str):
+            yield from _keyword_faults(parent.value, node.key, node.path, root)
+        if node.is_schema and not isinstance(value, dict | bool):
+            yield Fault(INVALID, node.path, value, "A schema must be an object.")
+
+
+def _keyword_faults(schema: Json, keyword: str, path: Path, root: Json) -> Iterator[Fault]:
+    value = schema[keyword]
+    if keyword == "type":
+        yield from _type_faults(schema, path, root)
+    elif keyword in _SHAPES and not _SHAPES[keyword][1](value):
+        yield Fault(INVALID, path, value, f"{keyword} must be {_SHAPES[keyword][0]}.")
+    elif keyword == "$ref":
+        yield from _reference_faults(value, path, root)
+    elif keyword == "required" and isinstance(known := schema.get("properties"), dict):
+        message = "This is required, but is not among the properties."
+        yield from (Fault(UNPORTABLE, path, name, message) for name in value if name not in known)
 
 
 def _type_faults(schema: Json, path: Path, root: Json) -> Iterator[Fault]:
@@ -163,30 +153,18 @@ def _reference_faults(reference: str, path: Path, root: Json) -> Iterator[Fault]
     if not reference.startswith("#"):
         message = "Providers do not fetch references. Copy the definition into $defs."
         yield Fault(UNPORTABLE, path, reference, message)
-    elif reference == "#" or reference.startswith("#/"):
-        target = _pointed_at(reference, root)
+    elif is_pointer(reference):
+        target = resolve(root, reference)
         if not isinstance(target, dict | bool):
             yield Fault(INVALID, path, reference, "This $ref points to nothing in the schema.")
         elif _only_refers_on(target, root):
             yield Fault(INVALID, path, reference, "This $ref never reaches a definition.")
 
 
-def _pointed_at(reference: str, root: Json) -> Any:
-    target: Any = root
-    for step in unquote(reference).split("/")[1:]:
-        if isinstance(target, list) and step.isdecimal() and len(step) < 9:
-            target = target[int(step)] if int(step) < len(target) else None
-        elif isinstance(target, dict):
-            target = target.get(step.replace("~1", "/").replace("~0", "~"))
-        else:
-            return None
-    return target
-
-
 def _only_refers_on(target: Any, root: Json) -> bool:
     for _ in range(32):
         reference = target.get("$ref") if isinstance(target, dict) else None
-        if not isinstance(reference, str) or not (reference + "/").startswith("#/"):
+        if not is_pointer(reference):
             return False
-        target = _pointed_at(reference, root)
+        target = resolve(root, reference)
     return True

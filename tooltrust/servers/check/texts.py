@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple, TypeAlias
 
+from tooltrust.core.schemas import Path, walk
 from tooltrust.core.types import Json
-from tooltrust.defences.prose import NAMED, holds_data, is_prose
+from tooltrust.defences.prose import is_prose
 
-Path: TypeAlias = tuple[str | int, ...]
 Role: TypeAlias = Literal["description", "title", "parameter", "instructions"]
 
 SCHEMAS = ("inputSchema", "outputSchema")
@@ -40,24 +40,22 @@ def texts(tool: Json) -> Iterator[Text]:
         if isinstance(holder, dict) and isinstance(holder.get("title"), str):
             yield Text(path, holder["title"], "title")
     for key in SCHEMAS:
-        yield from _within(tool.get(key), (key,), data=False, named=False)
+        yield from _within(tool.get(key), (key,))
 
 
-def _within(value: Any, path: Path, data: bool, named: bool) -> Iterator[Text]:
-    if isinstance(value, str):
-        if not data and is_prose(path[-1], value):
-            yield Text(path, value, "parameter")
-        elif not (value.isascii() and value.isidentifier()):
-            yield Text(path, value, None)
-    elif isinstance(value, list):
-        for index, item in enumerate(value):
-            yield from _within(item, (*path, index), data, False)
-    elif isinstance(value, dict):
-        for key, item in value.items():
-            if named and not (key.isascii() and key.isidentifier()):
-                yield Text((*path, key), key, None)
-            is_data = data or (not named and holds_data(key))
-            yield from _within(item, (*path, key), is_data, key in NAMED and not named)
+def _within(schema: Any, path: Path) -> Iterator[Text]:
+    for node in walk(schema, path):
+        if node.parent and node.parent.has_names and not _is_plain(name := str(node.key)):
+            yield Text(node.path, name, None)
+        if isinstance(node.value, str):
+            if not node.is_data and is_prose(node.key, node.value):
+                yield Text(node.path, node.value, "parameter")
+            elif not _is_plain(node.value):
+                yield Text(node.path, node.value, None)
+
+
+def _is_plain(text: str) -> bool:
+    return text.isascii() and text.isidentifier()
 
 
 def words(text: str) -> set[str]:
