@@ -235,7 +235,8 @@ def test_any_value_is_refused_or_survives_saving(tmp_path_factory, value):
 
 def test_reading_json_imports_nothing_heavy():
     code = (
-        "import sys; from tooltrust.catalogs import load; load(['tools.json'], may_start=bool);"
+        "import sys; from tooltrust.servers.catalogs import load;"
+        "load(['tools.json'], may_start=bool);"
         "print({'mcp', 'yaml', 'pandas', 'jsonschema', 'anyio'} & set(sys.modules))"
     )
     write([TOOL])
