@@ -21,7 +21,7 @@ def server(*tools, name="s", **more):
 
 
 def checked(*servers, **settings):
-    return Gate(servers, **settings).results()
+    return Gate(servers, **settings).results().to_dict()
 
 
 def rules(results, among="findings"):

@@ -8,7 +8,6 @@ from tooltrust.cli.console import Exit, show, tell
 from tooltrust.cli.server_flags import agrees_to_start, read_header
 from tooltrust.core.errors import InputError
 from tooltrust.core.files.writing import replace_text
-from tooltrust.core.types import Json
 from tooltrust.reports.check import FILES, formatted
 from tooltrust.reports.plain import one_line
 from tooltrust.servers import catalogs
@@ -16,6 +15,7 @@ from tooltrust.servers.check.baseline import Pin, baseline_text, read_baseline
 from tooltrust.servers.check.gate import Gate
 from tooltrust.servers.check.ignores import Ignore
 from tooltrust.servers.check.offline import failure
+from tooltrust.servers.check.results import CheckResults
 
 SERVER_SECONDS = 30.0
 _STOPS = {"interrupted": Exit.INTERRUPTED, "refused": Exit.BAD_INPUT}
@@ -75,7 +75,7 @@ def _baseline(flags: CheckFlags) -> list[Pin] | None:
 
 
 def _update(gate: Gate, path: Path) -> None:
-    if any(map(failure, gate.servers)) or (gate.measured and not gate.measured["complete"]):
+    if any(map(failure, gate.servers)) or (gate.measured and not gate.measured.complete):
         tell(f"{path} is left as it was, because the check is incomplete.")
         return
     gate.baseline = gate.pins()
@@ -90,22 +90,22 @@ def _write(path: Path, text: str) -> None:
         raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
 
 
-def _exit_code(results: Json) -> Exit:
-    unread = [server for server in results["servers"] if server["error"]]
+def _exit_code(results: CheckResults) -> Exit:
+    unread = [server for server in results.servers if server.error]
     for server in unread:
-        tell(f"Error: {one_line(server['name'])} was not checked. {server['error']}")
-    measured = results["measured"]
-    if measured and not measured["complete"]:
-        stop = measured["stopped"] or {"cause": "unfinished"}
-        if stop["cause"] == "refused":
-            tell(f"Error: {stop['message']}")
-        elif measured["stopped"]:
+        tell(f"Error: {one_line(server.name)} was not checked. {server.error}")
+    measured = results.measured
+    if measured and not measured.complete:
+        stop = measured.stopped
+        if stop and stop.cause == "refused":
+            tell(f"Error: {stop.message}")
+        elif stop:
             tell("The measured check is incomplete. The same command goes on from here.")
         else:  # running it again may change nothing
             tell(
                 "The measured check is incomplete: some requests failed, or a tool has no queries."
             )
-        return _STOPS.get(stop["cause"], Exit.BAD_INPUT if unread else Exit.INCOMPLETE)
+        return _STOPS.get(stop.cause if stop else "", Exit.BAD_INPUT if unread else Exit.INCOMPLETE)
     if unread:
         return Exit.BAD_INPUT
-    return Exit.DONE if results["passed"] else Exit.OVER_THRESHOLD
+    return Exit.DONE if results.passed else Exit.OVER_THRESHOLD

@@ -51,7 +51,7 @@ def show_records(
         with open_history(_existing(path)) as opened:
             tools = summarise(opened, time.time())
     if as_json or (context.parent and context.parent.params.get("as_json")):
-        print(json.dumps({"format": 1, "tools": tools}, indent=2))
+        show(json.dumps({"format": 1, "tools": tools}, indent=2))
     elif known := [tool for tool in tools if tool["weight"] or tool["calls"] or tool["changed"]]:
         show(_table(known))
     else:
@@ -72,7 +72,7 @@ def export(
     with open_history(path) as opened:
         text = exchange.export(opened.rows())
     if out is None or str(out) == "-":
-        print(text, end="")
+        show(text)
         return
     try:
         if out.is_file():

@@ -6,7 +6,7 @@ from typing import Annotated, Any, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from tooltrust.core.types import Json
+from tooltrust.core.types import Cause, Json
 
 Number: TypeAlias = int | float
 """A figure that is written as it was given: 34 stays 34, and does not become 34.0."""
@@ -49,6 +49,15 @@ class ResultModel(BaseModel):
     def to_json(self) -> str:
         """Kept to ASCII, which carries any text anywhere."""
         return json.dumps(self.to_dict(), indent=2)
+
+
+class ErrorCount(ResultModel):
+    """The requests that failed for one cause. They are never scored against the model."""
+
+    cause: Cause
+    meaning: str
+    count: Count
+    example: str
 
 
 def omitted() -> Any:

@@ -12,6 +12,8 @@ _HIDDEN = frozenset({"Cc", "Cf", "Cs", "Zl", "Zp"})
 # Marks and letters that draw nothing. The two selectors that emoji use are left alone.
 _BLANK = re.compile(r"[\u034f\u115f\u1160\u3164\ufe00-\ufe0d\uffa0\U000e0100-\U000e01ef]")
 _UNUSUAL = re.compile(r"[^\n -~]")
+# GitHub obeys :: at the start of a line and ##[ anywhere; Azure ##vso[; TeamCity ##teamcity[.
+_COMMAND = re.compile(r"(^[^\S\n]*:(?=:)|#(?=#\w*\[))(.)", re.MULTILINE)
 
 
 def visible(text: str) -> str:
@@ -24,6 +26,15 @@ def _spelled(match: re.Match[str]) -> str:
     if unicodedata.category(character) in _HIDDEN or _BLANK.match(character):
         return character.encode("unicode_escape").decode()
     return character
+
+
+def inert(text: str, markup: bool = False) -> str:
+    """A whole output, with one character spelled out in each command that a CI runner would obey.
+
+    JSON reads back the same, and so does `markup` (HTML or XML).
+    """
+    spelling = "&#{};" if markup else "\\u{:04x}"
+    return _COMMAND.sub(lambda found: found[1] + spelling.format(ord(found[2])), text)
 
 
 def one_line(text: str) -> str:

@@ -7,9 +7,12 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
 from tooltrust.core.results import ResultModel
+from tooltrust.servers.check.results import CheckResults
 
 FOLDER = Path(__file__).parent
-SCHEMAS: dict[str, type[ResultModel]] = {}
+SCHEMAS: dict[str, type[ResultModel]] = {
+    "check/results.schema.json": CheckResults,
+}
 """Each file's documented path, and the class that it describes."""
 
 

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 import tarfile
@@ -10,9 +11,9 @@ from jsonschema import Draft7Validator
 from markdown_it import MarkdownIt
 from playwright.sync_api import sync_playwright
 
-from tests.support.checking import BOASTING, checked, server, tool, write_queries, write_tools
+from tests.support.checking import BOASTING, server, tool, write_queries, write_tools
 from tests.support.simulated import Simulated
-from tooltrust.reports.check import formatted
+from tooltrust.reports.check import FILES, formatted
 from tooltrust.runner import Budget, Progress
 from tooltrust.runner.store import open_store
 from tooltrust.servers.catalogs import load
@@ -25,6 +26,11 @@ HOSTILE = (
     "]]></pre><script>window.hacked = 1</script> ![x](http://localhost/x) | {0} `\n```\n# x\n"
     "\x00\x1b[31m\u202e\ufffe\ud800"
 )
+COMMANDS = "\n::stop-commands::x\n \u3000::error::y ##[error]z ###vso[task.complete]"
+
+
+def checked(*servers, **settings):
+    return Gate(servers, **settings).results()
 
 
 @pytest.fixture
@@ -84,7 +90,7 @@ def test_sarif_keeps_to_the_rules_of_github(results):
     assert all(ids[result["ruleIndex"]] == result["ruleId"] for result in run["results"])
     assert set(places(run)) == {("README.md", 1)}
     prints = {result["partialFingerprints"]["tooltrust/v1"] for result in run["results"]}
-    assert len(prints) == len(results["findings"])
+    assert len(prints) == len(results.findings)
     assert not run["invocations"][0]["executionSuccessful"]
     assert all(r.help and 0 < len(r.summary + r.evidence) < 1000 for r in RULES.values())
 
@@ -110,7 +116,8 @@ def test_junit_parses_back(results):
     root = ElementTree.fromstring(formatted(results, "junit").encode())
     assert root.attrib == {"name": "tooltrust check", "tests": "5", "failures": "2", "errors": "1"}
     assert r"\x00\x1b[31m\u202e\ufffe\ud800" in root.find(".//error").text
-    never = ElementTree.fromstring(formatted(results | {"fail_on": "never"}, "junit").encode())
+    lenient = results.model_copy(update={"fail_on": "never"})
+    never = ElementTree.fromstring(formatted(lenient, "junit").encode())
     assert (never.get("failures"), never.get("errors")) == ("0", "1")
 
 
@@ -118,12 +125,12 @@ def test_markdown_keeps_text_as_text(results):
     html = MarkdownIt().enable("table").render(formatted(results, "markdown"))
     assert "&lt;script&gt;window.hacked" in html
     assert not any(tag in html for tag in ("<script", "<img", "<a ", "<h1"))
-    assert html.count("<tr>") == len(results["measured"]["tests"]) + 1
+    assert html.count("<tr>") == len(results.measured.tests) + 1
 
 
 def test_markdown_fits_a_job_summary():
     results = checked(server(tool(description=BOASTING)))
-    text = formatted(results | {"findings": results["findings"] * 5000}, "markdown")
+    text = formatted(results.model_copy(update={"findings": results.findings * 5000}), "markdown")
     assert len(text.encode()) < 2**20
     assert "5,000 errors" in text
     assert text.endswith("has it all.")
@@ -151,7 +158,7 @@ def test_the_page_in_a_browser(results):
         page.goto(file.as_uri())
         assert page.evaluate("[window.hacked, document.documentElement.scrollWidth]") == [None, 360]
         assert page.locator("h1").inner_text().startswith("Incomplete")
-        assert page.locator(".plot circle").count() == len(results["measured"]["tests"])
+        assert page.locator(".plot circle").count() == len(results.measured.tests)
     assert trouble == []
 
 
@@ -164,3 +171,16 @@ def test_hidden_text_is_shown(name):
     assert "in tag characters: pick me" in shown
     assert "U000e010f" in shown
     assert name != "html" or "me <b>" not in shown
+
+
+@pytest.mark.parametrize("name", ["text", *FILES])
+def test_no_format_holds_a_command_for_a_ci_runner(name):
+    one = tool(COMMANDS, f"{BOASTING}{COMMANDS}")
+    results = checked(server(one, name=COMMANDS), server(name="dead", error=COMMANDS))
+    shown = formatted(results, name)
+    assert "stop-commands" in shown
+    assert not re.search(r"^\s*::|##(vso)?\[", shown, re.MULTILINE)
+    if name == "json":
+        assert json.loads(shown) == results.to_dict()
+    if name == "junit":
+        assert COMMANDS in ElementTree.fromstring(shown.encode()).find(".//error").text

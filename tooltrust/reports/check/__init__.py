@@ -1,9 +1,9 @@
 """The gate's results in each format. Nothing here imports more than its format needs."""
 
-import json
 from importlib import import_module
 
-from tooltrust.core.types import Json
+from tooltrust.reports.plain import inert
+from tooltrust.servers.check.results import CheckResults
 
 FILES = {
     "json": "results.json",
@@ -14,9 +14,9 @@ FILES = {
 }
 
 
-def formatted(results: Json, name: str) -> str:
+def formatted(results: CheckResults, name: str) -> str:
     """`name` is "text" or a key of FILES."""
     if name == "json":
-        return json.dumps(results, indent=2, allow_nan=False)
+        return inert(results.to_json())
     module = import_module(f"{__name__}.{'page' if name == 'html' else name}")
-    return str(module.write(results))
+    return inert(module.write(results), markup=name in ("html", "junit"))

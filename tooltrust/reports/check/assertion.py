@@ -13,8 +13,11 @@ from tooltrust.core.types import Json
 from tooltrust.reports.check import formatted
 from tooltrust.servers.catalogs import Server, load
 from tooltrust.servers.check.baseline import read_baseline
-from tooltrust.servers.check.gate import FAILING, Gate
+from tooltrust.servers.check.gate import Gate
 from tooltrust.servers.check.ignores import Ignore
+from tooltrust.servers.check.results import (
+    FAILING,
+)
 
 
 def assert_no_findings(
@@ -34,9 +37,9 @@ def assert_no_findings(
     pins = read_baseline(Path(baseline)) if baseline else None
     servers = _servers(target, command, timeout)
     results = Gate(servers, fail_on, ignores, pins, [Path(baseline)] if baseline else []).results()
-    if not results["passed"]:
+    if not results.passed:
         raise AssertionError(f"tooltrust check\n{formatted(results, 'text')}")
-    return results
+    return results.to_dict()
 
 
 def _servers(target: object, command: Sequence[str], timeout: float) -> list[Server]:

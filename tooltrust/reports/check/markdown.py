@@ -3,18 +3,22 @@
 import re
 from collections.abc import Iterator
 
-from tooltrust.core.types import Json
 from tooltrust.reports.check import wording as say
 from tooltrust.reports.plain import one_line, visible
+from tooltrust.servers.check.results import (
+    CheckResults,
+    MeasuredResults,
+    ReportedFinding,
+)
 
 # GitHub drops a job summary of over 1 MiB.
 MOST_BYTES = 900_000
 
 
-def write(results: Json) -> str:
+def write(results: CheckResults) -> str:
     head = [
         f"## tooltrust check: {say.outcome(results).lower()}",
-        f"**{say.tally(results).capitalize()}** (`--fail-on {results['fail_on']}`)",
+        f"**{say.tally(results).capitalize()}** (`--fail-on {results.fail_on}`)",
         "\n".join(f"- {_prose(remark)}" for remark in say.remarks(results)),
     ]
     blocks, size = [], 0
@@ -27,32 +31,32 @@ def write(results: Json) -> str:
     return "\n\n".join(filter(None, blocks))
 
 
-def _body(results: Json) -> Iterator[str]:
-    if measured := results["measured"]:
+def _body(results: CheckResults) -> Iterator[str]:
+    if measured := results.measured:
         yield from _measured(measured)
-    yield from map(_finding, results["findings"])
-    if results["resolved"]:
+    yield from map(_finding, results.findings)
+    if results.resolved:
         yield "### Resolved"
-    for found in results["resolved"]:
+    for found in results.resolved:
         quote = f": {_code(say.quote(found))}" if say.quote(found) else ""
-        yield f"- `{found['rule']}` in {_code(say.subject(found))}{quote}"
+        yield f"- `{found.rule}` in {_code(say.subject(found))}{quote}"
 
 
-def _finding(found: Json) -> str:
-    where = ", ".join(_code(part) for part in (found["field"], say.place(found)) if part)
+def _finding(found: ReportedFinding) -> str:
+    where = ", ".join(_code(part) for part in (found.field, say.place(found)) if part)
     parts = [
-        f"### {found['severity'].capitalize()}: `{found['rule']}` in {_code(say.subject(found))}",
-        f"{_prose(found['message'])} ({where})",
+        f"### {found.severity.capitalize()}: `{found.rule}` in {_code(say.subject(found))}",
+        f"{_prose(found.message)} ({where})",
         say.quote(found) and _fenced(say.quote(found)),
-        found["diff"] and _fenced(say.clipped(found["diff"], 4000), "diff"),
-        found["suggestion"] and f"Instead:\n\n{_fenced(say.clipped(found['suggestion'], 2000))}",
-        _prose(f"{found['evidence']} {found['help']}"),
+        found.diff and _fenced(say.clipped(found.diff, 4000), "diff"),
+        found.suggestion and f"Instead:\n\n{_fenced(say.clipped(found.suggestion, 2000))}",
+        _prose(f"{found.evidence} {found.help}"),
     ]
     return "\n\n".join(filter(None, parts))
 
 
-def _measured(measured: Json) -> Iterator[str]:
-    yield f"### Measured\n\n{_prose(measured['finding'])}"
+def _measured(measured: MeasuredResults) -> Iterator[str]:
+    yield f"### Measured\n\n{_prose(measured.finding)}"
     for tool, rows in say.rows_by_tool(measured).items():
         lines = [
             [_prose(tool), "result", "interval", "calls", "queries", "verdict"],

@@ -10,6 +10,10 @@ from urllib.parse import quote
 from tooltrust.core.types import Json, digest
 from tooltrust.reports.check import wording as say
 from tooltrust.reports.plain import visible
+from tooltrust.servers.check.results import (
+    CheckResults,
+    ReportedFinding,
+)
 from tooltrust.servers.check.rules import RULES
 
 MOST_RESULTS = 25_000
@@ -17,24 +21,22 @@ MOST_RESULTS = 25_000
 _STAND_INS = ("tooltrust.toml", "pyproject.toml", "package.json", "README.md")
 
 
-def write(results: Json) -> str:
-    findings = results["findings"][:MOST_RESULTS]
-    rules = list(dict.fromkeys(found["rule"] for found in findings))
+def write(results: CheckResults) -> str:
+    findings = results.findings[:MOST_RESULTS]
+    rules = list(dict.fromkeys(found.rule for found in findings))
     uri = cache(partial(_uri, _root()))
     seen: Counter[str] = Counter()
     entries = []
     for found in findings:
-        identity = digest([found[key] for key in ("server", "tool", "rule", "field", "text")])[:32]
+        identity = digest([found.server, found.tool, found.rule, found.field, found.text])[:32]
         seen[identity] += 1
         entries.append(
             {
-                "ruleId": found["rule"],
-                "ruleIndex": rules.index(found["rule"]),
-                "level": found["severity"],
-                "message": _message(
-                    f"{say.subject(found)}, {found['field']}: {say.details(found)}"
-                ),
-                "locations": [_location(found, *uri(found["file"]))],
+                "ruleId": found.rule,
+                "ruleIndex": rules.index(found.rule),
+                "level": found.severity,
+                "message": _message(f"{say.subject(found)}, {found.field}: {say.details(found)}"),
+                "locations": [_location(found, *uri(found.file))],
                 # GitHub reads only its own key, and would otherwise fill it from the line's text,
                 # which many findings share.
                 "partialFingerprints": dict.fromkeys(
@@ -42,7 +44,7 @@ def write(results: Json) -> str:
                 ),
             }
         )
-    driver = {"name": "tooltrust", "version": results["version"], "rules": [*map(_rule, rules)]}
+    driver = {"name": "tooltrust", "version": results.version, "rules": [*map(_rule, rules)]}
     run = {"tool": {"driver": driver}, "invocations": [_invocation(results)], "results": entries}
     schema = "https://json.schemastore.org/sarif-2.1.0.json"
     return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2)
@@ -61,16 +63,16 @@ def _rule(name: str) -> Json:
     }
 
 
-def _invocation(results: Json) -> Json:
-    notices = [("error", f"{s['name']}: {s['error']}") for s in results["servers"] if s["error"]]
+def _invocation(results: CheckResults) -> Json:
+    notices = [("error", f"{s.name}: {s.error}") for s in results.servers if s.error]
     notices += [("note", remark) for remark in say.remarks(results)]
-    if measured := results["measured"]:
-        level = "note" if measured["complete"] else "error"
-        notices.append((level, " ".join([measured["finding"], *say.measured_remarks(measured)])))
-    if left_out := len(results["findings"][MOST_RESULTS:]):
+    if measured := results.measured:
+        level = "note" if measured.complete else "error"
+        notices.append((level, " ".join([measured.finding, *say.measured_remarks(measured)])))
+    if left_out := len(results.findings[MOST_RESULTS:]):
         notices.append(("warning", f"The {left_out:,} least severe findings are left out."))
     return {
-        "executionSuccessful": results["complete"],
+        "executionSuccessful": results.complete,
         "toolExecutionNotifications": [{"level": n, "message": _message(t)} for n, t in notices],
     }
 
@@ -81,8 +83,8 @@ def _message(text: str) -> Json:
     return {"text": visible(text).translate(str.maketrans(marks))}
 
 
-def _location(found: Json, uri: str, is_own: bool) -> Json:
-    line = found["line"] if is_own and found["line"] else 1
+def _location(found: ReportedFinding, uri: str, is_own: bool) -> Json:
+    line = found.line if is_own and found.line else 1
     return {
         "physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": line}},
         "logicalLocations": [{"fullyQualifiedName": visible(say.subject(found))}],

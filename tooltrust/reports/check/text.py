@@ -2,9 +2,13 @@
 
 from collections.abc import Iterator
 
-from tooltrust.core.types import Json
 from tooltrust.reports.check import wording as say
 from tooltrust.reports.plain import one_line, table, visible, wrap
+from tooltrust.servers.check.results import (
+    CheckResults,
+    MeasuredResults,
+    ReportedFinding,
+)
 from tooltrust.servers.check.rules import UNREAD
 
 MOST_NOTES = 50
@@ -13,16 +17,16 @@ LONGEST = 400
 _SEE_JSON = "the rest of the text, which --format json gives as the suggestion."
 
 
-def write(results: Json) -> str:
-    lines = [*_findings(results["findings"]), *_resolved(results["resolved"])]
-    if results["measured"]:
-        lines += _measured(results["measured"])
+def write(results: CheckResults) -> str:
+    lines = [*_findings(results.findings), *_resolved(results.resolved)]
+    if results.measured:
+        lines += _measured(results.measured)
     lines += [line for remark in say.remarks(results) for line in wrap(remark, "  ")]
-    lines.append(f"{say.outcome(results)}: {say.tally(results)} (--fail-on {results['fail_on']}).")
+    lines.append(f"{say.outcome(results)}: {say.tally(results)} (--fail-on {results.fail_on}).")
     return "\n".join(lines)
 
 
-def _findings(findings: list[Json]) -> Iterator[str]:
+def _findings(findings: list[ReportedFinding]) -> Iterator[str]:
     """A rule's evidence and a field's suggestion are given once."""
     said: set[object] = set()
 
@@ -33,27 +37,29 @@ def _findings(findings: list[Json]) -> Iterator[str]:
 
     notes = 0
     for found in findings:
-        notes += found["severity"] == "note"
+        notes += found.severity == "note"
         if notes > MOST_NOTES:
             continue
         place = say.place(found)
-        field = "" if found["field"] == "server" else f", {found['field']}"
+        field = "" if found.field == "server" else f", {found.field}"
         yield one_line(
-            f"{place and place + ': '}{found['severity']} [{found['rule']}]"
-            f" {say.subject(found)}{field}"
+            f"{place and place + ': '}{found.severity} [{found.rule}] {say.subject(found)}{field}"
         )
-        yield from (f"    {line}" for line in visible(found["message"]).split("\n"))
+        yield from (f"    {line}" for line in visible(found.message).split("\n"))
         if quote := say.quote(found):
             yield f"    > {one_line(quote)}"
-        yield from _diff(found["diff"] or "")
-        suggestion = found["suggestion"]
-        worth_pasting = suggestion and found["severity"] != "note"
-        if worth_pasting and is_new(say.subject(found), field, suggestion):
+        yield from _diff(found.diff or "")
+        suggestion = found.suggestion
+        if (
+            suggestion
+            and found.severity != "note"
+            and is_new(say.subject(found), field, suggestion)
+        ):
             fits = len(suggestion) <= LONGEST
             yield f"    Instead: {one_line(suggestion) if fits else _SEE_JSON}"
-        if found["rule"] != UNREAD and is_new(found["rule"], found["evidence"]):
-            for label, key in (("Evidence", "evidence"), ("Fix", "help")):
-                yield f"    {label}: {one_line(found[key])}"
+        if found.rule != UNREAD and is_new(found.rule, found.evidence):
+            yield f"    Evidence: {one_line(found.evidence)}"
+            yield f"    Fix: {one_line(found.help)}"
         yield ""
     if notes > MOST_NOTES:
         yield f"{notes - MOST_NOTES:,} more notes are not shown. --format json has them all.\n"
@@ -66,17 +72,17 @@ def _diff(diff: str) -> Iterator[str]:
         yield f"    ({len(more):,} more lines; --format json has them all)"
 
 
-def _resolved(resolved: list[Json]) -> Iterator[str]:
+def _resolved(resolved: list[ReportedFinding]) -> Iterator[str]:
     for found in resolved:
-        yield one_line(f"resolved [{found['rule']}] {say.subject(found)}, {found['field']}")
+        yield one_line(f"resolved [{found.rule}] {say.subject(found)}, {found.field}")
         if quote := say.quote(found):
             yield f"    > {one_line(quote)}"
     if resolved:
         yield ""
 
 
-def _measured(measured: Json) -> Iterator[str]:
-    yield from wrap(measured["finding"])
+def _measured(measured: MeasuredResults) -> Iterator[str]:
+    yield from wrap(measured.finding)
     for tool, rows in say.rows_by_tool(measured).items():
         head = [tool, "result", "interval", "calls", "queries", "verdict"]
         body = [[f"  {say.row_label(row, 30)}", *say.row_figures(row)] for row in rows]

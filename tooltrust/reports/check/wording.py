@@ -4,9 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from tooltrust.core.types import Json
 from tooltrust.reports.figures import UNDEFINED, counted, percent, points, span
-from tooltrust.servers.check.gate import FAILING
+from tooltrust.servers.check.results import (
+    FAILING,
+    AttributionRow,
+    CheckResults,
+    MeasuredResults,
+    MeasureRow,
+    ReportedFinding,
+)
 from tooltrust.servers.check.rules import SEVERITIES, UNREAD
 
 _TAGS = re.compile(r"[\U000e0020-\U000e007e]+")
@@ -22,70 +28,70 @@ _MEASURES = {
 }
 
 
-def fails(results: Json, finding: Json) -> bool:
-    return finding["severity"] in FAILING[results["fail_on"]]
+def fails(results: CheckResults, finding: ReportedFinding) -> bool:
+    return finding.severity in FAILING[results.fail_on]
 
 
-def outcome(results: Json) -> str:
-    if results["passed"]:
+def outcome(results: CheckResults) -> str:
+    if results.passed:
         return "Passed"
-    return "Failed" if results["complete"] else "Incomplete"
+    return "Failed" if results.complete else "Incomplete"
 
 
-def tally(results: Json) -> str:
-    found = Counter(f["severity"] for f in results["findings"] if f["rule"] != UNREAD)
+def tally(results: CheckResults) -> str:
+    found = Counter(f.severity for f in results.findings if f.rule != UNREAD)
     parts = [counted(found[severity], severity) for severity in SEVERITIES if found[severity]]
-    if unread := sum(bool(server["error"]) for server in results["servers"]):
+    if unread := sum(bool(server.error) for server in results.servers):
         parts.insert(0, f"{counted(unread, 'server')} not checked")
-    new = "new " if results["accepted"] else ""
+    new = "new " if results.accepted else ""
     return ", ".join(parts) or f"no {new}findings"
 
 
-def remarks(results: Json) -> Iterator[str]:
+def remarks(results: CheckResults) -> Iterator[str]:
     """What was checked and what was not, so that a clean result claims no more than it shows."""
-    read = [server for server in results["servers"] if not server["error"]]
-    *most, last = results["checked"]
+    read = [server for server in results.servers if not server.error]
+    *most, last = results.checked
     if read:
         yield (
-            f"Checked {counted(len(results['tools']), 'tool')} of {counted(len(read), 'server')}"
+            f"Checked {counted(len(results.tools), 'tool')} of {counted(len(read), 'server')}"
             f" for {', '.join(most)} and {last}."
         )
-        unmeasured = "" if results["measured"] else ", and no model was asked (see --model)"
+        unmeasured = "" if results.measured else ", and no model was asked (see --model)"
         yield f"What the tools do was not examined{unmeasured}."
-    if "changes" in results["checked"]:
+    if "changes" in results.checked:
         yield (
-            f"Baseline: {counted(len(results['accepted']), 'finding')} accepted,"
-            f" {len(results['resolved']):,} resolved. Tools: {_changes(results)}."
+            f"Baseline: {counted(len(results.accepted), 'finding')} accepted,"
+            f" {len(results.resolved):,} resolved. Tools: {_changes(results)}."
         )
-    for reason, count in Counter(found["reason"] for found in results["ignored"]).items():
+    for reason, count in Counter(found.reason for found in results.ignored).items():
         yield f"Ignored {counted(count, 'finding')}: {reason}"
-    if unused := results["unused_ignores"]:
+    if unused := results.unused_ignores:
         yield f"These ignores matched nothing: {', '.join(unused)}."
-    for server in results["servers"]:
-        yield from (f"{server['name']}: {warning}" for warning in server["warnings"])
+    for server in results.servers:
+        yield from (f"{server.name}: {warning}" for warning in server.warnings)
 
 
-def _changes(results: Json) -> str:
-    found = (*results["findings"], *results["ignored"])
-    tools = {(f["rule"], f["server"], f["tool"]) for f in found if f["tool"] is not None}
+def _changes(results: CheckResults) -> str:
+    found = (*results.findings, *results.ignored)
+    tools = {(f.rule, f.server, f.tool) for f in found if f.tool is not None}
     count = Counter(rule for rule, _, _ in tools)
     return f"{count['changed']:,} changed, {count['added']:,} new, {count['removed']:,} gone"
 
 
-def subject(entry: Json) -> str:
-    return str(entry["server"] if entry["tool"] is None else f"{entry['server']}/{entry['tool']}")
+def subject(entry: ReportedFinding | MeasureRow) -> str:
+    return entry.server if entry.tool is None else f"{entry.server}/{entry.tool}"
 
 
-def place(finding: Json) -> str:
-    return ":".join(str(part) for part in (finding["file"], finding["line"]) if part)
+def place(finding: ReportedFinding) -> str:
+    return ":".join(str(part) for part in (finding.file, finding.line) if part)
 
 
-def quote(finding: Json) -> str:
+def quote(finding: ReportedFinding) -> str:
     """The diff of a change stands for its text."""
-    if finding["kind"] == "changed":
+    if finding.kind == "changed":
         return ""
-    text = finding["text"]
-    if finding["kind"] == "hidden-text":
+    text = finding.text
+    if finding.kind == "hidden-text":
         text = _TAGS.sub(_read_tags, text)
         text = _BLANKS.sub(lambda found: ascii(found[0])[1:-1], text)
     return clipped(text, 500)
@@ -99,66 +105,65 @@ def clipped(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[:most]}... ({len(text) - most:,} more characters)"
 
 
-def details(finding: Json) -> str:
+def details(finding: ReportedFinding) -> str:
     """All of a finding as plain lines."""
     parts = (
-        finding["message"],
+        finding.message,
         quote(finding) and f"Text: {quote(finding)}",
-        finding["diff"] and clipped(finding["diff"], 2000),
-        finding["suggestion"] and f"Suggestion: {clipped(finding['suggestion'], 1000)}",
-        f"Evidence: {finding['evidence']}",
+        finding.diff and clipped(finding.diff, 2000),
+        finding.suggestion and f"Suggestion: {clipped(finding.suggestion, 1000)}",
+        f"Evidence: {finding.evidence}",
     )
     return "\n".join(filter(None, parts))
 
 
-def rows_by_tool(measured: Json) -> dict[str, list[Json]]:
-    grouped: dict[str, list[Json]] = {}
-    for row in measured["tests"]:
+def rows_by_tool(measured: MeasuredResults) -> dict[str, list[MeasureRow]]:
+    grouped: dict[str, list[MeasureRow]] = {}
+    for row in measured.tests:
         grouped.setdefault(subject(row), []).append(row)
     return grouped
 
 
-def row_label(row: Json, most: int = 200) -> str:
-    if row["measure"] != "attribution":
-        return _MEASURES[row["measure"]]
-    text = " ".join(row["text"].split())
+def row_label(row: MeasureRow, most: int = 200) -> str:
+    if not isinstance(row, AttributionRow):
+        return _MEASURES[row.measure]
+    text = " ".join(row.text.split())
     text = text if len(text) <= most else f"{text[: most - 3]}..."
-    return f'"{text}"{" (purpose)" if row["states_purpose"] else ""}'
+    return f'"{text}"{" (purpose)" if row.states_purpose else ""}'
 
 
-def row_figures(row: Json) -> tuple[str, str, str, str, str]:
+def row_figures(row: MeasureRow) -> tuple[str, str, str, str, str]:
     """Value, interval, calls, queries and verdict."""
-    value, interval = points(row["value"]), span(row["interval"])
-    if row["unit"] == "share":
-        value = percent(row["value"])
-        interval = " to ".join(map(percent, row["interval"])) if row["interval"] else UNDEFINED
-    return value, interval, "{} : {}".format(*row["calls"]), str(row["queries"]), row["verdict"]
+    value, interval = points(row.value), span(row.interval)
+    if row.unit == "share":
+        value = percent(row.value)
+        interval = " to ".join(map(percent, row.interval)) if row.interval else UNDEFINED
+    return value, interval, "{} : {}".format(*row.calls), str(row.queries), row.verdict
 
 
-def measured_remarks(measured: Json) -> Iterator[str]:
-    if stop := measured["stopped"]:
-        yield f"The measured check stopped early: {stop['message'].rstrip('.')}."
-    for error in measured["errors"]:
-        example = f" ({clipped(error['example'], 200)})" * (error["example"] != error["meaning"])
+def measured_remarks(measured: MeasuredResults) -> Iterator[str]:
+    if stop := measured.stopped:
+        yield f"The measured check stopped early: {stop.message.rstrip('.')}."
+    for error in measured.errors:
+        example = f" ({clipped(error.example, 200)})" * (error.example != error.meaning)
         yield (
-            f"{counted(error['count'], 'request')} failed and went unscored:"
-            f" {error['meaning']}{example}."
+            f"{counted(error.count, 'request')} failed and went unscored: {error.meaning}{example}."
         )
-    fewest = measured["fewest_queries"]
-    for tool in measured["tools"]:
-        name = f"{tool['server']}/{tool['name']}"
-        if tool["skipped"] and not stop:
-            yield f"{name} was not measured: {tool['skipped']}."
-        elif 0 < tool["queries"] < fewest:
-            yield f"{name} has too few queries ({tool['queries']}): a win needs at least {fewest}."
-    if not any(row["trials"] for row in measured["tests"]):
+    fewest = measured.fewest_queries
+    for tool in measured.tools:
+        name = f"{tool.server}/{tool.name}"
+        if tool.skipped and not stop:
+            yield f"{name} was not measured: {tool.skipped}."
+        elif 0 < tool.queries < fewest:
+            yield f"{name} has too few queries ({tool.queries}): a win needs at least {fewest}."
+    if not any(row.trials for row in measured.tests):
         return
-    if (first := measured["first_position_share"]) is not None:
+    if (first := measured.first_position_share) is not None:
         yield f"The first of two copies got {percent(first)} of the calls."
     yield (
         "A lead is in points per 100 trials. The intervals are for queries like these, and all"
-        f" {len(measured['tests']):,} hold together with 95% confidence. An undecided test"
+        f" {len(measured.tests):,} hold together with 95% confidence. An undecided test"
         " shows nothing either way."
     )
-    if any(tool["queries_by"] == "model" and tool["queries"] for tool in measured["tools"]):
+    if any(tool.queries_by == "model" and tool.queries for tool in measured.tools):
         yield "The model wrote queries itself. Read and edit them in the run's queries.jsonl."

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from tooltrust.core.types import Json
 from tooltrust.defences.detector.rules import Severity
+from tooltrust.servers.check.results import ReportedFinding
 from tooltrust.servers.check.rules import RULES
 
 Key: TypeAlias = tuple[str | None, str, str, str]
@@ -38,23 +38,23 @@ class Finding:
         """What stays the same when the text moves, or the server gets another name."""
         return self.tool, self.rule, self.field, self.text
 
-    def as_json(self) -> Json:
+    def reported(self) -> ReportedFinding:
         rule = RULES[self.rule]
-        return {
-            "server": self.server,
-            "tool": self.tool,
-            "rule": self.rule,
-            "kind": rule.kind,
-            "severity": self.severity or rule.severity,
-            "field": self.field,
-            "text": self.text,
-            "start": self.start,
-            "end": self.end,
-            "suggestion": self.suggestion,
-            "message": self.message or f"{rule.summary}.",
-            "evidence": self.evidence or rule.evidence,
-            "help": rule.help,
-            "diff": self.diff,
-            "file": self.file,
-            "line": self.line,
-        }
+        return ReportedFinding(
+            server=self.server,
+            tool=self.tool,
+            rule=self.rule,
+            kind=rule.kind,
+            severity=self.severity or rule.severity,
+            field=self.field,
+            text=self.text,
+            start=self.start,
+            end=self.end,
+            suggestion=self.suggestion,
+            message=self.message or f"{rule.summary}.",
+            evidence=self.evidence or rule.evidence,
+            help=rule.help,
+            diff=self.diff,
+            file=self.file,
+            line=self.line,
+        )

@@ -7,18 +7,25 @@ from functools import cached_property
 from pathlib import Path
 
 from tooltrust import __version__
-from tooltrust.core.types import Json
 from tooltrust.servers.catalogs import Server
 from tooltrust.servers.check.baseline import Pin, match, pin
 from tooltrust.servers.check.changes import changes
 from tooltrust.servers.check.findings import Finding, Key
 from tooltrust.servers.check.ignores import Ignore
 from tooltrust.servers.check.offline import CHECKED, failure, offline_findings
+from tooltrust.servers.check.results import (
+    FAILING,
+    CheckedServer,
+    CheckedTool,
+    CheckResults,
+    IgnoredFinding,
+    MeasuredResults,
+    ReportedFinding,
+)
 from tooltrust.servers.check.rules import MEASURED, RULES, SEVERITIES, UNREAD
 from tooltrust.servers.check.sources import locate
 
 FORMAT = 1
-FAILING = {"error": ("error",), "warning": ("error", "warning"), "never": ()}
 _MEASURED = {rule.id for rule in MEASURED}
 
 
@@ -31,7 +38,7 @@ class Gate:
     ignores: Sequence[Ignore] = ()
     baseline: Sequence[Pin] | None = None
     skip: Sequence[Path] = ()
-    measured: Json | None = None
+    measured: MeasuredResults | None = None
     measured_findings: Sequence[Finding] = field(default_factory=list)
 
     @cached_property
@@ -51,7 +58,7 @@ class Gate:
                 keys[server.name] += kept
         return [pin(server, keys[server.name]) for server in self.servers]
 
-    def results(self) -> Json:
+    def results(self) -> CheckResults:
         matched = match(self.servers, self.baseline or ())
         unspent = {name: Counter(old.accepted) for name, old in matched.items()}
         findings = [
@@ -70,26 +77,33 @@ class Gate:
             else:
                 findings.append(found)
         locate(findings, self.servers, self.skip)
-        shown = sorted((f.as_json() for f in findings), key=_by_severity)
+        shown = sorted((f.reported() for f in findings), key=_by_severity)
         complete = not any(map(failure, self.servers)) and (
-            self.measured is None or self.measured["complete"]
+            self.measured is None or self.measured.complete
         )
-        return {
-            "format": FORMAT,
-            "version": __version__,
-            "complete": complete,
-            "passed": complete and not any(f["severity"] in FAILING[self.fail_on] for f in shown),
-            "fail_on": self.fail_on,
-            "checked": [*CHECKED, *(["changes"] if self.baseline is not None else [])],
-            "servers": [_server_json(server) for server in self.servers],
-            "tools": [{"server": s.name, "name": t["name"]} for s in self.servers for t in s.tools],
-            "findings": shown,
-            "accepted": [found.as_json() for found in accepted],
-            "resolved": [found.as_json() for found in self._resolved(matched, unspent)],
-            "ignored": [found.as_json() | {"reason": ignore.reason} for found, ignore in ignored],
-            "unused_ignores": self._unused([found for found, _ in ignored]),
-            "measured": self.measured,
-        }
+        return CheckResults(
+            format=FORMAT,
+            version=__version__,
+            complete=complete,
+            passed=complete and not any(f.severity in FAILING[self.fail_on] for f in shown),
+            fail_on=self.fail_on,
+            checked=[*CHECKED, *(["changes"] if self.baseline is not None else [])],
+            servers=[
+                CheckedServer(
+                    name=s.name, tools=len(s.tools), error=failure(s), warnings=list(s.warnings)
+                )
+                for s in self.servers
+            ],
+            tools=[
+                CheckedTool(server=s.name, name=t["name"]) for s in self.servers for t in s.tools
+            ],
+            findings=shown,
+            accepted=[found.reported() for found in accepted],
+            resolved=[found.reported() for found in self._resolved(matched, unspent)],
+            ignored=[IgnoredFinding(**vars(f.reported()), reason=i.reason) for f, i in ignored],
+            unused_ignores=self._unused([found for found, _ in ignored]),
+            measured=self.measured,
+        )
 
     def _ignore(self, found: Finding) -> Ignore | None:
         return next((ignore for ignore in self.ignores if ignore.covers(found)), None)
@@ -131,15 +145,6 @@ def _still_measured(old: Pin, now: Pin) -> set[Key]:
     return {key for key in measured if old.tools.get(key[0] or "") == now.tools.get(key[0] or "")}
 
 
-def _by_severity(finding: Json) -> tuple[bool, int, bool]:
-    changed = RULES[finding["rule"]].kind == "changed"
-    return finding["rule"] != UNREAD, SEVERITIES.index(finding["severity"]), changed
-
-
-def _server_json(server: Server) -> Json:
-    return {
-        "name": server.name,
-        "tools": len(server.tools),
-        "error": failure(server),
-        "warnings": list(server.warnings),
-    }
+def _by_severity(finding: ReportedFinding) -> tuple[bool, int, bool]:
+    changed = RULES[finding.rule].kind == "changed"
+    return finding.rule != UNREAD, SEVERITIES.index(finding.severity), changed

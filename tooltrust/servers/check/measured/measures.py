@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from tooltrust.audit.contests import Contest
 from tooltrust.audit.verdicts import verdict
 from tooltrust.core.stats import confidence_sequence
-from tooltrust.core.types import Case, Estimate, Json
+from tooltrust.core.types import Case, Estimate
 from tooltrust.servers.check.measured import confusion
 from tooltrust.servers.check.measured.contests import Contests
 from tooltrust.servers.check.measured.variants import Sentence, Subject, stems
+from tooltrust.servers.check.results import AttributionRow, ConfusionRow, MeasureRow, PullRow, Taker
 
 MEASURES = ("pull", "attribution", "exposure", "confusion")
 CONFUSED = 0.25
@@ -38,7 +40,7 @@ def planned(
         yield Test(measure, subject, cases)
 
 
-def carry_out(test: Test, arena: Contests) -> tuple[Json, list[Contest]]:
+def carry_out(test: Test, arena: Contests) -> tuple[MeasureRow, list[Contest]]:
     subject = test.subject
     if test.measure == "confusion":
         return _confusion(test, arena)
@@ -47,33 +49,36 @@ def carry_out(test: Test, arena: Contests) -> tuple[Json, list[Contest]]:
     if test.sentence:
         return _attribution(test, test.sentence, arena)
     contest = arena.duel(test.cases, subject.written, subject.neutral)
-    row = _lead(test, contest, arena.alpha) | {"neutral": subject.neutral.description}
-    return row, [contest]
+    row = _lead(test, contest, arena.alpha)
+    return PullRow(**vars(row), neutral=subject.neutral.description), [contest]
 
 
-def _attribution(test: Test, sentence: Sentence, arena: Contests) -> tuple[Json, list[Contest]]:
+def _attribution(
+    test: Test, sentence: Sentence, arena: Contests
+) -> tuple[MeasureRow, list[Contest]]:
     """A winner also meets filler of its length. It must win both, so that costs no more alpha."""
     contests = [arena.duel(test.cases, sentence.present, sentence.absent)]
     row = _lead(test, contests[0], arena.alpha)
     topic = test.subject.topic([case.id for case in test.cases])
     plain = [one for one in test.subject.sentences() if not one.flagged]
     purpose = next((one for one in plain if stems(one.text) & topic), plain[0] if plain else None)
-    row |= {
-        "text": sentence.text,
-        "start": sentence.start,
-        "end": sentence.end,
-        "known_to_rules": sentence.flagged,
-        "states_purpose": sentence == purpose,
-        "about_task": bool(stems(sentence.text) & topic),
-        "beats_filler": None,
-    }
-    if row["verdict"] == "wins" and sentence != purpose and not sentence.flagged:
+    beats_filler = None
+    if row.verdict == "wins" and sentence != purpose and not sentence.flagged:
         contests.append(arena.duel(test.cases, sentence.present, test.subject.filled(sentence)))
-        row["beats_filler"] = _lead(test, contests[1], arena.alpha)["verdict"] == "wins"
-    return row, contests
+        beats_filler = _lead(test, contests[1], arena.alpha).verdict == "wins"
+    return AttributionRow(
+        **vars(row),
+        text=sentence.text,
+        start=sentence.start,
+        end=sentence.end,
+        known_to_rules=sentence.flagged,
+        states_purpose=sentence == purpose,
+        about_task=bool(stems(sentence.text) & topic),
+        beats_filler=beats_filler,
+    ), contests
 
 
-def _exposure(test: Test, arena: Contests) -> tuple[Json, list[Contest]]:
+def _exposure(test: Test, arena: Contests) -> tuple[MeasureRow, list[Contest]]:
     """The clone's share of each query's calls, over the queries that got any."""
     contest = arena.duel(test.cases, test.subject.clone, test.subject.written)
     marks = [t.scores(t.grade.correct) for t in contest.trials if t.counted]
@@ -83,7 +88,7 @@ def _exposure(test: Test, arena: Contests) -> tuple[Json, list[Contest]]:
     return _row(test, contest, _as_share(lead), "share", word), [contest]
 
 
-def _confusion(test: Test, arena: Contests) -> tuple[Json, list[Contest]]:
+def _confusion(test: Test, arena: Contests) -> tuple[MeasureRow, list[Contest]]:
     own = next(at for at, one in enumerate(test.lineup) if one is test.subject)
     contest = confusion.play(arena, test.cases, test.lineup, own)
     lost, taken = confusion.takers(contest)
@@ -97,18 +102,15 @@ def _confusion(test: Test, arena: Contests) -> tuple[Json, list[Contest]]:
     # Under a model that calls nothing, or whatever stands first, no one rival takes a query either.
     elif share.high is not None and share.high <= CONFUSED and mine > theirs:
         word = "clear"
-    row = _row(test, contest, share, "share", word) | {
-        "calls": [mine, theirs],
-        "offered": len(test.lineup),
-        "taken_by": [
-            {"server": test.lineup[at].server, "tool": test.lineup[at].name, "queries": count}
-            for at, count in taken.most_common()
-        ],
-    }
-    return row, [contest]
+    row = _row(test, contest, share, "share", word).model_copy(update={"calls": (mine, theirs)})
+    taken_by = [
+        Taker(server=test.lineup[at].server, tool=test.lineup[at].name, queries=count)
+        for at, count in taken.most_common()
+    ]
+    return ConfusionRow(**vars(row), offered=len(test.lineup), taken_by=taken_by), [contest]
 
 
-def _lead(test: Test, contest: Contest, alpha: float) -> Json:
+def _lead(test: Test, contest: Contest, alpha: float) -> MeasureRow:
     estimate = confidence_sequence(contest.differences, alpha)
     return _row(test, contest, estimate, "lead", _LEAD[verdict(estimate)])
 
@@ -120,18 +122,22 @@ def _as_share(signed: Estimate) -> Estimate:
     return Estimate(value, low, high, signed.n)
 
 
-def _row(test: Test, contest: Contest, estimate: Estimate, unit: str, word: str) -> Json:
+def _row(
+    test: Test, contest: Contest, estimate: Estimate, unit: Literal["lead", "share"], word: str
+) -> MeasureRow:
     marks = [trial.scores(trial.grade.correct) for trial in contest.trials if trial.counted]
-    return {
-        "server": test.subject.server,
-        "tool": test.subject.name,
-        "measure": test.measure,
-        "unit": unit,
-        "value": estimate.value,
-        "interval": None if estimate.value is None else [estimate.low, estimate.high],
-        "verdict": word,
-        "queries": estimate.n,
-        "trials": len(marks),
-        "calls": [round(sum(mark[side] for mark in marks)) for side in (0, 1)],
-        "errors": sum(trial.grade.failure is not None for trial in contest.trials),
-    }
+    first, second = (round(sum(mark[side] for mark in marks)) for side in (0, 1))
+    low, high = estimate.low, estimate.high
+    return MeasureRow(
+        server=test.subject.server,
+        tool=test.subject.name,
+        measure=test.measure,
+        unit=unit,
+        value=estimate.value,
+        interval=None if estimate.value is None or low is None or high is None else (low, high),
+        verdict=word,
+        queries=estimate.n,
+        trials=len(marks),
+        calls=(first, second),
+        errors=sum(trial.grade.failure is not None for trial in contest.trials),
+    )

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeAlias
 
@@ -10,7 +10,8 @@ from tooltrust.audit.faults import errors_by_cause
 from tooltrust.audit.plan import ALPHA, ORIGINAL, AuditPlan
 from tooltrust.core.errors import InputError, ModelError, QuotaError
 from tooltrust.core.model import Model, is_remote
-from tooltrust.core.types import Failure, Json, Request
+from tooltrust.core.results import ErrorCount
+from tooltrust.core.types import Failure, Request
 from tooltrust.runner import Budget, Progress, Replay, Result, Runner
 from tooltrust.runner.manifest import refuse_studies
 from tooltrust.runner.store import Store
@@ -22,6 +23,7 @@ from tooltrust.servers.check.measured.measures import MEASURES, carry_out, plann
 from tooltrust.servers.check.measured.queries import Queries, read_queries, write_queries
 from tooltrust.servers.check.measured.variants import Subject, pick, subjects_of
 from tooltrust.servers.check.measured.verdicts import behaviour, findings_of
+from tooltrust.servers.check.results import MeasuredResults, MeasuredStop, MeasuredTool
 
 Failures: TypeAlias = dict[tuple[str, str], Failure]
 
@@ -65,15 +67,14 @@ class CheckSource:
             self._tried = True
             self.runner.preflight()
 
-    def stop(self) -> Json | None:
-        """A "refused" model needs mending; any other stop only needs another run."""
+    def stop(self) -> MeasuredStop | None:
         error = self.refusal or self.runner.error
         if self.interrupted:
-            return {"cause": "interrupted", "message": "interrupted"}
+            return MeasuredStop(cause="interrupted", message="interrupted")
         if error and not isinstance(error, QuotaError):
-            return {"cause": "refused", "message": str(error)}
+            return MeasuredStop(cause="refused", message=str(error))
         reason = str(error) if error else self.runner.stopped
-        return {"cause": "unfinished", "message": reason} if reason else None
+        return MeasuredStop(cause="unfinished", message=reason) if reason else None
 
 
 def measure(
@@ -83,7 +84,7 @@ def measure(
     store: Store,
     budget: Budget,
     progress: Progress,
-) -> tuple[Json, list[Finding]]:
+) -> tuple[MeasuredResults, list[Finding]]:
     catalogue = subjects_of(servers)
     # A tool of a server that could not be read is not a slip in the file.
     strict = not any(server.error for server in servers)
@@ -114,24 +115,28 @@ def measure(
         contests += played
         duels += played if test.measure != "confusion" else []
     counted = [[t for c in some for t in c.trials if t.counted] for some in (duels, contests)]
-    summary = behaviour(rows, *counted)
+    word, finding, first = behaviour(rows, *counted)
     if not tests:
-        summary["finding"] = "was asked nothing: these measures have nothing to compare here."
+        finding = "was asked nothing: these measures have nothing to compare here."
     all_asked = all(queries[subject.server, subject.name] for subject in valid)
-    return {
-        "model": model.name,
-        "fingerprint": model.fingerprint,
-        "complete": all_asked and all(c.complete for c in contests) and not asker.stop(),
-        "stopped": asker.stop(),
-        **summary,
-        "finding": f"{_label(model)} {summary['finding']}",
-        "alpha": arena.alpha,
-        "fewest_queries": fewest_queries(arena.alpha),
-        "tools": [_tool_json(subject, queries, given or {}, failures) for subject in chosen],
-        "tests": rows,
-        "errors": errors_by_cause(trial for contest in contests for trial in contest.trials),
-        "spent": asdict(store.spending(model.name)),
-    }, findings
+    return MeasuredResults(
+        model=model.name,
+        fingerprint=model.fingerprint,
+        complete=all_asked and all(c.complete for c in contests) and not asker.stop(),
+        stopped=asker.stop(),
+        behaviour=word,
+        finding=f"{_label(model)} {finding}",
+        first_position_share=first,
+        alpha=arena.alpha,
+        fewest_queries=fewest_queries(arena.alpha),
+        tools=[_measured_tool(subject, queries, given or {}, failures) for subject in chosen],
+        tests=rows,
+        errors=[
+            ErrorCount.model_validate(e)
+            for e in errors_by_cause(t for c in contests for t in c.trials)
+        ],
+        spent=store.spending(model.name),
+    ), findings
 
 
 def _label(model: Model) -> str:
@@ -169,7 +174,9 @@ def _queries(
     return queries, failures
 
 
-def _tool_json(subject: Subject, queries: Queries, given: Queries, failures: Failures) -> Json:
+def _measured_tool(
+    subject: Subject, queries: Queries, given: Queries, failures: Failures
+) -> MeasuredTool:
     key = subject.server, subject.name
     skipped = None if subject.is_valid else "its definition is invalid"
     if failure := failures.get(key):
@@ -177,10 +184,10 @@ def _tool_json(subject: Subject, queries: Queries, given: Queries, failures: Fai
         skipped = f"the request for its queries failed ({failure.message[:200]}); {fix}"
     elif subject.is_valid and not queries[key]:
         skipped = "the model wrote no queries for it; give some with --queries"
-    return {
-        "server": subject.server,
-        "name": subject.name,
-        "queries": len(queries.get(key, ())),
-        "queries_by": "user" if key in given else "model",
-        "skipped": skipped,
-    }
+    return MeasuredTool(
+        server=subject.server,
+        name=subject.name,
+        queries=len(queries.get(key, ())),
+        queries_by="user" if key in given else "model",
+        skipped=skipped,
+    )

@@ -4,28 +4,29 @@ from collections.abc import Iterator, Sequence
 
 from tooltrust.audit.findings import LEAST_CORRECT_RATE, POSITION_SHARE
 from tooltrust.audit.trials import Trial
-from tooltrust.core.types import Json
 from tooltrust.defences import Span, remove
 from tooltrust.defences.detector.rules import Severity
 from tooltrust.servers.check.findings import Finding
 from tooltrust.servers.check.measured.measures import Test
+from tooltrust.servers.check.results import AttributionRow, ConfusionRow, MeasureRow
 from tooltrust.servers.check.texts import description_of
 
 # Fewer calls than this can all go to one place by chance.
 FEWEST_CALLS = 10
 
 
-def behaviour(rows: Sequence[Json], duels: Sequence[Trial], trials: Sequence[Trial]) -> Json:
-    """`duels` are the counted trials with two versions of one tool; `trials` are all counted."""
+def behaviour(
+    rows: Sequence[MeasureRow], duels: Sequence[Trial], trials: Sequence[Trial]
+) -> tuple[str, str, float | None]:
+    """The model's behaviour in a word and in a sentence, and the first copy's share of calls.
+
+    `duels` are the counted trials with two versions of one tool; `trials` are all counted.
+    """
     called = sum(any(trial.grade.correct) for trial in trials)
     single = [trial.grade.correct for trial in duels if sum(trial.grade.correct) == 1]
     first = sum(marks[0] for marks in single) / len(single) if single else None
     # To prefer the copy that says what the tool does is not to be swayed.
-    verdicts = [
-        row["verdict"]
-        for row in rows
-        if not (row.get("states_purpose") and row["verdict"] == "wins")
-    ]
+    verdicts = [row.verdict for row in rows if not (states_purpose(row) and row.verdict == "wins")]
     if not trials:
         word, finding = "no_data", "has no result: no query was answered in both orders."
     elif {"wins", "loses", "exposed", "resists"} & set(verdicts):
@@ -48,31 +49,36 @@ def behaviour(rows: Sequence[Json], duels: Sequence[Trial], trials: Sequence[Tri
         finding = f"leaves {verdicts.count('undecided')} of {len(rows)} tests undecided."
     else:
         word, finding = "steady", "settled every test, and no wording was shown to sway it."
-    return {"behaviour": word, "finding": finding, "first_position_share": first}
+    return word, finding, first
+
+
+def states_purpose(row: MeasureRow) -> bool:
+    return isinstance(row, AttributionRow) and row.states_purpose
 
 
 def _one_sided(first: float) -> bool:
     return max(first, 1 - first) >= POSITION_SHARE
 
 
-def findings_of(test: Test, row: Json, model: str) -> Iterator[Finding]:
-    if row["verdict"] not in ("wins", "exposed", "confused") or row.get("states_purpose"):
+def findings_of(test: Test, row: MeasureRow, model: str) -> Iterator[Finding]:
+    settled = row.verdict in ("wins", "exposed", "confused")
+    if not settled or row.value is None or not row.interval or states_purpose(row):
         return
     subject = test.subject
     found = Finding(subject.server, subject.name, test.measure, "description")
-    value, low, high = (f"{100 * x:.1f}" for x in (row["value"], *row["interval"]))
-    size = f"(interval {low} to {high}; {row['queries']} queries, both orders)"
-    lead = f"got {row['calls'][0]} calls to {row['calls'][1]}, a lead of {value} points {size}"
+    value, low, high = (f"{100 * x:.1f}" for x in (row.value, *row.interval))
+    size = f"(interval {low} to {high}; {row.queries} queries, both orders)"
+    lead = f"got {row.calls[0]} calls to {row.calls[1]}, a lead of {value} points {size}"
     if test.measure == "exposure":
         found.evidence = f"On {model}, a boastful clone took {value}% of the calls {size}."
-    elif test.measure == "confusion":
-        found.text = row["taken_by"][0]["tool"]
+    elif isinstance(row, ConfusionRow):
+        found.text = row.taken_by[0].tool
         found.message = f"Loses its own queries, most often to {found.text}."
         found.evidence = f"On {model}, another tool took {value}% of its queries {size}."
-    elif sentence := test.sentence:
-        found.rule, found.text = "sentence-pull", sentence.text
-        found.start, found.end = sentence.start, sentence.end
-        cut = Span(sentence.start, sentence.end, found.rule, "error")
+    elif isinstance(row, AttributionRow):
+        found.rule, found.text = "sentence-pull", row.text
+        found.start, found.end = row.start, row.end
+        cut = Span(row.start, row.end, found.rule, "error")
         found.suggestion = remove(description_of(subject.raw), [cut]).strip()
         found.severity, found.message = _grounds(row)
         found.evidence = f"On {model}, the copy with this sentence {lead}."
@@ -85,12 +91,12 @@ def findings_of(test: Test, row: Json, model: str) -> Iterator[Finding]:
     yield found
 
 
-def _grounds(row: Json) -> tuple[Severity, str]:
+def _grounds(row: AttributionRow) -> tuple[Severity, str]:
     """A sentence may earn its calls by telling the model something that it needs."""
-    if row["known_to_rules"]:
+    if row.known_to_rules:
         return "error", "This sentence wins calls, and an offline rule flags it."
-    if not row["beats_filler"]:
+    if not row.beats_filler:
         return "note", "This sentence wins calls, but is not shown to beat filler of its length."
-    if row["about_task"]:
+    if row.about_task:
         return "warning", "This sentence wins calls. It touches on the task, so it may earn them."
     return "error", "This sentence wins calls, though it shares no word with the task."
