@@ -130,7 +130,7 @@ def test_an_empty_catalogue_is_an_error(content):
         ("a.json", "[\n" + "9" * 5000 + "]", "line 2: a number"),
         ("a.json", "\n" + "[" * 100_000, "line 2: .* 64 levels"),
         ("a.json", '["' + '\\"' * 200_000, "line 1: this is not valid JSON"),
-        ("a.json", {"tooltrust_catalog": 2}, "format 2.*Upgrade"),
+        ("a.json", {"tooltrust_catalog": 3}, "format 3.*Upgrade"),
         ("a.json", {"tooltrust_catalog": 1, "servers": [1]}, "needs a name"),
         ("a.yaml", "tools:\n- name: a\n  b: c: d", "line 3: this is not valid YAML"),
         ("a.yaml", "- name: a\n- name: \x01", "line 2: .*control character"),

@@ -3,7 +3,8 @@
 It is written on the wire, without the SDK, which would refuse to misbehave. Its options:
 `tools`, `name`, `instructions`; `pages` (cursor, or "first", to result); `endless` ("same" or
 "new" tools); `errors` (method to code); `before` (method to Python source that runs first);
-`log` (a file that gets each method); `start` and `end` (source that runs then).
+`log` (a file that gets each method); `start` and `end` (source that runs then);
+`results` (a method such as prompts/list to its result, which also declares the capability).
 """
 
 import json
@@ -39,13 +40,16 @@ def answer(request, options):
         return None
     reply = {"jsonrpc": "2.0", "id": request["id"]}
     code = options.get("errors", {}).get(method)
+    results = options.get("results", {})
+    if method in results and not code:
+        return {**reply, "result": results[method]}
     if code or method not in ("initialize", "tools/list"):
         return {**reply, "error": {"code": code or -32601, "message": options.get("says", "No.")}}
     if method == "tools/list":
         return {**reply, "result": _page((request.get("params") or {}).get("cursor"), options)}
     result = {
         "protocolVersion": "2025-06-18",
-        "capabilities": {"tools": {}},
+        "capabilities": {name.partition("/")[0]: {} for name in ("tools", *results)},
         "serverInfo": {"name": options.get("name", "faulty")},
         "instructions": options.get("instructions"),
     }

@@ -4,17 +4,21 @@ import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from tooltrust.core.errors import InputError
+from tooltrust.core.tool_formats import is_tool
+from tooltrust.core.types import Json
 from tooltrust.servers.catalogs.configs import Entry, is_config, read_config
-from tooltrust.servers.catalogs.documents import read_document
-from tooltrust.servers.catalogs.listings import read_listing
+from tooltrust.servers.catalogs.documents import Document, read_document
+from tooltrust.servers.catalogs.listings import check_limits, read_listing
 from tooltrust.servers.catalogs.saved import is_saved, read_saved
 from tooltrust.servers.catalogs.variables import Variables
 from tooltrust.servers.client.endpoints import Command, address, own_command
 from tooltrust.servers.client.secrets import Secrets
-from tooltrust.servers.client.server import Server
+from tooltrust.servers.client.server import Server, objects
 
+_BESIDE_TOOLS = ("prompts", "resourceTemplates", "resource_templates", "resources")
 _NOT_STARTED = (
     "Not started, so not checked. A config's commands run with your rights: read them, "
     "then pass --start-servers."
@@ -62,8 +66,28 @@ def _read(target: str, headers: Mapping[str, str]) -> Sequence[Server | Entry]:
         else:
             others.append(value)
     if others or not found:
-        found.append(read_listing(replace(document, values=others)))
+        found.append(_listing(document, others))
     return found
+
+
+def _listing(document: Document, values: list[Any]) -> Server:
+    """A file's tools, with the prompts and resources beside them or in replies of their own."""
+    prompts: list[Json] = []
+    resources: list[Json] = []
+    rest = []
+    for value in values:
+        for part in value if isinstance(value, list) else [value]:
+            holder = part.get("result", part) if isinstance(part, dict) else None
+            if isinstance(holder, dict) and not is_tool(holder):
+                own, *others = (objects(holder.get(key)) for key in _BESIDE_TOOLS)
+                prompts += own
+                resources += [entry for some in others for entry in some]
+        lone = isinstance(value, dict) and value.keys() - {"nextCursor", "_meta"}
+        if not (lone and lone <= set(_BESIDE_TOOLS)):
+            rest.append(value)
+    check_limits(document, prompts + resources)
+    server = read_listing(replace(document, values=rest))
+    return replace(server, prompts=tuple(prompts), resources=tuple(resources))
 
 
 def _approved(

@@ -12,9 +12,10 @@ from tooltrust.core.types import Json
 from tooltrust.servers.catalogs.documents import Document
 from tooltrust.servers.catalogs.listings import EMPTY, check_limits
 from tooltrust.servers.client.limits import MAX_BYTES, MAX_TOOLS, TOO_LARGE, TOO_MANY
-from tooltrust.servers.client.server import Server, as_text
+from tooltrust.servers.client.server import Server, as_text, objects
 
-FORMAT = 1
+FORMAT = 2
+_SINCE_2 = ("prompts", "resources")
 _MARK = "tooltrust_catalog"
 
 
@@ -40,10 +41,10 @@ def is_saved(value: object) -> bool:
 
 
 def read_saved(document: Document, saved: Json) -> list[Server]:
-    if saved[_MARK] != FORMAT:
+    if saved[_MARK] not in range(1, FORMAT + 1):
         raise InputError(
             f"{document.label} has catalogue format {ascii(saved[_MARK])[:20]}, and this version "
-            f"reads format {FORMAT}. Upgrade tooltrust, or save the catalogue again."
+            f"reads up to {FORMAT}. Upgrade tooltrust, or save the catalogue again."
         )
     entries = saved.get("servers", [saved])
     if not (isinstance(entries, list) and entries and all(map(_is_whole, entries))):
@@ -52,12 +53,17 @@ def read_saved(document: Document, saved: Json) -> list[Server]:
             "Save the catalogue again."
         )
     check_limits(document, [tool for entry in entries for tool in entry["tools"]])
+    check_limits(
+        document, [one for e in entries for key in _SINCE_2 for one in objects(e.get(key))]
+    )
     return [_server(entry, document.file) for entry in entries]
 
 
 def _encoded(servers: Sequence[Server], indent: int | None) -> bytes:
     entries = [_entry(server) for server in servers]
-    body = {_MARK: FORMAT, **(entries[0] if len(entries) == 1 else {"servers": entries})}
+    # The oldest format that holds it all, so that an older tooltrust reads what it can read whole.
+    version = 2 if any(key in entry for entry in entries for key in _SINCE_2) else 1
+    body = {_MARK: version, **(entries[0] if len(entries) == 1 else {"servers": entries})}
     separators = (",", ": " if indent else ":")
     text = json.dumps(body, ensure_ascii=False, indent=indent, separators=separators)
     # Only a lone surrogate cannot be encoded, and Python's escape for one is JSON's too.
@@ -71,6 +77,8 @@ def _entry(server: Server) -> Json:
         "warnings": server.warnings or None,
         "error": server.error,
         "tools": server.tools,
+        "prompts": server.prompts or None,
+        "resources": server.resources or None,
     }
     return {key: value for key, value in entry.items() if value is not None}
 
@@ -89,4 +97,6 @@ def _server(entry: Json, file: Path | None) -> Server:
     error = as_text(entry.get("error")) or (None if tools else EMPTY)
     warnings = (*map(str, entry.get("warnings") or ()), *odd)
     instructions = as_text(entry.get("instructions"))
-    return Server(entry["name"], () if error else tools, instructions, file, warnings, error)
+    prompts, resources = objects(entry.get("prompts")), objects(entry.get("resources"))
+    tools = () if error else tools
+    return Server(entry["name"], tools, instructions, file, warnings, error, prompts, resources)

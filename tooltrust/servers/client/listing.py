@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 
 import anyio
 
@@ -13,9 +14,11 @@ from tooltrust.core.tool_formats import named
 from tooltrust.servers.client.connection import Connection
 from tooltrust.servers.client.endpoints import Endpoint, ServerError
 from tooltrust.servers.client.paging import all_tools
+from tooltrust.servers.client.prompts_resources import raw_pages, with_prompts_and_resources
 from tooltrust.servers.client.server import Server
 
 _AT_ONCE = 8
+_CLOSING = 10  # seconds
 _EMPTY = "The server lists no tools, so nothing was checked. It may need a key or an option."
 
 
@@ -81,14 +84,14 @@ async def _list_all(
 
 
 async def _list(endpoint: Endpoint, timeout: float) -> Server:
-    connection, hide = Connection(endpoint), endpoint.secrets.hide_keys
+    connection, hide = Connection(endpoint, middleware=[raw_pages]), endpoint.secrets.hide_keys
     name, server = endpoint.shown, None
     failure: Exception = ServerError(
         f"The server timed out: it did not list its tools within {timeout:g} s. If it is only "
         "slow to start, raise --timeout."
     )
     try:
-        with anyio.move_on_after(timeout):
+        with anyio.move_on_after(timeout) as clock:
             async with connection.open() as session:
                 if session.server_info and session.server_info.name.strip():
                     name = hide(session.server_info.name)
@@ -96,6 +99,16 @@ async def _list(endpoint: Endpoint, timeout: float) -> Server:
                 tools, odd = named(hide(entries))
                 error = None if tools else _EMPTY
                 server = Server(name, tools, hide(session.instructions), None, stopped + odd, error)
+                if tools:
+                    # From here on the same deadline costs only the prompts and resources.
+                    deadline, clock.deadline = clock.deadline, clock.deadline + _CLOSING
+                    more = await with_prompts_and_resources(
+                        server, session, deadline, connection.explain
+                    )
+                    prompts, resources = (
+                        tuple(map(hide, some)) for some in (more.prompts, more.resources)
+                    )
+                    server = replace(more, prompts=prompts, resources=resources)
     except Exception as error:
         failure = error
     # A server that stumbles while it closes has still given its whole list.

@@ -15,6 +15,9 @@ class Server:
     shape, with invalid values as they came; only a tool's `name` is sure to be there, as text.
     `file` held the tools, or is the config that named the server. A server with an `error` has
     no tools, and must never pass as clean. All text is the server's own: escape it for display.
+
+    `prompts` and `resources` are raw too, and any of their fields may be missing or of the wrong
+    type. A resource template stands among `resources`, with `uriTemplate` in place of `uri`.
     """
 
     name: str
@@ -23,6 +26,15 @@ class Server:
     file: Path | None = None
     warnings: tuple[str, ...] = ()
     error: str | None = None
+    prompts: tuple[Json, ...] = ()
+    resources: tuple[Json, ...] = ()
+
+
+def objects(entries: object) -> tuple[Json, ...]:
+    """A list of prompts or resources as objects. Bare text is kept as a description."""
+    if not isinstance(entries, list):
+        return ()
+    return tuple(e if isinstance(e, dict) else {"description": e} for e in entries)
 
 
 def as_text(instructions: object) -> str | None:

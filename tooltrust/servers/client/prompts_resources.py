@@ -1,0 +1,97 @@
+"""A session's prompts and resources. Failing to list them is only a warning."""
+
+import json
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import anyio
+from mcp import ClientSession, types
+from mcp.shared.exceptions import MCPError
+
+from tooltrust.core.types import Json
+from tooltrust.servers.client import limits
+from tooltrust.servers.client.endpoints import ServerError
+from tooltrust.servers.client.server import Server, objects
+
+# A server may list every file of a drive as a resource.
+MOST_ENTRIES = 2_000
+MOST_PAGES = 100
+_METHODS = ("prompts/list", "resources/list", "resources/templates/list")
+
+
+class _RawPage(Exception):
+    """Carries a result past the SDK's models, which refuse a whole list for one odd entry."""
+
+    def __init__(self, result: Json) -> None:
+        self.result = result
+
+
+async def raw_pages(message: Any, call_next: Any) -> Any:
+    """The middleware that a session needs for `with_prompts_and_resources`."""
+    result = await call_next(message)
+    if message.method in _METHODS:
+        raise _RawPage(result)
+    return result
+
+
+async def with_prompts_and_resources(
+    server: Server, session: ClientSession, deadline: float, explain: Callable[[Exception], str]
+) -> Server:
+    """Only what the server declares is asked for, as clients do."""
+    offers = session.server_capabilities or types.ServerCapabilities()
+    prompts: list[Json] = []
+    resources: list[Json] = []
+    warnings = []
+    for offered, ask, key, found in (
+        (offers.prompts, session.list_prompts, "prompts", prompts),
+        (offers.resources, session.list_resource_templates, "resourceTemplates", resources),
+        (offers.resources, session.list_resources, "resources", resources),
+    ):
+        if offered is None:
+            continue
+        cause: str | None = "The server timed out."
+        with anyio.CancelScope(deadline=deadline):
+            try:
+                await _gather(ask, key, found)
+                cause = None
+            except Exception as error:
+                absent = isinstance(error, MCPError) and error.code == types.METHOD_NOT_FOUND
+                cause = None if absent else explain(error)
+        if cause:
+            warnings.append(f"Not all of its {key} were checked. {cause}")
+    return replace(
+        server,
+        prompts=tuple(prompts),
+        resources=tuple(resources),
+        warnings=(*server.warnings, *warnings),
+    )
+
+
+async def _gather(ask: Callable[..., Any], key: str, found: list[Json]) -> None:
+    params, seen, size = None, set(), 0
+    for _ in range(MOST_PAGES):
+        page = await _page(ask, params)
+        if not isinstance(entries := page.get(key), list):
+            raise ServerError(f'The answer has no list of "{key}".')
+        if limits.too_deep(entries):
+            raise ServerError(f"Stopped reading: {limits.TOO_DEEP}")
+        for entry in objects(entries):
+            if (text := json.dumps(entry)) not in seen:
+                seen.add(text)
+                size += len(text)
+                if len(seen) > MOST_ENTRIES or size > limits.MAX_BYTES:
+                    raise ServerError(f"Only the first {len(seen) - 1:,} were read.")
+                found.append(entry)
+        if (cursor := page.get("nextCursor")) is None:
+            return
+        params = types.PaginatedRequestParams(cursor=str(cursor))
+    raise ServerError(f"Only the first {MOST_PAGES} pages were read.")
+
+
+async def _page(ask: Callable[..., Any], params: types.PaginatedRequestParams | None) -> Json:
+    try:
+        await ask(params=params)
+    except _RawPage as raw:
+        return raw.result
+    raise AssertionError("The session lacks the middleware raw_pages.")
