@@ -147,12 +147,3 @@ def test_an_agent_config_that_lists_the_tools_it_allows():
     config = {"name": "agent", "tools": ["read", "@a"], "mcpServers": {"a": {"command": "x"}}}
     Path("agent.json").write_text(json.dumps(config))
     assert [one.name for one in load(["agent.json"], may_start=lambda _: False)] == ["a"]
-
-
-def test_the_servers_of_projects_are_not_passed_over_in_silence(tooltrust):
-    projects = {"/shop": {"mcpServers": {"db": {"command": "y"}}}, "/blog": {"mcpServers": {}}}
-    config = {"mcpServers": {"a": {"command": "x"}}, "projects": projects}
-    Path("claude.json").write_text(json.dumps(config))
-    said = tooltrust("check", "claude.json").err
-    assert "Skipped the project '/shop', with 'db'" in said
-    assert "blog" not in said

@@ -5,106 +5,150 @@ import logging
 import os
 import re
 import shlex
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from tooltrust.core.cache import cache_dir
 from tooltrust.core.errors import InputError
 from tooltrust.core.files.text import decode
 from tooltrust.core.types import Json
-from tooltrust.servers.catalogs.documents import Document
-from tooltrust.servers.catalogs.variables import Variables
-from tooltrust.servers.client.endpoints import Command, Endpoint, address
+from tooltrust.servers.catalogs import clients
+from tooltrust.servers.catalogs.documents import Document, read_document
+from tooltrust.servers.catalogs.variables import BARE, Variables
+from tooltrust.servers.client.endpoints import Command, Endpoint, SignIn, address
 from tooltrust.servers.client.secrets import MASK, Secrets, in_arguments
 
 _log = logging.getLogger(__name__)
-_TABLES = ("mcpServers", "servers", "context_servers")
-_URLS = ("url", "serverUrl", "httpUrl")
+_CLIENT_FOLDERS = {".vscode", ".cursor", ".gemini", ".codex", ".opencode", ".roo", ".zed"}
+_CLIENT_FOLDERS |= {".devcontainer", ".claude-plugin", ".codex-plugin", ".cursor-plugin"}
+_ROOTS = {"workspaceFolder", "workspacePath", "extensionPath"}
+_ROOTS |= {"CLAUDE_PROJECT_DIR", "CLAUDE_PLUGIN_ROOT", "PLUGIN_ROOT"}
+_SHELL = re.compile(r"(?:^|[ /\\])(?:ba|da|z|fi|pw)?sh(?:\.exe)? |powershell", re.I)
+_SCRIPT_FLAG = re.compile(r"-[a-z]{0,3}c|-command", re.I)
 _ENV_LINE = re.compile(r"^[ \t]*(?:export )?(\w+) *= *(?:\"(.*)\"|'(.*)'|(.*?))(?: +#.*)? *$", re.M)
 
 
 @dataclass(frozen=True)
 class Entry:
-    """A configured server: its `endpoint`, or the `error` that keeps it from having one."""
+    """A configured server: its `endpoint`, or the `error` that keeps it from having one.
+
+    `to_approve` says what reaching it would do with the user's rights, if anything.
+    """
 
     name: str
     file: Path | None
     endpoint: Endpoint | None = None
     error: str | None = None
+    to_approve: str | None = None
 
 
-def is_config(value: object) -> bool:
-    return bool(_tables(value))
-
-
-def read_config(document: Document, config: Json) -> list[Entry]:
-    known, entries = _client_variables(document, config), []
-    for name, settings in (pair for table in _tables(config) for pair in table.items()):
-        if isinstance(settings, dict) and _is_disabled(settings):
-            _log.warning("Skipped %a, which %s disables.", name, document.label)
-            continue
-        try:
-            endpoint = _endpoint(settings, Variables(Secrets(), known))
-            entries.append(Entry(name, document.file, endpoint))
-        except InputError as error:
-            entries.append(Entry(name, document.file, error=str(error)))
-    projects = config.get("projects")  # Claude Code's ~/.claude.json
-    for folder, project in projects.items() if isinstance(projects, dict) else ():
-        if names := [name for table in _tables(project) for name in table]:
-            _log.warning(
-                "Skipped the project %a, with %s. To check them, copy its mcpServers to a file.",
-                folder,
-                ", ".join(map(ascii, names)),
-            )
+def read_config(document: Document, config: Json, with_projects: bool = False) -> list[Entry]:
+    """A client offers a project's servers only in that project, so they are read only if asked."""
+    known = _client_variables(document, config)
+    entries = list(_entries(document, config, known))
+    for name in clients.referenced_files(config):
+        path = Variables(Secrets(), known).expand(name)
+        other = read_document(str(Path(known["workspaceFolder"], path)))
+        entries += [entry for value in other.values for entry in _entries(other, value, known)]
+    seen = list(clients.server_entries(config))
+    for folder, project in clients.projects(config).items():
+        own = [pair for pair in clients.server_entries(project) if pair not in seen]
+        if with_projects:
+            # Its commands are relative to it, if it is still there.
+            home = {"cwd": folder} if os.path.isdir(folder) else {}  # noqa: PTH112
+            servers = {n: home | one if isinstance(one, dict) else one for n, one in own}
+            here = known | dict.fromkeys(("workspaceFolder", "CLAUDE_PROJECT_DIR"), folder)
+            entries += _entries(document, project | {"mcpServers": servers}, here)
+            seen += [
+                (name, one)
+                for name, one in own
+                if "url" in _object(one) and not clients.why_skipped(project, name, one)
+            ]
+        elif own:
+            names = ", ".join(ascii(name) for name, _ in own)
+            _log.warning("Skipped the project %a, with %s. Copy them to a file.", folder, names)
     if not entries:
         raise InputError(f"{document.label} names no enabled server. Add one, or enable one.")
     return entries
 
 
-def _tables(value: object) -> list[Json]:
-    if not isinstance(value, dict):
-        return []
-    # An agent's config may list the tools that it allows, by name alone.
-    if isinstance(tools := value.get("tools"), list) and any(isinstance(t, dict) for t in tools):
-        return []
-    own = [value[key] for key in _TABLES if isinstance(value.get(key), dict)]
-    return own + _tables(value.get("mcp"))  # VS Code's settings.json
-
-
-def _is_disabled(settings: Json) -> bool:
-    return settings.get("disabled") is True or settings.get("enabled") is False
+def _entries(document: Document, config: Json, known: dict[str, str]) -> Iterator[Entry]:
+    for name, settings in clients.server_entries(config):
+        if reason := clients.why_skipped(config, name, settings):
+            _log.warning("Skipped %a, which %s %s.", name, document.label, reason)
+            continue
+        variables = Variables(Secrets(), known)
+        try:
+            endpoint = _endpoint(settings, variables)
+        except InputError as error:
+            yield Entry(name, document.file, error=str(error))
+            continue
+        to_approve = endpoint.shown if isinstance(endpoint, Command) else None
+        if variables.files:
+            files = ", ".join(map(ascii, variables.files))
+            to_approve = f"{endpoint.shown} (is sent the text of {files})"
+        yield Entry(name, document.file, endpoint, to_approve=to_approve)
 
 
 def _client_variables(document: Document, config: Json) -> dict[str, str]:
-    folder = document.label.absolute().parent
-    if folder.name in (".vscode", ".cursor"):
-        folder = folder.parent
+    own = document.label.absolute().parent
+    folder = own.parent if own.name in _CLIENT_FOLDERS else own
     known = {
-        "workspaceFolder": str(folder),
+        **dict.fromkeys(_ROOTS, str(folder)),
         "workspaceFolderBasename": folder.name,
+        "configFolder": str(own),
         "userHome": os.path.expanduser("~"),  # noqa: PTH111 - Path.home() may raise
+        "CLAUDE_PLUGIN_DATA": str(cache_dir() / "plugin-data" / folder.name),
         "pathSeparator": os.sep,
         "/": os.sep,
     }
-    for holder in (config, config.get("mcp")):
-        inputs = holder.get("inputs") if isinstance(holder, dict) else None
-        for item in inputs if isinstance(inputs, list) else ():
-            if isinstance(item, dict) and isinstance(item.get("default"), str):
-                known[f"input:{item.get('id')}"] = item["default"]
+    known |= {name: os.environ[name] for name in known if name.isupper() and name in os.environ}
+    inputs = [
+        (item.get("id"), item)
+        for holder in (config, _object(config.get("mcp")))
+        if isinstance(holder.get("inputs"), list)
+        for item in map(_object, holder["inputs"])
+    ]
+    for name, item in (*inputs, *_object(config.get("userConfig")).items()):
+        if isinstance(default := _object(item).get("default"), str):
+            known[f"input:{name}"] = default
     return known
 
 
 def _endpoint(settings: Any, variables: Variables) -> Endpoint:
-    if isinstance(settings, dict):
-        url = next((settings[key] for key in _URLS if settings.get(key)), None)
-        kind = settings.get("type") or settings.get("transport")
-        if settings.get("command") and (not url or kind in (None, "stdio")):
-            return _command(settings, variables)
-        if url:
-            headers = _mapping(settings, "headers", variables)
-            url = variables.expand(_text(url, "url"))
-            return address(url, headers, variables.secrets, sse=kind == "sse")
-    raise InputError('The config gives neither a "command" nor a "url". Add one.')
+    url, kind = map(_object(settings).get, ("url", "type"))
+    if _object(settings).get("command") and (not url or kind in (None, "stdio", "local")):
+        return _command(settings, variables)
+    if not url:
+        raise InputError('The config gives neither a "command" nor a "url". Add one.')
+    headers = _mapping(settings, "headers", variables)
+    for header, name in _mapping(settings, "env_http_headers", variables).items():
+        headers |= {header: os.environ[name]} if os.environ.get(name) else {}
+    if name := settings.get("bearer_token_env_var"):
+        if not re.fullmatch(r"[A-Za-z_]\w{0,63}", str(name)):  # it may be the token itself
+            raise InputError("The config's \"bearer_token_env_var\" must be a variable's name.")
+        headers["Authorization"] = variables.expand(f"Bearer ${{env:{name}}}")
+    url = variables.expand(_text(url, "url"), bare=True)
+    found = address(url, headers, variables.secrets, sse=kind == "sse")
+    return replace(found, oauth=_sign_in(settings, variables))
+
+
+def _sign_in(settings: Json, variables: Variables) -> SignIn | None:
+    given = _object(settings.get("oauth"))
+    if settings.get("oauth") is False or given.get("enabled") is False:
+        return None
+    client, secret, redirect, port = (
+        variables.expand(_text(given[key], key), bare=True) if given.get(key) else None
+        for key in ("clientId", "clientSecret", "redirectUri", "callbackPort")
+    )
+    variables.secrets.keys += [secret] if secret else []
+    scopes = given.get("scopes") or settings.get("scopes") or []
+    words = " ".join(map(str, scopes if isinstance(scopes, list) else [scopes])).split()
+    redirect = redirect or (port and f"http://localhost:{port}/callback")
+    return SignIn(client, secret, tuple(words) or None, redirect)
 
 
 def _command(settings: Json, variables: Variables) -> Command:
@@ -113,9 +157,17 @@ def _command(settings: Json, variables: Variables) -> Command:
         raise InputError('The config\'s "args" must be a list, such as ["-y", "package"].')
     written = [_text(word, "command") for word in _words(command, args)]
     written += [_text(word, "args") for word in args]
-    argv = [variables.expand(word) for word in written]
+    # A shell's script keeps its $VAR, and gets the variable: its value must not become code.
+    scripts = {word for flag, word in pairwise(written) if _SCRIPT_FLAG.fullmatch(flag)}
+    if not _SHELL.search(" ".join(written)):
+        scripts = set()
+    argv = [variables.expand(word, bare=word not in scripts) for word in written]
     argv[0] = os.path.expanduser(argv[0])  # noqa: PTH111 - Path would drop a leading "./"
-    env = _env_file(settings, variables) | _mapping(settings, "env", variables)
+    passed = [name for script in sorted(scripts) for name in BARE.findall(script)]
+    if isinstance(names := settings.get("env_vars"), list):
+        passed += [str(_object(name).get("name", name)) for name in names]
+    env = {name: os.environ[name] for name in passed if name in os.environ}
+    env |= _env_file(settings, variables) | _mapping(settings, "env", variables)
     for name, value in env.items():
         variables.secrets.add(name, value)
     variables.secrets.keys += in_arguments(argv)
@@ -148,7 +200,9 @@ def _mapping(settings: Json, key: str, variables: Variables) -> dict[str, str]:
     given = settings.get(key) or {}
     if not isinstance(given, dict):
         raise InputError(f'The config\'s "{key}" must be an object of names and values.')
-    return {n: variables.expand(_text(v, key)) for n, v in given.items() if v is not None}
+    return {
+        n: variables.expand(_text(v, key), bare=True) for n, v in given.items() if v is not None
+    }
 
 
 def _env_file(settings: Json, variables: Variables) -> dict[str, str]:
@@ -166,11 +220,15 @@ def _env_file(settings: Json, variables: Variables) -> dict[str, str]:
 def _path(settings: Json, key: str, variables: Variables) -> Path | None:
     if not settings.get(key):
         return None
-    path = os.path.expanduser(variables.expand(_text(settings[key], key)))  # noqa: PTH111
-    return Path(variables.known["workspaceFolder"], path)
+    path = variables.expand(_text(settings[key], key), bare=True)
+    return Path(variables.known["workspaceFolder"], os.path.expanduser(path))  # noqa: PTH111
 
 
 def _text(value: Any, key: str) -> str:
     if isinstance(value, dict | list):
         raise InputError(f'The config\'s "{key}" holds a list or an object where text belongs.')
     return value if isinstance(value, str) else json.dumps(value)
+
+
+def _object(value: object) -> Json:
+    return value if isinstance(value, dict) else {}

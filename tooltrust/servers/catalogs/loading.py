@@ -9,19 +9,20 @@ from typing import Any
 from tooltrust.core.errors import InputError
 from tooltrust.core.tool_formats import is_tool
 from tooltrust.core.types import Json
-from tooltrust.servers.catalogs.configs import Entry, is_config, read_config
+from tooltrust.servers.catalogs.clients import is_config
+from tooltrust.servers.catalogs.configs import Entry, read_config
 from tooltrust.servers.catalogs.documents import Document, read_document
 from tooltrust.servers.catalogs.listings import check_limits, read_listing
 from tooltrust.servers.catalogs.saved import is_saved, read_saved
 from tooltrust.servers.catalogs.variables import Variables
-from tooltrust.servers.client.endpoints import Command, address, own_command
+from tooltrust.servers.client.endpoints import address, own_command
 from tooltrust.servers.client.secrets import Secrets
 from tooltrust.servers.client.server import Server, objects
 
 _BESIDE_TOOLS = ("prompts", "resourceTemplates", "resource_templates", "resources")
 _NOT_STARTED = (
-    "Not started, so not checked. A config's commands run with your rights: read them, "
-    "then pass --start-servers."
+    "Not started, so not checked. A config's commands run with your rights, and the files that it "
+    "names are sent: read it, then pass --start-servers."
 )
 
 
@@ -32,12 +33,14 @@ def load(
     timeout: float = 30,
     headers: Mapping[str, str] = {},
     may_start: Callable[[Sequence[str]], bool],
+    may_sign_in: Callable[[str], bool] = lambda host: False,
 ) -> list[Server]:
     """List the tools of files, `-` (stdin), URLs and the user's own `command`, in that order.
 
     Every file is read before anything starts, and a bad one raises InputError. A server that
     fails, or takes over `timeout` seconds, comes back with an `error`. `may_start` is asked at
     most once, about all the configs' commands. `headers` go only to the URLs among `targets`.
+    `may_sign_in` is asked about each host that wants a sign-in, before a browser is opened.
     """
     if not targets and not command:
         raise InputError("Name a file, a URL or a client config, or give a command after --.")
@@ -47,13 +50,13 @@ def load(
     found = _approved(found, may_start)
     if command:
         found.append(Entry("", None, own_command(command)))
-    return _uniquely_named(_listed(found, timeout))
+    return _uniquely_named(_listed(found, timeout, may_sign_in))
 
 
 def _read(target: str, headers: Mapping[str, str]) -> Sequence[Server | Entry]:
     if re.match(r"\s*[a-z][a-z+]+://", target, re.I):
         variables = Variables(Secrets())
-        expanded = {name: variables.expand(value) for name, value in headers.items()}
+        expanded = {name: variables.expand(value, bare=True) for name, value in headers.items()}
         return [Entry("", None, address(target, expanded, variables.secrets))]
     document = read_document(target)
     found: list[Server | Entry] = []
@@ -62,7 +65,7 @@ def _read(target: str, headers: Mapping[str, str]) -> Sequence[Server | Entry]:
         if is_saved(value):
             found += read_saved(document, value)
         elif is_config(value):
-            found += read_config(document, value)
+            found += read_config(document, value, with_projects=True)
         else:
             others.append(value)
     if others or not found:
@@ -94,9 +97,7 @@ def _approved(
     found: list[Server | Entry], may_start: Callable[[Sequence[str]], bool]
 ) -> list[Server | Entry]:
     commands = {
-        at: item.endpoint.shown
-        for at, item in enumerate(found)
-        if isinstance(item, Entry) and isinstance(item.endpoint, Command)
+        at: e.to_approve for at, e in enumerate(found) if isinstance(e, Entry) and e.to_approve
     }
     if not commands or may_start(list(commands.values())):
         return found
@@ -106,13 +107,16 @@ def _approved(
     ]
 
 
-def _listed(found: list[Server | Entry], timeout: float) -> list[Server]:
+def _listed(
+    found: list[Server | Entry], timeout: float, may_sign_in: Callable[[str], bool]
+) -> list[Server]:
     live = {at: e.endpoint for at, e in enumerate(found) if isinstance(e, Entry) and e.endpoint}
     answers = {}
     if live:
         from tooltrust.servers.client.listing import list_all
 
-        answers = dict(zip(live, list_all(list(live.values()), timeout), strict=True))
+        listed = list_all(list(live.values()), timeout, may_sign_in)
+        answers = dict(zip(live, listed, strict=True))
     servers = []
     for at, item in enumerate(found):
         if isinstance(item, Entry):

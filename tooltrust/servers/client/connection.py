@@ -59,6 +59,10 @@ class Connection:
             self._transport = first
             raise refusal from None
 
+    @property
+    def transport(self) -> Child | Remote:
+        return self._transport
+
     def explain(self, error: BaseException) -> str:
         return explain(error, self.endpoint, self._transport)
 

@@ -29,6 +29,16 @@ class Command:
 
 
 @dataclass(frozen=True)
+class SignIn:
+    """A config's OAuth settings. Without a `client_id`, a client is registered on signing in."""
+
+    client_id: str | None = None
+    client_secret: str | None = field(default=None, repr=False)
+    scopes: tuple[str, ...] | None = None
+    redirect_uri: str | None = None
+
+
+@dataclass(frozen=True)
 class Address:
     """A server on HTTP. `shown` is the host alone, since some URLs hold a key in their path."""
 
@@ -37,6 +47,7 @@ class Address:
     secrets: Secrets
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     sse: bool = False
+    oauth: SignIn | None = field(default_factory=SignIn)
 
 
 Endpoint: TypeAlias = Command | Address

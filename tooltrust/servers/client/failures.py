@@ -3,10 +3,12 @@
 import re
 
 import httpx2
+from mcp.client.oauth import AuthorizationRequiredError, OAuthError
 from mcp.shared.exceptions import ConnectionClosedError, MCPError
 from mcp.types import METHOD_NOT_FOUND, PARSE_ERROR
 
-from tooltrust.servers.client.endpoints import Endpoint, ServerError
+from tooltrust.servers.client import oauth
+from tooltrust.servers.client.endpoints import Address, Endpoint, ServerError
 from tooltrust.servers.client.http import Remote
 from tooltrust.servers.client.limits import TOO_LARGE
 from tooltrust.servers.client.stdio import Child
@@ -16,11 +18,23 @@ _URL_TAIL = re.compile(r"(https?://)(?:[^/\s]*@)?([^/\s?]*)\S*")
 _QUOTED = 600
 
 
-def explain(error: BaseException, endpoint: Endpoint, transport: Child | Remote) -> str:
+def innermost(error: BaseException) -> BaseException:
     while isinstance(error, BaseExceptionGroup):
         error = next(
             (e for e in error.exceptions if isinstance(e, ServerError)), error.exceptions[0]
         )
+    return error
+
+
+def wants_sign_in(error: BaseException, transport: Child | Remote) -> bool:
+    """A 401 alone may be a wish for an API key, but older OAuth servers send no more than that."""
+    if isinstance(error := innermost(error), OAuthError):
+        return isinstance(error, AuthorizationRequiredError)
+    return isinstance(transport, Remote) and transport.challenge is not None
+
+
+def explain(error: BaseException, endpoint: Endpoint, transport: Child | Remote) -> str:
+    error = innermost(error)
     if isinstance(transport, Remote):
         return _http_cause(error, endpoint, transport) or _cause(error, endpoint)
     if isinstance(error, ConnectionClosedError):
@@ -60,6 +74,14 @@ def _http_cause(error: BaseException, endpoint: Endpoint, remote: Remote) -> str
         return f"Stopped reading: {TOO_LARGE}"
     if isinstance(error, ServerError):
         return None
+    if wants_sign_in(error, remote):
+        said = "wants a new sign-in" if isinstance(error, OAuthError) else "refused access"
+        return (
+            f"{host} {said} (HTTP {status or 401}). In CI, or if it takes a key, send a header "
+            "such as 'Authorization: Bearer ${TOKEN}'."
+        )
+    if isinstance(error, OAuthError) and isinstance(endpoint, Address):
+        return oauth.failed(endpoint, error)
     if status in (401, 403):
         return (
             f"{host} refused access (HTTP {status}). Send a valid key in a header, such as "

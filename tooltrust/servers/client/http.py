@@ -5,24 +5,32 @@ from contextlib import asynccontextmanager
 from typing import Any
 
 import httpx2
+from mcp.client.oauth import Challenge
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 
+from tooltrust.servers.client import oauth
 from tooltrust.servers.client.endpoints import Address, ServerError
 from tooltrust.servers.client.limits import MAX_BYTES, TOO_LARGE
 
 
 class Remote:
-    """Connects to an address, and keeps the HTTP status that the SDK's errors leave out."""
+    """Connects to an address, and keeps the HTTP status that the SDK's errors leave out.
+
+    It uses a stored sign-in, and never asks for one: `challenge` is set if the server wants one.
+    """
 
     def __init__(self, address: Address, sse: bool) -> None:
         self._address, self._sse = address, sse
         self.status: int | None = None
         self.overflowed = False
+        self.challenge: Challenge | None = None
+        self._auth: httpx2.Auth | None = None
 
     @asynccontextmanager
     async def streams(self) -> AsyncIterator[tuple[Any, Any]]:
         url, limit = self._address.url, 2 * MAX_BYTES  # our own limit comes first
+        self._auth = await oauth.stored_sign_in(self._address)
         if self._sse:
             async with sse_client(
                 url, httpx_client_factory=self._client, max_sse_event_size=limit
@@ -40,6 +48,7 @@ class Remote:
         client = httpx2.AsyncClient(
             headers={"Accept-Encoding": "identity"},
             timeout=None,
+            auth=self._auth,
             event_hooks={"response": [self._observe]},
         )
         client.headers.update(self._address.headers)
@@ -49,6 +58,11 @@ class Remote:
         # Streamable HTTP's GET and DELETE are optional, and many servers refuse them.
         if self._sse or response.request.method == "POST":
             self.status = response.status_code
+            if oauth.can_sign_in(self._address):
+                self.challenge = Challenge.from_response(response, self._address.url)
+        token = response.request.headers.get("Authorization")
+        if self._auth and token and token not in self._address.secrets.keys:
+            self._address.secrets.keys.append(token)
         events = response.headers.get("content-type", "").startswith("text/event-stream")
         response.stream = _Bounded(response.stream, events, self)
 

@@ -4,7 +4,7 @@ import json
 import logging
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -12,7 +12,8 @@ from typing import Any
 
 from tooltrust.core.errors import InputError, nearest
 from tooltrust.core.types import Json
-from tooltrust.servers.catalogs.configs import is_config, read_config
+from tooltrust.servers.catalogs.clients import is_config, server_entries
+from tooltrust.servers.catalogs.configs import read_config
 from tooltrust.servers.catalogs.documents import read_document
 from tooltrust.servers.client.endpoints import Command, Endpoint
 from tooltrust.servers.proxy.history import Key
@@ -97,7 +98,7 @@ def load_config(path: Path) -> Config:
     for name, number in seconds.items():
         if type(number) not in (int, float) or not 0 < number < 10**9:
             raise InputError(f'{where}: "{name}" must be a number of seconds above 0.')
-    written = dict(_entries(value))  # with the disabled ones, which a group may still name
+    written = dict(server_entries(value))  # with the disabled ones, which a group may still name
     selections = {name: _selection(written.get(name, {}), f"{path}: {name!r}") for name in servers}
     groups = _groups(own.get("groups", {}), list(written), path)
     return Config(servers, selections, unusable, groups, **seconds)
@@ -159,14 +160,6 @@ def _table(value: Any, where: str, known: Collection[str] | None = None) -> Json
             hint = nearest(key, known) or f" It has {', '.join(known)}."
             raise InputError(f"{where} has no setting {key!r}.{hint}")
     return value
-
-
-def _entries(config: Any) -> Iterator[tuple[str, Any]]:
-    if isinstance(config, dict):
-        for key in ("mcpServers", "servers", "context_servers"):
-            if isinstance(config.get(key), dict):
-                yield from config[key].items()
-        yield from _entries(config.get("mcp"))
 
 
 def _starts_us(command: Command, path: Path) -> bool:

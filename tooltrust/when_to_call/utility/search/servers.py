@@ -8,7 +8,8 @@ from urllib.parse import parse_qsl, urlsplit
 
 from tooltrust.core.errors import InputError, nearest
 from tooltrust.core.types import Json, digest
-from tooltrust.servers.catalogs.configs import is_config, read_config
+from tooltrust.servers.catalogs.clients import is_config
+from tooltrust.servers.catalogs.configs import read_config
 from tooltrust.servers.catalogs.documents import read_document
 from tooltrust.servers.catalogs.variables import Variables
 from tooltrust.servers.client.endpoints import Command, Endpoint, address, own_command
@@ -33,7 +34,7 @@ def mcp_search(
     """
     if not 0 < timeout < math.inf:
         raise InputError("The timeout must be a number of seconds above 0.")
-    name, endpoint = _endpoint(target, server, headers)
+    name, endpoint, to_approve = _endpoint(target, server, headers)
     variables = Variables(endpoint.secrets)
     fixed = {
         key: variables.expand(value) if isinstance(value, str) else value
@@ -51,11 +52,7 @@ def mcp_search(
     }
 
     def approve() -> None:
-        if (
-            isinstance(target, str)
-            and isinstance(endpoint, Command)
-            and not may_start([endpoint.shown])
-        ):
+        if to_approve and not may_start([to_approve]):
             raise InputError(
                 "The search server was not started. A config's commands run with your rights:"
                 " read them, then pass --start-servers."
@@ -68,7 +65,7 @@ def mcp_search(
 
 def _endpoint(
     target: str | Sequence[str], server: str | None, headers: Mapping[str, str]
-) -> tuple[str, Endpoint]:
+) -> tuple[str, Endpoint, str | None]:
     endpoint: Endpoint
     if not target:
         raise InputError("Name the search server: a URL, a client config, or a command after --.")
@@ -76,14 +73,14 @@ def _endpoint(
         endpoint = own_command(target)
     elif re.match(r"\s*[a-z][a-z+]+://", target, re.I):
         variables = Variables(Secrets())
-        expanded = {name: variables.expand(value) for name, value in headers.items()}
+        expanded = {name: variables.expand(value, bare=True) for name, value in headers.items()}
         endpoint = address(target, expanded, variables.secrets)
     else:
         return _configured(target, server)
-    return endpoint.shown, endpoint
+    return endpoint.shown, endpoint, None
 
 
-def _configured(file: str, server: str | None) -> tuple[str, Endpoint]:
+def _configured(file: str, server: str | None) -> tuple[str, Endpoint, str | None]:
     document = read_document(file)
     configs = filter(is_config, document.values)
     entries = {entry.name: entry for value in configs for entry in read_config(document, value)}
@@ -102,7 +99,7 @@ def _configured(file: str, server: str | None) -> tuple[str, Endpoint]:
     entry = entries[server]
     if entry.endpoint is None:
         raise InputError(f"{file}, server {server!a}: {entry.error}")
-    return server, entry.endpoint
+    return server, entry.endpoint, entry.to_approve
 
 
 def _settings(endpoint: Endpoint) -> list[object]:

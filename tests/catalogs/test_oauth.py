@@ -1,0 +1,96 @@
+import json
+import urllib.request
+import webbrowser
+from pathlib import Path
+
+import pytest
+
+from tests.support.mcp_oauth import serve
+from tooltrust.servers.catalogs import load
+from tooltrust.servers.client.oauth import store_folder
+
+
+@pytest.fixture(autouse=True)
+def opened(monkeypatch, tmp_path):
+    """The pages opened in a browser whose user agrees to everything."""
+    pages = []
+
+    def visit(url):
+        pages.append(url)
+        urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url).close()
+
+    monkeypatch.setattr(webbrowser, "open", visit)
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+    monkeypatch.delenv("CI", raising=False)
+    return pages
+
+
+def listed(target, agrees=False, **options):
+    return load([target], may_start=pytest.fail, may_sign_in=lambda _: agrees, **options)[0]
+
+
+def config(**settings):
+    Path("mcp.json").write_text(json.dumps({"mcpServers": {"web": settings}}))
+    return "mcp.json"
+
+
+def test_one_sign_in_is_kept_privately_and_refreshed(opened):
+    with serve() as remote:
+        assert listed(remote.url, agrees=True).tools[0]["description"] == "Knows you as *** here."
+        assert listed(config(url=remote.url)).tools
+        remote.access.clear()
+        assert listed(remote.url).tools
+    assert len(opened) == 1
+    assert [g["grant_type"] for g in remote.grants] == ["authorization_code", "refresh_token"]
+    (file,) = store_folder().iterdir()
+    assert (file.stat().st_mode & 0o077, file.parent.stat().st_mode & 0o077) == (0, 0)
+
+
+def test_a_revoked_sign_in_is_asked_for_again(opened):
+    with serve() as remote:
+        listed(remote.url, agrees=True)
+        remote.access.clear()
+        remote.refresh.clear()
+        assert "wants a new sign-in" in listed(remote.url).error
+        assert len(opened) == 1
+        assert listed(remote.url, agrees=True).tools
+
+
+@pytest.mark.parametrize("in_ci", [False, True])
+def test_no_browser_opens_unasked_or_in_ci(opened, monkeypatch, in_ci):
+    monkeypatch.setenv("CI", str(in_ci))
+    with serve() as remote:
+        assert "In CI" in listed(remote.url, agrees=in_ci).error
+    assert (opened, store_folder().exists()) == ([], False)
+
+
+def test_a_users_own_key_or_setting_comes_before_a_sign_in(opened):
+    with serve() as remote:
+        listed(remote.url, agrees=True)
+        assert "401" in listed(remote.url, True, headers={"authorization": "Bearer wrong"}).error
+        assert "401" in listed(config(url=remote.url, oauth=False), True).error
+    assert len(opened) == 1
+
+
+def test_a_client_that_was_registered_beforehand():
+    own = {"clientId": "ours", "clientSecret": "our-secret-1", "scopes": "read list"}
+    with serve(registers=False) as remote:
+        assert "clientId" in listed(remote.url, agrees=True).error
+        target = config(url=remote.url, oauth=own)
+        assert listed(target, agrees=True).tools
+        remote.access.clear()
+        assert listed(target).tools
+    assert [(c["client_id"], c["scope"]) for c in remote.codes.values()] == [("ours", "read list")]
+    assert [grant["client_secret"] for grant in remote.grants] == ["our-secret-1"] * 2
+
+
+def test_a_user_who_declines():
+    with serve(declines=True) as remote:
+        assert "The sign-in to 127.0.0.1" in listed(remote.url, agrees=True).error
+
+
+def test_a_damaged_store_is_named():
+    store_folder().mkdir(parents=True)
+    (store_folder() / "oauth.sqlite3").write_text("not a database" * 100)
+    with serve() as remote:
+        assert f"delete {store_folder()}" in listed(remote.url, agrees=True).error

@@ -1,0 +1,89 @@
+"""OAuth sign-ins, through the SDK. Only `sign_in` ever opens a browser."""
+
+import os
+import sys
+import threading
+import webbrowser
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import httpx2
+from mcp.client import oauth
+
+from tooltrust.servers.client.endpoints import Address, ServerError
+
+_SECONDS_TO_SIGN_IN = 300
+
+
+def store_folder() -> Path:
+    """Not the cache, which CI jobs upload and share."""
+    data = os.environ.get("XDG_DATA_HOME")
+    return Path(data or os.path.expanduser("~/.local/share"), "tooltrust", "oauth")  # noqa: PTH111
+
+
+def can_sign_in(address: Address) -> bool:
+    """A key of the user's own takes the place of a sign-in."""
+    has_key = "authorization" in map(str.lower, address.headers) or urlsplit(address.url).username
+    return address.oauth is not None and not has_key
+
+
+async def stored_sign_in(address: Address) -> httpx2.Auth | None:
+    """What sends and refreshes the server's stored tokens, if it has any."""
+    if not (can_sign_in(address) and os.path.isdir(store_folder())):  # noqa: PTH112
+        return None
+    try:
+        tokens = await _auth(address).get_tokens()
+    except (oauth.OAuthError, ValueError):  # a damaged store must not shut out open servers
+        return None
+    return tokens and _auth(address, tokens.client and tokens.client.issuer)
+
+
+async def sign_in(address: Address, challenge: oauth.Challenge | None) -> None:
+    """Have the user sign in, in a browser, and store the tokens. Raises ServerError."""
+
+    async def open_url(url: str) -> None:
+        print(f"Sign in to {address.shown} in your browser, at {url}", file=sys.stderr)
+        # A browser may hold its caller until it is closed.
+        threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+
+    try:
+        auth = _auth(address)
+        if address.oauth and address.oauth.client_id:
+            auth = _auth(address, (await auth.discover()).authorization_server.issuer)
+        await oauth.authorize_in_browser(
+            auth, challenge, open_url=open_url, timeout=_SECONDS_TO_SIGN_IN
+        )
+    except oauth.PreRegistrationRequiredError:
+        raise ServerError(
+            f"{address.shown} only signs in clients that were registered with it. Name the server "
+            'in a config, with "oauth": {"clientId": ..., "callbackPort": ...}, or send a token in '
+            "a header."
+        ) from None
+    except (oauth.OAuthError, ValueError) as error:
+        raise ServerError(failed(address, error)) from None
+
+
+def failed(address: Address, error: Exception) -> str:
+    said = ascii(address.secrets.hide(str(error)))[1:-1].rstrip(".")
+    return (
+        f"The sign-in to {address.shown} failed: {said:.300}. Try again, or send a token in a "
+        f"header. To forget every sign-in, delete {store_folder()}."
+    )
+
+
+def _auth(address: Address, issuer: str | None = None) -> oauth.UserAuth:
+    own, client = address.oauth, None
+    assert own is not None
+    if own.client_id and issuer:
+        client = oauth.RegisteredClient(
+            issuer=issuer, client_id=own.client_id, client_secret=own.client_secret
+        )
+    settings = oauth.ServerSettings(
+        client=client,
+        scopes=own.scopes,
+        redirect_uri=own.redirect_uri,
+        allow_fixed_redirect_uri=own.redirect_uri is not None,
+    )
+    store = oauth.FileOAuthStore(store_folder(), encryption_key=None)
+    app = oauth.OAuthApp("tooltrust", store=store, server_settings={address.url: settings})
+    return app.auth(address.url, user_id="local")
