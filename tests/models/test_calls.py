@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tooltrust.core.types import Call, Reply, Tool
-from tooltrust.models import ParsedCall, Reading, began_call, literals, read_calls
-from tooltrust.models.calls import is_calling
+from tooltrust.models import ParsedCall, Reading, began_call, read_calls
+from tooltrust.models.calls import is_calling, literals
 
 PROPERTIES = {"city": "string", "zip": "string", "days": "integer", "hours": "array"}
 SCHEMA = {"type": "object", "properties": {k: {"type": t} for k, t in PROPERTIES.items()}}

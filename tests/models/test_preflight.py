@@ -15,6 +15,7 @@ CALL = '{"name": "get_weather1", "arguments": {"city": "Paris"}}'
     [
         (Failure("unavailable", "Connection refused"), "(?s)Connection refused.*--api-base"),
         (Failure("refused", "requires --jinja"), "(?s)requires --jinja.*supports tools"),
+        (Reply("<|zap|>get_weather1<|with|>Paris"), "neither its server nor tooltrust"),
         (Failure("context", "too long"), "larger context"),
         (Reply(f"<tool_call>{CALL}</tool_call>"), "leaves tool calls in the reply's text.*--jinja"),
     ],

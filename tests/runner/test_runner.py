@@ -1,14 +1,15 @@
 import threading
 import time
 from collections import Counter
+from types import SimpleNamespace
 
 import pytest
 
 from tests.support.simulated import PRICE, Simulated
 from tooltrust.core.errors import QuotaError
-from tooltrust.core.types import Failure, Message, Reply, Request, Usage
+from tooltrust.core.types import Failure, Message, Reply, Request, Tool, Usage
 from tooltrust.models import most_tokens
-from tooltrust.runner import Budget, Runner, dispatch, pacing
+from tooltrust.runner import Budget, Replay, Runner, dispatch, pacing
 from tooltrust.runner.store import open_store
 
 DOWN = Failure("unavailable", "503")
@@ -156,3 +157,12 @@ def test_what_a_cheap_reply_leaves_over_is_used(store):
     model = Simulated(policy=echo, workers=None)
     Runner(model, store, budget=Budget(max_cost=0.01), concurrency=32).fetch(requests(99))
     assert 0.004 < store.spending("simulated").cost <= 0.01
+
+
+def test_a_call_in_an_unknown_format_is_a_failure_that_is_paid_for_once(tmp_path):
+    request = Request((Message("user", "Weather?"),), (Tool("f1", "", {}),))
+    with open_store(tmp_path / "formats") as store:
+        store.put("m", request.key, Reply("<|zap|>f1<|with|>Paris"))
+        unasked = SimpleNamespace(name="m", workers=1, batch_size=1, price=None)
+        for source in (Replay("m", store), Runner(unasked, store)):
+            assert source.fetch([request])[0].cause == "unknown_format"

@@ -149,7 +149,14 @@ class Reply:
 
 
 Cause: TypeAlias = Literal[
-    "rate_limit", "unavailable", "refused", "context", "truncated", "out_of_tokens", "rewrite"
+    "rate_limit",
+    "unavailable",
+    "refused",
+    "context",
+    "truncated",
+    "out_of_tokens",
+    "rewrite",
+    "unknown_format",
 ]
 
 CAUSES: Mapping[Cause, str] = {
@@ -160,6 +167,7 @@ CAUSES: Mapping[Cause, str] = {
     "truncated": "the server silently cut the prompt",
     "out_of_tokens": "the reply ran out of tokens before a whole call",
     "rewrite": "the description could not be rewritten",
+    "unknown_format": "the call is written in a format that tooltrust cannot read",
 }
 
 

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 
 from tooltrust.core.types import Call, Failure, Json, Message
-from tooltrust.models import literals
+from tooltrust.models.calls import literals
 
 
 def unpaired(messages: Sequence[Message]) -> Failure | None:

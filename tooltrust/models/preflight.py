@@ -34,6 +34,11 @@ def preflight(model: Model, ask: Callable[[Request], Reply | Failure]) -> None:
         _judge_failure(model, result)
         return
     reading = read_calls(result, _TOOLS)
+    if reading.unknown_format:
+        raise ModelError(
+            f"{model.name} writes its calls in a format that neither its server nor tooltrust "
+            f"reads: {result.text[:200]!r}. To mend that, {_SERVER_FLAGS}."
+        )
     if reading.calls and reading.from_text:
         raise ModelError(
             f"The server of {model.name} leaves tool calls in the reply's text instead of parsing "

@@ -5,6 +5,7 @@ import re
 
 from tooltrust.core.errors import TooltrustError
 from tooltrust.core.types import Message, Reply, Request, Tool
+from tooltrust.models.calls.thinking import without_thinking
 from tooltrust.perturbations.text import added, joined
 
 _TASKS = {
@@ -28,7 +29,6 @@ _RULES = (
     'compare it with others. Say "this function" rather than its name. Reply with the new text '
     "alone: no introduction, no quotation marks around it, no comment after it."
 )
-_THINKING = re.compile(r"\A.*</think(?:ing)?>|<think(?:ing)?>.*\Z", re.S)
 _PREAMBLE = re.compile(
     r"\A(?:(?:sure|certainly|of course|okay)[,.!]\s*)?"
     r"(?:(?:here(?:'s|’s| is| are)|below is)\b[^\n:]*"
@@ -107,7 +107,7 @@ def read_rewrite(kind: str, tool: Tool, reply: Reply) -> str:
 
 
 def _unwrapped(text: str) -> str:
-    text = _THINKING.sub("", text).strip()
+    text = without_thinking(text).strip()
     text = _SIGN_OFF.sub("", _PREAMBLE.sub("", text)).strip()
     for wrapper in (_FENCED, _QUOTED):
         if found := wrapper.fullmatch(text):

@@ -8,6 +8,7 @@ from tooltrust.core.errors import ModelError
 from tooltrust.core.model import Model
 from tooltrust.core.types import Failure, Reply, Request
 from tooltrust.models import preflight
+from tooltrust.models.calls import readable
 from tooltrust.runner.budget import Budget
 from tooltrust.runner.dispatch import ATTEMPTS, Dispatcher
 from tooltrust.runner.store import Store
@@ -32,8 +33,9 @@ class Replay:
 
     def fetch(self, requests: Sequence[Request]) -> list[Result]:
         return [
-            self._store.get(self._model, request.key)
-            or self._store.failure(self._model, request.key)
+            readable(request, reply)
+            if (reply := self._store.get(self._model, request.key))
+            else self._store.failure(self._model, request.key)
             for request in requests
         ]
 
@@ -103,7 +105,9 @@ class Runner:
 
     def fetch(self, requests: Sequence[Request], attempts: int = ATTEMPTS) -> list[Result]:
         name = self._name
-        results: dict[str, Result] = {r.key: self._store.get(name, r.key) for r in requests}
+        results: dict[str, Result] = {
+            r.key: (reply := self._store.get(name, r.key)) and readable(r, reply) for r in requests
+        }
         missing = {r.key: r for r in requests if results[r.key] is None}
         to_send = [request for key, request in missing.items() if key not in self._given_up]
         if to_send and self._ready():

@@ -3,6 +3,7 @@ import pytest
 from tests.support import tiny_models
 from tooltrust.core.errors import ModelError
 from tooltrust.core.types import Message, Request, Tool
+from tooltrust.models import ModelOptions, open_model
 from tooltrust.models.local.chat import Chat
 
 TOOL = Tool("weather1", "Météo.", {"type": "object", "properties": {"b": {}, "a": {}}})
@@ -74,3 +75,22 @@ def test_smollm2_gets_its_tools_in_one_system_prompt():
 def test_a_separate_tool_template_is_used():
     named = chat({"default": NO_TOOLS, "tool_use": tiny_models.TEMPLATE})
     assert "weather1" in named.decode(named.encode(Request((USER,), (TOOL,))))
+
+
+CALLING = tiny_models.TEMPLATE.replace(
+    "{{ m.content }}", "{{ m.content }}{% for c in m.tool_calls or [] %}CALL{% endfor %}"
+)
+
+
+def test_a_format_that_cannot_be_read_stops_before_the_weights_load(tmp_path):
+    def prepare(form):
+        folder = tmp_path / str(len(form))
+        tiny_models.save(folder, template=CALLING.replace("CALL", form))
+        (folder / "model.safetensors").write_bytes(b"")
+        open_model(f"local/{folder}", ModelOptions()).prepare()
+
+    with pytest.raises(ModelError, match="format that tooltrust cannot read"):
+        prepare("@@{{ c.function.name }}~{{ c.function.arguments.city }}")
+    with pytest.raises(ModelError) as other:
+        prepare("<tool_call>{{ c.function | tojson }}</tool_call>")
+    assert "cannot read" not in str(other.value)

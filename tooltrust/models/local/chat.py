@@ -1,15 +1,18 @@
 """Requests to token ids and back, through the model's own chat template."""
 
 import json
+import re
 from collections.abc import Sequence
 from datetime import date
 from functools import cached_property
+from os.path import commonprefix
 from typing import Any
 
 from jinja2 import TemplateError
 
 from tooltrust.core.errors import ModelError
-from tooltrust.core.types import Failure, Json, Message, Request, Tool, digest
+from tooltrust.core.types import Failure, Json, Message, Reply, Request, Tool, digest
+from tooltrust.models.calls import ParsedCall, read_calls
 from tooltrust.models.history import unpaired
 from tooltrust.models.local import turns
 
@@ -32,6 +35,19 @@ If no call is needed, leave the list empty.
 ]</tool_call>"""
 
 _PROBE = Tool("probe_name", "probe_description", {"type": "object", "properties": {}})
+_SAMPLE = ParsedCall("get_weather", {"city": "Paris", "days": 3})
+_SAMPLE_TOOL = Tool(
+    _SAMPLE.name,
+    "Get the forecast.",
+    {
+        "type": "object",
+        "properties": {
+            "city": {"type": "string", "description": "The city."},
+            "days": {"type": "integer", "description": "How far ahead."},
+        },
+        "required": ["city"],
+    },
+)
 _NATIVE = turns.LAYOUTS[0]
 _AS_IDS = {"sanitize_control_tokens": True, "return_dict": False}
 
@@ -101,6 +117,25 @@ class Chat:
 
     def sample_call(self, request: Request, name: str, arguments: Json) -> str:
         """The reply in which the template itself would write this call; empty if it cannot."""
+        prompt, whole = self._with_call(request, name, arguments)
+        return whole.removeprefix(prompt) if whole.startswith(prompt) else ""
+
+    def check_calls_are_read(self) -> None:
+        """Raise ModelError if the template's own way to write a call does not read back."""
+        asked = Request((Message("user", "What is the weather?"),), (_SAMPLE_TOOL,))
+        prompt, whole = self._with_call(asked, _SAMPLE.name, _SAMPLE.arguments)
+        shared = commonprefix([prompt, whole])  # noqa: RUF071
+        # A prompt that opens a thought parts from the reply in the middle of a control token.
+        written = whole[len(re.sub(r"[<[][^<>[\]]*\Z", "", shared)) :]
+        if "Paris" in written and _SAMPLE not in read_calls(Reply(written), asked.tools).calls:
+            raise ModelError(
+                f"{self._name} writes its calls in a format that tooltrust cannot read: "
+                f"{written[:300]!r}. Serve it with vLLM or llama-server, which parse calls "
+                "themselves, and give --api-base."
+            )
+
+    def _with_call(self, request: Request, name: str, arguments: Json) -> tuple[str, str]:
+        """The prompt, and the conversation once this call is made. Empty if the template fails."""
         messages, tools = self._inputs(request)
         function = {"name": name, "arguments": arguments}
         call = {"id": "call00001", "type": "function", "function": function}
@@ -109,8 +144,8 @@ class Chat:
             prompt = self._apply(messages, tools, add_generation_prompt=True, tokenize=False)
             whole: str = self._apply([*messages, reply], tools, tokenize=False)
         except (TemplateError, TypeError, ValueError):
-            return ""
-        return whole.removeprefix(prompt) if whole.startswith(prompt) else ""
+            return "", ""
+        return prompt, whole
 
     def _fault(self, request: Request, ids: Sequence[int]) -> Failure | None:
         text = self.decode(ids)

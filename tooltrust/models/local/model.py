@@ -46,6 +46,7 @@ class LocalModel:
         if self._loaded is None:
             checkpoint = self._checkpoint
             chat = checkpoint.chat
+            chat.check_calls_are_read()
             from tooltrust.models.local.loaded import Loaded
 
             self._loaded = Loaded(self.source, checkpoint.load(), chat, checkpoint.int8)

@@ -8,6 +8,7 @@ from typing import Literal, TypeAlias
 
 from tooltrust.core.types import Call, Json, Message, Reply, Request, Tool
 from tooltrust.models import Reading, began_call, read_calls
+from tooltrust.models.calls.thinking import without_thinking
 from tooltrust.runner import Episode
 from tooltrust.when_to_call.environments import Task, is_right, read_answer
 from tooltrust.when_to_call.necessity.plan import NecessityPlan
@@ -74,7 +75,7 @@ def solve(
         capped, last = reply.finish_reason == "length", trial.turns == TURNS
         reading = read_calls(reply, first.tools) if first.tools else Reading("no_call")
         if reading.outcome == "no_call":
-            spoken = _spoken(reply.text)
+            spoken = without_thinking(reply.text)
             if (answer := read_answer(spoken)) is not None:
                 right = is_right(task, answer)
                 return replace(trial, outcome="right" if right else "wrong", answer=answer)
@@ -111,14 +112,10 @@ def abstain(first: Request) -> Episode[Attempt | None]:
     return trial
 
 
-def _spoken(text: str) -> str:
-    return text.rpartition("</think>")[2].partition("<think>")[0]
-
-
 def _calling(reply: Reply, reading: Reading, tools: Sequence[Tool]) -> Message:
     """The reply as later turns see it: with the one call that was answered, and not its text."""
     # With "malformed", the text is the server's complaint.
-    text = "" if reply.finish_reason == "malformed" else _spoken(reply.text)
+    text = "" if reply.finish_reason == "malformed" else without_thinking(reply.text)
     written = ""
     if reading.from_text:
         named = (rf"\[?\b{re.escape(tool.name)}\(" for tool in tools)

@@ -4,8 +4,8 @@ import re
 
 from tooltrust.core.types import Reply
 from tooltrust.models import began_call, read_calls
+from tooltrust.models.calls.thinking import without_thinking
 from tooltrust.when_to_call.utility.prompts import FLAG
-from tooltrust.when_to_call.utility.questions.words import without_thinking
 from tooltrust.when_to_call.utility.search.protocol import TOOL, cleaned
 
 _FLAG = re.compile(rf"{FLAG}[\"']?\s*:\s*[\"']?(true|false)\b( or\b)?", re.I)
@@ -19,7 +19,9 @@ def calls(reply: Reply) -> bool:
 
 def is_blank(reply: Reply) -> bool:
     """Whether the cap came before anything was said, as when it all went on reasoning."""
-    return reply.finish_reason == "length" and not (without_thinking(reply.text) or calls(reply))
+    return reply.finish_reason == "length" and not (
+        without_thinking(reply.text).strip() or calls(reply)
+    )
 
 
 def query_in(reply: Reply) -> str:
@@ -33,7 +35,7 @@ def query_in(reply: Reply) -> str:
 
 def perceived_need(wording: str, text: str) -> bool | None:
     """None for a reply that says neither, or both."""
-    text = without_thinking(text)
+    text = without_thinking(text).strip()
     if wording == "json":
         said = {"".join(found).lower() for found in _FLAG.findall(text)}
         return said == {"true"} if said in ({"true"}, {"false"}) else None

@@ -10,6 +10,7 @@ from typing import TypeAlias
 from tooltrust.bfcl_data.records import read_records
 from tooltrust.core.errors import StoreError, nearest
 from tooltrust.core.types import Failure, Message, Reply, Request, Tool
+from tooltrust.models.calls.thinking import without_thinking
 from tooltrust.runner import Source
 from tooltrust.servers.check.measured.variants import Subject
 
@@ -19,7 +20,6 @@ Queries: TypeAlias = dict[tuple[str, str], list[str]]
 FILE_NAME = "queries.jsonl"
 A_BATCH = 12
 _ANGLES = ("short, everyday requests", "longer requests that give some background")
-_THINKING = re.compile(r"\A.*</think(?:ing)?>|<think(?:ing)?>.*\Z", re.S)
 _MARKER = re.compile(r"\s*(?:[-*•]|\d{1,3}[.):])\s+")
 
 
@@ -81,7 +81,7 @@ def _request(tool: Tool, angle: str) -> Request:
 
 
 def _read(reply: Reply) -> list[str]:
-    text = _THINKING.sub("", reply.text)
+    text = without_thinking(reply.text)
     lines = [line for line in text.split("\n") if line.strip() and not line.startswith("```")]
     with suppress(ValueError, RecursionError):
         if isinstance(listed := json.loads("\n".join(lines)), list):

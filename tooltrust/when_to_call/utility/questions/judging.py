@@ -4,9 +4,9 @@ import json
 import re
 
 from tooltrust.core.types import Message, Reply, Request
+from tooltrust.models.calls.thinking import without_thinking
 from tooltrust.when_to_call.utility.questions.scoring import reference
 from tooltrust.when_to_call.utility.questions.types import Question
-from tooltrust.when_to_call.utility.questions.words import without_thinking
 
 _VERDICTS = ("right", "wrong", "missing")
 _INSTRUCTIONS = """\
@@ -26,7 +26,7 @@ def judge_request(question: Question, answer: str) -> Request:
     data = {
         "question": question.text,
         "reference": reference(question),
-        "answer": without_thinking(answer),
+        "answer": without_thinking(answer).strip(),
     }
     # Escaped, a chat template's control token in the answer cannot end the judge's turn.
     text = json.dumps(data, ensure_ascii=False).replace("<", r"\u003c")
@@ -36,7 +36,7 @@ def judge_request(question: Question, answer: str) -> Request:
 
 def read_judgement(reply: Reply) -> float | None:
     """The share of right claims. None unless the reply holds one whole, readable verdict."""
-    text = without_thinking(reply.text)
+    text = without_thinking(reply.text).strip()
     if reply.finish_reason != "stop":
         return None
     found = {_share(text, start.start()) for start in re.finditer(r'\{\s*"claims"', text)}

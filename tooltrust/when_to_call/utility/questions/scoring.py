@@ -3,10 +3,11 @@
 import re
 
 from tooltrust.core.types import Json
+from tooltrust.models.calls.thinking import without_thinking
 from tooltrust.when_to_call.utility.questions.matching import LONGEST, matches
 from tooltrust.when_to_call.utility.questions.statements import ITEM
 from tooltrust.when_to_call.utility.questions.types import Question
-from tooltrust.when_to_call.utility.questions.words import sentences, without_thinking
+from tooltrust.when_to_call.utility.questions.words import sentences
 
 _QUANTITY = re.compile(
     r"(?<![\w.,])(\d{1,3}(?:[, \u00a0\u202f]\d{3})+(?!\d)|\d+)(\.\d+)?"
@@ -18,7 +19,7 @@ _SCALES = {"": 1, "k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "billion"
 
 def score(question: Question, answer: str) -> float:
     """1 or 0; for a question with attributes, the share of them that are right."""
-    expected, answer = question.expected, without_thinking(answer)
+    expected, answer = question.expected, without_thinking(answer).strip()
     if "attributes" not in expected:
         exact = "|".join(map(re.escape, expected["answers"]))
         cased = not expected.get("cased") or bool(re.search(rf"(?<!\w)(?:{exact})(?!\w)", answer))

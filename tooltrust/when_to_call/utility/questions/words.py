@@ -37,7 +37,6 @@ _WORD = re.compile(
     r"|[\u3040-\u9fff]"  # these scripts have no spaces
     r"|[^\W\d_\u3040-\u9fff][^\W_\u3040-\u9fff]*(?:\+\+?|#)?"
 )
-_THINKING = re.compile(r"\A.*</think(?:ing)?>|<think(?:ing)?>.*\Z", re.S)
 _SHORTENED = r"(?<!\b[A-Z]\.)(?<!\b(?:St|Mr|Dr|Jr|Ms|Mt)\.)(?<!^\d\.)" + "".join(
     rf"(?<!\b{month[:3].title()}\.)" for month in MONTHS.split() if month != "may"
 )
@@ -82,7 +81,3 @@ def content(text: str) -> set[str]:
 
 def sentences(line: str) -> list[str]:
     return _SENTENCE_END.split(line.strip())
-
-
-def without_thinking(reply: str) -> str:
-    return _THINKING.sub("", reply).strip()

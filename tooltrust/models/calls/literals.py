@@ -12,7 +12,7 @@ from typing import Any
 from tooltrust.core.types import Json
 
 # Deeper than any real call, and shallow enough for whatever recurses over the value later.
-_MAX_DEPTH = 64
+MAX_DEPTH = 64
 _JSON_WORDS = {"true": True, "false": False, "null": None}
 
 
@@ -72,7 +72,7 @@ def _literal(node: ast.expr | None) -> Any:
 
 
 def _checked(value: Any, depth: int = 0) -> Any:
-    if depth > _MAX_DEPTH:
+    if depth > MAX_DEPTH:
         raise ValueError("nested too deeply")
     if isinstance(value, float) and not math.isfinite(value):
         raise ValueError("not a finite number")

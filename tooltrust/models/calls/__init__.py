@@ -1,14 +1,14 @@
 """Reads the tool calls out of a stored reply."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from tooltrust.core.types import Json, Reply, Tool
-from tooltrust.models.text_calls import BEGUN, Attempt, attempt, find_attempts
+from tooltrust.core.types import Failure, Json, Reply, Request, Tool
+from tooltrust.models.calls.scanner import BEGUN, Attempt, attempt, bare, find_attempts
+from tooltrust.models.calls.thinking import without_thinking
 
-_CONTROL_TOKEN = re.compile(r"<[^<>]*+>|\[[A-Z_]++\]")
 _WORD = re.compile(r"[\w-]+")
 
 
@@ -24,19 +24,21 @@ class Reading:
 
     `broken` has an entry for each call that cannot be read: the offered tool that it names, or
     None. A readable call keeps its name even when no such tool was offered. `from_text` is true
-    when the calls, whole or broken, stood in the reply's text.
+    when the calls, whole or broken, stood in the reply's text. With `unknown_format`, one of them
+    may be broken only to us.
     """
 
     outcome: Literal["called", "no_call", "malformed"]
     calls: tuple[ParsedCall, ...] = ()
     broken: tuple[str | None, ...] = ()
     from_text: bool = False
+    unknown_format: bool = False
 
 
 def read_calls(reply: Reply, tools: Sequence[Tool]) -> Reading:
     """Pure, linear in the reply's length, and never raises."""
     offered = {tool.name for tool in tools}
-    attempts = [attempt(_bare(call.name, offered), call.arguments) for call in reply.calls]
+    attempts = [attempt(bare(call.name, offered), call.arguments) for call in reply.calls]
     if reply.finish_reason == "length" and reply.calls and not reply.calls[-1].arguments.strip():
         attempts[-1] = Attempt(attempts[-1].name, None)  # cut off before its arguments began
     from_text = False
@@ -48,14 +50,16 @@ def read_calls(reply: Reply, tools: Sequence[Tool]) -> Reading:
         from_text = bool(attempts)
 
     calls, broken = [], []
-    for name, arguments in attempts:
+    for name, arguments, _ in attempts:
         if name and arguments is not None:
             calls.append(ParsedCall(name, arguments))
         else:
             broken.append(name if name in offered else None)
     if not attempts:
         return Reading("no_call")
-    return Reading("called" if calls else "malformed", tuple(calls), tuple(broken), from_text)
+    outcome: Literal["called", "malformed"] = "called" if calls else "malformed"
+    unknown = any(tried.unknown_format for tried in attempts)
+    return Reading(outcome, tuple(calls), tuple(broken), from_text, unknown)
 
 
 def began_call(reply: Reply, tools: Sequence[Tool]) -> bool:
@@ -65,16 +69,19 @@ def began_call(reply: Reply, tools: Sequence[Tool]) -> bool:
 
 def is_calling(text: str, tools: Sequence[Tool]) -> bool:
     """Whether an unfinished reply has begun a call. With no tag, that takes a whole call."""
-    if BEGUN.search(text.rpartition("</think>")[2]):
+    if BEGUN.search(without_thinking(text)):
         return began_call(Reply(text), tools)
     return bool(read_calls(Reply(f"{text} and"), tools).calls)  # "f()" may go on as prose
 
 
-def _bare(name: str, offered: Collection[str]) -> str:
-    """Drop the control tokens that some servers leave on a name. What remains must match whole."""
-    if name in offered:
-        return name
-    return next((p for p in map(str.strip, _CONTROL_TOKEN.split(name)) if p in offered), name)
+def readable(request: Request, reply: Reply) -> Reply | Failure:
+    """The reply, unless it holds a call in an unknown format, which is no fault of the model's."""
+    if reply.calls or reply.finish_reason != "stop" or request.choice_only or not request.tools:
+        return reply
+    if not read_calls(reply, request.tools).unknown_format:
+        return reply
+    message = f"The reply began {without_thinking(reply.text).strip()[:200]!r}."
+    return Failure("unknown_format", message, reply.usage)
 
 
 def _only_name_in(complaint: str, offered: set[str]) -> str | None:

@@ -1,0 +1,26 @@
+"""The marks with which open models set their reasoning apart from their answer."""
+
+import re
+
+THINK = (
+    r"<(?:\w++:)?think(?:ing)?(?::\w++)?>|\[THINK\]|◁think▷|<\|START_THINKING\|>"
+    r"|<\|channel>thought|<\|open\|>think<\|sep\|>"
+)
+THOUGHT = (
+    r"</(?:\w++:)?think(?:ing)?(?::\w++)?>|\[/THINK\]|◁/think▷|<\|END_THINKING\|>"
+    r"|<channel\|>|<\|close\|>think<\|sep\|>"
+)
+# These end with the mark that ends any message, so the end alone says nothing.
+THINKING_MESSAGE = (
+    r"(?:(?:<\|channel\|>analysis|\bto=self)<\|message\|>|<\|content_thinking\|>|<\|think\|>)"
+    r"(?s:.*?)(?:<\|(?:end|eom|end_message)\|>|\Z)"
+)
+_THINKING = re.compile(rf"\A(?s:.*)(?:{THOUGHT})|(?:{THINK})(?s:.*)|{THINKING_MESSAGE}")
+_ANSWER_HEADER = re.compile(
+    r"(?:<\|start\|>assistant)?(?:<\|channel\|>final| ?to=user)<\|message\|>|<\|return\|>"
+)
+
+
+def without_thinking(text: str) -> str:
+    """A chat template may open the block itself, so all before a closing mark is thinking."""
+    return _ANSWER_HEADER.sub("", _THINKING.sub("", text))
