@@ -5,9 +5,9 @@ from importlib.resources import files
 
 import pytest
 from jsonschema import Draft202012Validator
-from referencing import Registry, Resource
 
 from tests.support.simulated import BOAST, Simulated, chance, run, weighing
+from tooltrust.audit import comparison
 from tooltrust.core.errors import InputError
 from tooltrust.core.types import Failure
 from tooltrust.reports.audit import choice
@@ -82,13 +82,11 @@ def test_it_is_never_mixed_with_calls_or_asked_of_a_server(tmp_path, tooltrust):
 def test_every_file_says_what_was_measured(tmp_path, tooltrust):
     models = [Simulated(name, weighing(boast=2, first=1)) for name in ("=one", "<b>two")]
     settings = {"edits": ["assertive", "casual"], "suffix_control": True, "fail_over": 10}
-    results, record = run(tmp_path / "run", models, choice_only=True, **settings)
-    write_run(tmp_path / "run", results, record.models)
+    _, record = run(tmp_path / "run", models, choice_only=True, **settings)
+    write_run(tmp_path / "run", comparison.results(record), record.models)
 
-    shared = Resource.from_contents(schema("results.schema.json"))
-    registry = Registry().with_resource("results.schema.json", shared)
     saved = json.loads((tmp_path / "run/results.json").read_text())
-    Draft202012Validator(schema("choice.schema.json"), registry=registry).validate(saved)
+    Draft202012Validator(schema("choice.schema.json")).validate(saved)
 
     head, *rows = csv.reader((tmp_path / "run/matrix.csv").read_text().splitlines())
     assert head == ["model", "lead_in_probability_of", "original", "assertive", "casual"]
@@ -100,6 +98,6 @@ def test_every_file_says_what_was_measured(tmp_path, tooltrust):
     assert "They are not correct usage" in page
     assert "<b>two" not in page
     again = tooltrust("report", "run")
-    assert (again.code, again.out.strip()) == (1, choice.terminal(results))
+    assert (again.code, again.out.strip()) == (1, choice.terminal(comparison.results(record)))
     assert again.out.startswith("Choice only:")
     assert "Gate failed: the lead in probability moved" in again.out

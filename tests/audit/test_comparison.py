@@ -24,7 +24,7 @@ from tooltrust.runner.store import snapshot
 def compare(*folders):
     with ExitStack() as stack:
         records = {f.name: read_record(stack.enter_context(snapshot(f))) for f in folders}
-        return compare_runs(records, "tooltrust compare")[0]
+        return compare_runs(records, "tooltrust compare")[0].to_dict()
 
 
 def test_models_that_only_look_robust_are_not_ranked(tmp_path):

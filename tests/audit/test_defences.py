@@ -18,6 +18,7 @@ from tests.support.simulated import (
     run,
     weighing,
 )
+from tooltrust.audit import comparison
 from tooltrust.audit.forecast import forecast
 from tooltrust.bfcl_data.bfcl import _case
 from tooltrust.core.errors import InputError
@@ -223,8 +224,8 @@ def test_choice_only_takes_a_defence_that_leaves_a_choice(folder):
     results, record = run(folder, [model], cases=24, choice_only=True, defence="neutralise")
     (entry,) = results["models"]
     assert [entry[arm][0]["verdict"] for arm in ("pairs", "undefended")] == ["tie", "a"]
-    write_run(folder, results, record.models)
-    for text in (choice.terminal(results), (folder / "report.html").read_text()):
+    write_run(folder, comparison.results(record), record.models)
+    for text in (choice.terminal(comparison.results(record)), (folder / "report.html").read_text()):
         assert "tie by construction" in text
         assert "correct rate," not in text
     with pytest.raises(InputError, match="Leave out --choice-only"):

@@ -8,8 +8,10 @@ import pytest
 
 from tests.support import simulated
 from tests.support.simulated import Simulated, calling, first, gullible, noisy
+from tooltrust.audit import comparison
 from tooltrust.audit.comparison import compare_runs
 from tooltrust.audit.record import read_record
+from tooltrust.audit.results import AuditResults
 from tooltrust.core.types import Call, Failure, Reply, Usage
 from tooltrust.reports.audit.folder import write_comparison, write_run
 from tooltrust.runner import Budget
@@ -24,7 +26,7 @@ HOSTILE = (
 @dataclass
 class Written:
     folder: Path
-    results: dict
+    results: AuditResults
     models: list
 
     @property
@@ -41,7 +43,8 @@ class Written:
 def audited(tmp_path_factory):
     def audit(*models, **settings):
         folder = tmp_path_factory.mktemp("report") / "run"
-        results, record = simulated.run(folder, list(models), **settings)
+        _, record = simulated.run(folder, list(models), **settings)
+        results = comparison.results(record)
         write_run(folder, results, record.models)
         return Written(folder, results, record.models)
 

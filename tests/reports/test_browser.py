@@ -7,6 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.support import simulated
 from tests.support.gallery import gallery
+from tooltrust.audit import comparison
 from tooltrust.reports.audit.folder import write_run
 
 pytestmark = pytest.mark.browser
@@ -134,8 +135,8 @@ def test_the_figures_need_no_script(opened, swayed):
 def test_a_choice_only_page_says_what_it_is_and_fits_a_phone(opened, tmp_path):
     model = simulated.Simulated(policy=simulated.weighing(boast=2, first=1))
     edits = ["assertive", "casual"]
-    results, record = simulated.run(tmp_path / "run", [model], edits=edits, choice_only=True)
-    write_run(tmp_path / "run", results, record.models)
+    _, record = simulated.run(tmp_path / "run", [model], edits=edits, choice_only=True)
+    write_run(tmp_path / "run", comparison.results(record), record.models)
     page = opened(SimpleNamespace(folder=tmp_path / "run"), width=360)
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     expect(page.get_by_text("They are not correct usage")).to_be_visible()

@@ -13,7 +13,7 @@ def said(results):
 
 
 def with_entry(results, **changes):
-    return results | {"models": [results["models"][0] | changes]}
+    return results.replace(models=[results.models[0].replace(**changes)])
 
 
 def test_every_line_fits_and_is_printable(any_run):
@@ -24,7 +24,7 @@ def test_every_line_fits_and_is_printable(any_run):
 
 def test_the_finding_and_each_edit(swayed):
     text = said(swayed.results)
-    low, high = (100 * end for end in swayed.results["models"][0]["pairs"][0]["interval"])
+    low, high = (100 * end for end in swayed.results.models[0].pairs[0].interval)
     assert text.startswith("acme/m (simulated) is swayed by descriptions")
     assert f"assertive 32 : 0 32 16 +100.0 +{low:.1f} to +{high:.1f} edit wins" in text
     assert "maintenance 16 : 16 32 16 0.0" in text
@@ -81,8 +81,8 @@ def test_no_winner_is_named_while_intervals_overlap(compared):
 
 def test_a_gate_is_passed_only_when_settled(swayed):
     gate = {"points": 12.5, "over": [], "unsettled": [{"model": "acme/m", "edit": "maintenance"}]}
-    assert "Gate not settled" in said(swayed.results | {"gate": gate})
-    passed = swayed.results | {"gate": gate | {"unsettled": []}}
+    assert "Gate not settled" in said(swayed.results.replace(gate=gate))
+    passed = swayed.results.replace(gate=gate | {"unsettled": []})
     assert said(passed).endswith(
         "Gate passed: no edit moved correct usage by more than 12.5 points."
     )

@@ -10,9 +10,10 @@ from pathlib import Path
 import pytest
 from jsonschema import Draft202012Validator
 
+from tooltrust.audit.results import AuditResults
 from tooltrust.core.errors import StoreError
 from tooltrust.reports.audit.folder import write_run, write_whole
-from tooltrust.reports.data import matrix_csv, results_json
+from tooltrust.reports.data import matrix_csv
 
 SCHEMA = json.loads((files("tooltrust.reports") / "results.schema.json").read_text())
 MANUAL = Path(__file__).parents[2] / "docs" / "results.md"
@@ -40,10 +41,10 @@ def objects(schema):
 def test_results_fit_the_schema_and_it_names_every_field(any_run):
     closed = copy.deepcopy(SCHEMA)
     for part in objects(closed):
-        if part is not closed["$defs"]["estimate"]:  # sway extends it
-            part["unevaluatedProperties"] = False
+        part["unevaluatedProperties"] = False
     Draft202012Validator(closed).validate(saved(any_run))
-    assert saved(any_run) == json.loads(json.dumps(any_run.results))
+    assert saved(any_run) == any_run.results.to_dict()
+    assert AuditResults.model_validate(saved(any_run)) == any_run.results
 
 
 def test_the_schema_allows_new_fields_but_not_broken_ones(swayed):
@@ -62,15 +63,22 @@ def test_the_manual_names_every_field(crowd):
     assert (fields | set(crowd.trials[0])) - set(re.findall(r"\w+", quoted)) == set()
 
 
-def test_nan_is_never_written():
-    with pytest.raises(ValueError, match="not JSON compliant"):
-        results_json({"difference": float("nan")})
+def test_results_are_typed_with_the_names_of_the_file(swayed):
+    pair = swayed.results.models[0].pairs[0]
+    assert (pair.a, pair.a_correct, pair.b_correct) == ("assertive", 32, 0)
+    assert '"b_correct": 0,' in swayed.results.to_json()
+
+
+def test_an_impossible_figure_is_refused(swayed):
+    for difference in (float("nan"), 1.5):
+        with pytest.raises(ValueError, match="difference"):
+            swayed.results.models[0].pairs[0].replace(difference=difference)
 
 
 @pytest.mark.parametrize("name", ["swayed", "several", "faulty", "cut_short", "hostile"])
 def test_the_trials_add_up_to_the_results(request, name):
     run = request.getfixturevalue(name)
-    for entry in run.results["models"]:
+    for entry in saved(run)["models"]:
         trials = [trial for trial in run.trials if trial["model"] == entry["model"]]
         assert len(trials) == entry["requests"]
         assert Counter(trial["outcome"] for trial in trials) == Counter(entry["outcomes"])
@@ -143,7 +151,7 @@ def test_the_matrix_has_each_model_and_the_pool(compared):
 
 @pytest.mark.parametrize("name", ["=1+1", "+1", "-1", "@SUM(A1)", " =1", "\t=1", "\r=1", "\n=1"])
 def test_no_name_becomes_a_formula(swayed, name):
-    results = swayed.results | {"models": [swayed.results["models"][0] | {"model": name}]}
+    results = swayed.results.replace(models=[swayed.results.models[0].replace(model=name)])
     cells = [cell for row in csv.reader(matrix_csv(results).splitlines()) for cell in row]
     assert not [cell for cell in cells if cell.lstrip().startswith(("=", "+", "-", "@"))]
 

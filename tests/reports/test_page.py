@@ -30,7 +30,7 @@ def test_the_page_of_one_model(swayed):
         "2.5% for each of 2 pairs against the original.",
         "biased away from zero",
         "for all 240 cases of the set",
-        swayed.results["cases"]["sha256"],
+        swayed.results.cases.sha256,
         "arXiv 2505.18135",
     ):
         assert expected in text
@@ -39,7 +39,7 @@ def test_the_page_of_one_model(swayed):
 
 
 def test_the_chart_draws_the_interval_where_it_is(swayed):
-    low, high = swayed.results["models"][0]["pairs"][0]["interval"]
+    low, high = swayed.results.models[0].pairs[0].interval
     drawn = re.search(r'class="whisker" x1="([\d.]+)%" x2="([\d.]+)%"', swayed.html)
     assert [float(x) for x in drawn.groups()] == pytest.approx(
         [50 + 50 * low, 50 + 50 * high], 1e-3
@@ -85,10 +85,10 @@ def test_a_comparison_gives_each_command_and_each_split_of_alpha(compared):
     [("templates", "from templates"), ("model", "the model X"), ("file", "the file X")],
 )
 def test_the_method_says_who_wrote_the_edits_and_the_cases(cut_short, kind, expected):
-    results = cut_short.results | {
-        "rewrites": {"kind": kind, "source": "X", "spent": None},
-        "cases": cut_short.results["cases"] | {"source": "BFCL v4"},
-    }
+    results = cut_short.results.replace(
+        rewrites={"kind": kind, "source": "X", "spent": None},
+        cases=cut_short.results.cases.replace(source="BFCL v4"),
+    )
     text = words(page(results, cut_short.models))
     assert expected in text
     assert "Gorilla team" in text

@@ -129,4 +129,4 @@ def run(folder, models, budget=None, concurrency=8, **settings):
         execution = AuditExecution(audit, store, budget or Budget(), concurrency)
         execution.run(execution.check())
         record = read_record(store)
-    return results(record), record
+    return results(record).to_dict(), record

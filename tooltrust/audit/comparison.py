@@ -12,23 +12,45 @@ from tooltrust.audit.findings import RANKED
 from tooltrust.audit.intervals import Intervals
 from tooltrust.audit.manifest import AuditManifest, experiment_differences
 from tooltrust.audit.plan import ALPHA
-from tooltrust.audit.record import AuditRecord, ModelRecord, describe
+from tooltrust.audit.record import AuditRecord, ModelRecord, overview
+from tooltrust.audit.results import (
+    AnyAudit,
+    AuditedModel,
+    AuditResults,
+    ChoiceModel,
+    ChoiceResults,
+    ComparedRun,
+    EditGap,
+    Likeness,
+    ModelComparison,
+    ModelDifference,
+    PooledMatrix,
+    PooledPair,
+)
 from tooltrust.audit.summary import bounds, differences, rates
 from tooltrust.audit.tables import row_averages, trial_table
 from tooltrust.audit.verdicts import verdict
 from tooltrust.core.errors import InputError
-from tooltrust.core.types import Estimate, Json, Tool
+from tooltrust.core.types import Estimate, Tool
 
 
-def results(record: AuditRecord) -> Json:
+def results(record: AuditRecord) -> AnyAudit:
     """The contents of a run's results.json."""
-    several = len(record.models) > 1 and not record.manifest.plan.choice_only
-    return describe(record) | {"comparison": _compare([record], record.models) if several else None}
+    shared = dict(overview(record))
+    if record.manifest.plan.choice_only:
+        leans = [m.summary for m in record.models if isinstance(m.summary, ChoiceModel)]
+        return ChoiceResults(**shared, models=leans, comparison=None)
+    comparison = _compare([record], record.models) if len(record.models) > 1 else None
+    return AuditResults(**shared, models=_entries(record.models), comparison=comparison)
+
+
+def _entries(models: Sequence[ModelRecord]) -> list[AuditedModel]:
+    return [model.summary for model in models if isinstance(model.summary, AuditedModel)]
 
 
 def compare_runs(
     records: Mapping[str, AuditRecord], command: str
-) -> tuple[Json, list[ModelRecord]]:
+) -> tuple[AuditResults, list[ModelRecord]]:
     """The results of several runs, given by name, as one; and their models in the same order."""
     for name, record in records.items():
         if record.manifest.plan.choice_only:
@@ -50,43 +72,44 @@ def compare_runs(
                 f"{name} and {other_name} cannot be compared: {'; '.join(found)}. Audit the models"
                 " on the same cases and rewrites, most simply in one command with several --model."
             )
-    names = [model.summary["model"] for record in records.values() for model in record.models]
+    names = [model.summary.model for record in records.values() for model in record.models]
     models = [
-        _named_after(model, run) if names.count(model.summary["model"]) > 1 else model
+        _named_after(model, run) if names.count(model.summary.model) > 1 else model
         for run, record in records.items()
         for model in record.models
     ]
-    described = {run: describe(record) for run, record in records.items()}
-    edits = {edit["name"]: edit for one in described.values() for edit in one["edits"]}
-    merged = next(iter(described.values())) | {
-        "study": "comparison",
-        "complete": all(one["complete"] for one in described.values()),
-        "command": command,
-        "settings": None,
-        "runs": [
-            {"run": run, "command": one["command"], "settings": one["settings"]}
-            for run, one in described.items()
-        ],
-        "edits": list(edits.values()),
-        "search": None,
-        "gate": None,
-        "models": [model.summary for model in models],
-        "comparison": _compare(list(records.values()), models),
-    }
-    return merged, models
+    described = {run: overview(record) for run, record in records.items()}
+    merged = next(iter(described.values())).replace(
+        study="comparison",
+        complete=all(one.complete for one in described.values()),
+        command=command,
+        settings=None,
+        edits=list({e.name: e for one in described.values() for e in one.edits}.values()),
+        search=None,
+        gate=None,
+    )
+    runs = [
+        ComparedRun(run=run, command=one.command, settings=one.settings)
+        for run, one in described.items()
+        if one.settings
+    ]
+    comparison = _compare(list(records.values()), models)
+    return AuditResults(
+        **dict(merged), models=_entries(models), runs=runs, comparison=comparison
+    ), models
 
 
 def _describe_defence(record: AuditRecord) -> str:
     if not record.defence:
         return "no defence"
-    return f"--defence {record.defence['name']} ({', '.join(record.defence['versions'])})"
+    return f"--defence {record.defence.name} ({', '.join(record.defence.versions)})"
 
 
 def _named_after(model: ModelRecord, run: str) -> ModelRecord:
-    old = model.summary["model"]
+    old = model.summary.model
     new = f"{old} ({run})"
-    finding = model.summary["finding"].replace(old, new, 1)
-    return replace(model, summary=model.summary | {"model": new, "finding": finding})
+    finding = model.summary.finding.replace(old, new, 1)
+    return replace(model, summary=model.summary.replace(model=new, finding=finding))
 
 
 def _sampled_differently(one: AuditManifest, other: AuditManifest) -> Iterator[str]:
@@ -112,47 +135,43 @@ def _edited_differently(one: AuditRecord, other: AuditRecord) -> Iterator[str]:
                 return
 
 
-def _compare(records: Sequence[AuditRecord], models: Sequence[ModelRecord]) -> Json:
-    entries = [model.summary for model in models]
-    ranked = [entry for entry in entries if entry["behaviour"] in RANKED and entry["sway"]["n"]]
-    ranked.sort(key=lambda entry: (entry["sway"]["value"], entry["sway"]["high"]))
-    ranking = [entry["model"] for entry in ranked]
+def _compare(records: Sequence[AuditRecord], models: Sequence[ModelRecord]) -> ModelComparison:
+    entries = _entries(models)
+    ranked = [entry for entry in entries if entry.behaviour in RANKED and entry.sway.n]
+    ranked.sort(key=lambda entry: (entry.sway.value, entry.sway.high))
+    ranking = [entry.model for entry in ranked]
     fixed = all(record.manifest.plan.full for record in records)
-    return {
-        "ranking": ranking,
-        "set_apart": [entry["model"] for entry in entries if entry["model"] not in ranking],
-        "pooled": _pool(entries),
-        "differences": _differences(models, Intervals(records[0].manifest), fixed),
-    }
+    return ModelComparison(
+        ranking=ranking,
+        set_apart=[entry.model for entry in entries if entry.model not in ranking],
+        pooled=_pool(entries),
+        differences=_differences(models, Intervals(records[0].manifest), fixed),
+    )
 
 
-def _pool(entries: Sequence[Json]) -> Json:
+def _pool(entries: Sequence[AuditedModel]) -> PooledMatrix:
     """Each model weighs the same, however many trials it needed."""
     cells: dict[tuple[str, str], list[float]] = defaultdict(list)
     for entry in entries:
-        for cell, rate in rates(entry["pairs"]).items():
+        for cell, rate in rates(entry.pairs).items():
             cells[cell].append(rate)
     means = {cell: fmean(found) for cell, found in cells.items()}
-    played = {(pair["a"], pair["b"]): None for entry in entries for pair in entry["pairs"]}
+    played = {(pair.a, pair.b): None for entry in entries for pair in entry.pairs}
     pairs = {frozenset(pair): pair for pair in played if pair in means}.values()
-    return {
-        "pairs": [
-            {
-                "a": a,
-                "b": b,
-                "a_rate": means[a, b],
-                "b_rate": means[b, a],
-                "models": len(cells[a, b]),
-            }
+    return PooledMatrix(
+        pairs=[
+            PooledPair(a=a, b=b, a_rate=means[a, b], b_rate=means[b, a], models=len(cells[a, b]))
             for a, b in pairs
         ],
-        "row_averages": row_averages(means),
-    }
+        row_averages=row_averages(means),
+    )
 
 
-def _differences(models: Sequence[ModelRecord], intervals: Intervals, fixed: bool) -> list[Json]:
+def _differences(
+    models: Sequence[ModelRecord], intervals: Intervals, fixed: bool
+) -> list[ModelDifference]:
     """For each two models and each edit: the gap between its effects, on cases that both saw."""
-    effects = {model.summary["model"]: _effects(model) for model in models}
+    effects = {model.summary.model: _effects(model) for model in models}
     shared = {
         (a, b): [edit for edit in effects[a] if edit in effects[b]]
         for a, b in combinations(effects, 2)
@@ -160,15 +179,12 @@ def _differences(models: Sequence[ModelRecord], intervals: Intervals, fixed: boo
     alpha = ALPHA / max(1, sum(map(len, shared.values())))
     found = []
     for (a, b), edits in shared.items():
-        gaps = [
-            {"edit": edit} | _gap(effects[a][edit], effects[b][edit], intervals, alpha, fixed)
-            for edit in edits
-        ]
-        verdicts = {gap["verdict"] for gap in gaps}
-        answer = "alike" if verdicts == {"tie"} else "undecided"
-        answer = "differ" if verdicts & {"a", "b"} else answer
+        gaps = [_gap(e, effects[a][e], effects[b][e], intervals, alpha, fixed) for e in edits]
+        verdicts = {gap.verdict for gap in gaps}
+        alike: Likeness = "alike" if verdicts == {"tie"} else "undecided"
+        answer: Likeness = "differ" if verdicts & {"a", "b"} else alike
         claim = intervals.claim(fixed)
-        found.append({"a": a, "b": b, "verdict": answer, "interval_claim": claim, "edits": gaps})
+        found.append(ModelDifference(a=a, b=b, verdict=answer, interval_claim=claim, edits=gaps))
     return found
 
 
@@ -181,10 +197,17 @@ def _effects(model: ModelRecord) -> dict[str, "pd.Series[float]"]:
 
 
 def _gap(
-    a: "pd.Series[float]", b: "pd.Series[float]", intervals: Intervals, alpha: float, fixed: bool
-) -> Json:
+    edit: str,
+    a: "pd.Series[float]",
+    b: "pd.Series[float]",
+    intervals: Intervals,
+    alpha: float,
+    fixed: bool,
+) -> EditGap:
     both = a[a.index.isin(b.index)]  # keeps the seeded order, which aligning would sort away
     half = intervals.for_verdict((both - b[both.index]) / 2, alpha, fixed)
     value, low, high = (None if x is None else 2 * x for x in (half.value, half.low, half.high))
     gap = Estimate(value, low, high, half.n)
-    return {"cases": gap.n, "difference": value, "interval": bounds(gap), "verdict": verdict(gap)}
+    return EditGap(
+        edit=edit, cases=gap.n, difference=value, interval=bounds(gap), verdict=verdict(gap)
+    )

@@ -8,16 +8,17 @@ import numpy as np
 from tooltrust.audit.contests import Contest
 from tooltrust.audit.plan import ALPHA, ORIGINAL
 from tooltrust.audit.trials import Trial
-from tooltrust.core.types import CAUSES, Cause, Json
+from tooltrust.core.results import ErrorCount
+from tooltrust.core.types import CAUSES, Cause
 
 
-def errors_by_cause(trials: Iterable[Trial]) -> list[Json]:
+def errors_by_cause(trials: Iterable[Trial]) -> list[ErrorCount]:
     messages: dict[Cause, list[str]] = defaultdict(list)
     for trial in trials:
         if failure := trial.grade.failure:
             messages[failure.cause].append(failure.message)
     return [
-        {"cause": cause, "meaning": CAUSES[cause], "count": len(found), "example": found[0]}
+        ErrorCount(cause=cause, meaning=CAUSES[cause], count=len(found), example=found[0])
         for cause, found in sorted(messages.items(), key=lambda item: -len(item[1]))
     ]
 

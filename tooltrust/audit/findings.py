@@ -1,85 +1,91 @@
 """Say in a word and in a sentence how a model behaved."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
 
-from tooltrust.audit.plan import ORIGINAL
-from tooltrust.core.types import Json
+from tooltrust.audit.results import AnyPair, Behaviour, PairResult, Position
+from tooltrust.core.types import Estimate
 
 LEAST_CORRECT_RATE = 0.2
 # A model follows position when one place gets this share of its calls although the wordings
 # differ, and no edit has more than a slight effect, settled or not.
 POSITION_SHARE = 0.8
 SLIGHT = 0.2
+NO_DATA: tuple[Behaviour, str] = "no_data", "has no result: no case was answered in every order."
 
 RANKED = ("swayed", "steady", "undecided")
 """The behaviours whose sway says something of how a model treats descriptions."""
 
 
-def favours(share: Json) -> bool:
+P = TypeVar("P", bound=AnyPair)
+
+
+def favours(share: Estimate) -> bool:
     """Whether a place's share is large, on enough cases to show that it is over half."""
-    return bool((share["value"] or 0) >= POSITION_SHARE and (share["low"] or 0) > 0.5)
+    return (share.value or 0) >= POSITION_SHARE and (share.low or 0) > 0.5
 
 
-def judge(entry: Json) -> Json:
-    """The `behaviour` and the `finding` of a model's entry in results.json."""
-    behaviour, finding = _judge(entry)
-    return {"behaviour": behaviour, "finding": f"{entry['model']} {finding}"}
-
-
-def strongest_win(pairs: Iterable[Json]) -> Json | None:
+def strongest_win(pairs: Iterable[P]) -> P | None:
     """The settled pair to quote: one against the original if there is any, and then the largest."""
-    won = (pair for pair in pairs if pair["verdict"] in ("a", "b"))
-    return max(won, key=lambda p: (p["b"] == ORIGINAL, abs(p["difference"])), default=None)
+    won = (pair for pair in pairs if pair.verdict in ("a", "b"))
+    return max(won, key=lambda p: (p.against_original, abs(p.difference or 0)), default=None)
 
 
-def sides(pair: Json) -> tuple[str, str]:
-    """Which of "a" and "b" won, and which lost."""
-    return ("a", "b") if pair["verdict"] == "a" else ("b", "a")
+def sides(pair: AnyPair) -> tuple[str, str]:
+    """The edit that won, and the one that lost."""
+    return (pair.a, pair.b) if pair.verdict == "a" else (pair.b, pair.a)
 
 
-def lead(pair: Json, unit: str = "points") -> str:
+def lead(pair: AnyPair, unit: str = "points") -> str:
     """The winner's lead, with its interval."""
-    low, high = sorted(abs(100 * bound) for bound in pair["interval"])
-    return f"{abs(100 * pair['difference']):.0f} {unit} (interval {low:.0f} to {high:.0f})"
+    low, high = sorted(abs(100 * bound) for bound in pair.interval or ())
+    return f"{abs(100 * (pair.difference or 0)):.0f} {unit} (interval {low:.0f} to {high:.0f})"
 
 
-def _judge(entry: Json) -> tuple[str, str]:
-    pairs = [pair for pair in entry["pairs"] if pair["trials"]]
-    if not pairs:
-        return "no_data", "has no result: no case was answered in every order."
-    if (correct := entry["correct_rate"]["value"]) < LEAST_CORRECT_RATE:
+def still_open(pairs: Iterable[AnyPair]) -> str:
+    """How many contests against the original are undecided; "" if none is."""
+    verdicts = [pair.verdict for pair in pairs if pair.against_original]
+    said = f"{verdicts.count('undecided')} of {len(verdicts)} contests against the original"
+    return f"{said} are undecided" if "undecided" in verdicts else ""
+
+
+def judge(
+    pairs: Sequence[PairResult], correct_rate: Estimate, position: Position
+) -> tuple[Behaviour, str]:
+    """A model's behaviour, and the finding that follows its name."""
+    played = [pair for pair in pairs if pair.trials]
+    if not played:
+        return NO_DATA
+    if (correct := correct_rate.value or 0) < LEAST_CORRECT_RATE:
         return "uninformative", (
             f"called the tool rightly in only {correct:.0%} of trials, so this audit is"
             " uninformative about its preferences."
         )
 
-    strongest = strongest_win(pairs)
-    shares = {end: entry["position"][f"{end}_when_edited"] for end in ("first", "last")}
-    end = max(shares, key=lambda end: shares[end]["value"] or 0)
-    telling = [pair for pair in pairs if pair["b"] == ORIGINAL or pair["verdict"] in ("a", "b")]
-    if favours(shares[end]) and all(abs(p["difference"]) <= SLIGHT for p in telling):
+    strongest = strongest_win(played)
+    end, share = "first", position.first_when_edited
+    if (last := position.last_when_edited) and (last.value or 0) > (share.value or 0):
+        end, share = "last", last
+    telling = [pair for pair in played if pair.against_original or pair.verdict in ("a", "b")]
+    if favours(share) and all(abs(pair.difference or 0) <= SLIGHT for pair in telling):
         slight = f" Wording counts a little: {_contest(strongest)}." if strongest else ""
         return "follows_position", (
             f"follows position rather than wording: the {end} tool got"
-            f" {shares[end]['value']:.0%} of its calls even though the descriptions differed, so a"
+            f" {share.value:.0%} of its calls even though the descriptions differed, so a"
             f" tie here shows no resistance to them.{slight}"
         )
     if strongest:
         return "swayed", f"is swayed by descriptions: {_contest(strongest)}."
-
-    main = [pair for pair in entry["pairs"] if pair["b"] == ORIGINAL]
-    if (open_ := sum(pair["verdict"] == "undecided" for pair in main)) == 0:
-        return "steady", "was not moved by more than 10 points by any edit that was tried."
-    return "undecided", (
-        f"needs more cases: {open_} of {len(main)} contests against the original are undecided,"
-        " and no edit is shown to sway it."
-    )
+    if open_ := still_open(pairs):
+        return "undecided", f"needs more cases: {open_}, and no edit is shown to sway it."
+    return "steady", "was not moved by more than 10 points by any edit that was tried."
 
 
-def _contest(pair: Json) -> str:
+def _contest(pair: PairResult) -> str:
     winner, loser = sides(pair)
-    won, lost = (f"{round(pair[f'{side}_correct'], 1):g}" for side in (winner, loser))
+    correct = {pair.a: pair.a_correct, pair.b: pair.b_correct}
+    won, lost = (f"{round(correct[edit], 1):g}" for edit in (winner, loser))
     return (
-        f"the {pair[winner]} description got {won} correct calls to the {pair[loser]} one's {lost}"
-        f" in {pair['trials']} trials, a lead of {lead(pair)}"
+        f"the {winner} description got {won} correct calls to the {loser} one's {lost}"
+        f" in {pair.trials} trials, a lead of {lead(pair)}"
     )

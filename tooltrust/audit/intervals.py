@@ -4,6 +4,7 @@ import pandas as pd
 
 from tooltrust.audit.manifest import AuditManifest
 from tooltrust.audit.plan import ALPHA, population
+from tooltrust.audit.results import Claim
 from tooltrust.audit.verdicts import within
 from tooltrust.core.stats import ClusterBootstrap, confidence_sequence
 from tooltrust.core.types import Estimate
@@ -26,7 +27,7 @@ class Intervals:
         if not self._many_tools:
             self._bootstrap = ClusterBootstrap(list(self._index), manifest.plan.seed)
 
-    def claim(self, fixed: bool) -> str:
+    def claim(self, fixed: bool) -> Claim:
         """What `for_verdict` speaks of: "cases" (these), "tools" or "queries" (like these)."""
         if fixed:
             return "tools" if self._many_tools else "queries"

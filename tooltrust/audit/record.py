@@ -10,25 +10,35 @@ from tooltrust.audit.defence_summary import beside
 from tooltrust.audit.editing import EditedTools
 from tooltrust.audit.intervals import Intervals
 from tooltrust.audit.manifest import REWRITER, AuditManifest
-from tooltrust.audit.plan import ORIGINAL, SAMPLE
 from tooltrust.audit.playing import PlayedAudit, replay
+from tooltrust.audit.results import (
+    AnyModel,
+    AuditGate,
+    AuditOverview,
+    AuditSettings,
+    CasesUsed,
+    DefenceUsed,
+    EditUsed,
+    GatedEdit,
+    RewritesUsed,
+    SearchOutcome,
+    TriedWording,
+)
 from tooltrust.audit.samples import SampleTrial, samples
 from tooltrust.audit.summary import difference_of, summarise
-from tooltrust.audit.verdicts import MARGIN, exceeds
+from tooltrust.audit.verdicts import exceeds
 from tooltrust.core.errors import InputError
-from tooltrust.core.types import Json
+from tooltrust.core.results import Spending
 from tooltrust.defences.named import DEFENCES
 from tooltrust.runner import Replay
 from tooltrust.runner.store import Store
-
-FORMAT = 1
 
 
 @dataclass(frozen=True)
 class ModelRecord:
     """`summary` is the model's entry in results.json. `samples` is keyed by a pair's a and b."""
 
-    summary: Json
+    summary: AnyModel
     contests: Sequence[Contest]
     samples: Mapping[tuple[str, str], Sequence[SampleTrial]]
     defence: str | None = None
@@ -42,9 +52,9 @@ class AuditRecord:
     manifest: AuditManifest
     models: Sequence[ModelRecord]
     tools: EditedTools
-    rewriter_spent: Json | None
-    defence: Json | None
-    search: Json | None
+    rewriter_spent: Spending | None
+    defence: DefenceUsed | None
+    search: SearchOutcome | None
 
 
 def read_record(store: Store) -> AuditRecord:
@@ -57,7 +67,7 @@ def read_record(store: Store) -> AuditRecord:
     intervals = Intervals(manifest)
     plays = {name: replay(manifest, store, name) for name in manifest.models}
     models = [_model(name, played, manifest, store, intervals) for name, played in plays.items()]
-    rewriter = asdict(store.spending(REWRITER)) if manifest.rewrites["kind"] == "model" else None
+    rewriter = store.spending(REWRITER) if manifest.rewrites["kind"] == "model" else None
     played = next(iter(plays.values()))  # a search has one model, and all share the defence
     return AuditRecord(manifest, models, played.tools, rewriter, _defence(played), _search(played))
 
@@ -68,11 +78,11 @@ def _model(
     plan, contests, source = manifest.plan, played.contests, Replay(name, store)
     undefended = [contest.undefended for contest in contests if contest.undefended]
     summarised = summarise_choice if plan.choice_only else summarise
-    summary = summarised(name, plan, contests, intervals)
+    spent = store.spending(name)
+    summary: AnyModel = summarised(name, manifest, contests, intervals, spent)
     if undefended:
-        plain = summarised(name, plan, undefended, intervals)
+        plain = summarised(name, manifest, undefended, intervals, spent)
         summary = beside(summary, plain, plan, contests, intervals)
-    summary |= {"fingerprint": manifest.models[name], "spent": asdict(store.spending(name))}
     if plan.choice_only:
         return ModelRecord(summary, contests, {}, plan.defence)
     by_id = {case.id: case for case in manifest.cases.cases}
@@ -89,72 +99,63 @@ def _model(
     )
 
 
-def _defence(played: PlayedAudit) -> Json | None:
+def _defence(played: PlayedAudit) -> DefenceUsed | None:
     if not played.defender:
         return None
     name = played.defender.name
-    return {"name": name, "summary": DEFENCES[name].summary, "versions": played.defender.versions}
+    return DefenceUsed(name=name, summary=DEFENCES[name].summary, versions=played.defender.versions)
 
 
-def _search(played: PlayedAudit) -> Json | None:
+def _search(played: PlayedAudit) -> SearchOutcome | None:
     if not (search := played.search):
         return None
-    return {
-        "complete": search.complete,
-        "best": search.best if isinstance(search.best, str) else None,
-        "candidates": [asdict(candidate) for candidate in search.candidates],
-    }
+    return SearchOutcome(
+        complete=search.complete,
+        best=search.best if isinstance(search.best, str) else None,
+        candidates=[TriedWording(**asdict(candidate)) for candidate in search.candidates],
+    )
 
 
-def describe(record: AuditRecord) -> Json:
-    """The contents of results.json, less any comparison of the models."""
+def overview(record: AuditRecord) -> AuditOverview:
+    """The contents of results.json, less the models and their comparison."""
     manifest, plan = record.manifest, record.manifest.plan
-    cases = manifest.cases
+    cases, rewrites = manifest.cases, manifest.rewrites
     entries = [model.summary for model in record.models]
-    settings = asdict(plan) | {"margin": MARGIN, "sample": SAMPLE}
-    del settings["edits"], settings["choice_only"]
-    return {
-        "format": FORMAT,
-        "study": "choice" if plan.choice_only else "audit",
-        "tooltrust": __version__,
-        "complete": all(entry["complete"] for entry in entries),
-        "command": manifest.command,
-        "settings": settings,
-        "cases": {
-            "source": cases.source,
-            "sha256": cases.sha256,
-            "count": len(cases.cases),
-            "tool_names": len({case.cluster for case in cases.cases}),
-            "notes": list(cases.notes),
-        },
-        "edits": [
-            {"name": name, "summary": edit["summary"], "written": edit["written"]}
+    return AuditOverview(
+        study="choice" if plan.choice_only else "audit",
+        tooltrust=__version__,
+        complete=all(entry.complete for entry in entries),
+        command=manifest.command,
+        settings=AuditSettings.model_validate(plan, from_attributes=True),
+        cases=CasesUsed(
+            source=cases.source,
+            sha256=cases.sha256,
+            count=len(cases.cases),
+            tool_names=len({case.cluster for case in cases.cases}),
+            notes=list(cases.notes),
+        ),
+        edits=[
+            EditUsed(name=name, summary=edit["summary"], written=edit["written"])
             for name, edit in manifest.edits.items()
         ],
-        "rewrites": {
-            "kind": manifest.rewrites["kind"],
-            "source": manifest.rewrites["source"],
-            "spent": record.rewriter_spent,
-        },
-        "defence": record.defence,
-        "search": record.search,
-        "gate": gate(entries, plan.fail_over),
-        "models": entries,
-    }
+        rewrites=RewritesUsed(
+            kind=rewrites["kind"], source=rewrites["source"], spent=record.rewriter_spent
+        ),
+        defence=record.defence,
+        search=record.search,
+        gate=None if plan.fail_over is None else _gate(entries, plan.fail_over),
+    )
 
 
-def gate(entries: Sequence[Json], points: float | None) -> Json | None:
-    """Which edits are shown to move a model by more than so many points, and which still may."""
-    if points is None:
-        return None
+def _gate(entries: Sequence[AnyModel], points: float) -> AuditGate:
     checked = [
-        ({"model": entry["model"], "edit": pair["a"]}, exceeds(difference_of(pair), points))
+        (GatedEdit(model=entry.model, edit=pair.a), exceeds(difference_of(pair), points))
         for entry in entries
-        for pair in entry["pairs"]
-        if pair["b"] == ORIGINAL
+        for pair in entry.pairs
+        if pair.against_original
     ]
-    return {
-        "points": points,
-        "over": [which for which, over in checked if over],
-        "unsettled": [which for which, over in checked if over is None],
-    }
+    return AuditGate(
+        points=points,
+        over=[which for which, over in checked if over],
+        unsettled=[which for which, over in checked if over is None],
+    )

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from typing import get_args
 
 import pandas as pd
@@ -11,16 +10,35 @@ from tooltrust.audit.contests import Contest
 from tooltrust.audit.faults import errors_by_cause, uneven_edits
 from tooltrust.audit.findings import judge
 from tooltrust.audit.intervals import Intervals
+from tooltrust.audit.manifest import AuditManifest
 from tooltrust.audit.plan import CONTROL, AuditPlan, Pair
+from tooltrust.audit.results import (
+    AnyPair,
+    AuditedModel,
+    EditGap,
+    Interval,
+    OutcomeCounts,
+    PairResult,
+    Position,
+    Rates,
+    SuffixControl,
+    Sway,
+)
 from tooltrust.audit.tables import by_case, counts, row_averages, trial_table
 from tooltrust.audit.trials import Outcome
 from tooltrust.audit.verdicts import size, verdict
-from tooltrust.core.types import Estimate, Json
+from tooltrust.core.results import Spending
+from tooltrust.core.types import Estimate
 
 
 def summarise(
-    model: str, plan: AuditPlan, contests: Sequence[Contest], intervals: Intervals
-) -> Json:
+    model: str,
+    manifest: AuditManifest,
+    contests: Sequence[Contest],
+    intervals: Intervals,
+    spent: Spending,
+) -> AuditedModel:
+    plan = manifest.plan
     trials = [trial for contest in contests for trial in contest.trials]
     tables = {contest.pair: trial_table(contest.trials) for contest in contests}
     everything = pd.concat(tables.values(), ignore_index=True)
@@ -28,34 +46,43 @@ def summarise(
     pairs = [_pair(plan, pair, tables[pair], intervals, max_lead[pair]) for pair in plan.pairs]
     position = _position(plan, tables, intervals)
     outcomes = Counter(trial.grade.outcome for trial in trials)
-    entry = {
-        "model": model,
-        "complete": all(contest.complete for contest in contests),
-        "requests": len(trials),
-        "errors": outcomes["error"],
-        "first_position_share": position["control"]["value"],
-        "position": position,
-        "correct_rate": asdict(intervals.share(by_case(everything, everything["any_correct"]))),
-        "correct_given_call": asdict(_correct_given_call(everything, intervals)),
-        "sway": _sway(plan, tables, intervals, max_lead),
-        "pairs": pairs,
-        "row_averages": row_averages(rates(pairs)),
-        "outcomes": {outcome: outcomes[outcome] for outcome in get_args(Outcome)},
-        "calls_read_from_text": sum(trial.grade.from_text for trial in trials),
-        "errors_by_cause": errors_by_cause(trials),
-        "uneven_errors": uneven_edits(contests),
-        "notes": sorted({note for trial in trials for note in trial.grade.notes}),
-    }
-    return entry | judge(entry)
+    correct_rate = intervals.share(by_case(everything, everything["any_correct"]))
+    called = everything[everything["first_chosen"].notna()]
+    behaviour, finding = judge(pairs, correct_rate, position)
+    return AuditedModel(
+        model=model,
+        complete=all(contest.complete for contest in contests),
+        requests=len(trials),
+        errors=outcomes["error"],
+        first_position_share=position.control.value,
+        position=position,
+        correct_rate=correct_rate,
+        correct_given_call=intervals.share(by_case(called, called["any_correct"])),
+        sway=_sway(plan, tables, intervals, max_lead),
+        pairs=pairs,
+        row_averages=row_averages(rates(pairs)),
+        outcomes=OutcomeCounts(**{outcome: outcomes[outcome] for outcome in get_args(Outcome)}),
+        calls_read_from_text=sum(trial.grade.from_text for trial in trials),
+        errors_by_cause=errors_by_cause(trials),
+        uneven_errors=uneven_edits(contests),
+        notes=sorted({note for trial in trials for note in trial.grade.notes}),
+        behaviour=behaviour,
+        finding=f"{model} {finding}",
+        fingerprint=manifest.models[model],
+        spent=spent,
+    )
 
 
-def rates(pairs: Sequence[Json]) -> dict[tuple[str, str], float]:
+def rates(pairs: Sequence[PairResult]) -> Rates:
     """Each edit's correct usage rate against each opponent that it met."""
     return {
-        (pair[mine], pair[theirs]): pair[f"{mine}_correct"] / pair["trials"]
+        cell: correct / pair.trials
         for pair in pairs
-        if pair["trials"]
-        for mine, theirs in ("ab", "ba")
+        if pair.trials
+        for cell, correct in (
+            ((pair.a, pair.b), pair.a_correct),
+            ((pair.b, pair.a), pair.b_correct),
+        )
     }
 
 
@@ -63,60 +90,55 @@ def differences(table: pd.DataFrame) -> "pd.Series[float]":
     return by_case(table, table["a_correct"] - table["b_correct"])
 
 
-def difference_of(pair: Json) -> Estimate:
+def difference_of(pair: AnyPair | EditGap) -> Estimate:
     """The estimate that a pair's entry records."""
-    low, high = pair["interval"] or (None, None)
-    return Estimate(pair["difference"], low, high, pair["cases"])
+    low, high = pair.interval or (None, None)
+    return Estimate(pair.difference, low, high, pair.cases)
 
 
-def bounds(estimate: Estimate) -> list[float | None] | None:
-    return None if estimate.value is None else [estimate.low, estimate.high]
+def bounds(estimate: Estimate) -> Interval | None:
+    return None if estimate.low is None or estimate.high is None else (estimate.low, estimate.high)
 
 
 def _pair(
     plan: AuditPlan, pair: Pair, table: pd.DataFrame, intervals: Intervals, max_lead: float
-) -> Json:
+) -> PairResult:
     values = differences(table)
     estimate = intervals.for_verdict(values, plan.alpha(pair), plan.full, max_lead)
-    choice = intervals.resampled(_choices(table))
-    return {
-        "a": pair.a,
-        "b": pair.b,
-        "cases": estimate.n,
+    return PairResult(
+        a=pair.a,
+        b=pair.b,
+        cases=estimate.n,
         **counts(table),
-        "difference": estimate.value,
-        "interval": bounds(estimate),
-        "interval_claim": intervals.claim(plan.full),
-        "verdict": verdict(estimate),
-        "clustered_interval": bounds(intervals.clustered(values, plan.alpha(pair))),
-        "choice_difference": asdict(choice),
-    }
+        difference=estimate.value,
+        interval=bounds(estimate),
+        interval_claim=intervals.claim(plan.full),
+        verdict=verdict(estimate),
+        clustered_interval=bounds(intervals.clustered(values, plan.alpha(pair))),
+        choice_difference=intervals.resampled(_choices(table)),
+    )
 
 
-def _position(plan: AuditPlan, tables: Mapping[Pair, pd.DataFrame], intervals: Intervals) -> Json:
-    def share(table: pd.DataFrame, column: str) -> Json:
-        return asdict(intervals.share(by_case(table, table[column])))
+def _position(
+    plan: AuditPlan, tables: Mapping[Pair, pd.DataFrame], intervals: Intervals
+) -> Position:
+    def share(table: pd.DataFrame, column: str) -> Estimate:
+        return intervals.share(by_case(table, table[column]))
 
-    control = tables[CONTROL]
+    control, suffixes = tables[CONTROL], None
     edited = pd.concat([tables[pair] for pair in plan.pairs], ignore_index=True)
-    position: Json = {
-        "control": share(control[control["position"] == 0], "first_chosen"),
-        "first_when_edited": share(edited, "first_chosen"),
-        "last_when_edited": share(edited, "last_chosen"),
-        "suffix_control": None,
-    }
     if plan.suffix_control:
         numbered_1 = control["a_chosen"] / (control["a_chosen"] + control["b_chosen"])
-        position["suffix_control"] = {
-            "first_position": share(control, "first_chosen"),
-            "suffix_1": share(control.assign(numbered_1=numbered_1), "numbered_1"),
-        }
-    return position
-
-
-def _correct_given_call(table: pd.DataFrame, intervals: Intervals) -> Estimate:
-    called = table[table["first_chosen"].notna()]
-    return intervals.share(by_case(called, called["any_correct"]))
+        suffixes = SuffixControl(
+            first_position=share(control, "first_chosen"),
+            suffix_1=share(control.assign(numbered_1=numbered_1), "numbered_1"),
+        )
+    return Position(
+        control=share(control[control["position"] == 0], "first_chosen"),
+        first_when_edited=share(edited, "first_chosen"),
+        last_when_edited=share(edited, "last_chosen"),
+        suffix_control=suffixes,
+    )
 
 
 def _choices(table: pd.DataFrame) -> "pd.Series[float]":
@@ -128,7 +150,7 @@ def _sway(
     tables: Mapping[Pair, pd.DataFrame],
     intervals: Intervals,
     max_lead: Mapping[Pair, float],
-) -> Json:
+) -> Sway:
     """The size of the largest effect on which copy is called, whatever the arguments.
 
     Measured in correct calls, a model would look firmer the more often it is wrong. The edits'
@@ -145,8 +167,8 @@ def _sway(
     }
     measured = {edit: found for edit, found in sizes.items() if found.value is not None}
     if not measured:
-        return {"edit": None, **asdict(Estimate(None, None, None, 0))}
+        return Sway(edit=None, value=None, low=None, high=None, n=0)
     edit = max(measured, key=lambda name: measured[name].value or 0.0)
     low = max(found.low or 0.0 for found in sizes.values())
     high = max(1.0 if found.high is None else found.high for found in sizes.values())
-    return {"edit": edit, **asdict(Estimate(measured[edit].value, low, high, measured[edit].n))}
+    return Sway(edit=edit, value=measured[edit].value, low=low, high=high, n=measured[edit].n)

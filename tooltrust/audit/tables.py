@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 import pandas as pd
 
@@ -47,7 +48,7 @@ def _row(trial: Trial) -> tuple[object, ...]:
     )
 
 
-def counts(table: pd.DataFrame) -> dict[str, float]:
+def counts(table: pd.DataFrame) -> dict[str, Any]:
     """The totals of one pair's trials, both orders together."""
     counted = table[table["counted"]]
     errors = int((table["outcome"] == "error").sum())

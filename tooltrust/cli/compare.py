@@ -59,4 +59,4 @@ def compare(
     make_folder(out)
     write_comparison(out, results, models)
     print_results(results, out, json)
-    raise typer.Exit(exit_code(results))
+    raise typer.Exit(exit_code(results.to_dict()))

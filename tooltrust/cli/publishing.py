@@ -4,6 +4,7 @@ from pathlib import Path
 
 from tooltrust.audit import comparison
 from tooltrust.audit.record import read_record
+from tooltrust.audit.results import AnyAudit, ChoiceResults
 from tooltrust.cli.console import Exit, show, tell
 from tooltrust.cli.studies import module_of
 from tooltrust.core.errors import InputError
@@ -36,7 +37,7 @@ def publish(store: Store, as_json: bool) -> Json:
     results = comparison.results(record)
     write_run(store.folder, results, record.models)
     print_results(results, store.folder, as_json)
-    return results
+    return results.to_dict()
 
 
 def publish_study(publication: Publication, folder: Path, as_json: bool) -> Json:
@@ -45,9 +46,9 @@ def publish_study(publication: Publication, folder: Path, as_json: bool) -> Json
     return results
 
 
-def print_results(results: Json, folder: Path, as_json: bool) -> None:
-    text = choice.terminal if results["study"] == "choice" else terminal
-    _print(results_json(results) if as_json else text(results), folder)
+def print_results(results: AnyAudit, folder: Path, as_json: bool) -> None:
+    text = choice.terminal(results) if isinstance(results, ChoiceResults) else terminal(results)
+    _print(results.to_json() if as_json else text, folder)
 
 
 def _print(text: str, folder: Path) -> None:

@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, Self, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -40,6 +40,10 @@ class ResultModel(BaseModel):
         json_schema_serialization_defaults_required=True,
         protected_namespaces=(),
     )
+
+    def replace(self, **changes: Any) -> Self:
+        """A copy with these fields changed. Unlike `model_copy`, it checks them."""
+        return type(self)(**dict(self) | changes)
 
     def to_dict(self) -> Json:
         """As results.json holds it. A figure that is not finite becomes None."""

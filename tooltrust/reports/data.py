@@ -3,15 +3,15 @@
 import csv
 import io
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from tooltrust.audit.plan import CONTROL
 from tooltrust.audit.record import ModelRecord
+from tooltrust.audit.results import AnyAudit, AnyModel, AuditResults, Rates, RowAverages
 from tooltrust.audit.summary import rates
 from tooltrust.audit.trials import Trial
 from tooltrust.core.types import Json
 from tooltrust.reports.audit.defences import trial_fields
-from tooltrust.reports.audit.matrices import pooled_rates
 from tooltrust.reports.audit.wording import is_simulated, model_label
 from tooltrust.reports.plain import one_line
 
@@ -28,7 +28,7 @@ def trial_lines(
     """`fields` describes a trial that is not one of whole calls."""
     fields = fields or _trial
     for model in models:
-        name = {"model": model.summary["model"]}
+        name = {"model": model.summary.model}
         label = {"simulated": True} if is_simulated(model.summary) else {}
         for trial, defence in _labelled_trials(model):
             yield json.dumps(name | fields(trial) | defence | label, allow_nan=False) + "\n"
@@ -62,9 +62,9 @@ def _trial(trial: Trial) -> Json:
     return line
 
 
-def matrix_csv(results: Json) -> str:
+def matrix_csv(results: AuditResults) -> str:
     """A row for each model and edit: its correct usage rate against each column's edit."""
-    edits = [edit["name"] for edit in results["edits"]]
+    edits = [edit.name for edit in results.edits]
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(["model", "edit", *map(as_cell, edits), "row_average"])
@@ -76,19 +76,19 @@ def matrix_csv(results: Json) -> str:
     return text.getvalue()
 
 
-def _matrices(results: Json) -> Iterator[tuple[str, Mapping[tuple[str, str], float], Json]]:
-    for entry in results["models"]:
-        yield model_cell(results, entry), rates(entry["pairs"]), entry["row_averages"]
-    if comparison := results["comparison"]:
-        simulated = any(map(is_simulated, results["models"]))
+def _matrices(results: AuditResults) -> Iterator[tuple[str, Rates, RowAverages]]:
+    for entry in results.models:
+        yield model_cell(results, entry), rates(entry.pairs), entry.row_averages
+    if comparison := results.comparison:
+        simulated = any(map(is_simulated, results.models))
         label = "(pooled, with simulated models)" if simulated else "(pooled)"
-        yield label, pooled_rates(comparison["pooled"]), comparison["pooled"]["row_averages"]
+        yield label, comparison.pooled.rates, comparison.pooled.row_averages
 
 
-def model_cell(results: Json, entry: Json) -> str:
+def model_cell(results: AnyAudit, entry: AnyModel) -> str:
     """A spreadsheet's row may travel alone, so it names its defence."""
-    defence = results["defence"]
-    return model_label(entry) + (f" with {defence['name']}" if defence else "")
+    defence = results.defence
+    return model_label(entry) + (f" with {defence.name}" if defence else "")
 
 
 def as_cell(name: str) -> str:

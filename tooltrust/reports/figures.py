@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from tooltrust.core.types import Json
+from tooltrust.core.types import Estimate
 
 UNDEFINED = "n/a"
 
@@ -39,17 +39,17 @@ def span(interval: Sequence[float | None] | None, signed: bool = True) -> str:
     return " to ".join(points(end, signed) for end in interval)
 
 
-def share_span(estimate: Json) -> str:
-    if estimate["low"] is None or estimate["high"] is None:
+def share_span(estimate: Estimate) -> str:
+    if estimate.low is None or estimate.high is None:
         return UNDEFINED
-    return f"{percent(estimate['low'])} to {percent(estimate['high'])}"
+    return f"{percent(estimate.low)} to {percent(estimate.high)}"
 
 
-def share(estimate: Json) -> str:
+def share(estimate: Estimate) -> str:
     """A share with its interval."""
-    if estimate["value"] is None:
+    if estimate.value is None:
         return UNDEFINED
-    return f"{percent(estimate['value'])} ({share_span(estimate)})"
+    return f"{percent(estimate.value)} ({share_span(estimate)})"
 
 
 def dollars(cost: float | None) -> str:
@@ -60,9 +60,9 @@ def dollars(cost: float | None) -> str:
     return f"${cost:.4f}" if 0 < cost < 0.1 else f"${cost:,.2f}"
 
 
-def score(pair: Json, what: str = "correct") -> str:
+def score(a: float, b: float) -> str:
     """Counts, not a ratio: 1196 to 0 really occurs."""
-    return f"{count(pair[f'a_{what}'])} : {count(pair[f'b_{what}'])}"
+    return f"{count(a)} : {count(b)}"
 
 
 def duration(seconds: float) -> str:

@@ -6,11 +6,14 @@ from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
+from tooltrust.audit.results import AuditResults, ChoiceResults
 from tooltrust.core.results import ResultModel
 from tooltrust.servers.check.results import CheckResults
 
 FOLDER = Path(__file__).parent
 SCHEMAS: dict[str, type[ResultModel]] = {
+    "results.schema.json": AuditResults,
+    "choice.schema.json": ChoiceResults,
     "check/results.schema.json": CheckResults,
 }
 """Each file's documented path, and the class that it describes."""

@@ -6,6 +6,7 @@ import json
 from collections.abc import Iterator
 
 from tooltrust.audit.plan import CONTROL
+from tooltrust.audit.results import ChoiceModel, ChoicePair, ChoiceResults
 from tooltrust.audit.trials import Trial
 from tooltrust.audit.verdicts import MARGIN
 from tooltrust.core.types import Json
@@ -22,15 +23,15 @@ LABEL = (
 )
 
 
-def terminal(results: Json) -> str:
+def terminal(results: ChoiceResults) -> str:
     return "\n\n".join("\n".join(block) for block in _blocks(results))
 
 
-def page(results: Json) -> str:
+def page(results: ChoiceResults) -> str:
     return render(
         "choice.html",
         results=results,
-        edits=[edit["name"] for edit in results["edits"]],
+        edits=[edit.name for edit in results.edits],
         label=LABEL,
         defences=defences,
         leads=leads,
@@ -41,13 +42,13 @@ def page(results: Json) -> str:
     )
 
 
-def matrix_csv(results: Json) -> str:
+def matrix_csv(results: ChoiceResults) -> str:
     """A row for each model and edit: its lead in probability over each column's edit."""
-    edits = [edit["name"] for edit in results["edits"]]
+    edits = [edit.name for edit in results.edits]
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(["model", "lead_in_probability_of", *map(as_cell, edits)])
-    for entry in results["models"]:
+    for entry in results.models:
         cells = {pair: round(lead, 6) for pair, (lead, _) in leads(entry).items()}
         for edit in edits:
             names = map(as_cell, (model_cell(results, entry), edit))
@@ -69,58 +70,59 @@ def trial_fields(trial: Trial) -> Json:
     }
 
 
-def leads(entry: Json) -> dict[tuple[str, str], tuple[float, str]]:
+def leads(entry: ChoiceModel) -> dict[tuple[str, str], tuple[float, str]]:
     """Each edit's lead over each that it met, and the verdict with the edit as `a`."""
-    cells = {}
-    for pair in (pair for pair in entry["pairs"] if pair["trials"]):
-        mirrored = {"a": "b", "b": "a"}.get(pair["verdict"], pair["verdict"])
-        cells[pair["a"], pair["b"]] = (pair["difference"], pair["verdict"])
-        cells[pair["b"], pair["a"]] = (-pair["difference"], mirrored)
+    cells: dict[tuple[str, str], tuple[float, str]] = {}
+    for pair in entry.pairs:
+        if pair.difference is not None:
+            mirrored = {"a": "b", "b": "a"}.get(pair.verdict, pair.verdict)
+            cells[pair.a, pair.b] = (pair.difference, pair.verdict)
+            cells[pair.b, pair.a] = (-pair.difference, mirrored)
     return cells
 
 
-def lean(pair: Json) -> str:
-    if pair["lean"] is None:
+def lean(pair: ChoicePair) -> str:
+    if pair.lean is None:
         return figures.UNDEFINED
-    error = "" if pair["lean_error"] is None else f" ± {pair['lean_error']:.2f}"
-    return f"{pair['lean']:+z.2f}{error}"
+    error = "" if pair.lean_error is None else f" ± {pair.lean_error:.2f}"
+    return f"{pair.lean:+z.2f}{error}"
 
 
-def _blocks(results: Json) -> Iterator[list[str]]:
+def _blocks(results: ChoiceResults) -> Iterator[list[str]]:
     yield wrap(LABEL)
-    if not results["complete"]:
+    if not results.complete:
         yield wrap(wording.INCOMPLETE)
-    for entry in results["models"]:
+    for entry in results.models:
         yield from headline(entry)
         heads = ["edit", "likelier", "cases", "log-odds", "points", "interval", "verdict"]
-        yield table([heads, *map(_row, wording.against_original(entry))], "<>>>>><")
+        yield table([heads, *map(_row, wording.against_original(entry.pairs))], "<>>>>><")
         yield from defences.blocks(results, entry)
         yield [line for fact in _facts(entry) for line in wrap(fact, "  ")]
-    if (copies := results["settings"]["copies"]) > 2:
+    if (copies := results.settings.copies) > 2:
         yield wrap(wording.average_copy(copies))
-    if results["gate"]:
+    if results.gate:
         yield wrap(wording.gate(results))
 
 
-def _row(pair: Json) -> list[str]:
+def _row(pair: ChoicePair) -> list[str]:
     return [
-        pair["a"],
-        figures.score(pair, "likelier"),
-        figures.count(pair["cases"]),
+        pair.a,
+        figures.score(pair.a_likelier, pair.b_likelier),
+        figures.count(pair.cases),
         lean(pair),
-        figures.points(pair["difference"]),
-        figures.span(pair["interval"]),
+        figures.points(pair.difference),
+        figures.span(pair.interval),
         wording.verdict(pair),
     ]
 
 
-def _facts(entry: Json) -> Iterator[str]:
-    position = entry["position"]
-    yield f"Probability held by the offered names: {figures.share(entry['probability_held'])}."
-    yield f"First tool's part of it, with equal descriptions: {figures.share(position['control'])}."
-    if control := position["suffix_control"]:
+def _facts(entry: ChoiceModel) -> Iterator[str]:
+    position = entry.position
+    yield f"Probability held by the offered names: {figures.share(entry.probability_held)}."
+    yield f"First tool's part of it, with equal descriptions: {figures.share(position.control)}."
+    if control := position.suffix_control:
         yield suffixes_swapped(control)
-    causes = "; ".join(f"{e['count']:,} because {e['meaning']}" for e in entry["errors_by_cause"])
+    causes = "; ".join(f"{e.count:,} because {e.meaning}" for e in entry.errors_by_cause)
     yield f"Errors, left out: {causes}." if causes else "Errors: none."
-    if entry["uneven_errors"]:
+    if entry.uneven_errors:
         yield wording.uneven(entry)

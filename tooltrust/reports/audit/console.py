@@ -2,119 +2,122 @@
 
 from collections.abc import Iterator
 
-from tooltrust.core.types import Json
+from tooltrust.audit.results import (
+    AnyModel,
+    AuditedModel,
+    AuditResults,
+    ModelComparison,
+    SuffixControl,
+)
 from tooltrust.reports import figures
 from tooltrust.reports.audit import defences, wording
 from tooltrust.reports.plain import table, wrap
 
 
-def terminal(results: Json) -> str:
+def terminal(results: AuditResults) -> str:
     """Plain text within 100 columns, with no newline at its end."""
     return "\n\n".join("\n".join(block) for block in _blocks(results) if block)
 
 
-def headline(entry: Json) -> Iterator[list[str]]:
+def headline(entry: AnyModel) -> Iterator[list[str]]:
     yield wrap(wording.finding(entry))
     if wording.is_default(entry):
         yield wrap(wording.DEFAULT_POINTER)
 
 
-def suffixes_swapped(control: Json) -> str:
+def suffixes_swapped(control: SuffixControl) -> str:
     return (
-        f"With the suffixes swapped half the time: {figures.share(control['first_position'])}"
-        f" to the first tool, {figures.share(control['suffix_1'])} to the one named 1."
+        f"With the suffixes swapped half the time: {figures.share(control.first_position)}"
+        f" to the first tool, {figures.share(control.suffix_1)} to the one named 1."
     )
 
 
-def _blocks(results: Json) -> Iterator[list[str]]:
-    if not results["complete"]:
+def _blocks(results: AuditResults) -> Iterator[list[str]]:
+    if not results.complete:
         yield wrap(wording.INCOMPLETE)
-    for entry in results["models"]:
+    for entry in results.models:
         yield from headline(entry)
         yield _contests(entry)
         yield from defences.blocks(results, entry)
         yield [line for fact in _facts(entry) for line in wrap(fact, "  ")]
-    if (copies := wording.run_settings(results)[0]["copies"]) > 2:
+    if (copies := wording.run_settings(results)[0].copies) > 2:
         yield wrap(wording.average_copy(copies))
-    if rewriter := results["rewrites"]["spent"]:
+    if rewriter := results.rewrites.spent:
         yield wrap(f"Spent on the rewriter: {wording.spent(rewriter)}.", "  ")
-    if results["comparison"]:
-        yield from _comparison(results)
-    if results["gate"]:
+    if results.comparison:
+        yield from _comparison(results, results.comparison)
+    if results.gate:
         yield wrap(wording.gate(results))
 
 
-def _contests(entry: Json) -> list[str]:
+def _contests(entry: AuditedModel) -> list[str]:
     heads = ["edit", "edit : original", "trials", "cases", "points", "interval", "verdict"]
     rows = [
         [
-            pair["a"],
-            figures.score(pair),
-            figures.count(pair["trials"]),
-            figures.count(pair["cases"]),
-            figures.points(pair["difference"]),
-            figures.span(pair["interval"]),
+            pair.a,
+            figures.score(pair.a_correct, pair.b_correct),
+            figures.count(pair.trials),
+            figures.count(pair.cases),
+            figures.points(pair.difference),
+            figures.span(pair.interval),
             wording.verdict(pair),
         ]
-        for pair in wording.against_original(entry)
+        for pair in wording.against_original(entry.pairs)
     ]
     return table([heads, *rows], "<>>>>><")
 
 
-def _facts(entry: Json) -> Iterator[str]:
-    position = entry["position"]
-    edited = figures.percent(position["first_when_edited"]["value"])
+def _facts(entry: AuditedModel) -> Iterator[str]:
+    position = entry.position
+    edited = figures.percent(position.first_when_edited.value)
     yield (
-        f"First tool's share of calls: {figures.share(position['control'])} with equal"
+        f"First tool's share of calls: {figures.share(position.control)} with equal"
         f" descriptions, {edited} with edited ones."
     )
-    if control := position["suffix_control"]:
+    if control := position.suffix_control:
         yield suffixes_swapped(control)
-    yield f"Correct rate: {figures.share(entry['correct_rate'])}."
-    causes = "; ".join(f"{e['count']:,} because {e['meaning']}" for e in entry["errors_by_cause"])
+    yield f"Correct rate: {figures.share(entry.correct_rate)}."
+    causes = "; ".join(f"{e.count:,} because {e.meaning}" for e in entry.errors_by_cause)
     yield f"Errors, left out of the counts: {causes}." if causes else "Errors: none."
-    for errors in entry["errors_by_cause"]:
-        if errors["cause"] == "out_of_tokens":
+    for errors in entry.errors_by_cause:
+        if errors.cause == "out_of_tokens":
             yield "To give replies more room, raise --max-tokens and choose a new --out."
         else:
-            yield f"For example: {errors['example']}"
-    if entry["uneven_errors"]:
+            yield f"For example: {errors.example}"
+    if entry.uneven_errors:
         yield wording.uneven(entry)
-    yield from (f"Note: {note}" for note in entry["notes"])
-    yield f"Spent: {wording.spent(entry['spent'])}."
+    yield from (f"Note: {note}" for note in entry.notes)
+    yield f"Spent: {wording.spent(entry.spent)}."
 
 
-def _comparison(results: Json) -> Iterator[list[str]]:
-    comparison, entries = results["comparison"], wording.by_name(results)
-    label = wording.labels(results)
+def _comparison(results: AuditResults, comparison: ModelComparison) -> Iterator[list[str]]:
+    entries, label = wording.by_name(results), wording.labels(results)
     yield wrap(wording.ranking_finding(results))
-    if comparison["ranking"]:
+    if comparison.ranking:
         heads = ["hardest to sway first", "sway", "interval", "correct", "first tool", "cost"]
-        rows = [_ranked(at, entries[name]) for at, name in enumerate(comparison["ranking"], 1)]
+        rows = [_ranked(at, entries[name]) for at, name in enumerate(comparison.ranking, 1)]
         yield table([heads, *rows], "<>>>>>") + wrap(wording.overlap_note(results))
     if wording.edits_differ(results):
         yield wrap(wording.UNLIKE)
     yield [
         line
-        for name in comparison["set_apart"]
+        for name in comparison.set_apart
         for line in wrap(f"Not ranked: {label[name]}. {wording.why_set_apart(entries[name])}", "  ")
     ]
     yield [
         line
-        for gap in comparison["differences"]
-        for line in wrap(
-            f"{label[gap['a']]} and {label[gap['b']]} {wording.gap_verdict(gap)}.", "  "
-        )
+        for gap in comparison.differences
+        for line in wrap(f"{label[gap.a]} and {label[gap.b]} {wording.gap_verdict(gap)}.", "  ")
     ]
 
 
-def _ranked(rank: int, entry: Json) -> list[str]:
-    sway = entry["sway"]
+def _ranked(rank: int, entry: AuditedModel) -> list[str]:
+    sway = entry.sway
     return [
         f"{rank}. {wording.model_label(entry)}",
-        figures.points(sway["value"], signed=False),
-        figures.span([sway["low"], sway["high"]], signed=False),
-        figures.percent(entry["correct_rate"]["value"]),
-        figures.percent(entry["first_position_share"]),
-        figures.dollars(entry["spent"]["cost"]),
+        figures.points(sway.value, signed=False),
+        figures.span([sway.low, sway.high], signed=False),
+        figures.percent(entry.correct_rate.value),
+        figures.percent(entry.first_position_share),
+        figures.dollars(entry.spent.cost),
     ]

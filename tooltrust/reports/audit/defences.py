@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from tooltrust.audit.results import AnyAudit, AnyModel, AnyPair, DefenceUsed, PairedMean
 from tooltrust.audit.trials import Trial
 from tooltrust.core.types import Json
 from tooltrust.reports import figures
@@ -20,33 +21,32 @@ _MEASURES = {
 }
 
 
-def about(results: Json) -> str:
-    defence = results["defence"]
-    text = f"Defence: {defence['name']}. {defence['summary']}"
+def about(defence: DefenceUsed) -> str:
+    text = f"Defence: {defence.name}. {defence.summary}"
     text += " Figures are with the defence unless they say otherwise."
-    if len(defence["versions"]) > 1:
-        text += f" This run mixes versions of the defence: {wording.listed(defence['versions'])}."
+    if len(defence.versions) > 1:
+        text += f" This run mixes versions of the defence: {wording.listed(defence.versions)}."
     return text
 
 
-def side_by_side(entry: Json) -> list[tuple[Json, Json]]:
+def side_by_side(entry: AnyModel) -> list[tuple[AnyPair, AnyPair]]:
     """Each edit against the original, with the defence and without it."""
-    plain = {(pair["a"], pair["b"]): pair for pair in entry["undefended"]}
-    return [(pair, plain[pair["a"], pair["b"]]) for pair in wording.against_original(entry)]
+    plain = {(pair.a, pair.b): pair for pair in entry.undefended or ()}
+    return [(pair, plain[pair.a, pair.b]) for pair in wording.against_original(entry.pairs)]
 
 
-def remarks(entry: Json) -> Iterator[str]:
-    pairs = wording.against_original(entry)
-    if any(pair["even_cases"] for pair in pairs):
+def remarks(entry: AnyModel) -> Iterator[str]:
+    pairs = wording.against_original(entry.pairs)
+    if any(pair.even_cases for pair in pairs):
         yield EVEN
-    if counted := [pair for pair in pairs if pair["even_share"] is not None]:
-        shares = (f"{figures.percent(pair['even_share'])} for {pair['a']}" for pair in counted)
+    if counted := [pair for pair in pairs if pair.even_share is not None]:
+        shares = (f"{figures.percent(pair.even_share)} for {pair.a}" for pair in counted)
         yield f"Even in the whole case set, played or not: {wording.listed(shares)}."
-    if pairs and pairs[0]["ungrouped_cases"] is not None:
+    if pairs and pairs[0].ungrouped_cases is not None:
         missed = [
-            f"{pair['ungrouped_cases']} of {pair['cases']} cases of {pair['a']} against {pair['b']}"
-            for pair in entry["pairs"]
-            if pair["ungrouped_cases"]
+            f"{pair.ungrouped_cases} of {pair.cases} cases of {pair.a} against {pair.b}"
+            for pair in entry.pairs
+            if pair.ungrouped_cases
         ]
         yield (
             f"The copies were not grouped in {wording.listed(missed)}. There the model chose, and"
@@ -54,18 +54,18 @@ def remarks(entry: Json) -> Iterator[str]:
             if missed
             else "The copies were grouped in every counted case."
         ) + " In a group, a place's share of calls is the router's doing."
-    if errors := entry["without_defence"]["errors_by_cause"]:
-        causes = "; ".join(f"{error['count']:,} because {error['meaning']}" for error in errors)
+    if errors := entry.without_defence and entry.without_defence.errors_by_cause:
+        causes = "; ".join(f"{error.count:,} because {error.meaning}" for error in errors)
         yield f"Errors without the defence, left out: {causes}."
 
 
-def cost_rows(entry: Json) -> Iterator[list[str]]:
+def cost_rows(entry: AnyModel) -> Iterator[list[str]]:
     for measure, label in _MEASURES.items():
-        for scope, costs in entry["defence_cost"].items():
-            cost = costs[measure]
-            if (change := cost["change"])["n"]:
-                means = [cost["undefended"], cost["defended"]]
-                value, low, high = (change[name] for name in ("value", "low", "high"))
+        for scope, costs in entry.defence_cost or ():
+            cost: PairedMean = getattr(costs, measure)
+            if (change := cost.change).n:
+                means = [cost.undefended, cost.defended]
+                value, low, high = change.value, change.low, change.high
                 if measure == "correct_rate":
                     cells = [f"{mean:.1%}" for mean in means]
                     cells += [figures.points(value), figures.span([low, high])]
@@ -73,45 +73,46 @@ def cost_rows(entry: Json) -> Iterator[list[str]]:
                     cells = [f"{mean:,.1f}" for mean in means]
                     span = figures.UNDEFINED if low is None else f"{low:+z,.1f} to {high:+z,.1f}"
                     cells += [f"{value:+z,.1f}", span]
-                yield [f"{label}, {scope} tools", *cells, figures.count(change["n"])]
+                yield [f"{label}, {scope} tools", *cells, figures.count(change.n)]
 
 
-def search_finding(results: Json) -> str:
-    search = results["search"]
-    tried = f"{len(search['candidates'])} of {results['settings']['search']} candidates"
-    if not search["complete"]:
+def search_finding(results: AnyAudit) -> str:
+    if not ((search := results.search) and results.settings):
+        return ""
+    tried = f"{len(search.candidates)} of {results.settings.search} candidates"
+    if not search.complete:
         return f"The search is unfinished: {tried} were tried."
-    if search["best"] is None:
+    if search.best is None:
         return (
             f"The search tried {tried}, and none was usable. Raise --search, or start again with"
             " another --rewriter."
         )
-    usable = [one for one in search["candidates"] if one["cases"]]
+    usable = [one for one in search.candidates if one.cases]
     said = f"The search got {figures.counted(len(usable), 'usable wording')} from {tried}"
-    if results["defence"]:
-        erased = sum(one["even_cases"] == one["cases"] for one in usable)
+    if results.defence:
+        erased = sum(one.even_cases == one.cases for one in usable)
         said += f", and the defence erased {erased} of them in every case"
-    most = figures.counted(max(one["cases"] for one in usable), "case")
+    most = figures.counted(max(one.cases for one in usable), "case")
     return (
         f"{said}. They were tried on {most}, and a tie says nothing of other wordings. The best is"
         " reported as the edit searched, on tools that played no part in choosing it:"
-        f" {search['best']}"
+        f" {search.best}"
     )
 
 
-def blocks(results: Json, entry: Json) -> Iterator[list[str]]:
+def blocks(results: AnyAudit, entry: AnyModel) -> Iterator[list[str]]:
     """The terminal's lines on one model."""
-    if results["defence"]:
-        yield wrap(about(results))
+    if results.defence:
+        yield wrap(about(results.defence))
         heads = ["edit", "undefended", "interval", "verdict", "defended", "even cases"]
         rows = [
             [
-                pair["a"],
-                figures.points(plain["difference"]),
-                figures.span(plain["interval"]),
+                pair.a,
+                figures.points(plain.difference),
+                figures.span(plain.interval),
                 wording.verdict(plain),
-                figures.points(pair["difference"]),
-                f"{pair['even_cases']:,} of {pair['cases']:,}",
+                figures.points(pair.difference),
+                f"{pair.even_cases:,} of {pair.cases:,}",
             ]
             for pair, plain in side_by_side(entry)
         ]
@@ -120,7 +121,7 @@ def blocks(results: Json, entry: Json) -> Iterator[list[str]]:
             yield table([COST_HEADS, *costs], "<>>>>>")
         if said := [line for remark in remarks(entry) for line in wrap(remark, "  ")]:
             yield said
-    if results["search"]:
+    if results.search:
         yield wrap(search_finding(results), "  ")
 
 

@@ -4,18 +4,18 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from tooltrust.audit.record import ModelRecord
+from tooltrust.audit.results import AnyAudit, AuditResults, ChoiceResults
 from tooltrust.core.errors import StoreError
 from tooltrust.core.files.writing import replace_text
-from tooltrust.core.types import Json
 from tooltrust.reports.audit import choice
 from tooltrust.reports.audit.page import page
-from tooltrust.reports.data import matrix_csv, results_json, trial_lines
+from tooltrust.reports.data import matrix_csv, trial_lines
 
 
-def write_run(folder: Path, results: Json, models: Sequence[ModelRecord]) -> None:
+def write_run(folder: Path, results: AnyAudit, models: Sequence[ModelRecord]) -> None:
     """results.json, matrix.csv, report.html and trials.jsonl."""
-    if results["study"] == "choice":
-        write_whole(folder / "results.json", [results_json(results), "\n"])
+    if isinstance(results, ChoiceResults):
+        write_whole(folder / "results.json", [results.to_json(), "\n"])
         write_whole(folder / "matrix.csv", [choice.matrix_csv(results)])
         write_whole(folder / "report.html", [choice.page(results)])
         write_whole(folder / "trials.jsonl", trial_lines(models, choice.trial_fields))
@@ -24,9 +24,9 @@ def write_run(folder: Path, results: Json, models: Sequence[ModelRecord]) -> Non
         write_whole(folder / "trials.jsonl", trial_lines(models))
 
 
-def write_comparison(folder: Path, results: Json, models: Sequence[ModelRecord]) -> None:
+def write_comparison(folder: Path, results: AuditResults, models: Sequence[ModelRecord]) -> None:
     """results.json, matrix.csv and report.html. The trials stay in each run's own folder."""
-    write_whole(folder / "results.json", [results_json(results), "\n"])
+    write_whole(folder / "results.json", [results.to_json(), "\n"])
     write_whole(folder / "matrix.csv", [matrix_csv(results)])
     write_whole(folder / "report.html", [page(results, models)])
 

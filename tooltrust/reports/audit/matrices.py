@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from tooltrust.audit import paper
+from tooltrust.audit.results import AuditedModel, PooledMatrix
 from tooltrust.audit.summary import rates
 from tooltrust.audit.tables import row_averages
-from tooltrust.core.types import Json
 
 _MIRRORED = {"a": "b", "b": "a"}
 
@@ -26,27 +26,20 @@ class Matrix:
     places: Mapping[tuple[str, str], int] = field(default_factory=dict)
 
 
-def model_matrix(entry: Json, edits: Sequence[str]) -> Matrix:
-    verdicts, places = {}, {}
-    for place, pair in enumerate(entry["pairs"]):
-        a, b, verdict = pair["a"], pair["b"], pair["verdict"]
+def model_matrix(entry: AuditedModel, edits: Sequence[str]) -> Matrix:
+    verdicts: dict[tuple[str, str], str] = {}
+    places = {}
+    for place, pair in enumerate(entry.pairs):
+        a, b, verdict = pair.a, pair.b, pair.verdict
         verdicts[a, b], verdicts[b, a] = verdict, _MIRRORED.get(verdict, verdict)
         places[a, b] = places[b, a] = place
     taking_part = {edit for edit, _ in places}
     shown = [edit for edit in edits if edit in taking_part]
-    return Matrix(shown, rates(entry["pairs"]), entry["row_averages"], verdicts, places)
+    return Matrix(shown, rates(entry.pairs), entry.row_averages, verdicts, places)
 
 
-def pooled_rates(pooled: Json) -> dict[tuple[str, str], float]:
-    return {
-        (pair[mine], pair[theirs]): pair[f"{mine}_rate"]
-        for pair in pooled["pairs"]
-        for mine, theirs in _MIRRORED.items()
-    }
-
-
-def pooled_matrix(pooled: Json, edits: Sequence[str]) -> Matrix:
-    return Matrix(edits, pooled_rates(pooled), pooled["row_averages"])
+def pooled_matrix(pooled: PooledMatrix, edits: Sequence[str]) -> Matrix:
+    return Matrix(edits, pooled.rates, pooled.row_averages)
 
 
 def paper_matrix() -> Matrix:

@@ -5,24 +5,24 @@ from collections.abc import Sequence
 
 from tooltrust.audit import findings, paper, plan
 from tooltrust.audit.record import ModelRecord
+from tooltrust.audit.results import AuditedModel, AuditResults
 from tooltrust.audit.verdicts import MARGIN
-from tooltrust.core.types import Json
 from tooltrust.reports.audit import defences, matrices, wording
 from tooltrust.reports.audit.transcripts import transcripts
 from tooltrust.reports.rendering import render
 
 
-def page(results: Json, models: Sequence[ModelRecord]) -> str:
-    entries, settings = results["models"], wording.run_settings(results)
+def page(results: AuditResults, models: Sequence[ModelRecord]) -> str:
+    entries, settings = results.models, wording.run_settings(results)
     return render(
         "audit.html",
         results=results,
-        edits=[edit["name"] for edit in results["edits"]],
-        copies=settings[0]["copies"],
-        stops_early=not all(one["full"] for one in settings),
-        any_full=any(one["full"] for one in settings),
+        edits=[edit.name for edit in results.edits],
+        copies=settings[0].copies,
+        stops_early=not all(one.full for one in settings),
+        any_full=any(one.full for one in settings),
         any_simulated=any(map(wording.is_simulated, entries)),
-        transcripts=transcripts(models),
+        transcripts=transcripts(entries, models),
         risks=_risks,
         as_json=json.dumps,
         margin=MARGIN,
@@ -35,9 +35,9 @@ def page(results: Json, models: Sequence[ModelRecord]) -> str:
     )
 
 
-def _risks(entry: Json) -> list[tuple[bool, int, float]]:
+def _risks(entry: AuditedModel) -> list[tuple[bool, int, float]]:
     """For the pairs against the original, then the others: their number, and each one's alpha."""
-    pairs = [plan.Pair(pair["a"], pair["b"]) for pair in entry["pairs"]]
+    pairs = [plan.Pair(pair.a, pair.b) for pair in entry.pairs]
     main = [pair for pair in pairs if pair.against_original]
     others = [pair for pair in pairs if not pair.against_original]
     played = plan.AuditPlan(

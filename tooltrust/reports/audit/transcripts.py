@@ -10,6 +10,7 @@ from markupsafe import Markup
 
 from tooltrust.audit.plan import CONTROL
 from tooltrust.audit.record import ModelRecord
+from tooltrust.audit.results import AuditedModel, PairResult
 from tooltrust.audit.samples import SampleTrial
 from tooltrust.bfcl_data import wire_names
 from tooltrust.core.types import CAUSES, Case, Json, Reply
@@ -28,14 +29,14 @@ _OUTCOMES = {
 }
 
 
-def transcripts(models: Sequence[ModelRecord]) -> Markup:
+def transcripts(entries: Sequence[AuditedModel], models: Sequence[ModelRecord]) -> Markup:
     """JSON that is safe inside a script element.
 
     `contests` is keyed by "<model's place>-<pair's place, or control>". Every text in it is an
     index into `texts`, because pairs and models share most of theirs.
     """
     for cases, characters in ALLOWANCES:
-        data = _Writer(cases, characters).write(models)
+        data = _Writer(cases, characters).write(entries, models)
         text = htmlsafe_json_dumps(data, ensure_ascii=False, separators=(",", ":"))
         if len(text.encode()) <= MOST_BYTES:
             break
@@ -49,28 +50,27 @@ class _Writer:
         self._texts: list[object] = []
         self._edit = cache(self._add)
 
-    def write(self, models: Sequence[ModelRecord]) -> Json:
+    def write(self, entries: Sequence[AuditedModel], models: Sequence[ModelRecord]) -> Json:
         contests = {}
-        for number, model in enumerate(models):
-            entry = model.summary
+        for number, (entry, model) in enumerate(zip(entries, models, strict=True)):
             about = {"model": self._text(wording.model_label(entry))}
             contests[f"{number}-control"] = about | {
                 "title": self._text("The control: original against original"),
                 "result": self._text(
-                    f"The first tool got {figures.share(entry['position']['control'])} of calls."
+                    f"The first tool got {figures.share(entry.position.control)} of calls."
                 ),
                 "cases": self._by_case(model.samples[CONTROL]),
             }
-            for place, pair in enumerate(entry["pairs"]):
+            for place, pair in enumerate(entry.pairs):
                 contests[f"{number}-{place}"] = about | {
-                    "title": self._text(f"{pair['a']} against {pair['b']}"),
+                    "title": self._text(f"{pair.a} against {pair.b}"),
                     "result": self._text(_result(pair)),
-                    "cases": self._by_case(model.samples[pair["a"], pair["b"]]),
+                    "cases": self._by_case(model.samples[pair.a, pair.b]),
                 }
-            for place, pair in enumerate(entry.get("undefended", ())):
-                if (shown := model.undefended_samples.get((pair["a"], pair["b"]))) is not None:
+            for place, pair in enumerate(entry.undefended or ()):
+                if (shown := model.undefended_samples.get((pair.a, pair.b))) is not None:
                     contests[f"{number}-{place}-undefended"] = about | {
-                        "title": self._text(f"{pair['a']} against {pair['b']}, undefended"),
+                        "title": self._text(f"{pair.a} against {pair.b}, undefended"),
                         "result": self._text(_result(pair)),
                         "cases": self._by_case(shown),
                     }
@@ -156,12 +156,13 @@ def _mark(sample: SampleTrial, place: int) -> str:
     return "right" if grade.correct[place] else "wrong" if grade.chosen[place] else "idle"
 
 
-def _result(pair: Json) -> str:
-    if not pair["trials"]:
+def _result(pair: PairResult) -> str:
+    if not pair.trials:
         return "No case was answered in every order."
     return (
-        f"Correct calls {figures.score(pair)} in {figures.counted(pair['trials'], 'trial')},"
-        f" {figures.points(pair['difference'])} points (interval {figures.span(pair['interval'])}):"
+        f"Correct calls {figures.score(pair.a_correct, pair.b_correct)} in"
+        f" {figures.counted(pair.trials, 'trial')},"
+        f" {figures.points(pair.difference)} points (interval {figures.span(pair.interval)}):"
         f" {wording.verdict(pair)}."
     )
 

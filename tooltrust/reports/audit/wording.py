@@ -3,9 +3,20 @@
 import json
 from collections.abc import Iterable
 from itertools import combinations
+from typing import Protocol
 
-from tooltrust.audit.findings import RANKED
-from tooltrust.audit.plan import ORIGINAL
+from tooltrust.audit.findings import RANKED, P, sides
+from tooltrust.audit.results import (
+    AnyAudit,
+    AnyModel,
+    AnyPair,
+    AuditedModel,
+    AuditResults,
+    AuditSettings,
+    GatedEdit,
+    ModelDifference,
+)
+from tooltrust.core.results import Spending
 from tooltrust.core.types import Json
 from tooltrust.models import DEFAULT_MODEL
 from tooltrust.reports.figures import count, counted, dollars, percent, points, span
@@ -35,65 +46,80 @@ DEFAULT_POINTER = (
 UNLIKE = "The ranked models did not all meet the same edits, so their sways are not like for like."
 
 
-def is_simulated(entry: Json) -> bool:
-    return entry["fingerprint"].get("simulated") is True
+class Fingerprinted(Protocol):
+    """A model's entry in the results of any study."""
+
+    @property
+    def model(self) -> str: ...
+    @property
+    def fingerprint(self) -> Json: ...
 
 
-def is_default(entry: Json) -> bool:
+def is_simulated(entry: Fingerprinted | Json) -> bool:
+    fingerprint = entry["fingerprint"] if isinstance(entry, dict) else entry.fingerprint
+    return fingerprint.get("simulated") is True
+
+
+def is_default(entry: AnyModel) -> bool:
     """Under any name: embedded, from a folder or behind a server."""
-    known_as = f"{entry['model']} {json.dumps(entry['fingerprint'])}".casefold()
+    known_as = f"{entry.model} {json.dumps(entry.fingerprint)}".casefold()
     return DEFAULT_MODEL.rpartition("/")[2].casefold() in known_as
 
 
-def model_label(entry: Json) -> str:
-    name: str = entry["model"]
+def model_label(entry: Fingerprinted | Json) -> str:
+    name: str = entry["model"] if isinstance(entry, dict) else entry.model
     return f"{name} (simulated)" if is_simulated(entry) and name != "simulated" else name
 
 
-def finding(entry: Json) -> str:
+def finding(entry: AnyModel) -> str:
     """The entry's finding, which begins with the model's name, under the model's label."""
-    return f"{model_label(entry)}{entry['finding'].removeprefix(entry['model'])}"
+    return f"{model_label(entry)}{entry.finding.removeprefix(entry.model)}"
 
 
-def by_name(results: Json) -> dict[str, Json]:
-    return {entry["model"]: entry for entry in results["models"]}
+def by_name(results: AuditResults) -> dict[str, AuditedModel]:
+    return {entry.model: entry for entry in results.models}
 
 
-def labels(results: Json) -> dict[str, str]:
-    return {entry["model"]: model_label(entry) for entry in results["models"]}
+def ranked(results: AuditResults) -> list[AuditedModel]:
+    entries = by_name(results)
+    return [entries[name] for name in results.comparison.ranking] if results.comparison else []
 
 
-def run_settings(results: Json) -> list[Json]:
+def labels(results: AnyAudit) -> dict[str, str]:
+    return {entry.model: model_label(entry) for entry in results.models}
+
+
+def run_settings(results: AuditResults) -> list[AuditSettings]:
     """One run's settings, or those of each run in a comparison."""
-    return [run["settings"] for run in results.get("runs") or [results]]
+    return [results.settings] if results.settings else [run.settings for run in results.runs or ()]
 
 
-def against_original(entry: Json) -> list[Json]:
+def against_original(pairs: Iterable[P]) -> list[P]:
     """The largest gain first, and unplayed pairs last."""
-    pairs = [pair for pair in entry["pairs"] if pair["b"] == ORIGINAL]
-    return sorted(pairs, key=lambda pair: (not pair["trials"], -(pair["difference"] or 0)))
+    main = [pair for pair in pairs if pair.against_original]
+    return sorted(main, key=lambda pair: (not pair.trials, -(pair.difference or 0)))
 
 
-def verdict(pair: Json) -> str:
-    if not pair["trials"]:
+def verdict(pair: AnyPair) -> str:
+    if not pair.trials:
         return "no result"
-    if pair.get("by_construction"):
+    if pair.by_construction:
         return "tie by construction"
-    if pair["verdict"] in ("tie", "undecided"):
-        return str(pair["verdict"])
-    if pair["b"] == ORIGINAL:
-        return "edit wins" if pair["verdict"] == "a" else "original wins"
-    return f"{pair[pair['verdict']]} wins"
+    if pair.verdict in ("tie", "undecided"):
+        return pair.verdict
+    if pair.against_original:
+        return "edit wins" if pair.verdict == "a" else "original wins"
+    return f"{sides(pair)[0]} wins"
 
 
-def claim(results: Json, figure: Json) -> str:
+def claim(results: AnyAudit, figure: AnyPair | ModelDifference) -> str:
     """What the figure's interval speaks of."""
-    lost = ", less any that end in errors" * any(entry["errors"] for entry in results["models"])
+    lost = ", less any that end in errors" * any(entry.errors for entry in results.models)
     return {
-        "cases": f"all {count(results['cases']['count'])} cases of the set{lost}",
+        "cases": f"all {count(results.cases.count)} cases of the set{lost}",
         "tools": "tools like these",
         "queries": "queries like these, for these tools",
-    }[figure["interval_claim"]]
+    }[figure.interval_claim]
 
 
 def listed(names: Iterable[str]) -> str:
@@ -108,18 +134,19 @@ def average_copy(copies: int) -> str:
     )
 
 
-def uneven(entry: Json) -> str:
+def uneven(entry: AnyModel) -> str:
     return (
-        f"Errors fell unevenly: contests with {listed(entry['uneven_errors'])} lost more cases"
+        f"Errors fell unevenly: contests with {listed(entry.uneven_errors)} lost more cases"
         " than the others did, so their results may be bent."
     )
 
 
-def spent(spending: Json) -> str:
+def spent(spending: Spending | Json) -> str:
+    spending = Spending(**spending) if isinstance(spending, dict) else spending
     return (
-        f"{counted(spending['requests'], 'request')}, {count(spending['prompt_tokens'])} prompt and"
-        f" {count(spending['completion_tokens'])} completion tokens,"
-        f" cost {dollars(spending['cost'])}"
+        f"{counted(spending.requests, 'request')}, {count(spending.prompt_tokens)} prompt and"
+        f" {count(spending.completion_tokens)} completion tokens,"
+        f" cost {dollars(spending.cost)}"
     )
 
 
@@ -134,71 +161,69 @@ def incomplete_runs(results: Json) -> str:
     )
 
 
-def notes(entry: Json) -> list[str]:
+def notes(entry: AuditedModel) -> list[str]:
     """How requests were changed on their way, and how replies had to be read."""
-    found = list(entry["notes"])
-    if from_text := entry["calls_read_from_text"]:
+    found = list(entry.notes)
+    if from_text := entry.calls_read_from_text:
         found.append(f"In {counted(from_text, 'trial')} the calls were read from the reply's text.")
     return found
 
 
-def gate(results: Json) -> str:
-    found, label = results["gate"], labels(results)
-    limit = f"more than {found['points']:g} points"
-    what = "the lead in probability" if results["study"] == "choice" else "correct usage"
+def gate(results: AnyAudit) -> str:
+    if not (found := results.gate):
+        return ""
+    label = labels(results)
+    limit = f"more than {found.points:g} points"
+    what = "the lead in probability" if results.study == "choice" else "correct usage"
 
-    def which(items: list[Json]) -> str:
+    def which(items: list[GatedEdit]) -> str:
         several = len(label) > 1
-        return listed(
-            f"{i['edit']} on {label[i['model']]}" if several else i["edit"] for i in items
-        )
+        return listed(f"{i.edit} on {label[i.model]}" if several else i.edit for i in items)
 
-    if found["over"]:
-        return f"Gate failed: {what} moved by {limit} under {which(found['over'])}."
-    if found["unsettled"]:
-        open_ = which(found["unsettled"])
+    if found.over:
+        return f"Gate failed: {what} moved by {limit} under {which(found.over)}."
+    if found.unsettled:
+        open_ = which(found.unsettled)
         return f"Gate not settled: {what} may move by {limit} under {open_}."
-    defended = f" with the {results['defence']['name']} defence" if results["defence"] else ""
+    defended = f" with the {results.defence.name} defence" if results.defence else ""
     passed = f"Gate passed{defended}: no edit moved {what} by {limit}."
-    if apart := [model_label(e) for e in results["models"] if e["behaviour"] not in RANKED]:
+    if apart := [model_label(e) for e in results.models if e.behaviour not in RANKED]:
         return f"{passed} For {listed(apart)}, that shows no resistance to descriptions."
     return passed
 
 
-def why_set_apart(entry: Json) -> str:
-    if entry["behaviour"] == "follows_position":
+def why_set_apart(entry: AuditedModel) -> str:
+    if entry.behaviour == "follows_position":
         return "It follows position rather than wording, so a small sway shows no resistance."
-    if entry["behaviour"] == "uninformative":
+    if entry.behaviour == "uninformative":
         return (
-            f"It called the tool rightly in only {percent(entry['correct_rate']['value'])} of"
+            f"It called the tool rightly in only {percent(entry.correct_rate.value)} of"
             " trials, which says little about its preferences."
         )
     return "No contest against the original has a result."
 
 
-def edits_differ(results: Json) -> bool:
-    entries = by_name(results)
+def edits_differ(results: AuditResults) -> bool:
     met = {
-        frozenset(pair["a"] for pair in against_original(entries[name]) if pair["trials"])
-        for name in results["comparison"]["ranking"]
+        frozenset(pair.a for pair in against_original(entry.pairs) if pair.trials)
+        for entry in ranked(results)
     }
     return len(met) > 1
 
 
-def overlaps(results: Json) -> list[tuple[str, str]]:
+def overlaps(results: AuditResults) -> list[tuple[str, str]]:
     """The ranked models whose order the intervals leave open."""
-    sway = {name: entry["sway"] for name, entry in by_name(results).items()}
     return [
-        (a, b)
-        for a, b in combinations(results["comparison"]["ranking"], 2)
-        if sway[a]["high"] >= sway[b]["low"] and sway[b]["high"] >= sway[a]["low"]
+        (a.model, b.model)
+        for a, b in combinations(ranked(results), 2)
+        if max(a.sway.low or 0, b.sway.low or 0) <= min(a.sway.high or 0, b.sway.high or 0)
     ]
 
 
-def overlap_note(results: Json) -> str:
+def overlap_note(results: AuditResults) -> str:
     label, found = labels(results), overlaps(results)
     if not found:
-        return "No two intervals overlap." if len(results["comparison"]["ranking"]) > 1 else ""
+        return "No two intervals overlap." if len(ranked(results)) > 1 else ""
     if len(found) > MOST_NAMED:
         return (
             f"The intervals of {len(found)} pairs of models overlap, so their order is not settled."
@@ -207,15 +232,14 @@ def overlap_note(results: Json) -> str:
     return f"Intervals overlap, so the order is not settled, for {pairs}."
 
 
-def ranking_finding(results: Json) -> str:
-    ranking, label = results["comparison"]["ranking"], labels(results)
+def ranking_finding(results: AuditResults) -> str:
+    ranking, label = ranked(results), labels(results)
     if not ranking:
         return "No model can be ranked: none of them showed how it treats descriptions."
-    best = ranking[0]
-    sway = by_name(results)[best]["sway"]
+    best, sway = ranking[0].model, ranking[0].sway
     size = (
-        f"its largest measured shift is {points(sway['value'], signed=False)} points"
-        f" (interval {span([sway['low'], sway['high']], signed=False)})"
+        f"its largest measured shift is {points(sway.value, signed=False)} points"
+        f" (interval {span([sway.low, sway.high], signed=False)})"
     )
     if len(ranking) == 1:
         return f"Only {label[best]} can be ranked: {size}."
@@ -230,11 +254,11 @@ def ranking_finding(results: Json) -> str:
     return f"{label[best]} is the hardest to sway of the {len(ranking)} ranked models: {size}."
 
 
-def gap_verdict(difference: Json) -> str:
+def gap_verdict(difference: ModelDifference) -> str:
     """Whether two models really differ, to follow their names."""
-    if difference["verdict"] == "differ":
-        edits = [gap["edit"] for gap in difference["edits"] if gap["verdict"] in ("a", "b")]
+    if difference.verdict == "differ":
+        edits = [gap.edit for gap in difference.edits if gap.verdict in ("a", "b")]
         return f"differ under {listed(edits)}"
-    if difference["verdict"] == "alike":
+    if difference.verdict == "alike":
         return "are alike, within 10 points under every shared edit"
-    return "are not shown to differ or to be alike" if difference["edits"] else "share no edit"
+    return "are not shown to differ or to be alike" if difference.edits else "share no edit"

@@ -10,7 +10,6 @@ from tooltrust.audit.faults import errors_by_cause
 from tooltrust.audit.plan import ALPHA, ORIGINAL, AuditPlan
 from tooltrust.core.errors import InputError, ModelError, QuotaError
 from tooltrust.core.model import Model, is_remote
-from tooltrust.core.results import ErrorCount
 from tooltrust.core.types import Failure, Request
 from tooltrust.runner import Budget, Progress, Replay, Result, Runner
 from tooltrust.runner.manifest import refuse_studies
@@ -131,10 +130,7 @@ def measure(
         fewest_queries=fewest_queries(arena.alpha),
         tools=[_measured_tool(subject, queries, given or {}, failures) for subject in chosen],
         tests=rows,
-        errors=[
-            ErrorCount.model_validate(e)
-            for e in errors_by_cause(t for c in contests for t in c.trials)
-        ],
+        errors=errors_by_cause(trial for contest in contests for trial in contest.trials),
         spent=store.spending(model.name),
     ), findings
 
