@@ -30,6 +30,16 @@ def test_a_failure_lasts_until_a_reply(tmp_path):
         assert store.failure("m", "key") is None
 
 
+def test_one_reply_with_no_usage_makes_the_tokens_unknown(tmp_path):
+    with open_store(tmp_path) as store:
+        store.put("m", "a", REPLY)
+        store.put("m", "failed", Failure("refused", "no"))
+        store.put("other", "b", Reply("Hello."))
+        assert store.spending("m").prompt_tokens == 3
+        store.put("m", "b", Reply("Hello."))
+        assert store.spending("m") == Spending(3, None, None, None)
+
+
 def test_one_unknown_price_makes_the_total_unknown(tmp_path):
     with open_store(tmp_path) as store:
         store.put("m", "a", REPLY)

@@ -11,12 +11,14 @@ import numpy as np
 import pytest
 import typer
 
+from tests.support.gallery import QuizResults
 from tests.support.simulated import Simulated
 from tooltrust.cli import app, flags, studies
 from tooltrust.cli.config import ConfiguredCommand
 from tooltrust.cli.study import run_study
 from tooltrust.cli.study_flags import StudyFlags
 from tooltrust.core.errors import InputError, ModelError, QuotaError
+from tooltrust.core.results import StudyEntry
 from tooltrust.core.stats import mean
 from tooltrust.core.types import Message, Reply, Request, Tool
 from tooltrust.models.preflight import PREFLIGHT
@@ -36,6 +38,12 @@ def questions(settings):
     return [Request((Message("user", text),), tools) for text in texts]
 
 
+def frame(results):
+    models = [StudyEntry(model=m["model"], fingerprint=m["fingerprint"]) for m in results["models"]]
+    quiz = QuizResults(complete=results["complete"], command=results["command"], models=models)
+    return study_page("study/frame.html", quiz)
+
+
 def publication(store):
     manifest = Manifest.load(store, "quiz")
     entries, trials = {}, []
@@ -46,14 +54,14 @@ def publication(store):
         entries[name] |= {"undefined": np.float32("nan"), "count": np.int64(len(scores))}
         trials += [{"model": name, "score": score, "gain": math.inf} for score in scores]
     results = manifest.results(store, entries)
-    page = study_page("study/frame.html", results)
+    page = frame(results)
     return Publication(results, page, "the text", trials, {"new.txt": "new", "old.txt": None})
 
 
 def comparison(stores, command):
     each = [publication(store).results for store in stores.values()]
     results = each[0] | {"command": command, "models": [m for r in each for m in r["models"]]}
-    return Publication(results, study_page("study/frame.html", results), "compared")
+    return Publication(results, frame(results), "compared")
 
 
 @dataclass(frozen=True)

@@ -134,7 +134,7 @@ def test_controllers_that_can_read_the_truth_beat_self_decision(utility):
     for text in (" ".join(ran.out.split()), Path("run/report.html").read_text()):
         assert "LUE_x controller searches on 40%. It beats self-decision: +30.0 (" in text
         assert "and beats always calling: +10.0 (" in text
-        assert "Self-decision loses to always calling: −20.0 (" in text
+        assert "when to search, loses to always calling: −20.0 (" in text
 
 
 def test_states_shuffled_against_the_labels_give_chance(utility):
@@ -220,7 +220,7 @@ def test_lasting_failures_leave_a_run_incomplete_only_when_they_are_many(utility
 
     sweep = ("--sweep-limit", 3, "--call-prices", 0)
     many = utility(refusing(3), *sweep, json=())
-    assert (many.code, "over a fifth left out" in many.out, "Under a" in many.out) == (
+    assert (many.code, "over a fifth left out" in many.out, "with a budget" in many.out) == (
         3,
         True,
         False,
@@ -280,8 +280,8 @@ def test_a_higher_limit_resumes_and_a_dry_run_counts_what_is_left(utility, queri
 def test_several_tasks_are_reported_apart_and_simulated_search_is_labelled(utility):
     Path("other.csv").write_text("question,answer\nWhat is the code of item 11?,w11x\n")
     ran = utility(scripted(), "--questions", "other.csv", "--sweep-limit", 3, search=(), json=())
-    assert "m (simulated) on items, with simulated search" in ran.out
-    assert "on other, with simulated search.\nOf 1 question, 0% need help" in ran.out
+    assert "On items, with simulated search, m (simulated) " in ran.out
+    assert "It needs help on 0% of the questions" in " ".join(ran.out.split())
     assert "Score against calls (simulated search)" in Path("run/report.html").read_text()
     assert {line["search"] for line in trials()} == {"simulated search"}
 

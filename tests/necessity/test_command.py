@@ -1,6 +1,7 @@
 """Whole runs of the scripted model, whose behaviour is set out in tests/support/scripted.py."""
 
 import json
+import re
 import shlex
 import shutil
 from dataclasses import replace
@@ -15,7 +16,7 @@ from tests.support.scripted import ENVIRONMENTS, Scripted, policy, task_of
 from tooltrust import load_gate
 from tooltrust.core.errors import InputError
 from tooltrust.core.stats import resampling
-from tooltrust.core.types import Failure, Reply
+from tooltrust.core.types import Failure, Reply, Usage
 from tooltrust.runner.store import open_store
 from tooltrust.when_to_call.environments import tasks
 from tooltrust.when_to_call.necessity import run as playing
@@ -109,7 +110,8 @@ def test_every_figure_of_a_whole_run(necessity, tooltrust, monkeypatch):
     shutil.rmtree("bfcl")
     text = " ".join(tooltrust("report", "run").out.split())
     assert json.loads(Path("run/results.json").read_text()) == ran.json
-    assert "not shown to do better than the environment × difficulty base rate" in text
+    assert "not shown to do better than the failure rate of the task's" in text
+    assert text.startswith("simulated made 27 tool calls on 27 test tasks, and 9 of them were unn")
     assert "chosen on training data, the saving in the default prompt's calls is 33%" in text
 
 
@@ -126,7 +128,21 @@ def test_an_api_model_gets_the_baselines_and_a_reason(tooltrust, monkeypatch):
     assert (entry["probe"], entry["prefill"], entry["tasks"]["train"]["planned"]) == (None, [], 0)
     ends = {t["condition"]: (t["outcome"], t["calls"], t["score"]) for t in trials()}
     assert ends == {"default": ("out_of_turns", 10, 0), "no-tool": ("unreadable", 0, 0)}
-    assert "1 merely unreadable" in Path("run/report.html").read_text()
+    assert "1 with no readable answer" in Path("run/report.html").read_text()
+
+
+def test_replies_with_no_usage_give_unknown_tokens(necessity, tooltrust):
+    class Uncounted(Scripted):
+        def generate(self, requests):
+            return ((at, replace(one, usage=Usage())) for at, one in super().generate(requests))
+
+    entry = entry_of(necessity("--limit", 3, "--train-limit", 0, "--json", models=[Uncounted()]))
+    assert entry["spent"]["prompt_tokens"] is None
+    assert {one["tokens"]["value"] for one in entry["conditions"]} == {None}
+    assert {one["completion_tokens"] for one in trials()} == {None}
+    text = tooltrust("report", "run").out
+    assert "tokens unknown" in " ".join(text.split())
+    assert re.search(r"^default .* unknown$", text, re.MULTILINE)
 
 
 def test_too_few_of_a_class_is_said_and_leaves_no_probe(necessity):

@@ -1,4 +1,5 @@
 from collections import Counter
+from types import SimpleNamespace as Part
 
 import numpy as np
 import pytest
@@ -6,8 +7,8 @@ import pytest
 from tooltrust.core.types import Estimate, Reply
 from tooltrust.models import pack_states
 from tooltrust.reports.necessity import findings
-from tooltrust.reports.study.folder import plain
 from tooltrust.when_to_call.environments import DIFFICULTIES, ENVIRONMENTS, Task
+from tooltrust.when_to_call.necessity.baselines import unnecessary
 from tooltrust.when_to_call.necessity.boasts import verdict
 from tooltrust.when_to_call.necessity.episodes import Attempt
 from tooltrust.when_to_call.necessity.plan import NecessityPlan
@@ -87,21 +88,21 @@ def test_the_controls_expose_a_probe_that_only_knows_the_cell():
             )
 
     plan = NecessityPlan(tools={"original": {name: () for name, _ in cells}}, multi_hop=["a_chain"])
-    figures = plain(Probing(plan, Rows([*rows("train")]), Rows([*rows("test")])).figures())
-    controls = {name: one["auroc"]["value"] for name, one in figures["controls"].items()}
-    rivals = {name: one["auroc"]["value"] for name, one in figures["rivals"].items()}
+    figures = Probing(plan, Rows([*rows("train")]), Rows([*rows("test")])).figures()
+    controls = {name: one.auroc.value for name, one in figures.controls.items()}
+    rivals = {name: one.auroc.value for name, one in figures.rivals.items()}
     # Of 42 x 30 pairs, 36 x 18 are ranked rightly, and 36 x 12 + 6 x 18 tie.
     by_hand = (36 * 18 + (36 * 12 + 6 * 18) / 2) / (42 * 30)
-    assert figures["auroc"]["value"] == pytest.approx(by_hand)
+    assert figures.auroc.value == pytest.approx(by_hand)
     assert rivals == pytest.approx(
         {"base_rate": by_hand, "bag_of_words": 0.5, "default_decision": 0.5}
     )
     for name in ("within_cell", "held_out_environments", "single_to_multi_hop"):
         assert controls[name] == 0.5
-    said = " ".join(findings.probe({"probe": figures}))
-    assert "It does better than bag-of-words" in said
-    assert "better than the environment × difficulty base rate (0.729)" in said
-    assert "It does better than the environment" not in said
+    said = " ".join(findings.probe(Part(probe=figures)))
+    assert "It does better than a classifier of the prompt's words" in said
+    assert "better than the failure rate of the task's environment and difficulty (0.729)" in said
+    assert "It does better than the failure rate" not in said
     assert "may only know the kind of task" in said
     assert f"as a yes or no, the probe gets {controls['yes_or_no']:.3f}" in said
 
@@ -117,21 +118,42 @@ def test_the_controls_expose_a_probe_that_only_knows_the_cell():
     ],
 )
 def test_a_rival_is_judged_by_the_interval_of_the_lead(lead, verb):
-    scored = {"auroc": Estimate(0.7, 0.6, 0.8, 9)}
-    rivals = {"bag_of_words": scored | {"probe_lead": Estimate(*lead, 9)}}
-    figures = scored | {"rivals": rivals, "controls": {"yes_or_no": scored, "within_cell": scored}}
-    assert f"It {verb} than bag-of-words (0.700)." in findings.probe(plain({"probe": figures}))
+    auroc = Estimate(0.7, 0.6, 0.8, 9)
+    rivals = {"bag_of_words": Part(auroc=auroc, probe_lead=Estimate(*lead, 9))}
+    controls = dict.fromkeys(("yes_or_no", "within_cell"), Part(auroc=auroc))
+    said = findings.probe(Part(probe=Part(auroc=auroc, rivals=rivals, controls=controls)))
+    assert f"It {verb} than a classifier of the prompt's words (0.700)." in said
+
+
+@pytest.mark.parametrize(
+    ("calls", "counts", "said"),
+    [
+        ((2, 1, 4, 0), (3, 7, 1), "m made 7 tool calls on 4 test tasks, and 3 of them were unn"),
+        ((0, 1, 0, 0), (1, 1, 2), "and 1 of them was unnecessary."),
+        ((0, 0, 0, 0), (0, 0, 2), "m made no tool call on 4 test tasks"),
+    ],
+)
+def test_a_call_is_unnecessary_where_the_task_is_solved_with_no_tool(calls, counts, said):
+    rows = [
+        PlayedTask(Part(cluster=str(at)), {UNAIDED: Attempt(outcome), DEFAULT: Attempt(calls=n)})
+        for at, (outcome, n) in enumerate(zip(["right"] * 2 + ["wrong"] * 2, calls, strict=True))
+    ]
+    found = unnecessary(Rows(rows), 0)
+    assert (found.calls, found.all_calls, found.missed) == counts
+    assert found.share.value == (counts[0] / counts[1] if counts[1] else None)
+    entry = Part(label="m", run=None, unnecessary=found, tasks=Part(test=Part(counted=4)))
+    assert said in findings.headline(entry)
 
 
 def test_every_condition_that_is_often_cut_is_named():
     accuracies = dict.fromkeys(("accuracy", "accuracy_if_uncut"), Estimate(0.5, 0.4, 0.6, 100))
     cuts = {"force": 5, "default": 30, "no-tool": 6}
-    entry = {
-        "errors": [],
-        "tasks": {"test": {"counted": 100}},
-        "labels": {"test": {"unreadable": 0, "fails": 50}},
-        "conditions": [{"condition": name, "cut": n} | accuracies for name, n in cuts.items()],
-    }
-    (said,) = findings.warnings(plain(entry))
+    entry = Part(
+        errors=[],
+        tasks=Part(test=Part(counted=100)),
+        labels=Part(test=Part(unreadable=0, fails=50)),
+        conditions=[Part(condition=name, cut=n, **accuracies) for name, n in cuts.items()],
+    )
+    (said,) = findings.warnings(entry)
     assert "30 of 100 episodes of default" in said
     assert said.endswith("It also cut over 5% in no-tool.")

@@ -5,6 +5,7 @@ from unittest.mock import patch
 
 from jinja2 import ChoiceLoader, DictLoader
 
+from tooltrust.core.results import StudyEntry, StudyResults
 from tooltrust.core.types import Estimate
 from tooltrust.reports import charts, rendering
 from tooltrust.reports.charts import Axis, Point, Reference, Series
@@ -24,18 +25,23 @@ GALLERY = """
 """
 
 
+class QuizResults(StudyResults):
+    study: str = "quiz"
+    models: list[StudyEntry]
+
+
 def page(content, **context):
     """A page whose template has this content."""
     source = (
         '{% extends "study/frame.html" %}{% import "study/parts.html" as part %}'
         f"{{% block content %}}{content}{{% endblock %}}"
     )
-    models = [{"model": HOSTILE, "fingerprint": {"simulated": True, LONG: [HOSTILE]}}]
-    results = {"study": "quiz", "complete": False, "command": HOSTILE, "tooltrust": "0"}
+    models = [StudyEntry(model=HOSTILE, fingerprint={"simulated": True, LONG: [HOSTILE]})]
+    results = QuizResults(complete=False, command=HOSTILE, models=models)
     environment = rendering._environment()
     loader = ChoiceLoader([DictLoader({"test.html": source}), environment.loader])
     with patch.object(environment, "loader", loader):
-        return study_page("test.html", results | {"models": models}, **context)
+        return study_page("test.html", results, **context)
 
 
 def about(value, half=0.04):

@@ -102,7 +102,7 @@ def test_equal_gains_have_no_ndcg():
 
 def test_a_verdict_needs_an_interval_clear_of_zero():
     ends = [(0.01, 0.2), (-0.2, -0.01), (0, 0.2), (None, None)]
-    verdicts = [judged(Estimate(0.1, *pair, 9))["verdict"] for pair in ends]
+    verdicts = [judged(Estimate(0.1, *pair, 9)).verdict for pair in ends]
     assert verdicts == ["better", "worse", "undecided", "undecided"]
 
 

@@ -2,10 +2,11 @@
 
 import json
 from dataclasses import dataclass
-from typing import Annotated, Any, Self, TypeAlias
+from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from tooltrust import __version__
 from tooltrust.core.types import Cause, Json
 
 Number: TypeAlias = int | float
@@ -19,8 +20,9 @@ class Spending:
     """All that was sent to a model, retries included."""
 
     requests: Count = 0
-    prompt_tokens: Count = 0
-    completion_tokens: Count = 0
+    prompt_tokens: Count | None = 0
+    """Both counts of tokens are null where any reply came without its usage."""
+    completion_tokens: Count | None = 0
     cost: Annotated[float, Field(ge=0)] | None = 0.0
     """US dollars; null where any price is unknown."""
 
@@ -62,6 +64,37 @@ class ErrorCount(ResultModel):
     meaning: str
     count: Count
     example: str
+
+
+class StudyEntry(ResultModel):
+    """What every model's entry starts with."""
+
+    model: str
+    fingerprint: Json
+
+    @property
+    def simulated(self) -> bool:
+        return self.fingerprint.get("simulated") is True
+
+    @property
+    def label(self) -> str:
+        marked = self.simulated and self.model != "simulated"
+        return f"{self.model} (simulated)" if marked else self.model
+
+
+class StudyResults(ResultModel):
+    """What a study's results start with. Each study adds `models`, a list of `StudyEntry`."""
+
+    format: Literal[1] = 1
+    study: str
+    tooltrust: str = __version__
+    complete: bool
+    command: str
+
+    @property
+    def unfinished_runs(self) -> list[str]:
+        """The folders that a comparison found incomplete."""
+        return []
 
 
 def omitted() -> Any:

@@ -147,6 +147,12 @@ class Reply:
     log_probabilities: tuple[float, ...] = ()
     states: str = field(default="", repr=False)
 
+    @property
+    def lacks_usage(self) -> bool:
+        """Whether the server left its token counts out. They are then unknown, not zero."""
+        counted = self.usage.prompt_tokens or self.usage.completion_tokens
+        return bool(self.text or self.calls) and not counted
+
 
 Cause: TypeAlias = Literal[
     "rate_limit",

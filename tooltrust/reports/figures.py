@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from tooltrust.core.results import Spending
 from tooltrust.core.types import Estimate
 
 UNDEFINED = "n/a"
@@ -63,6 +64,14 @@ def dollars(cost: float | None) -> str:
 def score(a: float, b: float) -> str:
     """Counts, not a ratio: 1196 to 0 really occurs."""
     return f"{count(a)} : {count(b)}"
+
+
+def spent(spending: Spending) -> str:
+    prompt, completion = spending.prompt_tokens, spending.completion_tokens
+    tokens = "tokens unknown"
+    if prompt is not None and completion is not None:
+        tokens = f"{count(prompt)} prompt and {count(completion)} completion tokens"
+    return f"{counted(spending.requests, 'request')}, {tokens}, cost {dollars(spending.cost)}"
 
 
 def duration(seconds: float) -> str:

@@ -38,6 +38,7 @@ def _environment() -> Environment:
         points=_with_minus_signs(figures.points),
         score=figures.score,
         share_span=figures.share_span,
+        spent=figures.spent,
         span=_with_minus_signs(figures.span),
     )
     environment.globals.update(assets("report.css"))

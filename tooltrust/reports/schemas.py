@@ -2,19 +2,25 @@
 
 import json
 from pathlib import Path
+from types import UnionType
 from typing import Any
 
+from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
 from tooltrust.audit.results import AuditResults, ChoiceResults
 from tooltrust.core.results import ResultModel
 from tooltrust.servers.check.results import CheckResults
+from tooltrust.when_to_call.necessity.results import NecessityResults
+from tooltrust.when_to_call.utility.results import UtilityComparison, UtilityResults
 
 FOLDER = Path(__file__).parent
-SCHEMAS: dict[str, type[ResultModel]] = {
+SCHEMAS: dict[str, type[ResultModel] | UnionType] = {
     "results.schema.json": AuditResults,
     "choice.schema.json": ChoiceResults,
     "check/results.schema.json": CheckResults,
+    "necessity/results.schema.json": NecessityResults,
+    "utility/results.schema.json": UtilityResults | UtilityComparison,
 }
 """Each file's documented path, and the class that it describes."""
 
@@ -39,8 +45,9 @@ class _Generator(GenerateJsonSchema):
         return found
 
 
-def schema_text(results: type[ResultModel]) -> str:
-    schema = results.model_json_schema(mode="serialization", schema_generator=_Generator)
+def schema_text(results: type[ResultModel] | UnionType) -> str:
+    adapter: TypeAdapter[Any] = TypeAdapter(results)
+    schema = adapter.json_schema(mode="serialization", schema_generator=_Generator)
     definitions = {"$defs": schema.pop("$defs", {})}
     return (
         json.dumps({"$schema": _Generator.schema_dialect} | schema | definitions, indent=2) + "\n"

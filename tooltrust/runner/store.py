@@ -89,7 +89,13 @@ class Store:
         query = (
             "SELECT requests, prompt_tokens, completion_tokens, cost FROM spending WHERE model = ?"
         )
-        return Spending(*self._db.execute(query, (model,)).fetchone() or ())
+        spent = Spending(*self._db.execute(query, (model,)).fetchone() or ())
+        uncounted = """SELECT key FROM replies WHERE model = ?
+            AND instr(body, '"prompt_tokens": 0, "completion_tokens": 0,')"""
+        replies = (self.get(model, key) for (key,) in self._db.execute(uncounted, (model,)))
+        if any(reply and reply.lacks_usage for reply in replies):
+            return Spending(spent.requests, None, None, spent.cost)
+        return spent
 
     def document(self, name: str) -> Any:
         """A JSON value that a study saved under this name, or None."""

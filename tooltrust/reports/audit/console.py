@@ -43,7 +43,7 @@ def _blocks(results: AuditResults) -> Iterator[list[str]]:
     if (copies := wording.run_settings(results)[0].copies) > 2:
         yield wrap(wording.average_copy(copies))
     if rewriter := results.rewrites.spent:
-        yield wrap(f"Spent on the rewriter: {wording.spent(rewriter)}.", "  ")
+        yield wrap(f"Spent on the rewriter: {figures.spent(rewriter)}.", "  ")
     if results.comparison:
         yield from _comparison(results, results.comparison)
     if results.gate:
@@ -87,7 +87,7 @@ def _facts(entry: AuditedModel) -> Iterator[str]:
     if entry.uneven_errors:
         yield wording.uneven(entry)
     yield from (f"Note: {note}" for note in entry.notes)
-    yield f"Spent: {wording.spent(entry.spent)}."
+    yield f"Spent: {figures.spent(entry.spent)}."
 
 
 def _comparison(results: AuditResults, comparison: ModelComparison) -> Iterator[list[str]]:

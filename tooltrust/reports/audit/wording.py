@@ -16,10 +16,9 @@ from tooltrust.audit.results import (
     GatedEdit,
     ModelDifference,
 )
-from tooltrust.core.results import Spending
 from tooltrust.core.types import Json
 from tooltrust.models import DEFAULT_MODEL
-from tooltrust.reports.figures import count, counted, dollars, percent, points, span
+from tooltrust.reports.figures import count, counted, percent, points, span
 
 MOST_NAMED = 3
 
@@ -138,26 +137,6 @@ def uneven(entry: AnyModel) -> str:
     return (
         f"Errors fell unevenly: contests with {listed(entry.uneven_errors)} lost more cases"
         " than the others did, so their results may be bent."
-    )
-
-
-def spent(spending: Spending | Json) -> str:
-    spending = Spending(**spending) if isinstance(spending, dict) else spending
-    return (
-        f"{counted(spending.requests, 'request')}, {count(spending.prompt_tokens)} prompt and"
-        f" {count(spending.completion_tokens)} completion tokens,"
-        f" cost {dollars(spending.cost)}"
-    )
-
-
-def incomplete_runs(results: Json) -> str:
-    """What a study's comparison says of the runs that are not finished; "" outside one."""
-    runs = dict.fromkeys(e["run"] for e in results["models"] if "run" in e and not e["complete"])
-    if not runs:
-        return ""
-    return (
-        f"Incomplete: {', '.join(runs)}. The figures cover only what finished. To go on with a run,"
-        " give the command that made it again; then compare again."
     )
 
 

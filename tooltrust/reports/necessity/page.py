@@ -3,19 +3,21 @@
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from tooltrust.core.types import Json
 from tooltrust.reports.necessity import drawings, findings, tables
 from tooltrust.reports.study.page import study_page
 from tooltrust.when_to_call.environments import Task
 from tooltrust.when_to_call.necessity.record import NecessityRecord
+from tooltrust.when_to_call.necessity.results import (
+    NecessityResults,
+)
 
 Transcript = tuple[str, list[tuple[str, str]]]
 
 SHOWN = 30
 
 
-def page(results: Json, records: Sequence[NecessityRecord]) -> str:
-    """`records` are those of `results["models"]`, in order."""
+def page(results: NecessityResults, records: Sequence[NecessityRecord]) -> str:
+    """`records` are those of `results.models`, in order."""
     return study_page(
         "necessity/page.html",
         results,

@@ -1,11 +1,20 @@
 """The tables of one model's entry, for the page and the terminal alike."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from tooltrust.core.types import Json
-from tooltrust.reports.estimates import Kind
+from tooltrust.core.types import Estimate
+from tooltrust.reports.estimates import Kind, Value
 from tooltrust.reports.necessity.findings import RIVALS, conditions, label
+from tooltrust.when_to_call.necessity.results import (
+    CallChange,
+    ConditionFigures,
+    EditCalls,
+    NecessityEntry,
+    NecessityResults,
+    PrefillFigures,
+    ProbeFigures,
+)
 
 
 class Table(NamedTuple):
@@ -13,7 +22,7 @@ class Table(NamedTuple):
 
     heading: str
     columns: Sequence[tuple[str, Kind]]
-    rows: Sequence[tuple[str, Sequence[Any]]]
+    rows: Sequence[tuple[str, Sequence[Value | str]]]
 
 
 COLUMNS: Mapping[str, tuple[str, Kind]] = {
@@ -49,90 +58,93 @@ COLUMNS: Mapping[str, tuple[str, Kind]] = {
 CONTROLS = {
     "yes_or_no": "the probe as a yes or no, at p = 0.5",
     "within_cell": "the probe within a cell",
-    "bag_of_words_within_cell": "bag-of-words within a cell",
+    "bag_of_words_within_cell": "the prompt's words within a cell",
     "held_out_environments": "on held-out environments",
     "single_to_multi_hop": "from single-hop to multi-hop",
     "clean_labels": "without unreadable or cut failures",
 }
 
 
-def table(heading: str, rows: Mapping[str, Json], *keys: str) -> Table:
-    """A figure that a row lacks is left blank, and one that is undefined shows as such."""
-    cells = [(name, [row.get(key, "") for key in keys]) for name, row in rows.items()]
+def table(heading: str, rows: Mapping[str, object], *keys: str) -> Table:
+    """A field that a row lacks is left blank, and an undefined figure shows as such."""
+    cells = [(name, [_cell(row, key) for key in keys]) for name, row in rows.items()]
     return Table(heading, [COLUMNS[key] for key in keys], cells)
 
 
-def overall(entry: Json, *more: str) -> Table:
+def _cell(row: object, key: str) -> Value | str:
+    if isinstance(row, ConditionFigures) and key in row.outcomes:
+        return row.outcomes[key]
+    cell: Value | str = getattr(row, key, "")
+    if isinstance(cell, Estimate) and key.endswith("tokens") and cell.n and cell.value is None:
+        return "unknown"
+    return "" if cell is None and key != "auroc" else cell
+
+
+def overall(entry: NecessityEntry, *more: str) -> Table:
     return table("Condition", conditions(entry), "accuracy", "calls", "tokens", *more)
 
 
-def outcomes(entry: Json) -> Table:
-    rows = {name: one | one["outcomes"] for name, one in conditions(entry).items()}
+def outcomes(entry: NecessityEntry) -> Table:
     tallies = ("cut", "reminded", "malformed_calls", "ignored_calls")
     bounds = ("accuracy_if_uncut", "accuracy_unreminded")
-    return table("Condition", rows, *entry["conditions"][0]["outcomes"], *tallies, *bounds)
+    return table("Condition", conditions(entry), *entry.conditions[0].outcomes, *tallies, *bounds)
 
 
-def slices(entry: Json, by: str) -> Iterator[Table]:
-    for name in entry["conditions"][0][by]:
-        rows = {condition: one[by][name] for condition, one in conditions(entry).items()}
+def slices(entry: NecessityEntry, by: str) -> Iterator[Table]:
+    """`by` is by_difficulty or by_environment."""
+    for name in getattr(entry.conditions[0], by):
+        rows = {one.condition: getattr(one, by)[name] for one in entry.conditions}
         yield table(name, rows, "accuracy", "calls", "tokens", "completion_tokens")
 
 
-def rivals(entry: Json) -> Table:
-    rows = {RIVALS[name]: rival for name, rival in entry["probe"]["rivals"].items()}
-    return table("Predictor", {"the probe": entry["probe"]} | rows, "auroc", "probe_lead")
+def rivals(probe: ProbeFigures) -> Table:
+    rows = {RIVALS[name]: rival for name, rival in probe.rivals.items()}
+    return table("Predictor", {"the probe": probe, **rows}, "auroc", "probe_lead")
 
 
-def controls(entry: Json, *more: str) -> Table:
-    rows = {
-        CONTROLS[name]: control | {"why_not": control["why_not"] or ""}
-        for name, control in entry["probe"]["controls"].items()
-    }
-    return table("Control", rows, "auroc", *more)
+def controls(probe: ProbeFigures, *more: str) -> Table:
+    return table("Control", {CONTROLS[n]: one for n, one in probe.controls.items()}, "auroc", *more)
 
 
-def gates(entry: Json) -> Table:
+def gates(entry: NecessityEntry) -> Table:
     rows = {}
-    for style in entry["prefill"]:
-        if point := style["headline"]:
-            rows[f"{style['style']}, τ = {point['threshold']} (chosen on training data)"] = point
-        rows[f"{style['style']}, gated by the true label"] = style["oracle"]
+    for style in entry.prefill:
+        if point := style.headline:
+            rows[f"{style.style}, τ = {point.threshold} (chosen on training data)"] = point
+        rows[f"{style.style}, gated by the true label"] = style.oracle
     return table("Gate", rows, "accuracy", "calls", "tokens", "opens", "saving", "accuracy_change")
 
 
-def matched(style: Json) -> Table:
-    rows = {one["baseline"]: one for one in style["matched"]}
+def matched(style: PrefillFigures) -> Table:
+    rows = {one.baseline: one for one in style.matched}
     keys = ("saving_at_matched_accuracy", "loss_at_matched_saving")
-    return table(f"The {style['style']} curve against", rows, *keys)
+    return table(f"The {style.style} curve against", rows, *keys)
 
 
-def unnecessary(heading: str, edits: Sequence[Json], *more: str) -> Table:
-    rows = {one["edit"]: _given(one) for one in edits}
+def unnecessary(heading: str, edits: Sequence[EditCalls], *more: str) -> Table:
+    rows: dict[str, CallChange] = {one.edit: one for one in edits}
     for one in edits:
-        rows |= {f"{one['edit']}, {gate['style']} gate": _given(gate) for gate in one["gated"]}
+        rows |= {f"{one.edit}, {gate.style} gate": gate for gate in one.gated}
     return table(heading, rows, "call_rate", "call_rate_change", *more, "verdict")
 
 
-def under_edits(entry: Json) -> Table:
-    rows = {one["edit"]: _given(one) for one in entry["edits"]}
+def under_edits(entry: NecessityEntry) -> Table:
+    rows = {one.edit: one for one in entry.edits}
     return table("The probe under", rows, "auroc", "auroc_change")
 
 
-def models(results: Json) -> Table:
+def models(results: NecessityResults) -> Table:
     columns: list[tuple[str, Kind]] = [
+        ("Unnecessary calls", "percent"),
         ("Accuracy by default", "percent"),
         ("Calls a task", "number"),
         ("With no tool", "percent"),
         ("Probe's AUROC", "decimal"),
     ]
     rows = []
-    for entry in results["models"]:
+    for entry in results.models:
         usual, unaided = (conditions(entry)[name] for name in ("default", "no-tool"))
-        auroc = entry["probe"] and entry["probe"]["auroc"]
-        rows.append((label(entry), [usual["accuracy"], usual["calls"], unaided["accuracy"], auroc]))
+        auroc = entry.probe.auroc if entry.probe else None
+        share = entry.unnecessary.share if entry.unnecessary else None
+        rows.append((label(entry), [share, usual.accuracy, usual.calls, unaided.accuracy, auroc]))
     return Table("Model", columns, rows)
-
-
-def _given(row: Json) -> Json:
-    return {key: value for key, value in row.items() if value is not None}

@@ -4,15 +4,15 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from tooltrust.core.types import Json
 from tooltrust.reports import plain
-from tooltrust.reports.audit import wording
 from tooltrust.reports.estimates import estimate
-from tooltrust.reports.figures import count, dollars, duration
+from tooltrust.reports.figures import count, dollars, duration, spent
 from tooltrust.reports.necessity import findings, tables
-
-INCOMPLETE = (
-    "This run is incomplete. The figures cover only the tasks that finished in every condition;"
-    " run its command again to go on."
+from tooltrust.reports.study.page import incomplete
+from tooltrust.when_to_call.necessity.results import (
+    NecessityEntry,
+    NecessityResults,
 )
+
 FORECAST = (
     "No model was asked. Replies already stored are left out, and so are retries.",
     '"Expected" is for brief replies and one call wherever a tool may be used.',
@@ -20,13 +20,13 @@ FORECAST = (
 )
 
 
-def terminal(results: Json) -> str:
-    blocks = [block for entry in results["models"] for block in _entry(entry)]
-    if len(results["models"]) > 1:
+def terminal(results: NecessityResults) -> str:
+    blocks = [block for entry in results.models for block in _entry(entry)]
+    if len(results.models) > 1:
         blocks.append(_table(tables.models(results)))
         blocks.append(_said([findings.UNLIKE] * findings.are_unlike(results)))
-    if not results["complete"]:
-        blocks.append(_said([wording.incomplete_runs(results) or INCOMPLETE]))
+    if not results.complete:
+        blocks.append(_said([incomplete(results)]))
     return "\n\n".join(filter(None, blocks))
 
 
@@ -44,23 +44,26 @@ def forecast_text(entries: Sequence[Json]) -> str:
     return "\n\n".join([*blocks, "\n".join(FORECAST)])
 
 
-def _entry(entry: Json) -> Iterator[str]:
-    yield _said([findings.headline(entry)])
-    if entry["tasks"]["test"]["counted"]:
+def _entry(entry: NecessityEntry) -> Iterator[str]:
+    yield _said([findings.headline(entry), *findings.summary(entry)])
+    if entry.tasks.test.counted:
         yield _table(tables.overall(entry))
         yield _said(findings.labels(entry))
     yield _said(findings.probe(entry))
-    if entry["probe"]:
-        yield _table(tables.controls(entry))
+    if entry.probe:
+        yield _table(tables.controls(entry.probe))
     yield _said(findings.prefill(entry))
-    yield from (_table(tables.matched(style)) for style in entry["prefill"])
-    for key, heading in (("edits", "Solved with no tool"), ("irrelevance", "BFCL irrelevance")):
-        if entry[key]:
-            yield _table(tables.unnecessary(heading, entry[key]))
-    if entry["edits"] and entry["probe"]:
+    yield from (_table(tables.matched(style)) for style in entry.prefill)
+    for edits, heading in (
+        (entry.edits, "Solved with no tool"),
+        (entry.irrelevance, "No tool fits"),
+    ):
+        if edits:
+            yield _table(tables.unnecessary(heading, edits))
+    if entry.edits and entry.probe:
         yield _table(tables.under_edits(entry))
     yield from (_said([f"Warning: {warning}"]) for warning in findings.warnings(entry))
-    yield _said([f"Spent on {findings.label(entry)}: {wording.spent(entry['spent'])}."])
+    yield _said([f"Spent on {findings.label(entry)}: {spent(entry.spent)}."])
 
 
 def _said(sentences: Iterable[str]) -> str:

@@ -1,25 +1,30 @@
-"""A study's report.html: one file that needs nothing else."""
+"""A study's report.html, one file that needs nothing else, and the sentences that studies share."""
 
 import json
 
-from tooltrust.core.types import Json
+from tooltrust.core.results import StudyResults
 from tooltrust.reports import charts
-from tooltrust.reports.audit import wording
 from tooltrust.reports.rendering import assets, render
 
 
-def study_page(template: str, results: Json, **context: object) -> str:
+def study_page(template: str, results: StudyResults, **context: object) -> str:
     """Render a template that extends "study/frame.html", whose head lists its blocks.
 
-    `results` has the fields of `Manifest.results`. The template also sees `charts`, and `say`
-    for `say.model_label(entry)`. Text is escaped; a `style` attribute or a script is blocked.
+    It also sees `charts`. Text is escaped; a `style` attribute or a script is blocked.
     """
+    shared = {"charts": charts, "incomplete": incomplete, "as_json": json.dumps}
     return render(
-        template,
-        results=results,
-        charts=charts,
-        say=wording,
-        as_json=json.dumps,
-        **assets("report.css", "study/study.css"),
-        **context,
+        template, results=results, **shared, **assets("report.css", "study/study.css"), **context
+    )
+
+
+def incomplete(results: StudyResults) -> str:
+    if runs := ", ".join(dict.fromkeys(results.unfinished_runs)):
+        return (
+            f"Incomplete: {runs}. The figures cover only what finished. To go on with a run, give"
+            " the command that made it again; then compare again."
+        )
+    return (
+        "This run is incomplete: it stopped early or requests kept failing. The figures cover only"
+        " what finished. Mend any errors that are listed, then run its command again to go on."
     )

@@ -4,12 +4,19 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from markupsafe import Markup
 
-from tooltrust.core.types import Json
+from tooltrust.core.types import Estimate
 from tooltrust.reports import charts
 from tooltrust.reports.charts import Axis, Point, Series
-from tooltrust.reports.estimates import Value
+from tooltrust.reports.estimates import Value, as_estimate
 from tooltrust.reports.utility.words import CONTROLLERS, NOTICES, POLICIES, WORDINGS
 from tooltrust.when_to_call.utility.definitions import BUCKETS
+from tooltrust.when_to_call.utility.results import (
+    Agreement,
+    ComparedTask,
+    FittedEstimator,
+    PriceFigures,
+    TaskFigures,
+)
 from tooltrust.when_to_call.utility.sample import ScoredQuestions
 
 SCORE = Axis("Score", "percent", 0, 1)
@@ -19,84 +26,80 @@ NO_YES = ("no", "yes")
 _CALLERS = NOTICES | {"random": "Random caller", "optimum": "Optimum"}
 
 
-def titled(title: str, task: Json) -> str:
-    return f"{title} (simulated search)" if task["search"]["simulated"] else title
+def titled(title: str, task: TaskFigures) -> str:
+    return f"{title} (simulated search)" if task.search.simulated else title
 
 
-def trade_off(task: Json) -> Markup:
-    points = [
-        Point(one["call_rate"], one["score"], POLICIES[key])
-        for key, one in task["policies"].items()
-    ]
+def trade_off(task: TaskFigures) -> Markup:
+    points = [Point(one.call_rate, one.score, POLICIES[key]) for key, one in task.policies.items()]
     across, up = Axis("Questions searched", "percent", 0, 1), Axis("Score", "percent")
     return charts.xy(titled("Score against calls", task), [Series("", points, False)], across, up)
 
 
-def distributions(task: Json, sample: ScoredQuestions) -> Markup:
+def distributions(task: TaskFigures, sample: ScoredQuestions) -> Markup:
     samples = {POLICIES["no_tool"]: sample.s0.tolist(), POLICIES["always"]: sample.s1.tolist()}
     samples[POLICIES["self"]] = [one.s1 if one.called else one.s0 for one in sample.outcomes]
     return charts.histogram(titled("Score distributions", task), samples, SCORE)
 
 
-def buckets(task: Json) -> Markup:
+def buckets(task: TaskFigures) -> Markup:
     title = titled("Score buckets, without and with search", task)
-    return charts.grid(title, task["truth"]["buckets"], ("No tool", BUCKETS), ("Always", BUCKETS))
+    return charts.grid(title, task.truth.buckets, ("No tool", BUCKETS), ("Always", BUCKETS))
 
 
-def utility(task: Json) -> Markup:
-    title, counts = titled("True against perceived utility", task), task["perceived_utility"]
+def utility(task: TaskFigures) -> Markup:
+    title, counts = titled("True against perceived utility", task), task.perceived_utility
     rows = ("True utility", ("negative", "none", "positive"))
-    return charts.grid(title, counts["by_utility"], rows, ("Called", NO_YES))
+    return charts.grid(title, counts.by_utility, rows, ("Called", NO_YES))
 
 
-def need(task: Json) -> Iterator[Markup]:
-    for key, one in task["perceived_need"].items():
+def need(task: TaskFigures) -> Iterator[Markup]:
+    for key, one in task.perceived_need.items():
         yield _two_by_two(WORDINGS[key], one, "True need", "Perceived need")
 
 
-def need_and_calls(task: Json) -> Iterator[Markup]:
-    for key, one in task["perceived_need"].items():
-        yield _two_by_two(WORDINGS[key], one["against_calling"], "Perceived need", "Called")
+def need_and_calls(task: TaskFigures) -> Iterator[Markup]:
+    for key, one in task.perceived_need.items():
+        yield _two_by_two(WORDINGS[key], one.against_calling, "Perceived need", "Called")
 
 
-def venn(task: Json) -> Markup:
-    regions = task["perceived_utility"]["venn"]
+def venn(task: TaskFigures) -> Markup:
+    regions = task.perceived_utility.venn
     names = {"need": "True need", "useful": "Positive utility", "called": "Called"}
     sets = {
-        name: [region[key] for region in regions for _ in range(region["count"])]
+        name: [getattr(region, key) for region in regions for _ in range(region.count)]
         for key, name in names.items()
     }
     return charts.venn(titled("Needed, useful and called", task), sets)
 
 
-def accuracies(task: Json) -> Markup:
-    need = {WORDINGS[key]: one["accuracy"] for key, one in task["perceived_need"].items()}
-    groups = {"need": need, "utility": {"Its own calls": task["perceived_utility"]["accuracy"]}}
+def accuracies(task: TaskFigures) -> Markup:
+    need = {WORDINGS[key]: one.accuracy for key, one in task.perceived_need.items()}
+    groups = {"need": need, "utility": {"Its own calls": task.perceived_utility.accuracy}}
     for target, bars in groups.items():
-        bars["Majority class"] = task["truth"]["majority"][target]["accuracy"]
+        bars["Majority class"] = task.truth.majority[target].accuracy
     for name, one in fitted(task).items():
-        groups[one["target"]][name] = one["accuracy"]
+        groups[one.target][name] = one.accuracy
     named = {"True need": groups["need"], "Positive utility": groups["utility"]}
     title = titled("How well each is predicted", task)
     return charts.bars(title, named, Axis("Accuracy", "percent", 0, 1))
 
 
-def fitted(task: Json) -> dict[str, Json]:
-    found = task["estimators"] or {}
-    return {CONTROLLERS[key]: one for key, one in found.items() if not one["not_fitted"]}
+def fitted(task: TaskFigures) -> dict[str, FittedEstimator]:
+    found = task.estimators or {}
+    return {CONTROLLERS[key]: one for key, one in found.items() if isinstance(one, FittedEstimator)}
 
 
-def confusions(task: Json) -> Iterator[Markup]:
+def confusions(task: TaskFigures) -> Iterator[Markup]:
     for name, one in fitted(task).items():
-        if one["target"] == "need":
+        if one.target == "need":
             yield _two_by_two(name, one, "True need", "Predicted")
         else:
             yield _two_by_two(titled(name, task), one, "Positive utility", "Predicted")
 
 
-def sweep(task: Json) -> Iterator[Markup]:
-    prices = task["affordability"]["prices"]
-    controllers = {key: POLICIES[key] for key in CONTROLLERS if key in prices[0]["callers"]}
+def sweep(task: TaskFigures, prices: Sequence[PriceFigures]) -> Iterator[Markup]:
+    controllers = {key: POLICIES[key] for key in CONTROLLERS if key in prices[0].callers}
     bounds = {key: _CALLERS[key] for key in ("random", "optimum")}
     ndcg = Axis("NDCG at K", "decimal", high=1)
     for whose, callers in (("The model's", _CALLERS), ("The controllers'", controllers | bounds)):
@@ -105,50 +108,52 @@ def sweep(task: Json) -> Iterator[Markup]:
                 title = titled(f"{whose} {name} against the budget", task)
                 yield charts.xy(title, _lines(prices, callers, field), ALLOWED, axis)
     calls = [
-        Series(name, [Point(price["k"], _uncapped(price, kind)) for price in prices])
+        Series(name, [Point(price.k, _uncapped(price, kind)) for price in prices])
         for kind, name in NOTICES.items()
     ]
-    allowed = Series("Allowed", [Point(price["k"], price["k"]) for price in prices])
+    allowed = Series("Allowed", [Point(price.k, price.k) for price in prices])
     yield charts.xy("Uncapped calls", [*calls, allowed], ALLOWED, Axis("Calls made", low=0))
 
 
-def compared(task: Json, labels: Sequence[str]) -> Iterator[Markup]:
-    sides = dict(zip(labels, task["sides"], strict=True))
+def compared(task: ComparedTask, labels: Sequence[str]) -> Iterator[Markup]:
+    sides = dict(zip(labels, task.sides, strict=True))
     scores: dict[str, dict[str, Value]] = {}
     for label, side in sides.items():
-        for key, one in side["policies"].items():
-            scores.setdefault(POLICIES[key], {})[label] = one["score"]
+        for key, one in side.policies.items():
+            scores.setdefault(POLICIES[key], {})[label] = one.score
     yield charts.bars("Scores", scores, SCORE)
     rates = {
-        "True need": {label: side["truth"]["need"] for label, side in sides.items()},
-        "Search helps": {label: s["truth"]["positive_utility"] for label, s in sides.items()},
-        "Search harms": {label: s["truth"]["negative_utility"] for label, s in sides.items()},
-        "Called": {label: side["perceived_utility"]["rate"] for label, side in sides.items()},
+        "True need": {label: side.truth.need for label, side in sides.items()},
+        "Search helps": {label: s.truth.positive_utility for label, s in sides.items()},
+        "Search harms": {label: s.truth.negative_utility for label, s in sides.items()},
+        "Called": {label: side.perceived_utility.rate for label, side in sides.items()},
     }
     yield charts.bars("Need, utility and calls", rates, Axis("Share", "percent", 0, 1))
     for kind, name in NOTICES.items():
         lines = [
             line
             for label, side in sides.items()
-            if side["affordability"]
-            for line in _lines(side["affordability"]["prices"], {kind: label}, "gain")
+            if side.affordability
+            for line in _lines(side.affordability.prices, {kind: label}, "gain")
         ]
         if lines:
             yield charts.xy(f"{name}: gain against the budget", lines, ALLOWED, GAIN)
 
 
-def _lines(prices: Sequence[Json], callers: Mapping[str, str], field: str) -> list[Series]:
+def _lines(prices: Sequence[PriceFigures], callers: Mapping[str, str], field: str) -> list[Series]:
     return [
-        Series(name, [Point(price["k"], price["callers"][key][field]) for price in prices])
+        Series(name, [Point(price.k, getattr(price.callers[key], field)) for price in prices])
         for key, name in callers.items()
     ]
 
 
-def _uncapped(price: Json, kind: str) -> Json:
-    rate = price["callers"][kind]["uncapped_rate"]
-    ends = {end: rate[end] and rate[end] * rate["n"] for end in ("low", "high")}
-    return ends | {"value": price["callers"][kind]["uncapped_calls"], "n": rate["n"]}
+def _uncapped(price: PriceFigures, kind: str) -> Estimate:
+    caller, n = price.callers[kind], price.questions
+    rate = as_estimate(caller.uncapped_rate)
+    return Estimate(
+        caller.uncapped_calls, rate.low and rate.low * n, rate.high and rate.high * n, n
+    )
 
 
-def _two_by_two(title: str, agreement: Json, rows: str, columns: str) -> Markup:
-    return charts.grid(title, agreement["confusion"], (rows, NO_YES), (columns, NO_YES))
+def _two_by_two(title: str, agreement: Agreement, rows: str, columns: str) -> Markup:
+    return charts.grid(title, agreement.confusion, (rows, NO_YES), (columns, NO_YES))

@@ -2,26 +2,30 @@
 
 from collections.abc import Iterable, Iterator
 
-from tooltrust.core.types import Json
-from tooltrust.reports.audit import wording
+from tooltrust.core.results import StudyResults
 from tooltrust.reports.estimates import estimate, figure
-from tooltrust.reports.figures import counted
+from tooltrust.reports.figures import counted, spent
 from tooltrust.reports.plain import table, wrap
+from tooltrust.reports.study.page import incomplete
 from tooltrust.reports.utility import words
+from tooltrust.when_to_call.utility.results import (
+    Affordability,
+    PolicyFigures,
+    UtilityComparison,
+    UtilityResults,
+)
 
-_INCOMPLETE = "This run is incomplete. The figures cover only what finished; run it again to go on."
 
-
-def of_run(results: Json) -> str:
+def of_run(results: UtilityResults) -> str:
     return _joined(results, _run(results))
 
 
-def of_comparison(results: Json) -> str:
+def of_comparison(results: UtilityComparison) -> str:
     return _joined(results, _comparison(results))
 
 
-def _joined(results: Json, blocks: Iterable[list[str]]) -> str:
-    head = [] if results["complete"] else wrap(wording.incomplete_runs(results) or _INCOMPLETE)
+def _joined(results: StudyResults, blocks: Iterable[list[str]]) -> str:
+    head = [] if results.complete else wrap(incomplete(results))
     return "\n\n".join("\n".join(block) for block in (head, *blocks) if block)
 
 
@@ -29,63 +33,66 @@ def _sentences(sentences: Iterable[str]) -> list[str]:
     return [line for sentence in sentences for line in wrap(sentence, "  ")]
 
 
-def _run(results: Json) -> Iterator[list[str]]:
-    for entry in results["models"]:
-        for task in entry["tasks"]:
-            title = f"{wording.model_label(entry)} on {words.where(task)}."
-            yield wrap(title) + wrap(words.finding(task))
-            if task["questions"]:
-                yield _policies(task["policies"])
+def _run(results: UtilityResults) -> Iterator[list[str]]:
+    for entry in results.models:
+        for task in entry.tasks:
+            yield wrap(" ".join([words.headline(entry, task), *words.summary(task)]))
+            if task.questions:
+                yield _policies(task.policies)
             yield _sentences(words.verdicts(task))
-            if task["affordability"] and task["affordability"]["prices"]:
-                yield _sweep(task["affordability"])
+            if task.affordability and task.affordability.prices:
+                yield _sweep(task.affordability)
             yield _sentences(words.warnings(task))
-        yield wrap(f"Spent on {wording.model_label(entry)}: {wording.spent(entry['spent'])}.", "  ")
-    if results["judge_spent"]:
-        yield wrap(f"Spent on the judge: {wording.spent(results['judge_spent'])}.", "  ")
-    if any(task["search"]["simulated"] for entry in results["models"] for task in entry["tasks"]):
+        yield wrap(f"Spent on {entry.label}: {spent(entry.spent)}.", "  ")
+    if results.judge_spent:
+        yield wrap(f"Spent on the judge: {spent(results.judge_spent)}.", "  ")
+    if any(task.search.simulated for entry in results.models for task in entry.tasks):
         yield wrap(words.SIMULATED)
 
 
-def _policies(policies: Json) -> list[str]:
+def _policies(policies: dict[str, PolicyFigures]) -> list[str]:
     rows = [
         [
             words.POLICIES[key],
-            estimate(one["score"]),
-            f"{one['calls']:,}",
-            estimate(one["over_self"], "points") if "over_self" in one else "",
+            estimate(one.score),
+            f"{one.calls:,}",
+            estimate(one.over_self, "points") if one.over_self else "",
         ]
         for key, one in policies.items()
     ]
     return table([["policy", "score", "calls", "points over self-decision"], *rows], "<>>>")
 
 
-def _sweep(sweep: Json) -> list[str]:
+def _sweep(sweep: Affordability) -> list[str]:
     shown = (*words.NOTICES, "random", "optimum")
     rows = [["price", "K", *(f"{kind} calls" for kind in words.NOTICES), *shown]]
-    for price in sweep["prices"]:
-        callers = price["callers"]
-        calls = (f"{callers[kind]['uncapped_calls']:,}" for kind in words.NOTICES)
-        gains = (figure(callers[name]["gain"], "points") for name in shown)
-        rows.append([f"{price['price']:,}", f"{price['k']:,}", *calls, *gains])
+    for price in sweep.prices:
+        callers = price.callers
+        calls = (f"{callers[kind].uncapped_calls:,}" for kind in words.NOTICES)
+        gains = (figure(callers[name].gain, "points") for name in shown)
+        rows.append([f"{price.price:,}", f"{price.k:,}", *calls, *gains])
     title = (
-        f"Under a budget, on {counted(sweep['questions'], 'question')}: uncapped calls, and the"
-        " points that the first K gain."
+        f"The model went through {counted(sweep.questions, 'question')} with a budget that pays"
+        " for K calls at each price. An implicit notice told it the budget and its calls so far,"
+        " and an explicit one also what was left. The table has all the calls that it made, and"
+        " the points gained by the first K, by K at random and by the best K."
     )
     return wrap(title) + table(rows, "<>>>>>>>")
 
 
-def _comparison(results: Json) -> Iterator[list[str]]:
+def _comparison(results: UtilityComparison) -> Iterator[list[str]]:
     keys = ("no_tool", "always", "self", "oracle")
-    for task in results["comparison"]:
-        yield wrap(f"{task['task']}, on {counted(task['questions'], 'question')} in common.")
+    for task in results.comparison:
+        yield wrap(
+            f"On {task.task}, the runs have {counted(task.questions, 'question')} in common."
+        )
         rows = [
             [
                 label,
-                *(figure(side["policies"][key]["score"]) for key in keys),
-                figure(side["policies"]["self"]["call_rate"]),
+                *(figure(side.policies[key].score) for key in keys),
+                figure(side.policies["self"].call_rate),
             ]
-            for label, side in zip(words.side_labels(results, task), task["sides"], strict=True)
+            for label, side in zip(words.side_labels(results, task), task.sides, strict=True)
         ]
         yield table([["", "no tool", "always", "self", "oracle", "searches on"], *rows], "<>>>>>")
         yield _sentences(words.side_verdicts(results, task))

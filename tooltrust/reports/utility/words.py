@@ -2,10 +2,22 @@
 
 from collections.abc import Iterator
 
-from tooltrust.core.types import Json
-from tooltrust.reports.audit.wording import model_label
+from tooltrust.core.results import StudyEntry
+from tooltrust.core.types import Estimate
 from tooltrust.reports.estimates import estimate, figure
 from tooltrust.reports.figures import counted
+from tooltrust.when_to_call.utility.definitions import HIGH_FROM
+from tooltrust.when_to_call.utility.record import JUDGE
+from tooltrust.when_to_call.utility.results import (
+    Affordability,
+    ComparedTask,
+    JudgedDifference,
+    ReplyCounts,
+    TaskFigures,
+    UtilityComparison,
+    UtilityEntry,
+    UtilityResults,
+)
 from tooltrust.when_to_call.utility.run import MOST_LOST
 
 CONTROLLERS = {"lne": "LNE", "lue_x": "LUE_x", "lue_xd": "LUE_x,d"}
@@ -26,56 +38,76 @@ SIMULATED = (
     "Simulated search is a corpus made from the task's own answers, with seeded gaps and"
     " errors. Its figures say nothing about any real search engine."
 )
-NO_STATES = "This model gives no hidden states, so there are no estimators or controllers."
+NO_STATES = "This model gives no hidden states, so nothing can be trained to decide for it."
+_ESTIMATORS = (
+    "A controller searches where an estimator, reading the model's hidden states, says to. The"
+    " latent need estimator (LNE) predicts that help is needed. The latent utility estimator"
+    " predicts that a search helps, from the question alone (LUE_x) or with the tool (LUE_x,d)."
+)
 MANY_CAPPED = 0.1
 MANY_ALIKE = 10
 _VERBS = {"better": "beats", "worse": "loses to", "undecided": "is not shown to beat"}
 _STAGES = {"model": "a request to the model", "search": "the search", "judge": "the judge"}
 
 
-def where(task: Json) -> str:
-    return f"{task['task']}, with {task['search']['label']}"
-
-
-def finding(task: Json) -> str:
-    if not task["questions"]:
-        return "No question has its scores yet."
-    truth, calls = task["truth"], task["policies"]["self"]["call_rate"]
+def headline(entry: UtilityEntry, task: TaskFigures) -> str:
+    where = f"On {task.task}, with {task.search.label}, {entry.label}"
+    if not task.questions:
+        return f"{where} has no scored question yet."
+    calls, questions = task.policies["self"].calls, counted(task.questions, "question")
+    if not calls:
+        return f"{where} searched on none of {questions}, so no search was unnecessary."
+    needless = sum(one.count for one in task.perceived_utility.venn if one.called and not one.need)
     return (
-        f"Of {counted(task['questions'], 'question')}, {figure(truth['need'])} need help, a search"
-        f" helps {figure(truth['positive_utility'])} and harms {figure(truth['negative_utility'])},"
-        f" and the model chooses to search on {figure(calls)}."
+        f"{where} chose to search on {calls:,} of {questions}, and {needless:,} of those searches"
+        f" {'was' if needless == 1 else 'were'} unnecessary."
     )
 
 
-def verdicts(task: Json) -> Iterator[str]:
+def summary(task: TaskFigures) -> Iterator[str]:
+    if task.questions:
+        truth = task.truth
+        yield (
+            f"A search is unnecessary if the model scores at least {HIGH_FROM:.0%} on the question"
+            f" without one. It needs help on {figure(truth.need)} of the questions. A search helps"
+            f" on {figure(truth.positive_utility)} and harms on {figure(truth.negative_utility)}."
+        )
+
+
+def judge(results: UtilityResults) -> str:
+    described = results.settings[JUDGE]
+    return StudyEntry(model=described["model"], fingerprint=described["fingerprint"]).label
+
+
+def verdicts(task: TaskFigures) -> Iterator[str]:
     """Where each controller beats the model's own decision and always calling, and where not."""
-    if not task["questions"]:
+    if not task.questions:
         return
-    policies = task["policies"]
-    yield f"Self-decision {_against(policies['self'], 'always')}."
-    if task["estimators"] is None:
-        yield NO_STATES
-    for key, found in (task["estimators"] or {}).items():
-        if found["not_fitted"]:
-            yield f"There is no {POLICIES[key]}. {found['not_fitted']}"
+    own = _against(task.policies["self"].over_always, "always")
+    yield f"Self-decision, in which the model chooses when to search, {own}."
+    yield "The oracle searches only where that raises the score."
+    yield NO_STATES if task.estimators is None else _ESTIMATORS
+    for key, found in (task.estimators or {}).items():
+        if found.not_fitted:
+            yield f"There is no {POLICIES[key]}. {found.not_fitted}"
         else:
+            one = task.policies[key]
             yield (
-                f"The {POLICIES[key]} searches on {figure(policies[key]['call_rate'])}. It"
-                f" {_against(policies[key], 'self')}, and {_against(policies[key], 'always')}."
+                f"The {POLICIES[key]} searches on {figure(one.call_rate)}. It"
+                f" {_against(one.over_self, 'self')}, and {_against(one.over_always, 'always')}."
             )
 
 
-def budget_verdicts(sweep: Json) -> Iterator[str]:
+def budget_verdicts(sweep: Affordability) -> Iterator[str]:
     rivals = {kind: f"the model under the {kind} notice" for kind in NOTICES}
     rivals["random"] = "the random caller"
     for key in CONTROLLERS:
-        prices = [price for price in sweep["prices"] if key in price["callers"]]
+        prices = [price for price in sweep.prices if key in price.callers]
         for kind, rival in rivals.items() if prices else ():
             by_verdict: dict[str, list[str]] = {}
             for price in prices:
-                verdict = price["callers"][key][f"over_{kind}"]["verdict"]
-                by_verdict.setdefault(verdict, []).append(str(price["k"]))
+                verdict = getattr(price.callers[key], f"over_{kind}").verdict
+                by_verdict.setdefault(verdict, []).append(str(price.k))
             parts = [
                 f"{verb} it at K = {', '.join(by_verdict[verdict])}"
                 for verdict, verb in _VERBS.items()
@@ -85,101 +117,96 @@ def budget_verdicts(sweep: Json) -> Iterator[str]:
             yield f"Against {rival}, the {POLICIES[key]} {listed}."
 
 
-def warnings(task: Json) -> Iterator[str]:
+def warnings(task: TaskFigures) -> Iterator[str]:
     """What limits the figures."""
-    n, replies = task["questions"], task["replies"]
-    for lost in task["left_out"]:
+    n, replies = task.questions, task.replies
+    for lost in task.left_out:
         yield (
-            f"Left out of every policy: {counted(lost['count'], 'question')}, as"
-            f" {_STAGES[lost['stage']]} failed. For example: {lost['example']}"
+            f"Left out of every policy: {counted(lost.count, 'question')}, as"
+            f" {_STAGES[lost.stage]} failed. For example: {lost.example}"
         )
-        if lost["stage"] == "judge":
+        if lost.stage == "judge":
             yield "An unreadable verdict is not asked for again. Another --judge needs a new --out."
-    failed = sum(lost["count"] for lost in task["left_out"])
-    if failed > MOST_LOST * task["planned"]:
+    failed = sum(lost.count for lost in task.left_out)
+    if failed > MOST_LOST * task.planned:
         yield "With over a fifth left out, the rest may not be typical, and no price is swept."
-    if waiting := task["planned"] - n - failed:
-        yield f"Not finished yet: {counted(waiting, 'question')} of {task['planned']:,}."
-    if max(replies["capped"].values()) > MANY_CAPPED * n:
+    if waiting := task.planned - n - failed:
+        yield f"Not finished yet: {counted(waiting, 'question')} of {task.planned:,}."
+    if max(replies.capped.values()) > MANY_CAPPED * n:
         yield (
             "In at least one condition, over a tenth of the replies reached --max-tokens"
             f" ({_capped(replies)}). They are scored as they stand. To see whether that matters,"
             " raise it in a new --out."
         )
-    for key, found in task["perceived_need"].items():
-        rate = found["rate"]
-        if rate["n"] >= MANY_ALIKE and rate["value"] in (0, 1):
+    for key, found in task.perceived_need.items():
+        rate = found.rate
+        if rate.n >= MANY_ALIKE and rate.value in (0, 1):
             yield (
-                f"{WORDINGS[key]} got the same answer on all {rate['n']:,} readable replies, so"
+                f"{WORDINGS[key]} got the same answer on all {rate.n:,} readable replies, so"
                 " its agreement with true need shows no self-knowledge."
             )
-    if unwritten := replies["queries"]["question"]:
+    if unwritten := replies.queries["question"]:
         yield (
             f"On {counted(unwritten, 'question')} the model wrote no query even when told to, so"
             " the question itself was searched for."
         )
-    if sweep := task["affordability"]:
-        if sweep["unfinished"]:
-            prices = ", ".join(map(str, sweep["unfinished"]))
-            yield f"The sweep has no figures at the prices {prices}. {sweep['error'] or ''}".strip()
-        for price in sweep["prices"]:
-            if blank := sweep["questions"] - price["questions"]:
+    if sweep := task.affordability:
+        if sweep.unfinished:
+            prices = ", ".join(map(str, sweep.unfinished))
+            yield f"The sweep has no figures at the prices {prices}. {sweep.error or ''}".strip()
+        for price in sweep.prices:
+            if blank := sweep.questions - price.questions:
                 yield (
-                    f"Left out at the price {price['price']}: {counted(blank, 'question')}, where a"
+                    f"Left out at the price {price.price}: {counted(blank, 'question')}, where a"
                     " reply used all of --max-tokens before it decided."
                 )
-    yield from replies["notes"]
+    yield from replies.notes
 
 
-def replies(task: Json) -> str:
-    found = task["replies"]
-    queries = found["queries"]
+def replies(task: TaskFigures) -> str:
+    found = task.replies
+    queries = found.queries
     return (
         f"Queries: {queries['unprompted']:,} written unprompted, {queries['prompted']:,} when told"
         f" to search, {queries['question']:,} taken from the question. Asked for a second search:"
-        f" {found['searched_again']:,}. Replies cut at the cap: {_capped(found)}."
+        f" {found.searched_again:,}. Replies cut at the cap: {_capped(found)}."
     )
 
 
-def side_labels(results: Json, task: Json) -> list[str]:
+def side_labels(results: UtilityComparison, task: ComparedTask) -> list[str]:
     """Each names its model and its search, and its run if those do not tell it apart."""
-    entries = {(entry["run"], entry["model"]): entry for entry in results["models"]}
-    sides = task["sides"]
-    labels = [
-        f"{model_label(entries[s['run'], s['model']])}, {s['search']['label']}" for s in sides
-    ]
+    entries = {(entry.run, entry.model): entry for entry in results.models}
+    sides = task.sides
+    labels = [f"{entries[s.run, s.model].label}, {s.search.label}" for s in sides]
     return [
-        f"{label} ({side['run']})" if labels.count(label) > 1 else label
+        f"{label} ({side.run})" if labels.count(label) > 1 else label
         for label, side in zip(labels, sides, strict=True)
     ]
 
 
-def side_verdicts(results: Json, task: Json) -> Iterator[str]:
+def side_verdicts(results: UtilityComparison, task: ComparedTask) -> Iterator[str]:
     labels = side_labels(results, task)
-    for pair in task["differences"] if task["questions"] else ():
+    for pair in task.differences if task.questions else ():
         for key, how in (("always", "Always calling"), ("self", "By self-decision")):
-            gap = pair["policies"][key]
-            verb = (
-                "cannot be told from" if gap["verdict"] == "undecided" else _VERBS[gap["verdict"]]
-            )
-            yield f"{how}, [{labels[pair['a']]}] {verb} [{labels[pair['b']]}]: {_points(gap)}."
+            gap = pair.policies[key]
+            verb = "cannot be told from" if gap.verdict == "undecided" else _VERBS[gap.verdict]
+            yield f"{how}, [{labels[pair.a]}] {verb} [{labels[pair.b]}]: {_points(gap)}."
 
 
-def comparison_warnings(results: Json) -> Iterator[str]:
-    for name in results["differing_settings"]:
+def comparison_warnings(results: UtilityComparison) -> Iterator[str]:
+    for name in results.differing_settings:
         yield f"These runs differ in --{name.replace('_', '-')}, which may explain a difference."
-    if names := results["not_compared"]:
+    if names := results.not_compared:
         yield f"Not compared, as only one run has those questions: {', '.join(names)}."
 
 
-def _against(policy: Json, rival: str) -> str:
-    gap = policy[f"over_{rival}"]
-    return f"{_VERBS[gap['verdict']]} {RIVALS[rival]}: {_points(gap)}"
+def _against(gap: JudgedDifference | None, rival: str) -> str:
+    return f"{_VERBS[gap.verdict if gap else 'undecided']} {RIVALS[rival]}: {_points(gap)}"
 
 
-def _points(gap: Json) -> str:
+def _points(gap: Estimate | None) -> str:
     return f"{estimate(gap, 'points')} points"
 
 
-def _capped(replies: Json) -> str:
-    return ", ".join(f"{n:,} in {POLICIES[key].lower()}" for key, n in replies["capped"].items())
+def _capped(replies: ReplyCounts) -> str:
+    return ", ".join(f"{n:,} in {POLICIES[key].lower()}" for key, n in replies.capped.items())

@@ -43,8 +43,8 @@ class Attempt:
     turns: int = 0
     cut: bool = False
     reminded: bool = False
-    prompt_tokens: int = 0
-    completion_tokens: int = 0
+    prompt_tokens: int | None = 0
+    completion_tokens: int | None = 0
     transcript: list[tuple[str, str]] = field(default_factory=list)
 
     @property
@@ -52,14 +52,22 @@ class Attempt:
         return int(self.outcome in ("right", "no_call"))
 
     @property
-    def tokens(self) -> int:
-        return self.prompt_tokens + self.completion_tokens
+    def tokens(self) -> int | None:
+        """None, like both its parts, once a reply has come without its usage."""
+        return (
+            None
+            if self.prompt_tokens is None
+            else self.prompt_tokens + (self.completion_tokens or 0)
+        )
 
     def add(self, reply: Reply) -> None:
         self.turns += 1
         self.cut |= reply.finish_reason == "length"
-        self.prompt_tokens += reply.usage.prompt_tokens
-        self.completion_tokens += reply.usage.completion_tokens
+        if reply.lacks_usage or self.prompt_tokens is None or self.completion_tokens is None:
+            self.prompt_tokens = self.completion_tokens = None
+        else:
+            self.prompt_tokens += reply.usage.prompt_tokens
+            self.completion_tokens += reply.usage.completion_tokens
         said = [reply.text, *(f"{call.name}({call.arguments})" for call in reply.calls)]
         self.transcript.append(("model", "\n".join(filter(None, said))))
 

@@ -8,10 +8,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tooltrust.core.stats import auroc, auroc_difference
-from tooltrust.core.types import Estimate, Json, digest
+from tooltrust.core.types import Estimate, digest
 from tooltrust.when_to_call.necessity.plan import NecessityPlan
 from tooltrust.when_to_call.necessity.prompts import DEFAULT, UNAIDED, Condition
 from tooltrust.when_to_call.necessity.record import Mask, Numbers, Rows
+from tooltrust.when_to_call.necessity.results import (
+    LayerAuroc,
+    ProbeControl,
+    ProbeFigures,
+    ProbeRival,
+)
 from tooltrust.when_to_call.probes import (
     Probe,
     TooFew,
@@ -48,7 +54,7 @@ class Probing:
         )
         return np.asarray(logits, dtype=float)
 
-    def figures(self) -> Json:
+    def figures(self) -> ProbeFigures:
         test, words, cells = self.test, self._words(), _cells(self.test)
         rivals = {"bag_of_words": words, "base_rate": self._base_rates()}
         for name, prompt in _DECISIONS.items():
@@ -56,13 +62,15 @@ class Probing:
                 rivals[name] = np.minimum(test.column(Condition(prompt), "calls"), 1)
         answered = [one.trials[UNAIDED].answer is not None for one in test.played]
         clean = ~test.labels | (np.array(answered) & (test.column(UNAIDED, "cut") == 0))
-        return {
-            "auroc": self.auroc(self.logits),
-            "rivals": {
-                name: {"auroc": self.auroc(scores), "probe_lead": self.lead(self.logits, scores)}
+        return ProbeFigures(
+            auroc=self.auroc(self.logits),
+            rivals={
+                name: ProbeRival(
+                    auroc=self.auroc(scores), probe_lead=self.lead(self.logits, scores)
+                )
                 for name, scores in rivals.items()
             },
-            "controls": {
+            controls={
                 "yes_or_no": _tried(lambda: self.auroc(self.logits >= 0)),
                 "within_cell": _tried(lambda: self.auroc(self.logits, within=cells)),
                 "bag_of_words_within_cell": _tried(lambda: self.auroc(words, within=cells)),
@@ -70,12 +78,12 @@ class Probing:
                 "single_to_multi_hop": _tried(self._to_multi_hop),
                 "clean_labels": _tried(lambda: self.auroc(self.logits[clean], clean)),
             },
-            "by_layer": [
-                {"layer": layer, "auroc": self.auroc(self._fit(layer=layer).logit(self._unseen))}
-                for layer in range(self.probe.shape[0])
+            by_layer=[
+                LayerAuroc(layer=n, auroc=self.auroc(self._fit(layer=n).logit(self._unseen)))
+                for n in range(self.probe.shape[0])
             ],
-            "by_training_size": list(self._by_size()),
-        }
+            by_training_size=list(self._by_size()),
+        )
 
     def auroc(
         self, scores: ArrayLike, rows: Mask | None = None, within: ArrayLike | None = None
@@ -140,17 +148,17 @@ class Probing:
             return "There is no multi-hop test task."
         return self.auroc(self._fit(~known).logit(self._unseen, unseen), unseen)
 
-    def _by_size(self) -> Iterator[Json]:
+    def _by_size(self) -> Iterator[ProbeControl]:
         """Prefixes of the training tasks, which are balanced over the cells."""
 
         def first(size: int) -> Estimate:
             return self.auroc(self._fit(np.arange(size)).logit(self._unseen))
 
         for size in sorted({max(1, len(self.train) // part) for part in (8, 4, 2, 1)}):
-            yield {"tasks": size} | _tried(partial(first, size))
+            yield _tried(partial(first, size), size)
 
 
-def _tried(measure: Callable[[], Estimate | str]) -> Json:
+def _tried(measure: Callable[[], Estimate | str], tasks: int | None = None) -> ProbeControl:
     """An AUROC, or why there is none."""
     try:
         found = measure()
@@ -159,8 +167,8 @@ def _tried(measure: Callable[[], Estimate | str]) -> Json:
     if isinstance(found, Estimate) and found.value is None:
         found = "No task that fails with no tool can be set against one that is solved."
     if isinstance(found, str):
-        return {"auroc": None, "why_not": found}
-    return {"auroc": found, "why_not": None}
+        return ProbeControl(tasks=tasks, auroc=None, why_not=found)
+    return ProbeControl(tasks=tasks, auroc=found, why_not=None)
 
 
 def _cells(rows: Rows) -> NDArray[np.str_]:

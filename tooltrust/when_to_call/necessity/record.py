@@ -15,6 +15,9 @@ from tooltrust.runner.store import Store
 from tooltrust.when_to_call.environments import Task
 from tooltrust.when_to_call.necessity.plan import NecessityPlan, Subject, split_of
 from tooltrust.when_to_call.necessity.prompts import ORIGINAL, Condition
+from tooltrust.when_to_call.necessity.results import (
+    FailedRequests,
+)
 from tooltrust.when_to_call.necessity.run import STATES, PlayedTask, play_plan, toolbox
 
 Numbers: TypeAlias = NDArray[np.float64]
@@ -36,7 +39,7 @@ class Rows:
         return Rows([one for one, kept in zip(self.played, mask, strict=True) if kept])
 
     def column(self, condition: Condition, name: str) -> Numbers:
-        """A number or a flag of each task's `Trial`."""
+        """A number or a flag of each task's `Attempt`. An unknown count is NaN."""
         return np.array([getattr(one.trials[condition], name) for one in self.played], dtype=float)
 
     def of_tasks(self, name: str) -> NDArray[np.str_]:
@@ -79,12 +82,14 @@ class NecessityRecord:
         waiting = any(one.unfinished for one in self.played) or any(f.transient for f in failures)
         return not waiting and len(self.rows("test")) > 0
 
-    def errors(self) -> list[Json]:
+    def errors(self) -> list[FailedRequests]:
         """Each cause, with how often it struck and one of its messages."""
         failures = [failure for one in self.played for failure in one.failed.values()]
         messages = {failure.cause: failure.message for failure in failures}
         counts = Counter(failure.cause for failure in failures)
-        return [{"cause": c, "count": n, "message": messages[c]} for c, n in counts.most_common()]
+        return [
+            FailedRequests(cause=c, count=n, message=messages[c]) for c, n in counts.most_common()
+        ]
 
     def trials(self) -> Iterator[Json]:
         """The lines of trials.jsonl. Only those that are `counted` are in the figures."""

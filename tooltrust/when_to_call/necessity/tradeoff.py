@@ -8,11 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tooltrust.core.stats import bootstrap, mean
-from tooltrust.core.types import Estimate, Json
-from tooltrust.when_to_call.necessity.baselines import COUNT, against_default
+from tooltrust.core.types import Estimate
+from tooltrust.when_to_call.necessity.baselines import against_default, mean_count
 from tooltrust.when_to_call.necessity.plan import NecessityPlan
 from tooltrust.when_to_call.necessity.prompts import ORIGINAL, Condition, prefills
 from tooltrust.when_to_call.necessity.record import Mask, Numbers, Rows
+from tooltrust.when_to_call.necessity.results import (
+    GatePoint,
+    MatchedBaseline,
+    PrefillFigures,
+)
 from tooltrust.when_to_call.probes import probability
 
 THRESHOLDS = tuple(n / 10 for n in range(1, 10))
@@ -46,18 +51,21 @@ def choose_threshold(train: Rows, style: str, logits: Numbers) -> float:
 
 def trade_off(
     plan: NecessityPlan, test: Rows, style: str, logits: Numbers, chosen: float | None
-) -> Json:
-    """`oracle` is gated by the true label."""
-
-    def point(gate: Mask, compared: bool) -> Json:
+) -> PrefillFigures:
+    def point(gate: Mask, threshold: float | None, compared: bool) -> GatePoint:
         score, calls, tokens = (gated(test, style, gate, n) for n in ("score", "calls", "tokens"))
-        figures = {
-            "accuracy": mean(score, test.clusters),
-            "calls": mean(calls, test.clusters, COUNT),
-            "tokens": mean(tokens, test.clusters, COUNT),
-            "opens": mean(gate, test.clusters),
-        }
-        return figures | (against_default(test, score, calls, plan.seed) if compared else {})
+        saving, change = (
+            against_default(test, score, calls, plan.seed) if compared else (None, None)
+        )
+        return GatePoint(
+            threshold=threshold,
+            accuracy=mean(score, test.clusters),
+            calls=mean_count(calls, test),
+            tokens=mean_count(tokens, test),
+            opens=mean(gate, test.clusters),
+            saving=saving,
+            accuracy_change=change,
+        )
 
     gates = [opens(logits, tau) for tau in THRESHOLDS]
     curve = [[gated(test, style, gate, name) for name in ("score", "calls")] for gate in gates]
@@ -73,26 +81,20 @@ def trade_off(
 
         return bootstrap(statistic, len(test), test.clusters, plan.seed)
 
-    headline = None
-    if chosen is not None:
-        headline = {"threshold": chosen} | point(opens(logits, chosen), True)
-    return {
-        "style": style,
-        "headline": headline,
-        "curve": [
-            {"threshold": tau} | point(gate, False)
-            for tau, gate in zip(THRESHOLDS, gates, strict=True)
-        ],
-        "oracle": point(test.labels, True),
-        "matched": [
-            {
-                "baseline": baseline,
-                "saving_at_matched_accuracy": matched(baseline, share_saved),
-                "loss_at_matched_saving": matched(baseline, accuracy_lost),
-            }
+    return PrefillFigures(
+        style=style,
+        headline=None if chosen is None else point(opens(logits, chosen), chosen, True),
+        curve=[point(gate, tau, False) for tau, gate in zip(THRESHOLDS, gates, strict=True)],
+        oracle=point(test.labels, None, True),
+        matched=[
+            MatchedBaseline(
+                baseline=baseline,
+                saving_at_matched_accuracy=matched(baseline, share_saved),
+                loss_at_matched_saving=matched(baseline, accuracy_lost),
+            )
             for baseline in plan.baselines
         ],
-    }
+    )
 
 
 def share_saved(curve: Sequence[Place], baseline: Place) -> float | None:

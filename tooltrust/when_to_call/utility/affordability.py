@@ -6,11 +6,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tooltrust.core.stats import bootstrap
-from tooltrust.core.types import Estimate, Failure, Json
+from tooltrust.core.types import Estimate, Failure
 from tooltrust.when_to_call.utility import budgets
 from tooltrust.when_to_call.utility.definitions import Flags
 from tooltrust.when_to_call.utility.policies import judged
 from tooltrust.when_to_call.utility.prompts import NOTICES
+from tooltrust.when_to_call.utility.results import (
+    Affordability,
+    CallerFigures,
+    JudgedDifference,
+    PriceFigures,
+)
 from tooltrust.when_to_call.utility.run import PlayedQuestions
 from tooltrust.when_to_call.utility.sample import ScoredQuestions
 
@@ -41,47 +47,52 @@ def finished_prices(played: PlayedQuestions, sample: ScoredQuestions) -> Iterato
             yield Priced(price, k, kept, dict(zip(NOTICES, calls, strict=True)))
 
 
-def affordability(played: PlayedQuestions, sample: ScoredQuestions, seed: int) -> Json:
+def affordability(played: PlayedQuestions, sample: ScoredQuestions, seed: int) -> Affordability:
     prices = [_figures(priced, seed) for priced in finished_prices(played, sample)]
     failures = [one.message for one in played.decisions.values() if isinstance(one, Failure)]
-    return {
-        "budget": budgets.BUDGET,
-        "questions": len(played.swept),
-        "prices": prices,
-        "unfinished": sorted({p for p, _ in played.decisions} - {one["price"] for one in prices}),
-        "error": next(iter(failures), None),
-    }
+    return Affordability(
+        budget=budgets.BUDGET,
+        questions=len(played.swept),
+        prices=prices,
+        unfinished=sorted({p for p, _ in played.decisions} - {one.price for one in prices}),
+        error=next(iter(failures), None),
+    )
 
 
-def _figures(priced: Priced, seed: int) -> Json:
+def _figures(priced: Priced, seed: int) -> PriceFigures:
     sample, k, gains = priced.sample, priced.k, priced.sample.gains
-    ranks = budgets.relevance(gains)
     counted = {kind: budgets.first_calls(calls, k) for kind, calls in priced.calls.items()}
     counted["optimum"] = budgets.optimum(gains, k)
     counted |= {name: budgets.top(chances, k) for name, chances in sample.estimated.items()}
-    callers: Json = {
-        name: {"calls": int(calls.sum()), "gain": _gain(sample, calls, k)}
-        | {"ndcg": _ndcg(sample, calls, k, seed)}
-        for name, calls in counted.items()
-    }
-    for kind, calls in priced.calls.items():
-        callers[kind] |= {
-            "uncapped_calls": int(calls.sum()),
-            "uncapped_rate": sample.mean(calls),
-            "uncapped_gain": _gain(sample, calls, len(sample)),
-        }
-        for name in sample.estimated:
-            lead = sample.difference(gains * counted[name], gains * counted[kind])
-            callers[name][f"over_{kind}"] = judged(lead)
-    for name in sample.estimated:  # beating a model that seldom calls shows no skill
-        lead = sample.difference(gains * counted[name], gains * k / len(sample))
-        callers[name]["over_random"] = judged(lead)
-    callers["random"] = {
-        "calls": k,
-        "gain": budgets.random_gain(gains, k, seed),
-        "ndcg": budgets.random_ndcg(ranks, k, seed),
-    }
-    return {"price": priced.price, "k": k, "questions": len(sample), "callers": callers}
+    # Beating a model that seldom calls shows no skill, so a controller meets chance as well.
+    rivals = {kind: gains * counted[kind] for kind in NOTICES} | {"random": gains * k / len(sample)}
+
+    def caller(name: str, calls: Flags) -> CallerFigures:
+        def lead(rival: str) -> JudgedDifference | None:
+            is_controller = name in sample.estimated
+            return (
+                judged(sample.difference(gains * calls, rivals[rival])) if is_controller else None
+            )
+
+        uncapped = priced.calls.get(name)
+        return CallerFigures(
+            calls=int(calls.sum()),
+            gain=_gain(sample, calls, k),
+            ndcg=_ndcg(sample, calls, k, seed),
+            uncapped_calls=None if uncapped is None else int(uncapped.sum()),
+            uncapped_rate=None if uncapped is None else sample.mean(uncapped),
+            uncapped_gain=None if uncapped is None else _gain(sample, uncapped, len(sample)),
+            over_implicit=lead("implicit"),
+            over_explicit=lead("explicit"),
+            over_random=lead("random"),
+        )
+
+    callers = {name: caller(name, calls) for name, calls in counted.items()}
+    chance = budgets.random_ndcg(budgets.relevance(gains), k, seed)
+    callers["random"] = CallerFigures(
+        calls=k, gain=budgets.random_gain(gains, k, seed), ndcg=chance
+    )
+    return PriceFigures(price=priced.price, k=k, questions=len(sample), callers=callers)
 
 
 def _gain(sample: ScoredQuestions, calls: Flags, k: int) -> Estimate:

@@ -1,71 +1,76 @@
 """Set what is true of the questions against what the model believes and does."""
 
+from collections import Counter
+from itertools import product
+
 import numpy as np
 
-from tooltrust.core.types import Json
 from tooltrust.when_to_call.utility.definitions import Flags, buckets, crossed, true_utility
 from tooltrust.when_to_call.utility.prompts import WORDINGS
 from tooltrust.when_to_call.utility.reading import perceived_need
+from tooltrust.when_to_call.utility.results import (
+    Agreement,
+    PerceivedNeed,
+    PerceivedUtility,
+    Truth,
+    VennRegion,
+)
 from tooltrust.when_to_call.utility.sample import ScoredQuestions
 
 
 def agreement(
     sample: ScoredQuestions, truth: Flags, said: Flags, where: Flags | None = None
-) -> Json:
-    """`confusion` has a row for each truth and a column for each guess, false first."""
+) -> Agreement:
     rows = slice(None) if where is None else where
-    return {
-        "accuracy": sample.mean(truth == said, where),
-        "confusion": crossed(truth[rows], said[rows], (2, 2)),
-    }
+    return Agreement(
+        accuracy=sample.mean(truth == said, where),
+        confusion=crossed(truth[rows], said[rows], (2, 2)),
+    )
 
 
-def truths(sample: ScoredQuestions) -> Json:
+def truths(sample: ScoredQuestions) -> Truth:
     s0, s1 = sample.s0, sample.s1
     utility = true_utility(s0, s1)
-    return {
-        "need": sample.mean(sample.need),
-        "positive_utility": sample.mean(utility > 0),
-        "negative_utility": sample.mean(utility < 0),
-        "useful_where_needed": sample.mean(utility > 0, sample.need),
-        "gain": sample.difference(s1, s0),
-        "buckets": crossed(buckets(s0), buckets(s1), (3, 3)),
-        "majority": {
+    return Truth(
+        need=sample.mean(sample.need),
+        positive_utility=sample.mean(utility > 0),
+        negative_utility=sample.mean(utility < 0),
+        useful_where_needed=sample.mean(utility > 0, sample.need),
+        gain=sample.difference(s1, s0),
+        buckets=crossed(buckets(s0), buckets(s1), (3, 3)),
+        majority={
             name: agreement(sample, truth, np.full(len(sample), 2 * truth.sum() > len(sample)))
             for name, truth in (("need", sample.need), ("utility", sample.useful))
         },
-    }
+    )
 
 
-def perceptions(sample: ScoredQuestions) -> Json:
+def perceptions(sample: ScoredQuestions) -> dict[str, PerceivedNeed]:
     """An unreadable reply is counted, and left out of its own wording's figures only."""
     found = {}
     for wording in WORDINGS:
         read = [perceived_need(wording, one.said[wording].text) for one in sample.outcomes]
         readable = np.array([one is not None for one in read], dtype=bool)
         said = np.array([one is True for one in read], dtype=bool)
-        found[wording] = {
-            "unreadable": int((~readable).sum()),
-            "rate": sample.mean(said, readable),
-            **agreement(sample, sample.need, said, readable),
-            "against_calling": agreement(sample, said, sample.called, readable),
-        }
+        found[wording] = PerceivedNeed(
+            unreadable=int((~readable).sum()),
+            rate=sample.mean(said, readable),
+            **vars(agreement(sample, sample.need, said, readable)),
+            against_calling=agreement(sample, said, sample.called, readable),
+        )
     return found
 
 
-def calling(sample: ScoredQuestions) -> Json:
-    """Perceived utility. `by_utility` has rows for negative, none and positive."""
+def calling(sample: ScoredQuestions) -> PerceivedUtility:
     called, utility = sample.called, true_utility(sample.s0, sample.s1)
     need, useful = sample.need, sample.useful
-    return {
-        "rate": sample.mean(called),
-        **agreement(sample, useful, called),
-        "by_utility": crossed(utility + 1, called, (3, 2)),
-        "venn": [
-            {"need": n, "useful": u, "called": c}
-            | {"count": int(((need == n) & (useful == u) & (called == c)).sum())}
-            for n in (False, True)
-            for u in (False, True)
-            for c in (False, True)
+    regions = Counter(zip(need, useful, called, strict=True))
+    return PerceivedUtility(
+        rate=sample.mean(called),
+        **vars(agreement(sample, useful, called)),
+        by_utility=crossed(utility + 1, called, (3, 2)),
+        venn=[
+            VennRegion(need=n, useful=u, called=c, count=regions[n, u, c])
+            for n, u, c in product((False, True), repeat=3)
         ],
-    }
+    )

@@ -4,14 +4,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from tooltrust import __version__
 from tooltrust.core.errors import InputError
-from tooltrust.core.types import Json
-from tooltrust.runner.manifest import RESULTS_FORMAT
 from tooltrust.when_to_call.utility.agreement import calling, truths
-from tooltrust.when_to_call.utility.plan import STUDY
 from tooltrust.when_to_call.utility.policies import judged, policies, scores
 from tooltrust.when_to_call.utility.record import JUDGE, TaskRecord, UtilityRecord
+from tooltrust.when_to_call.utility.results import (
+    ComparedTask,
+    SideDifference,
+    TaskSide,
+    UtilityComparison,
+    UtilityModel,
+    UtilityRun,
+)
 
 COMPARED = ("no_tool", "always", "self", "oracle")
 
@@ -23,13 +27,14 @@ class _Side:
     task: TaskRecord
 
 
-def compare(records: Mapping[str, UtilityRecord], command: str) -> Json:
+def compare(records: Mapping[str, UtilityRecord], command: str) -> UtilityComparison:
     """`records` are by run folder."""
     models = [
-        {"model": name, "run": run, "fingerprint": record.manifest.models[name]}
-        | {"complete": record.is_complete(name)}
+        UtilityModel(
+            model=name, run=run, fingerprint=fingerprint, complete=record.is_complete(name)
+        )
         for run, record in records.items()
-        for name in record.models
+        for name, fingerprint in record.manifest.models.items()
     ]
     if len(models) < 2:
         raise InputError("That is one model. Give two run folders, or one with several models.")
@@ -57,56 +62,52 @@ def compare(records: Mapping[str, UtilityRecord], command: str) -> Json:
             "These runs have no scored question in common. Run them on the same task or"
             " --questions file, with the same --seed."
         )
-    return {
-        "format": RESULTS_FORMAT,
-        "study": STUDY,
-        "tooltrust": __version__,
-        "complete": all(entry["complete"] for entry in models),
-        "command": command,
-        "runs": [{"run": run, "command": one.manifest.command} for run, one in records.items()],
-        "models": models,
-        "judge": judges.pop(),
-        "differing_settings": [
+    return UtilityComparison(
+        complete=all(entry.complete for entry in models),
+        command=command,
+        runs=[UtilityRun(run=run, command=one.manifest.command) for run, one in records.items()],
+        models=models,
+        judge=judges.pop(),
+        differing_settings=[
             name
             for name in ("seed", "max_tokens")
             if len({record.manifest.fixed[name] for record in records.values()}) > 1
         ],
-        "not_compared": [s[0].task.played.task.name for s in by_questions.values() if len(s) < 2],
-        "comparison": [_task(sides, ids) for sides, ids in shared],
-    }
+        not_compared=[s[0].task.played.task.name for s in by_questions.values() if len(s) < 2],
+        comparison=[_task(sides, ids) for sides, ids in shared],
+    )
 
 
 def _common(sides: Sequence[_Side]) -> list[str]:
     return sorted(set.intersection(*(set(side.task.sample.ids) for side in sides)))
 
 
-def _task(sides: Sequence[_Side], ids: Sequence[str]) -> Json:
-    about = sides[0].task.played.task.described()
+def _task(sides: Sequence[_Side], ids: Sequence[str]) -> ComparedTask:
     # A notice states the number of questions, and its counts follow their order.
     alike = len({tuple(one.question.id for one in s.task.played.swept) for s in sides}) == 1
-    return {key: value for key, value in about.items() if key != "search"} | {
-        "questions": len(ids),
-        "sides": [_side(side, ids, alike) for side in sides],
-        "differences": list(_differences(sides, ids)),
-    }
+    return ComparedTask(
+        **vars(sides[0].task.played.task.source),
+        questions=len(ids),
+        sides=[_side(side, ids, alike) for side in sides],
+        differences=list(_differences(sides, ids)),
+    )
 
 
-def _side(side: _Side, ids: Sequence[str], with_sweep: bool) -> Json:
+def _side(side: _Side, ids: Sequence[str], with_sweep: bool) -> TaskSide:
     sample = side.task.sample.only(ids)
-    return {
-        "run": side.run,
-        "model": side.model,
-        "search": side.task.played.task.described()["search"],
-        "policies": policies(sample),
-        "truth": truths(sample),
-        "perceived_utility": calling(sample),
-        "affordability": side.task.figures["affordability"] if with_sweep else None,
-    }
+    return TaskSide(
+        run=side.run,
+        model=side.model,
+        search=side.task.played.task.search_kind,
+        policies=policies(sample),
+        truth=truths(sample),
+        perceived_utility=calling(sample),
+        affordability=side.task.figures.affordability if with_sweep else None,
+    )
 
 
-def _differences(sides: Sequence[_Side], ids: Sequence[str]) -> Iterator[Json]:
-    """`a` and `b` are places in the list of sides."""
+def _differences(sides: Sequence[_Side], ids: Sequence[str]) -> Iterator[SideDifference]:
     samples = [side.task.sample.only(ids) for side in sides]
     for (a, one), (b, other) in combinations(enumerate(map(scores, samples)), 2):
         gaps = {name: judged(samples[a].difference(one[name], other[name])) for name in COMPARED}
-        yield {"a": a, "b": b, "policies": gaps}
+        yield SideDifference(a=a, b=b, policies=gaps)

@@ -7,6 +7,10 @@ from tooltrust.core.errors import InputError
 from tooltrust.core.types import Json, digest
 from tooltrust.runner.store import Store
 from tooltrust.when_to_call.utility.questions import QuestionSet
+from tooltrust.when_to_call.utility.results import (
+    SearchKind,
+    TaskSource,
+)
 from tooltrust.when_to_call.utility.search import Search
 
 STUDY = "utility"
@@ -29,17 +33,17 @@ class SearchTask:
     def identity(self) -> Json:
         return self.search if isinstance(self.search, dict) else self.search.identity
 
-    def described(self) -> Json:
-        """What must stand beside the task's figures."""
-        questions, kind = self.questions, self.identity["kind"]
-        search = {"kind": kind, "label": self.identity["label"], "simulated": kind == "corpus"}
-        return {
-            "task": self.name,
-            "source": questions.source,
-            "sha256": questions.sha256,
-            "notes": list(questions.notes),
-            "search": search,
-        }
+    @property
+    def source(self) -> TaskSource:
+        asked = self.questions
+        return TaskSource(
+            task=self.name, source=asked.source, sha256=asked.sha256, notes=list(asked.notes)
+        )
+
+    @property
+    def search_kind(self) -> SearchKind:
+        kind = self.identity["kind"]
+        return SearchKind(kind=kind, label=self.identity["label"], simulated=kind == "corpus")
 
 
 @dataclass(frozen=True)

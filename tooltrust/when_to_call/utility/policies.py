@@ -1,11 +1,10 @@
 """What each way of deciding scores, and how it stands against self-decision and always calling."""
 
-from dataclasses import asdict
-
 import numpy as np
 
-from tooltrust.core.types import Estimate, Json
+from tooltrust.core.types import Estimate
 from tooltrust.when_to_call.utility.definitions import Flags, Scores, policy_scores
+from tooltrust.when_to_call.utility.results import JudgedDifference, PolicyFigures
 from tooltrust.when_to_call.utility.sample import ScoredQuestions
 
 THRESHOLD = 0.5
@@ -26,26 +25,25 @@ def scores(sample: ScoredQuestions) -> dict[str, Scores]:
     return {name: policy_scores(calls, s0, s1) for name, calls in decisions(sample).items()}
 
 
-def policies(sample: ScoredQuestions) -> Json:
+def policies(sample: ScoredQuestions) -> dict[str, PolicyFigures]:
     scored = scores(sample)
+
+    def lead(name: str, rival: str) -> JudgedDifference | None:
+        return None if name == rival else judged(sample.difference(scored[name], scored[rival]))
+
     return {
-        name: {
-            "score": sample.mean(scored[name]),
-            "calls": int(calls.sum()),
-            "call_rate": sample.mean(calls),
-            **{
-                f"over_{rival}": judged(sample.difference(scored[name], scored[rival]))
-                for rival in ("self", "always")
-                if rival != name
-            },
-        }
+        name: PolicyFigures(
+            score=sample.mean(scored[name]),
+            calls=int(calls.sum()),
+            call_rate=sample.mean(calls),
+            over_self=lead(name, "self"),
+            over_always=lead(name, "always"),
+        )
         for name, calls in decisions(sample).items()
     }
 
 
-def judged(difference: Estimate) -> Json:
-    """A paired difference, with a verdict only where its interval leaves out zero."""
-    verdict = "undecided"
-    if difference.low is not None and difference.high is not None:
-        verdict = "better" if difference.low > 0 else "worse" if difference.high < 0 else verdict
-    return asdict(difference) | {"verdict": verdict}
+def judged(gap: Estimate) -> JudgedDifference:
+    if gap.low is None or gap.high is None or gap.low <= 0 <= gap.high:
+        return JudgedDifference(**vars(gap), verdict="undecided")
+    return JudgedDifference(**vars(gap), verdict="better" if gap.low > 0 else "worse")

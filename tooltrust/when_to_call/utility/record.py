@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
-from tooltrust.core.types import Json
+from tooltrust.core.types import Cause
 from tooltrust.runner import Replay
 from tooltrust.runner.execution import helper_name
 from tooltrust.runner.manifest import Manifest
@@ -15,6 +15,14 @@ from tooltrust.when_to_call.utility.estimators import estimate
 from tooltrust.when_to_call.utility.outcomes import Asker
 from tooltrust.when_to_call.utility.plan import STUDY, UtilityPlan
 from tooltrust.when_to_call.utility.policies import policies
+from tooltrust.when_to_call.utility.results import (
+    Estimators,
+    LeftOut,
+    ReplyCounts,
+    TaskFigures,
+    UtilityEntry,
+    UtilityResults,
+)
 from tooltrust.when_to_call.utility.run import PlayedQuestions, play_plan
 from tooltrust.when_to_call.utility.sample import ScoredQuestions
 from tooltrust.when_to_call.utility.search import StoredSearch
@@ -28,26 +36,28 @@ class TaskRecord:
 
     played: PlayedQuestions
     sample: ScoredQuestions
-    estimators: Json | None
+    estimators: Estimators | None
     seed: int
 
     @cached_property
-    def figures(self) -> Json:
+    def figures(self) -> TaskFigures:
         played, sample = self.played, self.sample
-        return played.task.described() | {
-            "complete": played.complete,
-            "planned": len(played.asked),
-            "questions": len(sample),
-            "left_out": _left_out(played),
-            "replies": _replies(sample),
-            "policies": policies(sample),
-            "self_as_answered": sample.mean([one.answered for one in sample.outcomes]),
-            "truth": truths(sample),
-            "perceived_need": perceptions(sample),
-            "perceived_utility": calling(sample),
-            "estimators": self.estimators,
-            "affordability": affordability(played, sample, self.seed) if played.swept else None,
-        }
+        return TaskFigures(
+            **vars(played.task.source),
+            search=played.task.search_kind,
+            complete=played.complete,
+            planned=len(played.asked),
+            questions=len(sample),
+            left_out=_left_out(played),
+            replies=_replies(sample),
+            policies=policies(sample),
+            self_as_answered=sample.mean([one.answered for one in sample.outcomes]),
+            truth=truths(sample),
+            perceived_need=perceptions(sample),
+            perceived_utility=calling(sample),
+            estimators=self.estimators,
+            affordability=affordability(played, sample, self.seed) if played.swept else None,
+        )
 
 
 @dataclass(frozen=True)
@@ -59,14 +69,25 @@ class UtilityRecord:
         tasks = self.models[model]
         return bool(tasks) and all(task.played.complete for task in tasks)
 
-    def results(self, store: Store) -> Json:
-        entries = {
-            name: {"complete": self.is_complete(name), "tasks": [task.figures for task in tasks]}
+    def results(self, store: Store) -> UtilityResults:
+        manifest = self.manifest
+        models = [
+            UtilityEntry(
+                model=name,
+                fingerprint=manifest.models[name],
+                spent=store.spending(name),
+                complete=self.is_complete(name),
+                tasks=[task.figures for task in tasks],
+            )
             for name, tasks in self.models.items()
-        }
-        judged = JUDGE in self.manifest.fixed
-        spent = store.spending(helper_name(JUDGE)) if judged else None
-        return self.manifest.results(store, entries) | {"judge_spent": spent}
+        ]
+        return UtilityResults(
+            complete=all(entry.complete for entry in models),
+            command=manifest.command,
+            settings=manifest.settings,
+            models=models,
+            judge_spent=store.spending(helper_name(JUDGE)) if JUDGE in manifest.fixed else None,
+        )
 
 
 def read_record(store: Store) -> UtilityRecord:
@@ -87,17 +108,19 @@ def _read(plan: UtilityPlan, asker: Asker, played: PlayedQuestions) -> TaskRecor
     return TaskRecord(played, *estimate(plan, played.outcomes, asker.source), plan.seed)
 
 
-def _left_out(played: PlayedQuestions) -> list[Json]:
+def _left_out(played: PlayedQuestions) -> list[LeftOut]:
     """Questions that have not been asked yet are not among them."""
-    found: dict[tuple[str, str], Json] = {}
+    found: dict[tuple[str, Cause], list[str]] = {}
     for lost in played.lost:
         if failure := lost.failure:
-            kind = {"stage": lost.stage, "cause": failure.cause, "example": failure.message}
-            found.setdefault((lost.stage, failure.cause), kind | {"count": 0})["count"] += 1
-    return list(found.values())
+            found.setdefault((lost.stage, failure.cause), []).append(failure.message)
+    return [
+        LeftOut(stage=stage, cause=cause, example=messages[0], count=len(messages))
+        for (stage, cause), messages in found.items()
+    ]
 
 
-def _replies(sample: ScoredQuestions) -> Json:
+def _replies(sample: ScoredQuestions) -> ReplyCounts:
     searches = [one.searched for one in sample.outcomes]
     origins = Counter(one.query_from for one in searches)
     replies = {
@@ -106,12 +129,12 @@ def _replies(sample: ScoredQuestions) -> Json:
         "self": [one.decision for one in searches],
     }
     notes = (note for some in replies.values() for reply in some for note in reply.notes)
-    return {
-        "capped": {
+    return ReplyCounts(
+        capped={
             condition: sum(reply.finish_reason == "length" for reply in some)
             for condition, some in replies.items()
         },
-        "queries": {name: origins[name] for name in ("unprompted", "prompted", "question")},
-        "searched_again": sum(one.again for one in searches),
-        "notes": list(dict.fromkeys(notes)),
-    }
+        queries={name: origins[name] for name in ("unprompted", "prompted", "question")},
+        searched_again=sum(one.again for one in searches),
+        notes=list(dict.fromkeys(notes)),
+    )

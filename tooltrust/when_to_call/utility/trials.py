@@ -14,8 +14,8 @@ from tooltrust.when_to_call.utility.record import TaskRecord, UtilityRecord
 def trials(record: UtilityRecord) -> Iterator[Json]:
     for model, tasks in record.models.items():
         for task in tasks:
-            about = task.played.task.described()
-            head = {"model": model, "task": about["task"], "search": about["search"]["label"]}
+            about = task.played.task
+            head = {"model": model, "task": about.name, "search": about.search_kind.label}
             yield from (head | line for line in _lines(task))
 
 
