@@ -100,8 +100,8 @@ def _describe_rewrites(manifest: AuditManifest) -> str:
 
 
 def _without_calls(fields: list[tuple[str, object]]) -> Json:
-    """A case's messages hold no calls, and the stored form has no field for them."""
-    return {name: value for name, value in fields if (name, value) != ("calls", ())}
+    """A case's messages are plain text, and the stored form has no field for more."""
+    return {k: v for k, v in fields if (k, v) not in (("calls", ()), ("attached", ""))}
 
 
 def _case(saved: Json) -> Case:

@@ -36,12 +36,14 @@ class Call:
 class Message:
     """An assistant's message may hold `calls`. The "tool" messages after it answer them in order.
 
-    `content` is what stood beside the calls, without their text.
+    `content` is what stood beside the calls, without their text. `attached` is that of the `Reply`
+    which the message repeats. It follows from the earlier messages, so it is no part of a key.
     """
 
     role: str
     content: str
     calls: tuple[Call, ...] = ()
+    attached: str = field(default="", repr=False, compare=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "calls", tuple(self.calls))  # JSON gives a list back
@@ -117,7 +119,10 @@ class Request:
 
 @dataclass(frozen=True)
 class Usage:
-    """What a request used. `cost` is in US dollars, and None where the price is unknown."""
+    """What a request used. `cost` is in US dollars, and None where it is unknown.
+
+    Both counts are zero where the server gave none.
+    """
 
     prompt_tokens: int = 0
     completion_tokens: int = 0
@@ -137,6 +142,10 @@ class Reply:
     `notes` says how the request was changed on its way, such as a dropped temperature.
     A `choice_only` request gets `log_probabilities`, one for each tool, and the forced `text`.
     A `states_only` request gets `states`, which `models.hidden_states` reads.
+
+    `attached` is JSON text: what the provider wants back with this turn, such as its reasoning,
+    signatures and call ids. `received` is when the reply came, in ISO 8601 and UTC. `version` is
+    the model as the server itself named it. Either is None where it was not recorded.
     """
 
     text: str = ""
@@ -146,6 +155,9 @@ class Reply:
     notes: tuple[str, ...] = ()
     log_probabilities: tuple[float, ...] = ()
     states: str = field(default="", repr=False)
+    attached: str = field(default="", repr=False)
+    received: str | None = field(default=None, compare=False)
+    version: str | None = None
 
     @property
     def lacks_usage(self) -> bool:
@@ -183,7 +195,7 @@ class Failure:
 
     `usage` is what was charged all the same. `retry_after` is the wait in seconds that the
     server asked for. `maybe_charged` marks a request that the server may have finished, and billed,
-    after the wait for it was given up.
+    though no count of its tokens came back.
     """
 
     cause: Cause

@@ -4,6 +4,7 @@ from tooltrust.core.errors import InputError
 from tooltrust.core.model import Model
 from tooltrust.models.names import DEFAULT_MODEL, OPEN_WEIGHTS
 from tooltrust.models.options import ModelOptions
+from tooltrust.models.remote import keys
 from tooltrust.models.remote.endpoint import ollama_host, server_url
 
 
@@ -11,23 +12,32 @@ def open_model(name: str, options: ModelOptions) -> Model:
     """Sends no prompt and loads no weights, though it may ask the user's server for its list."""
     if name.startswith("local/"):
         return _embedded(name, name.removeprefix("local/"), options)
+    keys.protect(*options.headers.values())
     url = server_url(options.api_base) if options.api_base else None
     short = name.lower()
     server = (url or ollama_host()) if short in OPEN_WEIGHTS else None
     if short in OPEN_WEIGHTS and server is None:
         return _embedded(name, OPEN_WEIGHTS[short].hub_id, options)
 
-    from tooltrust.models.remote import routes
+    from tooltrust.models.remote import prices, routes
     from tooltrust.models.remote.model import RemoteModel
 
     if server:
-        return RemoteModel(name, routes.find_short_name(short, server, ollama=not url), options)
-    return RemoteModel(name, routes.find_name(name, url), options)
+        endpoint = routes.find_short_name(short, server, options, ollama=not url)
+    else:
+        endpoint = routes.find_name(name, url, options)
+    prices.warn_if_retiring(name, endpoint)
+    return RemoteModel(name, endpoint, options)
 
 
 def _embedded(name: str, source: str, options: ModelOptions) -> Model:
     if not source.strip():
         raise InputError(f"{name!r} names no model. Add a Hugging Face id, as in {DEFAULT_MODEL}.")
+    if options.temperature or options.reasoning_effort:
+        raise InputError(
+            f"{name} runs in the embedded engine, which answers at temperature 0 and has no"
+            " reasoning effort. Leave those out, or serve the model and give --api-base."
+        )
 
     if options.ray is not None:
         from tooltrust.models.ray import RayModel

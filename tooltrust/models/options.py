@@ -1,13 +1,27 @@
 """How the user wants a model reached or run."""
 
-from dataclasses import dataclass
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
+from tooltrust.core.errors import InputError
 from tooltrust.core.model import Price
+from tooltrust.core.types import Json
+
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_HEADER_VALUE = re.compile(r"(?:[!-~]+(?:[ \t]+[!-~]+)*)?")
 
 
 @dataclass(frozen=True)
 class ModelOptions:
-    api_base: str | None = None
+    """`timeout` bounds a whole reply, in seconds. `headers` go to a model's server.
+
+    With no `temperature`, 0 is asked for where the model takes it. A `temperature` or
+    `reasoning_effort` that is given and cannot be had is an error.
+    """
+
+    api_base: str | None = field(default=None, repr=False)
     timeout: float = 120.0
     price: Price | None = None
     dtype: str = "auto"
@@ -15,3 +29,30 @@ class ModelOptions:
     trust_remote_code: bool = False
     quantise: str | None = None
     ray: str | None = None
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False, hash=False)
+    temperature: float | None = None
+    reasoning_effort: str | None = None
+
+    def __post_init__(self) -> None:
+        for name, value in self.headers.items():
+            if not _HEADER_NAME.fullmatch(name):  # not shown: it may be a misplaced value
+                raise InputError("A header's name takes only letters, digits and marks such as -.")
+            if not _HEADER_VALUE.fullmatch(value):
+                raise InputError(
+                    f"The header {name} holds a line break, a non-ASCII character or a space at"
+                    " one end. Give it the value alone."
+                )
+        if self.temperature is not None and not 0 <= self.temperature < math.inf:
+            raise InputError(f"A temperature is a number from 0 up. Got {self.temperature}.")
+        if self.reasoning_effort is not None and not self.reasoning_effort.strip():
+            raise InputError("A reasoning effort is a level such as low, medium or high.")
+
+    @property
+    def fingerprint(self) -> Json:
+        """Those that were given of the options that decide a served model's replies."""
+        given = {
+            "headers": sorted({name.lower() for name in self.headers}) or None,
+            "temperature": None if self.temperature is None else float(self.temperature),
+            "reasoning_effort": self.reasoning_effort,
+        }
+        return {name: value for name, value in given.items() if value is not None}

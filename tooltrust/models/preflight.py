@@ -1,11 +1,13 @@
-"""One small request before a run, to catch a server on which every trial would be wasted."""
+"""A small request or two before a run, to catch a server on which every trial would be wasted."""
 
 import logging
+import re
 from collections.abc import Callable
+from dataclasses import replace
 
 from tooltrust.core.errors import ModelError
 from tooltrust.core.model import Model
-from tooltrust.core.types import Failure, Message, Reply, Request, Tool
+from tooltrust.core.types import Call, Failure, Message, Reply, Request, Tool
 from tooltrust.models.calls import read_calls
 
 log = logging.getLogger(__name__)
@@ -21,14 +23,20 @@ PREFLIGHT = Request((Message("user", _QUERY),), _TOOLS)
 # Longer than the query alone, and far shorter than the query with the tools.
 _WITHOUT_TOOLS = Request((Message("user", _QUERY + " Answer in one word."),), max_tokens=16)
 
+_RESULT = "a tool's result"
 _SERVER_FLAGS = (
     "start llama-server with --jinja and a chat template that has tools, or vLLM with "
     "--enable-auto-tool-choice and the --tool-call-parser for this model"
 )
 
 
-def preflight(model: Model, ask: Callable[[Request], Reply | Failure]) -> None:
-    """Raise ModelError unless tools reach the model and its calls come back parsed."""
+def preflight(
+    model: Model, ask: Callable[[Request], Reply | Failure], multi_turn: bool = False
+) -> None:
+    """Raise ModelError unless tools reach the model and its calls come back parsed.
+
+    With `multi_turn`, the server must also take a tool's result.
+    """
     result = ask(PREFLIGHT)
     if isinstance(result, Failure):
         _judge_failure(model, result)
@@ -50,16 +58,26 @@ def preflight(model: Model, ask: Callable[[Request], Reply | Failure]) -> None:
             f"only {result.usage.prompt_tokens} tokens. Choose a model that supports tools, and "
             f"{_SERVER_FLAGS}."
         )
+    if multi_turn and isinstance(second := ask(second_turn(result)), Failure):
+        _judge_failure(model, second, _RESULT)
 
 
-def _judge_failure(model: Model, failure: Failure) -> None:
+def second_turn(first: Reply) -> Request:
+    """The preflight with its call answered. Where the model made none, one is made up."""
+    call = first.calls[0] if first.calls else Call(_TOOLS[0].name, '{"city": "Paris"}')
+    said = Message("assistant", "", (call,), first.attached if first.calls else "")
+    return replace(PREFLIGHT, messages=(*PREFLIGHT.messages, said, Message("tool", "Sunny.")))
+
+
+def _judge_failure(
+    model: Model, failure: Failure, asked: str = "a simple request with two tools"
+) -> None:
     if failure.cause == "rate_limit":
         # The server is alive and took the key, and the run waits longer than this check does.
         log.warning("%s is limiting the request rate: %s", model.name, failure.message)
     elif failure.cause == "unavailable":
         raise ModelError(
-            f"{model.name} does not answer: {failure.message}\n"
-            "Check that its server is running and that --api-base is right."
+            f"{model.name} does not answer: {failure.message}\n{_advice(failure, asked)}"
         )
     elif failure.cause in ("context", "truncated"):
         raise ModelError(
@@ -68,9 +86,29 @@ def _judge_failure(model: Model, failure: Failure) -> None:
         )
     else:
         raise ModelError(
-            f"{model.name} refused a simple request with two tools: {failure.message}\n"
-            f"Choose a model that supports tools. If the server is yours, {_SERVER_FLAGS}."
+            f"{model.name} refused {asked}: {failure.message}\n{_advice(failure, asked)}"
         )
+
+
+def _advice(failure: Failure, asked: str) -> str:
+    """Only what fits the provider's words."""
+
+    def says(pattern: str) -> bool:
+        return bool(re.search(pattern, failure.message, re.IGNORECASE))
+
+    if says("timed out"):
+        return "Check that --api-base is right, and raise --timeout if the server is slow."
+    if failure.cause == "unavailable" and not says(r"^HTTP (?:5|.*error)"):
+        return "Check that its server is running and that --api-base is right."
+    if says("too large|^HTTP 429"):
+        return "Raise the account's limit on tokens, or choose another model."
+    if asked == _RESULT:
+        return "This study sends tools' results back. Choose a model and a server that take them."
+    if says("tool|function|jinja|template"):
+        return f"Choose a model that supports tools. If the server is yours, {_SERVER_FLAGS}."
+    if failure.cause == "unavailable":
+        return "The server is failing. Look in its log if it is yours, or try again later."
+    return "Mend what the server names, or choose another model."
 
 
 def _tools_were_dropped(reply: Reply, ask: Callable[[Request], Reply | Failure]) -> bool:

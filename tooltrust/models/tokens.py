@@ -21,7 +21,8 @@ def most_tokens(request: Request) -> int:
     """A bound on a request's prompt tokens: no tokenizer spends more than one on a byte."""
     framing = 16 * len(request.messages) + 32 * len(request.tools) + 128 * _calls(request)
     preamble = _LONGEST_PREAMBLE if request.tools else 300
-    return len(_text(request).encode(errors="backslashreplace")) + framing + preamble
+    reasoning = sum(len(message.attached) for message in request.messages)
+    return len(_text(request).encode(errors="backslashreplace")) + reasoning + framing + preamble
 
 
 def _calls(request: Request) -> int:

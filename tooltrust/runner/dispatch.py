@@ -60,6 +60,11 @@ class Dispatcher:
                 self._handle(event, record, attempts)
             raise
 
+    def cut_short(self) -> list[tuple[Request, Failure]]:
+        """The requests of the last `send` that failed, and that the budget let no one try again."""
+        waiting = self._waiting if self.stopped == Budget.SPENT else []
+        return [(job.request, job.failure) for _, _, job in waiting if job.failure]
+
     def give_up(self, error: ModelError) -> None:
         self.error = self.error or error
         self.stopped = str(self.error)
@@ -125,6 +130,7 @@ class Dispatcher:
             return
         when = self._pacer.failed(result, job.attempt, job.sent_at)
         if not last:
+            job.failure = result
             heapq.heappush(self._waiting, (when, id(job), job))
         self._watch_for_outage(job, result)
 

@@ -86,11 +86,11 @@ class Runner:
     def error(self) -> ModelError | None:
         return self._dispatcher.error
 
-    def preflight(self) -> None:
+    def preflight(self, multi_turn: bool = False) -> None:
         """Raise ModelError unless the server takes the key and parses tool calls."""
         self._model.prepare()
         with suppress(_Stopped):
-            preflight(self._model, self._ask_once)
+            preflight(self._model, self._ask_once, multi_turn)
 
     def try_out(self, request: Request) -> None:
         """Raise ModelError unless the model can be reached. The reply is kept for later."""
@@ -113,6 +113,8 @@ class Runner:
         if to_send and self._ready():
             self._progress.expect(len(to_send))
             self._dispatcher.send(to_send, self._record, attempts)
+            for request, failure in self._dispatcher.cut_short():
+                self._store.put(name, request.key, failure, charged=True)
         results.update(
             zip(missing, Replay(name, self._store).fetch([*missing.values()]), strict=True)
         )
@@ -148,7 +150,7 @@ class Runner:
         self._dispatcher.send([request], record, PREFLIGHT_ATTEMPTS)
         if self.error:
             raise self.error
-        if self.stopped:
+        if self.stopped and not results:
             raise _Stopped
         return results[-1]
 

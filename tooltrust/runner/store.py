@@ -2,25 +2,32 @@
 
 Invariant: a reply is committed before anyone sees it, is filed under the hash of what the model
 saw, and is never changed or deleted. Replies are raw, so grading can be mended for free. A
-failure is kept only until the same request gets a reply.
+failure, or a reply that was damaged on the disk, is kept only until the same request gets a reply.
 """
 
 import json
+import logging
 import sqlite3
 import tempfile
+import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from filelock import FileLock, Timeout
 
 from tooltrust.core.errors import InputError, StoreError
 from tooltrust.core.results import Spending
-from tooltrust.core.types import Call, Failure, Reply, Usage
+from tooltrust.core.types import CAUSES, Call, Failure, FinishReason, Reply, Usage
+
+log = logging.getLogger(__name__)
 
 FILE_NAME = "store.sqlite"
+_FINISH_REASONS = get_args(FinishReason)
+_LEFT_OUT_IF_EMPTY = ("states", "attached", "received", "version")
+_DAMAGE = (ValueError, TypeError, KeyError)
 
 # Append only. A store's format version is the number of these that it has had.
 MIGRATIONS = (
@@ -40,6 +47,8 @@ MIGRATIONS = (
         cost REAL
     );
     """,
+    # From here a reply may have `attached`, `received` and `version`. Older ones have no checksum.
+    "ALTER TABLE replies ADD COLUMN checksum INTEGER",
 )
 
 
@@ -47,38 +56,57 @@ class Store:
     def __init__(self, connection: sqlite3.Connection, folder: Path) -> None:
         self._db = connection
         self.folder = folder
+        self._damaged: set[tuple[str, str]] = set()
 
     def get(self, model: str, key: str) -> Reply | None:
-        if (body := self._body("replies", model, key)) is None:
+        """A damaged reply is named once, and counts as missing."""
+        query = "SELECT CAST(body AS BLOB), checksum FROM replies WHERE model = ? AND key = ?"
+        row = self._db.execute(query, (model, key)).fetchone()
+        try:
+            return _reply(*row) if row else None
+        except _DAMAGE:
+            if (model, key) not in self._damaged:
+                self._damaged.add((model, key))
+                log.warning(
+                    "The reply %s of %s in %s is damaged. It is left out until the run's command"
+                    " asks for it again.",
+                    key[:12],
+                    model,
+                    self.folder / FILE_NAME,
+                )
             return None
-        calls = tuple(Call(**call) for call in body["calls"])
-        usage = Usage(**body["usage"])
-        lists = {name: tuple(value) for name, value in body.items() if isinstance(value, list)}
-        return Reply(**body | lists | {"calls": calls, "usage": usage})
 
     def failure(self, model: str, key: str) -> Failure | None:
-        if (body := self._body("failures", model, key)) is None:
+        query = "SELECT CAST(body AS BLOB) FROM failures WHERE model = ? AND key = ?"
+        if (row := self._db.execute(query, (model, key)).fetchone()) is None:
             return None
-        return Failure(**body | {"usage": Usage(**body["usage"])})
+        try:
+            body = json.loads(row[0])
+            failure = Failure(**body | {"usage": Usage(**body["usage"])})
+        except _DAMAGE:
+            return None  # every command tries a failed request again
+        return failure if failure.cause in CAUSES else None
 
     def has_replies(self, model: str | None = None) -> bool:
         """Whether this model, or else any, has been answered here."""
         query = "SELECT 1 FROM replies WHERE model = coalesce(?, model) LIMIT 1"
         return self._db.execute(query, (model,)).fetchone() is not None
 
-    def put(self, model: str, key: str, result: Reply | Failure) -> None:
-        """Commit a result together with what it cost."""
-        body = asdict(result)
-        if isinstance(result, Reply) and not result.states:
-            del body["states"]  # every release that reads this format can then read the reply
-        row = (model, key, json.dumps(body))
+    def put(self, model: str, key: str, result: Reply | Failure, charged: bool = False) -> None:
+        """Commit a result together with what it cost, unless that is already `charged`."""
+        body = json.dumps(
+            {k: v for k, v in asdict(result).items() if v or k not in _LEFT_OUT_IF_EMPTY}
+        )
+        row = (model, key, body)
         with self._writing():
-            if isinstance(result, Reply):
-                self._db.execute("INSERT OR IGNORE INTO replies VALUES (?, ?, ?)", row)
-                self._db.execute("DELETE FROM failures WHERE model = ? AND key = ?", row[:2])
-            else:
+            if isinstance(result, Failure):
                 self._db.execute("INSERT OR REPLACE INTO failures VALUES (?, ?, ?)", row)
-            self._charge(model, result.usage)
+            elif self.get(model, key) is None:
+                checked = (*row, zlib.crc32(body.encode()))
+                self._db.execute("INSERT OR REPLACE INTO replies VALUES (?, ?, ?, ?)", checked)
+                self._db.execute("DELETE FROM failures WHERE model = ? AND key = ?", row[:2])
+            if not charged:
+                self._charge(model, result.usage)
 
     def charge(self, model: str, usage: Usage) -> None:
         """Count a request whose result is not worth keeping."""
@@ -99,8 +127,15 @@ class Store:
 
     def document(self, name: str) -> Any:
         """A JSON value that a study saved under this name, or None."""
-        row = self._db.execute("SELECT body FROM documents WHERE name = ?", (name,)).fetchone()
-        return json.loads(row[0]) if row else None
+        query = "SELECT CAST(body AS BLOB) FROM documents WHERE name = ?"
+        row = self._db.execute(query, (name,)).fetchone()
+        try:
+            return json.loads(row[0]) if row else None
+        except ValueError:
+            raise InputError(
+                f"The record {name!r} in {self.folder / FILE_NAME} is damaged. Restore the file"
+                " from a copy, or choose another folder with --out."
+            ) from None
 
     def save(self, documents: dict[str, Any]) -> None:
         """Save JSON values by name, all or none."""
@@ -111,11 +146,6 @@ class Store:
     def forget_documents(self) -> None:
         with self._writing():
             self._db.execute("DELETE FROM documents")
-
-    def _body(self, table: str, model: str, key: str) -> Any:
-        query = f"SELECT body FROM {table} WHERE model = ? AND key = ?"
-        row = self._db.execute(query, (model, key)).fetchone()
-        return json.loads(row[0]) if row else None
 
     def _charge(self, model: str, usage: Usage) -> None:
         # NULL + x is NULL in SQL: one unknown price makes the total unknown, as it should.
@@ -138,6 +168,15 @@ class Store:
                 f"Cannot write to the store in {self.folder}: {error}. The replies stored so far"
                 " are safe. Free some space and run the same command to go on."
             ) from error
+
+
+def _reply(stored: bytes, checksum: int | None) -> Reply:
+    body = json.loads(stored)
+    if checksum not in (None, zlib.crc32(stored)) or body["finish_reason"] not in _FINISH_REASONS:
+        raise ValueError("not what was stored")
+    calls = tuple(Call(**call) for call in body["calls"])
+    lists = {name: tuple(value) for name, value in body.items() if isinstance(value, list)}
+    return Reply(**body | lists | {"calls": calls, "usage": Usage(**body["usage"])})
 
 
 def make_folder(folder: Path) -> None:

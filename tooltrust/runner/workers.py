@@ -4,7 +4,8 @@ import queue
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 
 from tooltrust.core.model import Model
 from tooltrust.core.types import Failure, Reply, Request
@@ -16,6 +17,7 @@ class PendingRequest:
     attempt: int = 0
     sent_at: float = 0.0
     probe: bool = False
+    failure: Failure | None = None
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,8 @@ Event = tuple[PendingRequest, Reply | Failure] | Done
 def _events(model: Model, batch: Sequence[PendingRequest]) -> Iterator[Event]:
     try:
         for index, result in model.generate([job.request for job in batch]):
+            if isinstance(result, Reply):
+                result = replace(result, received=datetime.now(UTC).isoformat(timespec="seconds"))
             yield batch[index], result
     except Exception as error:
         yield Done(error)

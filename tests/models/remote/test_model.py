@@ -240,7 +240,7 @@ def test_preflight_is_one_request(connect, kind):
 
 
 FRESH_PROCESS = """
-import json, os, sys
+import json, logging, os, sys
 targets = json.loads(sys.argv[1])
 ports, strays = {port for _, _, port in targets}, []
 
@@ -252,6 +252,7 @@ def guard(event, args):
             raise OSError("not allowed")
 
 sys.addaudithook(guard)
+logging.getLogger("tooltrust").addHandler(logging.NullHandler())
 from tooltrust.models import ModelOptions, open_model
 from tooltrust.models.preflight import PREFLIGHT
 assert not {"litellm", "torch", "httpx"} & sys.modules.keys()

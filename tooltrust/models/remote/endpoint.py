@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from tooltrust.core.errors import InputError
-from tooltrust.models.remote.keys import scrub
+from tooltrust.models.remote.keys import protect_address, scrub
 
 OLLAMA_PORT = 11434
 
@@ -30,6 +30,11 @@ class Endpoint:
         return self.url is not None and not str(urlsplit(self.url).hostname).endswith(".openai.com")
 
     @property
+    def base(self) -> str | None:
+        """What a route's path is added to. `Connection` puts the query and the userinfo back."""
+        return self.url and public(self.url).rstrip("/").removesuffix("/chat/completions")
+
+    @property
     def is_local(self) -> bool:
         return self.url is not None and is_loopback(self.url)
 
@@ -37,6 +42,7 @@ class Endpoint:
 def server_url(text: str) -> str:
     """A server's address as typed, with a scheme and no trailing slash."""
     url = text.strip() if "://" in text else f"http://{text.strip()}"
+    protect_address(url)
     try:
         parts = urlsplit(url)
         usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0

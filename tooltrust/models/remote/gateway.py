@@ -1,8 +1,8 @@
 """The one place that imports litellm. It sends a request once and shows what came back.
 
-litellm's exceptions blur what a provider said: a spent quota, a broken call and a long description
-each arrive as something else. So for the main providers it is handed an HTTP client that keeps the
-response, and the verdict is reached from that.
+litellm writes each provider's request, and reads the replies that are not in OpenAI's chat format.
+It does not carry them: its exceptions blur what a provider said, so that a spent quota, a broken
+call and a long description each arrive as something else.
 """
 
 import inspect
@@ -11,16 +11,18 @@ import logging
 import os
 import warnings
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cache, cached_property, partial
+from functools import cache
+from ssl import SSLContext
 from typing import Any
 
-import httpx
-
+from tooltrust.core.errors import ModelError
 from tooltrust.core.types import Json
-from tooltrust.models.remote import keys
+from tooltrust.models.options import ModelOptions
+from tooltrust.models.remote import diversion, keys
+from tooltrust.models.remote.connection import Connection, Exchange
 from tooltrust.models.remote.endpoint import Endpoint
+from tooltrust.models.remote.settings import lost_setting
 
 _QUIET_ENVIRONMENT = {
     "LITELLM_MODE": "PRODUCTION",  # or it reads .env
@@ -28,7 +30,16 @@ _QUIET_ENVIRONMENT = {
     "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True",
     "AWS_EC2_METADATA_DISABLED": "true",  # or boto3 asks the cloud's metadata address for a key
 }
-_TAKES_HANDLER = ("anthropic", "bedrock", "gemini", "ollama_chat")
+_OPENAI_FORMAT = ("openai", "azure", "groq", "mistral", "together_ai", "litellm_proxy")
+# litellm cannot read a reply without its counts. These are in every provider's spelling.
+_NO_USAGE = dict.fromkeys(
+    (
+        *("input_tokens", "output_tokens", "total_tokens"),
+        *("inputTokens", "outputTokens", "totalTokens"),
+        *("promptTokenCount", "candidatesTokenCount", "totalTokenCount"),
+    ),
+    0,
+)
 
 
 @cache
@@ -75,58 +86,112 @@ def _completion() -> Callable[..., Any]:
     return lambda **kw: bare(litellm_logging_obj=record(kw["model"], kw["messages"]), **kw)
 
 
-@dataclass
-class Exchange:
-    """One attempt. `status` is None where no response came; `completion` is litellm's reading."""
+@cache
+def _tls() -> SSLContext | bool:
+    """As litellm's variables set it, with SSL_CERTIFICATE as the client's own certificate."""
+    load()
+    from litellm.llms.custom_httpx.http_handler import get_ssl_configuration
 
-    sent: bytes | None = None
-    status: int | None = None
-    headers: Mapping[str, str] = field(default_factory=dict)
-    text: str = ""
-    completion: Any = None
-    error: Exception | None = None
-
-    @cached_property
-    def body(self) -> Json:
-        try:
-            value = json.loads(self.text)
-        except (ValueError, RecursionError):
-            return {}
-        if isinstance(value, list) and value:  # Google wraps some errors in a list
-            value = value[0]
-        return value if isinstance(value, dict) else {}
+    context: SSLContext | bool = get_ssl_configuration()
+    if isinstance(context, SSLContext) and (certificate := os.environ.get("SSL_CERTIFICATE")):
+        context.load_cert_chain(certificate)
+    return context
 
 
 class Gateway:
     """Safe to use from many threads.
 
-    Each request in flight has a client of its own, kept for the next: one shared httpx pool polls
-    every idle connection on every request.
+    Each request in flight has a connection of its own, kept for the next: one shared httpx pool
+    polls every idle connection on every request.
     """
 
-    def __init__(self, endpoint: Endpoint, timeout: float) -> None:
-        self._new_line = partial(_PlainLine if _is_plain(endpoint) else _Line, endpoint, timeout)
-        self._idle = [self._new_line()]  # here, so that its imports precede the threads
+    def __init__(self, endpoint: Endpoint, options: ModelOptions) -> None:
+        self._endpoint = endpoint
+        self._options = options
+        self._plain = _is_plain(endpoint)
+        # Here, so that the imports precede the threads.
+        self._complete = _completion()
+        self._idle = [Connection(endpoint.url, options, _tls())]
+        diversion.install()
 
-    def send(self, parameters: Json) -> Exchange:
+    def send(self, parameters: Json, responses: bool = False) -> Exchange:
+        """`responses` takes OpenAI's Responses route in place of chat completions."""
         try:
-            line = self._idle.pop()
+            connection = self._idle.pop()
         except IndexError:
-            line = self._new_line()
-        exchange = line.exchange = Exchange()
+            connection = Connection(self._endpoint.url, self._options, _tls())
         try:
-            exchange.completion = line.complete(parameters)
-        except Exception as error:
-            exchange.error = error
-            if exchange.sent is None:
-                _recover_response(exchange, error)
+            if self._plain and not responses:
+                return self._post(connection, parameters)
+            return self._through_litellm(connection, self._route(responses) | parameters)
         finally:
-            self._idle.append(line)
-        return exchange
+            self._idle.append(connection)
 
     def close(self) -> None:
         while self._idle:
-            self._idle.pop().http.close()
+            self._idle.pop().close()
+
+    def _post(self, connection: Connection, parameters: Json) -> Exchange:
+        """Without litellm, which takes CPU time and whose vLLM route edits schemas.
+
+        That route deletes any property named "strict".
+        """
+        headers = {"content-type": "application/json"}
+        if key := os.environ.get(keys.variable(self._endpoint.provider)):
+            headers["authorization"] = f"Bearer {key}"
+        body = json.dumps({"model": self._endpoint.model} | parameters).encode()
+        return connection.exchange("POST", f"{self._endpoint.base}/chat/completions", headers, body)
+
+    def _route(self, responses: bool) -> Json:
+        provider, model = self._endpoint.provider, self._endpoint.model
+        route: Json = {
+            "model": f"{provider}/{model}",
+            "api_base": self._endpoint.base,
+            "timeout": self._options.timeout,
+            "num_retries": 0,
+            "max_retries": 0,
+        }
+        if responses:
+            route["model"] = f"{'azure' if provider == 'azure' else 'openai'}/responses/{model}"
+        # The user's server may need no key, or take it in one of the user's headers.
+        if route["model"].startswith("openai/") or (
+            self._options.headers and provider in keys.IN_A_HEADER and not keys.has_key(provider)
+        ):
+            route["api_key"] = os.environ.get(keys.variable(provider)) or "none"
+        if self._options.reasoning_effort and provider in _OPENAI_FORMAT:
+            # The provider knows its newest models, and litellm's table may not.
+            route["allowed_openai_params"] = ["reasoning_effort"]
+        return route
+
+    def _through_litellm(self, connection: Connection, parameters: Json) -> Exchange:
+        exchange, lost = Exchange(), None
+
+        def carry(url: str, headers: Mapping[str, str], body: bytes) -> str:
+            nonlocal exchange, lost
+            if exchange.sent is not None or (lost := lost_setting(body, self._options)):
+                raise diversion.Finished  # only the runner may send a request again
+            signed = headers.get("authorization", "").startswith("AWS4")
+            if url.partition("?")[0].endswith("/responses") and not signed:
+                body = _not_strict(body)
+            exchange = connection.exchange("POST", url, headers, body)
+            answer = exchange.body
+            if exchange.status != 200 or not answer or answer.get("error") or "choices" in answer:
+                raise diversion.Finished
+            counts = "usageMetadata" if "candidates" in answer else "usage"
+            return json.dumps(answer | {counts: answer.get(counts) or _NO_USAGE})
+
+        with diversion.diverted(carry):
+            try:
+                completion = self._complete(**parameters)
+                exchange.completion = completion
+            except Exception as error:
+                exchange.error = error
+        if lost:
+            raise ModelError(
+                f"litellm would not send {lost} to {parameters['model']} as it is. Give a value"
+                " that the model takes, or leave it out."
+            )
+        return exchange
 
 
 def _is_plain(endpoint: Endpoint) -> bool:
@@ -138,73 +203,12 @@ def _is_plain(endpoint: Endpoint) -> bool:
     return endpoint.is_users_own and not special and not endpoint.model.startswith("responses/")
 
 
-class _Line:
-    """One connection, and what last went over it."""
-
-    def __init__(self, endpoint: Endpoint, timeout: float) -> None:
-        self._complete = _completion()
-        from litellm.llms.custom_httpx.http_handler import HTTPHandler, get_ssl_configuration
-
-        self.endpoint = endpoint
-        self.exchange = Exchange()
-        self.http = httpx.Client(
-            timeout=timeout,  # for Gemini and Bedrock, litellm leaves it to the client
-            verify=get_ssl_configuration(),
-            trust_env=not endpoint.is_local,  # a proxy cannot reach this machine's loopback
-            event_hooks={"request": [self._sending], "response": [self._received]},
-        )
-        self._handler = HTTPHandler(client=self.http)
-
-    @cached_property
-    def _settings(self) -> Json:
-        provider, url = self.endpoint.provider, self.endpoint.url
-        settings: Json = {
-            "model": f"{provider}/{self.endpoint.model}",
-            "api_base": url,
-            "timeout": self.http.timeout.read,
-            "num_retries": 0,
-            "max_retries": 0,
-        }
-        if provider == "openai":
-            from openai import OpenAI
-
-            key = os.environ.get("OPENAI_API_KEY") or "none"  # the user's server may need none
-            client = OpenAI(api_key=key, base_url=url, http_client=self.http, max_retries=0)
-            return settings | {"api_key": key, "client": client}
-        return settings | ({"client": self._handler} if provider in _TAKES_HANDLER else {})
-
-    def complete(self, parameters: Json) -> Any:
-        return self._complete(**self._settings, **parameters)
-
-    def _sending(self, request: httpx.Request) -> None:
-        if self.exchange.sent is not None:  # litellm resends after some refusals, unasked
-            raise RuntimeError("only the runner may send a request again")
-        self.exchange.sent = request.read()
-
-    def _received(self, response: httpx.Response) -> None:
-        response.read()
-        self.exchange.status = response.status_code
-        self.exchange.headers = response.headers
-        self.exchange.text = response.text
-
-
-class _PlainLine(_Line):
-    """Posts the request itself, for speed and because litellm's vLLM route edits schemas.
-
-    That route deletes any property named "strict". And at 32 requests in flight, litellm's CPU
-    time, not the server, would be close to setting the rate.
-    """
-
-    def complete(self, parameters: Json) -> None:
-        address, mark, query = str(self.endpoint.url).partition("?")
-        headers = {"content-type": "application/json"}
-        if key := os.environ.get(keys.variable(self.endpoint.provider)):
-            headers["authorization"] = f"Bearer {key}"
-        self.http.post(
-            f"{address.rstrip('/')}/chat/completions{mark}{query}",
-            content=json.dumps({"model": self.endpoint.model} | parameters),
-            headers=headers,
-        )
+def _not_strict(body: bytes) -> bytes:
+    """Unless told not to, the Responses route makes every property of a schema required."""
+    request = json.loads(body)
+    for tool in request.get("tools") or ():
+        tool["strict"] = False
+    return json.dumps(request).encode()
 
 
 def causes(error: BaseException | None) -> list[BaseException]:
@@ -214,13 +218,3 @@ def causes(error: BaseException | None) -> list[BaseException]:
         chain.append(error)
         error = error.__cause__ or error.__context__
     return chain
-
-
-def _recover_response(exchange: Exchange, error: Exception) -> None:
-    """Where litellm used a client of its own, the response hangs on the error that came first."""
-    for cause in reversed(causes(error)):
-        response: Any = getattr(cause, "response", None)
-        if type(cause).__module__.startswith(("httpx", "openai")) and response is not None:
-            exchange.status, exchange.headers = response.status_code, response.headers
-            exchange.text = response.text
-            return

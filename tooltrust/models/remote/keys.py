@@ -1,9 +1,12 @@
 """Finds a provider's key without a request, and keeps keys out of messages."""
 
+import base64
+import json
 import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
+from urllib.parse import quote, quote_plus, unquote, unquote_plus
 
 from tooltrust.core.errors import ModelError
 
@@ -23,12 +26,17 @@ VARIABLES: Mapping[str, tuple[str, ...]] = {
     ),
     "ollama_chat": ("OLLAMA_API_KEY",),
 }
+# Providers whose key is one header, which the user's own headers can stand in for.
+IN_A_HEADER = ("anthropic", "azure", "deepseek", "gemini", "groq", "mistral", "openrouter")
 
 _SECRET_NAME = re.compile(r"(?:KEY|KEY_ID|TOKEN|SECRET|PASSWORD|TOKEN_BEDROCK)$")
 _SECRET_TEXT = re.compile(
     r"(?<=://)[^/\s]+(?=@)|(?<=key=)[^&\s\"']+|(?<=token=)[^&\s\"']+|(?<=Bearer )[\w.~+/=-]{12,}"
     r"|\b(?:sk-|AIza|AKIA|ASIA)[\w*.-]{12,}"
 )
+_QUERY_VALUE = re.compile(r"([?&][\w.%-]{1,64}=)[^&\s\"'<>]+")
+# Values from the user's addresses and headers, in each spelling that a server may echo.
+_protected: set[str] = set()
 
 
 def variable(provider: str) -> str:
@@ -57,10 +65,34 @@ def _has_aws_identity() -> bool:
     return instance_role or any(Path(file).expanduser().is_file() for file in files)
 
 
+def protect(*values: str) -> None:
+    """Have `scrub` hide these, and the token of one such as "Bearer TOKEN"."""
+    for value in values:
+        value = value.encode(errors="replace").decode()
+        for plain in (value, value.partition(" ")[2], unquote(value), unquote_plus(value)):
+            escaped = json.dumps(plain)[1:-1]
+            spellings = (plain, quote(plain, safe=""), quote_plus(plain), escaped)
+            _protected.update((*spellings, escaped.replace("/", "\\/")))
+
+
+def protect_address(url: str) -> None:
+    """Have `scrub` hide the userinfo and every query value, even of an address that is mistyped."""
+    values = [part.partition("=")[2] or part for part in url.partition("?")[2].split("&")]
+    if userinfo := url.split("://", 1)[-1].rpartition("@")[0]:
+        user, _, password = userinfo.partition(":")
+        basic = base64.b64encode(unquote(f"{user}:{password}").encode(errors="replace")).decode()
+        values += [userinfo, user, password, basic]
+    protect(*values)
+
+
 def scrub(text: str) -> str:
-    """Hide every secret of the environment, and whatever else has the look of one."""
-    secrets = (value.strip() for name, value in os.environ.items() if _SECRET_NAME.search(name))
+    """Hide the environment's secrets, what is protected, and whatever else looks like a secret."""
+    found = (value.strip() for name, value in os.environ.items() if _SECRET_NAME.search(name))
     # A shorter one is a placeholder such as "none", and hiding it would garble the message.
-    for secret in sorted((s for s in secrets if len(s) >= 8), key=len, reverse=True):
-        text = text.replace(secret, "***")
-    return _SECRET_TEXT.sub("***", text)
+    secrets = {secret for secret in found if len(secret) >= 8} | _protected
+    for secret in sorted(secrets, key=len, reverse=True):
+        if len(secret) >= 8:
+            text = text.replace(secret, "***")
+        elif len(secret) >= 3:  # only where it stands alone
+            text = re.sub(rf"(?<![^\W_]){re.escape(secret)}(?![^\W_])", "***", text)
+    return _SECRET_TEXT.sub("***", _QUERY_VALUE.sub(r"\1***", text))

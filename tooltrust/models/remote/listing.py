@@ -1,16 +1,17 @@
 """Asks a server that the user named which models it serves."""
 
 import os
-from dataclasses import dataclass
+from contextlib import closing
+from dataclasses import dataclass, replace
 from typing import Any
-
-import httpx
 
 from tooltrust.core.errors import ModelError
 from tooltrust.core.types import Json
+from tooltrust.models.options import ModelOptions
 from tooltrust.models.remote import keys
-from tooltrust.models.remote.endpoint import Endpoint, is_loopback, public
-from tooltrust.models.remote.faults import tidy
+from tooltrust.models.remote.connection import Connection
+from tooltrust.models.remote.endpoint import Endpoint, public
+from tooltrust.models.remote.faults import key_advice, provider_words, tidy
 
 _TIMEOUT = 15.0
 
@@ -23,16 +24,20 @@ class Listing:
     models: dict[str, Endpoint]
 
 
-def list_models(url: str, *, ollama: bool = False) -> Listing:
+def list_models(url: str, options: ModelOptions, *, ollama: bool = False) -> Listing:
     """`url` may end in /v1 or not. `ollama` says which kind of server to expect."""
-    root = url.removesuffix("/v1")
-    with httpx.Client(timeout=_TIMEOUT, trust_env=not is_loopback(url)) as client:
-        if ollama and (listing := _ollama(client, root)):
+    address, mark, query = url.partition("?")
+    address, query = address.rstrip("/"), mark + query
+    root = address.removesuffix("/v1")
+    with closing(Connection(url, replace(options, timeout=_TIMEOUT))) as client:
+        if ollama and (listing := _ollama(client, root + query)):
             return listing
-        listing = _openai(client, f"{root}/v1") or (url == root and _openai(client, url)) or None
+        listing = _openai(client, f"{root}/v1{query}")
+        if listing is None and address == root:
+            listing = _openai(client, url)
         # Ollama's own API is better than its OpenAI one, which cannot set the context size.
         if not ollama and (listing is None or listing.software is None):
-            listing = _ollama(client, root) or listing
+            listing = _ollama(client, root + query) or listing
     if listing is None:
         raise ModelError(
             f"The server at {public(url)} does not list its models. Check the address, or name "
@@ -41,8 +46,8 @@ def list_models(url: str, *, ollama: bool = False) -> Listing:
     return listing
 
 
-def _openai(client: httpx.Client, base: str) -> Listing | None:
-    page = _get(client, f"{base}/models", "hosted_vllm")
+def _openai(client: Connection, base: str) -> Listing | None:
+    page = _get(client, f"{public(base).rstrip('/')}/models", "hosted_vllm")
     if not isinstance(page.get("data"), list):
         return None
     software = None
@@ -63,8 +68,8 @@ def _openai(client: httpx.Client, base: str) -> Listing | None:
     return Listing(software, models)
 
 
-def _ollama(client: httpx.Client, root: str) -> Listing | None:
-    page = _get(client, f"{root}/api/tags", "ollama_chat")
+def _ollama(client: Connection, root: str) -> Listing | None:
+    page = _get(client, f"{public(root)}/api/tags", "ollama_chat")
     if not isinstance(page.get("models"), list) or "data" in page:  # llama.cpp mimics this page
         return None
     models = {
@@ -78,26 +83,22 @@ def _entries(items: list[Any], key: str) -> list[Json]:
     return [item for item in items if isinstance(item, dict) and isinstance(item.get(key), str)]
 
 
-def _get(client: httpx.Client, url: str, provider: str) -> Json:
+def _get(client: Connection, url: str, provider: str) -> Json:
     variable = keys.variable(provider)
     headers = {"authorization": f"Bearer {os.environ[variable]}"} if keys.has_key(provider) else {}
-    try:
-        response = client.get(url, headers=headers)
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
+    exchange = client.exchange("GET", url, headers)
+    if exchange.status is None:
         raise ModelError(
-            f"No answer from {public(url)}: {tidy(str(error)) or 'timed out'}\n"
+            f"No answer from {url}: {tidy(str(exchange.error)) or 'timed out'}\n"
             "Start the server, or correct --api-base or OLLAMA_HOST. With neither of them, a "
             "short name runs in the embedded engine."
-        ) from None
-    if response.status_code == 401 and (provider == "hosted_vllm" or headers):
-        raise ModelError(f"The server at {public(url)} wants a key. Set {variable} to a valid one.")
-    if response.status_code == 503:
+        )
+    if exchange.status == 401 and (provider == "hosted_vllm" or headers):
+        words = provider_words(exchange)
+        raise ModelError(f"The server at {url} refused: {words}\n{key_advice(words, provider)}")
+    if exchange.status == 503:
         raise ModelError(
-            f"The server at {public(url)} is not ready: {tidy(response.text)}\n"
+            f"The server at {url} is not ready: {provider_words(exchange)}\n"
             "Try again when it has loaded its model."
         )
-    try:
-        page = response.json()
-    except ValueError:
-        return {}
-    return page if response.is_success and isinstance(page, dict) else {}
+    return exchange.body if exchange.status == 200 else {}

@@ -12,11 +12,13 @@ from tooltrust.core.types import Failure, Json, Reply, Request, Tool, Usage, dig
 from tooltrust.models.history import unpaired
 from tooltrust.models.options import ModelOptions
 from tooltrust.models.remote import faults, gateway, keys, truncation
+from tooltrust.models.remote.attached import REASONING
+from tooltrust.models.remote.connection import Exchange
 from tooltrust.models.remote.endpoint import Endpoint, public
-from tooltrust.models.remote.gateway import Exchange, Gateway
+from tooltrust.models.remote.gateway import Gateway
 from tooltrust.models.remote.offer import Offer, dialect_of
 from tooltrust.models.remote.prices import Tariff, tariff_of
-from tooltrust.models.remote.replies import read_answer
+from tooltrust.models.remote.replies import named_version, read_answer
 from tooltrust.models.remote.turns import wire_messages
 
 NO_TEMPERATURE = "Temperature 0 was dropped, as the model refuses it: replies are sampled."
@@ -25,6 +27,11 @@ IGNORED_TEMPERATURE = "This model may ignore temperature 0, so replies may be sa
 _SENT_TEMPERATURE = re.compile(rb'"temperature":\s*0(?:\.0)?\s*[,}]')
 # Not a path such as properties.temperature, in a complaint about a schema.
 _TEMPERATURE = re.compile(r"(?<![./])\btemperature\b", re.IGNORECASE)
+_EFFORT = re.compile(
+    r"reasoning[_. ]?effort|\beffort\b|\bthink(?:ing)?(?:\b|_?level|_?budget)", re.I
+)
+_REASONING_FIELD = re.compile(rf"\b(?:{'|'.join(REASONING)})\b")
+_MISSING = re.compile("must be passed|missing|required", re.IGNORECASE)
 _NEW_GEMINI = re.compile(r"gemini-(?:[3-9]|\d\d|.*latest)")
 _NEED_NO_KEY = ("openai", "hosted_vllm", "ollama_chat", "lm_studio", "llamafile", "litellm_proxy")
 _NEVER_CUT = ("anthropic", "azure", "bedrock", "gemini", "vertex_ai")
@@ -45,6 +52,9 @@ class RemoteModel:
         self._temperature = True
         self._limit_name = "max_tokens"
         self._unreadable_schemas: set[str] = set()
+        self._responses = False
+        self._required_fields: frozenset[str] = frozenset()
+        self._refused_fields: frozenset[str] = frozenset()
 
     @property
     def fingerprint(self) -> Json:
@@ -55,7 +65,7 @@ class RemoteModel:
             "endpoint": endpoint.url and public(endpoint.url),
             "weights": endpoint.weights,
         }
-        return {name: value for name, value in facts.items() if value}
+        return {name: value for name, value in facts.items() if value} | self._options.fingerprint
 
     @property
     def price(self) -> Price | None:
@@ -82,12 +92,13 @@ class RemoteModel:
         with self._lock:
             if self._gateway is None:
                 self._require_key()
-                self._gateway = Gateway(self._endpoint, self._options.timeout)
+                self._gateway = Gateway(self._endpoint, self._options)
             return self._gateway
 
     def _require_key(self) -> None:
         provider, url = self._endpoint.provider, self._endpoint.url
-        if keys.has_key(provider) or (provider in _NEED_NO_KEY and self._endpoint.is_users_own):
+        optional = (*_NEED_NO_KEY, *(keys.IN_A_HEADER if self._options.headers else ()))
+        if keys.has_key(provider) or (provider in optional and self._endpoint.is_users_own):
             return
         missing = [keys.variable(provider)]
         if provider == "bedrock":
@@ -110,8 +121,10 @@ class RemoteModel:
         for tool in request.tools:
             offer.add(tool, self._dialect_for(tool), self._endpoint.provider)
         parameters = self._parameters(request, offer)
-        exchange = self._connected().send(parameters)
-        if "temperature" in parameters and _litellm_refused_temperature(exchange):
+        responses = self._responses
+        exchange = self._connected().send(parameters, responses)
+        unasked = "temperature" in parameters and self._options.temperature is None
+        if unasked and _litellm_refused_temperature(exchange):
             self._temperature = False
             return self._ask(request)  # nothing was sent, so this is still the first try
 
@@ -119,11 +132,18 @@ class RemoteModel:
         if answer is None:
             result = faults.judge(exchange, self._endpoint)
             if isinstance(result, Failure):
-                return self._learn_from(result, request, parameters, offer)
+                if result.cause == "refused" and (
+                    self._learned_route(result.message, responses)
+                    or self._learned(result.message, request, parameters, offer)
+                ):
+                    # The next try avoids this refusal, and the runner sends and counts it.
+                    return Failure("unavailable", result.message, retry_after=0.0)
+                self._raise_if_setting_refused(result, exchange)
+                return result
             # An error comes with no token counts, and no charge.
             result = replace(result, usage=Usage(cost=0.0 if self.price else None))
         else:
-            usage = self._tariff.usage(answer.tokens)
+            usage = self._tariff.usage(answer.tokens, wrote=bool(answer.text or answer.calls))
             if self._may_cut and truncation.was_cut(
                 request, answer.tokens, parameters.get("num_ctx")
             ):
@@ -133,7 +153,13 @@ class RemoteModel:
         if isinstance(result, Failure):
             return result
         notes = (*offer.notes, *self._temperature_notes(parameters, exchange))
-        return replace(result, calls=tuple(map(offer.restore, result.calls)), notes=notes)
+        return replace(
+            result,
+            calls=tuple(map(offer.restore, result.calls)),
+            notes=notes,
+            attached=answer.attached if answer else "",
+            version=named_version(exchange),
+        )
 
     @property
     def _may_cut(self) -> bool:
@@ -145,37 +171,76 @@ class RemoteModel:
 
     def _parameters(self, request: Request, offer: Offer) -> Json:
         parameters: Json = {
-            "messages": wire_messages(request, offer),
+            "messages": wire_messages(request, offer, self._required_fields, self._refused_fields),
             self._limit_name: request.max_tokens,
         }
         if self._temperature:
-            parameters["temperature"] = 0
+            parameters["temperature"] = self._options.temperature or 0
+        if self._options.reasoning_effort:
+            parameters["reasoning_effort"] = self._options.reasoning_effort
         if offer.tools:
             parameters["tools"] = offer.tools
         if self._endpoint.provider == "ollama_chat":
             parameters["num_ctx"] = truncation.context_for(request)
         return parameters
 
-    def _learn_from(self, failure: Failure, request: Request, sent: Json, offer: Offer) -> Failure:
-        """A refusal that the next try avoids becomes transient: the runner sends and counts it."""
-        if failure.cause != "refused":
-            return failure
-        if faults.UNREADABLE_SCHEMA.search(failure.message):
+    def _learned_route(self, refusal: str, sent_to_responses: bool) -> bool:
+        """OpenAI's newer models take tools only on the Responses route."""
+        endpoint = self._endpoint
+        has_both = endpoint.provider in ("openai", "azure", "hosted_vllm", "litellm_proxy")
+        on_chat = not (sent_to_responses or endpoint.model.startswith("responses/"))
+        if learned := has_both and on_chat and bool(faults.WANTS_RESPONSES.search(refusal)):
+            self._responses = True
+        return learned
+
+    def _learned(self, refusal: str, request: Request, sent: Json, offer: Offer) -> bool:
+        """Whether later requests will be written so as to avoid this refusal."""
+        turns = [turn for turn in sent["messages"] if turn["role"] == "assistant"]
+        named = set(_REASONING_FIELD.findall(refusal))
+        lacking = any(not turn.get("reasoning_content") for turn in turns)
+        if faults.UNREADABLE_SCHEMA.search(refusal):
             reduced = Offer()
             for tool in request.tools:
                 reduced.add(tool, "llama.cpp", self._endpoint.provider)
             if not reduced.notes.keys() - offer.notes:
-                return failure
+                return False
             self._unreadable_schemas.update(digest(tool.parameters) for tool in request.tools)
-        elif "max_tokens" in sent and "max_completion_tokens" in failure.message:
+        elif "max_tokens" in sent and "max_completion_tokens" in refusal:
             self._limit_name = "max_completion_tokens"
-        elif "temperature" in sent and _is_about_temperature(failure.message):
+        elif "temperature" in sent and _is_about_temperature(refusal):
+            if self._options.temperature is not None:
+                return False
             self._temperature = False
+        elif _MISSING.search(refusal):
+            if "reasoning_content" not in named or not lacking:
+                return False
+            self._required_fields |= {"reasoning_content"}
+        elif unwanted := {name for turn in turns for name in named & turn.keys()}:
+            self._refused_fields |= unwanted
         else:
-            return failure
-        return Failure("unavailable", failure.message, retry_after=0.0)
+            return False
+        return True
+
+    def _raise_if_setting_refused(self, failure: Failure, exchange: Exchange) -> None:
+        """A setting of the user's is never dropped, and every request would be refused for it."""
+        if failure.cause != "refused" and exchange.sent is not None:
+            return
+        temperature, effort = self._options.temperature, self._options.reasoning_effort
+        if temperature is not None and _is_about_temperature(failure.message):
+            setting = f"the temperature {temperature:g}"
+        elif effort and _EFFORT.search(failure.message) and "messages" not in failure.message:
+            setting = f"the reasoning effort {effort!r}"
+        else:
+            return
+        words = failure.message.partition(" To drop ")[0]  # the rest is advice on using litellm
+        raise ModelError(
+            f"{self.name} does not take {setting}: {words}\n"
+            "Give a value that the model takes, or leave it out."
+        )
 
     def _temperature_notes(self, parameters: Json, exchange: Exchange) -> tuple[str, ...]:
+        if self._options.temperature:
+            return ()
         dropped_by_litellm = exchange.sent and not _SENT_TEMPERATURE.search(exchange.sent)
         if "temperature" not in parameters or dropped_by_litellm:
             return (NO_TEMPERATURE,)

@@ -1,6 +1,8 @@
-"""What a model charges, from the table that ships with litellm."""
+"""What a model charges and when it is retired, from the table that ships with litellm."""
 
+import logging
 from dataclasses import dataclass
+from datetime import date, timedelta
 
 from tooltrust.core.model import Price
 from tooltrust.core.types import Usage
@@ -8,35 +10,89 @@ from tooltrust.models.remote import gateway
 from tooltrust.models.remote.endpoint import Endpoint
 from tooltrust.models.remote.replies import Tokens
 
+log = logging.getLogger(__name__)
+
 FREE = Price(0.0, 0.0)
+NOTICE = timedelta(days=60)
 
 
 @dataclass(frozen=True)
 class Tariff:
-    """`cached` is the price of a prompt token that was read from the provider's cache."""
+    """`entry` is the model's name in litellm's table, where the price comes from there."""
 
     price: Price | None = None
-    cached: float | None = None
+    entry: str | None = None
 
-    def usage(self, tokens: Tokens) -> Usage:
-        if self.price is None or (self.price != FREE and not tokens.prompt):
-            return Usage(tokens.prompt, tokens.completion, None)
-        cost = self.price.of(tokens.prompt, tokens.completion)
-        if self.cached is not None:
-            cost -= tokens.cached * (self.price.prompt - self.cached)
+    def usage(self, tokens: Tokens, wrote: bool) -> Usage:
+        """The cost is unknown if the server left out a count. `wrote` says that there is output."""
+        counted = tokens.prompt and (tokens.completion or not wrote)
+        if self.price is None or (self.price != FREE and not counted):
+            cost = None
+        elif self.entry:
+            cost = _litellm_cost(self.entry, tokens)
+        else:
+            cost = self.price.of(tokens.prompt, tokens.completion)
         return Usage(tokens.prompt, tokens.completion, cost)
 
 
 def tariff_of(endpoint: Endpoint) -> Tariff:
-    provider, model = endpoint.provider, endpoint.model
-    if endpoint.is_local and (provider == "ollama_chat" or endpoint.software):
+    if _runs_here(endpoint):
         # A local Ollama passes these on to a paid service.
-        return Tariff(None if model.endswith(("-cloud", ":cloud")) else FREE)
-    table = gateway.load().model_cost
-    for key in (f"{provider}/{model}", model.removeprefix("converse/")):
-        entry = table.get(key, {})
+        return Tariff(None if endpoint.model.endswith(("-cloud", ":cloud")) else FREE)
+    for name in _entries(endpoint):
+        entry = gateway.load().model_cost[name]
         prompt, completion = entry.get("input_cost_per_token"), entry.get("output_cost_per_token")
-        # The table writes 0 for prices that it does not know.
-        if prompt and completion and entry.get("litellm_provider", "").startswith(provider):
-            return Tariff(Price(prompt, completion), entry.get("cache_read_input_token_cost"))
+        if prompt and completion:  # the table writes 0 for prices that it does not know
+            return Tariff(Price(prompt, completion), name)
     return Tariff()
+
+
+def warn_if_retiring(name: str, endpoint: Endpoint) -> None:
+    for entry in () if _runs_here(endpoint) else _entries(endpoint)[:1]:
+        day, today = gateway.load().model_cost[entry].get("deprecation_date"), date.today()
+        if day and day <= (today + NOTICE).isoformat():
+            log.warning(
+                "%s %s on %s, by litellm's table. Choose a newer model for a run that you will"
+                " want to repeat.",
+                name,
+                "was deprecated" if day <= today.isoformat() else "will be deprecated",
+                day,
+            )
+
+
+def _runs_here(endpoint: Endpoint) -> bool:
+    return endpoint.is_local and bool(endpoint.provider == "ollama_chat" or endpoint.software)
+
+
+def _entries(endpoint: Endpoint) -> list[str]:
+    table, provider = gateway.load().model_cost, endpoint.provider
+    model = endpoint.model.removeprefix("converse/").removeprefix("responses/")
+    return [
+        name
+        for name in (f"{provider}/{model}", model)
+        if table.get(name, {}).get("litellm_provider", "").startswith(provider)
+    ]
+
+
+def _litellm_cost(entry: str, tokens: Tokens) -> float:
+    """With the rates for reading and writing a cache, and for long prompts."""
+    litellm = gateway.load()
+    usage = litellm.Usage(
+        prompt_tokens=tokens.prompt,
+        completion_tokens=tokens.completion,
+        total_tokens=tokens.prompt + tokens.completion,
+        prompt_tokens_details={
+            "cached_tokens": tokens.cached,
+            "cache_write_tokens": tokens.written,
+        },
+    )
+    return float(
+        sum(
+            litellm.cost_per_token(
+                model=entry,
+                prompt_tokens=tokens.prompt,
+                completion_tokens=tokens.completion,
+                usage_object=usage,
+            )
+        )
+    )

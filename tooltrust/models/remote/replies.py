@@ -1,15 +1,18 @@
 """Reads the model's answer out of a successful exchange."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from tooltrust.core.types import Call, Failure, Json, Reply, Usage
+from tooltrust.models.remote.attached import attached_to
+from tooltrust.models.remote.connection import Exchange
 from tooltrust.models.remote.faults import tidy
-from tooltrust.models.remote.gateway import Exchange
 
 _MALFORMED = {"malformed_function_call", "malformed_tool_use", "malformed_model_output"}
 _LENGTH = {"length", "max_tokens", "model_length", "model_context_window_exceeded"}
+_BROKEN_OFF = {"error", "abort"}
+_CALLING = {"tool_calls", "tool_use"}
 _BLOCKED = {
     *("content_filter", "content_filtered", "guardrail_intervened", "refusal"),
     *("safety", "recitation", "blocklist", "prohibited_content", "spii"),
@@ -18,11 +21,12 @@ _BLOCKED = {
 
 @dataclass(frozen=True)
 class Tokens:
-    """As the server counted them. `cached` is the part of `prompt` that it read from a cache."""
+    """The server's counts. Of `prompt`, `cached` came from a cache and `written` went to one."""
 
     prompt: int = 0
     completion: int = 0
     cached: int = 0
+    written: int = 0
 
 
 @dataclass(frozen=True)
@@ -33,21 +37,23 @@ class Answer:
     calls: tuple[Call, ...]
     stop: str
     tokens: Tokens
+    attached: str = ""
 
     def result(self, usage: Usage) -> Reply | Failure:
         if self.stop in _MALFORMED:
             return Reply(self.text, self.calls, "malformed", usage)
         if self.stop in _LENGTH:
             return Reply(self.text, self.calls, "length", usage)
-        if self.stop in ("error", "abort"):
+        if self.stop in _BROKEN_OFF:
             return Failure("unavailable", "the server broke off the reply", usage)
         if self.stop in _BLOCKED and not self.calls:
             return Failure("refused", f"the provider's filter stopped it ({self.stop})", usage)
         if not (self.text.strip() or self.calls):
             if not self.tokens.completion:
                 charged = usage if usage.cost is not None else Usage(usage.prompt_tokens, cost=0.0)
-                return Failure("unavailable", "HTTP 200 with an empty message", charged)
-            if self.stop in ("tool_calls", "tool_use"):  # the server could not read the call
+                message, uncounted = "HTTP 200 with an empty message", usage.cost is None
+                return Failure("unavailable", message, charged, maybe_charged=uncounted)
+            if self.stop in _CALLING:  # the server could not read the call
                 return Reply(finish_reason="malformed", usage=usage)
         return Reply(self.text, self.calls, "stop", usage)
 
@@ -63,10 +69,10 @@ def read_answer(exchange: Exchange) -> Answer | None:
         return None
     if _first(body.get("choices")):
         return _from_chat(body)
-    if isinstance(body.get("message"), dict):
+    if isinstance(body.get("message"), dict) and "finish_reason" not in body:  # Cohere's has that
         tokens = Tokens(_count(body, "prompt_eval_count"), _count(body, "eval_count"))
         stop = "error" if body.get("done") is False else body.get("done_reason")
-        return _answer(body["message"], stop, tokens)
+        return _answer([body["message"]], stop, tokens)
     if answer := _from_gemini_stop(body):
         return answer
     if exchange.completion is None:
@@ -76,21 +82,43 @@ def read_answer(exchange: Exchange) -> Answer | None:
     # Anthropic and Bedrock close the JSON of a call that was cut short, so it looks whole.
     calls = answer.calls[:-1] if stop in _LENGTH else answer.calls
     stop = stop or _first(body.get("candidates")).get("finishReason") or answer.stop
-    return Answer(answer.text, calls, str(stop).lower(), answer.tokens)
+    counted = exchange.sent is None or body.get("usage") or body.get("usageMetadata")
+    tokens = answer.tokens if counted else Tokens()
+    return replace(answer, calls=calls, stop=str(stop).lower(), tokens=tokens)
+
+
+def named_version(exchange: Exchange) -> str | None:
+    """The model as the server named it. litellm's reading has the request's name instead."""
+    name = exchange.body.get("modelVersion") or exchange.body.get("model")
+    return name[:200] if isinstance(name, str) and name.isprintable() and name else None
 
 
 def _from_chat(body: Json) -> Answer:
-    choice, usage = _first(body.get("choices")), _object(body.get("usage"))
-    prompt = _count(usage, "prompt_tokens")
-    # Some providers count reasoning in the total alone, and charge for it all the same.
-    completion = max(_count(usage, "completion_tokens"), _count(usage, "total_tokens") - prompt)
-    cached = _count(_object(usage.get("prompt_tokens_details")), "cached_tokens")
-    if cached > prompt:  # then it was counted apart
-        prompt, completion = prompt + cached, _count(usage, "completion_tokens")
-    stop = choice.get("finish_reason")
-    if str(choice.get("native_finish_reason")).lower() in _MALFORMED:
-        stop = choice["native_finish_reason"]
-    return _answer(_object(choice.get("message")), stop, Tokens(prompt, completion, cached))
+    """One reply was asked for. Some gateways spread its text and its calls over several choices."""
+    choices = [_object(choice) for choice in body["choices"]]
+    stops = [
+        str(choice.get(name)).lower()
+        for choice in choices
+        for name in ("native_finish_reason", "finish_reason")
+        if name == "finish_reason" or str(choice.get(name)).lower() in _MALFORMED
+    ]
+    telling = (_MALFORMED, _LENGTH, _BROKEN_OFF, _BLOCKED, _CALLING, stops)
+    stop = next((stop for kind in telling for stop in stops if stop in kind), None)
+    messages = [_object(choice.get("message")) for choice in choices]
+    return _answer(messages, stop, _tokens(_object(body.get("usage"))))
+
+
+def _tokens(usage: Json) -> Tokens:
+    prompt, completion = _count(usage, "prompt_tokens"), _count(usage, "completion_tokens")
+    details = _object(usage.get("prompt_tokens_details"))
+    cached = _count(details, "cached_tokens") or _count(usage, "prompt_cache_hit_tokens")
+    written = _count(details, "cache_write_tokens") or _count(usage, "cache_creation_input_tokens")
+    if cached + written > prompt:  # then they were counted apart
+        prompt += cached + written
+    elif prompt:
+        # Some providers count reasoning in the total alone, and charge for it all the same.
+        completion = max(completion, _count(usage, "total_tokens") - prompt)
+    return Tokens(prompt, completion, cached, written)
 
 
 def _from_gemini_stop(body: Json) -> Answer | None:
@@ -106,13 +134,18 @@ def _from_gemini_stop(body: Json) -> Answer | None:
     return None
 
 
-def _answer(message: Json, stop: object, tokens: Tokens) -> Answer:
-    content = message.get("content") or message.get("refusal") or ""
-    if isinstance(content, list):
-        content = "".join(str(_object(part).get("text", "")) for part in content)
-    calls = message.get("tool_calls") or message.get("function_call") or []
-    calls = calls if isinstance(calls, list) else [calls]
-    return Answer(_text(content), tuple(map(_call, calls)), str(stop).lower(), tokens)
+def _answer(messages: list[Json], stop: object, tokens: Tokens) -> Answer:
+    texts, calls = [], []
+    for message in messages:
+        content = message.get("content") or message.get("refusal") or ""
+        if isinstance(content, list):
+            content = "".join(str(_object(part).get("text", "")) for part in content)
+        texts.append(_text(content))
+        made = message.get("tool_calls") or message.get("function_call") or []
+        calls += made if isinstance(made, list) else [made]
+    read = tuple(map(_call, calls))
+    attached = attached_to(messages, zip(read, map(_object, calls), strict=True))
+    return Answer("\n".join(filter(None, texts)), read, str(stop).lower(), tokens, attached)
 
 
 def _call(call: object) -> Call:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from tooltrust.core.errors import InputError, ModelError, nearest
 from tooltrust.models.names import HOSTED, OPEN_WEIGHTS, OpenWeights, served_as
+from tooltrust.models.options import ModelOptions
 from tooltrust.models.remote import gateway
 from tooltrust.models.remote.endpoint import OLLAMA_PORT, Endpoint, ollama_host, public, server_url
 from tooltrust.models.remote.faults import tidy
@@ -21,8 +22,8 @@ _REROUTED = {"ollama": "ollama_chat", "vllm": "hosted_vllm"}
 _SHORT_NAMES = (*OPEN_WEIGHTS, *HOSTED)
 
 
-def find_short_name(short: str, url: str, *, ollama: bool) -> Endpoint:
-    listing = list_models(url, ollama=ollama)
+def find_short_name(short: str, url: str, options: ModelOptions, *, ollama: bool) -> Endpoint:
+    listing = list_models(url, options, ollama=ollama)
     if matches := served_as(short, listing.models):
         return listing.models[matches[0]]
     raise ModelError(
@@ -33,14 +34,14 @@ def find_short_name(short: str, url: str, *, ollama: bool) -> Endpoint:
     )
 
 
-def find_name(name: str, url: str | None) -> Endpoint:
+def find_name(name: str, url: str | None, options: ModelOptions) -> Endpoint:
     """A litellm name, or else the name that the user's server has for a model."""
     if endpoint := _litellm_name(HOSTED.get(name.lower(), name)):
         return _located(endpoint, url)
     server = url or ollama_host()
     if server is None:
         raise InputError(f"Unknown model {name!r}.{_suggestion(name)}")
-    listing = list_models(server, ollama=url is None)
+    listing = list_models(server, options, ollama=url is None)
     if endpoint := listing.models.get(name) or listing.models.get(f"{name}:latest"):
         return endpoint
     raise InputError(
@@ -84,7 +85,7 @@ def _suggestion(name: str) -> str:
         chat = [key for key, entry in litellm.model_cost.items() if entry.get("mode") == "chat"]
         return nearest(name, (*_SHORT_NAMES, *(key for key in chat if "/" not in key))) or (
             f" Give a short name ({', '.join(_SHORT_NAMES)}), a litellm name such as "
-            "openai/gpt-4.1, or local/ and a Hugging Face id or folder."
+            "openai/gpt-5.6, or local/ and a Hugging Face id or folder."
         )
     providers = ("local", *(getattr(p, "value", p) for p in litellm.provider_list))
     return (
