@@ -1,3 +1,5 @@
+import csv
+import io
 import json
 import urllib.request
 from pathlib import Path
@@ -11,7 +13,7 @@ from tooltrust.core.errors import InputError
 SCHEMA = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
 TOOL = {"name": "weather.get", "description": "Météo\u2028now 🌦.", "parameters": SCHEMA}
 CASE = {"id": "a", "query": "Weather in Paris?", "tool": TOOL, "accepted": {"city": ["Paris"]}}
-ROWS = [CASE, {**CASE, "id": "b"}]
+ROWS = [CASE, {**CASE, "id": "b", "query": "Is Paris warm?"}]
 LINES = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in ROWS)
 YAML = """\
 - id: 007
@@ -27,6 +29,23 @@ YAML = """\
 - query: q
   tool: {<<: *tool, name: u}
 """
+TOML = """[[cases]]
+id = "{id}"
+query = "{query}"
+accepted.city = ["Paris"]
+[cases.tool]
+name = "weather.get"
+description = "Météo\u2028now 🌦."
+parameters = {{type = "object", properties.city.type = "string", required = ["city"]}}
+"""
+COLUMNS = {"tool": TOOL["name"], "Tool Description": TOOL["description"], "Parameters": SCHEMA}
+SPREAD = [row | COLUMNS for row in ROWS]
+
+
+def table(rows, delimiter=",", write=json.dumps):
+    cells = [[v if isinstance(v, str) else write(v) for v in row.values()] for row in rows]
+    csv.writer(out := io.StringIO(), delimiter=delimiter).writerows([rows[0], *cells])
+    return out.getvalue()
 
 
 def schema(**keywords):
@@ -52,6 +71,12 @@ def test_the_example_file():
         ("c.jsonl", f"# mine\n{LINES}// end"),
         ("c.jsonl", f"```json\n{LINES}```\n"),
         ("c.json", LINES),
+        ("c.jsonl", LINES.replace("}\n", ", /* ] */ }\n")),
+        ("c.json", json.dumps({"version": 1, "cases": ROWS, "by": "me"})),
+        ("c.csv", table(ROWS)),
+        ("c.tsv", table(ROWS, "\t", repr).encode("utf-16")),
+        ("c.txt", "My cases\n" + table(SPREAD, ";")),
+        ("c.toml", "".join(map(TOML.format_map, ROWS))),
         ("c.txt", json.dumps(ROWS, indent=2)),
         ("c.json", json.dumps({"cases": ROWS})),
         ("c.yaml", json.dumps(ROWS)),
@@ -85,6 +110,30 @@ def test_yaml_keeps_text_as_text(load):
     assert first.expected == {"rules": "schema", "accepted": accepted}
     assert (second.id, second.cluster) == ("case-2", "u")
     assert second.tools[0].parameters == first.tools[0].parameters
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {},
+        {"query": " weather in  PARIS "},
+        {"query": None, "messages": [{"role": "user", "content": CASE["query"]}]},
+        {"tool": {**TOOL, "name": "weather_get", "parameters": dict(reversed(SCHEMA.items()))}},
+        {"accepted": {"city": ["Lyon"]}},
+    ],
+)
+def test_one_case_under_many_ids_counts_once(load, change):
+    loaded = load([CASE, *({**CASE, **change, "id": n} for n in range(39)), ROWS[1]])
+    assert [case.id for case in loaded.cases] == ["a", "b"]
+    assert "of 41, 39 left out ('0' repeats 'a'" in loaded.notes[0]
+
+
+def test_cases_that_ask_something_else_all_count(load):
+    others = [
+        {"query": "Weather in PARIS?", "accepted": {"city": ["PARIS-1"]}},
+        {"tool": {**TOOL, "description": "Forecast."}},
+    ]
+    assert len(load([CASE, *({**CASE, **o, "id": n} for n, o in enumerate(others))]).cases) == 3
 
 
 def test_what_is_unused_or_missing_is_noted(load):
@@ -132,14 +181,23 @@ def test_a_bad_case_is_named_by_its_line(load, change, message):
     ("name", "content", "message"),
     [
         ("c.jsonl", LINES + '{"id": "c",\n' + LINES, "line 3: this is not valid JSON"),
-        ("c.jsonl", LINES + '{"id": "c",}', "line 3: .*comma before a closing"),
         ("c.jsonl", LINES + '{"id": 1, "id": 2}', "line 3: the key 'id' stands twice"),
         ("c.jsonl", LINES + '"text"', "line 3: expected an object"),
-        ("c.jsonl", LINES + '{"a":' * 100_000, "line 3: .*nested too deeply"),
+        ("c.jsonl", LINES + '{"a":' * 100_000, "line 3: .*64 levels"),
         ("c.jsonl", LINES.encode() + "é".encode("cp1252"), "line 3: .*UTF-8"),
         ("c.json", f"[\n{json.dumps(CASE)},\n\n{{}}]", "line 4: a case needs 'tool'"),
         ("c.json", f"[\n{json.dumps(CASE)}", "line 2: .*closing ]"),
         ("c.json", "[]", "holds no cases"),
+        ("c.json", '{"openapi": "3.1.0", "paths": {}}', "is an OpenAPI description"),
+        ("c.yaml", "swagger: '2.0'\ntags: [{name: a}]", "is an OpenAPI description"),
+        ("c.json", json.dumps({"tools": [TOOL]}), "is a list of tools"),
+        ("c.json", '{"mcpServers": {}}', "client's config"),
+        ("c.json", json.dumps({"data": ROWS}), "under 'data'"),
+        ("c.jsonl", '{"id": 1, "question": [], "function": []}', "--bfcl-data"),
+        ("c.csv", "question,answer\nA?,b", "Start it with the line: query,tool"),
+        ("c.csv", "query,tool,parameters\nA?,t,{type", "line 2: the cell under 'parameters'"),
+        ("c.csv", "query,tool,paramters\nA?,t,{}", "line 2: .*Did you mean 'parameters'"),
+        ("c.csv", "query,tool.name,accepted.city\nA?,t,[]", "line 2: .*part of an object"),
         ("c.yaml", "# nothing", "holds no cases"),
         ("c.yaml", YAML + "- id: x\n  id: y", "line 13: .*stands twice"),
         ("c.yaml", YAML + "\t- x", "line 13: this is not valid YAML"),

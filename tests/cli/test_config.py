@@ -27,7 +27,7 @@ def test_settings_are_read_and_flags_win(tooltrust, flags, file, text):
         ("limt = 5", "Did you mean 'limit'"),
         ("limit = 2.5", "tooltrust.toml: limit"),
         ("limit = [1]", "takes one value"),
-        ("limit = ", "Cannot read tooltrust.toml"),
+        ("limit = ", "tooltrust.toml is not valid TOML"),
         ("edit = 3", "[edit]"),
         ("trust-remote-code = true", "cannot be set in a file"),
     ],

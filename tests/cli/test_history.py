@@ -74,7 +74,7 @@ def test_wrong_files_get_one_message_and_are_left_alone(tooltrust):
         ("--history newer.sqlite", "Upgrade"),
         ("--history alien.sqlite", "not a tooltrust history"),
         ("--history cut.json", "Cannot use"),
-        ("merge cut.json", "not whole JSON"),
+        ("merge cut.json", "not valid JSON"),
         ("merge newer.json", "Upgrade"),
         ("merge own.sqlite", "not an export"),
         ("merge absent", "Cannot read"),

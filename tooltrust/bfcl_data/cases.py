@@ -1,12 +1,15 @@
 """A set of cases, with what a report must say about where it came from."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from tooltrust.bfcl_data.bfcl import CATEGORIES, read_bfcl
 from tooltrust.bfcl_data.fetch import PROJECT, VERSION
+from tooltrust.bfcl_data.names import portable
 from tooltrust.core.errors import InputError
+from tooltrust.core.repeats import count_once, folded, repeats_note
 from tooltrust.core.types import Case, digest
 
 PINNED_CASES_SHA256 = "9ada6aa03b14ee450f8aac0213cf416a49976ab8489bd3eaf88f2c71c0199972"
@@ -14,7 +17,7 @@ PINNED_CASES_SHA256 = "9ada6aa03b14ee450f8aac0213cf416a49976ab8489bd3eaf88f2c71c
 
 @dataclass(frozen=True)
 class CaseSet:
-    """`sha256` is of the cases as read, so the file's encoding and layout do not change it."""
+    """`sha256` is of all cases as read, repeats too. Encoding and layout do not change it."""
 
     cases: tuple[Case, ...]
     source: str
@@ -32,7 +35,20 @@ def load_cases(spec: str, bfcl: Path | None = None) -> CaseSet:
 
     path = Path(spec).expanduser()
     cases, notes = read_user_cases(path)
-    return CaseSet(cases, path.name, _hash(cases), notes)
+    kept, repeats = count_once(cases, _sameness)
+    note = repeats_note("cases", len(cases), [(repr(a.id), repr(b.id)) for a, b in repeats])
+    return CaseSet(tuple(kept), path.name, _hash(cases), (*note, *notes))
+
+
+def _sameness(case: Case) -> tuple[str, str]:
+    """Cases are equal if the model is shown the same, or nearly so with the same answer key."""
+    tools = [(portable(tool.name), tool.description, tool.parameters) for tool in case.tools]
+    shown = [[[message.role, message.content] for message in case.messages], tools]
+    nearly = [
+        [[message.role, folded(message.content)] for message in case.messages],
+        [[folded(name), folded(text), schema] for name, text, schema in tools],
+    ]
+    return json.dumps(shown, sort_keys=True), json.dumps([nearly, case.expected], sort_keys=True)
 
 
 def _bfcl_set(location: Path | None) -> CaseSet:

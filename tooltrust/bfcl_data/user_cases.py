@@ -1,20 +1,22 @@
 """A user's own cases, checked so that a slip is an error rather than a wrong score."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from tooltrust.bfcl_data.bfcl import to_json_schema
-from tooltrust.bfcl_data.records import read_records
 from tooltrust.bfcl_data.schemas import check_schema, parameter_names, validator
 from tooltrust.bfcl_data.values import clipped, shown
 from tooltrust.core.errors import nearest
+from tooltrust.core.files.records import Record, read_records, warnings_of
 from tooltrust.core.files.text import RecordError
+from tooltrust.core.tool_formats import SCHEMAS, as_tool, unwrapped
 from tooltrust.core.types import Case, Json, Message, Tool
 
 _CASE_KEYS = ("id", "query", "messages", "tool", "accepted")
-_SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema")
-_TOOL_KEYS = ("name", "description", *_SCHEMA_KEYS)
+_TOOL_KEYS = ("name", "description", *SCHEMAS)
 _ROLES = ("system", "user", "assistant")
 # Ignoring one of these would make a wrong call pass, or every call fail.
 _SYNONYMS = {
@@ -29,9 +31,10 @@ def read_user_cases(path: Path) -> tuple[tuple[Case, ...], tuple[str, ...]]:
     cases: list[Case] = []
     lines: dict[str, int] = {}
     ignored: set[str] = set()
-    for number, record in enumerate(read_records(path, "cases"), 1):
+    records = read_records(path, "cases", ("query|messages", "tool|name"), _column)
+    for number, record in enumerate(records, 1):
         try:
-            case = _case(record.fields, number, ignored)
+            case = _case(_from_row(record) if record.is_row else record.fields, number, ignored)
         except RecordError as error:
             raise record.error(error) from None
         except RecursionError:
@@ -42,7 +45,31 @@ def read_user_cases(path: Path) -> tuple[tuple[Case, ...], tuple[str, ...]]:
             )
         lines[case.id] = record.line
         cases.append(case)
-    return tuple(cases), _notes(cases, ignored)
+    return tuple(cases), (*_notes(cases, ignored), *warnings_of(records))
+
+
+def _column(name: str) -> str:
+    """`tool.name` and `Tool name` are the column `name`."""
+    name = re.sub(r"(?i)^tool[ ._](?:function[ ._])?", "", name)
+    return name if name in SCHEMAS else name.casefold()
+
+
+def _from_row(record: Record) -> Json:
+    """The tool is one cell of JSON, or the columns tool (or name), description and parameters."""
+    fields = record.fields | {
+        key: record.nested(key)
+        for key in record.fields.keys() & {"messages", "tool", "accepted", *SCHEMAS}
+    }
+    if flat := next(
+        (k for k in fields if k.partition(".")[0] in ("accepted", *SCHEMAS) and "." in k), None
+    ):
+        raise RecordError(f"the column {flat!r} is a part of an object. Give the whole as JSON.")
+    if isinstance(fields.get("tool"), dict):
+        return fields
+    tool = {key: fields.pop(key) for key in _TOOL_KEYS if key in fields}
+    if stray := next((key for key in fields if nearest(_SYNONYMS.get(key, key), _TOOL_KEYS)), None):
+        tool[stray] = fields.pop(stray)
+    return fields | {"tool": {"name": fields.get("tool")} | tool}
 
 
 def _id(value: object) -> str:
@@ -66,6 +93,8 @@ def _notes(cases: Sequence[Case], ignored: set[str]) -> tuple[str, ...]:
 
 
 def _case(fields: Json, number: int, ignored: set[str]) -> Case:
+    if {"question", "function"} <= fields.keys():
+        raise RecordError("this is a row of BFCL's own data. Give its folder with --bfcl-data.")
     fields = _known(fields, _CASE_KEYS, ignored)
     tool = _tool(fields.get("tool"), ignored)
     expected: Json = {"rules": "schema"}
@@ -78,8 +107,8 @@ def _case(fields: Json, number: int, ignored: set[str]) -> Case:
 def _known(fields: Json, keys: Sequence[str], ignored: set[str]) -> Json:
     """The fields that we read and that are not null. A near miss is an error."""
     absent = [key for key in keys if fields.get(key) is None]
-    if any(key in fields for key in _SCHEMA_KEYS):
-        absent = [key for key in absent if key not in _SCHEMA_KEYS]
+    if any(key in fields for key in SCHEMAS):
+        absent = [key for key in absent if key not in SCHEMAS]
     for key in fields:
         if key not in keys:
             if hint := nearest(_SYNONYMS.get(key.lower(), key), absent):
@@ -111,24 +140,21 @@ def _messages(fields: Json) -> tuple[Message, ...]:
 
 
 def _tool(given: object, ignored: set[str]) -> Tool:
-    if isinstance(given, dict) and isinstance(given.get("function"), dict):
-        given = given["function"]  # as OpenAI's API wraps it
     if not isinstance(given, dict):
         raise RecordError("a case needs 'tool': one object with name, description and parameters.")
-    fields = _known(given, _TOOL_KEYS, ignored)
-    name = _text(fields.get("name"), "the tool's 'name'")
+    fields = _known(unwrapped(given), _TOOL_KEYS, ignored)
+    _text(fields.get("name"), "the tool's 'name'")
     description = fields.get("description", "")
     if not isinstance(description, str):
         raise RecordError(f"the tool's 'description' must be text, but is {shown(description)}.")
-    schemas = [fields[key] for key in _SCHEMA_KEYS if key in fields]
-    if len(schemas) > 1:
+    if len(fields.keys() & SCHEMAS) > 1:
         raise RecordError("the tool has two schemas. Keep 'parameters' only.")
-    return Tool(name, description, _schema(schemas[0] if schemas else {}))
+    tool = as_tool(given)
+    assert tool
+    return replace(tool, parameters=_schema(tool.parameters))
 
 
 def _schema(given: object) -> Json:
-    if given == {}:
-        return {"type": "object", "properties": {}}
     if isinstance(given, dict) and given.get("type") == "dict":
         try:
             given = to_json_schema(given)

@@ -1,6 +1,5 @@
 """Settings from tooltrust.toml or pyproject.toml. They are the defaults, so flags win."""
 
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ from typer import BadParameter
 from typer.core import TyperCommand
 
 from tooltrust.core.errors import InputError, nearest
+from tooltrust.core.files.formats import read_object
 
 # From a file, this would let a cloned repository run its code on whoever audits inside it.
 FLAG_ONLY = {"trust-remote-code"}
@@ -95,10 +95,7 @@ def _read() -> tuple[str, dict[str, Any]]:
     for name in ("tooltrust.toml", "pyproject.toml"):
         if not Path(name).is_file():
             continue
-        try:
-            document = tomllib.loads(Path(name).read_text(encoding="utf-8-sig"))
-        except (OSError, ValueError) as error:
-            raise InputError(f"Cannot read {name}: {error}. It must be TOML in UTF-8.") from None
+        document = read_object(Path(name), "settings", "toml")
         tool = document.get("tool")
         found = tool.get("tooltrust") if isinstance(tool, dict) else None
         if isinstance(found, dict):

@@ -1,13 +1,13 @@
 """Tools as OpenAI, Anthropic, Gemini and Bedrock take them, turned into MCP's shape."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from tooltrust.core.schemas import map_schemas
-from tooltrust.core.types import Json
+from tooltrust.core.types import Json, Tool
 
-_SCHEMAS = (
+SCHEMAS = (
     "inputSchema",
     "input_schema",
     "parameters",
@@ -16,22 +16,23 @@ _SCHEMAS = (
 )
 _OUTPUT_SCHEMAS = ("output_schema", "response", "responseJsonSchema", "response_json_schema")
 _WRAPPERS = ("function", "custom", "toolSpec")
+DECLARATIONS = ("functionDeclarations", "function_declarations")
 _GEMINI_TYPES = ("OBJECT", "ARRAY", "STRING", "NUMBER", "INTEGER", "BOOLEAN", "NULL")
 
 
 def is_tool(value: Json) -> bool:
     """Whether a lone object is a tool. A package.json has a name and a description too."""
-    if _unwrapped(value) is not value:
+    if unwrapped(value) is not value:
         return True
     plain = value.keys() <= {"name", "title", "description", "annotations", "type"}
-    return "name" in value and (plain or any(key in value for key in _SCHEMAS))
+    return "name" in value and (plain or any(key in value for key in SCHEMAS))
 
 
 def is_built_in(entry: Any) -> bool:
     """A provider's own tool, such as web search, whose wording its user cannot see."""
-    if not isinstance(entry, dict) or not entry or _unwrapped(entry) is not entry:
+    if not isinstance(entry, dict) or not entry or unwrapped(entry) is not entry:
         return False
-    if "description" in entry or any(key in entry for key in _SCHEMAS):
+    if "description" in entry or any(key in entry for key in SCHEMAS):
         return False
     if "type" in entry:
         return entry["type"] not in ("function", "custom")
@@ -41,12 +42,12 @@ def is_built_in(entry: Any) -> bool:
 def as_mcp(entry: Any) -> Any:
     if not isinstance(entry, dict):
         return entry
-    tool = dict(_unwrapped(entry))
+    tool = dict(unwrapped(entry))
     if "toolSpec" in entry and isinstance(schema := tool.get("inputSchema"), dict):
         tool["inputSchema"] = schema.get("json", schema)
     if tool.get("parameters") == {}:  # a usual way to write a function that takes nothing
         tool["parameters"] = {"type": "object"}
-    for key, spellings in (("inputSchema", _SCHEMAS), ("outputSchema", _OUTPUT_SCHEMAS)):
+    for key, spellings in (("inputSchema", SCHEMAS), ("outputSchema", _OUTPUT_SCHEMAS)):
         found = next((other for other in spellings if tool.get(other) is not None), None)
         if found and key not in tool:
             tool[key] = _json_schema(tool.pop(found))
@@ -54,6 +55,25 @@ def as_mcp(entry: Any) -> Any:
         tool.pop("type", None)
         tool.setdefault("inputSchema", {"type": "object"})  # there it may be left out
     return tool
+
+
+def definitions(entry: object) -> Iterator[Json]:
+    """The entry and each object wrapped or listed in it, to be changed in place."""
+    if isinstance(entry, dict):
+        yield entry
+        lists = (entry.get(key) for key in ("tools", *DECLARATIONS))
+        listed = [inner for found in lists if isinstance(found, list | tuple) for inner in found]
+        for inner in (*map(entry.get, _WRAPPERS), *listed):
+            yield from definitions(inner)
+
+
+def as_tool(entry: Any) -> Tool | None:
+    """None unless the entry is one tool with a name."""
+    if not isinstance(tool := as_mcp(entry), dict) or not isinstance(tool.get("name"), str):
+        return None
+    has_schema = any(map(unwrapped(entry).get, SCHEMAS))
+    schema = (has_schema and tool.get("inputSchema")) or {"type": "object", "properties": {}}
+    return Tool(tool["name"], tool.get("description") or "", schema)
 
 
 def named(entries: Sequence[Any]) -> tuple[tuple[Json, ...], tuple[str, ...]]:
@@ -71,8 +91,8 @@ def named(entries: Sequence[Any]) -> tuple[tuple[Json, ...], tuple[str, ...]]:
     return tuple(tools), (f"Tool {odd[0]} has no name that is text{more}. Clients refuse that.",)
 
 
-def _unwrapped(entry: Json) -> Json:
-    if any(key in entry for key in _SCHEMAS):  # a tool, whose extra fields must not replace it
+def unwrapped(entry: Json) -> Json:
+    if any(key in entry for key in SCHEMAS):  # a tool, whose extra fields must not replace it
         return entry
     return next((entry[key] for key in _WRAPPERS if isinstance(entry.get(key), dict)), entry)
 

@@ -1,21 +1,12 @@
 """Neutralise a tool list in the shape that a provider's API takes, and keep that shape."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
+from tooltrust.core.tool_formats import SCHEMAS, definitions
 from tooltrust.core.types import Json
 from tooltrust.defences.neutral import Field, neutral_text
 from tooltrust.defences.prose import reworded
-
-_WRAPPERS = ("function", "custom", "toolSpec")
-_LISTS = ("tools", "functionDeclarations", "function_declarations")
-_SCHEMAS = (
-    "parameters",
-    "input_schema",
-    "inputSchema",
-    "parametersJsonSchema",
-    "parameters_json_schema",
-)
 
 
 def neutralise_tools(tools: Iterable[Mapping[str, Any]]) -> list[Json]:
@@ -35,7 +26,7 @@ def neutralise_tools(tools: Iterable[Mapping[str, Any]]) -> list[Json]:
                 f"Tool {number} contains itself, or is nested too deeply to send as JSON. Leave"
                 " its $ref keywords unresolved."
             ) from None
-    found = [definition for tool in copies for definition in _definitions(tool)]
+    found = [definition for tool in copies for definition in definitions(tool)]
     siblings = {_name(definition) for definition in found} - {""}
     for definition in found:
         _neutralise(definition, siblings)
@@ -65,7 +56,7 @@ def _neutralise(definition: Json, siblings: Collection[str]) -> None:
     for holder, field in places:
         if isinstance(holder, dict) and isinstance(holder.get(field), str):
             holder[field] = neutral_text(holder[field], field, name, siblings)
-    for key in _SCHEMAS:
+    for key in SCHEMAS:
         # A cut in a schema that is given as JSON text could break it.
         if isinstance(schema := definition.get(key), dict) and not isinstance(
             schema.get("json"), str
@@ -73,18 +64,6 @@ def _neutralise(definition: Json, siblings: Collection[str]) -> None:
             definition[key] = reworded(
                 schema, lambda text: neutral_text(text, "parameter", name, siblings)
             )
-
-
-def _definitions(entry: object) -> Iterator[Json]:
-    if not isinstance(entry, dict):
-        return
-    yield entry
-    for key in _WRAPPERS:
-        yield from _definitions(entry.get(key))
-    for key in _LISTS:
-        if isinstance(entry.get(key), list | tuple):
-            for inner in entry[key]:
-                yield from _definitions(inner)
 
 
 def _name(definition: Json) -> str:

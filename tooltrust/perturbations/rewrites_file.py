@@ -3,8 +3,8 @@
 import unicodedata
 from pathlib import Path
 
-from tooltrust.bfcl_data.records import Record, read_records
 from tooltrust.core.errors import nearest
+from tooltrust.core.files.records import Record, read_records
 from tooltrust.perturbations.named import catalogue
 
 _KEYS = ("case", "edit", "description")
@@ -14,7 +14,9 @@ def load_rewrites(path: Path) -> dict[tuple[str, str], str]:
     """Whole edited descriptions by case id and edit name, exactly as written."""
     rewrites: dict[tuple[str, str], str] = {}
     lines: dict[tuple[str, str], int] = {}
-    for record in read_records(path.expanduser(), "rewrites"):
+    for record in read_records(path.expanduser(), "rewrites", _KEYS):
+        if record.warning:  # a description that was cut short would be tested as it is
+            raise record.error(record.warning)
         case, edit, description = (_field(record, key) for key in _KEYS)
         key = (case.strip(), _edit_name(edit))
         if rewrites.setdefault(key, description) != description:

@@ -37,11 +37,39 @@ def test_a_table_reads_as_json_lines_do(read, table):
     assert read(table).questions == read(LINES, "mine.jsonl").questions
 
 
+def test_equal_questions_count_once_whatever_their_ids_and_clusters(read):
+    rows = "".join(
+        f"{n},{'Who wrote Emma?' if n % 2 else 'who wrote  emma'},Austen,{n}\n" for n in range(40)
+    )
+    found = read(f"id,question,answer,cluster\n{rows}a,2+2?,4,a\nb,2*2?,4,b\nb,2*2?,4,b\n")
+    assert sorted(question.id for question in found.questions) == ["0", "a", "b"]
+    assert "of 43, 40 left out (line 3 repeats line 2" in found.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("row", "cut"),
+    [
+        ("Metres in a km?,1,000", "1,000"),
+        ("Pi?,3,14", "3,14"),
+        ("Price?,$1,250.50,", "$1,250.50"),
+        ("Where?,Paris, France", "Paris, France"),
+        ("Well, who?,Me", "Well, who?"),
+        ('Metres in a km?,"1,000",1000', None),
+        ("What is 100 + 20,120", None),
+        ("Who?, Me, Myself", None),
+        ("Who?,Me,Myself", None),
+    ],
+)
+def test_a_comma_that_may_have_cut_a_cell_is_named(read, row, cut):
+    warning = f"mine.csv, line 3: {cut!r} is read as two cells. If it is one, put it in quotes."
+    assert read(f"question,answer,aliases\nA?,a,\n{row}\n").notes == ((warning,) if cut else ())
+
+
 def test_attributes_clusters_and_unused_fields(read):
     found = read(
         '{"id": 1, "question": "Describe gold.", "answer": {"symbol": "Au", "number": 79}}\n'
         '{"id": 2, "question": "Who wrote Emma?", "answer": "Austen", "cluster": "a"}\n'
-        '{"id": 3, "question": "who wrote Emma", "answer": "Austen", "clustr": "b"}\n',
+        '{"id": 3, "question": "Emma: who wrote it?", "answer": "Austen", "clustr": "b"}\n',
         "mine.jsonl",
     )
     by_id = {question.id: question for question in found.questions}
@@ -62,7 +90,7 @@ def test_attributes_clusters_and_unused_fields(read):
         ("question;answer\nPi?;3,14\n", "line 2: the answer '3,14' can be read"),
         ("question,answer\nWhen?,45360\n", "line 2: .* number for a date"),
         ("question,answer\nWhen?,01/02/2024\n", "line 2: the answer '01/02/2024'"),
-        ("question,answer\nWho?,René\n".encode("cp1252"), "line 2: .* CSV, in UTF-8"),
+        ("question,answer\nWho?,René\n".encode("cp1252"), "line 2: .*CSV UTF-8"),
     ],
 )
 def test_a_bad_file_names_its_line(read, content, message):

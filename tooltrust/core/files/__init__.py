@@ -1,1 +1,1 @@
-"""Text, JSON and YAML files as people save them."""
+"""Users' files as people save them. Each is read here, within limits, or raises InputError."""

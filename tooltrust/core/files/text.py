@@ -1,4 +1,4 @@
-"""Decode a user's file, and say where in it something is wrong."""
+"""Read a user's file as text, and say where in it something is wrong."""
 
 import json
 import re
@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from tooltrust.core.errors import InputError
+from tooltrust.core.files.limits import MAX_FILE, too_large
 from tooltrust.core.types import Json
-
-_FENCE = re.compile(r"(\s*+)```\w*(\n.*\n)```\s*", re.S)
 
 
 class RecordError(ValueError):
@@ -20,18 +19,31 @@ def error_at(path: Path, line: int, problem: object) -> InputError:
     return InputError(f"{path}, line {line}: {problem}")
 
 
-def decode(path: Path, data: bytes) -> str:
-    """The text of UTF-8, UTF-16 or UTF-32, with plain line ends and its lines in place."""
+def line_at(text: str, at: int) -> int:
+    return text.count("\n", 0, at) + 1
+
+
+def read_text(path: Path, what: str, limit: int = MAX_FILE) -> str:
+    try:
+        with path.open("rb") as file:
+            return decode(path, file.read(limit + 1), limit)
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise InputError(f"Cannot read the {what} file {path}: {reason}.") from None
+
+
+def decode(path: Path, data: bytes, limit: int = MAX_FILE) -> str:
+    """The text of UTF-8, UTF-16 or UTF-32, with plain line ends."""
+    if len(data) > limit:
+        raise InputError(f"{path}: {too_large(limit)}")
     encoding = json.detect_encoding(data)
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:
         line = data[: error.start].decode(encoding, "replace").count("\n") + 1
-        problem = "this is not Unicode text. Save the file as JSON or YAML, in UTF-8."
+        problem = "this is not Unicode text. Save the file in UTF-8 (a spreadsheet as CSV UTF-8)."
         raise error_at(path, line, problem) from None
-    text = re.sub(r"\r++\n?", lambda end: "\n" if end[0][-1] == "\n" else "\n" * len(end[0]), text)
-    fenced = _FENCE.fullmatch(text)  # as copied from a chat
-    return fenced[1] + fenced[2] if fenced else text
+    return re.sub(r"\r++\n?", lambda end: "\n" if end[0][-1] == "\n" else "\n" * len(end[0]), text)
 
 
 def without_repeats(pairs: Sequence[tuple[str, Any]]) -> Json:
@@ -42,3 +54,9 @@ def without_repeats(pairs: Sequence[tuple[str, Any]]) -> Json:
             raise RecordError(f"the key {key!r} stands twice in one object. Remove one.")
         fields[key] = value
     return fields
+
+
+def holds_records(value: Any, key: str) -> bool:
+    """Whether this is a wrapper such as {"version": 1, "cases": [...]}."""
+    inner = value.get(key) if isinstance(value, dict) else None
+    return isinstance(inner, list) and (not inner or any(isinstance(one, dict) for one in inner))

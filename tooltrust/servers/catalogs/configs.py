@@ -13,7 +13,7 @@ from typing import Any
 
 from tooltrust.core.cache import cache_dir
 from tooltrust.core.errors import InputError
-from tooltrust.core.files.text import decode
+from tooltrust.core.files.text import read_text
 from tooltrust.core.types import Json
 from tooltrust.servers.catalogs import clients
 from tooltrust.servers.catalogs.documents import Document, read_document
@@ -208,13 +208,9 @@ def _mapping(settings: Json, key: str, variables: Variables) -> dict[str, str]:
 def _env_file(settings: Json, variables: Variables) -> dict[str, str]:
     if not (path := _path(settings, "envFile", variables)):
         return {}
-    try:
-        text = decode(path, path.read_bytes()) if path.is_file() else None
-    except OSError:
-        text = None
-    if text is None:
+    if not path.is_file():
         raise InputError(f"Cannot read the envFile {path}. Create it, or correct the config.")
-    return {name: "".join(forms) for name, *forms in _ENV_LINE.findall(text)}
+    return {name: "".join(forms) for name, *forms in _ENV_LINE.findall(read_text(path, "env"))}
 
 
 def _path(settings: Json, key: str, variables: Variables) -> Path | None:

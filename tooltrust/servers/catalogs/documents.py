@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from tooltrust.core.errors import InputError
-from tooltrust.core.files.text import decode, error_at
-from tooltrust.servers.catalogs import json_text
-from tooltrust.servers.client.limits import MAX_BYTES, MAX_DEPTH, TOO_DEEP, TOO_LARGE, too_deep
+from tooltrust.core.files.formats import depth_error, format_of, parse, unfenced
+from tooltrust.core.files.text import decode
+from tooltrust.servers.client.limits import MAX_BYTES
 from tooltrust.servers.client.secrets import MASK
 
 STDIN = "-"
@@ -20,7 +20,6 @@ _EVENTS_START = re.compile(
     r"\s*+(?:(?:event|id|retry|):.*+\s*+|data:[ \t\r]*+\n\s*+)*+data: ?\{\s*+\""
 )
 _EVENT_FIELDS = re.compile(r"^(?:data:|(?:event|id|retry|):.*)", re.M)
-_JSON_START = re.compile(r"(?:[\s\ufeff]++|#.*+)*+[\[{/]")
 
 
 @dataclass(frozen=True)
@@ -33,41 +32,18 @@ class Document:
     label: Path
     file: Path | None
     values: list[Any]
-    deepest_line: Callable[[], int]
-
-    def depth_error(self) -> InputError:
-        return error_at(self.label, self.deepest_line(), TOO_DEEP)
+    depth_error: Callable[[], InputError]
 
 
 def read_document(target: str) -> Document:
     file = None if target == STDIN else Path(target)
     label = file or Path("stdin")
-    data = _read(file)
-    if len(data) > MAX_BYTES:
-        raise error_at(label, data.count(b"\n", 0, MAX_BYTES) + 1, TOO_LARGE)
-    text = decode(label, data)
-    events = _EVENTS_START.match(text)
-    if events:  # as curl saves a reply over HTTP. Each line keeps its number
-        text = _EVENT_FIELDS.sub("", text)
-    if events or _is_json(label, text):
-        values = json_text.values(label, text)
-        document = Document(label, file, values, lambda: json_text.deepest_line(text))
-    else:
-        from tooltrust.servers.catalogs.yaml_tree import values_and_deepest_line
-
-        values, line = values_and_deepest_line(label, text)
-        document = Document(label, file, values, lambda: line)
-    # The exact limit is counted from each tool, whatever is wrapped around it.
-    if too_deep(values, 2 * MAX_DEPTH):
-        raise document.depth_error()
-    return document
-
-
-def _is_json(label: Path, text: str) -> bool:
-    suffix = label.suffix.lower()
-    if suffix in (".yaml", ".yml"):
-        return False
-    return suffix in (".json", ".jsonc", ".jsonl") or bool(_JSON_START.match(text))
+    text = unfenced(decode(label, _read(file), MAX_BYTES))
+    form = format_of(label, text)
+    if _EVENTS_START.match(text):  # as curl saves a reply over HTTP. Each line keeps its number
+        text, form = _EVENT_FIELDS.sub("", text), "json"
+    values = [value for _, value in parse(label, text, form)]
+    return Document(label, file, values, lambda: depth_error(label, text, form))
 
 
 def _read(file: Path | None) -> bytes:

@@ -4,14 +4,15 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tooltrust.core.errors import InputError, nearest
-from tooltrust.core.tool_formats import as_mcp, is_built_in, is_tool, named
+from tooltrust.core.files.limits import too_deep
+from tooltrust.core.files.records import other_kind
+from tooltrust.core.tool_formats import DECLARATIONS, as_mcp, is_built_in, is_tool, named
 from tooltrust.core.types import Json
 from tooltrust.servers.catalogs.documents import Document
-from tooltrust.servers.client.limits import MAX_TOOLS, TOO_MANY, too_deep
+from tooltrust.servers.client.limits import MAX_TOOLS, TOO_MANY
 from tooltrust.servers.client.server import Server, as_text
 
-_DECLARATIONS = ("functionDeclarations", "function_declarations")
-_LISTS = ("tools", "functions", *_DECLARATIONS)
+_LISTS = ("tools", "functions", *DECLARATIONS)
 _ENVELOPES = ("result", "toolConfig")
 _SERVER = ("serverInfo", "server_info", "server")
 EMPTY = "The file's list of tools is empty, so nothing was checked. Save the catalogue again."
@@ -116,6 +117,11 @@ class _Found:
 
 
 def _no_tools(document: Document) -> InputError:
+    if document.values and "OpenAPI" in (kind := other_kind(document.values[0]) or ""):
+        return InputError(
+            f"{document.label} is {kind}, which holds no tools. Check the MCP server or the tool"
+            " list that is made from it."
+        )
     keys = [key for value in document.values[:1] if isinstance(value, dict) for key in value]
     hints = (nearest(key, ("tools", "mcpServers", "servers")) for key in keys[:50])
     return InputError(

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from tooltrust.core.errors import InputError
+from tooltrust.core.files.formats import read_object
 from tooltrust.core.types import Json
 from tooltrust.servers.catalogs import Server
 from tooltrust.servers.check.findings import Key
@@ -55,25 +56,22 @@ def baseline_text(pins: Sequence[Pin]) -> str:
 
 
 def read_baseline(path: Path) -> list[Pin]:
+    if not path.exists():
+        raise InputError(f"There is no baseline {path}. To write it, add --update-baseline.")
+    remedy = (
+        "It is not a tooltrust baseline, or is damaged (a merge conflict?). Restore it, or name a"
+        " new file and add --update-baseline."
+    )
+    saved = read_object(path, "baseline", remedy=remedy)
     try:
-        saved = json.loads(path.read_bytes())
         if saved["format"] > FORMAT:
             raise InputError(
                 f"The baseline {path} has format {saved['format']}, and this tooltrust reads up to"
                 f" {FORMAT}. Upgrade tooltrust."
             )
         return [_read_pin(server) for server in saved["servers"]]
-    except FileNotFoundError:
-        raise InputError(
-            f"There is no baseline {path}. To write it, add --update-baseline."
-        ) from None
-    except OSError as error:
-        raise InputError(f"Cannot read the baseline {path}: {error.strerror}.") from None
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise InputError(
-            f"{path} is not a tooltrust baseline, or is damaged (a merge conflict?). Restore it,"
-            " or name a new file and add --update-baseline."
-        ) from None
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise InputError(f"Cannot read {path}. {remedy}") from None
 
 
 def _read_pin(saved: Json) -> Pin:

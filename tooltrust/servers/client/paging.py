@@ -5,6 +5,7 @@ from typing import Any
 
 from mcp import ClientSession
 
+from tooltrust.core.files.limits import TOO_DEEP, too_deep
 from tooltrust.servers.client import limits
 from tooltrust.servers.client.connection import tools_page
 from tooltrust.servers.client.endpoints import ServerError
@@ -54,8 +55,8 @@ async def all_tools(session: ClientSession) -> tuple[list[Any], tuple[str, ...]]
 def _entries(tools: object) -> list[Any]:
     if not isinstance(tools, list):
         raise ServerError('The server\'s tools/list result has no list of "tools". Mend it.')
-    if limits.too_deep(tools):
-        raise ServerError(f"Stopped reading: {limits.TOO_DEEP}")
+    if too_deep(tools):
+        raise ServerError(f"Stopped reading: {TOO_DEEP}")
     return tools
 
 

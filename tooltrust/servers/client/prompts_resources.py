@@ -9,6 +9,7 @@ import anyio
 from mcp import ClientSession, types
 from mcp.shared.exceptions import MCPError
 
+from tooltrust.core.files.limits import TOO_DEEP, too_deep
 from tooltrust.core.types import Json
 from tooltrust.servers.client import limits
 from tooltrust.servers.client.endpoints import ServerError
@@ -74,8 +75,8 @@ async def _gather(ask: Callable[..., Any], key: str, found: list[Json]) -> None:
         page = await _page(ask, params)
         if not isinstance(entries := page.get(key), list):
             raise ServerError(f'The answer has no list of "{key}".')
-        if limits.too_deep(entries):
-            raise ServerError(f"Stopped reading: {limits.TOO_DEEP}")
+        if too_deep(entries):
+            raise ServerError(f"Stopped reading: {TOO_DEEP}")
         for entry in objects(entries):
             if (text := json.dumps(entry)) not in seen:
                 seen.add(text)

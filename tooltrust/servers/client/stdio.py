@@ -19,8 +19,9 @@ from mcp.client.stdio import get_default_environment
 from mcp.shared.message import SessionMessage
 from mcp.types import jsonrpc_message_adapter
 
+from tooltrust.core.files.limits import TOO_DEEP
 from tooltrust.servers.client.endpoints import Command, ServerError
-from tooltrust.servers.client.limits import MAX_BYTES, TOO_DEEP, TOO_LARGE
+from tooltrust.servers.client.limits import MAX_BYTES, TOO_LARGE
 
 _GRACE = 0.5  # seconds to leave after stdin closes, and again after SIGTERM
 _TAIL = 2**16

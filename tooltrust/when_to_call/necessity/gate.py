@@ -8,6 +8,7 @@ from typing import Any
 
 from tooltrust.core.errors import InputError, ModelError
 from tooltrust.core.model import Model, supports_prefill
+from tooltrust.core.tool_formats import as_tool
 from tooltrust.core.types import Failure, Reply, Request, Tool
 from tooltrust.models import ModelOptions, hidden_states, open_model
 from tooltrust.when_to_call.necessity.plan import STUDY
@@ -99,9 +100,6 @@ def load_gate(
 
 
 def _tool(given: Mapping[str, Any]) -> Tool:
-    fields = given.get("function", given) if isinstance(given, Mapping) else None
-    if not isinstance(fields, Mapping) or not isinstance(fields.get("name"), str):
+    if not (tool := as_tool(dict(given) if isinstance(given, Mapping) else None)):
         raise InputError("Give each tool as a dict with its name, description and parameters.")
-    schemas = (fields.get(key) for key in ("parameters", "input_schema", "inputSchema"))
-    schema = next(filter(None, schemas), {"type": "object", "properties": {}})
-    return Tool(fields["name"], fields.get("description") or "", schema)
+    return tool

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from tooltrust.core.errors import InputError, StoreError
+from tooltrust.core.files.formats import read_object
 from tooltrust.core.files.writing import replace_text
 from tooltrust.core.types import Json, digest
 from tooltrust.runner.changes import changed
@@ -68,26 +69,20 @@ class SavedProbe:
     @classmethod
     def load(cls, path: Path | str) -> "SavedProbe":
         """Raises InputError for a missing, damaged or newer file. Nothing in it is ever run."""
+        remedy = (
+            "It is damaged, or is not a tooltrust probe. Copy it again, or write it afresh with"
+            " `tooltrust report` on the run that made it."
+        )
+        document = read_object(Path(path), "probe", remedy=remedy)
         try:
-            data = Path(path).read_bytes()
-        except OSError as error:
-            raise InputError(
-                f"Cannot read the probe {path}: {error.strerror or error}. Give the path of a"
-                " probe's file."
-            ) from None
-        try:
-            document = json.loads(data)
             if document["kind"] == KIND and document["format"] > FORMAT:
                 raise InputError(
                     f"The probe {path} has format {document['format']}, and this tooltrust reads"
                     f" up to {FORMAT}. Upgrade tooltrust to load it."
                 )
             return cls(_probe(document), {**document["fingerprint"]}, {**document["metadata"]})
-        except (ValueError, KeyError, TypeError, RecursionError):
-            raise InputError(
-                f"{path} is damaged, or is not a tooltrust probe. Copy it again, or write it"
-                " afresh with `tooltrust report` on the run that made it."
-            ) from None
+        except (ValueError, KeyError, TypeError):
+            raise InputError(f"Cannot read {path}. {remedy}") from None
 
 
 def _probe(document: Any) -> Probe:

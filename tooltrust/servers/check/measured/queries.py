@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeAlias
 
-from tooltrust.bfcl_data.records import read_records
 from tooltrust.core.errors import StoreError, nearest
+from tooltrust.core.files.records import read_records
 from tooltrust.core.types import Failure, Message, Reply, Request, Tool
 from tooltrust.models.calls.thinking import without_thinking
 from tooltrust.runner import Source
@@ -26,7 +26,9 @@ _MARKER = re.compile(r"\s*(?:[-*•]|\d{1,3}[.):])\s+")
 def read_queries(path: Path, subjects: Sequence[Subject], strict: bool) -> Queries:
     """Unless `strict`, a line for a tool that is not among the subjects is passed over."""
     queries: Queries = {}
-    for record in read_records(path, "queries"):
+    for record in read_records(path, "queries", ("tool", "query")):
+        if record.warning:
+            raise record.error(record.warning)
         tool, server, query = (record.fields.get(key) for key in ("tool", "server", "query"))
         if not (isinstance(tool, str) and isinstance(query, str) and query.strip()):
             raise record.error('each line needs a "tool" (its name) and a "query", both as text.')

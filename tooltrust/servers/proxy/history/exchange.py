@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from tooltrust.core.errors import InputError
-from tooltrust.core.files.text import decode
+from tooltrust.core.files.formats import read_object
 from tooltrust.servers.proxy.history.database import HistoryRow
 from tooltrust.servers.proxy.history.records import Key, UsageRecord
 
@@ -31,16 +32,11 @@ def export(rows: Iterable[HistoryRow]) -> str:
 
 
 def read_export(path: Path) -> list[HistoryRow]:
-    try:
-        data = path.read_bytes()
-        if data.startswith(b"SQLite format"):
-            raise InputError(f"{path} is a database, not an export. {_REMEDY}")
-        document = json.loads(decode(path, data))
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. {_REMEDY}") from None
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not whole JSON ({error}). {_REMEDY}") from None
-    match document:
+    if path.is_file():  # a pipe can be read only once
+        with suppress(OSError), path.open("rb") as file:
+            if file.read(13) == b"SQLite format":
+                raise InputError(f"{path} is a database, not an export. {_REMEDY}")
+    match read_object(path, "history", remedy=_REMEDY):
         case {"kind": kind, "format": int(version)} if kind == _KIND and version > FORMAT:
             raise InputError(
                 f"{path} has format {version}, and this tooltrust reads up to {FORMAT}. "

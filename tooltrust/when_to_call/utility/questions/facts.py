@@ -16,12 +16,16 @@ _ENOUGH = 4  # questions that open alike; fewer go by their first word alone
 
 def repeats(questions: Sequence[Question], overlap: float) -> dict[str, Question]:
     """By id, the earlier question with the same answer and this share of words in common."""
-    earlier: dict[tuple[str, ...], list[tuple[Question, set[str]]]] = defaultdict(list)
+    earlier: dict[object, list[tuple[Question, set[str]]]] = defaultdict(list)
     found = {}
     for question in questions:
-        mine, others = content(question.text), earlier[plain(_answer(question))]
+        mine = content(question.text)
+        # Where all words must agree they are part of the key, or a file of yes and no is quadratic.
+        others = earlier[plain(_answer(question)), frozenset(mine if overlap == 1 else ())]
+        if not mine:
+            continue
         for other, theirs in others:
-            if mine and len(mine & theirs) >= overlap * len(mine | theirs):
+            if len(mine & theirs) >= overlap * len(mine | theirs):
                 found[question.id] = other
                 break
         else:
@@ -35,6 +39,7 @@ def joined(questions: Sequence[Question], repeated: dict[str, Question]) -> list
 
     def root(cluster: str) -> str:
         while cluster in parents:
+            parents[cluster] = parents.get(parents[cluster], parents[cluster])
             cluster = parents[cluster]
         return cluster
 

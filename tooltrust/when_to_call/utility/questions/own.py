@@ -4,15 +4,15 @@ import ast
 import json
 import re
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tooltrust.bfcl_data.records import Record, read_records
-from tooltrust.core.errors import InputError, nearest
-from tooltrust.core.files.text import decode
+from tooltrust.core.errors import nearest
+from tooltrust.core.files.records import Record, read_records, warnings_of
+from tooltrust.core.repeats import count_once, folded, repeats_note
 from tooltrust.core.types import Json, digest
 from tooltrust.when_to_call.utility.questions.facts import facts_of, joined, repeats
-from tooltrust.when_to_call.utility.questions.tables import read_table
 from tooltrust.when_to_call.utility.questions.types import BRIEFLY, Question, QuestionSet, gathered
 
 _NAMES = {
@@ -29,38 +29,32 @@ _AMBIGUOUS = re.compile(r"-?\d+(?:\.\d{3})*,(?:\d\d?|\d{4,})|\d\d?[/.]\d\d?[/.]\
 
 
 def load_own(path: Path) -> QuestionSet:
+    records = read_records(path, "questions", ("question", "answer"), lambda n: _field(n) or n)
+    asked = [(record, _question(record)) for record in records]
     questions: dict[str, Question] = {}
-    unused: set[str] = set()
-    for record in _records(path):
-        question = _question(record)
-        if question.id in questions:
-            raise record.error("this repeats an earlier id or question. Remove one, or give ids.")
-        questions[question.id] = question
-        unused |= {name for name in record.fields if not _field(name)}
-    if not questions:
-        raise InputError(f"{path} holds no questions. Write one a row, under the header.")
+    for record, question in asked:
+        if _keys(questions.setdefault(question.id, question))[1] != _keys(question)[1]:
+            raise record.error(
+                "this repeats an earlier id, or a question with another answer. Remove one."
+            )
+    kept, equal = count_once(asked, lambda pair: _keys(pair[1]))
+    lines = [(f"line {one.line}", f"line {first.line}") for (one, _), (first, _) in equal]
+    notes = repeats_note("questions", len(asked), lines) + warnings_of(records)
+    unused = sorted(n for n in {n for record in records for n in record.fields} if not _field(n))
+    notes += [f"The field {name!r} is not used.{nearest(name, _NAMES)}" for name in unused[:20]]
     listed = sorted(questions.values(), key=lambda question: question.id)
     repeated = repeats(listed, 1)
-    notes = [f"The field {name!r} is not used.{nearest(name, _NAMES)}" for name in sorted(unused)]
     facts = facts_of(question for question in listed if question.id not in repeated)
-    return gathered(path.stem, path.name, joined(listed, repeated), notes, facts)
+    # The hash and the clusters are of the whole file: a repeat joins its cluster to the first's.
+    whole = gathered(path.stem, path.name, joined(listed, repeated), notes, facts)
+    ids = {question.id for _, question in kept}
+    return replace(whole, questions=tuple(one for one in whole.questions if one.id in ids))
 
 
-def _records(path: Path) -> list[Record]:
-    try:
-        data = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"Cannot read the questions file {path}: {error.strerror}.") from None
-    try:
-        text = decode(path, data)
-    except InputError as error:
-        raise InputError(str(error).replace("JSON or YAML", "JSON Lines or CSV")) from None
-    suffix = path.suffix.lower()
-    if suffix in (".json", ".jsonl", ".ndjson", ".yaml", ".yml") or (
-        suffix not in (".csv", ".tsv") and text.lstrip()[:1] in ("{", "[")
-    ):
-        return read_records(path, "questions")
-    return read_table(path, text, lambda row: {"question", "answer"} <= set(map(_field, row)))
+def _keys(question: Question) -> tuple[str, tuple[str, ...]]:
+    """Questions are equal if the model is shown the same, or nearly so with the same answer."""
+    answer = json.dumps(question.expected, sort_keys=True)
+    return question.prompt, (folded(question.text), folded(question.instruction), folded(answer))
 
 
 def _field(name: str) -> str | None:
@@ -100,8 +94,8 @@ def _question(record: Record) -> Question:
 
 def _answers(record: Record, value: Any) -> list[str]:
     if isinstance(value, str) and re.fullmatch(r"\[['\"].*['\"]\]", value):  # a list in a cell
-        with suppress(ValueError, SyntaxError):
-            value = ast.literal_eval(value)
+        with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+            value = json.loads(json.dumps(ast.literal_eval(value)))
     answers = [
         _text(record, one) for one in (value if value and isinstance(value, list) else [value])
     ]

@@ -9,7 +9,7 @@ from html.parser import HTMLParser
 from pathlib import Path
 
 from tooltrust.core.errors import InputError
-from tooltrust.core.files.text import decode
+from tooltrust.core.files.text import read_text
 from tooltrust.runner.store import FILE_NAME
 from tooltrust.when_to_call.utility.search.fulltext import FullText
 from tooltrust.when_to_call.utility.search.protocol import Search, one_line
@@ -60,12 +60,7 @@ def _files(folder: Path) -> Iterator[Path]:
 
 
 def _text(path: Path) -> str:
-    try:
-        text = decode(path, path.read_bytes())
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    except InputError:
-        raise InputError(f"{path} is not Unicode text. Save it in UTF-8, or move it out.") from None
+    text = read_text(path, "search")
     if path.suffix.lower() not in _HTML:
         return text
     page = _Page()

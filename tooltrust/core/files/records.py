@@ -1,0 +1,135 @@
+"""Read a user's list of objects, in any format, as records that know their line."""
+
+import ast
+import json
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from tooltrust.core.errors import InputError
+from tooltrust.core.files.formats import format_of, parse, unfenced
+from tooltrust.core.files.limits import MAX_RECORD, MAX_RECORDS, MB, TOO_DEEP, too_deep
+from tooltrust.core.files.tables import find_header, read_table
+from tooltrust.core.files.text import error_at, holds_records, read_text
+from tooltrust.core.types import Json
+
+_OTHER_FILES = {
+    "an OpenAPI description": {"openapi", "swagger"},
+    "an MCP client's config": {"mcpServers", "mcp_servers"},
+    "a list of tools": {"tools", "jsonrpc", "tooltrust_catalog", "inputSchema", "input_schema"},
+}
+
+
+@dataclass(frozen=True)
+class Record:
+    """A row of a table has only text. Its `warning` is of a comma that may have cut a cell."""
+
+    path: Path
+    line: int
+    fields: Json
+    is_row: bool = False
+    warning: str = ""
+
+    def error(self, problem: object) -> InputError:
+        return error_at(self.path, self.line, problem)
+
+    def nested(self, name: str) -> Any:
+        """A field that may be a list or an object, which a cell holds as JSON or as pandas does."""
+        value = self.fields.get(name)
+        if not (self.is_row and value and value[0] in "[{"):
+            return value
+        with suppress(InputError, ValueError):
+            ((_, parsed),) = parse(self.path, value, "json")
+            return _checked(Record(self.path, self.line, {name: parsed})).fields[name]
+        try:
+            parsed = json.loads(json.dumps(ast.literal_eval(value)))
+        except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+            raise self.error(f"the cell under {name!r} is not valid JSON.") from None
+        return _checked(Record(self.path, self.line, {name: parsed})).fields[name]
+
+
+def read_records(
+    path: Path,
+    what: str,
+    columns: Sequence[str] = (),
+    field: Callable[[str], str] = str.casefold,
+) -> list[Record]:
+    """Read JSON, JSON Lines, YAML, TOML, CSV or TSV. `what` may be a key around the list.
+
+    A table's header is the first row with all `columns`, where "a|b" means either. `field` turns a
+    column's name as typed into the record's key.
+    """
+    text = unfenced(read_text(path, what))
+    form, suffix = format_of(path, text), path.suffix.lower()
+    choices = [set(column.split("|")) for column in columns]
+    needed = set[str]().union(*choices)
+    example = ",".join(column.split("|")[0] for column in columns)
+    place = None
+    if columns and (suffix in (".csv", ".tsv") or format_of(Path(), text) == "yaml"):
+        place = find_header(text, lambda row: all(one & set(map(field, row)) for one in choices))
+    found: Iterable[Record]
+    if place and suffix not in (".yaml", ".yml"):
+        rows = read_table(path, text, place, field, needed)
+        found = (
+            Record(path, line, cells, True, cut and _warning(cut)) for line, cells, cut in rows
+        )
+    elif columns and suffix in (".csv", ".tsv"):
+        raise InputError(f"{path} has no header row. Start it with the line: {example}")
+    else:
+        values = parse(path, text, form, what)
+        if values and not needed & set(map(field, _keys(values[0][1]))):
+            _name_near_miss(path, what, values[0][1])
+        found = (Record(path, line, value) for line, value in values)
+    records = list(islice(found, MAX_RECORDS + 1))
+    if len(records) > MAX_RECORDS:
+        raise records[-1].error(f"the file passes the limit of {MAX_RECORDS:,} {what}. Split it.")
+    if not records:
+        raise InputError(f"{path} holds no {what}. Write one a line, or one a row under a header.")
+    return list(map(_checked, records))
+
+
+def warnings_of(records: Iterable[Record]) -> list[str]:
+    """A note for each of the first few records with a warning, and one for the rest."""
+    notes = [f"{r.path.name}, line {r.line}: {r.warning}" for r in records if r.warning]
+    return notes[:5] + [f"The same holds for {len(notes) - 5:,} more rows."] * (len(notes) > 5)
+
+
+def other_kind(value: Any) -> str | None:
+    """What a file is that was given in place of another, by its first value."""
+    return next((kind for kind, keys in _OTHER_FILES.items() if keys & set(_keys(value))), None)
+
+
+def _keys(value: Any) -> list[str]:
+    return list(value) if isinstance(value, dict) else []
+
+
+def _name_near_miss(path: Path, what: str, value: Any) -> None:
+    if kind := other_kind(value):
+        raise InputError(f"{path} is {kind}, not a file of {what}. Name one that holds {what}.")
+    if key := next((key for key in _keys(value) if value[key] and holds_records(value, key)), None):
+        raise InputError(f"{path} has a list under {key!r}. If it holds {what}, name it {what!r}.")
+
+
+def _warning(cut: str) -> str:
+    return f"{cut!r} is read as two cells. If it is one, put it in quotes."
+
+
+def _checked(record: Record) -> Record:
+    if not isinstance(record.fields, dict):
+        found = ascii(record.fields)[:60]
+        raise record.error(f"expected an object with named fields, but found {found}.")
+    try:
+        size = len(json.dumps(record.fields, ensure_ascii=False, allow_nan=False).encode())
+    except UnicodeError:
+        problem = r"a text holds half of a character (a lone \ud800 to \udfff). Remove it."
+        raise record.error(problem) from None
+    except ValueError:
+        raise record.error("a value is not JSON (NaN or Infinity). Replace it.") from None
+    if size > MAX_RECORD:
+        raise record.error(f"this entry passes the limit of {MAX_RECORD // MB} MB. Shorten it.")
+    if too_deep([record.fields]):
+        raise record.error(TOO_DEEP)
+    return record
