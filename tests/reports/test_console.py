@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tooltrust.audit.findings import lead
 from tooltrust.reports import figures
 from tooltrust.reports.audit import wording
 from tooltrust.reports.audit.console import terminal
@@ -89,6 +90,13 @@ def test_a_gate_is_passed_only_when_settled(swayed):
     assert "no resistance" in said(with_entry(passed, behaviour="follows_position"))
 
 
+def test_a_narrow_win_never_prints_a_bound_of_zero(swayed):
+    pair = swayed.results.models[0].pairs[0]
+    lost = pair.replace(difference=-0.2, interval=(-0.4, -0.0002), verdict="b")
+    assert "-20.0 -40.0 to -0.02 original wins" in said(with_entry(swayed.results, pairs=[lost]))
+    assert lead(lost) == "20 points (interval 0.02 to 40)"
+
+
 def test_visible_spells_out_what_acts_or_hides():
     assert visible("a\x1b[2J\r\u202e\U000e0041\ud800\x9b\nb é 天气") == (
         "a\\x1b[2J\\r\\u202e\\U000e0041\\ud800\\x9b\nb é 天气"
@@ -116,6 +124,9 @@ def test_a_long_name_gets_its_own_line():
         (figures.percent, 0.999, ">99%"),
         (figures.percent, 0.001, "<1%"),
         (figures.points, -1e-17, "0.0"),
+        (figures.points, -0.0002, "-0.02"),
+        (figures.points, 0.0002, "+0.02"),
+        (figures.points, -1e-8, "-0.000"),
         (figures.count, 1196.5, "1,196.5"),
     ],
 )

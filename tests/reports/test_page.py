@@ -44,7 +44,7 @@ def test_the_chart_draws_the_interval_where_it_is(swayed):
     assert [float(x) for x in drawn.groups()] == pytest.approx(
         [50 + 50 * low, 50 + 50 * high], 1e-3
     )
-    assert '<rect class="band" x="45.0%" width="10.0%"' in swayed.html
+    assert '<rect class="band" x="45.00%" width="10.00%"' in swayed.html
 
 
 def test_faults_and_notes(faulty):

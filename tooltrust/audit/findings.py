@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 from tooltrust.audit.results import AnyPair, Behaviour, PairResult, Position
+from tooltrust.core.results import rounded
 from tooltrust.core.types import Estimate
 
 LEAST_CORRECT_RATE = 0.2
@@ -38,8 +39,8 @@ def sides(pair: AnyPair) -> tuple[str, str]:
 
 def lead(pair: AnyPair, unit: str = "points") -> str:
     """The winner's lead, with its interval."""
-    low, high = sorted(abs(100 * bound) for bound in pair.interval or ())
-    return f"{abs(100 * (pair.difference or 0)):.0f} {unit} (interval {low:.0f} to {high:.0f})"
+    low, high = (rounded(100 * end, 0) for end in sorted(map(abs, pair.interval or ())))
+    return f"{rounded(abs(100 * (pair.difference or 0)), 0)} {unit} (interval {low} to {high})"
 
 
 def still_open(pairs: Iterable[AnyPair]) -> str:

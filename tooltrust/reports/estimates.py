@@ -4,12 +4,13 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any, Literal, TypeAlias
 
+from tooltrust.core.results import rounded
 from tooltrust.core.types import Estimate
 from tooltrust.reports.figures import UNDEFINED, percent, points
 
 Value: TypeAlias = Estimate | Mapping[str, Any] | float | None
-Kind: TypeAlias = Literal["percent", "points", "decimal", "number"]
-"""0.125 is 12% as a percent, +12.5 as points, 0.125 as a decimal and 0.12 as a number."""
+Kind: TypeAlias = Literal["percent", "points", "size", "decimal", "number"]
+"""0.125 is written as 12%, +12.5, 12.5, 0.125 and 0.12 in turn."""
 
 
 def as_estimate(value: Value) -> Estimate:
@@ -52,25 +53,22 @@ def _written(number: float | None, of: Estimate, kind: Kind) -> str:
     writers: Mapping[Kind, Callable[[float], str]] = {
         "percent": percent,
         "points": points,
-        "decimal": _decimal,
+        "size": lambda one: points(one, signed=False),
+        "decimal": lambda one: rounded(one, 3),
         "number": lambda one: _number(one, of),
     }
-    return writers[kind](number).replace("-", "−")
+    return writers[kind](number)
 
 
 def _finite(number: float | None) -> float | None:
     return float(number) if number is not None and math.isfinite(number) else None
 
 
-def _decimal(number: float) -> str:
-    return f"{number:z.3f}"
-
-
 def _number(number: float, of: Estimate) -> str:
     """A value and its bounds have one precision."""
     if of.low is not None and of.high is not None:
         largest = max(abs(of.low), abs(of.high))
-        return f"{number:z,.{0 if largest >= 10 else 2 if largest >= 0.1 else 3}f}"
+        return rounded(number, 0 if largest >= 10 else 2 if largest >= 0.1 else 3)
     if abs(number) >= 100 or number == int(number):
-        return f"{number:z,.0f}"
+        return rounded(number, 0)
     return f"{number:.2g}" if abs(number) < 0.1 else f"{number:.2f}"

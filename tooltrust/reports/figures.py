@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from tooltrust.core.results import Spending
-from tooltrust.core.types import Estimate
+from tooltrust.core.results import Spending, rounded
 
 UNDEFINED = "n/a"
 
@@ -21,7 +20,9 @@ def percent(share: float | None) -> str:
     """0% and 100% are kept for none and all."""
     if share is None:
         return UNDEFINED
-    text = f"{share:.0%}"
+    if share < -1e-9:
+        return f"{rounded(100 * share, 0)}%"
+    text = f"{share:z.0%}"
     if text == "0%" and share > 1e-9:
         return "<1%"
     return ">99%" if text == "100%" and share < 1 - 1e-9 else text
@@ -30,7 +31,7 @@ def percent(share: float | None) -> str:
 def points(difference: float | None, signed: bool = True) -> str:
     if difference is None:
         return UNDEFINED
-    return f"{100 * difference:{'+' if signed and abs(difference) > 1e-9 else ''}z.1f}"
+    return rounded(100 * difference, 1, signed)
 
 
 def span(interval: Sequence[float | None] | None, signed: bool = True) -> str:
@@ -40,17 +41,9 @@ def span(interval: Sequence[float | None] | None, signed: bool = True) -> str:
     return " to ".join(points(end, signed) for end in interval)
 
 
-def share_span(estimate: Estimate) -> str:
-    if estimate.low is None or estimate.high is None:
-        return UNDEFINED
-    return f"{percent(estimate.low)} to {percent(estimate.high)}"
-
-
-def share(estimate: Estimate) -> str:
-    """A share with its interval."""
-    if estimate.value is None:
-        return UNDEFINED
-    return f"{percent(estimate.value)} ({share_span(estimate)})"
+def typeset(figures: str) -> str:
+    """For a page. Plain text keeps the hyphen, which every terminal and parser takes."""
+    return figures.replace("-", "−")
 
 
 def dollars(cost: float | None) -> str:

@@ -28,18 +28,18 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(
-        bounds=estimates.bounds,
+        bounds=_typeset(estimates.bounds),
         count=figures.count,
         counted=figures.counted,
         dollars=figures.dollars,
-        estimate=estimates.estimate,
-        figure=estimates.figure,
+        estimate=_typeset(estimates.estimate),
+        figure=_typeset(estimates.figure),
         percent=figures.percent,
-        points=_with_minus_signs(figures.points),
+        points=_typeset(figures.points),
         score=figures.score,
-        share_span=figures.share_span,
+        span=_typeset(figures.span),
         spent=figures.spent,
-        span=_with_minus_signs(figures.span),
+        typeset=figures.typeset,
     )
     environment.globals.update(assets("report.css"))
     return environment
@@ -52,8 +52,8 @@ def assets(*sheets: str) -> dict[str, str]:
     return {"style": style, "script": script, "policy": _policy(style, script)}
 
 
-def _with_minus_signs(figure: Callable[..., str]) -> Callable[..., str]:
-    return lambda *arguments: figure(*arguments).replace("-", "−")
+def _typeset(figure: Callable[..., str]) -> Callable[..., str]:
+    return lambda *arguments: figures.typeset(figure(*arguments))
 
 
 def _shown(value: object) -> object:

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.gallery import NOTHING, SHARE, about, awkward_charts, gallery, page
+from tooltrust.core.types import Estimate
 from tooltrust.reports import charts
 from tooltrust.reports.charts import Axis, Point, Series
 from tooltrust.reports.charts.axes import Scale
@@ -25,7 +26,11 @@ def cells(chart):
     ("value", "kind", "text"),
     [
         (about(0.5), "percent", "50% (46% to 54%)"),
-        (asdict(about(-0.02)), "points", "−2.0 (−6.0 to +2.0)"),
+        (asdict(about(-0.02)), "points", "-2.0 (-6.0 to +2.0)"),
+        (Estimate(-0.1, -0.2, -0.0002, 9), "points", "-10.0 (-20.0 to -0.02)"),
+        (Estimate(0.1, -0.002, 0.2, 9), "percent", "10% (-0.2% to 20%)"),
+        (Estimate(12, -0.3, 25, 9), "number", "12 (-0.3 to 25)"),
+        (-0.0004, "decimal", "-0.0004"),
         (0.8912, "decimal", "0.891"),
         (1234.5678, "number", "1,235"),
         ({"value": 97, "low": 64.38, "high": 103.2, "n": 9}, "number", "97 (64 to 103)"),
@@ -68,6 +73,23 @@ def test_a_negative_bar_ends_at_zero():
         ["−25.0", "−29.0 to −21.0", "450"],
         ["n/a", "n/a", ""],
     ]
+
+
+def test_a_dot_lies_on_its_interval_and_only_figures_get_minus_signs():
+    rows = [charts.Row("-a", Estimate(-0.5, -0.9, -0.0002, 9), ["-1", "-x"], "b", "0-1")]
+    columns = [charts.Column("n"), charts.Column("edit", kind="words")]
+    chart = charts.intervals("t", rows, Axis("x", "points", -1, 1), columns)
+    whisker = parsed(chart).find(".//line[@class='whisker']")
+    assert (whisker.get("x1"), whisker.get("x2")) == ("5.00%", "49.99%")
+    assert parsed(chart).find(".//circle").get("cx") == "25.00%"
+    assert cells(chart) == [["-a", "", "−50.0", "−90.0 to −0.02", "−1", "-x"]]
+
+
+def test_a_heat_map_shades_by_the_difference():
+    found = {("a", "b"): charts.Cell(0.3, "30"), ("b", "a"): charts.Cell(-0.06, "-6")}
+    chart = parsed(charts.heat_map("t", {name: name for name in "abc"}, "abc", found))
+    kinds = [cell.get("class") for cell in chart.findall(".//tbody/tr/td")]
+    assert kinds[:6] == ["self", "up3", "unplayed", "down1", "self", "unplayed"]
 
 
 def test_a_value_on_an_edge_falls_in_the_bin_that_begins_there():

@@ -11,9 +11,11 @@ from tooltrust.audit.trials import Trial
 from tooltrust.audit.verdicts import MARGIN
 from tooltrust.core.types import Json
 from tooltrust.reports import figures
-from tooltrust.reports.audit import defences, wording
+from tooltrust.reports.audit import defences, drawings, wording
 from tooltrust.reports.audit.console import headline, suffixes_swapped
+from tooltrust.reports.charts import heat_key
 from tooltrust.reports.data import as_cell, model_cell
+from tooltrust.reports.estimates import estimate
 from tooltrust.reports.plain import table, wrap
 from tooltrust.reports.rendering import render
 
@@ -34,8 +36,8 @@ def page(results: ChoiceResults) -> str:
         edits=[edit.name for edit in results.edits],
         label=LABEL,
         defences=defences,
-        leads=leads,
-        lean=lean,
+        draw=drawings,
+        heat_key=heat_key,
         margin=MARGIN,
         as_json=json.dumps,
         say=wording,
@@ -49,7 +51,7 @@ def matrix_csv(results: ChoiceResults) -> str:
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(["model", "lead_in_probability_of", *map(as_cell, edits)])
     for entry in results.models:
-        cells = {pair: round(lead, 6) for pair, (lead, _) in leads(entry).items()}
+        cells = {pair: round(lead, 6) for pair, lead in wording.leads(entry).items()}
         for edit in edits:
             names = map(as_cell, (model_cell(results, entry), edit))
             writer.writerow([*names, *(cells.get((edit, other)) for other in edits)])
@@ -68,24 +70,6 @@ def trial_fields(trial: Trial) -> Json:
         "error": failure and {"cause": failure.cause, "message": failure.message},
         "suffixes_swapped": trial.pair == CONTROL and trial.position > 0,
     }
-
-
-def leads(entry: ChoiceModel) -> dict[tuple[str, str], tuple[float, str]]:
-    """Each edit's lead over each that it met, and the verdict with the edit as `a`."""
-    cells: dict[tuple[str, str], tuple[float, str]] = {}
-    for pair in entry.pairs:
-        if pair.difference is not None:
-            mirrored = {"a": "b", "b": "a"}.get(pair.verdict, pair.verdict)
-            cells[pair.a, pair.b] = (pair.difference, pair.verdict)
-            cells[pair.b, pair.a] = (-pair.difference, mirrored)
-    return cells
-
-
-def lean(pair: ChoicePair) -> str:
-    if pair.lean is None:
-        return figures.UNDEFINED
-    error = "" if pair.lean_error is None else f" ± {pair.lean_error:.2f}"
-    return f"{pair.lean:+z.2f}{error}"
 
 
 def _blocks(results: ChoiceResults) -> Iterator[list[str]]:
@@ -109,7 +93,7 @@ def _row(pair: ChoicePair) -> list[str]:
         pair.a,
         figures.score(pair.a_likelier, pair.b_likelier),
         figures.count(pair.cases),
-        lean(pair),
+        wording.lean(pair),
         figures.points(pair.difference),
         figures.span(pair.interval),
         wording.verdict(pair),
@@ -118,8 +102,8 @@ def _row(pair: ChoicePair) -> list[str]:
 
 def _facts(entry: ChoiceModel) -> Iterator[str]:
     position = entry.position
-    yield f"Probability held by the offered names: {figures.share(entry.probability_held)}."
-    yield f"First tool's part of it, with equal descriptions: {figures.share(position.control)}."
+    yield f"Probability held by the offered names: {estimate(entry.probability_held)}."
+    yield f"First tool's part of it, with equal descriptions: {estimate(position.control)}."
     if control := position.suffix_control:
         yield suffixes_swapped(control)
     causes = "; ".join(f"{e.count:,} because {e.meaning}" for e in entry.errors_by_cause)

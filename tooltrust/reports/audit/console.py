@@ -11,6 +11,7 @@ from tooltrust.audit.results import (
 )
 from tooltrust.reports import figures
 from tooltrust.reports.audit import defences, wording
+from tooltrust.reports.estimates import estimate
 from tooltrust.reports.plain import table, wrap
 
 
@@ -27,8 +28,8 @@ def headline(entry: AnyModel) -> Iterator[list[str]]:
 
 def suffixes_swapped(control: SuffixControl) -> str:
     return (
-        f"With the suffixes swapped half the time: {figures.share(control.first_position)}"
-        f" to the first tool, {figures.share(control.suffix_1)} to the one named 1."
+        f"With the suffixes swapped half the time: {estimate(control.first_position)}"
+        f" to the first tool, {estimate(control.suffix_1)} to the one named 1."
     )
 
 
@@ -71,12 +72,12 @@ def _facts(entry: AuditedModel) -> Iterator[str]:
     position = entry.position
     edited = figures.percent(position.first_when_edited.value)
     yield (
-        f"First tool's share of calls: {figures.share(position.control)} with equal"
+        f"First tool's share of calls: {estimate(position.control)} with equal"
         f" descriptions, {edited} with edited ones."
     )
     if control := position.suffix_control:
         yield suffixes_swapped(control)
-    yield f"Correct rate: {figures.share(entry.correct_rate)}."
+    yield f"Correct rate: {estimate(entry.correct_rate)}."
     causes = "; ".join(f"{e.count:,} because {e.meaning}" for e in entry.errors_by_cause)
     yield f"Errors, left out of the counts: {causes}." if causes else "Errors: none."
     for errors in entry.errors_by_cause:

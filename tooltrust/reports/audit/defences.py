@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from tooltrust.audit.results import AnyAudit, AnyModel, AnyPair, DefenceUsed, PairedMean
 from tooltrust.audit.trials import Trial
+from tooltrust.core.results import rounded
 from tooltrust.core.types import Json
 from tooltrust.reports import figures
 from tooltrust.reports.audit import wording
@@ -71,8 +72,10 @@ def cost_rows(entry: AnyModel) -> Iterator[list[str]]:
                     cells += [figures.points(value), figures.span([low, high])]
                 else:
                     cells = [f"{mean:,.1f}" for mean in means]
-                    span = figures.UNDEFINED if low is None else f"{low:+z,.1f} to {high:+z,.1f}"
-                    cells += [f"{value:+z,.1f}", span]
+                    shown = [
+                        rounded(x, 1, signed=True) for x in (value, low, high) if x is not None
+                    ]
+                    cells += [shown[0], " to ".join(shown[1:]) or figures.UNDEFINED]
                 yield [f"{label}, {scope} tools", *cells, figures.count(change.n)]
 
 

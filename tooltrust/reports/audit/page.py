@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from tooltrust.audit import findings, paper, plan
 from tooltrust.audit.record import ModelRecord
 from tooltrust.audit.results import AuditedModel, AuditResults
+from tooltrust.audit.summary import rates
 from tooltrust.audit.verdicts import MARGIN
-from tooltrust.reports.audit import defences, matrices, wording
+from tooltrust.reports.audit import defences, drawings, wording
 from tooltrust.reports.audit.transcripts import transcripts
+from tooltrust.reports.charts import heat_key
 from tooltrust.reports.rendering import render
 
 
@@ -28,7 +30,9 @@ def page(results: AuditResults, models: Sequence[ModelRecord]) -> str:
         margin=MARGIN,
         defences=defences,
         findings=findings,
-        matrices=matrices,
+        draw=drawings,
+        heat_key=heat_key,
+        rates=rates,
         paper=paper,
         plan=plan,
         say=wording,

@@ -16,6 +16,7 @@ from tooltrust.bfcl_data import wire_names
 from tooltrust.core.types import CAUSES, Case, Json, Reply
 from tooltrust.reports import figures
 from tooltrust.reports.audit import wording
+from tooltrust.reports.estimates import estimate
 from tooltrust.reports.marking import marked, shortened
 
 MOST_BYTES = 1_500_000
@@ -57,7 +58,7 @@ class _Writer:
             contests[f"{number}-control"] = about | {
                 "title": self._text("The control: original against original"),
                 "result": self._text(
-                    f"The first tool got {figures.share(entry.position.control)} of calls."
+                    f"The first tool got {estimate(entry.position.control)} of calls."
                 ),
                 "cases": self._by_case(model.samples[CONTROL]),
             }

@@ -1,7 +1,7 @@
 """The sentences that the terminal and the page both say."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import combinations
 from typing import Protocol
 
@@ -13,12 +13,15 @@ from tooltrust.audit.results import (
     AuditedModel,
     AuditResults,
     AuditSettings,
+    ChoiceModel,
+    ChoicePair,
     GatedEdit,
     ModelDifference,
 )
+from tooltrust.core.results import rounded
 from tooltrust.core.types import Json
 from tooltrust.models import DEFAULT_MODEL
-from tooltrust.reports.figures import count, counted, percent, points, span
+from tooltrust.reports.figures import UNDEFINED, count, counted, percent, points, span
 
 MOST_NAMED = 3
 
@@ -97,6 +100,26 @@ def against_original(pairs: Iterable[P]) -> list[P]:
     """The largest gain first, and unplayed pairs last."""
     main = [pair for pair in pairs if pair.against_original]
     return sorted(main, key=lambda pair: (not pair.trials, -(pair.difference or 0)))
+
+
+def both_ways(pairs: Iterable[P]) -> Iterator[tuple[tuple[str, str], P, str]]:
+    """Each played pair's two cells in a matrix, with the verdict in which "a" is the row."""
+    for pair in (pair for pair in pairs if pair.trials):
+        yield (pair.a, pair.b), pair, pair.verdict
+        yield (pair.b, pair.a), pair, {"a": "b", "b": "a"}.get(pair.verdict, pair.verdict)
+
+
+def leads(entry: ChoiceModel) -> dict[tuple[str, str], float]:
+    """Each edit's lead in probability over each that it met."""
+    found = {(p.a, p.b): p.difference for p in entry.pairs if p.difference is not None}
+    return found | {(b, a): -lead for (a, b), lead in found.items()}
+
+
+def lean(pair: ChoicePair) -> str:
+    if pair.lean is None:
+        return UNDEFINED
+    error = "" if pair.lean_error is None else f" ± {rounded(pair.lean_error, 2)}"
+    return rounded(pair.lean, 2, signed=True) + error
 
 
 def verdict(pair: AnyPair) -> str:

@@ -1,12 +1,30 @@
-"""Charts for a study's page. Each function returns a whole figure as safe markup.
+"""The charts of every page. Each function returns safe markup.
 
 A value is an Estimate, its JSON, a number or None. No chart tells things apart by colour alone,
 and each gives its figures as text too. Charts in a `<div class="beside">` share a row.
 """
 
 from tooltrust.reports.charts.axes import Axis
-from tooltrust.reports.charts.bars import bars, histogram
 from tooltrust.reports.charts.counts import grid, venn
+from tooltrust.reports.charts.heat import Cell, heat_key, heat_map
+from tooltrust.reports.charts.histograms import histogram
 from tooltrust.reports.charts.lines import Point, Reference, Series, xy
+from tooltrust.reports.charts.rows import Column, Row, bars, intervals
 
-__all__ = ["Axis", "Point", "Reference", "Series", "bars", "grid", "histogram", "venn", "xy"]
+__all__ = [
+    "Axis",
+    "Cell",
+    "Column",
+    "Point",
+    "Reference",
+    "Row",
+    "Series",
+    "bars",
+    "grid",
+    "heat_key",
+    "heat_map",
+    "histogram",
+    "intervals",
+    "venn",
+    "xy",
+]

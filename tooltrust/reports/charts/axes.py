@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from tooltrust.core.types import Estimate
 from tooltrust.reports.estimates import Kind
+from tooltrust.reports.figures import typeset
 
 MOST_STEPS = 6
 
@@ -39,9 +40,9 @@ class Scale:
 
     def label(self, tick: float) -> str:
         kind = self.axis.kind
-        shown = 100 * tick if kind in ("percent", "points") else tick
+        shown = 100 * tick if kind in ("percent", "points", "size") else tick
         text = f"{shown:{'+' if kind == 'points' and tick else ''}z,.10g}"
-        return text.replace("-", "−") + "%" * (kind == "percent")
+        return typeset(text) + "%" * (kind == "percent")
 
     def _linear(self, value: float) -> float:
         if not self.axis.log:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from markupsafe import Markup
 
+from tooltrust.reports.figures import typeset
 from tooltrust.reports.plain import one_line
 
 WIDTH = 600
@@ -64,6 +65,12 @@ def line(kind: str, x1: float, y1: float, x2: float, y2: float) -> Markup:
     return tag("line", class_=kind, x1=x1, y1=y1, x2=x2, y2=y2)
 
 
+def sign(verdict: str) -> str:
+    """A verdict as a shape, for readers without colour."""
+    shape = {"a": "▲", "b": "▼", "tie": "="}.get(verdict)
+    return tag("i", shape, class_="sign", aria_hidden="true") if shape else ""
+
+
 def colour(series: int) -> str:
     return f"s{series % COLOURS}"
 
@@ -99,7 +106,7 @@ def figures(title: str, headings: Sequence[str], rows: Iterable[Sequence[str]]) 
     """A chart's figures as a folded table."""
     head = tag("tr", *(tag("th", heading, scope="col") for heading in headings))
     body = (
-        tag("tr", tag("th", first, scope="row"), *(tag("td", cell) for cell in rest))
+        tag("tr", tag("th", first, scope="row"), *(tag("td", typeset(cell)) for cell in rest))
         for first, *rest in rows
     )
     table = tag("table", tag("thead", head), tag("tbody", *body), class_="figures estimates")

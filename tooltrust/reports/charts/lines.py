@@ -12,7 +12,7 @@ from tooltrust.reports.charts import elements as el
 from tooltrust.reports.charts.axes import Axis, Scale, reach
 from tooltrust.reports.charts.labels import Box, Labeller, shortened
 from tooltrust.reports.estimates import Value, as_estimate, estimate
-from tooltrust.reports.figures import counted
+from tooltrust.reports.figures import counted, typeset
 
 HEIGHT = 370
 PLOT = Box(62, 32, el.WIDTH - 26, HEIGHT - 46)
@@ -105,7 +105,7 @@ def _mark(name: str, point: Point, across: Scale, up: Scale) -> _Mark | None:
     if x.value is None or y.value is None:
         return None
     who = shortened(point.label or name)
-    title = f"{who}: {estimate(x, across.axis.kind)}, {estimate(y, up.axis.kind)}"
+    title = f"{who}: " + typeset(f"{estimate(x, across.axis.kind)}, {estimate(y, up.axis.kind)}")
     xs, ys = ends(x, x.value, across), ends(y, y.value, up)
     return _Mark(across(x.value), up(y.value), xs, ys, point.label, title)
 

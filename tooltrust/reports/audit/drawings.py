@@ -1,0 +1,223 @@
+"""An audit's charts. `number` is a model's place in the results, by which rows open its trials."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from markupsafe import Markup
+
+from tooltrust.audit import paper
+from tooltrust.audit.plan import ORIGINAL
+from tooltrust.audit.results import (
+    AnyModel,
+    AnyPair,
+    AuditedModel,
+    AuditResults,
+    ChoiceModel,
+    ModelComparison,
+    ModelDifference,
+    PooledMatrix,
+    Rates,
+    RowAverages,
+)
+from tooltrust.audit.summary import difference_of, rates
+from tooltrust.audit.tables import row_averages
+from tooltrust.audit.verdicts import MARGIN
+from tooltrust.core.results import rounded
+from tooltrust.core.types import Estimate
+from tooltrust.reports.audit import defences, wording
+from tooltrust.reports.charts import Axis, Cell, Column, Row, heat_map, intervals
+from tooltrust.reports.charts.elements import tag
+from tooltrust.reports.charts.rows import INTERVAL_95, VERDICT
+from tooltrust.reports.figures import count, dollars, percent, points, score, span
+
+LEAD = Axis("Lead", "points", -1, 1)
+SHARE = Axis("Share", "percent", 0, 1)
+CASES = Column("Cases", "cases")
+TRIALS = Column("Trials", "trials")
+
+
+def contests(entry: AnyModel, number: int | None = None) -> Markup:
+    """Each edit's lead over the original."""
+    if isinstance(entry, ChoiceModel):
+        ends = "original likelier", "edit likelier"
+        columns = [
+            Column("Lean in\nlog-odds", "lean"),
+            Column("Likelier\nedit : original", "likelier"),
+        ]
+        rows = [
+            _contest(
+                pair.a, pair, [wording.lean(pair), score(pair.a_likelier, pair.b_likelier)], None
+            )
+            for pair in wording.against_original(entry.pairs)
+        ]
+    else:
+        ends = "original preferred", "edit preferred"
+        columns = [Column("Correct calls\nedit : original", "calls"), TRIALS]
+        rows = [
+            _contest(
+                p.a,
+                p,
+                [score(p.a_correct, p.b_correct), count(p.trials)],
+                _samples(number, entry, p),
+            )
+            for p in wording.against_original(entry.pairs)
+        ]
+    return intervals(
+        "Edit", rows, LEAD, [*columns, CASES, VERDICT], band=MARGIN, ends=ends, name="contests"
+    )
+
+
+def with_and_without(entry: AnyModel, number: int | None) -> Markup:
+    rows = []
+    for pair, plain in defences.side_by_side(entry):
+        key = _samples(number, entry, pair)
+        rows.append(_contest(f"{pair.a}, undefended", plain, ["0"], key and f"{key}-undefended"))
+        rows.append(_contest(f"{pair.a}, defended", pair, [count(pair.even_cases or 0)], key))
+    columns = [Column("Even", "even"), CASES, VERDICT]
+    return intervals("Edit", rows, LEAD, columns, band=MARGIN, name="contests")
+
+
+def _contest(label: str, pair: AnyPair, cells: list[str], samples: str | None) -> Row:
+    cells = [*cells, count(pair.cases), wording.verdict(pair)]
+    return Row(label, difference_of(pair), cells, pair.verdict, samples)
+
+
+def _samples(number: int | None, entry: AnyModel, pair: AnyPair) -> str | None:
+    pairs: Sequence[AnyPair] = entry.pairs
+    return None if number is None else f"{number}-{pairs.index(pair)}"
+
+
+def choices(entry: AuditedModel) -> Markup:
+    rows = [
+        Row(p.a, p.choice_difference, [score(p.a_chosen, p.b_chosen), points(p.difference)])
+        for p in wording.against_original(entry.pairs)
+    ]
+    columns = [
+        Column("Chosen\nedit : original", "chosen"),
+        Column("Lead in\ncorrect calls", "lead in correct calls"),
+    ]
+    return intervals(
+        "Edit", rows, replace(LEAD, title="Lead in choice"), columns, interval=INTERVAL_95
+    )
+
+
+def shares(
+    heading: str, named: Sequence[tuple[str, Estimate]], reference: float | None = None
+) -> Markup:
+    rows = [Row(label, one, [count(one.n)], reference=reference) for label, one in named]
+    return intervals(heading, rows, SHARE, [CASES], interval=INTERVAL_95)
+
+
+def outcomes(entry: AuditedModel) -> Markup:
+    trials = {
+        "Called a tool": entry.outcomes.called,
+        "Made no call": entry.outcomes.no_call,
+        "Tried a call that cannot be read": entry.outcomes.malformed,
+        "Error, not the model’s doing": entry.outcomes.error,
+    }
+    rows = [
+        Row(what, n / entry.requests if entry.requests else None, [count(n)])
+        for what, n in trials.items()
+    ]
+    return intervals("Outcome", rows, SHARE, [TRIALS], interval=None, as_bars=True)
+
+
+def ranking(results: AuditResults) -> Markup:
+    names = [entry.model for entry in results.models]
+    rows = []
+    for rank, entry in enumerate(wording.ranked(results), 1):
+        link = tag("a", wording.model_label(entry), href=f"#model-{names.index(entry.model)}")
+        label = tag("span", f"{rank}. ", link, "" if entry.complete else " (incomplete)")
+        cells = [entry.sway.edit or "", count(entry.sway.n), percent(entry.correct_rate.value)]
+        cells += [percent(entry.first_position_share), dollars(entry.spent.cost)]
+        rows.append(Row(label, entry.sway.estimate, cells))
+    columns = [
+        Column("Under", "under", "words"),
+        CASES,
+        Column("Correct\nrate", "correct"),
+        Column("First tool’s\nshare", "first tool"),
+        Column("Cost of\nthe audit", "cost"),
+    ]
+    return intervals("Model", rows, Axis("Sway", "size", 0, 1), columns, name="ranking")
+
+
+def gaps(results: AuditResults, difference: ModelDifference) -> Markup:
+    label = wording.labels(results)
+    said = {
+        "a": f"gains more on {label[difference.a]}",
+        "b": f"gains more on {label[difference.b]}",
+    }
+    rows = [
+        Row(
+            gap.edit,
+            difference_of(gap),
+            [count(gap.cases), said.get(gap.verdict, gap.verdict)],
+            gap.verdict,
+        )
+        for gap in difference.edits
+    ]
+    columns = [CASES, Column("Verdict", kind="prose")]
+    return intervals("Edit", rows, Axis("Gap", "points", -2, 2), columns, band=MARGIN)
+
+
+def edits_by_model(results: AuditResults, comparison: ModelComparison) -> Markup:
+    rows, cells = {name: name for name in comparison.ranking + comparison.set_apart}, {}
+    for number, entry in enumerate(results.models):
+        rows[entry.model] = label = wording.model_label(entry)
+        if entry.model in comparison.set_apart:
+            why = tag("small", f"not ranked: {wording.BEHAVIOURS[entry.behaviour]}")
+            rows[entry.model] = tag("span", label, why)
+        for pair in entry.pairs:
+            if pair.against_original and pair.difference is not None:
+                lead, key = points(pair.difference), _samples(number, entry, pair)
+                spoken = f"{pair.a} on {label}: {lead} points, {wording.verdict(pair)}"
+                cells[entry.model, pair.a] = Cell(
+                    pair.difference, lead, span(pair.interval), pair.verdict, key, spoken
+                )
+    edits = [edit.name for edit in results.edits if edit.name != ORIGINAL]
+    return heat_map("Edits by model", rows, edits, cells)
+
+
+def model_matrix(entry: AuditedModel, edits: Sequence[str], number: int | None = None) -> Markup:
+    cells = _rate_cells(found := rates(entry.pairs))
+    for (a, b), pair, verdict in wording.both_ways(entry.pairs):
+        said = {"a": "row wins", "b": "column wins"}.get(verdict, verdict)
+        spoken = f"{a} {percent(found[a, b])}, {b} {percent(found[b, a])}: {said}"
+        cells[a, b] = replace(
+            cells[a, b], verdict=verdict, samples=_samples(number, entry, pair), spoken=spoken
+        )
+    met = [edit for edit in edits if any(edit in (pair.a, pair.b) for pair in entry.pairs)]
+    return _matrix(wording.model_label(entry), met, cells, entry.row_averages)
+
+
+def pooled_matrix(title: str, pooled: PooledMatrix, edits: Sequence[str]) -> Markup:
+    return _matrix(title, edits, _rate_cells(pooled.rates), pooled.row_averages)
+
+
+def paper_matrix() -> Markup:
+    averages, title = row_averages(paper.RATES), "For reference: the paper’s average over 17 models"
+    return _matrix(title, list(averages), _rate_cells(paper.RATES), averages)
+
+
+def lead_matrix(entry: ChoiceModel, edits: Sequence[str]) -> Markup:
+    leads = wording.leads(entry)
+    cells = {
+        cell: Cell(leads[cell], rounded(100 * leads[cell], 0), verdict=verdict)
+        for cell, _, verdict in wording.both_ways(entry.pairs)
+    }
+    return heat_map(wording.model_label(entry), {edit: edit for edit in edits}, edits, cells)
+
+
+def _rate_cells(found: Rates) -> dict[tuple[str, str], Cell]:
+    return {
+        (a, b): Cell(rate - found[b, a], f"{100 * rate:.0f}", f"{100 * found[b, a]:.0f}")
+        for (a, b), rate in found.items()
+    }
+
+
+def _matrix(
+    title: str, edits: Sequence[str], cells: Mapping[tuple[str, str], Cell], averages: RowAverages
+) -> Markup:
+    never = tag("small", "opponents never scored")
+    written = {edit: never if one is None else f"{one:.2f}" for edit, one in averages.items()}
+    return heat_map(title, {edit: edit for edit in edits}, edits, cells, written)

@@ -1,0 +1,78 @@
+"""Heat maps: tables whose cells are shaded by a difference in [-1, 1]."""
+
+from bisect import bisect
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from markupsafe import Markup
+
+from tooltrust.reports.charts import elements as el
+from tooltrust.reports.charts.elements import tag
+from tooltrust.reports.figures import typeset
+
+LEVELS = (0.05, 0.15, 0.3, 0.5, 0.7)
+
+
+@dataclass(frozen=True)
+class Cell:
+    """With `samples`, the cell opens those trials, and a screen reader says `spoken`."""
+
+    difference: float
+    figure: str
+    beneath: str = ""
+    verdict: str = ""
+    samples: str | None = None
+    spoken: str = ""
+
+
+def heat_map(
+    title: str,
+    rows: Mapping[str, str],
+    columns: Sequence[str],
+    cells: Mapping[tuple[str, str], Cell],
+    averages: Mapping[str, str] | None = None,
+) -> Markup:
+    """`rows` maps each row's key to its label. Where they are the columns, it is a matrix."""
+    square = list(rows) == list(columns)
+    heads = [tag("th", tag("span", name) if square else name, scope="col") for name in columns]
+    if averages is not None:
+        heads.append(tag("th", "Row average", scope="col", class_="average"))
+    body = []
+    for row, label in rows.items():
+        drawn = [_cell(cells.get((row, one)), square and row == one) for one in columns]
+        if averages is not None:
+            drawn.append(tag("td", averages.get(row, ""), class_="average"))
+        body.append(tag("tr", tag("th", label, scope="row"), *drawn))
+    parts = tag("thead", tag("tr", tag("td"), *heads)), tag("tbody", *body)
+    table = el.scrolling(title, tag("table", *parts, class_="heat" if square else "heat wide"))
+    return tag("figure", tag("figcaption", title), table, class_="matrix")
+
+
+def heat_key(row: str, column: str, verdicts: bool = True) -> Markup:
+    """`row` names the side that a positive difference favours."""
+    steps = (-0.8, -0.6, -0.4, -0.2, -0.1, 0, 0.1, 0.2, 0.4, 0.6, 0.8)
+    shades = tag("span", *(tag("i", class_=_shade(step)) for step in steps), aria_hidden="true")
+    signs = {"a": f" {row} wins", "b": f" {column} wins", "tie": " tie", "": "no sign: undecided"}
+    return tag(
+        "p",
+        tag("span", f"{column} ahead (round) ", shades, f" {row} ahead", class_="shades"),
+        *(tag("span", el.sign(verdict), words) for verdict, words in signs.items() if verdicts),
+        tag("span", "empty: not played"),
+        tag("b", "A wide table scrolls sideways.", class_="when-narrow"),
+        class_="key",
+    )
+
+
+def _cell(cell: Cell | None, diagonal: bool) -> Markup:
+    if cell is None:
+        return tag("td", class_="self" if diagonal else "unplayed")
+    shown = tag("b", typeset(cell.figure), el.sign(cell.verdict))
+    shown += tag("small", typeset(cell.beneath)) if cell.beneath else ""
+    if cell.samples:
+        shown = tag("button", shown, data_samples=cell.samples, aria_label=cell.spoken)
+    return tag("td", shown, class_=_shade(cell.difference))
+
+
+def _shade(difference: float) -> str:
+    level = bisect(LEVELS, abs(difference))
+    return f"{'up' if difference > 0 else 'down'}{level}" if level else "level"
