@@ -9,6 +9,7 @@ import pytest
 from tests.support import mcp_faulty, mcp_http
 from tests.support.checking import BOASTING, PLAIN, rules, tool, write_queries, write_tools
 from tests.support.providers import NO_QUOTA
+from tooltrust.cli.console import show, tell
 
 FORMATS = ("text", "json", "sarif", "junit", "markdown", "html")
 
@@ -210,3 +211,11 @@ def test_a_catalogue_that_was_read_in_part_says_so(tooltrust, name):
     ran = tooltrust("check", write_tools("page.json", tool(), nextCursor="2"), "--format", name)
     assert "more tools than these" in " ".join(ran.out.split())
     assert ("more tools than these" in ran.err) == (name != "text")
+
+
+def test_neither_stream_holds_a_command_for_a_ci_runner(capsys):
+    show(json.dumps("a ##[error]b"))
+    tell("The server said:\n  ::stop-commands::x ##vso[task.complete] std::vector")
+    out, err = capsys.readouterr()
+    assert ("##[" in out, json.loads(out)) == (False, "a ##[error]b")
+    assert err.endswith("\n  :\\u003astop-commands::x #\\u0023vso[task.complete] std::vector\n")
