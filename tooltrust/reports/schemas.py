@@ -22,7 +22,7 @@ SCHEMAS: dict[str, type[ResultModel] | UnionType] = {
     "necessity/results.schema.json": NecessityResults,
     "utility/results.schema.json": UtilityResults | UtilityComparison,
 }
-"""Each file's documented path, and the class that it describes."""
+"""Each file's documented path, and the class, or union of classes, that it describes."""
 
 
 class _Generator(GenerateJsonSchema):
@@ -45,9 +45,8 @@ class _Generator(GenerateJsonSchema):
         return found
 
 
-def schema_text(results: type[ResultModel] | UnionType) -> str:
-    adapter: TypeAdapter[Any] = TypeAdapter(results)
-    schema = adapter.json_schema(mode="serialization", schema_generator=_Generator)
+def schema_text(results: Any) -> str:
+    schema = TypeAdapter(results).json_schema(mode="serialization", schema_generator=_Generator)
     definitions = {"$defs": schema.pop("$defs", {})}
     return (
         json.dumps({"$schema": _Generator.schema_dialect} | schema | definitions, indent=2) + "\n"
