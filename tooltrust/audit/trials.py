@@ -9,6 +9,7 @@ from typing import Literal, TypeAlias
 
 from tooltrust.audit.plan import CONTROL, AuditPlan, Pair
 from tooltrust.bfcl_data import grade, wire_names
+from tooltrust.core.errors import UnfinishedError
 from tooltrust.core.types import CAUSES, Case, Failure, Reply, Request, Tool
 from tooltrust.models import read_calls
 
@@ -110,13 +111,13 @@ def grade_reply(case: Case, tools: Sequence[Tool], reply: Reply) -> Grade:
         return failed(Failure("out_of_tokens", CAUSES["out_of_tokens"]), len(tools))
 
     names = [tool.name for tool in tools]
-    faults: list[tuple[str | None, str | None]] = [
-        (
-            call.name,
-            grade(case, call.arguments) if call.name in names else "no such tool is offered",
-        )
-        for call in reading.calls
-    ]
+    try:
+        faults: list[tuple[str | None, str | None]] = [
+            (c.name, grade(case, c.arguments) if c.name in names else "no such tool is offered")
+            for c in reading.calls
+        ]
+    except UnfinishedError as error:
+        return failed(Failure("ungraded", f"In case {case.id}, {error}"), len(tools))
     if not cut_off:  # a call that our token limit cut short is not the model's mistake
         faults += [(name, "the call cannot be read") for name in reading.broken]
     called = {name for name, _ in faults}

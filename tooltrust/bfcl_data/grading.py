@@ -12,7 +12,7 @@ from tooltrust.core.types import Case
 
 
 def grade(case: Case, arguments: dict[str, Any]) -> str | None:
-    """None if a call with these arguments is right, else the reason why not."""
+    """None if a call with these arguments is right, else why not. Raises UnfinishedError."""
     if not isinstance(arguments, dict):
         return "the arguments are not an object"
     schema = case.tools[case.expected.get("tool", 0)].parameters

@@ -5,19 +5,33 @@ from typing import Any
 
 from jsonschema.exceptions import best_match
 
-from tooltrust.bfcl_data.schemas import parameter_names, validator
+from tooltrust.bfcl_data.schemas import parameter_names
 from tooltrust.bfcl_data.values import clipped, left_out, loose, shown, wrong_value
+from tooltrust.core.errors import UnfinishedError
 from tooltrust.core.types import Json
+from tooltrust.core.validation import schema_errors
 
 
 def schema_fault(
     schema: Json, accepted: dict[str, list[Any]] | None, arguments: Json
 ) -> str | None:
     json.dumps(arguments, allow_nan=False)  # NaN would pass every bound of the schema
-    if error := best_match(validator(schema).iter_errors(arguments)):
+    try:
+        errors = schema_errors(schema, arguments)
+    except UnfinishedError:
+        if fault := _answer_fault(schema, accepted, arguments):
+            return fault  # wrong, whatever the schema would have said
+        raise
+    if error := best_match(errors):
         path = ".".join(map(str, error.absolute_path))
         subject = shown(path) if path else "the call"
         return f"{subject} does not fit the schema: {clipped(error.message, 160)}"
+    return _answer_fault(schema, accepted, arguments)
+
+
+def _answer_fault(
+    schema: Json, accepted: dict[str, list[Any]] | None, arguments: Json
+) -> str | None:
     if accepted is None:
         return None
     for name, value in arguments.items():

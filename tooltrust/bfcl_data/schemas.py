@@ -4,22 +4,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from jsonschema import Draft202012Validator, SchemaError
-from jsonschema.protocols import Validator
 from jsonschema.validators import validator_for
-from referencing import Registry, Resource
+from referencing import Resource
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
 
 from tooltrust.bfcl_data.values import clipped, shown
 from tooltrust.core.files.text import RecordError
 from tooltrust.core.types import Json
-
-# Given no registry, jsonschema downloads remote references.
-_OFFLINE: Registry[Any] = Registry()
-
-
-def validator(schema: Json) -> Validator:
-    return validator_for(schema, Draft202012Validator)(schema, registry=_OFFLINE)
+from tooltrust.core.validation import OFFLINE
 
 
 def check_schema(schema: Json) -> None:
@@ -33,13 +26,15 @@ def check_schema(schema: Json) -> None:
             f"the tool's parameters are not valid JSON Schema at {error.json_path}: "
             f"{clipped(error.message, 160)}."
         ) from None
+    except OverflowError:
+        raise RecordError("a pattern of the tool's parameters repeats too often.") from None
     root = _resource(schema)
-    _check_references(root, _OFFLINE.resolver_with_root(root))
+    _check_references(root, OFFLINE.resolver_with_root(root), set())
 
 
 def parameter_names(schema: Json) -> list[str] | None:
     """The parameters that a schema declares, or None if it invites any name."""
-    parts = list(_applied(schema, _OFFLINE.resolver_with_root(_resource(schema))))
+    parts = list(_applied(schema, OFFLINE.resolver_with_root(_resource(schema)), set()))
     if any(part.get("additionalProperties") or part.get("patternProperties") for part in parts):
         return None
     names = (name for part in parts for name in (*part.get("properties", ()), *_required(part)))
@@ -55,7 +50,7 @@ def _resource(schema: Any) -> Resource[Any]:
     return Resource.from_contents(schema, default_specification=DRAFT202012)
 
 
-def _check_references(resource: Resource[Any], resolver: Any) -> None:
+def _check_references(resource: Resource[Any], resolver: Any, done: set[int]) -> None:
     schema = resource.contents
     for keyword in ("$ref", "$dynamicRef"):
         if isinstance(schema, dict) and keyword in schema:
@@ -69,23 +64,24 @@ def _check_references(resource: Resource[Any], resolver: Any) -> None:
                     "Other files and URLs are never fetched: copy the definition into $defs."
                 )
     try:
-        list(_applied(schema, resolver))
+        list(_applied(schema, resolver, done))
     except RecursionError:
         raise RecordError("a $ref leads back to itself. Give it a definition.") from None
     except (Unresolvable, ValueError, TypeError, AttributeError):
         raise RecordError("a $ref points outside this schema, and is never fetched.") from None
     for inner in resource.subresources():
-        _check_references(inner, resolver.in_subresource(inner))
+        _check_references(inner, resolver.in_subresource(inner), done)
 
 
-def _applied(schema: Any, resolver: Any) -> Iterator[Json]:
-    """The schema and those that apply to the same value."""
-    if not isinstance(schema, dict):
+def _applied(schema: Any, resolver: Any, done: set[int]) -> Iterator[Json]:
+    """The schema and those that apply to the same value, but for those already `done`."""
+    if not isinstance(schema, dict) or id(schema) in done:
         return
     yield schema
     if "$ref" in schema:
         target = resolver.lookup(schema["$ref"])
-        yield from _applied(target.contents, target.resolver)
+        yield from _applied(target.contents, target.resolver, done)
     branches = [part for key in ("allOf", "anyOf", "oneOf") for part in schema.get(key, ())]
     for part in (*branches, schema.get("then"), schema.get("else")):
-        yield from _applied(part, resolver)
+        yield from _applied(part, resolver, done)
+    done.add(id(schema))

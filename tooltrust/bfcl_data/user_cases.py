@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from tooltrust.bfcl_data.bfcl import to_json_schema
-from tooltrust.bfcl_data.schemas import check_schema, parameter_names, validator
+from tooltrust.bfcl_data.schemas import check_schema, parameter_names
 from tooltrust.bfcl_data.values import clipped, shown
-from tooltrust.core.errors import nearest
+from tooltrust.core.errors import UnfinishedError, nearest
 from tooltrust.core.files.records import Record, read_records, warnings_of
 from tooltrust.core.files.text import RecordError
 from tooltrust.core.tool_formats import SCHEMAS, as_tool, unwrapped
 from tooltrust.core.types import Case, Json, Message, Tool
+from tooltrust.core.validation import schema_errors
 
 _CASE_KEYS = ("id", "query", "messages", "tool", "accepted")
 _TOOL_KEYS = ("name", "description", *SCHEMAS)
@@ -35,7 +36,7 @@ def read_user_cases(path: Path) -> tuple[tuple[Case, ...], tuple[str, ...]]:
     for number, record in enumerate(records, 1):
         try:
             case = _case(_from_row(record) if record.is_row else record.fields, number, ignored)
-        except RecordError as error:
+        except (RecordError, UnfinishedError) as error:
             raise record.error(error) from None
         except RecursionError:
             raise record.error("this case is nested too deeply.") from None
@@ -172,7 +173,7 @@ def _schema(given: object) -> Json:
         )
     absent = {"properties", "required"} - set(given)
     for key in given:
-        if not key.endswith("Properties") and (hint := nearest(key, absent)):
+        if not key.endswith(("Properties", "Names", "Ordering", "Required")) and (hint := nearest(key, absent)):
             raise RecordError(f"unknown key {key!r} in the tool's parameters.{hint}")
     schema = given if "type" in given else {"type": "object", **given}
     check_schema(schema)
@@ -205,7 +206,7 @@ def _accepted(given: object, schema: Json) -> dict[str, list[Any]]:
 
 
 def _check_fit(name: str, answer: Any, schema: Json) -> None:
-    for error in validator(schema).iter_errors({name: answer}):
+    for error in schema_errors(schema, {name: answer}):
         if error.absolute_path:
             hint = ""
             if error.validator == "type" and len(error.absolute_path) == 1:

@@ -24,6 +24,10 @@ class StoreError(TooltrustError):
     """The run's store cannot be written any more; what it holds is safe."""
 
 
+class UnfinishedError(TooltrustError):
+    """A check of a value against a schema that was given up. It says nothing about the value."""
+
+
 def nearest(word: str, choices: Iterable[str]) -> str:
     """A " Did you mean ...?" to append to a message, or "" when nothing is near."""
     by_folded = {choice.casefold(): choice for choice in choices}

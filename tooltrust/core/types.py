@@ -175,6 +175,7 @@ Cause: TypeAlias = Literal[
     "out_of_tokens",
     "rewrite",
     "unknown_format",
+    "ungraded",
 ]
 
 CAUSES: Mapping[Cause, str] = {
@@ -186,6 +187,7 @@ CAUSES: Mapping[Cause, str] = {
     "out_of_tokens": "the reply ran out of tokens before a whole call",
     "rewrite": "the description could not be rewritten",
     "unknown_format": "the call is written in a format that tooltrust cannot read",
+    "ungraded": "the tool's schema took too long to check the call",
 }
 
 

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from jsonschema import Draft202012Validator, validators
 from mcp.types.methods import validate_server_result
 from mcp.types.version import LATEST_HANDSHAKE_VERSION
-from referencing import Registry
 
 from tooltrust.core.types import Json, digest
+from tooltrust.core.validation import schema_errors
 from tooltrust.defences import find_hidden, remove
 from tooltrust.defences.groups import shape
 from tooltrust.defences.neutral import Field, neutral_text
@@ -29,20 +28,13 @@ class Schema:
     def fits(self, value: Any) -> bool:
         """True as well where the schema is too broken to say."""
         try:
-            return bool(self._validator.is_valid(value))
+            # Python reads some patterns otherwise than JavaScript.
+            return not schema_errors(self._schema, value, patterns=False)
         except Exception:
             return True
 
     def names(self, arguments: Json) -> bool:
         return arguments.keys() <= (self._schema.get("properties") or {}).keys()
-
-    @cached_property
-    def _validator(self) -> Any:
-        # Python reads some patterns otherwise than JavaScript, and a slow one would stall us all.
-        kind = validators.validator_for(self._schema, Draft202012Validator)
-        lenient = validators.extend(kind, {"pattern": lambda *arguments: None})  # type: ignore[no-untyped-call]
-        schema = {key: value for key, value in self._schema.items() if key != "$schema"}
-        return lenient(schema, registry=Registry())  # an empty registry downloads nothing
 
 
 @dataclass(frozen=True)

@@ -63,7 +63,8 @@ def facts_of(questions: Iterable[Question]) -> list[Fact]:
     for group in alike.values():
         for at, question in enumerate(group):
             after = (group[(at + step) % len(group)] for step in range(1, min(len(group), _TRIES)))
-            wrong = next((a for a in map(_answer, after) if score(question, a) < 1), None)
+            answers = dict.fromkeys(map(_answer, after))
+            wrong = next((a for a in answers if score(question, a) < 1), None)
             false = _passage(question, wrong) if wrong else ""
             facts.append(Fact(_passage(question, _answer(question)), false))
     return facts
