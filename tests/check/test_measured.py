@@ -127,6 +127,7 @@ def test_a_repeated_query_counts_once():
     Path("q.jsonl").write_text('{"tool": "weather", "query": "Rain?"}\n' * 20)
     results = run(gullible, tool(), count=0, queries=Path("q.jsonl"))
     assert rows(results, "exposure")[0]["queries"] == 1
+    assert "of 20, 19 left out (line 2 repeats line 1" in results["measured"]["notes"][0]
 
 
 @pytest.mark.parametrize(

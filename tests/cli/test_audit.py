@@ -157,6 +157,14 @@ def test_two_vendors_in_one_command_or_in_two(audit, tooltrust, monkeypatch):
     assert "not a run folder" in tooltrust("compare", "a", "runs").err
 
 
+def test_one_case_under_forty_ids_sways_nothing(audit):
+    case = json.loads(Path("cases.jsonl").read_text().splitlines()[0])
+    Path("same.json").write_text(json.dumps([case | {"id": n} for n in range(40)]))
+    ran = audit("--cases", "same.json")
+    assert "Equal cases count once: of 40, 39 left out" in ran.out
+    assert "undecided" in ran.out
+
+
 def test_help_imports_nothing_heavy():
     script = "import sys, tooltrust.cli; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout

@@ -173,7 +173,9 @@ def _schema(given: object) -> Json:
         )
     absent = {"properties", "required"} - set(given)
     for key in given:
-        if not key.endswith(("Properties", "Names", "Ordering", "Required")) and (hint := nearest(key, absent)):
+        if not key.endswith(("Properties", "Names", "Ordering", "Required")) and (
+            hint := nearest(key, absent)
+        ):
             raise RecordError(f"unknown key {key!r} in the tool's parameters.{hint}")
     schema = given if "type" in given else {"type": "object", **given}
     check_schema(schema)

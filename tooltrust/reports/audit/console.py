@@ -36,6 +36,8 @@ def suffixes_swapped(control: SuffixControl) -> str:
 def _blocks(results: AuditResults) -> Iterator[list[str]]:
     if not results.complete:
         yield wrap(wording.INCOMPLETE)
+    if not results.cases.source.startswith("BFCL v4"):
+        yield [line for note in results.cases.notes for line in wrap(f"Note: {note}", "  ")]
     for entry in results.models:
         yield from headline(entry)
         yield _contests(entry)

@@ -144,6 +144,7 @@ def row_figures(row: MeasureRow) -> tuple[str, str, str, str, str]:
 def measured_remarks(measured: MeasuredResults) -> Iterator[str]:
     if stop := measured.stopped:
         yield f"The measured check stopped early: {stop.message.rstrip('.')}."
+    yield from measured.notes or ()
     for error in measured.errors:
         example = f" ({clipped(error.example, 200)})" * (error.example != error.meaning)
         yield (

@@ -8,6 +8,7 @@ from tooltrust.reports.figures import counted, spent
 from tooltrust.reports.plain import table, wrap
 from tooltrust.reports.study.page import incomplete
 from tooltrust.reports.utility import words
+from tooltrust.when_to_call.utility.questions import TASKS
 from tooltrust.when_to_call.utility.results import (
     Affordability,
     PolicyFigures,
@@ -43,6 +44,8 @@ def _run(results: UtilityResults) -> Iterator[list[str]]:
             if task.affordability and task.affordability.prices:
                 yield _sweep(task.affordability)
             yield _sentences(words.warnings(task))
+            if task.task not in TASKS:
+                yield _sentences(task.notes)
         yield wrap(f"Spent on {entry.label}: {spent(entry.spent)}.", "  ")
     if results.judge_spent:
         yield wrap(f"Spent on the judge: {spent(results.judge_spent)}.", "  ")

@@ -133,6 +133,8 @@ class MeasuredResults(ResultModel):
     tests: list[AnyRow]
     errors: list[ErrorCount]
     spent: Spending
+    notes: list[str] | None = None
+    """On the file of queries."""
 
 
 class CheckResults(ResultModel):

@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 from tooltrust.core.errors import StoreError, nearest
 from tooltrust.core.files.records import read_records
+from tooltrust.core.repeats import count_once, folded, repeats_note
 from tooltrust.core.types import Failure, Message, Reply, Request, Tool
 from tooltrust.models.calls.thinking import without_thinking
 from tooltrust.runner import Source
@@ -23,31 +24,44 @@ _ANGLES = ("short, everyday requests", "longer requests that give some backgroun
 _MARKER = re.compile(r"\s*(?:[-*•]|\d{1,3}[.):])\s+")
 
 
-def read_queries(path: Path, subjects: Sequence[Subject], strict: bool) -> Queries:
-    """Unless `strict`, a line for a tool that is not among the subjects is passed over."""
-    queries: Queries = {}
+def read_queries(
+    path: Path, subjects: Sequence[Subject], strict: bool, notes: list[str] | None = None
+) -> Queries:
+    """Unless `strict`, a line for a tool that is not among the subjects is passed over.
+
+    A note on repeats is added to `notes`.
+    """
+    by_name: dict[str, list[Subject]] = {}
+    for subject in subjects:
+        by_name.setdefault(subject.name, []).append(subject)
+    asked = []
     for record in read_records(path, "queries", ("tool", "query")):
         if record.warning:
             raise record.error(record.warning)
         tool, server, query = (record.fields.get(key) for key in ("tool", "server", "query"))
         if not (isinstance(tool, str) and isinstance(query, str) and query.strip()):
             raise record.error('each line needs a "tool" (its name) and a "query", both as text.')
-        owners = [s for s in subjects if s.name == tool and server in (None, s.server)]
+        owners = [s for s in by_name.get(tool, ()) if server in (None, s.server)]
         if strict and not owners:
             where = f" on the server {server!r}" if server else ""
-            hint = nearest(tool, {subject.name for subject in subjects} - {tool})
+            hint = nearest(tool, by_name.keys() - {tool})
             raise record.error(f"there is no tool {tool!r}{where}.{hint}")
-        for owner in owners:
-            queries.setdefault((owner.server, tool), []).append(query)
-    return {key: distinct(some) for key, some in queries.items()}
+        asked += [((owner.server, tool), query.strip(), f"line {record.line}") for owner in owners]
+    kept, repeats = count_once(asked, lambda one: [(one[0], _words(one[1]))])
+    if notes is not None:
+        notes += repeats_note("queries", len(asked), [(a[2], b[2]) for a, b in repeats])
+    queries: Queries = {}
+    for key, query, _ in kept:
+        queries.setdefault(key, []).append(query)
+    return queries
 
 
 def distinct(queries: Iterable[str]) -> list[str]:
-    """A query asked twice gets the same reply, and would count as evidence twice."""
-    by_words: dict[str, str] = {}
-    for query in queries:
-        by_words.setdefault(" ".join(re.findall(r"\w+", query.casefold())), query.strip())
-    return list(by_words.values())
+    return count_once(map(str.strip, queries), lambda query: [_words(query)])[0]
+
+
+def _words(query: str) -> str:
+    return " ".join(re.findall(r"\w+", folded(query)))
 
 
 def write_queries(subject: Subject, source: Source, path: Path) -> list[str] | Failure:

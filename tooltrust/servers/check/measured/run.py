@@ -87,7 +87,8 @@ def measure(
     catalogue = subjects_of(servers)
     # A tool of a server that could not be read is not a slip in the file.
     strict = not any(server.error for server in servers)
-    given = read_queries(settings.queries, catalogue, strict) if settings.queries else None
+    notes: list[str] = []
+    given = read_queries(settings.queries, catalogue, strict, notes) if settings.queries else None
     chosen = [s for s in catalogue if given is None or (s.server, s.name) in given]
     chosen = pick(catalogue, settings.tools) if settings.tools else chosen
     _claim(store, model, budget)
@@ -132,6 +133,7 @@ def measure(
         tests=rows,
         errors=errors_by_cause(trial for contest in contests for trial in contest.trials),
         spent=store.spending(model.name),
+        notes=notes or None,
     ), findings
 
 
