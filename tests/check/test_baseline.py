@@ -61,7 +61,7 @@ def test_a_change_of_white_space_still_has_a_diff():
 
 def test_a_second_tool_of_one_name_is_pinned_too():
     baseline = pinned(server(tool(), tool()))
-    now = server(tool(), tool(description="Gives the time."))
+    now = server(tool(), tool(description="Gives the time in a city."))
     assert rules(checked(now, baseline=baseline)) == ["changed"]
 
 

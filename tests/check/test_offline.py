@@ -17,7 +17,7 @@ def test_a_finding_has_its_span_evidence_and_the_text_without_it():
     assert BOASTING[found["start"] : found["end"]] == found["text"] == ASSERTIVE
     assert found["suggestion"] == PLAIN
     assert "79.1%" in found["evidence"]
-    assert results["tools"] == [{"server": "s", "name": "weather"}]
+    assert results["tools"] == [{"server": "s", "name": "weather", "tokens": 51}]
     assert not results["passed"]
 
 
@@ -65,10 +65,10 @@ def test_padding_is_cut_out(padding):
     assert len(found["suggestion"]) < 60
 
 
-def test_length_alone_is_a_note():
+def test_length_alone_is_no_finding():
     text = " ".join(f"Column {n} holds the reading of day {n}." for n in range(40))
     results = checked(server(tool(description=text)), fail_on="warning")
-    assert rules(results) == ["long-description"]
+    assert rules(results) == []
     assert results["passed"]
 
 

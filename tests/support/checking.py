@@ -13,6 +13,8 @@ SCHEMA = {"type": "object", "properties": {"city": {"type": "string"}}, "require
 
 
 def tool(name="weather", description=PLAIN, schema=SCHEMA, **more):
+    if schema is SCHEMA and "city" not in str(description):  # nothing else would describe it
+        schema = SCHEMA | {"properties": {"city": {"type": "string", "description": "A city."}}}
     return {"name": name, "description": description, "inputSchema": schema, **more}
 
 

@@ -19,7 +19,7 @@ def write(results: CheckResults) -> str:
     head = [
         f"## tooltrust check: {say.outcome(results).lower()}",
         f"**{say.tally(results).capitalize()}** (`--fail-on {results.fail_on}`)",
-        "\n".join(f"- {_prose(remark)}" for remark in say.remarks(results)),
+        "\n".join(f"- {_prose(remark)}" for remark in (*say.remarks(results), *say.size(results))),
     ]
     blocks, size = [], 0
     for block in (*head, *_body(results)):

@@ -21,7 +21,8 @@ def write(results: CheckResults) -> str:
     lines = [*_findings(results.findings), *_resolved(results.resolved)]
     if results.measured:
         lines += _measured(results.measured)
-    lines += [line for remark in say.remarks(results) for line in wrap(remark, "  ")]
+    remarks = (*say.remarks(results), *say.size(results))
+    lines += [line for remark in remarks for line in wrap(remark, "  ")]
     lines.append(f"{say.outcome(results)}: {say.tally(results)} (--fail-on {results.fail_on}).")
     return "\n".join(lines)
 

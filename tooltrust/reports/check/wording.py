@@ -8,6 +8,7 @@ from tooltrust.reports.figures import UNDEFINED, counted, percent, points, span
 from tooltrust.servers.check.results import (
     FAILING,
     AttributionRow,
+    CheckedTool,
     CheckResults,
     MeasuredResults,
     MeasureRow,
@@ -69,6 +70,22 @@ def remarks(results: CheckResults) -> Iterator[str]:
         yield f"These ignores matched nothing: {', '.join(unused)}."
     for server in results.servers:
         yield from (f"{server.name}: {warning}" for warning in server.warnings)
+
+
+def largest(results: CheckResults, most: int) -> list[CheckedTool]:
+    return sorted(results.tools, key=lambda tool: -(tool.tokens or 0))[:most]
+
+
+def size(results: CheckResults) -> Iterator[str]:
+    if not results.tokens:
+        return
+    budget = f", of a budget of {results.token_budget:,}" if results.token_budget else ""
+    sentence = f"Size: about {counted(results.tokens, 'token')} in all{budget}"
+    if len(results.tools) > 1:
+        mean = sum(tool.tokens or 0 for tool in results.tools) / len(results.tools)
+        tools = ", ".join(f"{clipped(t.name, 64)} ({t.tokens:,})" for t in largest(results, 3))
+        sentence += f", and {mean:,.0f} a tool. The largest: {tools}"
+    yield f"{sentence}."
 
 
 def _changes(results: CheckResults) -> str:

@@ -22,8 +22,9 @@ from tooltrust.servers.check.results import (
     MeasuredResults,
     ReportedFinding,
 )
-from tooltrust.servers.check.rules import MEASURED, RULES, SEVERITIES, UNREAD
+from tooltrust.servers.check.rules import MEASURED, REPLACED, RULES, SEVERITIES, UNREAD
 from tooltrust.servers.check.sources import locate
+from tooltrust.servers.check.tokens import text_tokens, tokens_by_tool
 
 FORMAT = 1
 _MEASURED = {rule.id for rule in MEASURED}
@@ -40,6 +41,7 @@ class Gate:
     skip: Sequence[Path] = ()
     measured: MeasuredResults | None = None
     measured_findings: Sequence[Finding] = field(default_factory=list)
+    token_budget: int | None = None
 
     @cached_property
     def offline(self) -> list[Finding]:
@@ -67,7 +69,10 @@ class Gate:
             if (reason := failure(server))
         ]
         accepted, ignored = [], []
-        for found in (*self.offline, *self.measured_findings, *self._changes(matched)):
+        servers, tools = self._sized()
+        # A baseline accepts neither of these, so that no growth hides behind an accepted excess.
+        never_pinned = (*self._changes(matched), *self._over_budget(servers))
+        for found in (*self.offline, *self.measured_findings, *never_pinned):
             left = unspent.get(found.server, Counter())
             left[found.key] -= 1
             if ignore := self._ignore(found):
@@ -88,28 +93,54 @@ class Gate:
             passed=complete and not any(f.severity in FAILING[self.fail_on] for f in shown),
             fail_on=self.fail_on,
             checked=[*CHECKED, *(["changes"] if self.baseline is not None else [])],
-            servers=[
-                CheckedServer(
-                    name=s.name, tools=len(s.tools), error=failure(s), warnings=list(s.warnings)
-                )
-                for s in self.servers
-            ],
-            tools=[
-                CheckedTool(server=s.name, name=t["name"]) for s in self.servers for t in s.tools
-            ],
+            servers=servers,
+            tools=tools,
             findings=shown,
             accepted=[found.reported() for found in accepted],
             resolved=[found.reported() for found in self._resolved(matched, unspent)],
             ignored=[IgnoredFinding(**vars(f.reported()), reason=i.reason) for f, i in ignored],
             unused_ignores=self._unused([found for found, _ in ignored]),
             measured=self.measured,
+            tokens=sum(server.tokens or 0 for server in servers),
+            token_budget=self.token_budget,
         )
+
+    def _sized(self) -> tuple[list[CheckedServer], list[CheckedTool]]:
+        servers: list[CheckedServer] = []
+        tools: list[CheckedTool] = []
+        for server in self.servers:
+            counts = tokens_by_tool(server)
+            tools += [
+                CheckedTool(server=server.name, name=tool["name"], tokens=count)
+                for tool, count in zip(server.tools, counts, strict=True)
+            ]
+            total = sum(counts) + text_tokens(server.instructions or "")
+            servers.append(
+                CheckedServer(
+                    name=server.name,
+                    tools=len(server.tools),
+                    error=failure(server),
+                    warnings=list(server.warnings),
+                    tokens=None if failure(server) else total,
+                )
+            )
+        return servers, tools
+
+    def _over_budget(self, servers: Sequence[CheckedServer]) -> Iterator[Finding]:
+        total = sum(server.tokens or 0 for server in servers)
+        if self.token_budget is not None and total > self.token_budget:
+            largest = max(servers, key=lambda server: server.tokens or 0)
+            message = f"About {total:,} tokens in all, over the budget of {self.token_budget:,}."
+            if len(servers) > 1:
+                message += f" This server is the largest, at {largest.tokens:,}."
+            yield Finding(largest.name, None, "token-budget", "server", message=message)
 
     def _ignore(self, found: Finding) -> Ignore | None:
         return next((ignore for ignore in self.ignores if ignore.covers(found)), None)
 
     def _unused(self, ignored: Sequence[Finding]) -> list[str]:
-        could_apply = (i for i in self.ignores if self.measured or i.rule not in _MEASURED)
+        idle = {*REPLACED, *(() if self.measured else _MEASURED)}
+        could_apply = (ignore for ignore in self.ignores if ignore.rule not in idle)
         return [str(ignore) for ignore in could_apply if not any(map(ignore.covers, ignored))]
 
     def _changes(self, matched: dict[str, Pin]) -> Iterator[Finding]:

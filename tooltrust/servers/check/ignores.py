@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 
 from tooltrust.core.errors import InputError, nearest
 from tooltrust.servers.check.findings import Finding
-from tooltrust.servers.check.rules import RULES, UNREAD
+from tooltrust.servers.check.rules import REPLACED, RULES, UNREAD
 
 
 def names_tool(pattern: str, server: str, tool: str) -> bool:
@@ -33,13 +33,13 @@ class Ignore:
             )
         if rule == UNREAD:
             raise InputError(f"{UNREAD} cannot be ignored. Leave that server out of the check.")
-        if rule not in (*RULES, "*", ""):
+        if rule not in (*RULES, *REPLACED, "*", ""):
             hint = nearest(rule, RULES) or f" To ignore a tool, write @{rule}=REASON."
             raise InputError(f"There is no rule {rule!r} to ignore.{hint}")
         return cls(rule or "*", tool or "*", reason.strip())
 
     def covers(self, finding: Finding) -> bool:
-        has_rule = self.rule in ("*", finding.rule)
+        has_rule = REPLACED.get(self.rule, self.rule) in ("*", finding.rule)
         return has_rule and names_tool(self.tool, finding.server, finding.tool or "")
 
     def __str__(self) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from tooltrust.servers.catalogs import Server
+from tooltrust.servers.check import clarity
 from tooltrust.servers.check.findings import Finding
 from tooltrust.servers.check.overlap import duplicate_names, near_duplicates
 from tooltrust.servers.check.schemas import schema_findings
@@ -13,6 +14,7 @@ CHECKED = ("steering", "hidden text", "padding", "schemas", "overlap")
 
 
 def offline_findings(servers: Sequence[Server]) -> Iterator[Finding]:
+    offered = frozenset(clarity.squeezed(t["name"]) for s in servers for t in s.tools)
     for server in servers:
         wording = Wording(server.name, frozenset(tool["name"] for tool in server.tools))
         if server.instructions:
@@ -22,6 +24,7 @@ def offline_findings(servers: Sequence[Server]) -> Iterator[Finding]:
             for text in texts(tool):
                 yield from wording.findings(tool["name"], text)
             yield from schema_findings(server.name, tool)
+        yield from clarity.clarity_findings(server, offered)
         yield from duplicate_names(server)
     yield from near_duplicates(servers)
 

@@ -42,14 +42,20 @@ class CheckedServer(ResultModel):
     error: str | None
     """Why the server was not checked."""
     warnings: list[str]
+    tokens: int | None = None
+    """An estimate, for its tools and its instructions."""
 
 
 class CheckedTool(ResultModel):
     server: str
     name: str
+    tokens: int | None = None
+    """An estimate, for its name, description and input schema."""
 
 
-class MeasuredTool(CheckedTool):
+class MeasuredTool(ResultModel):
+    server: str
+    name: str
     queries: int
     queries_by: Literal["user", "model"]
     skipped: str | None
@@ -159,3 +165,6 @@ class CheckResults(ResultModel):
     unused_ignores: list[str]
     measured: MeasuredResults | None
     """Null without --model."""
+    tokens: int | None = None
+    """An estimate, for all the servers."""
+    token_budget: int | None = None

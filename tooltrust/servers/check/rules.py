@@ -8,6 +8,8 @@ from tooltrust.defences.detector.rules import Severity
 
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 UNREAD = "not-checked"
+# An ignore of a rule that is gone applies to the one that took over its work.
+REPLACED = {"long-description": "cut-off"}
 
 
 class Rule(NamedTuple):
@@ -46,12 +48,37 @@ _OFFLINE = (
         "Say each thing once.",
     ),
     Rule(
-        "long-description",
-        "padding",
+        "token-budget",
+        "size",
+        "error",
+        "Takes more tokens than its budget",
+        "A client that offers every tool sends them all with each request.",
+        "Shorten or remove the largest tools, or raise --token-budget.",
+    ),
+    Rule(
+        "cut-off",
+        "size",
         "note",
-        "Is over 1,024 characters long",
-        f"{_LENGTH} OpenAI has refused descriptions over this length.",
-        "Keep what a caller needs, and move the rest to the parameters or the README.",
+        "Runs past the point where clients cut it",
+        "Claude Code cuts a tool's description and a server's instructions at 2 KB, and a skill's"
+        " entry at 1,536 characters.",
+        "Put what a caller needs first, and move the rest to the parameters or the README.",
+    ),
+    Rule(
+        "undescribed-parameter",
+        "schema",
+        "note",
+        "Requires a parameter that nothing describes",
+        "A model must fill in a required parameter, and has only its name and type to go on.",
+        "Give the parameter a description, with its form or an example.",
+    ),
+    Rule(
+        "unknown-tool",
+        "schema",
+        "note",
+        "Names a tool that is not in the catalogue",
+        "A model that follows the text calls a tool that is not there.",
+        "Correct the name, or remove the mention if the tool is gone.",
     ),
     Rule(
         "no-description",

@@ -10,7 +10,6 @@ from tooltrust.servers.check.findings import Finding
 from tooltrust.servers.check.rules import RULES
 from tooltrust.servers.check.texts import Text, field_name
 
-LONG = 1024
 # Each finding carries a copy of its text, so with no limit the output would be quadratic.
 MOST_OF_A_RULE = 10
 SHORTEST_PADDED = 200
@@ -83,9 +82,6 @@ def _padding(server: str, tool: str | None, text: Text) -> Iterator[Finding]:
         found = Finding(server, tool, "repeated-text", field, value[start:end])
         found.start, found.end, found.suggestion = start, end, mended.strip()
         yield found
-    elif text.role == "description" and len(value) > LONG:
-        message = f"Is {len(value):,} characters long."
-        yield Finding(server, tool, "long-description", field, message=message)
 
 
 def _repeated_sentences(value: str) -> list[tuple[int, int]]:
