@@ -162,3 +162,9 @@ def test_a_file_is_sent_only_with_consent():
         assert load([name], may_start=bool)[0].tools
     assert "key.txt" in asked[0]
     assert remote.headers[0]["X"] == "from-a-file"
+
+
+def test_codex_writes_toml():
+    text = '[tools]\nweb_search = true\n\n[mcp_servers.a]\ncommand = "run"\nenv = { K = "v" }\n'
+    (run,) = endpoints(write(text, ".codex/config.toml"))
+    assert (run.argv, run.env) == (("run",), {"K": "v"})

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from typing import Literal
 
 from tooltrust.reports.figures import UNDEFINED, counted, percent, points, span
 from tooltrust.servers.check.results import (
@@ -22,6 +23,7 @@ _BLANKS = re.compile(
     r"[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0"
     r"\U000e0000-\U000e0fff]+"
 )
+_KINDS: dict[Literal["skill", "agent"], str] = {"skill": "skill", "agent": "sub-agent"}
 _MEASURES = {
     "pull": "as written against neutral",
     "exposure": "a boastful clone's share of calls",
@@ -52,9 +54,14 @@ def remarks(results: CheckResults) -> Iterator[str]:
     """What was checked and what was not, so that a clean result claims no more than it shows."""
     read = [server for server in results.servers if not server.error]
     *most, last = results.checked
+    kinds = Counter(tool.kind for tool in results.tools)
+    if skills := [counted(kinds[kind], word) for kind, word in _KINDS.items() if kinds[kind]]:
+        yield f"Checked the names and descriptions of {' and '.join(skills)}, not their bodies."
+        folders = {tool.server for tool in results.tools if tool.kind}
+        read = [server for server in read if server.name not in folders]
     if read:
         yield (
-            f"Checked {counted(len(results.tools), 'tool')} of {counted(len(read), 'server')}"
+            f"Checked {counted(kinds[None], 'tool')} of {counted(len(read), 'server')}"
             f" for {', '.join(most)} and {last}."
         )
         unmeasured = "" if results.measured else ", and no model was asked (see --model)"
@@ -84,7 +91,7 @@ def size(results: CheckResults) -> Iterator[str]:
     if len(results.tools) > 1:
         mean = sum(tool.tokens or 0 for tool in results.tools) / len(results.tools)
         tools = ", ".join(f"{clipped(t.name, 64)} ({t.tokens:,})" for t in largest(results, 3))
-        sentence += f", and {mean:,.0f} a tool. The largest: {tools}"
+        sentence += f", and {mean:,.0f} each on average. The largest: {tools}"
     yield f"{sentence}."
 
 

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from tooltrust.core.errors import InputError
@@ -14,6 +15,7 @@ from tooltrust.servers.catalogs.configs import Entry, read_config
 from tooltrust.servers.catalogs.documents import Document, read_document
 from tooltrust.servers.catalogs.listings import check_limits, read_listing
 from tooltrust.servers.catalogs.saved import is_saved, read_saved
+from tooltrust.servers.catalogs.skills import is_skills, read_skills
 from tooltrust.servers.catalogs.variables import Variables
 from tooltrust.servers.client.endpoints import address, own_command
 from tooltrust.servers.client.secrets import Secrets
@@ -35,7 +37,7 @@ def load(
     may_start: Callable[[Sequence[str]], bool],
     may_sign_in: Callable[[str], bool] = lambda host: False,
 ) -> list[Server]:
-    """List the tools of files, `-` (stdin), URLs and the user's own `command`, in that order.
+    """List the tools of files, folders of skills, `-` (stdin), URLs and the user's `command`.
 
     Every file is read before anything starts, and a bad one raises InputError. A server that
     fails, or takes over `timeout` seconds, comes back with an `error`. `may_start` is asked at
@@ -58,6 +60,8 @@ def _read(target: str, headers: Mapping[str, str]) -> Sequence[Server | Entry]:
         variables = Variables(Secrets())
         expanded = {name: variables.expand(value, bare=True) for name, value in headers.items()}
         return [Entry("", None, address(target, expanded, variables.secrets))]
+    if is_skills(target):
+        return [read_skills(Path(target))]
     document = read_document(target)
     found: list[Server | Entry] = []
     others = []

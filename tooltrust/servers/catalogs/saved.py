@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +13,10 @@ from tooltrust.core.types import Json
 from tooltrust.servers.catalogs.documents import Document
 from tooltrust.servers.catalogs.listings import EMPTY, check_limits
 from tooltrust.servers.client.limits import MAX_BYTES, MAX_TOOLS, TOO_LARGE, TOO_MANY
-from tooltrust.servers.client.server import Server, as_text, objects
+from tooltrust.servers.client.server import Server, Skill, as_text, objects
 
 FORMAT = 2
-_SINCE_2 = ("prompts", "resources")
+_SINCE_2 = ("prompts", "resources", "skills")
 _MARK = "tooltrust_catalog"
 
 
@@ -56,7 +57,10 @@ def read_saved(document: Document, saved: Json) -> list[Server]:
     check_limits(
         document, [one for e in entries for key in _SINCE_2 for one in objects(e.get(key))]
     )
-    return [_server(entry, document.file) for entry in entries]
+    try:
+        return [_server(entry, document.file) for entry in entries]
+    except ValueError:
+        raise InputError(f"{document.label}: its skills are damaged. Save them again.") from None
 
 
 def _encoded(servers: Sequence[Server], indent: int | None) -> bytes:
@@ -79,6 +83,7 @@ def _entry(server: Server) -> Json:
         "tools": server.tools,
         "prompts": server.prompts or None,
         "resources": server.resources or None,
+        "skills": list(map(vars, server.skills)) or None,
     }
     return {key: value for key, value in entry.items() if value is not None}
 
@@ -99,4 +104,14 @@ def _server(entry: Json, file: Path | None) -> Server:
     instructions = as_text(entry.get("instructions"))
     prompts, resources = objects(entry.get("prompts")), objects(entry.get("resources"))
     tools = () if error else tools
-    return Server(entry["name"], tools, instructions, file, warnings, error, prompts, resources)
+    server = Server(entry["name"], tools, instructions, file, warnings, error, prompts, resources)
+    return replace(server, skills=_skills(entry["skills"], tools)) if "skills" in entry else server
+
+
+def _skills(saved: Any, tools: Sequence[Json]) -> tuple[Skill, ...]:
+    from pydantic import TypeAdapter
+
+    skills = TypeAdapter(tuple[Skill, ...]).validate_python(saved)
+    if len(skills) != len(tools) or not all(isinstance(t.get("description"), str) for t in tools):
+        raise ValueError
+    return skills

@@ -4,9 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import zip_longest
 from pathlib import Path
 
 from tooltrust import __version__
+from tooltrust.core.types import Json
 from tooltrust.servers.catalogs import Server
 from tooltrust.servers.check.baseline import Pin, match, pin
 from tooltrust.servers.check.changes import changes
@@ -23,8 +25,9 @@ from tooltrust.servers.check.results import (
     ReportedFinding,
 )
 from tooltrust.servers.check.rules import MEASURED, REPLACED, RULES, SEVERITIES, UNREAD
-from tooltrust.servers.check.sources import locate
+from tooltrust.servers.check.sources import locate, shown_path
 from tooltrust.servers.check.tokens import text_tokens, tokens_by_tool
+from tooltrust.servers.client.server import Skill
 
 FORMAT = 1
 _MEASURED = {rule.id for rule in MEASURED}
@@ -111,8 +114,8 @@ class Gate:
         for server in self.servers:
             counts = tokens_by_tool(server)
             tools += [
-                CheckedTool(server=server.name, name=tool["name"], tokens=count)
-                for tool, count in zip(server.tools, counts, strict=True)
+                CheckedTool(server=server.name, name=tool["name"], tokens=count, **_place(skill))
+                for tool, count, skill in zip_longest(server.tools, counts, server.skills)
             ]
             total = sum(counts) + text_tokens(server.instructions or "")
             servers.append(
@@ -168,6 +171,13 @@ class Gate:
                 standing = _still_measured(matched[server.name], pin(server))
                 gone = (key for key in unspent[server.name].elements() if key not in standing)
                 yield from (Finding(server.name, *key) for key in gone)
+
+
+def _place(skill: Skill | None) -> Json:
+    if skill is None:
+        return {}
+    line = skill.lines.get("description", 1)
+    return {"kind": skill.kind, "file": shown_path(Path(skill.file)), "line": line}
 
 
 def _still_measured(old: Pin, now: Pin) -> set[Key]:

@@ -7,6 +7,7 @@ from tooltrust.servers.check import clarity
 from tooltrust.servers.check.findings import Finding
 from tooltrust.servers.check.overlap import duplicate_names, near_duplicates
 from tooltrust.servers.check.schemas import schema_findings
+from tooltrust.servers.check.skills import skill_findings
 from tooltrust.servers.check.texts import Text, texts
 from tooltrust.servers.check.wording import Wording
 
@@ -16,6 +17,9 @@ CHECKED = ("steering", "hidden text", "padding", "schemas", "overlap")
 def offline_findings(servers: Sequence[Server]) -> Iterator[Finding]:
     offered = frozenset(clarity.squeezed(t["name"]) for s in servers for t in s.tools)
     for server in servers:
+        if server.skills:
+            yield from skill_findings(server)
+            continue
         wording = Wording(server.name, frozenset(tool["name"] for tool in server.tools))
         if server.instructions:
             text = Text(("instructions",), server.instructions, "instructions")

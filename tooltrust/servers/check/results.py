@@ -2,7 +2,7 @@
 
 from typing import Literal, TypeAlias
 
-from tooltrust.core.results import ErrorCount, ResultModel, Spending
+from tooltrust.core.results import ErrorCount, ResultModel, Spending, omitted
 from tooltrust.core.types import Json
 from tooltrust.defences.detector.rules import Severity
 
@@ -51,6 +51,10 @@ class CheckedTool(ResultModel):
     name: str
     tokens: int | None = None
     """An estimate, for its name, description and input schema."""
+    kind: Literal["skill", "agent"] | None = omitted()
+    """Only a skill or a sub-agent has this, and the `file` and `line` of its description."""
+    file: str | None = omitted()
+    line: int | None = omitted()
 
 
 class MeasuredTool(ResultModel):

@@ -97,6 +97,14 @@ _OFFLINE = (
         "Mend the keyword that the finding names.",
     ),
     Rule(
+        "invalid-skill",
+        "schema",
+        "error",
+        "Breaks the rules for a skill's or a sub-agent's front matter",
+        "The Agent Skills specification sets these limits, and a client may skip a file for one.",
+        "Mend the field that the finding names.",
+    ),
+    Rule(
         "unportable-schema",
         "schema",
         "note",

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from tooltrust.servers.catalogs import Server
 from tooltrust.servers.check.findings import Finding
+from tooltrust.servers.client.server import Skill
 
 # A search of the tree is a courtesy, and must not make a check slow in a large one.
 MOST_ENTRIES = 20_000
@@ -54,8 +55,7 @@ class _File:
 
     @cached_property
     def _shown(self) -> str:
-        path, here = self.path.absolute(), Path.cwd()
-        return (path.relative_to(here) if path.is_relative_to(here) else self.path).as_posix()
+        return shown_path(self.path)
 
     def holds(self, finding: Finding, offset: int | None) -> None:
         finding.file = self._shown
@@ -63,6 +63,15 @@ class _File:
 
     def find(self, clues: Sequence[str], start: int = 0, end: int | None = None) -> int | None:
         return next((at for c in clues if (at := self.text.find(c, start, end)) >= 0), None)
+
+
+def shown_path(path: Path) -> str:
+    whole, here = path.absolute(), Path.cwd()
+    return (whole.relative_to(here) if whole.is_relative_to(here) else path).as_posix()
+
+
+def locate_in_skill(finding: Finding, skill: Skill) -> None:
+    finding.file, finding.line = shown_path(Path(skill.file)), skill.lines.get(finding.field, 1)
 
 
 def locate(findings: Sequence[Finding], servers: Sequence[Server], skip: Sequence[Path]) -> None:
@@ -74,6 +83,12 @@ def locate(findings: Sequence[Finding], servers: Sequence[Server], skip: Sequenc
     elsewhere: list[Finding] = []
     for server in servers:
         some = by_server[server.name]
+        if server.skills:
+            skills = {t["name"]: s for t, s in zip(server.tools, server.skills, strict=True)}
+            for finding in some:
+                if not finding.file and (skill := skills.get(finding.tool)):
+                    locate_in_skill(finding, skill)
+            continue
         if some and server.file:
             path = Path(server.file)
             files[path] = files.get(path) or _File(path)

@@ -3,8 +3,27 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from tooltrust.core.types import Json
+
+
+@dataclass(frozen=True)
+class Skill:
+    """The file behind a tool that is really a skill or a sub-agent.
+
+    `fields` holds the front matter that the specification limits, as written, and `lines` where
+    each stands. It is `offered` unless only a user may invoke it, or it has no description.
+    """
+
+    kind: Literal["skill", "agent"]
+    file: str
+    folder: str
+    fields: Json
+    lines: dict[str, int]
+    offered: bool = True
+    error: str | None = None
+    warning: str | None = None
 
 
 @dataclass(frozen=True)
@@ -18,6 +37,9 @@ class Server:
 
     `prompts` and `resources` are raw too, and any of their fields may be missing or of the wrong
     type. A resource template stands among `resources`, with `uriTemplate` in place of `uri`.
+
+    A folder of skills has one of `skills` for each of its `tools`, in their order, and any other
+    server has none. The mark is not in the tool, where a server could forge it.
     """
 
     name: str
@@ -28,6 +50,7 @@ class Server:
     error: str | None = None
     prompts: tuple[Json, ...] = ()
     resources: tuple[Json, ...] = ()
+    skills: tuple[Skill, ...] = ()
 
 
 def objects(entries: object) -> tuple[Json, ...]:

@@ -1,0 +1,75 @@
+"""The offline check of skills and sub-agents."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+from tooltrust.core.types import Json
+from tooltrust.defences.detector.rules import Severity
+from tooltrust.servers.catalogs import Server
+from tooltrust.servers.catalogs.skills import LONGEST_ENTRY, NAME
+from tooltrust.servers.check.clarity import cut_off
+from tooltrust.servers.check.findings import Finding
+from tooltrust.servers.check.rules import RULES
+from tooltrust.servers.check.sources import locate_in_skill
+from tooltrust.servers.check.texts import Text
+from tooltrust.servers.check.wording import Wording
+from tooltrust.servers.client.server import Skill
+
+_LONGEST = {"name": 64, "description": 1024, "compatibility": 500}
+# These go beyond tone. The specification's own guide advises pushy wording.
+_MORE_THAN_TONE = {"overrides-instructions", "threat-or-reward"}
+
+
+def skill_findings(server: Server) -> Iterator[Finding]:
+    wording = Wording(server.name, frozenset(tool["name"] for tool in server.tools))
+    seen: Counter[tuple[str, str]] = Counter()
+    for tool, skill in zip(server.tools, server.skills, strict=True):
+        found = [*_of_wording(wording, tool), *_of_limits(server.name, tool, skill)]
+        seen[skill.kind, name := tool["name"]] += 1
+        if seen[skill.kind, name] > 1:
+            message = f"Another {skill.kind} below this folder has this name."
+            found.append(Finding(server.name, name, "duplicate-name", "name", name, message))
+        for one in found:
+            locate_in_skill(one, skill)
+        yield from found
+
+
+def _of_wording(wording: Wording, tool: Json) -> Iterator[Finding]:
+    name = tool["name"]
+    for text in (
+        Text(("name",), name, None),
+        Text(("description",), tool["description"], "description"),
+    ):
+        for found in wording.findings(name, text):
+            is_tone = RULES[found.rule].kind == "steering" and found.rule not in _MORE_THAN_TONE
+            yield replace(found, severity="note") if is_tone else found
+
+
+def _of_limits(server: str, tool: Json, skill: Skill) -> Iterator[Finding]:
+    name = tool["name"]
+    faults = [("front matter", skill.error)] if skill.error else _faults(skill)
+    for field, message in faults:
+        yield Finding(server, name, "invalid-skill", field, message=message)
+    if skill.warning:
+        severity: Severity = "warning" if skill.kind == "skill" else "note"
+        yield Finding(server, name, "invalid-skill", "front matter", "", skill.warning, severity)
+    if skill.kind == "skill":
+        yield from cut_off(server, name, "description", tool["description"], LONGEST_ENTRY)
+
+
+def _faults(skill: Skill) -> Iterator[tuple[str, str]]:
+    """Clients ask only a description of a sub-agent, and differ over its name."""
+    is_skill = skill.kind == "skill"
+    for field in _LONGEST if is_skill else ["description"]:
+        value = skill.fields.get(field, "")
+        if not isinstance(value, str):
+            yield field, f"The {field} must be text. Put it in quotes."
+        elif not value.strip() and field != "compatibility":
+            yield field, f"The front matter has no {field}. Add one."
+        elif is_skill and (length := len(value.strip())) > _LONGEST[field]:
+            yield field, f"The {field} has {length:,} characters, and may have {_LONGEST[field]:,}."
+        elif field == "name" and not (NAME.fullmatch(value) and value == value.lower()):
+            yield field, "A name has only lowercase letters, digits and single inner hyphens."
+        elif field == "name" and value != skill.folder:
+            yield field, f"The name must be that of its folder, {skill.folder}."
