@@ -86,3 +86,7 @@ def test_endless_nesting_is_a_wrong_call(case):
     for _ in range(5000):
         place = {"city": "a", "near": place}
     assert grade(case(None), {"to": place}) == "the arguments are nested too deeply"
+
+
+def test_an_answer_copied_from_a_web_page_or_a_mac_is_the_same_text(case):
+    assert grade(case({"sign": ["Zu\u0308rich\xa0HB"]}), {"sign": "Z\xfcrich HB"}) is None

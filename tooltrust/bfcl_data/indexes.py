@@ -5,12 +5,13 @@ import logging
 import os
 import re
 import sys
-import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import quote
 
+from tooltrust.core.errors import InputError
+from tooltrust.core.files.formats import read_object
 from tooltrust.core.types import Json
 
 log = logging.getLogger(__name__)
@@ -137,11 +138,10 @@ def _uv_files() -> Iterator[Json]:
 
 def _read_uv(path: Path) -> Json:
     try:
-        settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError:
-        return {}
-    except ValueError:
-        log.warning("Skipped %s, which is not valid TOML.", path)
+        settings = read_object(path, "uv settings", "toml")
+    except InputError:
+        if os.access(path, os.R_OK):
+            log.warning("Skipped %s, which is not valid TOML.", path)
         return {}
     if path.name == "pyproject.toml":
         return _table(_table(settings.get("tool")).get("uv"))

@@ -1,6 +1,7 @@
 """Grading for users' cases: the call fits the schema, and has the accepted values."""
 
 import json
+import unicodedata
 from typing import Any
 
 from jsonschema.exceptions import best_match
@@ -51,5 +52,13 @@ def _same(value: Any, answer: Any) -> bool:
         return len(value) == len(answer) and all(map(_same, value, answer))
     if isinstance(value, bool) != isinstance(answer, bool):
         return False
+    value, answer = _composed(value), _composed(answer)
     # An answer of punctuation alone, such as "*", would otherwise equal "/" and "-".
     return bool(value == answer if loose(answer) == "" else loose(value) == loose(answer))
+
+
+def _composed(value: Any) -> Any:
+    """An accent saved apart from its letter, or a no-break space, looks the same to the user."""
+    if not isinstance(value, str):
+        return value
+    return unicodedata.normalize("NFC", value).replace("\xa0", " ")

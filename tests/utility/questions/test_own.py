@@ -96,3 +96,8 @@ def test_attributes_clusters_and_unused_fields(read):
 def test_a_bad_file_names_its_line(read, content, message):
     with pytest.raises(InputError, match=message):
         read(content)
+
+
+def test_a_cluster_is_one_however_it_is_typed(read):
+    found = read("question,answer,cluster\nA?,a,Books\nB?,b,books.\nC?,c,maps")
+    assert len({question.cluster for question in found.questions}) == 2

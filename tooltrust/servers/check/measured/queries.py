@@ -44,7 +44,8 @@ def read_queries(
         owners = [s for s in by_name.get(tool, ()) if server in (None, s.server)]
         if strict and not owners:
             where = f" on the server {server!r}" if server else ""
-            hint = nearest(tool, by_name.keys() - {tool})
+            servers = [subject.server for subject in by_name.get(tool, ())]
+            hint = nearest(str(server), servers) if servers else nearest(tool, by_name)
             raise record.error(f"there is no tool {tool!r}{where}.{hint}")
         asked += [((owner.server, tool), query.strip(), f"line {record.line}") for owner in owners]
     kept, repeats = count_once(asked, lambda one: [(one[0], _words(one[1]))])

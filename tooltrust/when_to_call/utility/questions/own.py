@@ -45,10 +45,12 @@ def load_own(path: Path) -> QuestionSet:
     listed = sorted(questions.values(), key=lambda question: question.id)
     repeated = repeats(listed, 1)
     facts = facts_of(question for question in listed if question.id not in repeated)
-    # The hash and the clusters are of the whole file: a repeat joins its cluster to the first's.
+    # The hash is of the whole file as written, so that a stored run of it keeps its folder.
     whole = gathered(path.stem, path.name, joined(listed, repeated), notes, facts)
+    names: dict[str, str] = {}  # "Books" and "books." are one cluster
+    listed = [replace(q, cluster=names.setdefault(folded(q.cluster), q.cluster)) for q in listed]
     ids = {question.id for _, question in kept}
-    return replace(whole, questions=tuple(one for one in whole.questions if one.id in ids))
+    return replace(whole, questions=tuple(q for q in joined(listed, repeated) if q.id in ids))
 
 
 def _keys(question: Question) -> tuple[str, tuple[str, ...]]:
