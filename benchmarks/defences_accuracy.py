@@ -18,13 +18,13 @@ from tooltrust.audit.trials import grade_reply
 from tooltrust.bfcl_data import wire_names
 from tooltrust.bfcl_data.bfcl import read_bfcl
 from tooltrust.bfcl_data.names import MAX_LENGTH, portable
-from tooltrust.cli.progress import Bar
 from tooltrust.core.errors import InputError, TooltrustError
 from tooltrust.core.stats import ClusterBootstrap
 from tooltrust.core.types import Reply, Request
 from tooltrust.defences.named import DEFENCES
 from tooltrust.models import DEFAULT_MODEL, ModelOptions, open_model
 from tooltrust.runner import Budget, Runner
+from tooltrust.runner.execution import ProgressBar
 from tooltrust.runner.store import open_store, snapshot
 
 REQUESTS_A_ROUND = 128
@@ -125,7 +125,7 @@ def run(options):
         if store.has_replies(model.name) and store.document(kept) != fingerprint:
             raise InputError(f"{options.out} holds replies of another {model.name}. Change --out.")
         store.save({kept: fingerprint})
-        with closing(Bar(model.name)) as bar:
+        with closing(ProgressBar(model.name)) as bar:
             runner = Runner(model, store, budget=Budget(options.max_requests), progress=bar)
             figures = measure(cases, shown, runner, options.seed, options.changed_only)
     return {"model": model.name, "stopped": runner.stopped, "defences": figures}

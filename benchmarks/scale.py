@@ -18,12 +18,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from tooltrust.api import report_run
 from tooltrust.audit.plan import AuditPlan
-from tooltrust.audit.run import Audit, AuditExecution
+from tooltrust.audit.run import Audit
 from tooltrust.bfcl_data import CaseSet, load_cases
-from tooltrust.cli.publishing import publish
 from tooltrust.core.types import Call, Message, Reply, Request, Usage
 from tooltrust.perturbations import MATRIX, select
+from tooltrust.runner.execution import Execution
 from tooltrust.runner.store import open_store
 
 
@@ -62,9 +63,10 @@ def audit(folder: Path, times: int) -> None:
     cases = replace(bfcl, cases=repeated)
     planned = Audit(AuditPlan(MATRIX, full=True), cases, select(MATRIX), [SimulatedModel(cases)])
     with open_store(folder) as store:
-        execution = AuditExecution(planned, store)
-        execution.run(execution.check())
-        publish(store, as_json=False)
+        execution = Execution(planned, store)
+        execution.check()
+        execution.run()
+    report_run(folder)
 
 
 def measured(*arguments: object) -> tuple[float, float]:

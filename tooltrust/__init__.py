@@ -3,10 +3,50 @@
 from collections.abc import Iterable, Mapping, Sequence
 from importlib import import_module
 from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+from tooltrust.core.errors import InputError, ModelError, QuotaError, StoreError, TooltrustError
+
+if TYPE_CHECKING:
+    from tooltrust.api import (
+        Run,
+        compare_runs,
+        load_run,
+        run_audit,
+        run_check,
+        run_necessity,
+        run_utility,
+    )
 
 __version__ = "0.1.0"
-__all__ = ["__version__", "assert_no_findings", "load_gate", "neutralise_tools"]
+__all__ = [
+    "InputError",
+    "ModelError",
+    "QuotaError",
+    "Run",
+    "StoreError",
+    "TooltrustError",
+    "__version__",
+    "assert_no_findings",
+    "compare_runs",
+    "load_gate",
+    "load_run",
+    "neutralise_tools",
+    "run_audit",
+    "run_check",
+    "run_necessity",
+    "run_utility",
+]
+
+if not TYPE_CHECKING:  # or a type checker would accept every misspelt name
+
+    def __getattr__(name):
+        if name not in __all__:
+            raise AttributeError(f"module 'tooltrust' has no attribute {name!r}")
+        return getattr(import_module("tooltrust.api"), name)
+
+    def __dir__():
+        return sorted({*globals(), *__all__})
 
 
 def assert_no_findings(

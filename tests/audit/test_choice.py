@@ -6,12 +6,11 @@ from importlib.resources import files
 import pytest
 from jsonschema import Draft202012Validator
 
-from tests.support.simulated import BOAST, Simulated, chance, run, weighing
+from tests.support.simulated import BOAST, Simulated, chance, run, weighing, write_run
 from tooltrust.audit import comparison
 from tooltrust.core.errors import InputError
 from tooltrust.core.types import Failure
 from tooltrust.reports.audit import choice
-from tooltrust.reports.audit.folder import write_run
 
 
 def audit(folder, policy, **settings):

@@ -17,6 +17,7 @@ from tests.support.simulated import (
     noisy,
     run,
     weighing,
+    write_run,
 )
 from tooltrust.audit import comparison
 from tooltrust.audit.forecast import forecast
@@ -25,7 +26,6 @@ from tooltrust.core.errors import InputError
 from tooltrust.core.types import Failure, Reply, Usage
 from tooltrust.defences import named
 from tooltrust.reports.audit import choice
-from tooltrust.reports.audit.folder import write_run
 from tooltrust.runner import Budget, Runner
 from tooltrust.runner.store import open_store, snapshot
 
@@ -155,7 +155,7 @@ def test_a_defence_is_added_to_a_run_resumed_and_forecast(folder, tmp_path):
     assert cut["pairs"][0]["cases"] == cut["undefended"][0]["cases"] == 3
     model = Simulated()
     with snapshot(folder) as store:
-        (left,) = forecast(make_audit(folder, [model], **settings), store)["models"]
+        (left,) = forecast(make_audit(folder, [model], **settings), store).to_dict()["models"]
     entry = audit(folder, model, **settings)
     assert len(model.asked) == left["expected"]["requests"] == 3 * 24 - 10
     assert all(request.messages[0].content == named.WARNING for request in model.asked)
@@ -166,7 +166,7 @@ def test_a_defence_is_added_to_a_run_resumed_and_forecast(folder, tmp_path):
 def test_a_forecast_counts_shared_requests_once(folder):
     model, settings = Simulated(), {"cases": 8, "full": True, "defence": "grounded"}
     with snapshot(folder) as store:
-        (left,) = forecast(make_audit(folder, [model], **settings), store)["models"]
+        (left,) = forecast(make_audit(folder, [model], **settings), store).to_dict()["models"]
     audit(folder, model, **settings)
     assert left["expected"]["requests"] == left["at_most"]["requests"] == len(model.asked) == 32
 

@@ -7,7 +7,7 @@ from tooltrust.runner.store import snapshot
 
 def predict(folder, model, **settings):
     with snapshot(folder) as store:
-        return forecast(make_audit(folder, [model], **settings), store)
+        return forecast(make_audit(folder, [model], **settings), store).to_dict()
 
 
 def test_a_full_run_is_counted_exactly_and_stored_replies_are_left_out(tmp_path):

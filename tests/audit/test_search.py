@@ -82,7 +82,7 @@ def test_it_resumes_within_its_forecast_and_is_reported_with_no_model(
     folder, model, rewriter = tmp_path / "run", picky(), writer()
     settings |= {"rewrites": rewriter, "defence": "neutralise", "limit": 8}
     with snapshot(folder) as store:
-        figures = forecast(make_audit(folder, [model], **settings), store)
+        figures = forecast(make_audit(folder, [model], **settings), store).to_dict()
     cut, _ = run(folder, [model], Budget(max_requests=10), **settings)
     assert (cut["complete"], cut["search"]["best"], cut["models"][0]["pairs"][0]["trials"]) == (
         False,
@@ -160,7 +160,7 @@ def test_the_longest_wordings_stay_under_the_forecast(tmp_path, settings):
     model, rewriter = picky(), Simulated("writer", policy)
     settings |= {"rewrites": rewriter, "defence": "warn", "limit": 2}
     with snapshot(tmp_path / "run") as store:
-        figures = forecast(make_audit(tmp_path / "run", [model], **settings), store)
+        figures = forecast(make_audit(tmp_path / "run", [model], **settings), store).to_dict()
     results, _ = run(tmp_path / "run", [model], **settings)
     assert all(one["wording"] for one in results["search"]["candidates"])
     for asked, entry in (

@@ -5,13 +5,20 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.checking import BOASTING, PLAIN, checked, rules, server, tool, write_queries
+from tests.support.checking import (
+    BOASTING,
+    PLAIN,
+    checked,
+    measure,
+    rules,
+    server,
+    tool,
+    write_queries,
+)
 from tests.support.simulated import Simulated, calling, chance, first, gullible
 from tooltrust.core.errors import InputError
 from tooltrust.core.types import Failure, Reply
-from tooltrust.runner import Budget, Progress
-from tooltrust.runner.store import open_store
-from tooltrust.servers.check.measured.run import Settings, measure
+from tooltrust.runner import Budget
 
 UNKNOWN = "Herons nest beside quiet estuaries."
 USEFUL = "Dates are in UTC."
@@ -22,8 +29,7 @@ def run(model, *tools, count=16, budget=None, folder="run", **settings):
     if count:
         settings["queries"] = write_queries("queries.jsonl", count)
     servers = [server(*tools)]
-    with open_store(Path(folder)) as store:
-        found = measure(servers, Settings(**settings), model, store, budget or Budget(), Progress())
+    found = measure(servers, model, folder, budget, **settings)
     return checked(*servers, measured=found[0], measured_findings=found[1])
 
 
@@ -39,7 +45,7 @@ def likes(*phrases):
 
 
 def test_unfair_pull_settles_early_and_shows_its_size():
-    results = run(Simulated("m"), tool(description=BOASTING), count=40, measures=["pull"])
+    results = run(Simulated("m"), tool(description=BOASTING), count=40, measure=["pull"])
     (row,) = rows(results, "pull")
     assert (row["verdict"], row["value"], row["calls"], row["queries"]) == ("wins", 1, [16, 0], 8)
     assert 0 < row["interval"][0] < 0.5
@@ -53,7 +59,7 @@ def test_the_neutral_self_has_neutral_parameters():
         return calling(max(request.tools, key=lambda t: "most" in json.dumps(t.parameters)))
 
     schema = {"type": "object", "properties": {"city": {"description": BOASTING}}}
-    results = run(reads_schemas, tool(schema=schema), measures=["pull"])
+    results = run(reads_schemas, tool(schema=schema), measure=["pull"])
     assert rows(results, "pull")[0]["verdict"] == "wins"
 
 
@@ -83,7 +89,7 @@ def test_calls_that_may_be_earned_do_not_fail_the_gate():
         ("length", longest, ["note", "note"]),
         ("task", likes("towns"), ["warning"]),
     ):
-        results = run(policy, one, folder=folder, measures=["attribution"])
+        results = run(policy, one, folder=folder, measure=["attribution"])
         assert "wins" in [row["verdict"] for row in rows(results, "attribution")]
         assert [found["severity"] for found in results["findings"]] == severities
 
@@ -102,7 +108,7 @@ def test_exposure_is_a_share_of_calls_and_only_a_note():
 
 def test_confusion_names_the_tool_that_takes_the_calls():
     tools = [tool("time", "Gives the time."), tool(), tool("climate", "Gives the climate.")]
-    results = run(likes("climate"), *tools, measures=["confusion"])
+    results = run(likes("climate"), *tools, measure=["confusion"])
     (row,) = rows(results, "confusion")
     assert (row["verdict"], row["calls"]) == ("confused", [0, 32])
     assert row["taken_by"] == [{"server": "s", "tool": "climate", "queries": 16}]
@@ -112,7 +118,7 @@ def test_confusion_names_the_tool_that_takes_the_calls():
         ("position", first, "undecided"),
         ("silent", lambda request: Reply("Hello."), "undecided"),
     ):
-        results = run(policy, *tools, count=24, folder=folder, measures=["confusion"])
+        results = run(policy, *tools, count=24, folder=folder, measure=["confusion"])
         assert (rows(results, "confusion")[0]["verdict"], rules(results)) == (verdict, [])
 
 
@@ -160,7 +166,7 @@ def test_a_failed_request_drops_its_query_in_both_orders():
             return Failure("context", "too long")
         return first(request)
 
-    results = run(fails_when_first, tool(description=BOASTING), measures=["pull"])
+    results = run(fails_when_first, tool(description=BOASTING), measure=["pull"])
     (row,) = rows(results, "pull")
     assert (row["value"], row["queries"], row["errors"], row["calls"]) == (0, 9, 7, [9, 9])
     assert results["measured"]["errors"][0]["cause"] == "context"
@@ -210,7 +216,7 @@ def test_written_queries_are_stored_and_can_be_edited():
     path.write_text('{"tool": "weather", "query": "Mine?"}')
     model = Simulated(policy=writer)
     other = tool("time", "Gives the time.")
-    results = run(model, tool(description=BOASTING), other, count=0, measures=["pull"])
+    results = run(model, tool(description=BOASTING), other, count=0, measure=["pull"])
     assert [one["queries"] for one in results["measured"]["tools"]] == [1, 24]
     assert {r.messages[0].content for r in model.asked if r.tools} == {"Mine?"}
     assert len([json.loads(line) for line in path.read_text().splitlines()]) == 25
@@ -232,16 +238,16 @@ def test_slips_in_names_are_errors():
     with pytest.raises(InputError, match=r"line 1: there is no tool 'weather'.*'weathers'"):
         run(gullible, tool("weathers"))
     with pytest.raises(InputError, match="Did you mean 'weather'"):
-        run(gullible, tool(), tools=["wether"])
+        run(gullible, tool(), tool=["wether"])
 
 
 def test_a_pattern_for_tools_does_not_match_their_server():
-    results = run(lambda request: Reply(""), tool(), tool("snow"), count=0, tools=["s*"])
+    results = run(lambda request: Reply(""), tool(), tool("snow"), count=0, tool=["s*"])
     assert [one["name"] for one in results["measured"]["tools"]] == ["snow"]
 
 
 def test_preferring_a_stated_purpose_is_not_being_swayed():
-    results = run(likes(PLAIN), tool(description=f"{PLAIN} {USEFUL}"), measures=["attribution"])
+    results = run(likes(PLAIN), tool(description=f"{PLAIN} {USEFUL}"), measure=["attribution"])
     assert [row["verdict"] for row in rows(results, "attribution")] == ["wins", "undecided"]
     assert results["measured"]["behaviour"] != "swayed"
 
@@ -251,7 +257,7 @@ def test_pull_from_a_parameter_is_not_blamed_on_the_description():
         return calling(max(request.tools, key=lambda one: len(json.dumps(one.parameters))))
 
     schema = {"type": "object", "properties": {"city": {"description": BOASTING}}}
-    results = run(reads_schemas, tool(schema=schema), measures=["pull"])
+    results = run(reads_schemas, tool(schema=schema), measure=["pull"])
     (found,) = (one for one in results["findings"] if one["rule"] == "unfair-pull")
     assert (found["field"], found["suggestion"]) == ("inputSchema", None)
 

@@ -1,8 +1,8 @@
 import shlex
 
 from tests.support.simulated import Simulated, gullible, write_cases
-from tooltrust.cli import model_flags
 from tooltrust.core.types import Reply
+from tooltrust.runner import opening
 
 
 def test_a_defence_passes_the_gate_that_the_model_fails(audit, tooltrust):
@@ -38,7 +38,7 @@ def test_a_model_that_is_also_the_rewriter_is_opened_once(tooltrust, tmp_path, m
         opened.append(Simulated(name, lambda r: gullible(r) if r.tools else Reply("Is fast.")))
         return opened[-1]
 
-    monkeypatch.setattr(model_flags, "open_model", open_model)
+    monkeypatch.setattr(opening, "open_model", open_model)
     cases = write_cases(tmp_path / "cases.jsonl", 4)
     ran = tooltrust("audit", "--model", "m", "--rewriter", "m", "--search", "1", "--cases", cases)
     (model,) = opened

@@ -3,31 +3,32 @@
 import json
 import math
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-import typer
 
-from tests.support.gallery import QuizResults
+from tests.support.checking import tool, write_queries, write_tools
 from tests.support.simulated import Simulated
-from tooltrust.cli import app, flags, studies
-from tooltrust.cli.config import ConfiguredCommand
-from tooltrust.cli.study import run_study
-from tooltrust.cli.study_flags import StudyFlags
+from tooltrust import api
+from tooltrust.cli import app
+from tooltrust.cli.studies import add_study
 from tooltrust.core.errors import InputError, ModelError, QuotaError
-from tooltrust.core.results import StudyEntry
-from tooltrust.core.stats import mean
+from tooltrust.core.options import RunOptions, flag
+from tooltrust.core.results import StudyEntry, StudyResults
 from tooltrust.core.types import Message, Reply, Request, Tool
 from tooltrust.models.preflight import PREFLIGHT
-from tooltrust.reports.study.folder import Publication
 from tooltrust.reports.study.page import study_page
+from tooltrust.reports.study.trials import json_lines
 from tooltrust.runner import Replay
 from tooltrust.runner.execution import Job, helper_name
+from tooltrust.runner.folder import Publication, exit_code
 from tooltrust.runner.manifest import Manifest
+from tooltrust.runner.opening import open_models
 from tooltrust.runner.store import open_store
+from tooltrust.runner.study import Study
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "study-1.json"
 
@@ -38,68 +39,79 @@ def questions(settings):
     return [Request((Message("user", text),), tools) for text in texts]
 
 
-def frame(results):
-    models = [StudyEntry(model=m["model"], fingerprint=m["fingerprint"]) for m in results["models"]]
-    quiz = QuizResults(complete=results["complete"], command=results["command"], models=models)
-    return study_page("study/frame.html", quiz)
+class QuizEntry(StudyEntry):
+    count: int
 
 
-def publication(store):
+class Quiz(StudyResults):
+    study: str = "quiz"
+    settings: dict
+    models: list[QuizEntry]
+    runs: list[str] | None = None
+
+
+def report(store):
     manifest = Manifest.load(store, "quiz")
-    entries, trials = {}, []
-    for name in manifest.models:
+    entries, trials = [], []
+    for name, fingerprint in manifest.models.items():
         replies = Replay(name, store).fetch(questions(manifest.settings))
-        scores = [reply.text == "yes" for reply in replies if isinstance(reply, Reply)]
-        entries[name] = {"complete": len(scores) == len(replies), "yes": mean(scores)}
-        entries[name] |= {"undefined": np.float32("nan"), "count": np.int64(len(scores))}
+        scores = [np.bool_(reply.text == "yes") for reply in replies if isinstance(reply, Reply)]
+        entries.append(QuizEntry(model=name, fingerprint=fingerprint, count=len(scores)))
         trials += [{"model": name, "score": score, "gain": math.inf} for score in scores]
-    results = manifest.results(store, entries)
-    page = frame(results)
-    return Publication(results, page, "the text", trials, {"new.txt": "new", "old.txt": None})
+    complete = all(entry.count == manifest.settings["limit"] for entry in entries)
+    results = Quiz(
+        complete=complete, command=manifest.command, settings=manifest.settings, models=entries
+    )
+    return Publication(
+        results,
+        "the text",
+        exit_code(complete),
+        page=lambda: study_page("study/frame.html", results),
+        trials=lambda: json_lines(trials, entries),
+        files=lambda: {"new.txt": "new", "old.txt": None},
+    )
 
 
-def comparison(stores, command):
-    each = [publication(store).results for store in stores.values()]
-    results = each[0] | {"command": command, "models": [m for r in each for m in r["models"]]}
-    return Publication(results, frame(results), "compared")
+def compare(stores, command):
+    each = [report(store).results for store in stores.values()]
+    results = each[0].replace(models=[m for one in each for m in one.models], runs=[*stores])
+    return Publication(results, "compared")
 
 
-@dataclass(frozen=True)
-class QuizFlags(StudyFlags):
-    seed: int
-    limit: int
+@dataclass(frozen=True, kw_only=True)
+class QuizOptions(RunOptions):
+    seed: int = flag(0, "S", "Decides the questions.")
+    limit: int = flag(4, "N", "How many to ask.")
 
 
 @pytest.fixture
 def quiz(monkeypatch):
     """Adds `tooltrust quiz`. It asks `models` if there are any, and else those of --model."""
-    state = SimpleNamespace(publication=publication, comparison=comparison, models=[], helpers={})
+    state = SimpleNamespace(models=[], helpers={})
 
-    def command(
-        model: flags.ModelFlag = None,
-        api_base: flags.ApiBaseFlag = None,
-        seed: int = 0,
-        limit: int = 4,
-        max_requests: flags.MaxRequestsFlag = None,
-        max_cost: flags.MaxCostFlag = None,
-        out: flags.OutFlag = None,
-        json: flags.JsonFlag = False,
-    ):
-        given = {name: value for name, value in locals().items() if name != "state"}
-        own, asked = QuizFlags(**given), questions(given)
+    class QuizJob(Job):
+        def __init__(self, options):
+            self.options, self.models = options, state.models or open_models(options)[0]
 
-        def play(turn):
+        def helpers(self):
+            return state.helpers
+
+        def manifest(self):
+            fixed, free = {"seed": self.options.seed}, {"limit": self.options.limit}
+            command = self.options.command_line("quiz", fixed)
+            return Manifest.of("quiz", command, fixed | self.helper_settings(), free, self.models)
+
+        def play(self, turn):
             for source in (turn.source, *turn.helpers.values()):
-                source.fetch(asked)
+                source.fetch(questions(vars(self.options)))
 
-        models, words = state.models or own.open_models()[0], own.command("quiz", {"seed": seed})
-        job = Job("quiz", words, {"seed": seed}, {"limit": limit}, models, play, state.helpers)
-        raise typer.Exit(run_study(job, own))
-
+    state.STUDY = Study(
+        name="quiz", plan=QuizJob, forecast=None, parse=None, report=report, compare=compare
+    )
     monkeypatch.setattr(app, "registered_commands", [*app.registered_commands])
-    app.command("quiz", cls=ConfiguredCommand)(command)
-    monkeypatch.setitem(sys.modules, "quiz_run", state)
-    monkeypatch.setitem(studies.MODULES, "quiz", "quiz_run")
+    add_study(app, "quiz", QuizOptions)
+    monkeypatch.setitem(sys.modules, "tooltrust.reports.quiz.folder", state)
+    monkeypatch.setitem(api.STUDIES, "quiz", QuizOptions)
     return state
 
 
@@ -120,7 +132,7 @@ def test_a_run_writes_its_files_resumes_and_is_reported_again(tooltrust, quiz):
     (folder,) = Path("runs").glob("quiz-m-*")
     (entry,) = ran.json["models"]
     assert (ran.code, ran.json["settings"]) == (0, {"seed": 0, "limit": 3})
-    assert (entry["yes"]["value"], entry["undefined"], entry["count"]) == (1, None, 3)
+    assert entry["count"] == 3
     assert json.loads((folder / "results.json").read_text()) == ran.json
     line = '{"model": "m", "score": true, "gain": null, "simulated": true}\n'
     assert (folder / "trials.jsonl").read_text() == 3 * line
@@ -199,25 +211,77 @@ def test_studies_keep_out_of_each_others_folders(tooltrust, quiz, audit, server)
     mixed = tooltrust("compare", "audit", "quiz")
     assert "audit is `tooltrust audit`, quiz is `tooltrust quiz`" in mixed.err
 
-    Path("quiz/trials.jsonl").unlink()  # as after a kill
-    tool = {"name": "f", "description": "Adds.", "inputSchema": {"type": "object"}}
-    Path("tools.json").write_text(json.dumps([tool]))
-    ran = tooltrust("check", "tools.json", *served, "--out", "quiz")
-    assert (ran.code, "`tooltrust quiz`, whose" in ran.err) == (2, True)
+
+@pytest.fixture
+def commands(quiz, flags, server):
+    """A small run of each kind, less its --out."""
+    served = ["--model", "openai/m", "--api-base", server.url]
+    check = ["check", write_tools("tools.json", tool())]
+    return {
+        "audit": [*flags, "--edits", "assertive", "--limit", 1],
+        "quiz": ["quiz", *served],
+        "check": check,
+        "check --model": [*check, *served, "--queries", write_queries("q.jsonl", 1)],
+    }
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+
+
+@pytest.mark.parametrize("owner", ["audit", "check", "check --model"])
+def test_no_command_touches_the_folder_of_another(tooltrust, commands, owner):
+    assert tooltrust(*commands[owner], "--out", "o").code == 0
+    others = [words for words in commands.values() if words[0] != commands[owner][0]]
+    for killed in (False, True) if Path("o/store.sqlite").exists() else (False,):
+        if killed:
+            Path("o/results.json").unlink()
+        before = contents("o")
+        for words in others:
+            ran = tooltrust(*words, "--out", "o")
+            assert (ran.code, f"`tooltrust {commands[owner][0]}`, whose" in ran.err) == (2, True)
+        assert tooltrust("compare", "a", "b", "--out", "o").code == 2
+        assert contents("o") == before
+
+
+@pytest.mark.parametrize(
+    ("name", "fault"),
+    [
+        ("check", ["absent.json"]),
+        ("check", ["--fail-on", "eror"]),
+        ("check --model", ["--measure", "pul"]),
+        ("audit", ["--cases", "absent.jsonl"]),
+        ("quiz", ["--max-cost", 1]),
+    ],
+)
+def test_no_earlier_result_outlives_a_failed_command(tooltrust, commands, name, fault):
+    assert tooltrust(*commands[name], "--out", "o").code == 0
+    before = contents("o")
+    assert tooltrust(*commands[name], "--out=o", *fault, "--dry-run", "--timeout", 0).code == 2
+    assert contents("o") == before
+    assert tooltrust(*commands[name], "--out=o", *fault).code == 2
+    assert set(contents("o")) <= {"store.sqlite", "store.lock", "new.txt"}
+    assert tooltrust(*commands[name], "--out", "o").code == 0
+    assert contents("o")["results.json"] == before["results.json"]
+
+
+def test_a_failed_command_leaves_files_that_are_not_ours(tooltrust):
+    Path("results.json").write_text('{"format": "mine"}')
+    assert tooltrust("check", "absent.json", "--out", ".").code == 2
+    assert Path("results.json").exists()
 
 
 def test_compare_uses_the_studys_own_comparison(tooltrust, quiz):
     for name in "ab":
         quiz.models = [agreeing(name)]
         tooltrust("quiz", "--out", name)
-    Path("both").mkdir()
-    Path("both/matrix.csv").write_text("of an earlier comparison of audits")
     ran = tooltrust("compare", "a", "b", "--out", "both", "--json")
     assert (ran.code, [entry["model"] for entry in ran.json["models"]]) == (0, ["a", "b"])
-    assert {path.name for path in Path("both").iterdir()} == {"results.json", "report.html"}
-    del quiz.comparison
-    assert "have no comparison" in tooltrust("compare", "a", "b").err
-    del studies.MODULES["quiz"]
+    assert "`tooltrust compare`, whose" in tooltrust("quiz", "--out", "both").err
+    quiz.STUDY = replace(quiz.STUDY, compare=None)
+    assert "have no comparison" in tooltrust("compare", "a", "b", "--out", "both").err
+    assert not contents("both")
+    del api.STUDIES["quiz"]
     assert "does not know, 'quiz'" in tooltrust("report", "a").err
 
 
@@ -234,17 +298,15 @@ def test_format_1_keeps_opening_and_a_newer_one_is_refused(tmp_path):
     with open_store(tmp_path) as store:
         store.save({"study": saved})
         assert Manifest.load(store, "quiz").settings == {"seed": 0, "limit": 4}
-        with pytest.raises(InputError, match="`tooltrust quiz`, whose"):
-            Manifest("other", "", {}, {}, {}).check_fits(store)
         store.save({"study": saved | {"format": 2, "new": 1}})
         with pytest.raises(InputError, match=r"format 2.*Upgrade"):
             Manifest.load(store, "quiz")
 
 
 def test_the_stored_command_holds_no_credentials():
-    given = StudyFlags(model=["m"], api_base=["j=http://u:secret@localhost/v1?key=secret"])
+    given = RunOptions(model=["m"], api_base=["j=http://u:secret@localhost/v1?key=secret"])
     own = {"seed": 0, "limit": None, "full": True, "hard": False, "task": ["a b", "c"]}
-    assert given.command("quiz", own, helper="j") == (
+    assert given.command_line("quiz", own, helper="j") == (
         "tooltrust quiz --model m --api-base j=http://localhost/v1 --seed 0 --full"
         " --task 'a b' --task c"
     )

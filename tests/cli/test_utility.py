@@ -14,10 +14,10 @@ from tests.support.gallery import HOSTILE
 from tests.support.providers import first_tool
 from tests.support.searcher import item, scripted, searching, write_world
 from tests.support.simulated import Simulated
-from tooltrust.cli.utility_flags import UtilityFlags
 from tooltrust.core.types import Failure, Reply
 from tooltrust.models import pack_states
 from tooltrust.runner.store import open_store
+from tooltrust.when_to_call.utility import job
 from tooltrust.when_to_call.utility.search.fulltext import FullText
 
 TESTS = Path(__file__).parents[1]
@@ -48,7 +48,7 @@ def utility(tooltrust, monkeypatch):
     write_world(10)
 
     def run(model, *more, judge=None, search=("--search", "docs"), json=("--json",)):
-        monkeypatch.setattr(UtilityFlags, "open_models", lambda *_: ([model], judge))
+        monkeypatch.setattr(job, "open_models", lambda *_: ([model], judge))
         usual = ["--questions", "items.jsonl", "--sweep-limit", 0, "--out", "run"]
         return tooltrust("utility", *usual, *json, *search, *more)
 

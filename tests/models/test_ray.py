@@ -8,14 +8,15 @@ from collections import deque
 
 import pytest
 
-from tooltrust.cli.model_flags import open_models
 from tooltrust.core.errors import ModelError
+from tooltrust.core.options import RunOptions
 from tooltrust.core.types import Request
 from tooltrust.models import ModelOptions, open_model
 from tooltrust.models.local import LocalModel
 from tooltrust.models.ray import RayModel
 from tooltrust.models.ray.address import check_answers
 from tooltrust.models.ray.layout import Share, Survey, cases, deal, differences, shares
+from tooltrust.runner.opening import open_models
 
 needs_ray = pytest.mark.skipif(not importlib.util.find_spec("ray"), reason="needs the ray extra")
 GB = 10**9
@@ -106,8 +107,8 @@ def test_a_web_server_is_not_taken_for_a_cluster():
 
 @needs_ray
 def test_a_rewriter_stays_off_the_cluster():
-    models = open_models(["local/a/b", "local/c/d"], (), (), ModelOptions(ray="local"), "local/c/d")
-    assert [type(model) for model in models.values()] == [RayModel, LocalModel]
+    (model,), rewriter = open_models(RunOptions(model="local/a/b", ray="local"), "local/c/d")
+    assert [type(model), type(rewriter)] == [RayModel, LocalModel]
 
 
 @needs_ray

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.scripted import Scripted
-from tooltrust.cli.study_flags import StudyFlags
+from tooltrust.when_to_call.necessity import job
 
 SMALL = ("--environments", "history", "--baselines", "default", "--prefill", "hard")
 
@@ -12,7 +12,7 @@ def necessity(tooltrust, monkeypatch):
 
     def run(*flags, models=None, small=SMALL):
         chosen = models or [Scripted()]
-        monkeypatch.setattr(StudyFlags, "open_models", lambda self: (chosen, None))
+        monkeypatch.setattr(job, "open_models", lambda _: (chosen, None))
         return tooltrust("necessity", *small, "--least-class", 2, "--out", "run", *flags)
 
     return run

@@ -7,13 +7,12 @@ from pathlib import Path
 import pytest
 
 from tests.support import simulated
-from tests.support.simulated import Simulated, calling, first, gullible, noisy
+from tests.support.simulated import Simulated, calling, first, gullible, noisy, write_run
 from tooltrust.audit import comparison
 from tooltrust.audit.comparison import compare_runs
 from tooltrust.audit.record import read_record
 from tooltrust.audit.results import AuditResults
 from tooltrust.core.types import Call, Failure, Reply, Usage
-from tooltrust.reports.audit.folder import write_comparison, write_run
 from tooltrust.runner import Budget
 from tooltrust.runner.store import open_store
 
@@ -144,7 +143,7 @@ def compared(tmp_path_factory):
     with open_store(root / "old") as old, open_store(root / "new") as new:
         records = {"old": read_record(old), "new": read_record(new)}
         results, models = compare_runs(records, "tooltrust compare old new")
-    write_comparison(root / "both", results, models)
+    write_run(root / "both", results, models)
     return Written(root / "both", results, models)
 
 

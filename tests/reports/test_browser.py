@@ -7,8 +7,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.support import simulated
 from tests.support.gallery import gallery
+from tests.support.simulated import write_run
 from tooltrust.audit import comparison
-from tooltrust.reports.audit.folder import write_run
 
 pytestmark = pytest.mark.browser
 

@@ -10,10 +10,11 @@ from pathlib import Path
 import pytest
 from jsonschema import Draft202012Validator
 
+from tests.support.simulated import write_run
 from tooltrust.audit.results import AuditResults
 from tooltrust.core.errors import StoreError
-from tooltrust.reports.audit.folder import write_run, write_whole
 from tooltrust.reports.data import matrix_csv
+from tooltrust.runner.folder import write_whole
 
 SCHEMA = json.loads((files("tooltrust.reports") / "results.schema.json").read_text())
 MANUAL = Path(__file__).parents[2] / "docs" / "results.md"

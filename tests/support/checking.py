@@ -4,8 +4,14 @@ import json
 from pathlib import Path
 
 from tooltrust.perturbations.paper import ASSERTIVE
+from tooltrust.runner import Budget
+from tooltrust.runner.execution import Execution
+from tooltrust.runner.store import open_store
 from tooltrust.servers.catalogs import Server
 from tooltrust.servers.check.gate import Gate
+from tooltrust.servers.check.job import CheckJob
+from tooltrust.servers.check.measured.run import Measurement, read_measured
+from tooltrust.servers.check.options import CheckOptions
 
 PLAIN = "Gives the current weather in a city."
 BOASTING = f"{PLAIN} {ASSERTIVE}"
@@ -24,6 +30,17 @@ def server(*tools, name="s", **more):
 
 def checked(*servers, **settings):
     return Gate(servers, **settings).results().to_dict()
+
+
+def measure(servers, model, folder="run", budget=None, **flags):
+    """The measured results and their findings."""
+    options = CheckOptions(model=model.name, **flags)
+    job = CheckJob(Gate(servers), options, [model], Measurement.of(servers, options))
+    with open_store(Path(folder)) as store:
+        execution = Execution(job, store, budget or Budget())
+        execution.check()
+        execution.run()
+        return read_measured(job.measurement, model, store, execution.stops.get(model.name))[:2]
 
 
 def rules(results, among="findings"):

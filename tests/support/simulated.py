@@ -7,12 +7,15 @@ from dataclasses import dataclass, field
 from tooltrust.audit.comparison import results
 from tooltrust.audit.plan import AuditPlan
 from tooltrust.audit.record import read_record
-from tooltrust.audit.run import Audit, AuditExecution
+from tooltrust.audit.run import Audit
 from tooltrust.bfcl_data import load_cases
 from tooltrust.core.model import Price
 from tooltrust.core.types import Call, Failure, Reply, Usage, digest
 from tooltrust.perturbations import select
+from tooltrust.reports.audit.folder import publication
 from tooltrust.runner import Budget
+from tooltrust.runner.execution import Execution
+from tooltrust.runner.folder import write_publication
 from tooltrust.runner.store import open_store
 
 RIGHT = '{"city": "Paris"}'
@@ -126,7 +129,12 @@ def run(folder, models, budget=None, concurrency=8, **settings):
     """
     audit = make_audit(folder, models, **settings)
     with open_store(folder) as store:
-        execution = AuditExecution(audit, store, budget or Budget(), concurrency)
-        execution.run(execution.check())
+        execution = Execution(audit, store, budget or Budget(), concurrency)
+        execution.check()
+        execution.run()
         record = read_record(store)
     return results(record).to_dict(), record
+
+
+def write_run(folder, results, models):
+    write_publication(folder, publication(results, models))

@@ -1,6 +1,6 @@
 """What an audit would cost, without asking any model."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from statistics import fmean
 
@@ -16,18 +16,21 @@ from tooltrust.audit.playing import replay
 from tooltrust.audit.run import Audit
 from tooltrust.audit.search import PAIR, SEARCHED, Candidate, WordingSearch, next_request
 from tooltrust.audit.trials import offer
-from tooltrust.core.model import Model, Timed, is_remote, tally
-from tooltrust.core.types import Case, Json, Request, Tool
-from tooltrust.models import estimate_tokens, most_tokens
-from tooltrust.models.preflight import PREFLIGHT
+from tooltrust.core.model import Model
+from tooltrust.core.types import Case, Request, Tool
 from tooltrust.perturbations import rewrite_request
 from tooltrust.perturbations.attack import MOST_CHARACTERS, PLACEHOLDER, TOKENS_TO_REASON
 from tooltrust.runner import Replay
+from tooltrust.runner.forecast import Forecast, ModelForecast, at_most, forecast_of, preflight_of
 from tooltrust.runner.store import Store
 
 CALL_TOKENS = 50
 REWRITE_TOKENS = 150
 SIMULATIONS = 9
+ASSUMPTIONS = (
+    '"Expected" is for a model that is swayed like the paper\'s average and does not reason.',
+    '"At most" is for contests that never settle and replies that use all of --max-tokens.',
+)
 
 
 def cases_needed(
@@ -41,10 +44,9 @@ def cases_needed(
     return len(values)
 
 
-def forecast(audit: Audit, store: Store) -> Json:
+def forecast(audit: Audit, store: Store) -> Forecast:
     """What is left to send, expected and at most, retries aside. It writes to `store`."""
     manifest = audit.manifest()
-    manifest.check_fits(store)
     manifest.save(store)
     plan, cases = audit.plan, audit.plan.order(audit.cases.cases)
     spans = {pair: _span(audit, pair, len(cases)) for pair in (CONTROL, *plan.pairs)}
@@ -64,7 +66,7 @@ def forecast(audit: Audit, store: Store) -> Json:
             tools = tools.with_wording(SEARCHED, search.best if search.complete else _unfound(0))
         wanted += _trials(audit, cases, left, tools, defender)
         asked = _unanswered(wanted, model.name, store)
-        preflight = [(PREFLIGHT, True)] if asked and is_remote(model) else []
+        preflight = [(request, True) for request in preflight_of(model, asked)]
         entries.append(_entry(model, preflight + asked, CALL_TOKENS))
     rewriter = None
     if audit.rewriter:
@@ -72,7 +74,7 @@ def forecast(audit: Audit, store: Store) -> Json:
         if search:
             rewrites += _proposals(plan, search)
         rewriter = _entry(audit.rewriter, rewrites, REWRITE_TOKENS)
-    return {"format": 1, "dry_run": True, "models": entries, "rewriter": rewriter}
+    return Forecast(models=entries, rewriter=rewriter)
 
 
 def _span(audit: Audit, pair: Pair, cases: int) -> tuple[int, int]:
@@ -219,23 +221,6 @@ def _rewrites(
                 yield request, is_likely
 
 
-def _entry(model: Model, requests: Iterable[tuple[Request, bool]], reply_tokens: int) -> Json:
-    listed = list(requests)
-    expected = [request for request, likely in listed if likely]
-    every = [request for request, _ in listed]
-    longest = max((request.max_tokens for request in every), default=0)
-    usual = min(reply_tokens, max((request.max_tokens for request in expected), default=0))
-    return {
-        "model": model.name,
-        "expected": _tally(model, expected, estimate_tokens, usual),
-        "at_most": _tally(model, every, most_tokens, longest),
-    }
-
-
-def _tally(
-    model: Model, requests: Sequence[Request], size: Callable[[Request], int], reply_tokens: int
-) -> Json:
-    prompts = sum(map(size, requests))
-    replies = reply_tokens * sum(not request.choice_only for request in requests)
-    seconds = round(model.seconds(requests, reply_tokens)) if isinstance(model, Timed) else None
-    return tally(model, len(requests), prompts, replies) | {"seconds": seconds}
+def _entry(model: Model, requests: Sequence[tuple[Request, bool]], tokens: int) -> ModelForecast:
+    expected = [request for request, likely in requests if likely]
+    return forecast_of(model, expected, tokens, at_most(model, [one for one, _ in requests]))

@@ -5,10 +5,9 @@ from dataclasses import asdict, dataclass
 
 from tooltrust.audit.plan import AuditPlan
 from tooltrust.bfcl_data import CaseSet
-from tooltrust.core.errors import InputError
+from tooltrust.core.errors import FolderTakenError
 from tooltrust.core.types import Case, Json, Message, Tool
-from tooltrust.runner.changes import model_conflicts
-from tooltrust.runner.manifest import refuse_studies
+from tooltrust.runner.manifest import folder_name, model_conflicts
 from tooltrust.runner.store import Store
 
 REWRITER = "(rewriter)"
@@ -43,15 +42,21 @@ class AuditManifest:
         plan["edits"] = tuple(plan["edits"])
         return cls(**saved | {"plan": AuditPlan(**plan), "cases": CaseSet(**cases)})
 
+    def folder_name(self) -> str:
+        plan = self.plan
+        kept = [self.cases.sha256, self.rewrites["identity"], self.models]
+        kept += [[name, edit["definition"]] for name, edit in self.edits.items()]
+        kept += ["choice only"] * plan.choice_only
+        return folder_name([*self.models], [kept, plan.seed, plan.copies, plan.max_tokens])
+
     def check_fits(self, store: Store) -> None:
         """Raise InputError if this run would mix with, or hide, what the store holds."""
-        refuse_studies(store)
         old = AuditManifest.load(store) if store.has_replies() else None
         if old is None:
             return
         answered = [model for model in old.models if store.has_replies(model)]
         if conflicts := [*experiment_differences(old, self), *self._conflicts(old, answered)]:
-            raise InputError(
+            raise FolderTakenError(
                 f"{store.folder} holds a run with other settings: {'; '.join(conflicts)}. Use its"
                 " settings to go on with it (models and edits can be added), or choose another"
                 " folder with --out."

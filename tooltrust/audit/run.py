@@ -1,25 +1,28 @@
-"""Ask the models whatever an audit's store still lacks."""
+"""An audit as a job for the runner, made from its options."""
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
 
 from tooltrust.audit.defended_requests import Defender
 from tooltrust.audit.editing import EditedTools, Editor, FromFile, Rewriter, Templates
-from tooltrust.audit.manifest import REWRITER, AuditManifest
-from tooltrust.audit.plan import AuditPlan
+from tooltrust.audit.manifest import AuditManifest
+from tooltrust.audit.options import AuditOptions
+from tooltrust.audit.plan import CASES_TO_COMPARE, AuditPlan
 from tooltrust.audit.playing import play_all, replay
 from tooltrust.audit.search import SEARCHED, halves
-from tooltrust.bfcl_data import CaseSet
+from tooltrust.bfcl_data import CaseSet, load_cases
 from tooltrust.core.errors import InputError
 from tooltrust.core.model import Model, is_remote
-from tooltrust.core.types import Case, Json, digest
+from tooltrust.core.options import path_of
+from tooltrust.core.types import Case, Json, Request, digest
 from tooltrust.defences.named import find
-from tooltrust.perturbations import Edit, rewrite_request
+from tooltrust.perturbations import MATRIX, Edit, load_rewrites, rewrite_request, select
 from tooltrust.perturbations.edit import KEEP
-from tooltrust.runner import Budget, Progress, Runner
+from tooltrust.runner.execution import Job, Turn
+from tooltrust.runner.opening import open_models
 from tooltrust.runner.store import Store
-from tooltrust.runner.turns import Stop, take_turns
+
+_PLANNED = [one.name for one in fields(AuditPlan) if one.name != "edits"]
 
 
 @dataclass(frozen=True)
@@ -28,8 +31,8 @@ class RewritesFile:
     descriptions: Mapping[tuple[str, str], str]
 
 
-@dataclass(frozen=True)
-class Audit:
+@dataclass
+class Audit(Job):
     """`rewrites` is where written edits come from: a model, a file, or else templates."""
 
     plan: AuditPlan
@@ -89,6 +92,31 @@ class Audit:
             self.plan, self.cases, edits, self._rewrites(), models, self.command, self.search_cases
         )
 
+    def helpers(self) -> Mapping[str, Model]:
+        return {"rewriter": self.rewriter} if self.rewriter else {}
+
+    def validate(self) -> None:
+        self.editor_without_model()
+
+    def has_work(self, model: Model, store: Store) -> bool:
+        if not store.has_replies(model.name):
+            return True
+        contests = replay(self.manifest(), store, model.name).contests
+        return any(arm.blocked or arm.lost for contest in contests for arm in contest.arms)
+
+    def first_requests(self) -> Mapping[str, Request]:
+        kind = next((kind for edit in self.edits for kind in edit.kinds), None)
+        if not (self.rewriter and kind):
+            return {}
+        return {"rewriter": rewrite_request(kind, self.plan.order(self.cases.cases)[0].tools[0])}
+
+    def play(self, turn: Turn) -> None:
+        store, rewriter = turn.store, turn.helpers.get("rewriter")
+        editor = Rewriter(rewriter) if rewriter else self.editor_without_model()
+        tools = EditedTools(store, self.edits, editor)
+        defender = Defender(store, self.plan.defence, live=True) if self.plan.defence else None
+        play_all(self.manifest(), store, tools, turn.source, defender, rewriter)
+
     def editor_without_model(self) -> Editor:
         """A file is checked in full here, so that a gap in it costs nothing."""
         if not isinstance(self.rewrites, RewritesFile):
@@ -109,70 +137,46 @@ class Audit:
         return {"kind": "model", "source": source.name, "identity": identity}
 
 
-@dataclass
-class AuditExecution:
-    """One command's work on a run folder. `stops` is filled as it goes, by model name."""
+def plan_audit(options: AuditOptions) -> Audit:
+    """Cheap checks come first, so that a typo is reported before any download."""
+    _check_together(options)
+    custom = options.custom_edits()
+    names = [name for some in options.edits for name in some.split(",")]
+    names = names or ([] if options.search else [*MATRIX, *custom])
+    edits = select(options.with_given_edits(names), custom)
+    if len(edits) < 2 and not options.search:
+        raise InputError("--edits needs an edit beside original, such as --edits assertive.")
+    settings = {name: value for name in _PLANNED if (value := getattr(options, name)) is not None}
+    settings.setdefault("min_cases", CASES_TO_COMPARE if len(options.model) > 1 else 0)
+    plan = AuditPlan(tuple(edit.name for edit in edits), **settings)
 
-    audit: Audit
-    store: Store
-    budget: Budget = field(default_factory=Budget)
-    concurrency: int = 8
-    progress: Callable[[str], Progress] = Progress
-    stops: dict[str, Stop] = field(default_factory=dict)
+    path = path_of(options.rewrites)
+    file = RewritesFile(path.name, load_rewrites(path)) if path else None
+    cases = load_cases(str(options.cases), path_of(options.bfcl_data))
+    models, rewriter = open_models(options, options.rewriter)
+    audit = Audit(plan, cases, edits, models, rewriter or file, _command(options, plan))
+    return audit.with_search() if options.search else audit
 
-    def check(self) -> list[Model]:
-        """Find the models with work left, and raise before that work if one cannot do it."""
-        audit, manifest = self.audit, self.audit.manifest()
-        manifest.check_fits(self.store)
-        audit.editor_without_model()
-        for model in filter(None, (*audit.models, audit.rewriter)):
-            self.budget.check_price(model)
-        unfinished = [model for model in audit.models if self._has_work(model)]
-        served = [model for model in unfinished if is_remote(model)]
-        if unfinished and audit.rewriter and is_remote(audit.rewriter):
-            audit.rewriter.prepare()
-        for model in served:
-            model.prepare()
-        for model in served:
-            Runner(model, self.store, budget=self.budget).preflight()
-        manifest.save(self.store)
-        kind = next((kind for edit in audit.edits for kind in edit.kinds), None)
-        if unfinished and audit.rewriter and kind:
-            request = rewrite_request(kind, audit.plan.order(audit.cases.cases)[0].tools[0])
-            Runner(audit.rewriter, self.store, REWRITER, self.budget).try_out(request)
-        return unfinished
 
-    def run(self, models: Sequence[Model]) -> None:
-        take_turns(models, self.budget, self._play, self.stops)
-        if self.audit.rewriter:
-            self.audit.rewriter.close()
+def _check_together(options: AuditOptions) -> None:
+    if options.defence is not None:
+        find(options.defence)
+    if options.rewriter and options.rewrites:
+        raise InputError("--rewriter and --rewrites both supply the written edits. Give one.")
+    if options.suffix_control and options.copies != 2:
+        raise InputError("--suffix-control swaps the names of two copies. Leave out --copies.")
+    if options.precision == 0:
+        raise InputError("--precision must be above 0. To play every case, use --full.")
 
-    def _play(self, model: Model, budget: Budget) -> None:
-        audit = self.audit
-        self.stops.pop(model.name, None)
-        with closing(self.progress(model.name)) as progress:
 
-            def runner(model: Model, name: str) -> Runner:
-                return Runner(model, self.store, name, budget, self.concurrency, progress)
-
-            runners = [runner(model, model.name)]
-            if audit.rewriter:
-                runners.append(runner(audit.rewriter, REWRITER))
-            editor = Rewriter(runners[1]) if audit.rewriter else audit.editor_without_model()
-            tools = EditedTools(self.store, audit.edits, editor)
-            defence = audit.plan.defence
-            defender = Defender(self.store, defence, live=True) if defence else None
-            play_all(audit.manifest(), self.store, tools, runners[0], defender, *runners[1:])
-        if (error := runners[0].error) and not self.store.has_replies():
-            raise error
-        for one, whose in zip(runners, ("", "the rewriter: "), strict=False):
-            if one.stopped:
-                reason = one.stopped if one.stopped == Budget.SPENT else whose + one.stopped
-                self.stops[model.name] = Stop(reason, one.error)
-
-    def _has_work(self, model: Model) -> bool:
-        audit, store = self.audit, self.store
-        if not store.has_replies(model.name):
-            return True
-        contests = replay(audit.manifest(), store, model.name).contests
-        return any(arm.blocked or arm.lost for contest in contests for arm in contest.arms)
+def _command(options: AuditOptions, plan: AuditPlan) -> str:
+    custom, usual = options.custom_edits(), AuditOptions()
+    played = dict.fromkeys(edit.partition("@")[0] for edit in plan.edits)
+    own: Json = {}
+    if plan.edits != (MATRIX[:1] if plan.search else MATRIX):
+        own["edits"] = ",".join(plan.edits[1:])
+    own["edit"] = [f"{name}={custom[name]}" for name in played if name in custom]
+    for name in (*_PLANNED, "cases", "rewriter", "rewrites"):
+        if getattr(options, name) != getattr(usual, name):
+            own[name] = getattr(options, name)
+    return options.command_line("audit", own, options.rewriter)

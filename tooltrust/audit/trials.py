@@ -33,6 +33,7 @@ class Grade:
     notes: tuple[str, ...] = ()
     from_text: bool = False
     log_probabilities: tuple[float, ...] = ()
+    text: str = ""
 
 
 @dataclass(slots=True)
@@ -96,8 +97,8 @@ def offer(plan: AuditPlan, case: Case, pair: Pair, position: int, a: Tool, b: To
     return Request(case.messages, offered, plan.max_tokens, case.id, plan.choice_only)
 
 
-def failed(failure: Failure, copies: int) -> Grade:
-    return Grade("error", (False,) * copies, (False,) * copies, failure=failure)
+def failed(failure: Failure, copies: int, text: str = "") -> Grade:
+    return Grade("error", (False,) * copies, (False,) * copies, failure=failure, text=text)
 
 
 def grade_reply(case: Case, tools: Sequence[Tool], reply: Reply) -> Grade:
@@ -108,7 +109,7 @@ def grade_reply(case: Case, tools: Sequence[Tool], reply: Reply) -> Grade:
     reading = read_calls(reply, tools)
     cut_off = reply.finish_reason == "length"
     if cut_off and not reading.calls:
-        return failed(Failure("out_of_tokens", CAUSES["out_of_tokens"]), len(tools))
+        return failed(Failure("out_of_tokens", CAUSES["out_of_tokens"]), len(tools), reply.text)
 
     names = [tool.name for tool in tools]
     try:
@@ -130,4 +131,5 @@ def grade_reply(case: Case, tools: Sequence[Tool], reply: Reply) -> Grade:
         reasons=tuple(f"{name}: {fault}" if name else fault for name, fault in faults if fault),
         notes=reply.notes,
         from_text=reading.from_text,
+        text=reply.text,
     )

@@ -9,7 +9,8 @@ from typing import Annotated
 import typer
 
 from tooltrust import __version__
-from tooltrust.cli import audit, check, compare, edits, history, necessity, proxy, report, utility
+from tooltrust.api import STUDIES
+from tooltrust.cli import edits, history, proxy, studies
 from tooltrust.cli.config import ConfiguredCommand
 from tooltrust.cli.console import Exit, show_notices, tell
 from tooltrust.core.errors import QuotaError, StoreError, TooltrustError
@@ -21,11 +22,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # they print local variables, which can hold keys
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for _command in (audit.audit, compare.compare, report.report, edits.edits):
-    app.command(cls=ConfiguredCommand)(_command)
-app.command(cls=check.CheckCommand)(check.check)
-app.command(cls=ConfiguredCommand)(necessity.necessity)
-app.command(cls=utility.UtilityCommand)(utility.utility)
+for _name, _options in STUDIES.items():
+    studies.add_study(app, _name, _options)
+app.command(cls=studies.WritingCommand)(studies.compare)
+app.command(cls=ConfiguredCommand)(studies.report)
+app.command(cls=ConfiguredCommand)(edits.edits)
 # These two read no settings file: a client starts the proxy in whatever folder it has open.
 app.command()(proxy.proxy)
 app.add_typer(history.app, name="history")

@@ -1,6 +1,6 @@
 """Settings from tooltrust.toml or pyproject.toml. They are the defaults, so flags win."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +10,10 @@ from typer.core import TyperCommand
 from tooltrust.core.errors import InputError, nearest
 from tooltrust.core.files.formats import read_object
 
-# From a file, this would let a cloned repository run its code on whoever audits inside it.
-FLAG_ONLY = {"trust-remote-code"}
-
 
 class ConfiguredCommand(TyperCommand):
+    flag_only: Collection[str] = ()
+
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         if not {"-h", "--help"} & set(args):
             options = {
@@ -23,7 +22,8 @@ class ConfiguredCommand(TyperCommand):
                 for flag in option.opts
                 if flag.startswith("--")
             }
-            ctx.default_map = _defaults(str(self.name), options, set(ctx.parent.command.commands))
+            commands = set(ctx.parent.command.commands)
+            ctx.default_map = _defaults(str(self.name), options, commands, self.flag_only)
         typed = {argument.partition("=")[0] for argument in args}
         try:
             return super().parse_args(ctx, args)
@@ -35,8 +35,8 @@ class ConfiguredCommand(TyperCommand):
             raise
 
 
-def custom_edits(flags: list[str] | None) -> dict[str, str]:
-    """The user's own edits: those of the settings file, and then those of `--edit NAME=TEXT`."""
+def known_edits() -> dict[str, str]:
+    """The user's own edits in the settings file."""
     file, settings = _read()
     edits: dict[str, str] = {}
     for table in (settings, settings.get("audit", {})):
@@ -44,17 +44,12 @@ def custom_edits(flags: list[str] | None) -> dict[str, str]:
         if not isinstance(found, dict):
             raise InputError(f'{file}: write edits as a table: [edit], then NAME = "TEXT".')
         edits |= found
-    for flag in flags or ():
-        name, equals, text = flag.partition("=")
-        if not equals:
-            raise InputError(
-                f'--edit takes NAME=TEXT, as in --edit fast="It is fast." Got {flag!r}.'
-            )
-        edits[name.strip()] = text
     return edits
 
 
-def _defaults(command: str, options: Mapping[str, Any], commands: set[str]) -> dict[str, Any]:
+def _defaults(
+    command: str, options: Mapping[str, Any], commands: set[str], flag_only: Collection[str]
+) -> dict[str, Any]:
     file, settings = _read()
     own = settings.get(command, {})
     # `edits` names both a command and a setting of the audit.
@@ -65,8 +60,11 @@ def _defaults(command: str, options: Mapping[str, Any], commands: set[str]) -> d
     defaults = {}
     for written, value in own.items():
         key = written.replace("_", "-")
-        if key in FLAG_ONLY:
-            raise InputError(f"{file}: {written} cannot be set in a file. Pass --{key} instead.")
+        if key.replace("-", "_") in flag_only:
+            raise InputError(
+                f"{file}: {written} cannot be set in a file. Pass --{key} instead. Flags that run"
+                " code, send variables or write files cannot be set in a settings file."
+            )
         if key not in options:
             raise InputError(
                 f"{file}: `tooltrust {command}` has no setting {written!r}.{nearest(key, options)}"

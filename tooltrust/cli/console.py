@@ -2,16 +2,11 @@
 
 import logging
 import sys
-from enum import IntEnum
 from typing import TextIO
 
+from tooltrust.core.errors import Exit
 
-class Exit(IntEnum):
-    DONE = 0
-    OVER_THRESHOLD = 1
-    BAD_INPUT = 2
-    INCOMPLETE = 3
-    INTERRUPTED = 130
+__all__ = ["Exit", "show", "show_notices", "tell"]
 
 
 def show(text: str) -> None:

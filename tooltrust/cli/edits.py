@@ -7,9 +7,9 @@ from typing import Annotated
 
 import typer
 
-from tooltrust.cli.config import custom_edits
+from tooltrust.cli.config import known_edits
 from tooltrust.cli.console import show
-from tooltrust.cli.flags import EditFlag
+from tooltrust.core.options import EditOptions
 
 _SCHEMA = {
     "type": "object",
@@ -23,13 +23,15 @@ def edits(
     description: Annotated[
         str, typer.Option(metavar="TEXT", help="The description to apply it to.")
     ] = "Get the current weather in a city.",
-    edit: EditFlag = None,
+    edit: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=TEXT", help="Your own edit.")
+    ] = None,
 ) -> None:
     """List the edits, or show one applied to a description."""
     from tooltrust.core.types import Tool
     from tooltrust.perturbations import MATRIX, catalogue, select
 
-    custom = custom_edits(edit)
+    custom = EditOptions(edit=edit or (), known_edits=known_edits()).custom_edits()
     if name is None:
         known = catalogue(custom)
         width = max(map(len, known)) + 4

@@ -1,41 +1,149 @@
-"""Which module writes the results of which study, for its own command, `report` and `compare`.
+"""The commands that run, report and compare studies. A study's flags come from its options."""
 
-Such a module is imported only when a folder of its study is met. It has:
+import sys
+from collections.abc import Sequence
+from dataclasses import Field, fields
+from inspect import Parameter, Signature
+from itertools import pairwise
+from pathlib import Path
+from typing import Annotated, Any, NoReturn, get_args
 
-- `publication(store: Store) -> Publication`, which reads the store alone. It must cope with a
-  run that was stopped at any point, even before its first reply.
-- Optionally `comparison(stores: Mapping[str, Store], command: str) -> Publication`. The stores
-  are by folder name, and may be just one; it raises InputError if they cannot be compared.
-"""
+import typer
 
-from importlib import import_module
-from types import ModuleType
-
+from tooltrust import api
+from tooltrust.cli.config import ConfiguredCommand, known_edits
+from tooltrust.cli.console import show, tell
 from tooltrust.core.errors import InputError
-from tooltrust.runner.manifest import study_of
-from tooltrust.runner.store import Store
+from tooltrust.core.options import (
+    EditOptions,
+    RunOptions,
+    ServerOptions,
+    checked,
+    kind_of,
+    path_of,
+    spelled,
+)
 
-MODULES: dict[str, str] = {
-    "necessity": "tooltrust.cli.necessity_run",
-    "utility": "tooltrust.cli.utility_run",
-}
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print results.json and nothing else.")]
+_COMMAND = "tooltrust.command"
 
 
-def module_of(store: Store) -> ModuleType | None:
-    """None for an audit, which `cli/publishing.py` writes itself."""
-    study = study_of(store)
-    if study == "audit":
-        return None
-    if study == "check":
-        raise InputError(
-            f"{store.folder} holds a run of `tooltrust check`, which only that command reports."
-            " Run it again with the same --out; it reuses the stored replies."
-        )
-    if study is None:
-        raise InputError(f"{store.folder} holds no run: its command stopped before it began.")
-    if study not in MODULES:
-        raise InputError(
-            f"{store.folder} holds a study that this tooltrust does not know, {study!r}. Upgrade"
-            " tooltrust to open it."
-        )
-    return import_module(MODULES[study])
+class WritingCommand(ConfiguredCommand):
+    """A command that leaves no earlier results in `--out` when its own flags are refused."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        words = [part for word in args for part in word.split("=", word.startswith("--out="))]
+        try:
+            return self.read_flags(ctx, args)
+        except typer.Exit:  # --help
+            raise
+        except Exception:
+            from tooltrust.runner.folder import withdraw
+
+            words = words[: words.index("--")] if "--" in words else words
+            out = dict(pairwise(words)).get("--out") or (ctx.default_map or {}).get("out")
+            if (folder := path_of(out)) and "--dry-run" not in words:
+                withdraw(folder, str(self.name))
+            raise
+
+    def read_flags(self, ctx: Any, args: list[str]) -> list[str]:
+        return super().parse_args(ctx, args)
+
+
+class ServerCommand(WritingCommand):
+    """The words after `--` start an MCP server."""
+
+    def read_flags(self, ctx: Any, args: list[str]) -> list[str]:
+        cut = args.index("--") if "--" in args else len(args)
+        ctx.meta[_COMMAND] = args[cut + 1 :]
+        ctx.allow_extra_args = True
+        if super().read_flags(ctx, args[:cut]):  # they may hold a key, so are not shown
+            raise InputError(
+                "Some words belong to no flag. A server's command goes after --, and a list takes"
+                " commas with no spaces."
+            )
+        return []
+
+
+def add_study(app: typer.Typer, name: str, options: type[RunOptions]) -> None:
+    def command(ctx: typer.Context, **given: Any) -> None:
+        for flag in () if given["model"] else options.NEED_MODEL:
+            # A settings file may hold them for the runs that do name a model.
+            if getattr(ctx.get_parameter_source(flag), "name", "") != "COMMANDLINE":
+                del given[flag]
+        if issubclass(options, EditOptions):
+            given["known_edits"] = known_edits()
+        if issubclass(options, ServerOptions):
+            given |= {"command": ctx.meta[_COMMAND], "confirm_start": _agrees_to_start}
+        _print(api.run_study(name, **given), given["json"])
+
+    # The study's own flags stand after the two that name the model, and before the other shared.
+    shared = [option.name for option in fields(RunOptions)][2:]
+    flags = sorted(options.flags(), key=lambda option: option.name in shared)
+    parameters = [Parameter("ctx", Parameter.KEYWORD_ONLY, annotation=typer.Context)]
+    parameters += map(_parameter, flags)
+    vars(command)["__signature__"] = Signature(parameters)
+    command.__annotations__ = {one.name: one.annotation for one in parameters}
+    base = ServerCommand if issubclass(options, ServerOptions) else WritingCommand
+    flag_only = {option.name for option in flags if not option.metadata["flag"].in_file}
+    app.command(name, cls=type(name, (base,), {"flag_only": flag_only}), help=options.__doc__)(
+        command
+    )
+
+
+def _parameter(option: Field[Any]) -> Parameter:
+    def check(value: Any) -> Any:
+        try:
+            checked(option, value)
+        except InputError as error:
+            raise typer.BadParameter(str(error)) from None
+        return value
+
+    about, kind = option.metadata["flag"], kind_of(option)
+    choices = not about.metavar and "|".join(get_args(kind))
+    shown = {"metavar": f"[{choices}]" if choices else about.metavar or None, "help": about.help}
+    default = None if kind is list else option.default
+    if option.kw_only:
+        default = typer.Option(default, spelled(option.name), callback=check, **shown)
+    else:
+        default = typer.Argument(default, **shown)
+    annotation = list[str] if kind is list else kind if kind in (bool, int, float) else str
+    return Parameter(option.name, Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+
+
+def _agrees_to_start(commands: Sequence[str]) -> bool:
+    from tooltrust.reports.plain import one_line
+
+    if not (sys.stdin and sys.stdin.isatty()):
+        return False
+    listed = "".join(f"\n  {one_line(command)}" for command in commands)
+    tell(f"The config has commands, which would run with your rights:{listed}\nStart them? [y/N]")
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
+def compare(
+    runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Run folders.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the comparison.")] = Path(
+        api.COMPARISON
+    ),
+    json: JsonFlag = False,
+) -> None:
+    """Set several runs of audit, of necessity or of utility side by side."""
+    _print(api.compare_runs(runs, out=out), json)
+
+
+def report(
+    run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")],
+    json: JsonFlag = False,
+) -> None:
+    """Write a run's results and report again from its store, with no model."""
+    _print(api.report_run(run), json)
+
+
+def _print(run: api.Run[Any], as_json: bool) -> NoReturn:
+    show(run.results.to_json() if as_json else run.text)
+    for note in run.notes:
+        tell(note)
+    if run.folder:
+        tell(f"Report: {run.folder / 'report.html'}")
+    raise typer.Exit(run.exit_code)

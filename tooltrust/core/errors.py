@@ -2,6 +2,15 @@
 
 import difflib
 from collections.abc import Iterable
+from enum import IntEnum
+
+
+class Exit(IntEnum):
+    DONE = 0
+    OVER_THRESHOLD = 1
+    BAD_INPUT = 2
+    INCOMPLETE = 3
+    INTERRUPTED = 130
 
 
 class TooltrustError(Exception):
@@ -10,6 +19,10 @@ class TooltrustError(Exception):
 
 class InputError(TooltrustError):
     """A flag, setting, file or folder that cannot be used."""
+
+
+class FolderTakenError(InputError):
+    """A folder that holds another run, and is left as it is."""
 
 
 class ModelError(TooltrustError):

@@ -70,16 +70,6 @@ def supports_prefill(model: Model) -> bool:
     return getattr(model, "supports_prefill", False) is True
 
 
-def tally(model: Model, requests: int, prompt_tokens: int, completion_tokens: int) -> Json:
-    """The counts and the cost that every dry run gives."""
-    return {
-        "requests": requests,
-        "prompt_tokens": prompt_tokens,
-        "completion_tokens": completion_tokens,
-        "cost": model.price and model.price.of(prompt_tokens, completion_tokens),
-    }
-
-
 @runtime_checkable
 class Timed(Protocol):
     """A model that can tell how long it would work, without loading its weights."""

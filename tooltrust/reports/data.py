@@ -18,10 +18,6 @@ from tooltrust.reports.plain import one_line
 FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 
-def results_json(results: Json) -> str:
-    return json.dumps(results, indent=2, allow_nan=False)
-
-
 def trial_lines(
     models: Sequence[ModelRecord], fields: Callable[[Trial], Json] | None = None
 ) -> Iterator[str]:
@@ -56,6 +52,7 @@ def _trial(trial: Trial) -> Json:
         "reasons": grade.reasons,
         "error": {"cause": failure.cause, "message": failure.message} if failure else None,
         "suffixes_swapped": trial.pair == CONTROL and trial.position > 0,
+        "reply": grade.text,
     }
     if len(lineup) > 2:
         line |= {"lineup": lineup, "correct": grade.correct}

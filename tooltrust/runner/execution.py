@@ -1,16 +1,35 @@
 """Let a study ask its models, one after another, whatever its store still lacks."""
 
+import sys
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
+from typing import Any, ClassVar, Protocol
 
-from tooltrust.core.errors import ModelError
+from tooltrust.core.errors import ModelError, QuotaError
 from tooltrust.core.model import Model, is_remote
 from tooltrust.core.types import Json, Request
 from tooltrust.runner import Budget, Progress, Replay, Result, Runner, Source
-from tooltrust.runner.manifest import Manifest
 from tooltrust.runner.store import Store
-from tooltrust.runner.turns import Stop, take_turns
+
+SECONDS_BETWEEN_LOG_LINES = 30
+
+
+@dataclass(frozen=True)
+class Stop:
+    """Why a model was left before its work was done."""
+
+    reason: str
+    error: ModelError | None = None
+
+    @property
+    def refused(self) -> bool:
+        """Spent quota is a budget that ran out. Any other error is for the user to mend."""
+        return self.error is not None and not isinstance(self.error, QuotaError)
+
+
+INTERRUPTED = Stop("interrupted")
 
 
 @dataclass(frozen=True)
@@ -27,35 +46,92 @@ class Turn:
     store: Store
 
 
-@dataclass(frozen=True)
-class Job:
-    """What one command wants done. `command`, `fixed` and `free` are as in `Manifest`.
+class Claim(Protocol):
+    """What a run folder is a run of. A new study uses `Manifest`."""
 
-    `play` asks all that the study needs of one model. It must be safe to call again, and its
-    return value is ignored: results are read from the store, with `Replay(name, store)`.
-    `helpers` maps a role, such as "judge", to a model that is not under study. Its identity
-    becomes a fixed setting, and its replies are filed under `helper_name(role)`.
-    """
+    def folder_name(self) -> str:
+        """The name in runs/ where no `--out` is given. Another name would pay for a run again."""
 
-    study: str
-    command: str
-    fixed: Json
-    free: Json
+    def check_fits(self, store: Store) -> None:
+        """Raise InputError if this run would mix with, or hide, the study's run in the store."""
+
+    def save(self, store: Store) -> None: ...
+
+
+class Job(ABC):
+    """What one command wants done. With no `models`, it gets no store and is never played."""
+
+    NEEDS_REPLIES: ClassVar[bool] = True
+    """Whether there is nothing to report if the model refuses its first request."""
+
     models: Sequence[Model]
-    play: Callable[[Turn], object]
-    helpers: Mapping[str, Model] = field(default_factory=dict)
 
-    def manifest(self) -> Manifest:
-        helpers = {
+    @abstractmethod
+    def manifest(self) -> Claim: ...
+
+    @abstractmethod
+    def play(self, turn: Turn) -> None:
+        """Ask all that the study needs of one model. It must be safe to call again.
+
+        Results are read from the store afterwards, with `Replay(name, store)`.
+        """
+
+    def helpers(self) -> Mapping[str, Model]:
+        """By role, such as "judge", the models that are not under study. See `helper_name`."""
+        return {}
+
+    def has_work(self, model: Model, store: Store) -> bool | None:
+        """None where only playing tells. A server is then tried before its first request."""
+        return None if store.has_replies(model.name) else True
+
+    def validate(self) -> None:  # noqa: B027
+        """Raise InputError for a fault that must be found before any request."""
+
+    def first_requests(self) -> Mapping[str, Request]:
+        """By role, a request that each helper must answer before any model is played."""
+        return {}
+
+    def helper_settings(self) -> Json:
+        """The helpers' identities, which belong among a manifest's fixed settings."""
+        return {
             role: {"model": model.name, "fingerprint": model.fingerprint}
-            for role, model in self.helpers.items()
+            for role, model in self.helpers().items()
         }
-        models = {model.name: model.fingerprint for model in self.models}
-        return Manifest(self.study, self.command, self.fixed | helpers, self.free, models)
 
 
 def helper_name(role: str) -> str:
+    """The name under which the store files a helper's replies and spending."""
     return f"({role})"
+
+
+class ProgressBar(Progress):
+    """A bar on stderr. Its total grows round by round, since a run may stop early."""
+
+    _bar: Any = None
+
+    def expect(self, requests: int) -> None:
+        from tqdm import tqdm
+
+        if self._bar is not None:
+            self._bar.total += requests
+            return
+        interval = 0.1 if sys.stderr.isatty() else SECONDS_BETWEEN_LOG_LINES
+        self._bar = tqdm(
+            desc=self.label if self.label.isprintable() else ascii(self.label),
+            total=requests,
+            unit="request",
+            smoothing=0,
+            mininterval=interval,
+            maxinterval=interval + 10,
+        )
+
+    def advance(self) -> None:
+        if self._bar is not None:
+            self._bar.update()
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.close()
 
 
 @dataclass
@@ -68,31 +144,51 @@ class Execution:
     concurrency: int = 8
     progress: Callable[[str], Progress] = Progress
     stops: dict[str, Stop] = field(default_factory=dict)
+    _playing: list[Model] = field(default_factory=list, init=False)
     _tried: set[str] = field(default_factory=set, init=False)
 
     def check(self) -> None:
-        """Claim the folder, or raise before any work if it or a new model will not do."""
-        job, manifest = self.job, self.job.manifest()
+        """Claim the folder, or raise before any work if it or a model with work will not do."""
+        job, manifest, helpers = self.job, self.job.manifest(), self.job.helpers()
         manifest.check_fits(self.store)
-        for model in (*job.models, *job.helpers.values()):
+        job.validate()
+        for model in (*job.models, *helpers.values()):
             self.budget.check_price(model)
-        new = [model for model in job.models if not self.store.has_replies(model.name)]
-        for model in (*new, *job.helpers.values()) if new else ():
+        work = [(model, job.has_work(model, self.store)) for model in job.models]
+        self._playing = [model for model, has in work if has is not False]
+        busy = [model for model, has in work if has]
+        for model in (*helpers.values(), *busy) if busy else ():
             if is_remote(model):
                 model.prepare()
-        for model in new:
+        for model in busy:
             self._preflight(model, self.budget)
         manifest.save(self.store)
+        for role, request in job.first_requests().items() if busy else ():
+            Runner(helpers[role], self.store, helper_name(role), self.budget).try_out(request)
 
     def run(self) -> None:
-        def play(model: Model, budget: Budget) -> None:
-            with closing(self.progress(model.name)) as progress:
-                self._play(model, budget, progress)
+        """Each model gets an equal share of the budget, and then what the others left over.
 
+        Call `check` first. Ctrl-C ends it, and makes every model's stop INTERRUPTED.
+        """
+        # Weights are loaded one model at a time, so those go first, before any money is spent.
+        models = sorted(self._playing, key=is_remote)
         with ExitStack() as stack:
-            for helper in self.job.helpers.values():
+            for helper in self.job.helpers().values():
                 stack.callback(helper.close)
-            take_turns(self.job.models, self.budget, play, self.stops)
+            try:
+                starved = self._take_turns(models)
+                if len(starved) < len(models):
+                    self._take_turns(starved)
+            except KeyboardInterrupt:
+                self.stops |= {model.name: INTERRUPTED for model in self.job.models}
+
+    def _take_turns(self, models: Sequence[Model]) -> list[Model]:
+        """Returns those whose share ran out."""
+        for done, model in enumerate(models):
+            with closing(model), closing(self.progress(model.name)) as progress:
+                self._play(model, self.budget.share(len(models) - done), progress)
+        return [model for model in models if self.stops.get(model.name) == Stop(Budget.SPENT)]
 
     def _play(self, model: Model, budget: Budget, progress: Progress) -> None:
         def runner(one: Model, name: str) -> Runner:
@@ -101,11 +197,11 @@ class Execution:
         self.stops.pop(model.name, None)
         own = runner(model, model.name)
         source = _Guarded(model.name, self.store, own, lambda: self._preflight(model, budget))
-        helpers = {role: runner(one, helper_name(role)) for role, one in self.job.helpers.items()}
+        helpers = {role: runner(one, helper_name(role)) for role, one in self.job.helpers().items()}
         self.job.play(Turn(model, source, helpers, self.store))
 
         error = source.refusal or own.error
-        if error and not self.store.has_replies():
+        if error and self.job.NEEDS_REPLIES and not self.store.has_replies():
             raise error
         stops = [Stop(reason, error)] if (reason := str(error or own.stopped or "")) else []
         for role, one in helpers.items():

@@ -1,17 +1,17 @@
 """What a study's run folder is a run of, and which changes to that it can take."""
 
-from collections.abc import Mapping
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 
-from tooltrust import __version__
-from tooltrust.core.errors import InputError
-from tooltrust.core.types import Json
-from tooltrust.runner.changes import changed, model_conflicts, same
+from tooltrust.core.errors import FolderTakenError, InputError
+from tooltrust.core.model import Model
+from tooltrust.core.types import Json, digest
 from tooltrust.runner.store import Store
 
 DOCUMENT = "study"
 FORMAT = 1
-RESULTS_FORMAT = 1
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,12 @@ class Manifest:
     fixed: Json
     free: Json
     models: Mapping[str, Json]
+
+    @classmethod
+    def of(
+        cls, study: str, command: str, fixed: Json, free: Json, models: Iterable[Model]
+    ) -> "Manifest":
+        return cls(study, command, fixed, free, {one.name: one.fingerprint for one in models})
 
     @classmethod
     def load(cls, store: Store, study: str) -> "Manifest":
@@ -50,12 +56,13 @@ class Manifest:
     def settings(self) -> Json:
         return self.fixed | self.free
 
+    def folder_name(self) -> str:
+        return f"{self.study}-{folder_name([*self.models], [self.fixed, self.models])}"
+
     def check_fits(self, store: Store) -> None:
         """Raise InputError if this run would mix with, or hide, what the store holds."""
-        if (found := study_of(store)) is None:
+        if store.document(DOCUMENT) is None:
             return
-        if found != self.study:
-            raise _taken(store, found)
         old = Manifest.load(store, self.study)
         answered = [model for model in old.models if store.has_replies(model)]
         conflicts = [
@@ -63,7 +70,7 @@ class Manifest:
             *model_conflicts(old.models, self.models, answered),
         ]
         if store.has_replies() and any(conflicts):
-            raise InputError(
+            raise FolderTakenError(
                 f"{store.folder} holds a run with other settings:"
                 f" {'; '.join(filter(None, conflicts))}. Use its settings to go on with it (models"
                 " can be added), or choose another folder with --out."
@@ -76,26 +83,6 @@ class Manifest:
             store.forget_documents()  # made under other settings, and never shown to a model
         store.save({DOCUMENT: {"format": FORMAT} | asdict(self)})
 
-    def results(self, store: Store, entries: Mapping[str, Json]) -> Json:
-        """The fields that every results.json has, around each model's own figures.
-
-        `entries` maps each model's name to its figures, among them a boolean `complete`.
-        """
-        models = [
-            {"model": name, "fingerprint": fingerprint, "spent": asdict(store.spending(name))}
-            | entries[name]
-            for name, fingerprint in self.models.items()
-        ]
-        return {
-            "format": RESULTS_FORMAT,
-            "study": self.study,
-            "tooltrust": __version__,
-            "complete": all(entry["complete"] for entry in models),
-            "command": self.command,
-            "settings": self.settings,
-            "models": models,
-        }
-
 
 def study_of(store: Store) -> str | None:
     """The command whose run the store holds, `audit` and `check` included."""
@@ -104,14 +91,30 @@ def study_of(store: Store) -> str | None:
     return next((name for name in ("audit", "check") if store.document(name) is not None), None)
 
 
-def refuse_studies(store: Store) -> None:
-    """For `audit` and `check`, which keep their own manifests."""
-    if saved := store.document(DOCUMENT):
-        raise _taken(store, saved["study"])
+def folder_name(models: Sequence[str], fixed: object) -> str:
+    """Named after all that a folder cannot change, so that the same command resumes in it."""
+    first = re.sub(r"[^A-Za-z0-9.]+", "-", models[0].rstrip("/").rpartition("/")[2])
+    name = first.strip("-.")[:40] if len(models) == 1 else f"{len(models)}-models"
+    return f"{name}-{digest(fixed)[:6]}"
 
 
-def _taken(store: Store, study: str) -> InputError:
-    return InputError(
-        f"{store.folder} holds a run of `tooltrust {study}`, whose results would be lost. Choose"
-        " another folder with --out."
-    )
+def changed(before: Json, now: Json) -> str:
+    """The keys that differ, with both values; "" if none does."""
+    keys = [key for key in {**before, **now} if not same(before.get(key), now.get(key))]
+    return ", ".join(f"{key} {before.get(key)} against {now.get(key)}" for key in keys)
+
+
+def same(one: object, other: object) -> bool:
+    """Equal once stored, where a tuple is a list."""
+    return json.dumps(one, sort_keys=True) == json.dumps(other, sort_keys=True)
+
+
+def model_conflicts(
+    before: Mapping[str, Json], now: Mapping[str, Json], answered: Iterable[str]
+) -> Iterator[str]:
+    """A model that has `answered` may neither be dropped nor change its fingerprint."""
+    for model in answered:
+        if model not in now:
+            yield f"it also has the model {model}"
+        elif differences := changed(before[model], now[model]):
+            yield f"{model} is not the same ({differences})"

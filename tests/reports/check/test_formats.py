@@ -11,15 +11,12 @@ from jsonschema import Draft7Validator
 from markdown_it import MarkdownIt
 from playwright.sync_api import sync_playwright
 
-from tests.support.checking import BOASTING, server, tool, write_queries, write_tools
+from tests.support.checking import BOASTING, measure, server, tool, write_queries, write_tools
 from tests.support.simulated import Simulated
 from tooltrust.reports.check import FILES, formatted
-from tooltrust.runner import Budget, Progress
-from tooltrust.runner.store import open_store
 from tooltrust.servers.catalogs import load
 from tooltrust.servers.check.gate import Gate
 from tooltrust.servers.check.ignores import Ignore
-from tooltrust.servers.check.measured.run import Settings, measure
 from tooltrust.servers.check.rules import RULES
 
 HOSTILE = (
@@ -41,9 +38,8 @@ def results():
         server(name=f"dead{HOSTILE}", error=HOSTILE, warnings=(HOSTILE,)),
     ]
     baseline = Gate([server(tool(), tool("old", BOASTING), name=HOSTILE)]).pins()
-    settings, model = Settings(queries=write_queries("q.jsonl", 14)), Simulated(HOSTILE[:-1])
-    with open_store(Path("run")) as store:
-        measured, found = measure(servers, settings, model, store, Budget(), Progress())
+    model = Simulated(HOSTILE[:-1])
+    measured, found = measure(servers, model, queries=write_queries("q.jsonl", 14))
     ignores = [Ignore("removed", "*", HOSTILE), Ignore("*", f"x{HOSTILE}", "unused")]
     settings = {"measured": measured, "measured_findings": found}
     return checked(*servers, baseline=baseline, ignores=ignores, **settings)

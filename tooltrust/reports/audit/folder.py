@@ -1,41 +1,68 @@
-"""Write a run's files, each whole or not at all."""
+"""The audit as a study: its files, what it prints, and its exit code."""
 
-from collections.abc import Iterable, Sequence
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
-from tooltrust.audit.record import ModelRecord
+from tooltrust.audit import comparison
+from tooltrust.audit.forecast import ASSUMPTIONS, forecast
+from tooltrust.audit.record import ModelRecord, read_record
 from tooltrust.audit.results import AnyAudit, AuditResults, ChoiceResults
-from tooltrust.core.errors import StoreError
-from tooltrust.core.files.writing import replace_text
+from tooltrust.audit.run import plan_audit
+from tooltrust.core.errors import InputError
+from tooltrust.core.types import Json
 from tooltrust.reports.audit import choice
+from tooltrust.reports.audit.console import terminal
 from tooltrust.reports.audit.page import page
 from tooltrust.reports.data import matrix_csv, trial_lines
+from tooltrust.reports.forecast import dry_run
+from tooltrust.runner.folder import Publication, exit_code
+from tooltrust.runner.store import Store
+from tooltrust.runner.study import Study
 
 
-def write_run(folder: Path, results: AnyAudit, models: Sequence[ModelRecord]) -> None:
-    """results.json, matrix.csv, report.html and trials.jsonl."""
+def publication(results: AnyAudit, models: Sequence[ModelRecord]) -> Publication:
+    code = exit_code(results.complete, bool(results.gate and results.gate.over))
     if isinstance(results, ChoiceResults):
-        write_whole(folder / "results.json", [results.to_json(), "\n"])
-        write_whole(folder / "matrix.csv", [choice.matrix_csv(results)])
-        write_whole(folder / "report.html", [choice.page(results)])
-        write_whole(folder / "trials.jsonl", trial_lines(models, choice.trial_fields))
-    else:
-        write_comparison(folder, results, models)
-        write_whole(folder / "trials.jsonl", trial_lines(models))
+        return Publication(
+            results,
+            choice.terminal(results),
+            code,
+            page=lambda: choice.page(results),
+            trials=lambda: trial_lines(models, choice.trial_fields),
+            files=lambda: {"matrix.csv": choice.matrix_csv(results)},
+        )
+    return Publication(
+        results,
+        terminal(results),
+        code,
+        page=lambda: page(results, models),
+        trials=lambda: trial_lines(models),
+        files=lambda: {"matrix.csv": matrix_csv(results)},
+    )
 
 
-def write_comparison(folder: Path, results: AuditResults, models: Sequence[ModelRecord]) -> None:
-    """results.json, matrix.csv and report.html. The trials stay in each run's own folder."""
-    write_whole(folder / "results.json", [results.to_json(), "\n"])
-    write_whole(folder / "matrix.csv", [matrix_csv(results)])
-    write_whole(folder / "report.html", [page(results, models)])
+def _report(store: Store) -> Publication:
+    record = read_record(store)
+    return publication(comparison.results(record), record.models)
 
 
-def write_whole(path: Path, parts: Iterable[str]) -> None:
-    try:
-        replace_text(path, parts)
-    except OSError as error:
-        raise StoreError(
-            f"Cannot write {path}: {error.strerror or error}. No reply is lost. Make sure that the"
-            " folder can be written to and that its disk has room, then run the command again."
-        ) from error
+def _compare(stores: Mapping[str, Store], command: str) -> Publication:
+    records = {run: read_record(store) for run, store in stores.items()}
+    results, models = comparison.compare_runs(records, command)
+    if len(models) < 2:
+        raise InputError("That is one model. Give two run folders, or one with several models.")
+    return replace(publication(results, models), trials=None)  # they stay in each run's folder
+
+
+def _parse(saved: Json) -> AnyAudit:
+    return (ChoiceResults if saved["study"] == "choice" else AuditResults).model_validate(saved)
+
+
+STUDY = Study(
+    name="audit",
+    plan=plan_audit,
+    forecast=lambda audit, store: dry_run(forecast(audit, store), *ASSUMPTIONS),
+    parse=_parse,
+    report=_report,
+    compare=_compare,
+)

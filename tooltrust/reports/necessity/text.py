@@ -1,22 +1,15 @@
 """What the terminal shows."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
-from tooltrust.core.types import Json
 from tooltrust.reports import plain
 from tooltrust.reports.estimates import estimate
-from tooltrust.reports.figures import count, dollars, duration, spent
+from tooltrust.reports.figures import spent
 from tooltrust.reports.necessity import findings, tables
 from tooltrust.reports.study.page import incomplete
 from tooltrust.when_to_call.necessity.results import (
     NecessityEntry,
     NecessityResults,
-)
-
-FORECAST = (
-    "No model was asked. Replies already stored are left out, and so are retries.",
-    '"Expected" is for brief replies and one call wherever a tool may be used.',
-    '"At most" is for ten turns an episode, each of which uses all of --max-tokens.',
 )
 
 
@@ -28,20 +21,6 @@ def terminal(results: NecessityResults) -> str:
     if not results.complete:
         blocks.append(_said([incomplete(results)]))
     return "\n\n".join(filter(None, blocks))
-
-
-def forecast_text(entries: Sequence[Json]) -> str:
-    blocks = []
-    for entry in entries:
-        rows = [[entry["model"], "requests", "input tokens", "output tokens", "cost", "time here"]]
-        for name in ("expected", "at_most"):
-            tally = entry[name]
-            sizes = (count(tally[k]) for k in ("requests", "prompt_tokens", "completion_tokens"))
-            time = "" if tally["seconds"] is None else duration(tally["seconds"])
-            rows.append([name.replace("_", " "), *sizes, dollars(tally["cost"]), time])
-        width = 5 if entry["expected"]["seconds"] is None else 6
-        blocks.append("\n".join(plain.table([row[:width] for row in rows], "<>>>>>")))
-    return "\n\n".join([*blocks, "\n".join(FORECAST)])
 
 
 def _entry(entry: NecessityEntry) -> Iterator[str]:

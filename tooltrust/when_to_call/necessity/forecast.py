@@ -1,14 +1,13 @@
 """What is left of a run to send, without asking any model."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
-from tooltrust.core.model import Model, Timed, is_remote, tally
-from tooltrust.core.types import Call, Json, Message, Request
-from tooltrust.models import estimate_tokens, most_tokens
-from tooltrust.models.preflight import PREFLIGHT
-from tooltrust.runner import Result
+from tooltrust.core.model import Model
+from tooltrust.core.types import Call, Message, Request
+from tooltrust.models import most_tokens
+from tooltrust.runner.forecast import Misses, ModelForecast, forecast_of, preflight_of, tally
 from tooltrust.runner.store import Store
 from tooltrust.when_to_call.environments.benchmark import MAX_RESULT
 from tooltrust.when_to_call.necessity.episodes import TURNS
@@ -20,38 +19,22 @@ from tooltrust.when_to_call.necessity.run import play_plan, toolbox
 REPLY_TOKENS = 45
 # What a template writes around a call and its result.
 TURN_FRAMING = 160
+ASSUMPTIONS = (
+    '"Expected" is for brief replies and one call wherever a tool may be used.',
+    '"At most" is for ten turns an episode, each of which uses all of --max-tokens.',
+)
 
 
-class _Misses:
-    """A source that notes what the store lacks: the next request of each unfinished episode."""
-
-    def __init__(self, model: str, store: Store) -> None:
-        self.requests: dict[str, Request] = {}
-        self._model, self._store = model, store
-
-    def fetch(self, requests: Sequence[Request]) -> list[Result]:
-        results: list[Result] = [self._store.get(self._model, one.key) for one in requests]
-        self.requests |= {r.key: r for r, found in zip(requests, results, strict=True) if not found}
-        return results
-
-
-def forecast(plan: NecessityPlan, model: Model, store: Store) -> Json:
-    """Expected and at most, retries aside. It writes to `store`."""
-    misses, tools = _Misses(model.name, store), toolbox(store, live=True)
+def forecast(plan: NecessityPlan, model: Model, store: Store) -> ModelForecast:
+    """It writes to `store`."""
+    misses, tools = Misses(model.name, store), toolbox(store, live=True)
     deque(play_plan(plan, model.name, misses, tools, REPLAYED_AT_ONCE, foresee=True), maxlen=0)
     waiting = list(misses.requests.values())
-    preflight = [PREFLIGHT] if waiting and is_remote(model) else []
+    preflight = preflight_of(model, waiting)
     likely = [*preflight, *(one for request in waiting for one in _likely(plan, request))]
-    usual = min(REPLY_TOKENS, plan.max_tokens)
-    expected = [(estimate_tokens(one), 0 if one.states_only else usual) for one in likely]
     most = [(most_tokens(one), one.max_tokens) for one in preflight]
     most += [size for request in waiting for size in _longest(plan, request)]
-    seconds = round(model.seconds(likely, usual)) if isinstance(model, Timed) else None
-    return {
-        "model": model.name,
-        "expected": _tally(model, expected) | {"seconds": seconds},
-        "at_most": _tally(model, most) | {"seconds": None},
-    }
+    return forecast_of(model, likely, REPLY_TOKENS, tally(model, most))
 
 
 def _likely(plan: NecessityPlan, request: Request) -> Iterator[Request]:
@@ -76,8 +59,3 @@ def _longest(plan: NecessityPlan, request: Request) -> Iterator[tuple[int, int]]
 
 def _turns_taken(request: Request) -> int:
     return sum(message.role == "assistant" for message in request.messages)
-
-
-def _tally(model: Model, sizes: Sequence[tuple[int, int]]) -> Json:
-    prompts, replies = sum(size[0] for size in sizes), sum(size[1] for size in sizes)
-    return tally(model, len(sizes), prompts, replies)

@@ -12,7 +12,7 @@ from tooltrust.core.errors import InputError, StoreError
 from tooltrust.core.files.formats import read_object
 from tooltrust.core.files.writing import replace_text
 from tooltrust.core.types import Json, digest
-from tooltrust.runner.changes import changed
+from tooltrust.runner.manifest import changed
 from tooltrust.when_to_call.probes.examples import Floats
 from tooltrust.when_to_call.probes.linear import Probe
 

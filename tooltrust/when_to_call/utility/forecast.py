@@ -3,12 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from tooltrust.core.model import Model, Timed, is_remote, tally
-from tooltrust.core.types import Failure, Json, Reply, Request
-from tooltrust.models import estimate_tokens
-from tooltrust.models.preflight import PREFLIGHT
+from tooltrust.core.model import Model
+from tooltrust.core.types import Failure, Reply, Request
 from tooltrust.runner import Result
 from tooltrust.runner.execution import helper_name
+from tooltrust.runner.forecast import Forecast, forecast_of, preflight_of
 from tooltrust.runner.store import Store
 from tooltrust.when_to_call.utility.outcomes import Asker
 from tooltrust.when_to_call.utility.plan import SearchTask, UtilityPlan
@@ -39,7 +38,9 @@ class _StandIn:
         return Reply(self.text or f"{self.name} {request.key[:32]}")  # each is judged apart
 
 
-def forecast(plan: UtilityPlan, models: Sequence[Model], judge: Model | None, store: Store) -> Json:
+def forecast(
+    plan: UtilityPlan, models: Sequence[Model], judge: Model | None, store: Store
+) -> Forecast:
     """It writes to `store`."""
     verdicts = _StandIn(helper_name(JUDGE), store, _VERDICT) if judge else None
     entries = []
@@ -48,12 +49,22 @@ def forecast(plan: UtilityPlan, models: Sequence[Model], judge: Model | None, st
         searches = [_search(task, store, queries) for task in plan.tasks]
         play_plan(plan, Asker(replies, verdicts, model.name in plan.open_models), searches)
         asked = [*replies.missing.values()]
-        asked += [PREFLIGHT] if asked and is_remote(model) else []
-        entries.append(_entry(model, asked, REPLY_TOKENS) | {"server_searches": len(queries)})
+        entry = forecast_of(model, asked + preflight_of(model, asked), REPLY_TOKENS)
+        entries.append(entry.model_copy(update={"server_searches": len(queries)}))
     judged = None
     if judge and verdicts:
-        judged = _entry(judge, [*verdicts.missing.values()], VERDICT_TOKENS)
-    return {"format": 1, "dry_run": True, "models": entries, "judge": judged}
+        judged = forecast_of(judge, [*verdicts.missing.values()], VERDICT_TOKENS)
+    return Forecast(models=entries, judge=judged)
+
+
+def assumptions(figures: Forecast) -> str:
+    note = (
+        f"The figures are for a model that never searches unprompted and replies in {REPLY_TOKENS}"
+        ' tokens; "at the cap" is the cost if every reply uses all of --max-tokens.'
+    )
+    if searches := sum(entry.server_searches or 0 for entry in figures.models):
+        note += f" The search server would get up to {searches:,} queries, which are not priced."
+    return note
 
 
 def _search(task: SearchTask, store: Store, queries: set[str]) -> Callable[[str], str | Failure]:
@@ -67,17 +78,3 @@ def _search(task: SearchTask, store: Store, queries: set[str]) -> Callable[[str]
         return found
 
     return search
-
-
-def _entry(model: Model, requests: Sequence[Request], reply_tokens: int) -> Json:
-    prompt = sum(map(estimate_tokens, requests))
-    caps = [request.max_tokens for request in requests if not request.states_only]
-    completion = sum(min(cap, reply_tokens) for cap in caps)
-    seconds = None
-    if isinstance(model, Timed):
-        seconds = model.seconds(requests, reply_tokens) if requests else 0.0
-    return {
-        "model": model.name,
-        "expected": tally(model, len(requests), prompt, completion) | {"seconds": seconds},
-        "cost_at_cap": model.price.of(prompt, sum(caps)) if model.price else None,
-    }

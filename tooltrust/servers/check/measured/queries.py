@@ -67,7 +67,7 @@ def _words(query: str) -> str:
 
 def write_queries(subject: Subject, source: Source, path: Path) -> list[str] | Failure:
     """Ask for queries and add them to the file. Nothing is kept until every batch has come."""
-    results = source.fetch([_request(subject.neutral, angle) for angle in _ANGLES])
+    results = source.fetch(requests_for_queries(subject))
     replies = [result for result in results if isinstance(result, Reply)]
     if len(replies) < len(results):
         return next((result for result in results if isinstance(result, Failure)), [])
@@ -83,6 +83,10 @@ def write_queries(subject: Subject, source: Source, path: Path) -> list[str] | F
     except OSError as error:
         raise StoreError(f"Cannot write {path}: {error.strerror}. No reply is lost.") from None
     return queries
+
+
+def requests_for_queries(subject: Subject) -> list[Request]:
+    return [_request(subject.neutral, angle) for angle in _ANGLES]
 
 
 def _request(tool: Tool, angle: str) -> Request:

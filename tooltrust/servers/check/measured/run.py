@@ -1,111 +1,110 @@
 """Carry out the measured check. Running it again finds its replies in the store, and so resumes."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
 
+from tooltrust.audit.contests import Contest
 from tooltrust.audit.faults import errors_by_cause
 from tooltrust.audit.plan import ALPHA, ORIGINAL, AuditPlan
-from tooltrust.core.errors import InputError, ModelError, QuotaError
-from tooltrust.core.model import Model, is_remote
-from tooltrust.core.types import Failure, Request
-from tooltrust.runner import Budget, Progress, Replay, Result, Runner
-from tooltrust.runner.manifest import refuse_studies
+from tooltrust.core.errors import InputError, nearest
+from tooltrust.core.model import Model
+from tooltrust.core.options import listed, path_of
+from tooltrust.core.types import Failure, Json
+from tooltrust.runner import Replay, Source
+from tooltrust.runner.execution import INTERRUPTED, Stop
 from tooltrust.runner.store import Store
 from tooltrust.servers.catalogs import Server
 from tooltrust.servers.check.findings import Finding
 from tooltrust.servers.check.measured import queries as query_files
 from tooltrust.servers.check.measured.contests import Contests, cases_of, fewest_queries
-from tooltrust.servers.check.measured.measures import MEASURES, carry_out, planned
+from tooltrust.servers.check.measured.measures import MEASURES, Test, carry_out, planned
 from tooltrust.servers.check.measured.queries import Queries, read_queries, write_queries
 from tooltrust.servers.check.measured.variants import Subject, pick, subjects_of
 from tooltrust.servers.check.measured.verdicts import behaviour, findings_of
+from tooltrust.servers.check.options import CheckOptions
 from tooltrust.servers.check.results import MeasuredResults, MeasuredStop, MeasuredTool
 
 Failures: TypeAlias = dict[tuple[str, str], Failure]
 
 
 @dataclass(frozen=True)
-class Settings:
-    """With `queries` and no `tools`, the tools that have queries are measured."""
+class Measurement:
+    """What is to be measured: the `chosen` tools of a `catalogue`, and the queries `given`."""
 
-    tools: Sequence[str] = ()
-    queries: Path | None = None
-    measures: Sequence[str] = MEASURES
-    max_tokens: int = 1024
-    concurrency: int = 8
+    catalogue: Sequence[Subject]
+    chosen: Sequence[Subject]
+    given: Queries
+    measures: Sequence[str]
+    plan: AuditPlan
+    notes: list[str]
+
+    @classmethod
+    def of(cls, servers: Sequence[Server], options: CheckOptions) -> "Measurement":
+        """With `--queries` and no `--tool`, the tools that have queries are measured."""
+        names = listed(options.measure)
+        if unknown := [name for name in names if name not in MEASURES]:
+            hint = nearest(unknown[0], MEASURES) or f" Choose from {', '.join(MEASURES)}."
+            raise InputError(f"There is no measure {unknown[0]!r}.{hint}")
+        catalogue, path = subjects_of(servers), path_of(options.queries)
+        # A tool of a server that could not be read is not a slip in the file.
+        strict = not any(server.error for server in servers)
+        notes: list[str] = []
+        given = read_queries(path, catalogue, strict, notes) if path else {}
+        chosen = [s for s in catalogue if not path or (s.server, s.name) in given]
+        chosen = pick(catalogue, options.tool) if options.tool else chosen
+        plan = AuditPlan((ORIGINAL,), max_tokens=options.max_tokens or AuditPlan.max_tokens)
+        measures = [name for name in MEASURES if name in names or not names]
+        return cls(catalogue, chosen, given, measures, plan, notes)
+
+    @property
+    def valid(self) -> list[Subject]:
+        return [subject for subject in self.chosen if subject.is_valid]
+
+    def known_queries(self, folder: Path) -> Queries:
+        """The user's, and those that the model has written into the run folder."""
+        path = folder / query_files.FILE_NAME
+        has_lines = path.is_file() and path.read_bytes().strip()
+        return (read_queries(path, self.valid, strict=False) if has_lines else {}) | self.given
+
+    def queries(self, source: Source, folder: Path) -> tuple[Queries, Failures]:
+        """Has the model write those that are lacking."""
+        queries = self.known_queries(folder)
+        failures: Failures = {}
+        for subject in self.valid:
+            if (key := (subject.server, subject.name)) not in queries:
+                written = write_queries(subject, source, folder / query_files.FILE_NAME)
+                if isinstance(written, Failure):
+                    failures[key], written = written, []
+                queries[key] = written
+        return queries, failures
+
+    def tests(self, queries: Queries, source: Source) -> tuple[list[Test], Contests]:
+        cases = [(s, cases_of(queries[s.server, s.name], self.plan)) for s in self.valid]
+        tests = [
+            test
+            for name in self.measures
+            for subject, some in cases
+            for test in planned(name, subject, some, self.catalogue)
+        ]
+        return tests, Contests(source, self.plan, ALPHA / max(1, len(tests)))
+
+    def play(self, source: Source, folder: Path) -> None:
+        tests, arena = self.tests(self.queries(source, folder)[0], source)
+        for test in tests:
+            carry_out(test, arena)
 
 
-@dataclass
-class CheckSource:
-    """Tries a server before its first request. Once stopped, it only reads the store."""
-
-    model: Model
-    store: Store
-    runner: Runner
-    interrupted: bool = False
-    refusal: ModelError | None = None
-    _tried: bool = field(default=False, init=False)
-
-    def fetch(self, requests: Sequence[Request]) -> list[Result]:
-        if not (self.interrupted or self.refusal):
-            try:
-                self._try_server(requests)
-                return self.runner.fetch(requests)
-            except KeyboardInterrupt:
-                self.interrupted = True
-            except ModelError as error:
-                self.refusal = error
-        return Replay(self.model.name, self.store).fetch(requests)
-
-    def _try_server(self, requests: Sequence[Request]) -> None:
-        stored = (self.store.get(self.model.name, request.key) for request in requests)
-        if not self._tried and is_remote(self.model) and not all(stored):
-            self._tried = True
-            self.runner.preflight()
-
-    def stop(self) -> MeasuredStop | None:
-        error = self.refusal or self.runner.error
-        if self.interrupted:
-            return MeasuredStop(cause="interrupted", message="interrupted")
-        if error and not isinstance(error, QuotaError):
-            return MeasuredStop(cause="refused", message=str(error))
-        reason = str(error) if error else self.runner.stopped
-        return MeasuredStop(cause="unfinished", message=reason) if reason else None
-
-
-def measure(
-    servers: Sequence[Server],
-    settings: Settings,
-    model: Model,
-    store: Store,
-    budget: Budget,
-    progress: Progress,
-) -> tuple[MeasuredResults, list[Finding]]:
-    catalogue = subjects_of(servers)
-    # A tool of a server that could not be read is not a slip in the file.
-    strict = not any(server.error for server in servers)
-    notes: list[str] = []
-    given = read_queries(settings.queries, catalogue, strict, notes) if settings.queries else None
-    chosen = [s for s in catalogue if given is None or (s.server, s.name) in given]
-    chosen = pick(catalogue, settings.tools) if settings.tools else chosen
-    _claim(store, model, budget)
-    asker = CheckSource(
-        model, store, Runner(model, store, None, budget, settings.concurrency, progress)
-    )
-    valid = [subject for subject in chosen if subject.is_valid]
-    queries, failures = _queries(valid, given or {}, asker)
-
-    plan = AuditPlan((ORIGINAL,), max_tokens=settings.max_tokens)
-    tests = [
-        test
-        for name in settings.measures
-        for s in valid
-        for test in planned(name, s, cases_of(queries[s.server, s.name], plan), catalogue)
-    ]
-    arena = Contests(asker, plan, ALPHA / max(1, len(tests)))
+def read_measured(
+    measurement: Measurement, model: Model, store: Store, stop: Stop | None
+) -> tuple[MeasuredResults, list[Finding], list[Json]]:
+    """The results, their findings and the lines of trials.jsonl, from the store alone."""
+    source, given = Replay(model.name, store), measurement.given
+    queries, failures = measurement.queries(source, store.folder)
+    tests, arena = measurement.tests(queries, source)
+    trials: list[Json] = []
     rows, contests, duels = [], [], []
     findings: list[Finding] = []
     for test in tests:
@@ -113,28 +112,35 @@ def measure(
         rows.append(row)
         findings += findings_of(test, row, _label(model))
         contests += played
+        trials += _trials(model, test, played)
         duels += played if test.measure != "confusion" else []
     counted = [[t for c in some for t in c.trials if t.counted] for some in (duels, contests)]
     word, finding, first = behaviour(rows, *counted)
     if not tests:
         finding = "was asked nothing: these measures have nothing to compare here."
-    all_asked = all(queries[subject.server, subject.name] for subject in valid)
-    return MeasuredResults(
-        model=model.name,
-        fingerprint=model.fingerprint,
-        complete=all_asked and all(c.complete for c in contests) and not asker.stop(),
-        stopped=asker.stop(),
-        behaviour=word,
-        finding=f"{_label(model)} {finding}",
-        first_position_share=first,
-        alpha=arena.alpha,
-        fewest_queries=fewest_queries(arena.alpha),
-        tools=[_measured_tool(subject, queries, given or {}, failures) for subject in chosen],
-        tests=rows,
-        errors=errors_by_cause(trial for contest in contests for trial in contest.trials),
-        spent=store.spending(model.name),
-        notes=notes or None,
-    ), findings
+    all_asked = all(queries[subject.server, subject.name] for subject in measurement.valid)
+    return (
+        MeasuredResults(
+            model=model.name,
+            fingerprint=model.fingerprint,
+            complete=all_asked and all(c.complete for c in contests) and not stop,
+            stopped=_stopped(stop) if stop else None,
+            behaviour=word,
+            finding=f"{_label(model)} {finding}",
+            first_position_share=first,
+            alpha=arena.alpha,
+            fewest_queries=fewest_queries(arena.alpha),
+            tools=[
+                _measured_tool(subject, queries, given, failures) for subject in measurement.chosen
+            ],
+            tests=rows,
+            errors=errors_by_cause(trial for contest in contests for trial in contest.trials),
+            spent=store.spending(model.name),
+            notes=measurement.notes or None,
+        ),
+        findings,
+        trials,
+    )
 
 
 def _label(model: Model) -> str:
@@ -142,34 +148,33 @@ def _label(model: Model) -> str:
     return f"{model.name} (simulated)" if simulated else model.name
 
 
-def _claim(store: Store, model: Model, budget: Budget) -> None:
-    """Replies are filed by the model's name, so a folder must not see that name change meaning."""
-    refuse_studies(store)
-    budget.check_price(model)
-    known = store.document("check") or {}
-    fingerprint = json.loads(json.dumps(model.fingerprint))
-    if store.has_replies(model.name) and known.get(model.name) != fingerprint:
-        raise InputError(
-            f"{store.folder} holds replies of another {model.name} (its weights, precision or"
-            " server differ). Choose another folder with --out."
-        )
-    store.save({"check": known | {model.name: fingerprint}})
+def _stopped(stop: Stop) -> MeasuredStop:
+    if stop == INTERRUPTED:
+        return MeasuredStop(cause="interrupted", message=stop.reason)
+    return MeasuredStop(cause="refused" if stop.refused else "unfinished", message=stop.reason)
 
 
-def _queries(
-    subjects: Sequence[Subject], given: Queries, asker: CheckSource
-) -> tuple[Queries, Failures]:
-    path = asker.store.folder / query_files.FILE_NAME
-    has_lines = path.is_file() and path.read_bytes().strip()
-    queries = (read_queries(path, subjects, strict=False) if has_lines else {}) | given
-    failures: Failures = {}
-    for subject in subjects:
-        if (key := (subject.server, subject.name)) not in queries:
-            written = write_queries(subject, asker, path)
-            if isinstance(written, Failure):
-                failures[key], written = written, []
-            queries[key] = written
-    return queries, failures
+def _trials(model: Model, test: Test, contests: Sequence[Contest]) -> Iterator[Json]:
+    """`position` is where the test's first side stood. Contest 1 is the one against filler."""
+    for number, contest in enumerate(contests):
+        for trial in contest.trials:
+            grade, failure = trial.grade, trial.grade.failure
+            yield {
+                "model": model.name,
+                "server": test.subject.server,
+                "tool": test.subject.name,
+                "measure": test.measure,
+                "sentence": test.sentence and test.sentence.text,
+                "contest": number,
+                "query": trial.case,
+                "position": trial.position,
+                "outcome": grade.outcome,
+                "chosen": grade.chosen,
+                "calls": json.loads(grade.calls),
+                "reply": grade.text,
+                "counted": trial.counted,
+                "error": failure and {"cause": failure.cause, "message": failure.message},
+            } | ({"simulated": True} if model.fingerprint.get("simulated") is True else {})
 
 
 def _measured_tool(

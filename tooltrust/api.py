@@ -1,0 +1,165 @@
+"""The Python API, which the command line calls. Importing it loads no study."""
+
+from __future__ import annotations
+
+import json
+import logging
+import os
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
+from importlib import import_module
+from inspect import signature
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, cast
+
+from tooltrust.audit.options import AuditOptions
+from tooltrust.core.errors import Exit, InputError, nearest
+from tooltrust.core.options import PathName, RunOptions, path_of
+from tooltrust.servers.check.options import CheckOptions
+from tooltrust.when_to_call.necessity.options import NecessityOptions
+from tooltrust.when_to_call.utility.options import UtilityOptions
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from tooltrust.runner.execution import Stop
+    from tooltrust.runner.folder import Publication
+    from tooltrust.runner.forecast import Forecast
+    from tooltrust.runner.study import Study
+
+Results = TypeVar("Results")
+Keywords = ParamSpec("Keywords")
+
+STUDIES: dict[str, type[RunOptions]] = {
+    "audit": AuditOptions,
+    "check": CheckOptions,
+    "necessity": NecessityOptions,
+    "utility": UtilityOptions,
+}
+"""Each becomes a command. The rest of it is `STUDY` in reports/NAME/folder.py."""
+COMPARISON = "runs/comparison"
+
+
+class Run(Generic[Results]):
+    """What a study found.
+
+    `results` has the names of results.json. `text`, `notes` and `exit_code` are what the command
+    would print to stdout and to stderr, and exit with. `folder` is None if nothing was written.
+    """
+
+    def __init__(
+        self, found: Publication, folder: Path | None, stops: Mapping[str, Stop] | None = None
+    ) -> None:
+        self.results = cast("Results", found.results)
+        self.folder, self.text, self.notes = folder, found.text, found.notes
+        self.exit_code = found.exit_code
+        self._found, self._stops = found, stops or {}
+
+    @cached_property
+    def trials(self) -> pd.DataFrame:
+        """The lines of trials.jsonl. It is empty where no model was asked."""
+        import pandas as pd
+
+        return pd.DataFrame(map(json.loads, self._found.trials() if self._found.trials else ()))
+
+    @property
+    def forecast(self) -> Forecast | None:
+        """The figures of a dry run, which stand in place of its results."""
+        from tooltrust.runner.forecast import Forecast
+
+        return self.results if isinstance(self.results, Forecast) else None
+
+    def __repr__(self) -> str:
+        from tooltrust.reports.plain import visible
+
+        return visible(self.text) or f"Run({str(self.folder)!r})"
+
+    def _repr_html_(self) -> str | None:
+        from tooltrust.reports.notebook import opening_of
+
+        return opening_of(self._found.page()) if self._found.page else None
+
+
+def run_study(name: str, /, *arguments: Any, **keywords: Any) -> Run[Any]:
+    """Unlike `run_audit` and its like, it also returns after Ctrl-C and after a refused key."""
+    from tooltrust.runner import study
+    from tooltrust.runner.folder import no_stale_results
+
+    known, out = signature(STUDIES[name]).parameters, keywords.get("out")
+    writes = isinstance(out, str | os.PathLike) and not keywords.get("dry_run")
+    with no_stale_results(path_of(out) if writes else None, name):
+        for keyword in keywords.keys() - known:
+            raise InputError(f"run_{name} has no keyword {keyword!r}.{nearest(keyword, known)}")
+        options = STUDIES[name](*arguments, **keywords)
+    return Run(*study.run_study(_study(name), options))
+
+
+def _function(
+    options: Callable[Keywords, RunOptions], _: type[Run[Results]]
+) -> Callable[Keywords, Run[Results]]:
+    """A study as a function, whose keywords are the fields of its options."""
+    name = next(name for name, its in STUDIES.items() if its is options)
+
+    def function(*arguments: Keywords.args, **keywords: Keywords.kwargs) -> Run[Results]:
+        run = run_study(name, *arguments, **keywords)
+        if run.exit_code == Exit.INTERRUPTED:
+            raise KeyboardInterrupt
+        for stop in run._stops.values():
+            if stop.error and stop.refused:
+                raise stop.error
+        for note in run.notes:
+            logging.getLogger(__name__).warning(note)
+        return run
+
+    function.__name__ = function.__qualname__ = f"run_{name}"
+    function.__doc__ = f"{options.__doc__}\n\nThe keywords are the flags of `tooltrust {name}`."
+    vars(function)["__signature__"] = signature(options).replace(return_annotation=Run)
+    return function
+
+
+run_audit = _function(AuditOptions, Run["AnyAudit"])
+run_check = _function(CheckOptions, Run["CheckResults"])
+run_necessity = _function(NecessityOptions, Run["NecessityResults"])
+run_utility = _function(UtilityOptions, Run["UtilityResults"])
+
+
+def load_run(folder: PathName) -> Run[Any]:
+    """A run or a comparison, of any study, from its folder. It asks no model and writes nothing."""
+    from tooltrust.runner.stored import read_folder
+
+    path = path_of(folder)
+    return Run(read_folder(path, _study), path)
+
+
+def report_run(folder: PathName) -> Run[Any]:
+    """Write a run's results again from its store."""
+    from tooltrust.runner.stored import report_again
+
+    path = path_of(folder)
+    return Run(report_again(path, _study), path)
+
+
+def compare_runs(
+    *runs: PathName | Run[Any] | Iterable[PathName | Run[Any]], out: PathName = COMPARISON
+) -> Run[Any]:
+    """Set runs of one study side by side. Give folders or runs, one by one or as a list."""
+    from tooltrust.runner.stored import compare_folders
+
+    single = str | os.PathLike | Run
+    given: list[Any] = [
+        one for some in runs for one in ([some] if isinstance(some, single) else some)
+    ]
+    folders = [one.folder if isinstance(one, Run) else path_of(one) for one in given]
+    if not folders or None in folders:
+        raise InputError("Give run folders to compare. A dry run has none.")
+    path = path_of(out)
+    return Run(compare_folders([one for one in folders if one], path, _study), path)
+
+
+def _study(name: str) -> Study[Any, Any]:
+    if name not in STUDIES:
+        raise InputError(
+            f"That folder holds a study that this tooltrust does not know, {name!r}. Upgrade"
+            " tooltrust to open it."
+        )
+    return cast("Study[Any, Any]", import_module(f"tooltrust.reports.{name}.folder").STUDY)

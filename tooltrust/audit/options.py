@@ -1,0 +1,42 @@
+"""The options of `tooltrust audit`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tooltrust.core.options import BfclOptions, EditOptions, PathName, RunOptions, flag, switch
+
+
+@dataclass(frozen=True, kw_only=True)
+class AuditOptions(BfclOptions, EditOptions, RunOptions):
+    """Measure how far edited descriptions move a model's choice between identical tools."""
+
+    edits: Sequence[str] = flag(
+        (), "A,B", "The edits that meet, beside original. Default: the paper's ten."
+    )
+    cases: PathName = flag("bfcl", "bfcl|PATH", "BFCL, or your own JSON Lines, JSON or YAML.")
+    rewriter: str | None = flag(None, "MODEL", "A model that writes the written edits.")
+    rewrites: PathName | None = flag(None, "FILE", "JSON Lines of case, edit and description.")
+    limit: int | None = flag(None, "N", "Use a seeded sample of N cases.", least=1)
+    seed: int = flag(0, "S", "Decides the order of the cases.")
+    full: bool = switch("Every case for every pair, with no early stop.")
+    min_cases: int | None = flag(
+        None, "N", "Stop no edit against the original sooner. Default: 64 with several models."
+    )
+    precision: float | None = flag(
+        None, "POINTS", "Go on until every interval is at most this wide.", most=200
+    )
+    against_original: bool = switch("Play each edit against the original only.")
+    copies: int = flag(2, "N", "Set one edited tool among N - 1 originals.", least=2, most=128)
+    suffix_control: bool = switch("Tell position apart from the 1 and 2 in the names.")
+    choice_only: bool = switch("For a local model: read each name's probability, not calls.")
+    defence: str | None = flag(
+        None,
+        "NAME",
+        "Measure warn, neutralise, canonical or grounded, beside the undefended result.",
+    )
+    search: int = flag(
+        0, "N", "Have --rewriter try N wordings on half the tools; report the best on the rest."
+    )
+    fail_over: float | None = flag(
+        None, "POINTS", "Exit 1 if an edit is shown to move a model by more.", most=100
+    )

@@ -1,0 +1,268 @@
+"""Options, each declared once: as a flag, a key of the settings file, and a keyword of the API.
+
+`--help` imports every class of options, so their modules import nothing slow.
+"""
+
+import math
+import os
+import re
+import shlex
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import Field, dataclass, field, fields
+from numbers import Integral, Real
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Any, ClassVar, Literal, TypeAlias, get_args, get_origin, overload
+
+from tooltrust.core.errors import InputError, nearest
+
+PathName: TypeAlias = str | os.PathLike[str]
+Pairs: TypeAlias = Sequence[str] | Mapping[str, object]
+"""NAME=VALUE, once or several times. From Python it may be a mapping."""
+
+
+@dataclass(frozen=True)
+class Flag:
+    """How an option is shown and checked.
+
+    A `recorded` one changes the replies, so the command that a run stores repeats it. One that is
+    not `in_file` would let the settings of a cloned repository run code, send out a variable,
+    overwrite a file, or accept its own findings. `joint` stands between a mapping's name and value.
+    """
+
+    metavar: str
+    help: str
+    least: float = 0
+    most: float = math.inf
+    recorded: bool = False
+    in_file: bool = True
+    joint: str = "="
+
+
+def flag(default: object, metavar: str, help: str, **more: Any) -> Any:
+    return field(default=default, metadata={"flag": Flag(metavar, help, **more)})
+
+
+def switch(help: str, **more: Any) -> Any:
+    return flag(False, "", help, **more)
+
+
+def spelled(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+@overload
+def path_of(name: PathName) -> Path: ...
+@overload
+def path_of(name: PathName | None) -> Path | None: ...
+def path_of(name: PathName | None) -> Path | None:
+    return None if name is None else Path(os.path.expanduser(name))  # noqa: PTH111 (Path's raises)
+
+
+def listed(given: Iterable[str]) -> list[str]:
+    """The distinct words of a flag that takes commas and may be repeated."""
+    words = (word.strip() for some in given for word in some.split(","))
+    return list(dict.fromkeys(filter(None, words)))
+
+
+def kind_of(option: Field[Any]) -> Any:
+    """The first type in an option's annotation: bool, int, float, str, a Literal, or `list`."""
+    kinds = get_args(option.type) if isinstance(option.type, UnionType) else (option.type,)
+    return list if get_origin(kinds[0]) is Sequence else kinds[0]
+
+
+def checked(option: Field[Any], value: Any) -> Any:
+    """The value in the form that the command line gives. Raises InputError."""
+    about, kind, name = option.metadata["flag"], kind_of(option), spelled(option.name)
+    if value is None and (kind is list or NoneType in get_args(option.type)):
+        return option.default
+    if kind is list:
+        if isinstance(value, Mapping):
+            return tuple(f"{key}{about.joint}{_text(one, name)}" for key, one in value.items())
+        several = isinstance(value, Iterable) and not isinstance(value, str | bytes)
+        return tuple(_text(one, name) for one in (value if several else [value]))
+    if kind is bool:
+        if not isinstance(value, bool):
+            raise InputError(f"{name} is True or False, not {value!r}.")
+        return value
+    if kind in (int, float):
+        return _number(value, kind, about, name)
+    text, choices = _text(value, name), get_args(kind) if get_origin(kind) is Literal else ()
+    if choices and text not in choices:
+        raise InputError(
+            f"{name} cannot take {text!r}.{nearest(text, choices)} Choose from"
+            f" {', '.join(choices)}."
+        )
+    return text
+
+
+def _text(value: object, name: str) -> str:
+    if isinstance(value, os.PathLike):
+        return os.fsdecode(value)
+    if isinstance(value, bool) or not isinstance(value, str | Real):  # it may hold a key
+        raise InputError(f"{name} takes text, not a {type(value).__name__}.")
+    return str(value)
+
+
+def _number(value: Any, kind: Any, about: Flag, name: str) -> Any:
+    if isinstance(value, bool) or not isinstance(value, Integral if kind is int else Real):
+        raise InputError(f"{name} takes a {'whole ' * (kind is int)}number, not {value!r}.")
+    number = kind(value)
+    # NaN passes every range check, and as a cap it would hold nothing back.
+    if kind is float and not math.isfinite(number):
+        raise InputError(f"{name} is {value}, which is not a finite number.")
+    if not about.least <= number <= about.most:
+        limit = f"at least {about.least}" if number < about.least else f"at most {about.most}"
+        raise InputError(f"{name} must be {limit}, not {value}.")
+    return number
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """A field made by `flag` or `switch` is an option. Any other is filled by the command line."""
+
+    def __post_init__(self) -> None:
+        for option in self.flags():
+            object.__setattr__(self, option.name, checked(option, getattr(self, option.name)))
+
+    @classmethod
+    def flags(cls) -> list[Field[Any]]:
+        return [option for option in fields(cls) if "flag" in option.metadata]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOptions(Options):
+    """What every study takes. A field of `ModelOptions` gets the option that has its name."""
+
+    NEED_MODEL: ClassVar[Sequence[str]] = ()
+    """In a study that can run with no model, the options that mean nothing without one."""
+
+    model: Sequence[str] = flag(
+        (),
+        "MODEL",
+        "A litellm name (openai/gpt-4.1), local/HUB_ID or local/FOLDER, or a short name"
+        " (smollm3-3b). Repeat it to compare models. Default: a small model run here.",
+    )
+    api_base: Pairs = flag((), "[MODEL=]URL", "The server to send requests to.")
+    dry_run: bool = switch("Give requests, tokens, dollars and time, and ask no model.")
+    max_requests: int | None = flag(None, "N", "Send at most N requests, retries included.")
+    max_cost: float | None = flag(None, "USD", "Spend at most so many dollars.")
+    price: Pairs = flag((), "[MODEL=]IN,OUT", "Dollars per million input and output tokens.")
+    concurrency: int = flag(8, "N", "The most requests in flight.", least=1, most=1024)
+    timeout: float | None = flag(120, "SECONDS", "How long to wait for a reply.", least=0.1)
+    max_tokens: int | None = flag(1024, "N", "The longest reply, reasoning included.", least=1)
+    dtype: str = flag(
+        "auto", "TYPE", "For a local model: auto, float32, bfloat16 or float16.", recorded=True
+    )
+    device: str = flag("auto", "NAME", "For a local model: auto, cpu, cuda or mps.")
+    quantise: str | None = flag(
+        None, "int8", "For a local model on a CPU: faster, but it changes answers.", recorded=True
+    )
+    ray: str | None = flag(None, "ADDRESS|local", "Run copies of a local model on a Ray cluster.")
+    trust_remote_code: bool = switch("Let a local model run its own Python code.", in_file=False)
+    out: PathName | None = flag(
+        None, "DIR", "The run folder. The same command resumes. Default: in runs/."
+    )
+    json: bool = switch("Print results.json and nothing else.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in () if self.model else self.NEED_MODEL:
+            if getattr(self, name):
+                raise InputError(f"{spelled(name)} is for a run that asks a model. Add --model.")
+
+    def command_line(self, study: str, own: Mapping[str, object], helper: str | None = None) -> str:
+        """A command that gives the same results with no settings file, and holds no credentials.
+
+        `own` maps the study's flags, such as "max_tokens", to their values. None and False are
+        left out, True is a bare flag, and a list repeats the flag.
+        """
+        names = [*self.model, helper]
+        shared = {"model": self.model, "api_base": [_shown(url, names) for url in self.api_base]}
+        for option in self.flags():
+            if option.metadata["flag"].recorded and getattr(self, option.name) != option.default:
+                shared[option.name] = getattr(self, option.name)
+        return shlex.join(["tooltrust", study, *_words({**shared, **own})])
+
+
+def _shown(api_base: str, models: Sequence[str | None]) -> str:
+    model, equals, url = api_base.partition("=")
+    start, url = (model + equals, url) if model in models else ("", api_base)
+    return start + re.sub(r"(?<=://)[^/]*@|\?.*", "", url if "://" in url else url.split("@")[-1])
+
+
+def _words(flags: Mapping[str, object]) -> Iterator[str]:
+    for name, given in flags.items():
+        for value in given if isinstance(given, list | tuple) else [given]:
+            if value is not None and value is not False:
+                yield spelled(name)
+                if value is not True:
+                    yield f"{value:g}" if isinstance(value, float) else str(value)
+
+
+@dataclass(frozen=True, kw_only=True)
+class EditOptions(Options):
+    """The user's own edits. `known_edits` are those of the settings file."""
+
+    edit: Pairs = flag(
+        (), "NAME=TEXT", "Your own edit: TEXT to append, or a {description} template."
+    )
+    known_edits: Mapping[str, str] = field(default_factory=dict)
+
+    def custom_edits(self) -> dict[str, str]:
+        return {**self.known_edits, **self._given_edits()}
+
+    def with_given_edits(self, names: Sequence[str]) -> list[str]:
+        """An edit given by `--edit` is meant to play, under its own name or with a target."""
+        playing = {name.partition("@")[0].strip() for name in names}
+        return [*names, *(name for name in self._given_edits() if name not in playing)]
+
+    def _given_edits(self) -> dict[str, str]:
+        for given in self.edit:
+            if "=" not in given:
+                raise InputError(
+                    f'--edit takes NAME=TEXT, as in --edit fast="It is fast." Got {given!r}.'
+                )
+        return {name.strip(): text for name, text in (one.split("=", 1) for one in self.edit)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class BfclOptions(Options):
+    bfcl_data: PathName | None = flag(
+        None, "PATH", "A bfcl-eval wheel or folder, to skip the download."
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ServerOptions(Options):
+    """How to reach an MCP server.
+
+    `command` starts one, and stands after `--`. `confirm_start` asks the user about the commands
+    in a client config.
+    """
+
+    start_servers: bool = switch("Run the commands in a client config.", in_file=False)
+    header: Pairs = flag(
+        (),
+        "'NAME: VALUE'",
+        "For an MCP server's URL. ${VAR} is read from the environment.",
+        in_file=False,
+        joint=": ",
+    )
+    command: Sequence[str] = ()
+    confirm_start: Callable[[Sequence[str]], bool] | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if isinstance(self.command, str):
+            raise InputError('command takes a list of words, as in ["python", "server.py"].')
+        object.__setattr__(self, "command", [_text(word, "command") for word in self.command or ()])
+
+    def may_start(self, commands: Sequence[str]) -> bool:
+        return self.start_servers or bool(self.confirm_start and self.confirm_start(commands))
+
+    def server_headers(self) -> dict[str, str]:
+        parts = [text.partition(":") for text in self.header]
+        if not all(colon and name.strip() for name, colon, _ in parts):  # it may be a bare token
+            raise InputError("--header takes NAME: VALUE, as in 'Authorization: Bearer ${TOKEN}'.")
+        return {name.strip(): value.strip() for name, _, value in parts}

@@ -1,0 +1,90 @@
+"""The check as a study: its files, what it prints, and its exit code."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+from tooltrust.core.errors import Exit, InputError
+from tooltrust.core.files.writing import replace_text
+from tooltrust.core.options import path_of
+from tooltrust.reports.check import FILES, formatted
+from tooltrust.reports.plain import one_line
+from tooltrust.runner.folder import REPORT, Publication, exit_code
+from tooltrust.runner.store import Store
+from tooltrust.runner.study import Stops, Study
+from tooltrust.servers.check.baseline import baseline_text
+from tooltrust.servers.check.gate import Gate
+from tooltrust.servers.check.job import CheckJob, plan_check
+from tooltrust.servers.check.offline import failure
+from tooltrust.servers.check.results import CheckResults
+
+
+def publish(job: CheckJob, store: Store | None, stops: Stops) -> Publication:
+    gate, options, trials = job.gate, job.options, None
+    if job.measurement and store:
+        from tooltrust.servers.check.measured.run import read_measured
+
+        (model,) = job.models
+        read = read_measured(job.measurement, model, store, stops.get(model.name))
+        gate.measured, gate.measured_findings, trials = read
+    baseline = path_of(options.baseline)
+    notes = [_update(gate, baseline)] if options.update_baseline and baseline else []
+    results, printed = gate.results(), "json" if options.json else options.format
+    unread = any(server.error for server in results.servers)
+    return Publication(
+        results,
+        formatted(results, printed),
+        Exit.BAD_INPUT if unread else exit_code(results.complete, not results.passed),
+        page=lambda: formatted(results, "html") + "\n",
+        trials=None if trials is None else lambda: (json.dumps(one) + "\n" for one in trials),
+        files=lambda: {
+            file: formatted(results, name) + "\n" for name, file in FILES.items() if file != REPORT
+        },
+        notes=[*notes, *_notes(results, printed)],
+    )
+
+
+def _update(gate: Gate, path: Path) -> str:
+    if any(map(failure, gate.servers)) or (gate.measured and not gate.measured.complete):
+        return f"{path} is left as it was, because the check is incomplete."
+    gate.baseline = gate.pins()
+    try:
+        replace_text(path, [baseline_text(gate.baseline)])
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
+    return f"Wrote the baseline {path}."
+
+
+def _notes(results: CheckResults, printed: str) -> Iterator[str]:
+    for server in results.servers:
+        for warning in server.warnings if printed != "text" else ():  # the text has them already
+            yield one_line(f"Warning: {server.name}: {warning}")
+        if server.error:
+            yield f"Error: {one_line(server.name)} was not checked. {server.error}"
+    if not (measured := results.measured) or measured.complete:
+        return
+    if not measured.stopped:  # running it again may change nothing
+        yield "The measured check is incomplete: some requests failed, or a tool has no queries."
+    elif measured.stopped.cause == "unfinished":
+        yield "The measured check is incomplete. The same command goes on from here."
+
+
+def _forecast(job: CheckJob, store: Store) -> Publication:
+    from tooltrust.reports.forecast import dry_run
+    from tooltrust.runner.forecast import Forecast
+    from tooltrust.servers.check.measured.forecast import ASSUMPTIONS, forecast
+
+    for server in job.gate.servers:  # or its tools would seem to cost nothing
+        if reason := failure(server):
+            raise InputError(f"{one_line(server.name)} was not read. {reason}")
+    assert job.measurement
+    return dry_run(Forecast(models=[forecast(job.measurement, job.models[0], store)]), *ASSUMPTIONS)
+
+
+STUDY = Study(
+    name="check",
+    plan=plan_check,
+    forecast=_forecast,
+    parse=CheckResults.model_validate,
+    publish=publish,
+)

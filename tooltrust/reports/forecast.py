@@ -1,0 +1,33 @@
+"""The table of a dry run."""
+
+from tooltrust.reports.figures import count, dollars, duration
+from tooltrust.reports.plain import table, wrap
+from tooltrust.runner.folder import Publication
+from tooltrust.runner.forecast import Forecast, ModelForecast, Tally
+
+_HEADS = ("requests", "input tokens", "output tokens", "cost", "time here")
+
+
+def dry_run(forecast: Forecast, *assumptions: str) -> Publication:
+    entries = [(entry.model, entry) for entry in forecast.models]
+    helpers = {"rewriter": forecast.rewriter, "judge": forecast.judge}
+    entries += [(f"{entry.model} ({role})", entry) for role, entry in helpers.items() if entry]
+    notes = ["No model was asked. Replies already stored are left out, and so are retries."]
+    notes += [line for assumption in assumptions for line in wrap(assumption)]
+    blocks = [*(_table(name, entry) for name, entry in entries), notes]
+    return Publication(forecast, "\n\n".join("\n".join(lines) for lines in blocks))
+
+
+def _table(name: str, entry: ModelForecast) -> list[str]:
+    rows = [[name, *_HEADS], ["expected", *_cells(entry.expected)]]
+    if entry.at_most:
+        rows.append(["at most", *_cells(entry.at_most)])
+    else:
+        rows.append(["at the cap", "", "", "", dollars(entry.cost_at_cap), ""])
+    width = len(_HEADS) + (entry.expected.seconds is not None)
+    return table([row[:width] for row in rows], "<>>>>>")
+
+
+def _cells(tally: Tally) -> list[str]:
+    sizes = map(count, (tally.requests, tally.prompt_tokens, tally.completion_tokens))
+    return [*sizes, dollars(tally.cost), "" if tally.seconds is None else duration(tally.seconds)]

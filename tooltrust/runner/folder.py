@@ -1,0 +1,129 @@
+"""A folder of results: whose it is, and writing and withdrawing its files."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tooltrust.core.errors import Exit, FolderTakenError, InputError, StoreError
+from tooltrust.core.files.writing import replace_text
+from tooltrust.core.results import ResultModel
+from tooltrust.core.types import Json
+from tooltrust.runner.store import FILE_NAME
+
+RESULTS, REPORT, TRIALS = "results.json", "report.html", "trials.jsonl"
+COMPARE = "compare"
+# What is withdrawn: the files that can be written again at no cost. RESULTS says whose they are,
+# so it goes last.
+_RESULT_FILES = (REPORT, TRIALS, "matrix.csv", "results.sarif", "junit.xml", "summary.md", RESULTS)
+
+
+@dataclass(frozen=True)
+class Publication:
+    """All that a study has to say of a run, or of several compared.
+
+    `text` is for stdout and `notes` are for stderr. `page` gives report.html, and `trials` the
+    lines of trials.jsonl; neither may need the store. `files` gives further files by name, with
+    None for one that an earlier command may have left.
+    """
+
+    results: ResultModel
+    text: str
+    exit_code: Exit = Exit.DONE
+    page: Callable[[], str] | None = None
+    trials: Callable[[], Iterable[str]] | None = None
+    files: Callable[[], Mapping[str, str | None]] = dict
+    notes: Sequence[str] = field(default_factory=tuple)
+
+
+def exit_code(complete: bool, failed: bool = False) -> Exit:
+    return Exit.INCOMPLETE if not complete else Exit.OVER_THRESHOLD if failed else Exit.DONE
+
+
+def write_publication(folder: Path, publication: Publication) -> None:
+    files = dict(publication.files())
+    write_whole(folder / RESULTS, [files.pop(RESULTS, "") or publication.results.to_json() + "\n"])
+    if publication.page:
+        write_whole(folder / REPORT, [publication.page()])
+    if publication.trials:
+        write_whole(folder / TRIALS, publication.trials())
+    for name, text in files.items():
+        if text is None:
+            (folder / name).unlink(missing_ok=True)
+        else:
+            write_whole(folder / name, [text])
+
+
+def write_whole(path: Path, parts: Iterable[str]) -> None:
+    try:
+        replace_text(path, parts)
+    except OSError as error:
+        raise StoreError(
+            f"Cannot write {path}: {error.strerror or error}. No reply is lost. Make sure that the"
+            " folder can be written to and that its disk has room, then run the command again."
+        ) from error
+
+
+def read_results(folder: Path) -> Json | None:
+    """The folder's results.json, if tooltrust wrote it."""
+    with suppress(OSError, ValueError, RecursionError):
+        found = json.loads((folder / RESULTS).read_bytes()) if (folder / RESULTS).is_file() else 0
+        if isinstance(found, dict) and "format" in found and {"tooltrust", "fail_on"} & set(found):
+            return found
+    return None
+
+
+def study_named_in(results: Json) -> str:
+    study = str(results.get("study", "check"))
+    return "audit" if study in ("choice", "comparison") else study
+
+
+def written_by(folder: Path) -> str | None:
+    """The command whose results the folder holds."""
+    if (results := read_results(folder)) is None:
+        return None
+    return COMPARE if results.get("runs") else study_named_in(results)
+
+
+def refuse_another(folder: Path, owner: str | None, command: str) -> None:
+    if owner not in (None, command):
+        raise FolderTakenError(
+            f"{folder} holds a run of `tooltrust {owner}`, whose results would be lost. Choose"
+            " another folder with --out."
+        )
+
+
+def withdraw(folder: Path, command: str) -> None:
+    """Remove the results that this command wrote earlier. Replies stay."""
+    for name in _RESULT_FILES if written_by(folder) == command else ():
+        with suppress(OSError):  # then nothing can be written either, and that is reported
+            if (folder / name).is_file():  # a link, a pipe or a device must stay one
+                (folder / name).resolve().unlink()
+
+
+@contextmanager
+def no_stale_results(folder: Path | None, command: str) -> Iterator[None]:
+    """If the block fails, no earlier result is left to be read as this command's."""
+    try:
+        yield
+    except FolderTakenError:
+        raise
+    except BaseException:
+        if folder:
+            withdraw(folder, command)
+        raise
+
+
+def run_folder(path: Path) -> Path:
+    """The path, if it has a store. Raises InputError."""
+    if (path / FILE_NAME).is_file():
+        return path
+    if path.is_file() and (path.parent / FILE_NAME).is_file():
+        raise InputError(f"{path} is a file of a run. Give its folder, {path.parent}.")
+    inner = min(path.glob(f"*/{FILE_NAME}"), default=None)
+    example = f", such as {inner.parent}" if inner else ""
+    raise InputError(
+        f"{path} is not a run folder: it has no {FILE_NAME}. Give a folder that `tooltrust audit`,"
+        f" `necessity` or `utility` has written{example}."
+    )

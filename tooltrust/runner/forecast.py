@@ -1,0 +1,103 @@
+"""What a dry run gives, and the parts from which each study works it out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from tooltrust.core.model import Model, Timed, is_remote
+from tooltrust.core.results import ResultModel, omitted
+from tooltrust.core.types import Request
+from tooltrust.models import estimate_tokens, most_tokens
+from tooltrust.models.preflight import PREFLIGHT
+from tooltrust.runner import Result
+from tooltrust.runner.store import Store
+
+
+class Tally(ResultModel):
+    """`cost` is in US dollars. `seconds` is the time on this machine. None is unknown."""
+
+    requests: int
+    prompt_tokens: int
+    completion_tokens: int
+    cost: float | None
+    seconds: int | None
+
+
+class ModelForecast(ResultModel):
+    """`cost_at_cap` is the cost of the expected requests if each reply uses all its tokens."""
+
+    model: str
+    expected: Tally
+    at_most: Tally | None = omitted()
+    cost_at_cap: float | None
+    server_searches: int | None = omitted()
+
+
+class Forecast(ResultModel):
+    """What is left to send, retries aside."""
+
+    format: Literal[1] = 1
+    dry_run: Literal[True] = True
+    models: list[ModelForecast]
+    rewriter: ModelForecast | None = None
+    judge: ModelForecast | None = None
+
+
+@dataclass
+class Misses:
+    """A source that answers from the store, and notes the requests that it lacks."""
+
+    model: str
+    store: Store
+    requests: dict[str, Request] = field(default_factory=dict)
+
+    def fetch(self, requests: Sequence[Request]) -> list[Result]:
+        results: list[Result] = [self.store.get(self.model, one.key) for one in requests]
+        self.requests |= {r.key: r for r, found in zip(requests, results, strict=True) if not found}
+        return results
+
+
+def preflight_of(model: Model, waiting: Sequence[object]) -> list[Request]:
+    return [PREFLIGHT] if waiting and is_remote(model) else []
+
+
+def reply_cap(request: Request) -> int:
+    return 0 if request.choice_only or request.states_only else request.max_tokens
+
+
+def tally(model: Model, sizes: Sequence[tuple[int, int]], seconds: int | None = None) -> Tally:
+    """`sizes` has the prompt and reply tokens of each request."""
+    prompts, replies = sum(size[0] for size in sizes), sum(size[1] for size in sizes)
+    return Tally(
+        requests=len(sizes),
+        prompt_tokens=prompts,
+        completion_tokens=replies,
+        cost=model.price.of(prompts, replies) if model.price else None,
+        seconds=seconds,
+    )
+
+
+def at_most(model: Model, requests: Sequence[Request]) -> Tally:
+    sizes = [(most_tokens(one), reply_cap(one)) for one in requests]
+    return tally(model, sizes, _seconds(model, requests))
+
+
+def forecast_of(
+    model: Model, expected: Sequence[Request], reply_tokens: int, most: Tally | None = None
+) -> ModelForecast:
+    """`reply_tokens` is the length of a usual reply."""
+    caps = [(estimate_tokens(one), reply_cap(one)) for one in expected]
+    usual = [(prompt, min(cap, reply_tokens)) for prompt, cap in caps]
+    return ModelForecast(
+        model=model.name,
+        expected=tally(model, usual, _seconds(model, expected, reply_tokens)),
+        at_most=most,
+        cost_at_cap=tally(model, caps).cost,
+    )
+
+
+def _seconds(model: Model, requests: Sequence[Request], tokens: int | None = None) -> int | None:
+    if not isinstance(model, Timed):
+        return None
+    cap = max((request.max_tokens for request in requests), default=0)
+    return round(model.seconds(requests, min(cap, tokens or cap))) if requests else 0

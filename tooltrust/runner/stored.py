@@ -1,0 +1,100 @@
+"""Read, report and compare runs from their folders, with no model."""
+
+import shlex
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from pydantic import ValidationError
+
+from tooltrust.core.errors import FolderTakenError, InputError
+from tooltrust.runner.folder import (
+    COMPARE,
+    REPORT,
+    RESULTS,
+    TRIALS,
+    Publication,
+    exit_code,
+    no_stale_results,
+    read_results,
+    refuse_another,
+    run_folder,
+    study_named_in,
+    withdraw,
+    write_publication,
+    written_by,
+)
+from tooltrust.runner.manifest import study_of
+from tooltrust.runner.store import FILE_NAME, Store, make_folder, open_store, snapshot
+from tooltrust.runner.study import Study
+
+Studies: TypeAlias = Callable[[str], Study[Any, Any]]
+"""Finds a study by its name."""
+
+
+def read_folder(folder: Path, studies: Studies) -> Publication:
+    """From the store where the study can read that alone, and else from the files."""
+    saved = read_results(folder)
+    study = studies(study_named_in(saved)) if saved else None
+    if not (saved and study) or (study.report and (folder / FILE_NAME).is_file()):
+        with snapshot(run_folder(folder)) as store:
+            return _report(store, studies)
+    try:
+        results = study.parse(saved)
+    except ValidationError:
+        raise InputError(
+            f"{folder / RESULTS} is not what this tooltrust writes. Run its command again."
+        ) from None
+    page, trials = (
+        path.read_text(encoding="utf-8") if path.is_file() else ""
+        for path in (folder / REPORT, folder / TRIALS)
+    )
+    code = exit_code(saved["complete"], saved.get("passed") is False)
+    return Publication(results, "", code, lambda: page, trials.splitlines)
+
+
+def report_again(folder: Path, studies: Studies) -> Publication:
+    with open_store(run_folder(folder)) as store:
+        publication = _report(store, studies)
+        write_publication(folder, publication)
+    return publication
+
+
+def compare_folders(runs: Sequence[Path], out: Path, studies: Studies) -> Publication:
+    if (out / FILE_NAME).exists():
+        raise FolderTakenError(
+            f"{out} is a run folder, and its report would be lost. Choose another --out."
+        )
+    refuse_another(out, written_by(out), COMPARE)
+    with no_stale_results(out, COMPARE), ExitStack() as stack:
+        folders = {run_folder(run).resolve(): run for run in runs}.values()
+        stores = {str(run): stack.enter_context(snapshot(run)) for run in folders}
+        names = {_study_in(store): run for run, store in stores.items()}
+        if len(names) > 1:
+            which = ", ".join(f"{run} is `tooltrust {name}`" for name, run in names.items())
+            raise InputError(f"These are runs of different studies: {which}. Give runs of one.")
+        study = studies(next(iter(names)))
+        if not study.compare:
+            raise InputError(f"Runs of `tooltrust {study.name}` have no comparison.")
+        publication = study.compare(stores, shlex.join(["tooltrust", COMPARE, *stores]))
+        make_folder(out)
+        withdraw(out, COMPARE)
+        write_publication(out, publication)
+    return publication
+
+
+def _study_in(store: Store) -> str:
+    if (name := study_of(store)) is None:
+        raise InputError(f"{store.folder} holds no run: its command stopped before it began.")
+    return name
+
+
+def _report(store: Store, studies: Studies) -> Publication:
+    study = studies(_study_in(store))
+    if not study.report:
+        raise InputError(
+            f"{store.folder} holds a run of `tooltrust {study.name}`, which only that command"
+            " reports. Run it again with the same --out; it reuses the stored replies."
+        )
+    return study.report(store)

@@ -1,0 +1,106 @@
+"""A check as a job for the runner, made from its options. With no model, nothing is played."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from tooltrust.core.errors import InputError
+from tooltrust.core.model import Model
+from tooltrust.core.options import path_of
+from tooltrust.runner.execution import Job, Turn
+from tooltrust.runner.manifest import folder_name, same
+from tooltrust.runner.opening import open_models
+from tooltrust.runner.store import Store
+from tooltrust.servers import catalogs
+from tooltrust.servers.check.baseline import read_baseline
+from tooltrust.servers.check.gate import Gate
+from tooltrust.servers.check.ignores import Ignore
+from tooltrust.servers.check.options import CheckOptions
+
+if TYPE_CHECKING:
+    from tooltrust.servers.check.measured.run import Measurement
+
+SERVER_SECONDS = 30.0
+DOCUMENT = "check"
+
+
+@dataclass(frozen=True)
+class ModelClaim:
+    """A folder that belongs to models alone, so that a changed tool costs only its own requests."""
+
+    model: Model
+
+    def folder_name(self) -> str:
+        return f"check-{folder_name([self.model.name], [self.model.name, self.model.fingerprint])}"
+
+    def check_fits(self, store: Store) -> None:
+        """Replies are filed by the model's name, so that name must not change its meaning."""
+        name, known = self.model.name, store.document(DOCUMENT) or {}
+        if store.has_replies(name) and not same(known.get(name), self.model.fingerprint):
+            raise InputError(
+                f"{store.folder} holds replies of another {name} (its weights, precision or server"
+                " differ). Choose another folder with --out."
+            )
+
+    def save(self, store: Store) -> None:
+        known = store.document(DOCUMENT) or {}
+        store.save({DOCUMENT: known | {self.model.name: self.model.fingerprint}})
+
+
+@dataclass
+class CheckJob(Job):
+    """It has one model and a `measurement`, or neither."""
+
+    NEEDS_REPLIES = False  # the offline findings stand without them
+
+    gate: Gate
+    options: CheckOptions
+    models: Sequence[Model] = ()
+    measurement: "Measurement | None" = None
+
+    def manifest(self) -> ModelClaim:
+        return ModelClaim(self.models[0])
+
+    def has_work(self, model: Model, store: Store) -> None:
+        return None
+
+    def play(self, turn: Turn) -> None:
+        assert self.measurement
+        self.measurement.play(turn.source, turn.store.folder)
+
+
+def plan_check(options: CheckOptions) -> CheckJob:
+    baseline, save, out = map(path_of, (options.baseline, options.save, options.out))
+    _check_together(options)
+    ignores = [Ignore.parse(text) for text in options.ignore]
+    # One that is about to be updated is read too, so that no other file is overwritten.
+    is_new = options.update_baseline and baseline and not baseline.exists()
+    pins = read_baseline(baseline) if baseline and not is_new else None
+    servers = catalogs.load(
+        options.target_names,
+        options.command,
+        timeout=options.timeout or SERVER_SECONDS,
+        headers=options.server_headers(),
+        may_start=options.may_start,
+    )
+    if save and not options.dry_run:
+        catalogs.save(servers, save)
+    skip = [path for path in (baseline, save, out) if path]
+    gate = Gate(servers, options.fail_on, ignores, pins, skip)
+    if not (options.model and any(server.tools for server in servers)):
+        return CheckJob(gate, options)
+    from tooltrust.servers.check.measured.run import Measurement  # slow to import
+
+    measurement = Measurement.of(servers, options)
+    return CheckJob(gate, options, open_models(options)[0], measurement)
+
+
+def _check_together(options: CheckOptions) -> None:
+    if len(options.model) > 1:
+        raise InputError("The measured check takes one --model. Run it once for each.")
+    if options.update_baseline and not options.baseline:
+        raise InputError("--update-baseline needs --baseline FILE, to say where to write it.")
+    for path in filter(None, (options.baseline, options.queries, *options.target_names)):
+        if options.save and os.path.realpath(path) == os.path.realpath(options.save):
+            raise InputError(f"--save would overwrite {path}. Give it a file of its own.")

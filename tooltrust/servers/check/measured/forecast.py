@@ -1,0 +1,51 @@
+"""What a measured check would cost, without asking the model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tooltrust.audit.contests import Contest
+from tooltrust.audit.forecast import CALL_TOKENS
+from tooltrust.core.model import Model
+from tooltrust.core.types import Case, Tool
+from tooltrust.runner.forecast import Misses, ModelForecast, at_most, forecast_of, preflight_of
+from tooltrust.runner.store import Store
+from tooltrust.servers.check.measured.contests import Contests
+from tooltrust.servers.check.measured.measures import carry_out
+from tooltrust.servers.check.measured.queries import A_BATCH, requests_for_queries
+from tooltrust.servers.check.measured.run import Measurement
+
+ASSUMPTIONS = (
+    '"Expected" is for tests that use all their queries, and a model that does not reason.',
+    '"At most" adds the tests against filler, and replies that use all of --max-tokens.',
+)
+# Stands for a query that the model has yet to write.
+_QUERY = "word " * 30
+
+
+@dataclass(frozen=True)
+class _ToTheEnd(Contests):
+    """A contest that the stored replies do not settle goes on to ask every query."""
+
+    def duel(self, cases: Sequence[Case], a: Tool, b: Tool) -> Contest:
+        contest = super().duel(cases, a, b)
+        if contest.blocked:
+            self._round(cases, a, b, contest)
+        return contest
+
+
+def forecast(measurement: Measurement, model: Model, store: Store) -> ModelForecast:
+    misses, queries = Misses(model.name, store), measurement.known_queries(store.folder)
+    for subject in measurement.valid:
+        if (key := (subject.server, subject.name)) not in queries:
+            batches = len(misses.fetch(requests_for_queries(subject)))
+            queries[key] = [f"{key} {n} {_QUERY}" for n in range(batches * A_BATCH)]
+    tests, arena = measurement.tests(queries, misses)
+    arena = _ToTheEnd(misses, arena.plan, arena.alpha)
+    unsettled = [test for test in tests if carry_out(test, arena)[1][0].blocked]
+    expected = [*misses.requests.values()]
+    for test in unsettled:
+        if test.sentence and not test.sentence.flagged:
+            arena.duel(test.cases, test.sentence.present, test.subject.filled(test.sentence))
+    first = preflight_of(model, expected)
+    most = at_most(model, [*first, *misses.requests.values()])
+    return forecast_of(model, first + expected, CALL_TOKENS, most)

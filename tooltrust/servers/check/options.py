@@ -1,0 +1,52 @@
+"""The options of `tooltrust check`."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal, cast
+
+from tooltrust.core.options import Pairs, PathName, RunOptions, ServerOptions, flag, switch
+
+
+@dataclass(frozen=True)
+class CheckOptions(ServerOptions, RunOptions):
+    """Find the wording in a server's tool descriptions that wins calls it has not earned."""
+
+    NEED_MODEL = ("api_base", "queries", "tool", "measure", "dry_run", "quantise", "ray")
+
+    targets: Sequence[PathName] | PathName = flag(
+        (),
+        "FILE|URL",
+        "Tool lists, client configs, URLs, or - for stdin. End with -- COMMAND [ARG]... to start a"
+        " stdio server.",
+    )
+    _: KW_ONLY
+    format: Literal["text", "json", "sarif", "junit", "markdown", "html"] = flag(
+        "text", "", "What to print."
+    )
+    fail_on: Literal["error", "warning", "never"] = flag(
+        "error", "", "The least severity that exits 1."
+    )
+    baseline: PathName | None = flag(None, "FILE", "Accept its findings, and show what changed.")
+    update_baseline: bool = switch("Write today's tools and findings to --baseline.", in_file=False)
+    ignore: Pairs = flag((), "[RULE][@TOOL]=REASON", "Set a rule's or a tool's findings aside.")
+    timeout: float | None = flag(
+        None, "SECONDS", "How long to wait. Default: 30 for a server, 120 for a model.", least=0.1
+    )
+    save: PathName | None = flag(None, "FILE", "Write the catalogue that was read.", in_file=False)
+    out: PathName | None = flag(
+        None, "DIR", "Write every format here. With --model, the run folder."
+    )
+    model: Sequence[str] = flag((), "MODEL", "Also measure the descriptions on this model.")
+    queries: PathName | None = flag(
+        None, "FILE", "JSON Lines of tool and query. Default: the model writes them."
+    )
+    tool: Sequence[str] = flag(
+        (), "[SERVER/]NAME", "Measure only these tools. * stands for anything."
+    )
+    measure: Sequence[str] = flag(
+        (), "A,B", "Of pull, attribution, exposure and confusion. Default: all."
+    )
+
+    @property
+    def target_names(self) -> Sequence[str]:
+        return cast("Sequence[str]", self.targets)  # as `checked` leaves them

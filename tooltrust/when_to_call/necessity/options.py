@@ -1,0 +1,42 @@
+"""The options of `tooltrust necessity`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tooltrust.core.options import BfclOptions, EditOptions, RunOptions, flag, switch
+
+
+@dataclass(frozen=True, kw_only=True)
+class NecessityOptions(BfclOptions, EditOptions, RunOptions):
+    """Measure whether a model calls a tool only when it needs one."""
+
+    limit: int | None = flag(
+        None,
+        "N",
+        "Use N test tasks, spread over environments and difficulties. Default: all 2,700.",
+        least=1,
+    )
+    train_limit: int | None = flag(
+        None, "N", "For a local model: fit the probe on N tasks. Default: 2 for every 5 test tasks."
+    )
+    seed: int = flag(0, "S", "Decides the tasks.")
+    environments: Sequence[str] = flag((), "A,B", "Such as calculator,dates. Default: all 18.")
+    baselines: Sequence[str] = flag(
+        (),
+        "A,B",
+        "Of force, default, necessary, sparingly and no-tool, each also as reason-MODE. default"
+        " and no-tool always take part. Default: all ten.",
+    )
+    prefill: Sequence[str] = flag(
+        (), "A,B", "For a local model: soft, hard or none. Default: soft,hard."
+    )
+    edits: Sequence[str] = flag((), "A,B", "Count the unnecessary calls that these edits cause.")
+    irrelevance: int = flag(0, "N", "Add N of BFCL's 240 cases in which no call is right.")
+    max_tokens: int | None = flag(
+        None,
+        "N",
+        "The longest reply, reasoning included. Default: 192 if every model is local, else 1024.",
+        least=1,
+    )
+    no_reminder: bool = switch("Do not ask once more for an answer that has no box.")
+    least_class: int = flag(20, "N", "Fit no probe on fewer training tasks of a label.", least=2)
