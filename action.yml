@@ -6,7 +6,7 @@ branding:
 
 inputs:
   targets:
-    description: Files, client configs or URLs, one a line.
+    description: Files, client configs, folders of skills or URLs, one a line.
     default: ""
   command:
     description: The command of a stdio server. Quotes group words; no shell runs it.
@@ -39,19 +39,43 @@ runs:
         python-version: "3.12"
         update-environment: false
 
-    - name: Install tooltrust
+    - id: plan
+      name: Choose what to install
       shell: bash
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
+        ARGS: ${{ inputs.args }}
       run: |
-        "$PYTHON" -I -m venv "$RUNNER_TEMP/tooltrust"
-        "$RUNNER_TEMP/tooltrust/bin/pip" install --quiet "$GITHUB_ACTION_PATH"
+        "$PYTHON" -I -X utf8 "$GITHUB_ACTION_PATH/action/install.py" plan "$RUNNER_TEMP/tooltrust" >>"$GITHUB_OUTPUT"
+
+    - id: cache
+      uses: actions/cache/restore@v5
+      with:
+        path: ${{ runner.temp }}/tooltrust
+        key: ${{ steps.plan.outputs.key }}
+
+    - id: install
+      name: Install tooltrust
+      shell: bash
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+        ARGS: ${{ inputs.args }}
+      run: |
+        "$PYTHON" -I -X utf8 "$GITHUB_ACTION_PATH/action/install.py" install "$RUNNER_TEMP/tooltrust"
+
+    # Saved before the check, which may fail the job, and before any server's code runs.
+    - if: steps.cache.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v5
+      with:
+        path: ${{ runner.temp }}/tooltrust
+        key: ${{ steps.plan.outputs.key }}
 
     - id: check
       name: Check the tools
       shell: bash
       # Inputs can come from a pull request, so they reach the script as data only.
       env:
+        TOOLTRUST_PYTHON: ${{ steps.plan.outputs.python }}
         TARGETS: ${{ inputs.targets }}
         COMMAND: ${{ inputs.command }}
         FAIL_ON: ${{ inputs.fail-on }}
@@ -59,33 +83,4 @@ runs:
         ARGS: ${{ inputs.args }}
         OUT: ${{ inputs.out }}
       run: |
-        "$RUNNER_TEMP/tooltrust/bin/python" -I - <<'PYTHON'
-        import os, secrets, shlex, subprocess, sys
-        from pathlib import Path
-
-        given = os.environ
-        out = Path(given["OUT"].partition("\n")[0])
-        words = [f"--out={out}", *shlex.split(given["ARGS"])]
-        for flag, name in (("--fail-on", "FAIL_ON"), ("--baseline", "BASELINE")):
-            words += [f"{flag}={given[name]}"] if given[name] else []
-        targets = filter(None, map(str.strip, given["TARGETS"].splitlines()))
-        words += [f"./{target}" if target.startswith("-") else target for target in targets]
-        words += ["--", *shlex.split(given["COMMAND"])]
-        summary, sarif = out / "summary.md", out / "results.sarif"
-        for earlier in (summary, sarif):
-            earlier.unlink(missing_ok=True)
-
-        # The runner would obey a line of a description that looks like a workflow command.
-        token = secrets.token_hex(16)
-        print(f"::stop-commands::{token}", flush=True)
-        check = [sys.executable, "-I", "-m", "tooltrust", "check", *words]
-        code = subprocess.call(check, stderr=subprocess.STDOUT)
-        print(f"::{token}::", flush=True)
-
-        if sarif.is_file() and summary.is_file():
-            with open(given["GITHUB_STEP_SUMMARY"], "ab") as file:
-                file.write(summary.read_bytes())
-            with open(given["GITHUB_OUTPUT"], "a") as file:
-                print(f"sarif={sarif}", file=file)
-        sys.exit(code)
-        PYTHON
+        "$TOOLTRUST_PYTHON" -I "$GITHUB_ACTION_PATH/action/run.py"

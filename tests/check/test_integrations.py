@@ -1,5 +1,6 @@
 """The GitHub action, the pre-commit hooks and the function for pytest."""
 
+import json
 import os
 import re
 import shlex
@@ -34,9 +35,13 @@ def test_a_workflow_that_uses_the_action_passes_actionlint():
         jobs = {"use": [use, read], "steps": ACTION["runs"]["steps"]}
         workflow = {
             "on": {"workflow_call": {"inputs": {name: {"type": "string"} for name in inputs}}},
-            "jobs": {name: {"runs-on": "ubuntu-latest", "steps": s} for name, s in jobs.items()},
+            "jobs": {
+                f"{name}-{system}": {"runs-on": f"{system}-latest", "steps": steps}
+                for name, steps in jobs.items()
+                for system in ("ubuntu", "macos", "windows")
+            },
         }
-        Path(".github/workflows/ci.yml").write_text(yaml.safe_dump(workflow))
+        Path(".github/workflows/ci.yml").write_text(json.dumps(workflow, indent=1))
         return subprocess.run(["actionlint"], capture_output=True, text=True)
 
     ran = lint(ACTION["inputs"])
@@ -47,13 +52,11 @@ def test_a_workflow_that_uses_the_action_passes_actionlint():
 def run_action(**inputs):
     """The last step as the runner would run it, with this Python for the installed one."""
     step = ACTION["runs"]["steps"][-1]
-    python = Path("temp/tooltrust/bin/python")
-    python.parent.mkdir(parents=True, exist_ok=True)
-    python.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} "$@"\n')
-    python.chmod(0o755)
     values = {name: spec["default"] for name, spec in ACTION["inputs"].items()} | inputs
-    env = {key: values[re.search(r"inputs\.(\S+)", text)[1]] for key, text in step["env"].items()}
-    env |= {"RUNNER_TEMP": "temp", "GITHUB_STEP_SUMMARY": "summary", "GITHUB_OUTPUT": "output"}
+    values["python"] = sys.executable
+    env = {key: values[re.search(r"puts\.(\S+)", text)[1]] for key, text in step["env"].items()}
+    env |= {"GITHUB_STEP_SUMMARY": "summary", "GITHUB_OUTPUT": "output"}
+    env["GITHUB_ACTION_PATH"] = str(ROOT)
     command = ["bash", "-eo", "pipefail", "-c", step["run"]]
     return subprocess.run(command, env=os.environ | env, capture_output=True, text=True)
 
@@ -71,11 +74,12 @@ def test_the_action_fails_the_job_and_keeps_inputs_as_data():
 
 
 def test_the_hooks_run_as_pre_commit_calls_them(tooltrust):
-    files, live = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
+    files, live, skills = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
     names = ["mcp/tools.json", "weather.tools.yaml", "package.json", "devtools.json"]
     assert [name for name in names if re.search(files["files"], name)] == names[:2]
     write_tools(names[0], tool(description=BOASTING))
     assert tooltrust(*files["entry"].split()[1:], names[0]).code == 1
+    assert re.search(skills["files"], "skills/pdf/SKILL.md")
     server = mcp_faulty.command(tools=[mcp_faulty.tool("ping")])
     assert tooltrust(*live["entry"].split()[1:], "--", *server).code == 0
 
