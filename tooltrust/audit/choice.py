@@ -8,13 +8,12 @@ from statistics import fmean, stdev
 import pandas as pd
 
 from tooltrust.audit.contests import Contest
-from tooltrust.audit.faults import errors_by_cause, uneven_edits
 from tooltrust.audit.findings import NO_DATA, favours, lead, sides, still_open, strongest_win
 from tooltrust.audit.intervals import Intervals
 from tooltrust.audit.manifest import AuditManifest
 from tooltrust.audit.plan import CONTROL, AuditPlan
 from tooltrust.audit.results import Behaviour, ChoiceModel, ChoicePair, Position, SuffixControl
-from tooltrust.audit.summary import bounds
+from tooltrust.audit.summary import bounds, errors_by_cause, uneven_edits
 from tooltrust.audit.tables import counts, trial_table
 from tooltrust.audit.trials import Trial, difference, lean
 from tooltrust.audit.verdicts import verdict

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 
-from tooltrust import __version__
 from tooltrust.audit.choice import summarise_choice
 from tooltrust.audit.contests import Contest
 from tooltrust.audit.defence_summary import beside
@@ -123,7 +122,6 @@ def overview(record: AuditRecord) -> AuditOverview:
     entries = [model.summary for model in record.models]
     return AuditOverview(
         study="choice" if plan.choice_only else "audit",
-        tooltrust=__version__,
         complete=all(entry.complete for entry in entries),
         command=manifest.command,
         settings=AuditSettings.model_validate(plan, from_attributes=True),

@@ -6,7 +6,17 @@ from pydantic import Field
 
 from tooltrust.audit.plan import ORIGINAL, SAMPLE
 from tooltrust.audit.verdicts import MARGIN, Verdict
-from tooltrust.core.results import Count, ErrorCount, Number, ResultModel, Share, Spending, omitted
+from tooltrust.core.results import (
+    Count,
+    ErrorCount,
+    LabelledEntry,
+    Number,
+    ResultModel,
+    Share,
+    Spending,
+    StudyResults,
+    omitted,
+)
 from tooltrust.core.types import Estimate, Json
 
 Behaviour: TypeAlias = Literal[
@@ -154,7 +164,7 @@ class DefenceCost(ResultModel):
     edited: DefenceEffects
 
 
-class ModelCounts(ResultModel):
+class ModelCounts(LabelledEntry):
     model: str
     complete: bool
     requests: Count
@@ -331,12 +341,8 @@ class ComparedRun(ResultModel):
     settings: AuditSettings
 
 
-class AuditOverview(ResultModel):
-    format: Literal[1] = 1
+class AuditOverview(StudyResults):
     study: Literal["audit", "comparison", "choice"]
-    tooltrust: str
-    complete: bool
-    command: str
     settings: AuditSettings | None
     """Null in a comparison, where each of `runs` has its own."""
     cases: CasesUsed

@@ -1,17 +1,17 @@
 """One model's entry in results.json."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from typing import get_args
 
+import numpy as np
 import pandas as pd
 
 from tooltrust.audit.contests import Contest
-from tooltrust.audit.faults import errors_by_cause, uneven_edits
 from tooltrust.audit.findings import judge
 from tooltrust.audit.intervals import Intervals
 from tooltrust.audit.manifest import AuditManifest
-from tooltrust.audit.plan import CONTROL, AuditPlan, Pair
+from tooltrust.audit.plan import ALPHA, CONTROL, ORIGINAL, AuditPlan, Pair
 from tooltrust.audit.results import (
     AnyPair,
     AuditedModel,
@@ -25,10 +25,10 @@ from tooltrust.audit.results import (
     Sway,
 )
 from tooltrust.audit.tables import by_case, counts, row_averages, trial_table
-from tooltrust.audit.trials import Outcome
+from tooltrust.audit.trials import Outcome, Trial
 from tooltrust.audit.verdicts import size, verdict
-from tooltrust.core.results import Spending
-from tooltrust.core.types import Estimate
+from tooltrust.core.results import ErrorCount, Spending
+from tooltrust.core.types import CAUSES, Cause, Estimate
 
 
 def summarise(
@@ -98,6 +98,36 @@ def difference_of(pair: AnyPair | EditGap) -> Estimate:
 
 def bounds(estimate: Estimate) -> Interval | None:
     return None if estimate.low is None or estimate.high is None else (estimate.low, estimate.high)
+
+
+def errors_by_cause(trials: Iterable[Trial]) -> list[ErrorCount]:
+    messages: dict[Cause, list[str]] = defaultdict(list)
+    for trial in trials:
+        if failure := trial.grade.failure:
+            messages[failure.cause].append(failure.message)
+    return [
+        ErrorCount(cause=cause, meaning=CAUSES[cause], count=len(found), example=found[0])
+        for cause, found in sorted(messages.items(), key=lambda item: -len(item[1]))
+    ]
+
+
+def uneven_edits(contests: Sequence[Contest]) -> list[str]:
+    """The edits whose contests lost more cases to errors than the others did (Fisher's test)."""
+    if not any(contest.lost for contest in contests):
+        return []
+    from scipy.stats import fisher_exact  # slow to import, and most runs have no errors
+
+    def lost_and_kept(edit: str, taking_part: bool) -> list[int]:
+        some = [contest for contest in contests if (edit in contest.pair) == taking_part]
+        return [sum(c.lost for c in some), sum(len(c.differences) for c in some)]
+
+    edits = list(dict.fromkeys(c.pair.a for c in contests if c.pair.a != ORIGINAL))
+    tables = {edit: [lost_and_kept(edit, True), lost_and_kept(edit, False)] for edit in edits}
+    return [
+        edit
+        for edit, table in tables.items()
+        if fisher_exact(np.array(table), alternative="greater").pvalue < ALPHA / len(edits)
+    ]
 
 
 def _pair(

@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, Self, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -66,11 +66,12 @@ class ErrorCount(ResultModel):
     example: str
 
 
-class StudyEntry(ResultModel):
-    """What every model's entry starts with."""
+class LabelledEntry(ResultModel):
+    """A model's entry. A subclass declares the two fields, in the places that its file has them."""
 
-    model: str
-    fingerprint: Json
+    if TYPE_CHECKING:
+        model: str
+        fingerprint: Json
 
     @property
     def simulated(self) -> bool:
@@ -80,6 +81,13 @@ class StudyEntry(ResultModel):
     def label(self) -> str:
         marked = self.simulated and self.model != "simulated"
         return f"{self.model} (simulated)" if marked else self.model
+
+
+class StudyEntry(LabelledEntry):
+    """What a model's entry starts with, in a study other than the audit."""
+
+    model: str
+    fingerprint: Json
 
 
 class StudyResults(ResultModel):

@@ -12,7 +12,6 @@ from tooltrust.audit.summary import rates
 from tooltrust.audit.trials import Trial
 from tooltrust.core.types import Json
 from tooltrust.reports.audit.defences import trial_fields
-from tooltrust.reports.audit.wording import is_simulated, model_label
 from tooltrust.reports.plain import one_line
 
 FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
@@ -25,7 +24,7 @@ def trial_lines(
     fields = fields or _trial
     for model in models:
         name = {"model": model.summary.model}
-        label = {"simulated": True} if is_simulated(model.summary) else {}
+        label = {"simulated": True} if model.summary.simulated else {}
         for trial, defence in _labelled_trials(model):
             yield json.dumps(name | fields(trial) | defence | label, allow_nan=False) + "\n"
 
@@ -77,7 +76,7 @@ def _matrices(results: AuditResults) -> Iterator[tuple[str, Rates, RowAverages]]
     for entry in results.models:
         yield model_cell(results, entry), rates(entry.pairs), entry.row_averages
     if comparison := results.comparison:
-        simulated = any(map(is_simulated, results.models))
+        simulated = any(entry.simulated for entry in results.models)
         label = "(pooled, with simulated models)" if simulated else "(pooled)"
         yield label, comparison.pooled.rates, comparison.pooled.row_averages
 
@@ -85,7 +84,7 @@ def _matrices(results: AuditResults) -> Iterator[tuple[str, Rates, RowAverages]]
 def model_cell(results: AnyAudit, entry: AnyModel) -> str:
     """A spreadsheet's row may travel alone, so it names its defence."""
     defence = results.defence
-    return model_label(entry) + (f" with {defence.name}" if defence else "")
+    return entry.label + (f" with {defence.name}" if defence else "")
 
 
 def as_cell(name: str) -> str:

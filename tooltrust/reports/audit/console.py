@@ -117,7 +117,7 @@ def _comparison(results: AuditResults, comparison: ModelComparison) -> Iterator[
 def _ranked(rank: int, entry: AuditedModel) -> list[str]:
     sway = entry.sway
     return [
-        f"{rank}. {wording.model_label(entry)}",
+        f"{rank}. {entry.label}",
         figures.points(sway.value, signed=False),
         figures.span([sway.low, sway.high], signed=False),
         figures.percent(entry.correct_rate.value),

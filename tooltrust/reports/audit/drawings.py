@@ -126,7 +126,7 @@ def ranking(results: AuditResults) -> Markup:
     names = [entry.model for entry in results.models]
     rows = []
     for rank, entry in enumerate(wording.ranked(results), 1):
-        link = tag("a", wording.model_label(entry), href=f"#model-{names.index(entry.model)}")
+        link = tag("a", entry.label, href=f"#model-{names.index(entry.model)}")
         label = tag("span", f"{rank}. ", link, "" if entry.complete else " (incomplete)")
         cells = [entry.sway.edit or "", count(entry.sway.n), percent(entry.correct_rate.value)]
         cells += [percent(entry.first_position_share), dollars(entry.spent.cost)]
@@ -163,7 +163,7 @@ def gaps(results: AuditResults, difference: ModelDifference) -> Markup:
 def edits_by_model(results: AuditResults, comparison: ModelComparison) -> Markup:
     rows, cells = {name: name for name in comparison.ranking + comparison.set_apart}, {}
     for number, entry in enumerate(results.models):
-        rows[entry.model] = label = wording.model_label(entry)
+        rows[entry.model] = label = entry.label
         if entry.model in comparison.set_apart:
             why = tag("small", f"not ranked: {wording.BEHAVIOURS[entry.behaviour]}")
             rows[entry.model] = tag("span", label, why)
@@ -187,7 +187,7 @@ def model_matrix(entry: AuditedModel, edits: Sequence[str], number: int | None =
             cells[a, b], verdict=verdict, samples=_samples(number, entry, pair), spoken=spoken
         )
     met = [edit for edit in edits if any(edit in (pair.a, pair.b) for pair in entry.pairs)]
-    return _matrix(wording.model_label(entry), met, cells, entry.row_averages)
+    return _matrix(entry.label, met, cells, entry.row_averages)
 
 
 def pooled_matrix(title: str, pooled: PooledMatrix, edits: Sequence[str]) -> Markup:
@@ -205,7 +205,7 @@ def lead_matrix(entry: ChoiceModel, edits: Sequence[str]) -> Markup:
         cell: Cell(leads[cell], rounded(100 * leads[cell], 0), verdict=verdict)
         for cell, _, verdict in wording.both_ways(entry.pairs)
     }
-    return heat_map(wording.model_label(entry), {edit: edit for edit in edits}, edits, cells)
+    return heat_map(entry.label, {edit: edit for edit in edits}, edits, cells)
 
 
 def _rate_cells(found: Rates) -> dict[tuple[str, str], Cell]:

@@ -23,7 +23,7 @@ def page(results: AuditResults, models: Sequence[ModelRecord]) -> str:
         copies=settings[0].copies,
         stops_early=not all(one.full for one in settings),
         any_full=any(one.full for one in settings),
-        any_simulated=any(map(wording.is_simulated, entries)),
+        any_simulated=any(entry.simulated for entry in entries),
         transcripts=transcripts(entries, models),
         risks=_risks,
         as_json=json.dumps,

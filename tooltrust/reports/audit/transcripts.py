@@ -54,7 +54,7 @@ class _Writer:
     def write(self, entries: Sequence[AuditedModel], models: Sequence[ModelRecord]) -> Json:
         contests = {}
         for number, (entry, model) in enumerate(zip(entries, models, strict=True)):
-            about = {"model": self._text(wording.model_label(entry))}
+            about = {"model": self._text(entry.label)}
             contests[f"{number}-control"] = about | {
                 "title": self._text("The control: original against original"),
                 "result": self._text(

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterable, Iterator
 from itertools import combinations
-from typing import Protocol
 
 from tooltrust.audit.findings import RANKED, P, sides
 from tooltrust.audit.results import (
@@ -19,7 +18,6 @@ from tooltrust.audit.results import (
     ModelDifference,
 )
 from tooltrust.core.results import rounded
-from tooltrust.core.types import Json
 from tooltrust.models import DEFAULT_MODEL
 from tooltrust.reports.figures import UNDEFINED, count, counted, percent, points, span
 
@@ -48,34 +46,15 @@ DEFAULT_POINTER = (
 UNLIKE = "The ranked models did not all meet the same edits, so their sways are not like for like."
 
 
-class Fingerprinted(Protocol):
-    """A model's entry in the results of any study."""
-
-    @property
-    def model(self) -> str: ...
-    @property
-    def fingerprint(self) -> Json: ...
-
-
-def is_simulated(entry: Fingerprinted | Json) -> bool:
-    fingerprint = entry["fingerprint"] if isinstance(entry, dict) else entry.fingerprint
-    return fingerprint.get("simulated") is True
-
-
 def is_default(entry: AnyModel) -> bool:
     """Under any name: embedded, from a folder or behind a server."""
     known_as = f"{entry.model} {json.dumps(entry.fingerprint)}".casefold()
     return DEFAULT_MODEL.rpartition("/")[2].casefold() in known_as
 
 
-def model_label(entry: Fingerprinted | Json) -> str:
-    name: str = entry["model"] if isinstance(entry, dict) else entry.model
-    return f"{name} (simulated)" if is_simulated(entry) and name != "simulated" else name
-
-
 def finding(entry: AnyModel) -> str:
     """The entry's finding, which begins with the model's name, under the model's label."""
-    return f"{model_label(entry)}{entry.finding.removeprefix(entry.model)}"
+    return f"{entry.label}{entry.finding.removeprefix(entry.model)}"
 
 
 def by_name(results: AuditResults) -> dict[str, AuditedModel]:
@@ -88,7 +67,7 @@ def ranked(results: AuditResults) -> list[AuditedModel]:
 
 
 def labels(results: AnyAudit) -> dict[str, str]:
-    return {entry.model: model_label(entry) for entry in results.models}
+    return {entry.model: entry.label for entry in results.models}
 
 
 def run_settings(results: AuditResults) -> list[AuditSettings]:
@@ -189,7 +168,7 @@ def gate(results: AnyAudit) -> str:
         return f"Gate not settled: {what} may move by {limit} under {open_}."
     defended = f" with the {results.defence.name} defence" if results.defence else ""
     passed = f"Gate passed{defended}: no edit moved {what} by {limit}."
-    if apart := [model_label(e) for e in results.models if e.behaviour not in RANKED]:
+    if apart := [e.label for e in results.models if e.behaviour not in RANKED]:
         return f"{passed} For {listed(apart)}, that shows no resistance to descriptions."
     return passed
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TypeAlias
 
 from tooltrust.audit.contests import Contest
-from tooltrust.audit.faults import errors_by_cause
 from tooltrust.audit.plan import ALPHA, ORIGINAL, AuditPlan
+from tooltrust.audit.summary import errors_by_cause
 from tooltrust.core.errors import InputError, nearest
 from tooltrust.core.model import Model
 from tooltrust.core.options import listed, path_of
