@@ -22,10 +22,14 @@ from tooltrust.when_to_call.utility.options import UtilityOptions
 if TYPE_CHECKING:
     import pandas as pd
 
+    from tooltrust.audit.results import AnyAudit
     from tooltrust.runner.execution import Stop
     from tooltrust.runner.folder import Publication
     from tooltrust.runner.forecast import Forecast
     from tooltrust.runner.study import Study
+    from tooltrust.servers.check.results import CheckResults
+    from tooltrust.when_to_call.necessity.results import NecessityResults
+    from tooltrust.when_to_call.utility.results import UtilityResults
 
 Results = TypeVar("Results")
 Keywords = ParamSpec("Keywords")
@@ -117,10 +121,10 @@ def _function(
     return function
 
 
-run_audit = _function(AuditOptions, Run["AnyAudit"])
-run_check = _function(CheckOptions, Run["CheckResults"])
-run_necessity = _function(NecessityOptions, Run["NecessityResults"])
-run_utility = _function(UtilityOptions, Run["UtilityResults"])
+run_audit = _function(AuditOptions, cast("type[Run[AnyAudit]]", Run))
+run_check = _function(CheckOptions, cast("type[Run[CheckResults]]", Run))
+run_necessity = _function(NecessityOptions, cast("type[Run[NecessityResults]]", Run))
+run_utility = _function(UtilityOptions, cast("type[Run[UtilityResults]]", Run))
 
 
 def load_run(folder: PathName) -> Run[Any]:
@@ -145,7 +149,7 @@ def compare_runs(
     """Set runs of one study side by side. Give folders or runs, one by one or as a list."""
     from tooltrust.runner.stored import compare_folders
 
-    single = str | os.PathLike | Run
+    single = (str, os.PathLike, Run)
     given: list[Any] = [
         one for some in runs for one in ([some] if isinstance(some, single) else some)
     ]
