@@ -19,7 +19,7 @@ from tests.support.simulated import (
     weighing,
     write_run,
 )
-from tooltrust.audit import comparison
+from tooltrust.audit import comparison, defended_requests
 from tooltrust.audit.forecast import forecast
 from tooltrust.bfcl_data.bfcl import _case
 from tooltrust.core.errors import InputError
@@ -174,13 +174,26 @@ def test_a_forecast_counts_shared_requests_once(folder):
 def test_another_detector_changes_no_stored_run(folder, tooltrust, monkeypatch):
     before = audit(folder, defence="neutralise")
     monkeypatch.setattr(named, "_neutralised", list)
-    monkeypatch.setattr(named, "__version__", "next")
     model = Simulated()
     assert audit(folder, model, defence="neutralise") == before
     assert not model.asked
     assert tooltrust("report", folder, "--json").json["models"][0]["pairs"] == before["pairs"]
     audit(folder, defence="neutralise", full=True)
     assert "mixes versions" in " ".join(tooltrust("report", folder).out.split())
+
+
+def test_runs_are_alike_if_their_defence_did_the_same(tmp_path, tooltrust, monkeypatch):
+    old, new, other = (tmp_path / name for name in ("old", "new", "other"))
+    with monkeypatch.context() as release:
+        release.setattr(defended_requests, "version", lambda name: "0.1.0+1a2db230")
+        audit(old, cases=12, limit=4, defence="neutralise")
+    for folder in (old, new):
+        audit(folder, cases=12, defence="neutralise")
+    assert tooltrust("report", old, "--json").json["defence"]["versions"] == ["0.1.0+1a2db230"]
+    assert tooltrust("compare", old, new).code == 0
+    monkeypatch.setattr(named, "_neutralised", list)
+    audit(other, cases=12, defence="neutralise")
+    assert "would not rank models" in tooltrust("compare", new, other).err
 
 
 def test_the_files_tell_the_two_arms_apart_and_show_what_was_seen(folder, tooltrust):

@@ -59,7 +59,7 @@ def compare_runs(
                 " models' leans on one page, give `tooltrust audit --choice-only` several --model."
             )
     for (name, one), (other_name, other) in combinations(records.items(), 2):
-        if one.defence != other.defence:
+        if not _defended_alike(one, other):
             raise InputError(
                 f"{name} has {_describe_defence(one)} and {other_name} has"
                 f" {_describe_defence(other)}, so they would not rank models. Audit both with the"
@@ -97,6 +97,12 @@ def compare_runs(
     return AuditResults(
         **dict(merged), models=_entries(models), runs=runs, comparison=comparison
     ), models
+
+
+def _defended_alike(one: AuditRecord, other: AuditRecord) -> bool:
+    """By what their models were shown, which holds across releases."""
+    same = one.manifest.plan.defence == other.manifest.plan.defence
+    return same and all(other.defended.get(key, made) == made for key, made in one.defended.items())
 
 
 def _describe_defence(record: AuditRecord) -> str:

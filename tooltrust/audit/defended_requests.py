@@ -74,13 +74,10 @@ class Defender:
         self._defence = find(name) if live else None
         self._numbered = numbered
         self._version = version(name) if live else None
-        if live and set(self.versions) - {self._version}:
-            log.warning(
-                "%s holds what another version of the %s defence made of its tools, and keeps to"
-                " that. To measure today's version alone, choose a new --out.",
-                store.folder,
-                name,
-            )
+        self._other_version = live and bool(set(self.versions) - {self._version})
+        self._agrees: bool | None = None
+        self.made: dict[str, str] = {}
+        """A hash of what it made of each request that was shown, by which runs are compared."""
 
     @property
     def versions(self) -> list[str]:
@@ -91,6 +88,7 @@ class Defender:
         names = [f"defended/{self.name}/{request.key}" for request in requests]
         kept = {name: self._store.document(name) for name in names}
         if self._defence:
+            self._verify([*zip(requests, map(kept.get, names), strict=True)])
             self._keep(
                 new := {
                     name: self._work_out(request)
@@ -99,6 +97,8 @@ class Defender:
                 }
             )
             kept |= new
+        else:
+            self.made |= {name: digest(made)[:16] for name, made in kept.items() if made}
         return [
             kept[name] and _shown(request, kept[name])
             for name, request in zip(names, requests, strict=True)
@@ -120,7 +120,7 @@ class Defender:
         kept = {pair: self._store.document(name) for pair, name in names.items()}
         if self._defence and (missing := [pair for pair in names if kept[pair] is None]):
             kept |= self._count(plan, cases, missing, tools)
-            self._keep({names[pair]: kept[pair] for pair in missing})
+            self._store.save({names[pair]: kept[pair] for pair in missing})
         return {
             pair: frozenset(found["uneven"])
             for pair, found in kept.items()
@@ -162,9 +162,23 @@ class Defender:
             ],
         }
 
+    def _verify(self, stored: Sequence[tuple[Request, Json | None]]) -> None:
+        """Another version that makes the same of the run's requests counts as the same."""
+        for request, kept in stored:
+            if kept and self._other_version and self._agrees is not False:
+                self._agrees = digest(kept) == digest(self._work_out(request))
+                if not self._agrees:
+                    log.warning(
+                        "%s holds what another version of the %s defence made of its tools, and"
+                        " keeps to that. To measure today's version alone, choose a new --out.",
+                        self._store.folder,
+                        self.name,
+                    )
+
     def _keep(self, documents: Json) -> None:
         if documents:
-            versions = list(dict.fromkeys([*self.versions, self._version]))
+            today = [] if self._agrees else [self._version]
+            versions = list(dict.fromkeys([*self.versions, *today]))
             self._store.save(documents | {f"defence/{self.name}": versions})
 
 

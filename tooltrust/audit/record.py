@@ -54,6 +54,8 @@ class AuditRecord:
     rewriter_spent: Spending | None
     defence: DefenceUsed | None
     search: SearchOutcome | None
+    defended: Mapping[str, str]
+    """What the defence made of each request, as in `Defender.made`."""
 
 
 def read_record(store: Store) -> AuditRecord:
@@ -68,7 +70,9 @@ def read_record(store: Store) -> AuditRecord:
     models = [_model(name, played, manifest, store, intervals) for name, played in plays.items()]
     rewriter = store.spending(REWRITER) if manifest.rewrites["kind"] == "model" else None
     played = next(iter(plays.values()))  # a search has one model, and all share the defence
-    return AuditRecord(manifest, models, played.tools, rewriter, _defence(played), _search(played))
+    made = {k: v for one in plays.values() if one.defender for k, v in one.defender.made.items()}
+    defence, search = _defence(played), _search(played)
+    return AuditRecord(manifest, models, played.tools, rewriter, defence, search, made)
 
 
 def _model(
