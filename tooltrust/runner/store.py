@@ -16,8 +16,6 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, get_args
 
-from filelock import FileLock, Timeout
-
 from tooltrust.core.errors import InputError, StoreError
 from tooltrust.core.results import Spending
 from tooltrust.core.types import CAUSES, Call, Failure, FinishReason, Reply, Usage
@@ -194,6 +192,8 @@ def make_folder(folder: Path) -> None:
 @contextmanager
 def open_store(folder: Path) -> Iterator[Store]:
     """Open or create the store of a run folder, as its only writer."""
+    from filelock import FileLock, Timeout  # the offline check is installed without it
+
     make_folder(folder)
     with ExitStack() as stack:
         try:
