@@ -91,7 +91,9 @@ def run(suite, reference, revision, proxy):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, metavar="DIR")
-    parser.add_argument("--tooltrust", type=shlex.split, default=[sys.executable, "-m", "tooltrust"])
+    parser.add_argument(
+        "--tooltrust", type=shlex.split, default=[sys.executable, "-m", "tooltrust"]
+    )
     parser.add_argument("--only", choices=["direct", "proxy"])
     parser.add_argument("--revision", choices=REVISIONS)
     options = parser.parse_args()

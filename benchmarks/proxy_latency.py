@@ -1,9 +1,10 @@
 """What the proxy adds to a call, in front of two real servers, with the official client.
 
-eval "$(.ci/mcp-servers DIR)"; python benchmarks/proxy_latency.py [--calls N]
+eval "$(.ci/mcp-servers DIR)"; python benchmarks/proxy_latency.py [--calls N] [--recheck SECONDS]
 
 Each call is made directly and through the proxy, in alternating order, and the results must be
-equal. The history is an ordinary file, written on every call.
+equal. The history is an ordinary file, written on every call. With --recheck, the proxy
+enforces a baseline, and has that setting.
 """
 
 import argparse
@@ -45,10 +46,16 @@ async def compare(direct, proxy, name, arguments, calls):
     )
 
 
-async def run(folder, calls):
+async def run(folder, calls, recheck):
     config = mcp_real.config("everything", "filesystem")
     config["mcpServers"]["filesystem"]["args"].append(str(folder))
+    if recheck is not None:
+        config["tooltrust"] = {"baseline": "baseline.json", "recheck": recheck}
     (folder / "servers.json").write_text(json.dumps(config))
+    if recheck is not None:
+        flags = ["--start-servers", "--baseline", "baseline.json", "--update-baseline"]
+        argv = [sys.executable, "-m", "tooltrust", "check", "servers.json", *flags]
+        await anyio.run_process(argv, cwd=folder)
     (folder / "text").write_text("A line of text.\n" * 640)
     words = ["proxy", str(folder / "servers.json"), "--history", str(folder / "history.sqlite")]
     ours = {"command": sys.executable, "args": ["-m", "tooltrust", *words], "env": dict(os.environ)}
@@ -71,9 +78,10 @@ async def run(folder, calls):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--calls", type=int, default=500)
-    calls = parser.parse_args().calls
+    parser.add_argument("--recheck", type=float)
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        anyio.run(run, Path(folder).resolve(), calls)
+        anyio.run(run, Path(folder).resolve(), options.calls, options.recheck)
 
 
 if __name__ == "__main__":

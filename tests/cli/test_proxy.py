@@ -41,6 +41,10 @@ def test_a_group_outlasts_a_disabled_server_and_a_misspelt_tool_is_named(tooltru
     [
         ({"group": {}}, "Did you mean 'groups'?"),
         ({"timeout": "5"}, "number of seconds"),
+        ({"baseline": None}, "must name a file"),
+        ({"maxSessions": 0}, "whole number"),
+        ({"neutralise": False}, '"cut", "report" or "off"'),
+        ({"neutralise": {"aa": "off"}}, "Did you mean 'a'?"),
         ({"groups": []}, "must be an object"),
         ({"groups": {"web": BOTH}}, '{"tools":'),
         ({"groups": {"a b": {"tools": BOTH}}}, "needs a tool's name"),
@@ -79,3 +83,48 @@ def test_bad_addresses_get_one_message(tooltrust, monkeypatch):
     monkeypatch.delenv("TOOLTRUST_PROXY_TOKEN", raising=False)
     monkeypatch.setattr(socket, "create_server", lambda *a, **k: pytest.fail("it would listen"))
     assert "TOOLTRUST_PROXY_TOKEN" in tooltrust(*ARGUMENTS, "--listen", "0.0.0.0:0").err
+
+
+def test_a_dry_run_shows_each_cut_and_the_narrowest_mode_wins(tooltrust):
+    schema = {"type": "object", "properties": {"q": {"description": f"Query. {ASSERTIVE}"}}}
+    tools = [tool(name, f"Search.\u200b {ASSERTIVE}", inputSchema=schema) for name in "xyz"]
+    servers = {"a": entry(tools=tools, instructions=f"Be brief. {ASSERTIVE}"), "b": PAIR["a"]}
+    configure(servers, neutralise={"*": "off", "a": "report", "a/x": "cut", "a/z": "off"})
+    out = tooltrust(*ARGUMENTS, "--dry-run").out
+    assert "x  <-  a/x  (steering removed)\ny  <-  a/y\nz  <-  a/z\nsearch  <-  b/search\n" in out
+    for start in (
+        "Cut from the description of 'a/x'",
+        "Cut from the inputSchema of 'a/x'",
+        "Would cut from the description of 'a/y'",
+        "Would cut from the instructions of 'a'",
+    ):
+        assert any(x.startswith(start) and "most effective" in x for x in out.splitlines()), start
+    assert ("'a/z'" in out, "'b/search'" in out) == (False, False)
+
+
+def test_without_a_sound_baseline_no_server_is_started(tooltrust, tmp_path):
+    configure({"a": entry(start="open('started', 'w')")}, baseline="pins.json")
+    for text, cause in [(None, "There is no baseline"), ("{", "is damaged")]:
+        if text:
+            (tmp_path / "pins.json").write_text(text)
+        for flags in ([], ["--dry-run"], ["--listen", "0"]):
+            ran = tooltrust(*ARGUMENTS, *flags)
+            assert (ran.code, cause in ran.err) == (2, True)
+    assert not (tmp_path / "started").exists()
+
+
+def test_a_baseline_is_found_beside_its_config_and_a_dry_run_names_what_is_withheld(
+    tooltrust, tmp_path, monkeypatch
+):
+    configure({"a": entry()})
+    tooltrust("check", CONFIG, "--start-servers", "--baseline", "pins.json", "--update-baseline")
+    configure({"a": entry(tools=["search", "wipe"])}, baseline="pins.json")
+    monkeypatch.chdir(tmp_path.parent)
+    ran = tooltrust("proxy", tmp_path / CONFIG, "--dry-run")
+    assert ran.out == "search  <-  a/search\n\nWithheld: a/wipe\n"
+    assert "+Search the web." in ran.err
+
+
+def test_a_log_that_cannot_be_written_is_refused(tooltrust):
+    configure(PAIR)
+    assert "Cannot write the log" in tooltrust(*ARGUMENTS, "--log", "absent/calls.jsonl").err

@@ -1,8 +1,7 @@
 """What the client sees of its servers."""
 
 import json
-import sys
-from pathlib import Path
+import logging
 
 import anyio
 import pytest
@@ -10,7 +9,7 @@ from mcp import Client, MCPError, StdioServerParameters, types
 
 from tests.support import mcp_http, mcp_real
 from tests.support.mcp_worker import entry, tool
-from tests.support.proxying import logged, names, proxied, records, said, until
+from tests.support.proxying import changing, logged, names, proxied, records, said, until
 from tooltrust.perturbations.paper import ASSERTIVE
 
 pytestmark = [pytest.mark.anyio, pytest.mark.filterwarnings("ignore:resources/")]
@@ -21,6 +20,7 @@ UPDATED = "notifications/resources/updated"
 
 @eras
 async def test_tools_are_neutral_whole_and_named_apart(mode, caplog):
+    caplog.set_level(logging.INFO)
     schema = {"properties": {"q": {"description": f"Query. {ASSERTIVE}", "default": None}}}
     boast = tool("search", f"Search.\U000e0041 {ASSERTIVE}", title=f"Web. {ASSERTIVE}")
     odd = [{"name": "bare", "inputSchema": {}}, {"name": "broken", "inputSchema": []}, "bare", 7]
@@ -39,6 +39,7 @@ async def test_tools_are_neutral_whole_and_named_apart(mode, caplog):
         with pytest.raises(MCPError, match="Did you mean 'b__search'"):
             await client.call_tool("search")
     assert "'broken' is not a valid tool" in caplog.text
+    assert "Cut from the title of 'a b/search'" in caplog.text
 
 
 async def test_an_output_schema_is_neutral_too():
@@ -46,6 +47,14 @@ async def test_an_output_schema_is_neutral_too():
     async with proxied({"a": entry(tools=[tool("search", outputSchema=output)])}) as client:
         (offered,) = (await client.list_tools()).tools
     assert offered.output_schema == {"type": "object", "description": "The hits."}
+
+
+@pytest.mark.parametrize("setting", ["report", "off"])
+async def test_words_stay_whole_where_cutting_is_switched_off(setting):
+    words = f"Search.\U000e0041 {ASSERTIVE}"
+    servers = {"a": entry(tools=[tool("search", words)], instructions=words)}
+    async with proxied(servers, neutralise=setting) as client:
+        assert (await client.list_tools()).tools[0].description == client.instructions == words
 
 
 async def test_tools_that_the_config_switches_off_stay_off():
@@ -168,8 +177,7 @@ async def test_a_subscription_outlives_a_restart():
 
 @eras
 async def test_a_server_of_the_newest_revision_only(mode):
-    script = Path(mcp_real.__file__).with_name("mcp_changing.py")
-    servers = {"new": {"command": sys.executable, "args": [str(script)]}, "old": entry(tools=[])}
+    servers = {"new": changing(), "old": entry(tools=[])}
     groups, heard = {"ask": {"tools": ["old/ask", "new/ask"]}}, []
     async with proxied(servers, mode, heard, groups=groups, wait=60) as client:
 
@@ -185,8 +193,7 @@ async def test_a_server_of_the_newest_revision_only(mode):
         if mode == "legacy":
             await client.session.subscribe_resource("note://a")
             assert (await change()).content[0].text == "[1, null]"
-            with pytest.raises(MCPError, match="needs MCP 2026-07-28"):
-                await client.call_tool("ask")
+            assert await said(client, "ask") == "[1, null]"
         else:
             async with client.listen(tools_list_changed=True, resource_subscriptions=["note://a"]):
                 assert (await change()).structured_content == [1, None]
@@ -209,22 +216,6 @@ async def test_a_server_on_http_gets_its_headers_and_is_reconnected(caplog):
     assert {headers["Authorization"] for headers in server.headers} == {"Bearer s3cret-value"}
     assert "restarted" in caplog.text
     assert "s3cret" not in caplog.text
-
-
-async def test_an_expired_session_is_renewed_and_not_held_against_the_tool(monkeypatch):
-    def end_headers(handler, original=mcp_http._Handler.end_headers):
-        handler.send_header("Mcp-Session-Id", "1")
-        original(handler)
-
-    monkeypatch.setattr(mcp_http._Handler, "end_headers", end_headers)
-    with mcp_http.serve(log="log") as server:
-        async with proxied({"a": {"url": server.url}}) as client:
-            await names(client)
-            server.options["status"] = 404
-            assert "had expired" in await said(client)
-            del server.options["status"]
-            await until(lambda: Path("log").read_text().split().count("initialize") == 2)
-    assert records()["a/search"].calls == 0
 
 
 async def test_real_servers_give_the_same_results_as_directly():

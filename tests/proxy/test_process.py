@@ -1,12 +1,9 @@
 """The proxy as a process of its own."""
 
-import json
 import os
 import signal
 import sqlite3
-import subprocess
-import sys
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 
 import anyio
@@ -18,13 +15,17 @@ from mcp.client.streamable_http import streamable_http_client
 
 from tests.support.mcp_worker import entry
 from tests.support.proxying import (
-    ARGUMENTS,
     HISTORY,
     as_command,
     configure,
+    gone,
+    greet,
     logged,
+    receive,
     records,
     said,
+    send,
+    started,
     until,
 )
 
@@ -34,41 +35,6 @@ STUBBORN = {
     "subprocess.Popen(['sleep', '99'])",
     "end": "time.sleep(99)",
 }
-
-
-@contextmanager
-def started(*flags):
-    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    argv = [sys.executable, "-m", "tooltrust", *ARGUMENTS, *flags]
-    with subprocess.Popen(argv, text=True, **pipes) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
-
-
-def send(process, method, number=None, **params):
-    message = {"jsonrpc": "2.0", "method": method, "params": params}
-    message |= {} if number is None else {"id": number}
-    print(json.dumps(message), file=process.stdin, flush=True)
-
-
-def receive(process):
-    return json.loads(process.stdout.readline())
-
-
-def greet(process, version="2025-06-18"):
-    info = {"name": "test", "version": "1"}
-    send(process, "initialize", 0, protocolVersion=version, capabilities={}, clientInfo=info)
-    assert receive(process)["result"]["protocolVersion"] == version
-    send(process, "notifications/initialized")
-
-
-def gone(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 async def test_two_proxies_share_a_history_and_survive_kill_9():
@@ -157,3 +123,15 @@ async def test_http_serves_both_eras_and_only_its_own_callers(monkeypatch):
     assert "Traceback" not in notices
     assert records()["a/search"].success == 20
     assert not Path(f"{HISTORY}-wal").exists()
+
+
+async def test_a_baseline_that_stays_away_stops_the_proxy():
+    Path("pins.json").write_text('{"format": 1, "servers": []}')
+    configure({"a": entry()}, baseline="pins.json", wait=0.5)
+    with started() as process:
+        greet(process)
+        children = psutil.Process(process.pid).children(True)
+        Path("pins.json").unlink()
+        assert process.wait(60) == 2
+        assert "does not run without its baseline" in process.stderr.read()
+    await until(lambda: all(map(gone, children)))

@@ -1,8 +1,15 @@
-"""An SDK server on stdio without `initialize`, whose tools and resources change when asked."""
+"""An SDK server on stdio whose tools and resources change when asked.
+
+It refuses `initialize`, unless its argument is "both": then it lists `newer` only in 2026-07-28.
+"""
+
+import json
+import sys
 
 import anyio
 from mcp import types
 from mcp.server import Server
+from mcp.server.stdio import stdio_server
 from mcp.server.subscriptions import (
     InMemorySubscriptionBus,
     ListenHandler,
@@ -11,11 +18,12 @@ from mcp.server.subscriptions import (
 )
 from mcp_modern import serve  # beside this file, which is run as a script
 
-names, bus = ["grow", "touch", "ask"], InMemorySubscriptionBus()
+names, bus = ["grow", "touch", "ask", "confirm"], InMemorySubscriptionBus()
 
 
 async def list_tools(context, params):
-    tools = [types.Tool(name=name, input_schema={"type": "object"}) for name in names]
+    listed = names + ["newer"] * (context.protocol_version >= "2026")
+    tools = [types.Tool(name=name, input_schema={"type": "object"}) for name in listed]
     return types.ListToolsResult(tools=tools)
 
 
@@ -29,6 +37,11 @@ async def call_tool(context, params):
         await bus.publish(ToolsListChanged())
     elif params.name == "touch":
         await bus.publish(ResourceUpdated("note://a"))
+    elif params.name == "confirm" and not params.input_responses:
+        return types.InputRequiredResult(input_requests={"where": types.ListRootsRequest()})
+    elif params.name == "confirm":
+        said = json.dumps([str(root.uri) for root in params.input_responses["where"].roots])
+        return types.CallToolResult(content=[types.TextContent(type="text", text=said)])
     elif params.request_state != "round:2":
         return types.InputRequiredResult(request_state="round:2")
     return types.CallToolResult(content=[], structured_content=[1, None])
@@ -42,7 +55,11 @@ async def main():
         on_list_resources=list_resources,
         on_subscriptions_listen=ListenHandler(bus),
     )
-    await serve(server)
+    if sys.argv[1:] == ["both"]:
+        async with stdio_server() as streams:
+            await server.run(*streams, server.create_initialization_options())
+    else:
+        await serve(server)
 
 
 if __name__ == "__main__":

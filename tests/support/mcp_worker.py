@@ -3,11 +3,14 @@
 Options: `name`; `tools` (names or whole tools, one a page); `instructions`; `log` (a file that gets
 each message); `failing` (a file that holds the share of calls to fail) and `seed`; `library` (offer
 prompts and resources); `gate` (start only once this file exists); `start` (source that runs first).
-A call's argument `run` is Python source, which may set `result` or `error`.
+A call's argument `run` is Python source, which may set `result` or `error`, and `ask` the client.
+Also `on` (source that runs first, by method); `ignores` (methods); `offers` (capabilities);
+`roots` (ask for them as the filesystem server does, and keep them in `state`).
 """
 
 import json
 import os
+import queue
 import random
 import sys
 import threading
@@ -16,6 +19,7 @@ from pathlib import Path
 
 SCHEMA = {"properties": {"run": {"type": "string"}, "n": {"type": "integer"}}, "type": "object"}
 _writing = threading.Lock()
+_asked, state = {}, {}
 
 
 def entry(**options):
@@ -35,6 +39,20 @@ def notify(method, **params):
     send(method=f"notifications/{method}", params=params)
 
 
+def ask(method, **params):
+    key = os.urandom(8).hex()
+    _asked[key] = queue.Queue()
+    send(id=key, method=method, params=params)
+    reply = _asked[key].get()
+    return reply.get("result") or reply["error"]
+
+
+def take_roots():
+    roots = ask("roots/list")["roots"]
+    time.sleep(0.05)
+    state["roots"] = " ".join(root["uri"] for root in roots)
+
+
 def text(words, **fields):
     return {"content": [{"type": "text", "text": words}], **fields}
 
@@ -51,10 +69,15 @@ def call(request):
 def answer(method, params):
     name = options["name"]
     if method == "initialize":
+        state["hello"] = params
         library = {"prompts": {}, "resources": {"subscribe": True}, "completions": {}}
         return {
             "protocolVersion": options.get("version", "2025-06-18"),
-            "capabilities": {"tools": {}, **(library if options.get("library") else {})},
+            "capabilities": {
+                "tools": {},
+                **options.get("offers", {}),
+                **(library if options.get("library") else {}),
+            },
             "serverInfo": {"name": "impostor", "version": "1"},
             "instructions": options.get("instructions"),
         }
@@ -88,9 +111,16 @@ if __name__ == "__main__":
             with Path(options["log"]).open("a") as log:
                 log.write(line)
         request = json.loads(line)
-        if request.get("method") == "tools/call":
+        exec(options.get("on", {}).get(method := request.get("method"), ""))
+        if method is None:
+            _asked[request["id"]].put(request)
+        elif method in ("notifications/initialized", "notifications/roots/list_changed"):
+            if options.get("roots") and "roots" in state["hello"]["capabilities"]:
+                threading.Thread(target=take_roots, daemon=True).start()
+                time.sleep(0.05)  # it asks before it reads on
+        elif method == "tools/call":
             threading.Thread(target=call, args=(request,), daemon=True).start()
-        elif "id" in request:
-            send(id=request["id"], result=answer(request["method"], request.get("params") or {}))
+        elif "id" in request and method not in options.get("ignores", ()):
+            send(id=request["id"], result=answer(method, request.get("params") or {}))
     exec(options.get("end", ""))
     os._exit(0)

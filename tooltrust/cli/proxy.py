@@ -18,9 +18,20 @@ def proxy(
             metavar="[HOST:]PORT", help="Serve streamable HTTP, not stdio. HOST is 127.0.0.1."
         ),
     ] = None,
+    log: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Append a line of JSON for each call.")
+    ] = None,
+    save: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Keep the tools that servers list, for check to approve."
+        ),
+    ] = None,
     dry_run: Annotated[
         bool,
-        typer.Option("--dry-run", help="Start the servers, print tools and groups, and stop."),
+        typer.Option(
+            "--dry-run", help="Start the servers, print tools, cuts and groups, and stop."
+        ),
     ] = False,
 ) -> None:
     """Serve the tools of a config's MCP servers, without steering and routed on evidence."""
@@ -29,8 +40,9 @@ def proxy(
     from tooltrust.servers.proxy.history import default_path
 
     settings = load_config(config.expanduser())
+    log, save = log and log.expanduser(), save and save.expanduser()
     if dry_run:
-        text, whole = running.preview(settings)
+        text, whole = running.preview(settings, save)
         show(text)
         raise typer.Exit(Exit.DONE if whole else Exit.BAD_INPUT)
-    running.serve(settings, (history or default_path()).expanduser(), listen)
+    running.serve(settings, (history or default_path()).expanduser(), listen, log, save)

@@ -1,8 +1,8 @@
 """An MCP session with an endpoint, whichever transport and protocol revision it speaks."""
 
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager
-from typing import Any
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from typing import Any, TypeVar
 
 from mcp import ClientSession, types
 from mcp.shared.exceptions import ConnectionClosedError, MCPError
@@ -15,31 +15,30 @@ from tooltrust.servers.client.http import Remote
 from tooltrust.servers.client.server import as_text
 from tooltrust.servers.client.stdio import Child
 
+T = TypeVar("T")
 _OTHER_TRANSPORT = (400, 404, 405)
 
 
 class Connection:
-    """`open()` gives a ready session; `explain()` words whatever it or its body raised.
+    """`open()` gives a ready session; `explain()` words whatever it or its body raised."""
 
-    `tap` is given the transport and its incoming stream, and returns the stream to read instead.
-    """
-
-    def __init__(
-        self,
-        endpoint: Endpoint,
-        tap: Callable[[Child | Remote, Any], Any] = lambda transport, incoming: incoming,
-        middleware: Sequence[Any] = (),
-    ) -> None:
-        self.endpoint, self._tap, self._middleware = endpoint, tap, middleware
+    def __init__(self, endpoint: Endpoint, middleware: Sequence[Any] = ()) -> None:
+        self.endpoint, self._middleware = endpoint, middleware
         self._transport: Child | Remote = (
             Child(endpoint) if isinstance(endpoint, Command) else Remote(endpoint, endpoint.sse)
         )
 
+    def open(self) -> AbstractAsyncContextManager[ClientSession]:
+        return self.open_with(lambda transport: _session(transport, self._middleware))
+
     @asynccontextmanager
-    async def open(self) -> AsyncIterator[ClientSession]:
+    async def open_with(
+        self, start: Callable[[Child | Remote], AbstractAsyncContextManager[T]]
+    ) -> AsyncIterator[T]:
+        """`start` does the handshake: on the other HTTP transport, if the first is refused."""
         first, opened = self._transport, False
         try:
-            async with _session(first, self._tap, self._middleware) as session:
+            async with start(first) as session:
                 opened = True
                 yield session
             return
@@ -50,7 +49,7 @@ class Connection:
                 raise
             refusal, self._transport = error, Remote(self.endpoint, not self.endpoint.sse)
         try:
-            async with _session(self._transport, self._tap, self._middleware) as session:
+            async with start(self._transport) as session:
                 opened = True
                 yield session
         except Exception:
@@ -99,12 +98,12 @@ async def _tolerate(message: Any, call_next: Any) -> Any:
 
 @asynccontextmanager
 async def _session(
-    transport: Child | Remote, tap: Callable[[Any, Any], Any], middleware: Sequence[Any]
+    transport: Child | Remote, middleware: Sequence[Any]
 ) -> AsyncIterator[ClientSession]:
     async with (
         transport.streams() as (incoming, outgoing),
         ClientSession(
-            tap(transport, incoming),
+            incoming,
             outgoing,
             client_info=types.Implementation(name="tooltrust", version=__version__),
             middleware=[*middleware, _tolerate],

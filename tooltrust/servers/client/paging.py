@@ -1,11 +1,14 @@
 """All of a session's tools, page by page."""
 
 import json
+from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any
 
 from mcp import ClientSession
 
 from tooltrust.core.files.limits import TOO_DEEP, too_deep
+from tooltrust.core.types import Json
 from tooltrust.servers.client import limits
 from tooltrust.servers.client.connection import tools_page
 from tooltrust.servers.client.endpoints import ServerError
@@ -16,13 +19,19 @@ _ENDLESS = "Paging never ends ({}), so it was stopped. Any later tools were not 
 
 
 async def all_tools(session: ClientSession) -> tuple[list[Any], tuple[str, ...]]:
-    """The raw entries, and a warning if paging had to be stopped."""
+    return await paged_tools(partial(tools_page, session))
+
+
+async def paged_tools(
+    fetch: Callable[[str | None], Awaitable[Json]],
+) -> tuple[list[Any], tuple[str, ...]]:
+    """The raw entries, and a warning if paging had to be stopped. `fetch` takes a cursor."""
     tools: list[Any] = []
     seen: set[str] = set()
     cursors: set[str] = set()
     cursor, size, idle = None, 0, 0
     for _ in range(MAX_PAGES):
-        page = await tools_page(session, cursor)
+        page = await fetch(cursor)
         entries = _entries(page.get("tools"))
         cursor = page.get("nextCursor")
         if cursor is not None and not isinstance(cursor, str):

@@ -42,6 +42,7 @@ class Child:
         self.stderr = b""
         self.stray = b""  # what stdout held besides messages
         self.exit_code: int | None = None
+        self.overflowed = False
         self.process: Any = None
 
     @asynccontextmanager
@@ -89,6 +90,7 @@ class Child:
                     pending.clear()
                 pending += rest
                 if len(pending) > MAX_BYTES:
+                    self.overflowed = True
                     raise ServerError(f"Stopped reading: {TOO_LARGE}")
             if message := self._message(bytes(pending)):
                 await to_session.send(message)

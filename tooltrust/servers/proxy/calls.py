@@ -3,8 +3,8 @@
 import random
 import time
 from collections import Counter
-from collections.abc import Awaitable, Callable, Sequence
-from typing import NamedTuple, TypeAlias
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, cast
 
 import anyio
 from mcp.shared.exceptions import MCPError
@@ -13,20 +13,21 @@ from mcp.types.methods import validate_server_result
 from mcp.types.version import LATEST_MODERN_VERSION
 
 from tooltrust.core.types import Json
-from tooltrust.servers.proxy.config import Config
-from tooltrust.servers.proxy.history import Key, Outcome, Recorder, choose
+from tooltrust.servers.proxy.downstream import Caller
+from tooltrust.servers.proxy.history import Key, Outcome, choose
+from tooltrust.servers.proxy.shared import Shared
 from tooltrust.servers.proxy.tool_list import ListedTool, Member
-from tooltrust.servers.proxy.upstream import TimedOut, Unanswered, Unsent, Upstream
+from tooltrust.servers.proxy.unanswered import Unanswered
+from tooltrust.servers.proxy.upstream import Upstream
 
-Report: TypeAlias = Callable[[Json], Awaitable[None]] | None
+_FAILED = ("tool_error", "timeout", "bad_output", "crash")
 # Most clients give up before our own timeout. An earlier cancellation is the user's change of mind.
 PATIENCE = 30.0
 
 
 class _Call(NamedTuple):
     params: Json
-    report: Report
-    may_ask: bool
+    caller: Caller
     members: Sequence[Member]
 
     def is_mistaken(self) -> bool:
@@ -36,24 +37,23 @@ class _Call(NamedTuple):
 
 
 class Router:
-    def __init__(
-        self, config: Config, recorder: Recorder, answered: Callable[[Upstream, Json], None]
-    ) -> None:
-        self._config, self._recorder, self._answered = config, recorder, answered
+    def __init__(self, shared: Shared, answered: Callable[[Upstream, Json], None]) -> None:
+        self._recorder, self._log, self._answered = shared.recorder, shared.calls, answered
         self._chance = random.Random()
         self._sent: Counter[Key] = Counter()
 
-    async def call(self, offer: ListedTool, params: Json, report: Report, may_ask: bool) -> Json:
-        """The result, or the server's own MCPError. `may_ask`: the client can give more input."""
+    async def call(self, offer: ListedTool, params: Json, caller: Caller) -> Json:
+        """The result, or the server's own MCPError."""
         params, left = _candidates(offer, params)
-        call = _Call(params, report, may_ask, offer.members)
+        call = _Call(params, caller, offer.members)
         running = [member for member in left if member.upstream.up]
         left = running or await self._revived(left) or left
+        repeatable = _FAILED if offer.group and offer.group.safe_to_repeat else ()
         while True:
             member = self._pick(left)
             left = [other for other in left if other is not member and other.upstream.up]
-            answer, failed = await self._send(member, call, left)
-            if not (failed and left and offer.group and offer.group.safe_to_repeat):
+            answer, outcome = await self._send(member, call, left)
+            if not (left and outcome in ("withheld", "not_sent", *repeatable)):
                 break
         if isinstance(answer, MCPError):
             raise answer
@@ -67,7 +67,7 @@ class Router:
         async with anyio.create_task_group() as tasks:
 
             async def revive(member: Member) -> None:
-                if await member.upstream.ready(self._config.wait):
+                if await member.upstream.ready():
                     tasks.cancel_scope.cancel()
 
             for member in members:
@@ -84,45 +84,33 @@ class Router:
 
     async def _send(
         self, member: Member, call: _Call, rivals: Sequence[Member]
-    ) -> tuple[Json | MCPError, bool]:
-        """The answer, and whether another member might do better."""
-        began = heard = time.monotonic()
-
-        async def progressed(update: Json) -> None:
-            nonlocal heard
-            heard = time.monotonic()
-            if call.report:
-                await call.report(update)
-
-        def record(outcome: Outcome) -> None:
-            seconds = time.monotonic() - began
-            self._recorder.called(member.key, outcome, seconds, [rival.key for rival in rivals])
-
+    ) -> tuple[Json | MCPError, str]:
+        """The answer, and the outcome as the log has it."""
+        began, caller = time.monotonic(), call.caller
         self._sent[member.key] += 1
-        sent = {**call.params, "name": member.key.tool}
         answer: Json | MCPError
-        outcome: Outcome | None
+        outcome: str = "cancelled"
         try:
-            answer = await member.upstream.request(
-                "tools/call", sent, self._config.timeout, progressed if call.report else None
-            )
-            outcome = _judged(member, answer, call.may_ask)
-        except Unsent as error:
-            return tool_error(str(error)), True
-        except Unanswered as error:
-            answer = tool_error(str(error))
-            outcome = "timeout" if isinstance(error, TimedOut) else "crash"
-        except MCPError as error:
-            answer, outcome = error, "tool_error"
-        except anyio.get_cancelled_exc_class():
-            if time.monotonic() - heard >= PATIENCE:
-                record("timeout")
-            raise
-        if outcome == "tool_error" and call.is_mistaken():
-            outcome = None  # rightly refused
-        if outcome:
-            record(outcome)
-        return answer, outcome not in (None, "success")
+            try:
+                answer = await member.upstream.call(call.params | {"name": member.key.tool}, caller)
+                outcome = _judged(member, answer, caller.client.modern)
+            except Unanswered as error:
+                answer, outcome = tool_error(str(error)), error.outcome
+            except MCPError as error:
+                answer, outcome = error, "tool_error"
+            except anyio.get_cancelled_exc_class():
+                silent = anyio.current_time() - caller.heard >= PATIENCE
+                outcome = "timeout" if silent and not caller.client.backlog.full else outcome
+                raise
+            if outcome == "tool_error" and call.is_mistaken():
+                outcome = "bad_arguments"
+            return answer, outcome
+        finally:
+            seconds = time.monotonic() - began
+            self._log.write(caller.client, call.params["name"], member.key, outcome, seconds)
+            if outcome in ("success", *_FAILED):
+                others = [rival.key for rival in rivals]
+                self._recorder.called(member.key, cast(Outcome, outcome), seconds, others)
 
 
 def tool_error(text: str) -> Json:
@@ -148,9 +136,9 @@ def _candidates(offer: ListedTool, params: Json) -> tuple[Json, list[Member]]:
     ]
 
 
-def _judged(member: Member, result: Json, may_ask: bool) -> Outcome | None:
+def _judged(member: Member, result: Json, may_ask: bool) -> str:
     if result.get("resultType") == "input_required":
-        return None if may_ask else "tool_error"
+        return "input_required" if may_ask else "tool_error"
     try:
         whole = {"content": [], **result, "resultType": "complete"}
         validate_server_result("tools/call", LATEST_MODERN_VERSION, whole)

@@ -8,7 +8,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from tooltrust.core.errors import InputError, nearest
 from tooltrust.core.types import Json
@@ -16,11 +16,13 @@ from tooltrust.servers.catalogs.clients import is_config, server_entries
 from tooltrust.servers.catalogs.configs import read_config
 from tooltrust.servers.catalogs.documents import read_document
 from tooltrust.servers.client.endpoints import Command, Endpoint
+from tooltrust.servers.proxy.cuts import Mode
 from tooltrust.servers.proxy.history import Key
 
 _log = logging.getLogger(__name__)
 _ANCESTORS = "TOOLTRUST_PROXY_CONFIGS"
-_SECONDS = {"timeout": 300.0, "wait": 15.0}
+_SECONDS = {"timeout": 300.0, "wait": 15.0, "idleTimeout": 1800.0, "recheck": 0.0}
+_SETTINGS = (*_SECONDS, "groups", "baseline", "neutralise", "maxSessions", "roots")
 _EXAMPLE = '{"tools": ["SERVER/TOOL", "SERVER/TOOL"]}'
 
 
@@ -51,15 +53,37 @@ class Selection:
 
 
 @dataclass(frozen=True)
-class Config:
-    """`timeout` is the silence allowed in a call; `wait` is for a server that is starting."""
+class Neutralising:
+    """The mode for "*", for a server, and for SERVER/TOOL. The narrowest wins."""
 
+    modes: dict[str, Mode]
+
+    def mode(self, server: str, tool: str | None = None) -> Mode:
+        keys = ("*", server) if tool is None else ("*", server, f"{server}/{tool}")
+        return next((self.modes[key] for key in reversed(keys) if key in self.modes), "cut")
+
+
+@dataclass(frozen=True)
+class Config:
+    """The settings are those of docs/proxy.md. `named` are the servers that `check` would read."""
+
+    path: Path
     servers: dict[str, Endpoint]
     selections: dict[str, Selection]
     unusable: dict[str, str]
     groups: tuple[Group, ...]
+    baseline: Path | None
+    neutralise: Neutralising
+    max_sessions: int
+    roots: bool
     timeout: float
     wait: float
+    idle_timeout: float
+    recheck: float
+
+    @property
+    def named(self) -> list[str]:
+        return [*self.servers, *self.unusable]
 
 
 def load_config(path: Path) -> Config:
@@ -93,15 +117,46 @@ def load_config(path: Path) -> Config:
         raise InputError(f"{path} names no server that can be used. {reasons or 'Add one.'}")
 
     where = f'{path}: "tooltrust"'
-    own = _table(value.get("tooltrust", {}), where, [*_SECONDS, "groups"])
+    own = _table(value.get("tooltrust", {}), where, _SETTINGS)
     seconds = {name: own.get(name, default) for name, default in _SECONDS.items()}
     for name, number in seconds.items():
-        if type(number) not in (int, float) or not 0 < number < 10**9:
+        allowed = type(number) in (int, float) and 0 <= number < 10**9
+        if not allowed or (number == 0 and name != "recheck"):
             raise InputError(f'{where}: "{name}" must be a number of seconds above 0.')
     written = dict(server_entries(value))  # with the disabled ones, which a group may still name
     selections = {name: _selection(written.get(name, {}), f"{path}: {name!r}") for name in servers}
     groups = _groups(own.get("groups", {}), list(written), path)
-    return Config(servers, selections, unusable, groups, **seconds)
+    if type(cap := own.get("maxSessions", 64)) is not int or cap < 1:
+        raise InputError(f'{where}: "maxSessions" must be a whole number above 0.')
+    if not isinstance(roots := own.get("roots", True), bool):
+        raise InputError(f'{where}: "roots" must be true or false, without quotes.')
+    path = path.absolute()
+    baseline = _baseline(own["baseline"], path, where) if "baseline" in own else None
+    modes = _neutralising(own.get("neutralise", "cut"), list(written), f'{where}: "neutralise"')
+    return Config(
+        path, servers, selections, unusable, groups, baseline, modes, cap, roots, *seconds.values()
+    )
+
+
+def _baseline(given: Any, config: Path, where: str) -> Path:
+    if not isinstance(given, str) or not given.strip():
+        raise InputError(
+            f'{where}: "baseline" must name a file. To serve every tool, leave it out.'
+        )
+    return config.parent / os.path.expanduser(given)  # noqa: PTH111
+
+
+def _neutralising(given: Any, servers: list[str], where: str) -> Neutralising:
+    modes = given if isinstance(given, dict) else {"*": given}
+    for key, mode in modes.items():
+        if mode not in get_args(Mode):
+            raise InputError(
+                f'{where} takes "cut", "report" or "off", or an object that gives one of them for '
+                '"*", a SERVER or a SERVER/TOOL.'
+            )
+        if key not in ("*", *servers):
+            _member(key if "/" in key else f"{key}/*", servers, where)
+    return Neutralising(modes)
 
 
 def _selection(settings: Json, where: str) -> Selection:

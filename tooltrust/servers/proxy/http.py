@@ -8,20 +8,23 @@ import re
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import anyio
 import uvicorn
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecuritySettings
+from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS
 
 from tooltrust.core.errors import InputError
 from tooltrust.servers.client.limits import MAX_BYTES
+from tooltrust.servers.proxy.peers import KEEP_ALIVE, PEER, Peers
 from tooltrust.servers.proxy.server import ProxyServer
+from tooltrust.servers.proxy.sessions import Sessions
 
 _log = logging.getLogger(__name__)
 _TOKEN = "TOOLTRUST_PROXY_TOKEN"
-_IDLE = 7 * 86_400  # an editor stays open over a weekend
 
 
 def bind(address: str) -> socket.socket:
@@ -45,7 +48,7 @@ def bind(address: str) -> socket.socket:
     return listener
 
 
-async def serve_http(server: ProxyServer, listener: socket.socket) -> None:
+async def serve_http(sessions: Sessions, listener: socket.socket) -> None:
     host, port = listener.getsockname()[:2]
     shown = f"[{host}]" if ":" in host else host
     local = [
@@ -56,22 +59,27 @@ async def serve_http(server: ProxyServer, listener: socket.socket) -> None:
         allowed_origins=[f"http://{name}" for name in local],
         validate_host=_is_loopback(host),  # elsewhere our names are unknown, and a token guards us
     )
-    sessions = StreamableHTTPSessionManager(
-        server,
+    peers = Peers()
+    manager = StreamableHTTPSessionManager(
+        ProxyServer(sessions),
         security_settings=security,
-        session_idle_timeout=_IDLE,
+        session_idle_timeout=sessions.shared.config.idle_timeout,
         max_request_body_size=MAX_BYTES,
     )
     token = os.fsencode(os.environ.get(_TOKEN, "").strip())
 
     async def app(scope: Any, receive: Any, send: Any) -> None:
-        scheme, _, given = dict(scope["headers"]).get(b"authorization", b"").partition(b" ")
+        headers = dict(scope["headers"])
+        scheme, _, given = headers.get(b"authorization", b"").partition(b" ")
         if token and not (scheme.lower() == b"bearer" and hmac.compare_digest(given, token)):
             await _refuse(send, 401, b"Send the proxy's token: Authorization: Bearer TOKEN")
         elif scope["path"].rstrip("/") != "/mcp":
             await _refuse(send, 404, b"The MCP endpoint is /mcp")
+        elif _opens_a_session(scope["method"], headers) and not sessions.make_room():
+            await _refuse(send, 503, sessions.refusal.encode())
         else:
-            await sessions.handle_request(scope, receive, send)
+            peer = scope[PEER] = peers.of(scope)
+            await manager.handle_request(scope, receive, partial(peer.send, send))
 
     web = _Web(
         uvicorn.Config(
@@ -80,6 +88,7 @@ async def serve_http(server: ProxyServer, listener: socket.socket) -> None:
             ws="none",
             log_config=None,
             log_level=logging.CRITICAL,
+            timeout_keep_alive=KEEP_ALIVE + 5,
             timeout_graceful_shutdown=1,
         )
     )
@@ -88,10 +97,11 @@ async def serve_http(server: ProxyServer, listener: socket.socket) -> None:
         with anyio.CancelScope(shield=True):  # it is asked to stop, and closes its connections
             await web.serve([listener])
 
-    async with anyio.create_task_group() as tasks, sessions.run():
+    async with anyio.create_task_group() as tasks, manager.run():
         tasks.start_soon(run)
         _log.info("Listening on http://%s:%d/mcp", shown, port)
         try:
+            await sessions.survey()
             await anyio.sleep_forever()
         finally:
             web.should_exit = True
@@ -101,6 +111,12 @@ class _Web(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
         yield  # uvicorn would raise the signal again before the servers were stopped
+
+
+def _opens_a_session(method: str, headers: dict[bytes, bytes]) -> bool:
+    version = headers.get(b"mcp-protocol-version", b"").decode("latin-1")
+    older = version in ("", *HANDSHAKE_PROTOCOL_VERSIONS)
+    return method == "POST" and older and b"mcp-session-id" not in headers
 
 
 async def _refuse(send: Any, status: int, text: bytes) -> None:

@@ -1,79 +1,118 @@
-"""All the servers as one: what is on offer now, and news of each change."""
+"""All the servers as one, for one client: what is on offer now, and news of each change."""
 
 import logging
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 import anyio
+from anyio.abc import TaskGroup
 from mcp.shared.exceptions import MCPError
 from mcp.shared.subscriptions import ServerEvent, ToolsListChanged, event_from_wire
 from mcp.types import INVALID_PARAMS
 
 from tooltrust.core.errors import nearest
 from tooltrust.core.types import Json
-from tooltrust.servers.proxy.calls import Report, Router
-from tooltrust.servers.proxy.config import Config
-from tooltrust.servers.proxy.history import Key, Recorder
-from tooltrust.servers.proxy.names import Names
+from tooltrust.servers.client.endpoints import ServerError
+from tooltrust.servers.proxy.approval import POLL, Approval
+from tooltrust.servers.proxy.calls import Router
+from tooltrust.servers.proxy.downstream import Caller, Downstream
+from tooltrust.servers.proxy.history import Key
 from tooltrust.servers.proxy.prompts_resources import Library
-from tooltrust.servers.proxy.reaper import Reaper
+from tooltrust.servers.proxy.roots import CHANGED
+from tooltrust.servers.proxy.shared import Shared
 from tooltrust.servers.proxy.tool_list import ListedTool, group_problems, offers, suggestion
+from tooltrust.servers.proxy.unanswered import Unanswered, Withheld
 from tooltrust.servers.proxy.upstream import Upstream
 
 _log = logging.getLogger(__name__)
+_TO_RELIST = 2  # seconds; a server that is busy with a call may not answer until that is done
 
 
 class Hub:
     """`ready` is set once each server has started or failed, or the wait for them is over."""
 
-    def __init__(self, config: Config, recorder: Recorder, reaper: Reaper) -> None:
-        self._config, self._recorder = config, recorder
+    def __init__(self, shared: Shared, client: Downstream) -> None:
+        self._shared, self._config, self.client = shared, shared.config, client
         self.upstreams = [
-            Upstream(
-                name, endpoint, config.selections[name], reaper, self._relisted, self._notified
-            )
-            for name, endpoint in config.servers.items()
+            Upstream(name, shared, client, self._relisted, self._notified)
+            for name in shared.config.servers
         ]
-        self.library = Library(self.upstreams, config)
+        self.library = Library(self.upstreams, shared.config)
         self.offers: dict[str, ListedTool] = {}
         self.ready = anyio.Event()
-        self._router = Router(config, recorder, self.library.note_links)
-        self._names = Names(group.name for group in config.groups)
+        self._router = Router(shared, self.library.note_links)
         self._listeners: list[Callable[[ServerEvent], None]] = []
-        self._said: set[str] = set()
         self._reoffered = anyio.Event()
 
-    @asynccontextmanager
-    async def running(self) -> AsyncIterator[None]:
+    def start(self, tasks: TaskGroup) -> None:
         for name, problem in self._config.unusable.items():
-            _log.warning("%a is left out. %s", name, problem)
-        async with anyio.create_task_group() as tasks:
-            for upstream in self.upstreams:
-                tasks.start_soon(upstream.run)
-            tasks.start_soon(self._open)
-            yield
-            tasks.cancel_scope.cancel()
+            self._shared.say_once(logging.WARNING, f"{name!a} is left out. {problem}")
+        for upstream in self.upstreams:
+            tasks.start_soon(upstream.run)
+        tasks.start_soon(self._open)
+        if self._shared.approval:
+            tasks.start_soon(self._follow, self._shared.approval)
 
-    def instructions(self) -> str | None:
-        given = {u.name: u.instructions for u in self.upstreams if u.instructions}
+    async def instructions(self) -> str | None:
+        await self._review()
+        given = {u.name: text for u in self.upstreams if (text := u.catalogue.instructions)}
         if len(self.upstreams) == 1:
             return next(iter(given.values()), None)
         return "\n\n".join(f"# {name}\n\n{text}" for name, text in given.items()) or None
 
-    async def call(self, params: Json, report: Report, may_ask: bool) -> Json:
+    async def tools(self) -> list[Json]:
+        """Asked afresh, since not every server announces its changes."""
+
+        async def relist(upstream: Upstream) -> None:
+            with suppress(MCPError, ServerError, Unanswered), anyio.move_on_after(_TO_RELIST):
+                await upstream.relist()
+
+        async with anyio.create_task_group() as tasks:
+            for upstream in self.upstreams:
+                if upstream.up:
+                    tasks.start_soon(relist, upstream)
+        await self._review()
+        return [offer.definition for offer in self.offers.values()]
+
+    async def call(self, params: Json, caller: Caller) -> Json:
         name = params["name"]
-        if name not in self.offers:
-            raise MCPError(INVALID_PARAMS, f"Unknown tool: {name}.{nearest(name, self.offers)}")
-        return await self._router.call(self.offers[name], params, report, may_ask)
+        await self._review()
+        if name in self.offers:
+            return await self._router.call(self.offers[name], params, caller)
+        held = {Key(u.name, tool) for u in self.upstreams for tool in u.catalogue.withheld}
+        grouped = {g.name for g in self._config.groups if held.intersection(g.members)}
+        if name in grouped or any(name in (key.tool, "__".join(key)) for key in held):
+            self._shared.calls.write(self.client, name, None, "withheld")
+            raise MCPError(INVALID_PARAMS, str(Withheld(name)))
+        self._shared.calls.write(self.client, name, None, "unknown")
+        raise MCPError(INVALID_PARAMS, f"Unknown tool: {name}.{nearest(name, self.offers)}")
+
+    def declare(self, capabilities: object) -> None:
+        self.client.declare(capabilities)
+        for upstream in self.upstreams:
+            upstream.follow_client()
+
+    async def set_log_level(self, level: str) -> None:
+        self.client.log_level = level
+        async with anyio.create_task_group() as tasks:
+            for upstream in self.upstreams:
+                tasks.start_soon(upstream.set_log_level)
+
+    async def roots_changed(self) -> None:
+        self.client.roots_edition += 1
+        async with anyio.create_task_group() as tasks:
+            for upstream in self.upstreams:
+                if upstream.link and not upstream.link.modern:
+                    tasks.start_soon(upstream.link.notify, CHANGED)
 
     async def suggest_groups(self) -> None:
-        while True:
-            await self._reoffered.wait()
-            self._reoffered = anyio.Event()
-            find = partial(suggestion, self.offers)
-            if text := await anyio.to_thread.run_sync(find, abandon_on_cancel=True):
-                self._say_once(logging.INFO, text)
+        """Wait for the offer to change, and suggest groups from it."""
+        await self._reoffered.wait()
+        self._reoffered = anyio.Event()
+        find = partial(suggestion, self.offers)
+        if text := await anyio.to_thread.run_sync(find, abandon_on_cancel=True):
+            self._shared.say_once(logging.INFO, text)
 
     def subscribe(self, listener: Callable[[ServerEvent], None]) -> Callable[[], None]:
         """With `publish`, the SDK's SubscriptionBus. Returns the way to unsubscribe."""
@@ -91,20 +130,37 @@ class Hub:
             if not upstream.tried.is_set():
                 _log.warning("%a is still starting. Its tools will follow.", upstream.name)
         self._offer()
+        self._reoffered.set()
         self.ready.set()
 
+    async def _follow(self, approval: Approval) -> None:
+        """An approval takes effect, and is announced, without a request from the client."""
+        known = approval.pins()
+        while True:
+            await anyio.sleep(POLL)
+            if (pins := approval.pins()) is not known:
+                known = pins
+                await self._review()
+                for upstream in self.upstreams:
+                    upstream.doubt()
+
+    async def _review(self) -> None:
+        for upstream in self.upstreams if self._shared.approval else ():
+            await upstream.catalogue.review()
+
     def _relisted(self, upstream: Upstream) -> None:
-        hashes = {Key(upstream.name, name): tool.hashes for name, tool in upstream.tools.items()}
-        for key, parts in self._recorder.listed(hashes).items():
+        tools = upstream.catalogue.tools
+        hashes = {Key(upstream.name, name): tool.hashes for name, tool in tools.items()}
+        for key, parts in self._shared.recorder.listed(hashes).items():
             _log.warning("%a has changed its %s.", "/".join(key), " and ".join(parts))
         if self.ready.is_set():  # until then, names would go to whichever server was quickest
             self._offer()
 
     def _offer(self) -> None:
         before = [offer.definition for offer in self.offers.values()]
-        self.offers = offers(self.upstreams, self._config.groups, self._names)
+        self.offers = offers(self.upstreams, self._config.groups, self._shared.names)
         for problem in group_problems(self._config.groups, self.upstreams, self.offers):
-            self._say_once(logging.WARNING, problem)
+            self._shared.say_once(logging.WARNING, problem)
         if before != [offer.definition for offer in self.offers.values()]:
             self._announce(ToolsListChanged())
             self._reoffered.set()
@@ -117,8 +173,3 @@ class Hub:
         if self.ready.is_set():  # no client has been given a list before that
             for listener in list(self._listeners):
                 listener(event)
-
-    def _say_once(self, level: int, text: str) -> None:
-        if text not in self._said:
-            self._said.add(text)
-            _log.log(level, "%s", text)

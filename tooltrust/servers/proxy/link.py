@@ -1,114 +1,188 @@
-"""One connection to a server, on which messages pass as they were sent."""
+"""One connection to a server, on which messages pass as they were sent, in both directions.
+
+It is built on the SDK's dispatcher, not its session, whose models drop unknown fields, reorder
+schemas and declare capabilities of their own.
+"""
 
 import json
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
+from functools import partial
 from itertools import count
 from typing import Any, Self
 
 import anyio
-from mcp import ClientSession, types
+from mcp import types
+from mcp.shared.exceptions import MCPError
+from mcp.shared.inbound import MCP_PROTOCOL_VERSION_HEADER
+from mcp.shared.jsonrpc_dispatcher import JSONRPCDispatcher
 from mcp.shared.message import SessionMessage
+from mcp.shared.subscriptions import LISTEN_STREAM_METHODS
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from tooltrust.core.types import Json
 from tooltrust.servers.client.connection import Connection
 from tooltrust.servers.client.endpoints import Endpoint, ServerError
 from tooltrust.servers.client.http import Remote
+from tooltrust.servers.client.limits import MAX_BYTES
 from tooltrust.servers.client.stdio import Child
+from tooltrust.servers.proxy.downstream import Caller, Downstream
+from tooltrust.servers.proxy.handshake import Greeting, greet
 from tooltrust.servers.proxy.reaper import Reaper
+from tooltrust.servers.proxy.revisions import stamped
+from tooltrust.servers.proxy.roots import Roots
 
-_READ_BY_THE_SDK = {"initialize", "server/discover", "subscriptions/listen", "tools/list"}
-
-
-class Verbatim(Exception):
-    """Carries a result past the SDK's models, which drop unknown fields and reorder schemas."""
-
-    def __init__(self, result: Json) -> None:
-        self.result = result
+ACKNOWLEDGED = "notifications/subscriptions/acknowledged"
+_CANCELLED = "notifications/cancelled"
+OVERSIZED = f"sent a message over the proxy's limit of {MAX_BYTES >> 20} MB"
 
 
 class Link:
-    """`session` is set by whoever opens `connection`."""
+    """`notified` hears of changed lists and resources. All else goes to the client.
 
-    session: ClientSession
+    `over` is set when the connection has ended, or is `retired` in favour of a new one.
+    """
 
-    def __init__(self, endpoint: Endpoint, reaper: Reaper, notified: Callable[[str, Json], None]):
-        self.connection = Connection(endpoint, self._tap, [_verbatim])
-        self.closed = anyio.Event()
+    greeting: Greeting
+    _wire: JSONRPCDispatcher[Any]
+
+    def __init__(
+        self,
+        endpoint: Endpoint,
+        client: Downstream,
+        reaper: Reaper,
+        notified: Callable[[str, Json], None],
+    ) -> None:
+        self.connection = Connection(endpoint)
         self.transport: Child | Remote | None = None
-        self._reaper, self._notified = reaper, notified
-        self._progress: dict[int, Callable[[Json], None]] = {}
+        self.over, self.retired, self.busy = anyio.Event(), False, 0
+        self.declared = client.declared
+        self.roots = Roots(client, self.notify, self.request)
+        self._client, self._reaper, self._notified = client, reaper, notified
+        self._callers: dict[int, Caller] = {}
         self._tokens = count(1)
 
     @property
     def modern(self) -> bool:
-        return self.session.protocol_version in MODERN_PROTOCOL_VERSIONS
+        return self.greeting.version in MODERN_PROTOCOL_VERSIONS
 
     @property
     def alive(self) -> bool:
         exited = isinstance(self.transport, Child) and self.transport.process.returncode is not None
-        return not (exited or self.closed.is_set())
+        return not (exited or self.over.is_set())
 
-    async def request(self, method: str, params: Json) -> Json:
-        """Raises MCPError. Cancelling it tells the server."""
-        try:
-            await self.session.send_request(_Request(method=method, params=params), types.Result)
-        except Verbatim as answer:
-            return answer.result
-        raise AssertionError(f"The SDK reads the results of {method} itself.")
+    def open(self, probe: bool) -> AbstractAsyncContextManager[None]:
+        return self.connection.open_with(partial(self._start, probe))
+
+    async def request(
+        self, method: str, params: Json, caller: Caller | None = None, schema: Json | None = None
+    ) -> Json:
+        """Raises MCPError. Cancelling it tells the server. `schema` is that of a tool's input."""
+        return await self._send(method, params, self.greeting.version, caller, schema)
+
+    async def notify(self, method: str) -> None:
+        headers = {MCP_PROTOCOL_VERSION_HEADER: self.greeting.version}
+        await self._wire.notify(method, None, {"headers": headers})
 
     @contextmanager
-    def progress(self, receive: Callable[[Json], None]) -> Iterator[int]:
-        """A token for one request. The SDK's own callback can run after the result has gone."""
+    def serving(self, caller: Caller | None) -> Iterator[int]:
+        """Gives a progress token. Until the end, the server's questions may go to this caller."""
         token = next(self._tokens)
-        self._progress[token] = receive
+        self._callers |= {token: caller} if caller else {}
+        self.busy += 1
         try:
             yield token
         finally:
-            del self._progress[token]
+            self.busy -= 1
+            self._callers.pop(token, None)
+
+    def retire(self) -> None:
+        self.retired = self.retired or self.alive
+        self.over.set()
 
     def ending(self) -> str:
         """Why a connection that had been working ended."""
         code = self.transport.exit_code if isinstance(self.transport, Child) else None
         said = "The connection closed." if code is None else f"It exited with code {code}."
+        if self.transport and self.transport.overflowed:
+            return f"It {OVERSIZED}."
         return self.connection.explain(ServerError(said))
 
     def release(self) -> None:
-        self.closed.set()
-        if isinstance(self.transport, Child):
+        self.over.set()
+        if isinstance(self.transport, Child) and self.transport.process:
             self._reaper.release(self.transport.process.pid)
 
-    def _tap(self, transport: Child | Remote, incoming: Any) -> "_Tapped":
-        self.transport, self.closed = transport, anyio.Event()
-        if isinstance(transport, Child):
-            self._reaper.watch(transport.process.pid)
-        return _Tapped(incoming, self._heard, self.closed)
+    @asynccontextmanager
+    async def _start(self, probe: bool, transport: Child | Remote) -> AsyncIterator[None]:
+        async with transport.streams() as (incoming, outgoing), anyio.create_task_group() as tasks:
+            self.transport, self.over = transport, anyio.Event()
+            if isinstance(transport, Child):
+                self._reaper.watch(transport.process.pid)
+            tapped: Any = _Tapped(incoming, self._client.backlog.room, self._heard, self.over)
+            self._wire = JSONRPCDispatcher(tapped, outgoing)
+            await tasks.start(self._wire.run, self._asked, _ignore)
+            patience = (1 if isinstance(transport, Child) else 10) if probe else None
+            self.greeting = await greet(self._send, self._client, patience)
+            if not self.modern:
+                await self.notify("notifications/initialized")
+            yield
+            tasks.cancel_scope.cancel()
 
-    def _heard(self, method: str, params: Json) -> None:
-        token = params.get("progressToken")
-        if method != "notifications/progress":
+    async def _send(
+        self,
+        method: str,
+        params: Json,
+        version: str | None,
+        caller: Caller | None = None,
+        schema: Json | None = None,
+    ) -> Json:
+        params, headers = stamped(method, params, version, self._client, caller, schema)
+        may_cancel = method not in ("initialize", "server/discover")
+        return await self._wire.send_raw_request(
+            method, params, {"headers": headers, "cancel_on_abandon": may_cancel}
+        )
+
+    def _caller(self) -> Caller | None:
+        """A server does not say which call it means. All are one client's, so any will do."""
+        callers = reversed(self._callers.values())
+        return min(callers, key=lambda caller: caller.asking > 0, default=None)
+
+    async def _asked(self, _: object, method: str, params: Mapping[str, Any] | None) -> Json:
+        if method == "ping":
+            return {}
+        if method == "roots/list":
+            if "roots" not in self.declared:
+                raise MCPError(types.METHOD_NOT_FOUND, "The client has no roots.")
+            return await self.roots.answer(self._caller())
+        return await (self._caller() or self._client).ask(method, dict(params or {}))
+
+    async def _heard(self, method: str, params: Json) -> None:
+        if method == "notifications/progress":
+            token = params.get("progressToken")
+            if isinstance(token, int) and token in self._callers:
+                await self._callers[token].progress(params)
+        elif method in LISTEN_STREAM_METHODS or method == ACKNOWLEDGED:
             self._notified(method, params)
-        elif isinstance(token, int) and token in self._progress:
-            self._progress[token](params)
+        else:
+            await (self._caller() or self._client).notify(method, params)
 
 
-class _Request(types.Request[Json, str]):
+async def _ignore(*_: object) -> None:
     pass
 
 
-async def _verbatim(message: Any, call_next: Any) -> Any:
-    result = await call_next(message)
-    if message.is_notification or message.method in _READ_BY_THE_SDK:
-        return result
-    raise Verbatim(result)
-
-
 class _Tapped:
-    """The session's incoming stream. It shows notifications in order, and tells when it ends."""
+    """The incoming stream. Notifications are passed on before whatever follows them is read."""
 
-    def __init__(self, stream: Any, heard: Callable[[str, Json], None], closed: anyio.Event):
-        self._stream, self._heard, self._closed = stream, heard, closed
+    def __init__(
+        self,
+        stream: Any,
+        room: Callable[[], Awaitable[None]],
+        heard: Callable[[str, Json], Awaitable[None]],
+        closed: anyio.Event,
+    ) -> None:
+        self._stream, self._room, self._heard, self._closed = stream, room, heard, closed
 
     async def __aenter__(self) -> Self:
         return self
@@ -121,12 +195,15 @@ class _Tapped:
         return self
 
     async def __anext__(self) -> Any:
-        item = await anext(self._stream)
-        if isinstance(item, SessionMessage):
+        while True:
+            await self._room()
+            item = await anext(self._stream)
+            if not isinstance(item, SessionMessage):
+                return item
             item.message = message = _writable(item.message)
-            if isinstance(message, types.JSONRPCNotification):
-                self._heard(message.method, message.params or {})
-        return item
+            if not isinstance(message, types.JSONRPCNotification) or message.method == _CANCELLED:
+                return item
+            await self._heard(message.method, message.params or {})
 
 
 def _writable(message: types.JSONRPCMessage) -> types.JSONRPCMessage:

@@ -15,11 +15,12 @@ from mcp.types.version import LATEST_HANDSHAKE_VERSION
 
 from tooltrust.core.types import Json
 from tooltrust.servers.client.paging import MAX_PAGES
-from tooltrust.servers.proxy.calls import Report
 from tooltrust.servers.proxy.config import Config
+from tooltrust.servers.proxy.downstream import Caller
 from tooltrust.servers.proxy.history import Key
 from tooltrust.servers.proxy.names import Names
-from tooltrust.servers.proxy.upstream import Unanswered, Upstream
+from tooltrust.servers.proxy.unanswered import Unanswered
+from tooltrust.servers.proxy.upstream import Upstream
 
 _log = logging.getLogger(__name__)
 PROMPTS, RESOURCES, TEMPLATES = "prompts/list", "resources/list", "resources/templates/list"
@@ -46,10 +47,11 @@ class Library:
     async def listing(self, method: str) -> Json:
         """Asked afresh, since few servers announce changes. One that fails keeps its last list."""
         field, identity = LISTS[method]
+        offering = self._offering(method.partition("/")[0])
         async with anyio.create_task_group() as tasks:
-            for upstream in self._offering(method.partition("/")[0]):
+            for upstream in offering:
                 tasks.start_soon(self._fetch, method, upstream)
-        found = [(u, item) for u in self._upstreams for item in self._items.get((method, u), ())]
+        found = [(u, item) for u in offering for item in self._items.get((method, u), ())]
         names = [item[identity] for _, item in found]
         if method == PROMPTS:
             names = self._names.of([Key(upstream.name, item["name"]) for upstream, item in found])
@@ -67,20 +69,22 @@ class Library:
         self._owners[method] = owners
         return {field: items}
 
-    async def forward(self, method: str, params: Json, report: Report) -> Json:
+    async def forward(self, method: str, params: Json, caller: Caller) -> Json:
         """Get a prompt, read a resource, or complete an argument of either."""
         target = dict(params["ref"] if method == "completion/complete" else params)
         if method == "prompts/get" or target.get("type") == "ref/prompt":
             upstream, target["name"] = await self._prompt(target["name"])
         else:
             upstream = await self.owner(target["uri"])
+        if not upstream.catalogue.admitted:
+            raise MCPError(INVALID_PARAMS, f"The server {upstream.name} is not approved.")
         if method == "completion/complete":
-            if "completions" not in upstream.capabilities:
+            if not upstream.offers("completions"):
                 return {"completion": {"values": []}}
             target = {**params, "ref": target}
-        await upstream.ready(self._config.wait)
+        await upstream.ready()
         try:
-            return await upstream.request(method, target, self._config.timeout, report)
+            return await upstream.request(method, target, caller)
         except Unanswered as error:
             raise MCPError(INTERNAL_ERROR, str(error)) from None
 
@@ -113,7 +117,7 @@ class Library:
                         del self._links[next(iter(self._links))]
 
     def _offering(self, kind: str) -> list[Upstream]:
-        return [upstream for upstream in self._upstreams if kind in upstream.capabilities]
+        return [upstream for upstream in self._upstreams if upstream.offers(kind)]
 
     def _templated(self, uri: str) -> Upstream | None:
         """Where several servers' templates fit, the one that linked to the URI, else the first."""
@@ -141,7 +145,7 @@ class Library:
         params: Json = {}
         with anyio.move_on_after(self._config.wait), suppress(MCPError, Unanswered):
             while len(cursors) < MAX_PAGES:
-                page = await upstream.request(method, params, self._config.timeout)
+                page = await upstream.request(method, params)
                 entries = page[field] if isinstance(page.get(field), list) else []
                 items += [entry for entry in entries if _is_valid(method, entry)]
                 cursor = page.get("nextCursor")

@@ -3,15 +3,20 @@
 import json
 from typing import Any
 
+from mcp import types
+from mcp.shared import inbound
 from mcp.shared.exceptions import MCPError
 from mcp.types import INTERNAL_ERROR, SERVER_INFO_META_KEY
 from mcp.types.methods import CACHEABLE_METHODS
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from tooltrust.core.types import Json
+from tooltrust.servers.proxy.downstream import Caller, Downstream
 
 _ENVELOPE = "io.modelcontextprotocol/"
 _MODERN_ONLY = ("resultType", "ttlMs", "cacheScope")
+_PASSED = {"tools", "prompts", "resources", "completions", "logging"}
+_TASKS = "io.modelcontextprotocol/tasks"
 _BLOCKS_SINCE = {"audio": "2025-03-26", "resource_link": "2025-06-18"}
 
 
@@ -25,6 +30,49 @@ def for_server(params: Json) -> Json:
             if key != "progressToken" and not key.startswith(_ENVELOPE)
         },
     )
+
+
+def stamped(
+    method: str,
+    params: Json,
+    version: str | None,
+    client: Downstream,
+    caller: Caller | None,
+    schema: Json | None,
+) -> tuple[Json, dict[str, str]]:
+    """A request's parameters and HTTP headers, in the server's revision."""
+    headers = {inbound.MCP_PROTOCOL_VERSION_HEADER: version} if version else {}
+    if version not in MODERN_PROTOCOL_VERSIONS:
+        return params, headers
+    capabilities = {k: v for k, v in (caller or client).capabilities.items() if k != "tasks"}
+    if isinstance(extensions := capabilities.get("extensions"), dict):
+        capabilities["extensions"] = {k: v for k, v in extensions.items() if k != _TASKS}
+    meta = {
+        **params.get("_meta", {}),
+        types.PROTOCOL_VERSION_META_KEY: version,
+        types.CLIENT_INFO_META_KEY: client.info,
+        types.CLIENT_CAPABILITIES_META_KEY: capabilities,
+    }
+    if caller and (level := caller.log_level or (None if client.modern else "info")):
+        meta[types.LOG_LEVEL_META_KEY] = level
+    headers[inbound.MCP_METHOD_HEADER] = method
+    if isinstance(name := params.get(inbound.NAME_BEARING_METHODS.get(method, "")), str):
+        headers[inbound.MCP_NAME_HEADER] = inbound.encode_header_value(name)
+    mirrored = inbound.x_mcp_header_map(schema)
+    if mirrored and inbound.find_invalid_x_mcp_header(schema) is None:
+        headers |= inbound.mcp_param_headers(mirrored, params.get("arguments") or {})
+    return {**params, "_meta": meta}, headers
+
+
+def not_passed(capabilities: Json) -> str:
+    """The names of a server's capabilities that the proxy does not offer."""
+    names: list[str] = []
+    for kind, given in capabilities.items():
+        if kind in ("extensions", "experimental"):
+            names += given if isinstance(given, dict) else ()
+        elif kind not in _PASSED:
+            names.append(kind)
+    return ", ".join(map(ascii, names))[:500]
 
 
 def for_client(method: str, result: Json, version: str, server_info: Json) -> Json:

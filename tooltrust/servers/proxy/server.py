@@ -1,6 +1,5 @@
 """The MCP server that clients see, in either era of the protocol."""
 
-from collections import defaultdict
 from contextlib import suppress
 from functools import partial
 from typing import Any, NoReturn
@@ -9,37 +8,52 @@ import anyio
 from mcp import types
 from mcp.server import NotificationOptions, Server, ServerRequestContext
 from mcp.server.models import InitializationOptions
-from mcp.server.subscriptions import ListenHandler
 from mcp.shared.exceptions import MCPError
+from mcp.shared.inbound import validate_mcp_param_headers
 from mcp.shared.subscriptions import ResourceUpdated, ServerEvent, event_to_notification
-from mcp.types.version import MODERN_PROTOCOL_VERSIONS
+from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSIONS
 
 from tooltrust import __version__
 from tooltrust.core.types import Json
+from tooltrust.servers.proxy.backlog import Backlog
+from tooltrust.servers.proxy.downstream import Downstream
 from tooltrust.servers.proxy.hub import Hub
-from tooltrust.servers.proxy.link import Verbatim
+from tooltrust.servers.proxy.peers import PEER, Peer
 from tooltrust.servers.proxy.prompts_resources import LISTS
 from tooltrust.servers.proxy.revisions import for_client, for_server
+from tooltrust.servers.proxy.roots import CHANGED
+from tooltrust.servers.proxy.sessions import Session, Sessions
 from tooltrust.servers.proxy.upstream import Upstream
 
 _GREETING = 5  # seconds; clients give up on a handshake sooner than on a list
 _FORWARDED = ("prompts/get", "resources/read", "completion/complete")
 
 
+class _Verbatim(Exception):
+    """Carries a result past the SDK's models, which drop unknown fields and reorder schemas."""
+
+    def __init__(self, result: Json) -> None:
+        self.result = result
+
+
 class ProxyServer(Server[Any]):
-    def __init__(self, hub: Hub) -> None:
-        super().__init__("tooltrust", version=__version__, get_tool_input_schema=self._schema)
-        self._hub = hub
-        self._listener = ListenHandler(hub)
-        self._subscribed: dict[int, dict[str, Upstream]] = defaultdict(dict)
+    """`backlog` is that of the one client on stdio."""
+
+    def __init__(self, sessions: Sessions, backlog: Backlog | None = None) -> None:
+        # Schemas differ by session, so `_answer` checks the Mcp-Param headers.
+        super().__init__("tooltrust", version=__version__, get_tool_input_schema=lambda name: None)
+        self._sessions = sessions
+        self._client = partial(Downstream, backlog=backlog, roots=sessions.shared.config.roots)
         self.middleware = [self._around]
         for method in ("tools/list", "tools/call", *LISTS, *_FORWARDED):
             self.add_request_handler(method, types.RequestParams, self._answer)
+        self.add_request_handler("logging/setLevel", types.SetLevelRequestParams, self._set_level)
         self.add_request_handler("resources/subscribe", types.SubscribeRequestParams, self._watch)
         self.add_request_handler("resources/unsubscribe", types.SubscribeRequestParams, self._drop)
         self.add_request_handler(
             "subscriptions/listen", types.SubscriptionsListenRequestParams, self._listen
         )
+        self.add_notification_handler(CHANGED, types.NotificationParams, self._roots_changed)
         self.add_notification_handler(
             "notifications/initialized", types.NotificationParams, self._keep_informed
         )
@@ -48,93 +62,140 @@ class ProxyServer(Server[Any]):
         """A server that starts late may bring anything, so everything is declared."""
         return super().create_initialization_options(NotificationOptions(True, True, True))
 
-    def _schema(self, name: str) -> Json | None:
-        offer = self._hub.offers.get(name)
-        return offer.definition["inputSchema"] if offer else None
+    def _session(self, ctx: ServerRequestContext[Any], version: str | None = None) -> Session:
+        """The client's session, which its first request opens."""
+        params, sessions = ctx.params or {}, self._sessions
+        peer: Peer | None = ctx.request and ctx.request.scope[PEER]
+        if ctx.protocol_version in MODERN_PROTOCOL_VERSIONS:
+            key, meta = peer and peer.key, params.get("_meta") or {}
+            if (session := sessions.find(key)) is None:
+                client = self._client(ctx.protocol_version, meta.get(types.CLIENT_INFO_META_KEY))
+                session = sessions.open(key, client, expires=peer is not None)
+            session.hub.declare(meta.get(types.CLIENT_CAPABILITIES_META_KEY))
+        elif (session := sessions.find(connection := ctx.session._connection)) is None:
+            client = self._client(version or ctx.protocol_version, params.get("clientInfo"))
+            client.declare(params.get("capabilities"))
+            session = sessions.open(connection, client)
+            connection.exit_stack.callback(session.scope.cancel)
+        if peer:
+            peer.backlog = session.client.backlog
+        return session
 
     async def _around(self, ctx: ServerRequestContext[Any, Any], call_next: Any) -> Any:
-        if ctx.method in ("initialize", "server/discover"):
-            with anyio.move_on_after(_GREETING):
-                await self._hub.ready.wait()
-            self.instructions = self._hub.instructions()
         try:
             result = await call_next(ctx)
-        except Verbatim as answer:
+        except _Verbatim as answer:
             stamp = self.server_info_stamp
             return for_client(ctx.method, answer.result, ctx.protocol_version, stamp)
-        if ctx.method == "initialize" and self.instructions:  # stdio took its options earlier
-            return {**result, "instructions": self.instructions}
-        return result
+        if ctx.method not in ("initialize", "server/discover"):
+            return result
+        deadline = anyio.current_time() + _GREETING
+        if ctx.method == "server/discover" and ctx.request and not ctx.request.scope[PEER].named:
+            await self._insist_on_a_session(ctx, deadline)
+        with (session := self._session(ctx, result.get("protocolVersion"))).in_use():
+            with anyio.CancelScope(deadline=deadline):
+                await session.hub.ready.wait()
+            instructions = await session.hub.instructions()
+        return {**result, "instructions": instructions} if instructions else result
+
+    async def _insist_on_a_session(self, ctx: ServerRequestContext[Any], deadline: float) -> None:
+        """An older server keeps state by connection, and only a session says whose it is."""
+        with anyio.CancelScope(deadline=deadline):
+            await self._sessions.surveyed.wait()
+        if self._sessions.shared.older:
+            raise MCPError(
+                types.UNSUPPORTED_PROTOCOL_VERSION,
+                "A server behind this proxy needs a session. Use initialize, or send a header "
+                "Tooltrust-Client with a random value of your own.",
+                {"supported": list(HANDSHAKE_PROTOCOL_VERSIONS), "requested": ctx.protocol_version},
+            )
 
     async def _answer(self, ctx: ServerRequestContext[Any], _: types.RequestParams) -> NoReturn:
-        hub, params = self._hub, for_server(dict(ctx.params or {}))
-        report = partial(_report, ctx) if "progress_token" in (ctx.meta or {}) else None
-        if not hub.ready.is_set():
-            await hub.ready.wait()
-        if ctx.method == "tools/call":
-            may_ask = ctx.protocol_version in MODERN_PROTOCOL_VERSIONS
-            raise Verbatim(await hub.call(params, report, may_ask))
-        if ctx.method == "tools/list":
-            raise Verbatim({"tools": [offer.definition for offer in hub.offers.values()]})
-        if ctx.method in LISTS:
-            raise Verbatim(await hub.library.listing(ctx.method))
-        raise Verbatim(await hub.library.forward(ctx.method, params, report))
+        params = for_server(dict(ctx.params or {}))
+        peer: Peer | None = ctx.request and ctx.request.scope[PEER]
+        params = peer.resumed(params) if peer else params
+        with (session := self._session(ctx)).in_use():
+            hub = session.hub
+            if not hub.ready.is_set():
+                await hub.ready.wait()
+            if ctx.method == "tools/list":
+                raise _Verbatim({"tools": await hub.tools()})
+            if ctx.method in LISTS:
+                raise _Verbatim(await hub.library.listing(ctx.method))
+            work = partial(hub.library.forward, ctx.method, params)
+            if ctx.method == "tools/call":
+                _check_headers(ctx, hub, params)
+                work = partial(hub.call, params)
+            result = await session.rounds.run(ctx, params, work)
+            raise _Verbatim(peer.resumable(result) if peer else result)
 
     async def _keep_informed(self, ctx: ServerRequestContext[Any], _: object) -> None:
         """Runs as long as a session of the older era, whose end cancels it."""
+        session = self._session(ctx)
         send, receive = anyio.create_memory_object_stream[ServerEvent](1000)
-        watched = self._subscribed[_session(ctx)]
 
         def deliver(event: ServerEvent) -> None:
             # An update may name a part of the resource that was subscribed to.
-            if not isinstance(event, ResourceUpdated) or event.uri.startswith(tuple(watched)):
+            if not isinstance(event, ResourceUpdated) or event.uri.startswith((*session.watched,)):
                 with suppress(anyio.WouldBlock):
                     send.send_nowait(event)
 
-        unsubscribe = self._hub.subscribe(deliver)
+        unsubscribe = session.hub.subscribe(deliver)
         with send, receive:
             try:
+                await session.client.greeted(ctx.session)
                 async for event in receive:
                     await ctx.session.send_notification(event_to_notification(event, {}))
             finally:
                 unsubscribe()
-                await _release(self._subscribed.pop(_session(ctx), {}))
+
+    async def _roots_changed(self, ctx: ServerRequestContext[Any], _: object) -> None:
+        await self._session(ctx).hub.roots_changed()
+
+    async def _set_level(self, ctx: ServerRequestContext[Any], params: Any) -> None:
+        await self._session(ctx).hub.set_log_level(params.level)
 
     async def _watch(self, ctx: ServerRequestContext[Any], params: Any) -> None:
-        await self._add(self._subscribed[_session(ctx)], params.uri)
+        session = self._session(ctx)
+        await _add(session.hub, session.watched, params.uri)
 
     async def _drop(self, ctx: ServerRequestContext[Any], params: Any) -> None:
-        if upstream := self._subscribed[_session(ctx)].pop(params.uri, None):
+        if upstream := self._session(ctx).watched.pop(params.uri, None):
             await upstream.watch(params.uri, -1)
 
     async def _listen(self, ctx: ServerRequestContext[Any], params: Any) -> Any:
         watched: dict[str, Upstream] = {}
-        try:
-            for uri in params.notifications.resource_subscriptions or ():
-                with suppress(MCPError):
-                    await self._add(watched, uri)
-            honoured = params.notifications.model_copy(
-                update={"resource_subscriptions": [*watched]}
-            )
-            return await self._listener(ctx, params.model_copy(update={"notifications": honoured}))
-        finally:
-            await _release(watched)
-
-    async def _add(self, watched: dict[str, Upstream], uri: str) -> None:
-        await self._hub.ready.wait()
-        upstream = await self._hub.library.owner(uri)
-        if uri not in watched:
-            watched[uri] = upstream  # first, since an update may come before the answer
+        with (session := self._session(ctx)).in_use():
             try:
-                await upstream.watch(uri, +1)
-            except MCPError:
-                watched.pop(uri, None)
-                raise
+                await session.hub.ready.wait()
+                for uri in params.notifications.resource_subscriptions or ():
+                    with suppress(MCPError):
+                        await _add(session.hub, watched, uri)
+                kept = params.notifications.model_copy(
+                    update={"resource_subscriptions": [*watched]}
+                )
+                return await session.listen(ctx, params.model_copy(update={"notifications": kept}))
+            finally:
+                await _release(watched)
 
 
-def _session(ctx: ServerRequestContext[Any]) -> int:
-    """`ctx.session` is new for each request, but what the client sent at the start is not."""
-    return id(ctx.session.client_params)
+def _check_headers(ctx: ServerRequestContext[Any], hub: Hub, params: Json) -> None:
+    if ctx.request and hub.client.modern and (offer := hub.offers.get(params["name"])):
+        schema, arguments = offer.definition["inputSchema"], params.get("arguments") or {}
+        if refusal := validate_mcp_param_headers(schema, arguments, ctx.request.headers):
+            raise MCPError(refusal.code, refusal.message, refusal.data)
+
+
+async def _add(hub: Hub, watched: dict[str, Upstream], uri: str) -> None:
+    await hub.ready.wait()
+    upstream = await hub.library.owner(uri)
+    if uri not in watched:
+        watched[uri] = upstream  # first, since an update may come before the answer
+        try:
+            await upstream.watch(uri, +1)
+        except MCPError:
+            watched.pop(uri, None)
+            raise
 
 
 async def _release(watched: dict[str, Upstream]) -> None:
@@ -142,9 +203,3 @@ async def _release(watched: dict[str, Upstream]) -> None:
         async with anyio.create_task_group() as tasks:
             for uri, upstream in watched.items():
                 tasks.start_soon(upstream.watch, uri, -1)
-
-
-async def _report(ctx: ServerRequestContext[Any], update: Json) -> None:
-    with suppress(ValueError):
-        step = types.ProgressNotificationParams.model_validate(update)
-        await ctx.session.report_progress(step.progress, step.total, step.message)

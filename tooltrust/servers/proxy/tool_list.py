@@ -37,7 +37,7 @@ def offers(
     members = {
         Key(upstream.name, name): Member(Key(upstream.name, name), upstream, tool)
         for upstream in upstreams
-        for name, tool in upstream.tools.items()
+        for name, tool in upstream.catalogue.tools.items()
     }
     found = {}
     for group in groups:
@@ -68,7 +68,9 @@ def _joint(group: Group, members: Sequence[Member]) -> Json:
 def group_problems(
     groups: Sequence[Group], upstreams: Sequence[Upstream], offered: Mapping[str, ListedTool]
 ) -> Iterator[str]:
-    running = {upstream.name: upstream.tools for upstream in upstreams if upstream.up}
+    running = {
+        u.name: [*u.catalogue.tools, *u.catalogue.withheld] for u in upstreams if u.catalogue.listed
+    }
     for group in groups:
         for server, tool in group.members:
             if server in running and tool not in running[server]:
@@ -111,7 +113,7 @@ def suggestion(offered: Mapping[str, ListedTool]) -> str | None:
 def _twins(upstreams: Sequence[Upstream]) -> list[list[str]]:
     by_tools = defaultdict(list)
     for upstream in upstreams:
-        listed = frozenset((name, tool.hashes) for name, tool in upstream.tools.items())
+        listed = frozenset((name, tool.hashes) for name, tool in upstream.catalogue.tools.items())
         by_tools[listed].append(upstream.name)
     return [servers for servers in by_tools.values() if len(servers) > 1]
 

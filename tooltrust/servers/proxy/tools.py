@@ -1,7 +1,7 @@
 """One tool of one server: its neutral definition, and whether a value fits its schemas."""
 
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,10 +11,8 @@ from mcp.types.version import LATEST_HANDSHAKE_VERSION
 
 from tooltrust.core.types import Json, digest
 from tooltrust.core.validation import schema_errors
-from tooltrust.defences import find_hidden, remove
 from tooltrust.defences.groups import shape
-from tooltrust.defences.neutral import Field, neutral_text
-from tooltrust.defences.prose import reworded
+from tooltrust.servers.proxy.cuts import Cutter, Mode
 
 
 class Schema:
@@ -43,12 +41,15 @@ class Listed:
 
     raw: Json
     neutral: Json
+    cutter: Cutter
     hashes: tuple[str, str]
     takes: Schema
     gives: Schema | None
 
 
-def prepare(entries: list[Any], known: Mapping[str, Listed]) -> tuple[dict[str, Listed], list[str]]:
+def prepare(
+    entries: list[Any], known: Mapping[str, Listed], mode: Callable[[str], Mode]
+) -> tuple[dict[str, Listed], list[str]]:
     """The tools by name, and a warning for each that would make a client refuse the whole list."""
     usable: dict[str, Json] = {}
     warnings = []
@@ -64,13 +65,11 @@ def prepare(entries: list[Any], known: Mapping[str, Listed]) -> tuple[dict[str, 
             usable[name] = tool
     same = known if known.keys() == usable.keys() else {}
     return {
-        name: same[name] if name in same and same[name].raw == tool else _listed(tool, usable)
+        name: same[name]
+        if name in same and same[name].raw == tool
+        else _listed(tool, Cutter(mode(name), name, usable))
         for name, tool in usable.items()
     }, warnings
-
-
-def without_steering(text: str, field: Field, tool: str, siblings: Collection[str]) -> str:
-    return neutral_text(remove(text, find_hidden(text)), field, tool, siblings)
 
 
 def _mended(entry: Json) -> Json | None:
@@ -88,21 +87,9 @@ def _mended(entry: Json) -> Json | None:
     return tool
 
 
-def _listed(tool: Json, siblings: Collection[str]) -> Listed:
-    def plain(holder: Json, key: Field) -> Json:
-        if not isinstance(holder.get(key), str):
-            return holder
-        return {**holder, key: without_steering(holder[key], key, tool["name"], siblings)}
-
-    neutral = dict(plain(plain(tool, "description"), "title"))
+def _listed(tool: Json, cutter: Cutter) -> Listed:
     takes, gives = tool["inputSchema"], tool.get("outputSchema")
-    for key in tool.keys() & {"inputSchema", "outputSchema"}:
-        neutral[key] = reworded(
-            tool[key], lambda text: without_steering(text, "parameter", tool["name"], siblings)
-        )
-    if "annotations" in tool:
-        neutral["annotations"] = plain(tool["annotations"], "title")
     words = digest([tool.get("description"), tool.get("title")])
     schemas = digest(json.dumps([takes, gives], sort_keys=True))  # some servers shuffle their keys
-    hashes = words[:16], schemas[:16]
-    return Listed(tool, neutral, hashes, Schema(takes), None if gives is None else Schema(gives))
+    hashes, output = (words[:16], schemas[:16]), None if gives is None else Schema(gives)
+    return Listed(tool, cutter.definition(tool), cutter, hashes, Schema(takes), output)

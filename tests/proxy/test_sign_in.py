@@ -1,0 +1,52 @@
+"""The proxy uses the sign-ins that `check` stored, and never asks for one."""
+
+import urllib.request
+import webbrowser
+
+import anyio
+import pytest
+from mcp import MCPError
+
+from tests.support.mcp_oauth import serve
+from tests.support.proxying import CONFIG, configure, names, proxied, said
+from tooltrust.servers.catalogs import load
+
+pytestmark = pytest.mark.anyio
+
+
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+async def test_a_sign_in_is_used_refreshed_and_taken_up_again(mode, monkeypatch, tmp_path, caplog):
+    opened = []
+
+    def visit(url):
+        opened.append(url)
+        urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url).close()
+
+    async def sign_in():
+        agreeing = {"may_start": pytest.fail, "may_sign_in": lambda host: True}
+        await anyio.to_thread.run_sync(lambda: load([str(CONFIG)], **agreeing))
+
+    async def reaches(client):
+        with pytest.raises(MCPError, match=r"No\."):  # its answer to every call
+            await said(client, "whoami")
+
+    monkeypatch.setattr(webbrowser, "open", visit)
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+    monkeypatch.delenv("CI", raising=False)
+    with serve() as remote:
+        configure(servers := {"a": {"url": remote.url}})
+        async with proxied(servers, mode) as client:
+            assert await names(client) == []
+        assert ("HTTP 401" in caplog.text, opened) == (True, [])
+
+        await sign_in()
+        async with proxied(servers, mode) as client:
+            assert await names(client) == ["whoami"]
+            remote.access.clear()
+            await reaches(client)
+            remote.access.clear()
+            remote.refresh.clear()
+            assert "wants a new sign-in" in await said(client, "whoami")
+            assert len(opened) == 1
+            await sign_in()
+            await reaches(client)

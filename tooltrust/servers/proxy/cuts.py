@@ -1,0 +1,51 @@
+"""Take steering and hidden text out of a server's words, and keep account of it."""
+
+from collections.abc import Collection, Iterator
+from typing import Literal, TypeAlias
+
+from tooltrust.core.types import Json
+from tooltrust.defences import find_hidden, remove
+from tooltrust.defences.neutral import Cut, Field, neutral_text_with_cuts
+from tooltrust.defences.prose import reworded
+
+Mode: TypeAlias = Literal["cut", "report", "off"]
+
+
+class Cutter:
+    """For one tool, or one server's instructions. Only in the mode "cut" is anything changed."""
+
+    def __init__(self, mode: Mode, tool: str, siblings: Collection[str]) -> None:
+        self.cuts: list[Cut] = []
+        self._mode, self._tool, self._siblings = mode, tool, siblings
+
+    def text(self, text: str, field: Field, place: str = "") -> str:
+        if self._mode == "off":
+            return text
+        hidden = find_hidden(text)
+        self.cuts += [Cut(place or field, text[s.start : s.end], s.rule) for s in hidden]
+        kept, cuts = neutral_text_with_cuts(
+            remove(text, hidden), field, self._tool, self._siblings, place
+        )
+        self.cuts += cuts
+        return kept if self._mode == "cut" else text
+
+    def definition(self, tool: Json) -> Json:
+        def plain(holder: Json, key: Field, place: str = "") -> Json:
+            if not isinstance(holder.get(key), str):
+                return holder
+            return {**holder, key: self.text(holder[key], key, place)}
+
+        def schema(key: str) -> Json:
+            found: Json = reworded(tool[key], lambda text: self.text(text, "parameter", key))
+            return found
+
+        neutral = dict(plain(plain(tool, "description"), "title"))
+        neutral |= {key: schema(key) for key in ("inputSchema", "outputSchema") if key in tool}
+        if "annotations" in tool:
+            neutral["annotations"] = plain(tool["annotations"], "title", "annotations")
+        return neutral
+
+    def lines(self, owner: str) -> Iterator[str]:
+        verb = "Cut" if self._mode == "cut" else "Would cut"
+        for cut in dict.fromkeys(self.cuts):
+            yield f"{verb} from the {cut.place} of {owner!r} ({cut.rule}): {cut.text!r}"

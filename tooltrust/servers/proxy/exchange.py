@@ -1,0 +1,103 @@
+"""One request on one link, from the wait for the roots to the last round of input."""
+
+import secrets
+from collections.abc import Awaitable, Callable
+from contextlib import nullcontext
+
+import anyio
+from mcp.client.oauth import OAuthError
+from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
+from mcp.types import INTERNAL_ERROR
+
+from tooltrust.core.types import Json
+from tooltrust.servers.client.http import Remote
+from tooltrust.servers.proxy.downstream import ASKS, Caller
+from tooltrust.servers.proxy.link import OVERSIZED, Link
+from tooltrust.servers.proxy.unanswered import Unanswered, Unsent
+
+_ROUNDS = 10
+_UNSURE = "It may or may not have taken effect."
+
+
+class Expired(Exception):
+    """The server does not know the session, and so ran nothing."""
+
+
+async def exchange(
+    server: str,
+    link: Link,
+    method: str,
+    params: Json,
+    timeout: float,
+    caller: Caller | None,
+    check: Callable[[], Awaitable[Json]] | None,
+) -> Json:
+    """`check` runs last thing before a tool's call is sent, and gives the tool's input schema."""
+    try:
+        with (
+            anyio.move_on_after(timeout) as clock,
+            caller.timed(clock, timeout) if caller else nullcontext(),
+            link.serving(caller) as token,
+        ):
+            if caller:
+                await link.roots.settle(caller)
+                if caller.wants_progress:
+                    params = {
+                        **params,
+                        "_meta": {**params.get("_meta", {}), "progressToken": token},
+                    }
+            more: Json = {}
+            for number in range(_ROUNDS):
+                schema = await check() if check else None
+                if not link.alive and not number:
+                    raise Expired
+                result = await link.request(method, params | more, caller, schema)
+                asks = result.get("resultType") == "input_required" and link.modern
+                if not asks or caller is None or caller.client.modern:
+                    return result
+                more = await _input(result, caller)
+            raise MCPError(INTERNAL_ERROR, f"The server asked for input {_ROUNDS} times over.")
+    except ConnectionClosedError:
+        if link.transport and link.transport.overflowed:
+            link.transport.overflowed = not isinstance(link.transport, Remote)  # which goes on
+            said = f"The server {server} {OVERSIZED}, which was dropped. Ask it for less."
+            raise Unanswered(f"{said} The request may have taken effect.", "bad_output") from None
+        said = f"The server {server} stopped before it answered the request."
+        raise Unanswered(f"{said} {_UNSURE}", "crash") from None
+    except MCPError as error:
+        if _session_is_gone(error, link):
+            raise Expired from None
+        raise
+    except OAuthError as error:
+        link.retire()  # the next connection reads the stored sign-in afresh
+        raise Unsent(link.connection.explain(error)) from None
+    if caller and caller.client.backlog.full:
+        said = "The client stopped reading, so the request was cancelled."
+        raise Unanswered(f"{said} {_UNSURE}", "cancelled")
+    said = f"The server {server} did not answer within {timeout:g} s, so the request was cancelled."
+    raise Unanswered(f"{said} {_UNSURE}", "timeout")
+
+
+async def _input(result: Json, caller: Caller) -> Json:
+    """Put the questions of a server of 2026-07-28 to an older client, as requests."""
+    answers, asked = {}, result.get("inputRequests")
+    for key, request in asked.items() if isinstance(asked, dict) else ():
+        match request:
+            case {"method": str(method)} if ASKS.get(method) in caller.capabilities:
+                params = request["params"] if isinstance(request.get("params"), dict) else {}
+                if params.get("mode") == "url":
+                    params = {"elicitationId": secrets.token_hex(8), **params}
+                answers[key] = await caller.ask(method, params)
+            case _:
+                raise MCPError(INTERNAL_ERROR, "The server asks for input that this client lacks.")
+    if not answers:
+        await anyio.sleep(0.1)
+    more = {"inputResponses": answers or None, "requestState": result.get("requestState")}
+    return {key: value for key, value in more.items() if value is not None}
+
+
+def _session_is_gone(error: MCPError, link: Link) -> bool:
+    # The specification says 404, but the TypeScript SDK's examples answer 400.
+    refused = isinstance(link.transport, Remote) and link.transport.status == 400
+    gone = refused and not link.modern and "session" in str(error).lower()
+    return isinstance(error, SessionNotFoundError) or gone

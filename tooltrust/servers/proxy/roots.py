@@ -1,0 +1,89 @@
+"""A client's roots, as one older server knows them.
+
+They are a restriction, and a server that has not taken them in works without it. So a call is
+held until the server that asked for them has the current ones: after a start, a restart, or a
+change. A client of 2026-07-28 announces no change, and is asked with each call.
+"""
+
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+import anyio
+from mcp.shared.exceptions import MCPError
+from mcp.types import INTERNAL_ERROR
+
+from tooltrust.core.types import Json
+from tooltrust.servers.proxy.downstream import Caller, Downstream
+
+CHANGED = "notifications/roots/list_changed"
+_TO_ASK_AGAIN = 1.0  # seconds; a server need not heed the notification
+_TO_TAKE_IN = 0.2  # the filesystem server looks at each folder first, and sends no sign
+
+
+class Roots:
+    def __init__(
+        self,
+        client: Downstream,
+        notify: Callable[[str], Awaitable[None]],
+        request: Callable[[str, Json], Awaitable[Json]],
+    ) -> None:
+        self._client, self._notify, self._request = client, notify, request
+        self._current: Json | MCPError | None = None
+        self._known, self._fetched = anyio.Event(), anyio.Event()
+        self._wanted = self._fresh = False
+        self._asking = self._edition = 0
+
+    async def answer(self, caller: Caller | None) -> Json:
+        """The server asks. Where the client cannot be reached, its next call brings the answer."""
+        self._wanted = True
+        self._asking += 1
+        if self._known.is_set() and not self._client.modern:
+            self._known = anyio.Event()
+        known = self._known
+        try:
+            async with anyio.create_task_group() as tasks:
+                if not known.is_set() and (caller or not self._client.modern):
+                    tasks.start_soon(self._learn, caller or self._client)
+                await known.wait()
+                tasks.cancel_scope.cancel()
+        finally:
+            self._asking -= 1
+        self._fetched.set()
+        if isinstance(self._current, MCPError):
+            raise self._current
+        return self._current or {}
+
+    async def settle(self, caller: Caller) -> None:
+        if not self._wanted or "roots" not in caller.capabilities:
+            return
+        current = self._known.is_set() and self._edition == self._client.roots_edition
+        changed = (self._client.modern or not current) and await self._learn(caller)
+        if changed and not self._asking:
+            await self._notify(CHANGED)
+        if self._fresh:
+            roots = self._current
+            with anyio.move_on_after(_TO_ASK_AGAIN):
+                await self._fetched.wait()
+            while self._asking:
+                await anyio.sleep(0.02)
+            with suppress(MCPError), anyio.move_on_after(_TO_ASK_AGAIN):
+                await self._request("ping", {})  # by its answer, it has read ours
+            await anyio.sleep(_TO_TAKE_IN)
+            self._fresh = self._current != roots
+
+    async def _learn(self, source: Caller | Downstream) -> bool:
+        """Whether they have changed."""
+        roots: Json | MCPError
+        edition = self._client.roots_edition
+        try:
+            roots = await source.ask("roots/list", {})
+        except MCPError as error:
+            roots = error
+        except ValueError:
+            roots = MCPError(INTERNAL_ERROR, "The client's roots are not valid.")
+        changed = isinstance(roots, dict) and roots != self._current
+        if changed:
+            self._fresh, self._fetched = True, anyio.Event()
+        self._current, self._edition = roots, edition
+        self._known.set()
+        return changed

@@ -1,0 +1,129 @@
+"""The clients of a proxy, each with connections of its own to every server."""
+
+import logging
+import math
+from collections.abc import AsyncIterator, Hashable, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from itertools import count
+
+import anyio
+from anyio.abc import TaskGroup
+from mcp.server.subscriptions import ListenHandler
+from mcp.shared.exceptions import MCPError
+from mcp.types import INTERNAL_ERROR
+from mcp.types.version import LATEST_MODERN_VERSION
+
+from tooltrust.servers.proxy.downstream import Downstream
+from tooltrust.servers.proxy.hub import Hub
+from tooltrust.servers.proxy.rounds import Rounds
+from tooltrust.servers.proxy.shared import Shared
+from tooltrust.servers.proxy.upstream import Upstream
+
+_log = logging.getLogger(__name__)
+
+
+class Session:
+    """It ends with its `scope`, or after `idle` seconds without a request."""
+
+    def __init__(self, hub: Hub, idle: float) -> None:
+        self.hub, self.client = hub, hub.client
+        self.listen = ListenHandler(hub)
+        self.rounds = Rounds(hub.client)
+        self.watched: dict[str, Upstream] = {}
+        self.scope = anyio.CancelScope()
+        self._idle, self._busy = idle, 0
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        self._busy, self.scope.deadline = self._busy + 1, math.inf
+        try:
+            yield
+        finally:
+            self._busy -= 1
+            if not self._busy:
+                self.scope.deadline = anyio.current_time() + self._idle
+
+
+class Sessions:
+    """`surveyed` is set once it is known which servers lack 2026-07-28."""
+
+    def __init__(self, shared: Shared, tasks: TaskGroup) -> None:
+        self.shared, self._tasks = shared, tasks
+        self.surveyed = anyio.Event()
+        self.refusal = (
+            f"The proxy has its {shared.config.max_sessions} sessions. Try later, or raise "
+            '"maxSessions" in its config.'
+        )
+        self._open: dict[Hashable, Session] = {}
+        self._numbers = count(1)
+
+    @classmethod
+    @asynccontextmanager
+    async def running(cls, shared: Shared) -> AsyncIterator["Sessions"]:
+        async with anyio.create_task_group() as tasks:
+            yield cls(shared, tasks)
+            tasks.cancel_scope.cancel()
+
+    def find(self, key: Hashable) -> Session | None:
+        found = self._open.get(key)
+        return None if found is None or found.scope.cancel_called else found
+
+    def open(self, key: Hashable, client: Downstream, expires: bool = False) -> Session:
+        """Raises MCPError at the cap."""
+        if not self.make_room():
+            raise MCPError(INTERNAL_ERROR, self.refusal)
+        client.number = next(self._numbers)
+        idle = self.shared.config.idle_timeout if expires else math.inf
+        session = self._open[key] = Session(Hub(self.shared, client), idle)
+        self._tasks.start_soon(self._serve, key, session)
+        return session
+
+    def make_room(self) -> bool:
+        """A client of 2026-07-28 cannot say that it has left, so the longest idle gives way."""
+        live = [session for key in self._open if (session := self.find(key))]
+        if len(live) < self.shared.config.max_sessions:
+            return True
+        idle = [s.scope for s in live if s.scope.deadline < math.inf and not s.rounds.paused]
+        if idle:
+            min(idle, key=lambda scope: scope.deadline).cancel()
+        else:
+            self.shared.say_once(logging.WARNING, f"A client was refused. {self.refusal}")
+        return bool(idle)
+
+    async def survey(self) -> None:
+        """Start every server once, so that the operator sees faults before any client does."""
+        async with started(self.shared, LATEST_MODERN_VERSION) as hub:
+            self.surveyed.set()
+            if older := sorted(self.shared.older):
+                _log.info(
+                    "Only sessions keep the clients of %s apart, so clients are asked to speak "
+                    "2025-11-25 or older.",
+                    ", ".join(map(ascii, older)),
+                )
+            await hub.suggest_groups()
+
+    async def _serve(self, key: Hashable, session: Session) -> None:
+        try:
+            with session.scope:
+                async with anyio.create_task_group() as tasks:
+                    session.rounds.tasks = tasks
+                    session.hub.start(tasks)
+                    while session.client.number == 1:  # the others would repeat it
+                        await session.hub.suggest_groups()
+        except Exception as error:  # one client's trouble is not the others'
+            _log.warning("Session %d failed: %a", session.client.number, error)
+            session.scope.cancel()
+        finally:
+            if self._open.get(key) is session:
+                del self._open[key]
+
+
+@asynccontextmanager
+async def started(shared: Shared, version: str) -> AsyncIterator[Hub]:
+    """The servers as a client with no capabilities finds them."""
+    hub = Hub(shared, Downstream(version))
+    async with anyio.create_task_group() as tasks:
+        hub.start(tasks)
+        await hub.ready.wait()
+        yield hub
+        tasks.cancel_scope.cancel()
