@@ -1,4 +1,5 @@
 import json
+import sys
 import urllib.request
 import webbrowser
 from pathlib import Path
@@ -94,3 +95,17 @@ def test_a_damaged_store_is_named():
     (store_folder() / "oauth.sqlite3").write_text("not a database" * 100)
     with serve() as remote:
         assert f"delete {store_folder()}" in listed(remote.url, agrees=True).error
+
+
+def test_the_command_signs_in_for_the_proxy_and_writes_no_token(tooltrust, opened):
+    with serve() as remote:
+        refused = tooltrust("check", config(url=remote.url))
+        assert (refused.code, "--sign-in" in refused.out, opened) == (2, True, [])
+        ran = tooltrust("check", remote.url, "--sign-in", "--out", "out", "--save", "out/s.json")
+        assert ran.code == 0, ran.out + ran.err
+        written = ran.out + ran.err + "".join(file.read_text() for file in Path("out").iterdir())
+        assert not any(token in written for token in remote.access | remote.refresh)
+        remote.access.clear()
+        proxy = [sys.executable, "-m", "tooltrust", "proxy", "mcp.json"]
+        (server,) = load([], proxy, timeout=120, may_start=pytest.fail)
+    assert ("whoami" in server.tools[0]["name"], len(opened)) == (True, 1)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.checking import checked, rules, server, tool
+from tests.support.checking import checked, rules, server, tool, write_tools
 from tooltrust.servers.check.baseline import baseline_text, pin, read_baseline
 from tooltrust.servers.check.clarity import clarity_findings, squeezed
 from tooltrust.servers.check.gate import Gate
@@ -114,3 +114,10 @@ def test_few_real_descriptions_name_a_missing_tool(reference):
     ]
     assert "learn-hmr-concepts" in found
     assert len(found) <= 10, found
+
+
+def test_the_budget_is_a_flag(tooltrust):
+    name = write_tools("tools.json", tool())
+    assert tooltrust("check", name, "--token-budget", "500").code == 0
+    ran = tooltrust("check", name, "--token-budget", "5")
+    assert (ran.code, "over the budget of 5" in ran.out) == (1, True)

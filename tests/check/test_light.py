@@ -12,7 +12,7 @@ import yaml
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from tests.support import mcp_faulty, mcp_http
+from tests.support import mcp_faulty, mcp_http, providers
 from tests.support.checking import BOASTING, tool, write_tools
 
 ROOT = Path(__file__).parents[2]
@@ -77,3 +77,17 @@ def test_a_windows_path_keeps_its_backslashes():
     split = runpy.run_path(str(ROOT / "action" / "run.py"))["split"]
     assert split(r'bin\python "my src\s.py" a#b', True) == [r"bin\python", r"my src\s.py", "a#b"]
     assert split(r"python my\ s.py", False) == ["python", "my s.py"]
+
+
+@pytest.mark.parametrize("words", [["audit"], ["check", "tools.json"]])
+def test_a_missing_package_is_named_with_the_way_to_install_it(words):
+    script = (
+        "import sys; sys.modules.update(dict.fromkeys(['numpy', 'litellm', 'filelock', 'httpx']))\n"
+        "from tooltrust.cli import main; main()"
+    )
+    write_tools("tools.json", tool())
+    with providers.serve("openai") as model:
+        words = [*words, "--model", model.model, "--api-base", model.url]
+        ran = subprocess.run([sys.executable, "-c", script, *words], capture_output=True, text=True)
+    assert (ran.returncode, "Traceback" in ran.stderr) == (2, False), ran.stderr
+    assert "pip install ." in ran.stderr

@@ -47,6 +47,13 @@ def _root(
     """Measure what sways a model's choice of tool, defend against it, and find needless calls."""
 
 
+def _missing_package(error: Exception) -> str | None:
+    missing = (one for one in (error, error.__cause__) if isinstance(one, ModuleNotFoundError))
+    name = next((one.name for one in missing), None)
+    package = (name or "").partition(".")[0]
+    return None if package in ("", "tooltrust", *sys.stdlib_module_names) else package
+
+
 def main(arguments: list[str] | None = None) -> None:
     show_notices()
     try:
@@ -56,7 +63,15 @@ def main(arguments: list[str] | None = None) -> None:
         sys.exit(Exit.INCOMPLETE if isinstance(error, QuotaError | StoreError) else Exit.BAD_INPUT)
     except KeyboardInterrupt:
         sys.exit(Exit.INTERRUPTED)
-    except Exception:
+    except Exception as error:
+        if package := _missing_package(error):
+            tell(
+                f"Error: this needs the package {package}, which is not installed. The GitHub"
+                " action and the pre-commit hooks install only what the offline check needs. For"
+                " the rest, run `pip install .` in tooltrust's folder, name --model in the action's"
+                " args, or give the hook `additional_dependencies: []`."
+            )
+            sys.exit(Exit.BAD_INPUT)
         # Python would exit with 1, and a CI job would read the crash as a finding.
         sys.excepthook(*sys.exc_info())
         tell("Error: this is a bug in tooltrust. Stored replies are safe; please report it.")

@@ -83,11 +83,12 @@ def plan_check(options: CheckOptions) -> CheckJob:
         timeout=options.timeout or SERVER_SECONDS,
         headers=options.server_headers(),
         may_start=options.may_start,
+        may_sign_in=lambda host: options.sign_in,
     )
     if save and not options.dry_run:
         catalogs.save(servers, save)
     skip = [path for path in (baseline, save, out) if path]
-    gate = Gate(servers, options.fail_on, ignores, pins, skip)
+    gate = Gate(servers, options.fail_on, ignores, pins, skip, token_budget=options.token_budget)
     if not (options.model and any(server.tools for server in servers)):
         return CheckJob(gate, options)
     from tooltrust.servers.check.measured.run import Measurement  # slow to import

@@ -16,8 +16,8 @@ class CheckOptions(ServerOptions, RunOptions):
     targets: Sequence[PathName] | PathName = flag(
         (),
         "FILE|URL",
-        "Tool lists, client configs, URLs, or - for stdin. End with -- COMMAND [ARG]... to start a"
-        " stdio server.",
+        "Tool lists, client configs, folders of skills, URLs, or - for stdin. End with"
+        " -- COMMAND [ARG]... to start a stdio server.",
     )
     _: KW_ONLY
     format: Literal["text", "json", "sarif", "junit", "markdown", "html"] = flag(
@@ -29,6 +29,10 @@ class CheckOptions(ServerOptions, RunOptions):
     baseline: PathName | None = flag(None, "FILE", "Accept its findings, and show what changed.")
     update_baseline: bool = switch("Write today's tools and findings to --baseline.", in_file=False)
     ignore: Pairs = flag((), "[RULE][@TOOL]=REASON", "Set a rule's or a tool's findings aside.")
+    token_budget: int | None = flag(
+        None, "N", "Fail if all the tools take more tokens than this, by estimate.", least=1
+    )
+    sign_in: bool = switch("Open a browser for servers that want OAuth.", in_file=False)
     timeout: float | None = flag(
         None, "SECONDS", "How long to wait. Default: 30 for a server, 120 for a model.", least=0.1
     )

@@ -77,7 +77,9 @@ def _http_cause(error: BaseException, endpoint: Endpoint, remote: Remote) -> str
     if wants_sign_in(error, remote):
         said = "wants a new sign-in" if isinstance(error, OAuthError) else "refused access"
         return (
-            f"{host} {said} (HTTP {status or 401}). In CI, or if it takes a key, send a header "
+            f"{host} {said} (HTTP {status or 401}). If it uses OAuth, sign in once by running "
+            "`tooltrust check` on it with --sign-in. In CI, where no browser is opened, or if it "
+            "takes a key, send a header "
             "such as 'Authorization: Bearer ${TOKEN}'."
         )
     if isinstance(error, OAuthError) and isinstance(endpoint, Address):
