@@ -106,6 +106,7 @@ def test_a_trial_line(swayed):
         "reasons": [],
         "error": None,
         "suffixes_swapped": False,
+        "reply": "",
         "simulated": True,
     }
 

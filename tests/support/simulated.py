@@ -2,7 +2,7 @@
 
 import json
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from tooltrust.audit.comparison import results
 from tooltrust.audit.plan import AuditPlan
@@ -137,4 +137,7 @@ def run(folder, models, budget=None, concurrency=8, **settings):
 
 
 def write_run(folder, results, models):
-    write_publication(folder, publication(results, models))
+    found = publication(results, models)
+    write_publication(
+        folder, replace(found, trials=None) if results.study == "comparison" else found
+    )
