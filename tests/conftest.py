@@ -50,6 +50,7 @@ def isolated(monkeypatch, tmp_path):
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
     monkeypatch.setenv("AWS_ACCESS_KEY_ID", "test")
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "test")
+    monkeypatch.setattr("tooltrust.models.remote.keys._protected", set())
     monkeypatch.chdir(tmp_path)
 
 

@@ -166,3 +166,33 @@ def test_a_call_in_an_unknown_format_is_a_failure_that_is_paid_for_once(tmp_path
         unasked = SimpleNamespace(name="m", workers=1, batch_size=1, price=None)
         for source in (Replay("m", store), Runner(unasked, store)):
             assert source.fetch([request])[0].cause == "unknown_format"
+
+
+def test_a_failure_whose_retry_the_budget_cuts_off_is_kept_and_counted_once(store):
+    runner = Runner(Simulated(policy=lambda _: DOWN), store, budget=Budget(max_requests=3))
+    assert runner.fetch(requests(1)) == [DOWN]
+    assert (runner.stopped, store.spending("simulated").requests) == (Budget.SPENT, 3)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "checksum"),
+    [
+        (b'"000"', b'"00\xff"', "NULL"),
+        (b"{", b"[", "NULL"),
+        (b"calls", b"cells", "NULL"),
+        (b"stop", b"step", "NULL"),
+        (b"prompt_tokens", b"prompt_takens", "NULL"),
+        (b'"000"', b'"001"', "checksum"),
+    ],
+)
+def test_a_damaged_reply_is_named_and_asked_again(store, caplog, old, new, checksum):
+    model, asked = Simulated(policy=echo), requests(2)
+    whole = Runner(model, store).fetch(asked)
+    change = f"body = CAST(replace(CAST(body AS BLOB), ?, ?) AS TEXT), checksum = {checksum}"
+    store._db.execute(f"UPDATE replies SET {change} WHERE key = ?", (old, new, asked[0].key))
+
+    assert Replay("simulated", store).fetch(asked) == [None, whole[1]]
+    assert Runner(model, store).fetch(asked) == Runner(model, store).fetch(asked) == whole
+    assert len(model.asked) == 3
+    [warning] = caplog.messages
+    assert asked[0].key[:12] in warning

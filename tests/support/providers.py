@@ -18,6 +18,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from tests.support.providers_thinking import ROUTES
 from tests.support.providers_wire import WIRES, Answer, Refusal
 
 KEY = "sk-test-0123456789abcdefghij"
@@ -34,6 +35,9 @@ class Fault:
 
 RESET = "reset the connection"
 HANG = "never answer"
+TRICKLE = "send the body a byte at a time, for ever"
+SLOW_HEADERS = "send the headers a byte at a time, for ever"
+FLOOD = "send a body that never ends"
 HTML_PAGE = Fault(502, "<html><head><title>502 Bad Gateway</title></head><body>down</body></html>")
 SERVER_ERROR = Fault(500, {"error": {"message": "The server had an error.", "code": None}})
 NO_QUOTA = Fault(
@@ -63,7 +67,7 @@ def first_tool(tools, query):
 
 
 class Provider(ThreadingHTTPServer):
-    """`fault(seen)` may return a Fault, RESET or HANG for any request; `inject` queues them.
+    """`fault(seen)` may return a Fault, or one such as HANG, for any request; `inject` queues them.
 
     `requests` logs the chat requests, and `other_requests` the paths of all the rest. `key`, when
     set, is the only one accepted. `pages` maps a path to the JSON (or Fault) that is served there.
@@ -76,7 +80,7 @@ class Provider(ThreadingHTTPServer):
         self, kind, *, policy=first_tool, fault=None, models=("m",), key=None, latency=0, pages=None
     ):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.wire = WIRES[kind]
+        self.wire = (WIRES | ROUTES)[kind]
         self.policy, self.fault, self.key, self.latency = policy, fault, key, latency
         self.pages = self.wire.pages(models) | (pages or {})
         self.root = f"http://127.0.0.1:{self.server_port}"
@@ -101,7 +105,7 @@ class Provider(ThreadingHTTPServer):
             super().handle_error(request, client_address)
 
     def respond(self, path, headers, body):
-        if not self.wire.is_chat(path):
+        if not self.wire.is_chat(path.partition("?")[0]):
             self.other_requests.append(path)
             page = self.pages.get(path, Fault(404, {"error": "not found"}))
             return page if isinstance(page, Fault) else Fault(200, page)
@@ -135,6 +139,8 @@ class _Handler(BaseHTTPRequestHandler):
             raise ConnectionResetError
         headers = {name.lower(): value for name, value in self.headers.items()}
         response = self.server.respond(self.path, headers, json.loads(raw or "{}"))
+        if response in (TRICKLE, SLOW_HEADERS, FLOOD):
+            return self._never_finish(response)
         if response == HANG:
             self.server.stopping.wait()
         if response in (HANG, RESET):
@@ -152,6 +158,13 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(payload)
 
+    def _never_finish(self, how):
+        self.close_connection = True
+        start = b"HTTP/1.1 200 OK\r\ncontent-type: application/json\r\n"
+        self.connection.sendall(start + (b"x-slow: " if how == SLOW_HEADERS else b"\r\n"))
+        while not self.server.stopping.wait(0 if how == FLOOD else 0.05):
+            self.connection.sendall(b" " * (2**20 if how == FLOOD else 1))
+
     do_GET = do_POST
 
     def log_message(self, *args):
@@ -160,7 +173,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def serve(kind="openai", **settings):
-    """`kind` is a key of WIRES, and `settings` are those of Provider."""
+    """`kind` is a key of WIRES or ROUTES, and `settings` are those of Provider."""
     server = Provider(kind, **settings)
     thread = threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True)
     thread.start()

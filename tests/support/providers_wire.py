@@ -59,7 +59,7 @@ class OpenAI:
     names = r"[A-Za-z0-9_-]{1,64}"
 
     def is_chat(self, path):
-        return path == "/v1/chat/completions"
+        return path == f"{self.base_path}/chat/completions"
 
     def pages(self, models):
         return {"/v1/models": {"object": "list", "data": [{"id": name} for name in models]}}

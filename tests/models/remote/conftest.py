@@ -5,6 +5,8 @@ import pytest
 
 from tests.support.providers import serve
 from tooltrust.models import ModelOptions, open_model
+from tooltrust.runner import pacing
+from tooltrust.runner.store import open_store
 
 
 @pytest.fixture(autouse=True)
@@ -54,12 +56,19 @@ def start(stack, ports, monkeypatch):
 def connect(start, stack):
     """Start a server, and open a model on it."""
 
-    def connect(kind="openai", name=None, price=None, timeout=30, **settings):
+    def connect(kind="openai", name=None, price=None, timeout=30, options=(), **settings):
         server = start(kind, **settings)
-        options = ModelOptions(api_base=server.url, price=price, timeout=timeout)
+        options = ModelOptions(api_base=server.url, price=price, timeout=timeout, **dict(options))
         return server, stack.enter_context(closing(open_model(name or server.model, options)))
 
     return connect
+
+
+@pytest.fixture
+def store(tmp_path, monkeypatch):
+    monkeypatch.setattr(pacing, "FIRST_WAIT", 1e-5)
+    with open_store(tmp_path) as opened:
+        yield opened
 
 
 @pytest.fixture

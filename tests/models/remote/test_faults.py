@@ -17,6 +17,7 @@ from tests.support.providers import (
 from tests.support.providers_requests import KINDS, ask, trial
 from tooltrust.core.errors import ModelError, QuotaError
 from tooltrust.models import ModelOptions, open_model, read_calls
+from tooltrust.runner import Budget, Runner
 
 
 def error(status, message, headers=None, **fields):
@@ -242,3 +243,62 @@ def test_providers_with_litellms_own_client_are_judged_alike(connect, monkeypatc
         ask(model)
     assert ask(model).calls
     assert len(server.requests) == 6
+
+
+@pytest.mark.parametrize(
+    ("words", "tries"),
+    [
+        ("Request too large for gpt-4.1 on tokens per min (TPM): Limit 3000, Requested 4200.", 1),
+        ("Request too large for model `m`, please reduce your message size.", 1),
+        ("Rate limit reached (TPM): Limit 6,000, Used 0, Requested ~7,100.", 1),
+        ("Rate limit reached (TPM): Limit 3000, Used 2900, Requested 420. Try again in 6s.", 2),
+    ],
+)
+def test_a_429_that_no_wait_would_mend_is_set_aside_at_once(connect, store, words, tries):
+    server, model = connect()
+    server.inject(error(429, words))
+    [result] = Runner(model, store).fetch([trial()])
+    assert len(server.requests) == tries
+    assert tries == 2 or (result.cause, result.message) == ("refused", f"HTTP 429: {words}")
+
+
+RAW = {"raw": '{"error": {"message": "Credit card expired."}}', "provider_name": "Acme"}
+
+
+@pytest.mark.parametrize(
+    ("fault", "said", "unsaid"),
+    [
+        (error(404, "No endpoints found that support tool use."), "supports tools", "name"),
+        (error(404, "No endpoints found matching your data policy."), "setting", "model's name"),
+        (error(400, "Provider returned error", metadata=RAW), "Credit card expired", "--jinja"),
+        (error(401, "Missing required header: X-Tenant"), "wants a header", "OPENAI_API_KEY"),
+        (error(401, "x-portkey-api-key is missing"), "wants a header", "OPENAI_API_KEY"),
+        (error(401, "Missing Authorization header"), "OPENAI_API_KEY", "wants a header"),
+        (error(403, "Country, region, or territory not supported"), "from here", "Set "),
+        (error(429, "Request too large: Limit 30, Requested 42"), "limit on tokens", "--jinja"),
+        (error(500, "CUDA out of memory"), "try again later", "is running"),
+    ],
+    ids=range(9),
+)
+def test_the_advice_fits_the_providers_words(connect, store, fault, said, unsaid):
+    _, model = connect(fault=lambda seen: fault)
+    with pytest.raises(ModelError, match=said) as raised:
+        Runner(model, store, budget=Budget(max_requests=3)).preflight()
+    assert fault.body["error"]["message"] in str(raised.value)
+    assert unsaid not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("fault", "charged"),
+    [
+        (RESET, True),
+        (Fault(200, '{"choices": [{"message": {"content": "cut sh'), True),
+        (Fault(200, {"choices": [{"message": {"content": ""}}]}), True),
+        (error(504, "Gateway timeout"), True),
+        (SERVER_ERROR, False),
+        (rate_limit(), False),
+    ],
+    ids=range(6),
+)
+def test_what_may_have_been_generated_counts_against_the_cap(connect, fault, charged):
+    assert after(connect, "openai", fault, name="gpt-4.1").maybe_charged == charged

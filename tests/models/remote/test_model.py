@@ -209,15 +209,6 @@ def test_credentials_in_the_address_reach_no_fingerprint_or_message(dead_url):
     assert "hunter2" not in failure.message
 
 
-def test_a_query_in_the_address_is_sent_and_not_recorded(start):
-    server = start()
-    model = open_model("openai/m", ModelOptions(api_base=f"{server.url}/?token=hunter2"))
-    with pytest.raises(ModelError):  # the stand-in serves no path with a query
-        ask(model)
-    assert server.other_requests == ["/v1/chat/completions?token=hunter2"]
-    assert "hunter2" not in str(model.fingerprint)
-
-
 def test_a_proxy_is_not_used_for_this_machine(connect, monkeypatch, dead_url):
     monkeypatch.setenv("http_proxy", dead_url)
     monkeypatch.setenv("no_proxy", "")

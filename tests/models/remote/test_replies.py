@@ -161,3 +161,26 @@ def test_a_model_that_only_speaks_the_responses_api(connect):
     server.pages["/v1/responses"] = rate_limit(4)
     assert ask(model).retry_after == 4
     assert server.other_requests == ["/v1/responses"] * 3
+
+
+@pytest.mark.parametrize("kind", ["openai", "openai-reasoning"])
+@pytest.mark.parametrize("step", [1, -1])
+def test_one_reply_over_several_choices(connect, kind, step):
+    server, model = connect(kind)
+    choices = [
+        {"message": {"content": "Let me look."}, "finish_reason": "stop"},
+        {"message": function({"city": "Paris"}), "finish_reason": "tool_calls"},
+    ]
+    server.inject(Fault(200, {"choices": choices[::step]}))
+    reply = ask(model)
+    assert (reply.text, read_calls(reply, trial().tools).calls) == ("Let me look.", (PARIS,))
+
+
+def test_a_later_choice_that_was_cut_short_cuts_the_reply(connect):
+    server, model = connect()
+    choices = [
+        {"message": {"content": "Let me look."}, "finish_reason": "stop"},
+        {"message": {"content": None}, "finish_reason": "length"},
+    ]
+    server.inject(Fault(200, {"choices": choices}))
+    assert ask(model).finish_reason == "length"
