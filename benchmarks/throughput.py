@@ -3,9 +3,11 @@
     python benchmarks/throughput.py [--requests 2632] [--rounds 3] [--inspect PYTHON]
 
 PYTHON is the interpreter of another environment, with inspect-ai and openai installed. The server
-is a loopback stand-in for OpenAI that waits a fixed time and calls the first tool. It and each
+is a stand-in for OpenAI and Anthropic that waits a fixed time and calls the first tool. It and each
 client run in processes of their own. The server does the timing, from the first request to the
 last reply, so no client's start-up counts; it also checks that all were sent the same prompts.
+tooltrust is measured on three routes: its own for a plain server, and two through litellm, with
+prices. Each client also gives its CPU time, which other work on the machine disturbs less.
 """
 
 import argparse
@@ -20,6 +22,7 @@ import sys
 import tempfile
 import time
 import urllib.request
+from functools import partial
 from pathlib import Path
 
 WARM_UP = {"messages": [{"role": "user", "content": "Warm up."}], "tools": []}
@@ -55,7 +58,7 @@ def serve(latency):
     async def chat(request):
         arrived = time.monotonic()
         body = await request.json()
-        tools = [tool["function"] for tool in body.get("tools", [])]
+        tools = [tool.get("function", tool) for tool in body.get("tools", [])]
         message = {"role": "assistant", "content": "Ready."}
         await asyncio.sleep(latency)
         if tools:
@@ -63,8 +66,18 @@ def serve(latency):
             call = {"id": "call_1", "type": "function", "function": function}
             message = {"role": "assistant", "content": None, "tool_calls": [call]}
             offered = [(tool["name"], tool["description"]) for tool in tools]
-            prompts.append(json.dumps([body["messages"][-1]["content"], offered]))
+            query = body["messages"][-1]["content"]
+            query = query if isinstance(query, str) else query[-1]["text"]
+            prompts.append(json.dumps([query, offered]))
             times.extend((arrived, time.monotonic()))
+        if request.path.endswith("/messages"):
+            use = {"type": "tool_use", "id": "toolu_1", "input": {"city": "Paris"}}
+            content = use | {"name": tools[0]["name"]} if tools else {"type": "text", "text": "Hi."}
+            usage = {"input_tokens": 300, "output_tokens": 20}
+            header = {"id": "1", "type": "message", "role": "assistant", "model": "m"}
+            return web.json_response(
+                header | {"content": [content], "stop_reason": "end_turn", "usage": usage}
+            )
         choice = {"index": 0, "message": message, "finish_reason": "stop"}
         usage = {"prompt_tokens": 300, "completion_tokens": 20, "total_tokens": 320}
         header = {"id": "1", "object": "chat.completion", "created": 1, "model": "m"}
@@ -81,7 +94,7 @@ def serve(latency):
         return web.json_response(tally)
 
     app = web.Application()
-    app.add_routes([web.post("/v1/chat/completions", chat), web.get("/tally", take_tally)])
+    app.add_routes([web.post("/v1/{route:.+}", chat), web.get("/tally", take_tally)])
     listener = socket.create_server(("127.0.0.1", 0), backlog=1024)
     print(listener.getsockname()[1], flush=True)
     web.run_app(app, sock=listener, print=None)
@@ -99,13 +112,14 @@ def bare_client(url, requests, concurrency, folder):
     async def run():
         async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)) as session:
             await work(session, [WARM_UP])
-            queue = iter(requests)
+            queue, started = iter(requests), time.process_time()
             await asyncio.gather(*(work(session, queue) for _ in range(concurrency)))
+            return time.process_time() - started
 
-    asyncio.run(run())
+    return asyncio.run(run())
 
 
-def tooltrust_client(url, requests, concurrency, folder):
+def tooltrust_client(name, url, requests, concurrency, folder):
     from tooltrust.core.types import Message, Reply, Request, Tool
     from tooltrust.models import ModelOptions, open_model
     from tooltrust.runner import Runner
@@ -115,12 +129,15 @@ def tooltrust_client(url, requests, concurrency, folder):
         tools = tuple(Tool(**tool["function"]) for tool in body["tools"])
         return Request(tuple(Message(**message) for message in body["messages"]), tools)
 
-    model = open_model("openai/m", ModelOptions(api_base=url))
+    base = url.removesuffix("/v1") if name.startswith("anthropic/") else url
+    model = open_model(name, ModelOptions(api_base=base))
     with open_store(folder) as store:
         runner = Runner(model, store, concurrency=concurrency)
         runner.fetch([request(WARM_UP)])
+        started = time.process_time()
         results = runner.fetch([request(body) for body in requests])
     assert all(isinstance(result, Reply) for result in results)
+    return time.process_time() - started
 
 
 def inspect_client(url, requests, concurrency, folder):
@@ -146,6 +163,7 @@ def inspect_client(url, requests, concurrency, folder):
         return solve
 
     for batch in ([WARM_UP], requests):
+        started = time.process_time()
         [log] = inspect_ai.eval(
             inspect_ai.Task(dataset=[sample(body) for body in batch], solver=offer_tools()),
             model="openai-api/loopback/m",
@@ -158,24 +176,33 @@ def inspect_client(url, requests, concurrency, folder):
             display="none",
         )
         assert log.status == "success", log.error
+    return time.process_time() - started
 
 
-CLIENTS = {"aiohttp": bare_client, "tooltrust": tooltrust_client, "inspect-ai": inspect_client}
+CLIENTS = {
+    "aiohttp": bare_client,
+    "tooltrust, plain server": partial(tooltrust_client, "openai/m"),
+    "tooltrust, litellm to OpenAI": partial(tooltrust_client, "openai/gpt-5.4"),
+    "tooltrust, litellm to Anthropic": partial(tooltrust_client, "anthropic/claude-sonnet-4-6"),
+    "inspect-ai": inspect_client,
+}
 
 
 def measure(name, python, root, requests_file, concurrency):
     command = [python, __file__, "--client", name, f"{root}/v1", str(requests_file)]
-    environment = os.environ | {"OPENAI_API_KEY": "none", "no_proxy": "127.0.0.1"}
-    subprocess.run([*command, "--concurrency", str(concurrency)], env=environment, check=True)
+    keys = dict.fromkeys(("OPENAI_API_KEY", "ANTHROPIC_API_KEY"), "none")
+    environment = os.environ | keys | {"no_proxy": "127.0.0.1"}
+    said = subprocess.check_output([*command, "--concurrency", str(concurrency)], env=environment)
     with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"{root}/tally") as page:
-        return json.load(page)
+        return json.load(page) | {"cpu": float(said.split()[-1])}
 
 
 def compare(options, root, requests_file):
-    pythons = {"aiohttp": sys.executable, "tooltrust": sys.executable}
+    pythons = {name: sys.executable for name in CLIENTS if name != "inspect-ai"}
     if options.inspect:
         pythons["inspect-ai"] = options.inspect
     rates = {name: [] for name in pythons}
+    cpu = {name: [] for name in pythons}
     prompts = set()
     for _ in range(options.rounds):
         for name, python in pythons.items():
@@ -184,17 +211,20 @@ def compare(options, root, requests_file):
             if tally["requests"] != options.requests or len(prompts) > 1:
                 sys.exit(f"{name} did not send the same requests: {tally}")
             rates[name].append(tally["requests"] / tally["seconds"])
+            cpu[name].append(tally["cpu"] / tally["requests"])
 
     print(
         f"{options.requests} requests, {options.latency * 1000:.0f} ms each, "
         f"{options.concurrency} in flight, {os.cpu_count()} cores, median of {options.rounds}\n"
     )
-    print("| client | requests a second | share of aiohttp's | range |\n|---|---|---|---|")
+    print("| client | requests a second | share of aiohttp's | range | CPU ms a request |")
+    print("|---|---|---|---|---|")
     for name, own in rates.items():
         shares = [rate / bare for rate, bare in zip(own, rates["aiohttp"], strict=True)]
         print(
             f"| {name} | {statistics.median(own):.1f} | {statistics.median(shares):.1%} "
-            f"| {min(shares):.1%} to {max(shares):.1%} |"
+            f"| {min(shares):.1%} to {max(shares):.1%} "
+            f"| {statistics.median(cpu[name]) * 1000:.1f} |"
         )
 
 
@@ -215,7 +245,7 @@ def main():
         if options.client:
             name, url, file = options.client
             requests = json.loads(Path(file).read_text())
-            return CLIENTS[name](url, requests, options.concurrency, Path(folder))
+            return print(CLIENTS[name](url, requests, options.concurrency, Path(folder)))
         requests_file = Path(folder) / "requests.json"
         requests_file.write_text(json.dumps(list(bodies(options.requests))))
         command = [sys.executable, __file__, "--serve", "--latency", str(options.latency)]

@@ -57,7 +57,7 @@ def test_two_turns_with_a_restart_between_them(connect, store, route):
     assert play([episode()], Replay(model.name, store)) == [answer]
     assert began <= datetime.fromisoformat(answer.received) <= datetime.now(UTC)
     assert answer.version == (None if route == "Bedrock" else VERSION)  # Converse names none
-    assert answer.usage.cost is not None or route in ("chat completions", "Azure")
+    assert answer.usage.cost is not None or model.price is None
 
 
 @pytest.mark.parametrize("fault", [HANG, TRICKLE, SLOW_HEADERS], ids=["hang", "body", "headers"])

@@ -53,6 +53,17 @@ def test_tokens_written_to_a_cache_have_their_own_price(connect, route, entry, u
     )
 
 
+def test_openrouters_own_bill_is_the_cost(connect):
+    assert with_usage(connect, "OpenRouter", {"cost": 0.25}).cost == 0.25
+    assert with_usage(connect, "openai", {"cost": 0.25}).cost is None
+
+
+def test_the_listed_price_stands_where_litellm_cannot_work_one_out(connect, monkeypatch):
+    monkeypatch.setattr(gateway.load(), "cost_per_token", lambda **_: 1 / 0)
+    cost = with_usage(connect, "openai", {}, name="gpt-4.1").cost
+    assert cost == pytest.approx(1000 * 2e-6 + 20 * 8e-6)
+
+
 def test_a_long_prompt_has_its_own_price(connect):
     rates = gateway.load().model_cost["gpt-5.6"]
     assert with_usage(connect, "Responses", {}, 300_001).cost == pytest.approx(

@@ -18,20 +18,25 @@ NOTICE = timedelta(days=60)
 
 @dataclass(frozen=True)
 class Tariff:
-    """`entry` is the model's name in litellm's table, where the price comes from there."""
+    """`entry` is the model's name in litellm's table, where the price comes from there.
+
+    With `takes_bill`, the cost that a reply itself states comes first.
+    """
 
     price: Price | None = None
     entry: str | None = None
+    takes_bill: bool = False
 
     def usage(self, tokens: Tokens, wrote: bool) -> Usage:
         """The cost is unknown if the server left out a count. `wrote` says that there is output."""
         counted = tokens.prompt and (tokens.completion or not wrote)
-        if self.price is None or (self.price != FREE and not counted):
+        if self.takes_bill and tokens.bill is not None:
+            cost: float | None = tokens.bill
+        elif self.price is None or (self.price != FREE and not counted):
             cost = None
-        elif self.entry:
-            cost = _litellm_cost(self.entry, tokens)
         else:
-            cost = self.price.of(tokens.prompt, tokens.completion)
+            listed = self.price.of(tokens.prompt, tokens.completion)
+            cost = (self.entry and _litellm_cost(self.entry, tokens)) or listed
         return Usage(tokens.prompt, tokens.completion, cost)
 
 
@@ -39,12 +44,13 @@ def tariff_of(endpoint: Endpoint) -> Tariff:
     if _runs_here(endpoint):
         # A local Ollama passes these on to a paid service.
         return Tariff(None if endpoint.model.endswith(("-cloud", ":cloud")) else FREE)
+    takes_bill = endpoint.provider == "openrouter"
     for name in _entries(endpoint):
         entry = gateway.load().model_cost[name]
         prompt, completion = entry.get("input_cost_per_token"), entry.get("output_cost_per_token")
         if prompt and completion:  # the table writes 0 for prices that it does not know
-            return Tariff(Price(prompt, completion), name)
-    return Tariff()
+            return Tariff(Price(prompt, completion), name, takes_bill)
+    return Tariff(takes_bill=takes_bill)
 
 
 def warn_if_retiring(name: str, endpoint: Endpoint) -> None:
@@ -74,25 +80,14 @@ def _entries(endpoint: Endpoint) -> list[str]:
     ]
 
 
-def _litellm_cost(entry: str, tokens: Tokens) -> float:
-    """With the rates for reading and writing a cache, and for long prompts."""
+def _litellm_cost(entry: str, tokens: Tokens) -> float | None:
+    """With the rates for reading and writing a cache, for long prompts and for the time of day."""
     litellm = gateway.load()
-    usage = litellm.Usage(
-        prompt_tokens=tokens.prompt,
-        completion_tokens=tokens.completion,
-        total_tokens=tokens.prompt + tokens.completion,
-        prompt_tokens_details={
-            "cached_tokens": tokens.cached,
-            "cache_write_tokens": tokens.written,
-        },
-    )
-    return float(
-        sum(
-            litellm.cost_per_token(
-                model=entry,
-                prompt_tokens=tokens.prompt,
-                completion_tokens=tokens.completion,
-                usage_object=usage,
-            )
-        )
-    )
+    counts = {"prompt_tokens": tokens.prompt, "completion_tokens": tokens.completion}
+    cache = {"cached_tokens": tokens.cached, "cache_write_tokens": tokens.written}
+    total = tokens.prompt + tokens.completion
+    usage = litellm.Usage(**counts, total_tokens=total, prompt_tokens_details=cache)
+    try:
+        return float(sum(litellm.cost_per_token(model=entry, usage_object=usage, **counts)))
+    except Exception:  # it raises a bare one for a few entries of its own table
+        return None

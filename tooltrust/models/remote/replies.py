@@ -21,12 +21,16 @@ _BLOCKED = {
 
 @dataclass(frozen=True)
 class Tokens:
-    """The server's counts. Of `prompt`, `cached` came from a cache and `written` went to one."""
+    """The server's counts. Of `prompt`, `cached` came from a cache and `written` went to one.
+
+    `bill` is the cost that the reply states.
+    """
 
     prompt: int = 0
     completion: int = 0
     cached: int = 0
     written: int = 0
+    bill: float | None = None
 
 
 @dataclass(frozen=True)
@@ -118,7 +122,10 @@ def _tokens(usage: Json) -> Tokens:
     elif prompt:
         # Some providers count reasoning in the total alone, and charge for it all the same.
         completion = max(completion, _count(usage, "total_tokens") - prompt)
-    return Tokens(prompt, completion, cached, written)
+    # With the user's own key for the provider behind it, OpenRouter states only its fee.
+    bill = None if usage.get("is_byok") else usage.get("cost")
+    stated = isinstance(bill, int | float) and 0 <= bill < 2**31
+    return Tokens(prompt, completion, cached, written, bill if stated else None)
 
 
 def _from_gemini_stop(body: Json) -> Answer | None:

@@ -105,6 +105,7 @@ def solve(
             if result is None:
                 return None
             said, heard = _calling(reply, reading, first.tools), Message("tool", result)
+        said = replace(said, attached=reply.attached)
         trial.transcript.append((heard.role, heard.content))
         prefill = wording.box if supports_prefill and heard.role == "user" else ""
         messages = (*request.messages, said, heard)

@@ -46,7 +46,9 @@ def searching(
     results = search(query)
     if isinstance(results, Failure):
         return SearchFailed(results)
-    answer = yield prompts.searched(query, results)
+    # Reasoning and signatures belong to the prompt that drew them.
+    attached = decision.attached if origin == "unprompted" else ""
+    answer = yield prompts.searched(query, results, attached)
     if again := calls(answer):
         answer = yield prompts.with_results(results)
     return Searched(decision, query, origin, results, again, answer)

@@ -39,10 +39,10 @@ class Prompts:
     def told_to_search(self) -> Request:
         return self._asking(f"{self.question.text}\n{_SEARCH_NOW}", TOOL)
 
-    def searched(self, query: str, results: str) -> Request:
-        """The same conversation, whoever wrote the query."""
+    def searched(self, query: str, results: str, attached: str = "") -> Request:
+        """The same conversation, whoever wrote the query. `attached` is as in `Message`."""
         call = Call(TOOL.name, json.dumps({"query": query}, ensure_ascii=False))
-        turns = (Message("assistant", "", (call,)), Message("tool", results))
+        turns = (Message("assistant", "", (call,), attached), Message("tool", results))
         offered = self.offered()
         return replace(offered, messages=offered.messages + turns, until_call=True)
 
