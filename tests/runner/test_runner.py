@@ -120,9 +120,16 @@ def test_a_very_long_wait_stops_the_model(store):
     assert "1440 minutes" in runner.stopped
 
 
-def test_a_timeout_counts_against_the_cost_cap(store):
+@pytest.mark.parametrize(
+    "result",
+    [
+        Failure("unavailable", "timed out", maybe_charged=True),
+        Reply(finish_reason="malformed", usage=Usage(cost=0.0)),
+    ],
+)
+def test_what_came_with_no_counts_is_held_against_the_cost_cap(store, result):
     dearest = PRICE.of(most_tokens(requests(1)[0]), 1024)
-    model = Simulated(policy=lambda _: Failure("unavailable", "timed out", maybe_charged=True))
+    model = Simulated(policy=lambda _: result)
     Runner(model, store, budget=Budget(max_cost=3.5 * dearest)).fetch(requests(9))
     assert len(model.asked) == 3
 

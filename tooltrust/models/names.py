@@ -38,6 +38,7 @@ OPEN_WEIGHTS: Mapping[str, OpenWeights] = {
     "xlam-2-8b": OpenWeights("Salesforce/Llama-xLAM-2-8b-fc-r", "xlam"),
 }
 
+# Older names that keep working even if litellm's table drops them.
 HOSTED: Mapping[str, str] = {
     name: f"openai/{name}" for name in ("gpt-4.1", "gpt-4o-mini", "o1", "o4-mini")
 }

@@ -116,7 +116,7 @@ class Dispatcher:
                 raise event.error
             return
         job, result = event
-        if isinstance(result, Reply) or not result.maybe_charged:
+        if not _maybe_charged(result):
             self._budget.settle(job.request, self._model.price, result.usage)
         if isinstance(result, Reply) or not result.transient:
             record(job.request, result, not job.probe)
@@ -152,3 +152,10 @@ class Dispatcher:
             # A server that chokes on a few requests is not down, and they must not block the rest.
             self._probed = True
             self._fresh.appendleft(PendingRequest(PREFLIGHT, probe=True))
+
+
+def _maybe_charged(result: Reply | Failure) -> bool:
+    """A broken call that arrives as a server's error was generated too, and has no counts."""
+    if isinstance(result, Failure):
+        return result.maybe_charged
+    return result.finish_reason == "malformed" and not result.usage.prompt_tokens

@@ -1,7 +1,9 @@
+from dataclasses import replace
+
 import pytest
 
 from tests.support.providers import Fault
-from tests.support.providers_requests import ask
+from tests.support.providers_requests import ask, trial
 from tooltrust.core.errors import InputError, ModelError
 from tooltrust.models import DEFAULT_MODEL, ModelOptions, open_model
 from tooltrust.models.remote import gateway
@@ -31,6 +33,15 @@ def test_a_level_is_not_swapped_for_the_nearest(connect):
     with pytest.raises(ModelError, match="the reasoning effort 'max'"):
         ask(model)
     assert server.requests == []
+
+
+@pytest.mark.parametrize("effort", ["low", "high"])
+def test_an_effort_that_becomes_a_budget_leaves_the_token_limit_alone(connect, effort):
+    given = {"reasoning_effort": effort}
+    server, model = connect("anthropic", "anthropic/claude-haiku-4-5", options=given)
+    ask(model, replace(trial(), max_tokens=3000))
+    body = server.requests[0].body
+    assert (body["thinking"]["type"], body["max_tokens"]) == ("enabled", 3000)
 
 
 def test_a_headers_value_is_no_part_of_the_fingerprint(connect):

@@ -117,6 +117,14 @@ def test_reasoning_is_withheld_from_a_server_that_refuses_its_own(connect, store
     assert len(server.requests) == 3
 
 
+def test_reasoning_that_the_provider_has_forgotten_is_withheld(connect, store):
+    refusal = Fault(404, {"error": {"message": "Item with id 'rs_1' not found."}})
+    server, model = connect("Responses", fault=lambda seen: "rs_1" in str(seen.body) and refusal)
+    [reply] = Runner(model, store).fetch([answered(trial(), ask(model))])
+    assert any("reasoning was not sent back" in note for note in reply.notes)
+    assert len(server.requests) == 3
+
+
 def test_a_server_that_repeats_its_ids_is_not_sent_one_twice(connect):
     server, model = connect()
     second = answered(trial(), ask(model))

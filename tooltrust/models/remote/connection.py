@@ -62,7 +62,7 @@ class Connection:
     def __init__(
         self, server: str | None, options: ModelOptions, verify: SSLContext | bool = True
     ) -> None:
-        self._server = httpx.URL(server or "")
+        self._server = server or ""
         self._options = options
         self._deadline = 0.0
         self._client = httpx.Client(
@@ -93,7 +93,7 @@ class Connection:
                         raise OversizeError
             exchange.status, exchange.headers = response.status_code, response.headers
             exchange.text = received.decode("utf-8-sig", errors="replace")
-        except (httpx.HTTPError, httpx.InvalidURL, OversizeError) as error:
+        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError, OversizeError) as error:
             exchange.error = error
         finally:
             _thread.sending = False
@@ -103,7 +103,7 @@ class Connection:
         self._client.close()
 
     def _address(self, url: str) -> httpx.URL:
-        address, server = httpx.URL(url), self._server
+        address, server = httpx.URL(url), httpx.URL(self._server)
         if server.query and address.query:
             address = address.copy_merge_params(server.params)
         elif server.query:

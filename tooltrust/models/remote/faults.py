@@ -65,10 +65,17 @@ _TOO_LONG = _any_of(
 )
 UNREADABLE_SCHEMA = _any_of("schema conversion failed", "Unrecognized schema")
 WANTS_RESPONSES = _any_of(r"(?:use|only|try)\b.{0,60}(?:v1/responses|responses (?:api|endpoint))")
+# A stored turn's reasoning, which the provider has forgotten or signed for another account.
+STALE_REASONING = _any_of(
+    r"\brs_\w+.{0,80}(?:not found|required following item)",
+    "encrypted content.{0,120}could not be",
+    "invalid .?signature.? in .?thinking",
+)
 # Refusals that llama.cpp sends as a 500.
 _REFUSAL = _any_of(UNREADABLE_SCHEMA.pattern, "requires --jinja", "Failed to parse tools")
 _MODERATED = _any_of("moderation", "flagged", "content[_ ](?:filter|policy)")
 _HTML = re.compile(r"\s*<(?:!doctype|html|head|body|h1|title|\?xml)", re.IGNORECASE)
+_UNSENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.InvalidURL, UnicodeError)
 _LONGEST_MESSAGE = 600
 
 
@@ -82,10 +89,10 @@ def judge(exchange: Exchange, endpoint: Endpoint) -> Reply | Failure:
         return _unavailable(exchange, words)
     if _BROKEN_CALL.search(text) or (status == 424 and _is_bedrock_call_error(text, endpoint)):
         return Reply(text=provider_words(exchange), finish_reason="malformed")
-    if status in (400, 404) and WANTS_RESPONSES.search(words):
+    if status in (400, 404) and (WANTS_RESPONSES.search(words) or STALE_REASONING.search(words)):
         return Failure("refused", words)
     _raise_if_hopeless(exchange, endpoint, status, words)
-    if status == 429 and _never_fits(text):
+    if (status == 429 or (status == 413 and _LIMIT.search(text))) and _never_fits(text):
         return Failure("refused", words)
     if status in (429, 529):
         return Failure("rate_limit", words, retry_after=_retry_after(exchange))
@@ -206,7 +213,7 @@ def _without_response(exchange: Exchange, endpoint: Endpoint) -> Failure:
     chain = causes(exchange.error)
     words = tidy(str(chain[-1])) or type(chain[-1]).__name__
     where = public(endpoint.url) if endpoint.url else endpoint.provider
-    charged = not isinstance(exchange.error, httpx.ConnectError | httpx.ConnectTimeout)
+    charged = not isinstance(exchange.error, _UNSENT)
     if isinstance(exchange.error, OversizeError):
         words = f"the reply passed the limit of {LARGEST_REPLY // 2**20} MB"
     if any("Timeout" in type(cause).__name__ for cause in chain):

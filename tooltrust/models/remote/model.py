@@ -8,30 +8,24 @@ from functools import cached_property
 
 from tooltrust.core.errors import ModelError
 from tooltrust.core.model import Price
-from tooltrust.core.types import Failure, Json, Reply, Request, Tool, Usage, digest
+from tooltrust.core.types import Failure, Json, Reply, Request, Usage
 from tooltrust.models.history import unpaired
 from tooltrust.models.options import ModelOptions
 from tooltrust.models.remote import faults, gateway, keys, truncation
-from tooltrust.models.remote.attached import REASONING
 from tooltrust.models.remote.connection import Exchange
 from tooltrust.models.remote.endpoint import Endpoint, public
 from tooltrust.models.remote.gateway import Gateway
-from tooltrust.models.remote.offer import Offer, dialect_of
+from tooltrust.models.remote.lessons import Lessons
+from tooltrust.models.remote.offer import Offer
 from tooltrust.models.remote.prices import Tariff, tariff_of
 from tooltrust.models.remote.replies import named_version, read_answer
+from tooltrust.models.remote.settings import refused_setting
 from tooltrust.models.remote.turns import wire_messages
 
 NO_TEMPERATURE = "Temperature 0 was dropped, as the model refuses it: replies are sampled."
 IGNORED_TEMPERATURE = "This model may ignore temperature 0, so replies may be sampled."
 
 _SENT_TEMPERATURE = re.compile(rb'"temperature":\s*0(?:\.0)?\s*[,}]')
-# Not a path such as properties.temperature, in a complaint about a schema.
-_TEMPERATURE = re.compile(r"(?<![./])\btemperature\b", re.IGNORECASE)
-_EFFORT = re.compile(
-    r"reasoning[_. ]?effort|\beffort\b|\bthink(?:ing)?(?:\b|_?level|_?budget)", re.I
-)
-_REASONING_FIELD = re.compile(rf"\b(?:{'|'.join(REASONING)})\b")
-_MISSING = re.compile("must be passed|missing|required", re.IGNORECASE)
 _NEW_GEMINI = re.compile(r"gemini-(?:[3-9]|\d\d|.*latest)")
 _NEED_NO_KEY = ("openai", "hosted_vllm", "ollama_chat", "lm_studio", "llamafile", "litellm_proxy")
 _NEVER_CUT = ("anthropic", "azure", "bedrock", "gemini", "vertex_ai")
@@ -45,16 +39,9 @@ class RemoteModel:
         self.name = name
         self._endpoint = endpoint
         self._options = options
-        self._dialect = dialect_of(endpoint)
         self._gateway: Gateway | None = None
         self._lock = threading.Lock()
-        # Learned from refusals.
-        self._temperature = True
-        self._limit_name = "max_tokens"
-        self._unreadable_schemas: set[str] = set()
-        self._responses = False
-        self._required_fields: frozenset[str] = frozenset()
-        self._refused_fields: frozenset[str] = frozenset()
+        self._lessons = Lessons(endpoint, options)
 
     @property
     def fingerprint(self) -> Json:
@@ -117,15 +104,15 @@ class RemoteModel:
             )
         if failure := unpaired(request.messages):
             return failure
-        offer = Offer()
+        offer, lessons = Offer(), self._lessons
         for tool in request.tools:
-            offer.add(tool, self._dialect_for(tool), self._endpoint.provider)
+            offer.add(tool, lessons.dialect_for(tool), self._endpoint.provider)
         parameters = self._parameters(request, offer)
-        responses = self._responses
+        responses = lessons.responses
         exchange = self._connected().send(parameters, responses)
         unasked = "temperature" in parameters and self._options.temperature is None
         if unasked and _litellm_refused_temperature(exchange):
-            self._temperature = False
+            lessons.temperature = False
             return self._ask(request)  # nothing was sent, so this is still the first try
 
         answer = read_answer(exchange)
@@ -133,14 +120,14 @@ class RemoteModel:
             result = faults.judge(exchange, self._endpoint)
             if isinstance(result, Failure):
                 if result.cause == "refused" and (
-                    self._learned_route(result.message, responses)
-                    or self._learned(result.message, request, parameters, offer)
+                    (not responses and lessons.learn_route(result.message))
+                    or lessons.learn(result.message, request, parameters, offer)
                 ):
                     # The next try avoids this refusal, and the runner sends and counts it.
                     return Failure("unavailable", result.message, retry_after=0.0)
                 self._raise_if_setting_refused(result, exchange)
                 return result
-            # An error comes with no token counts, and no charge.
+            # An error comes with no token counts. The budget takes it at its dearest.
             result = replace(result, usage=Usage(cost=0.0 if self.price else None))
         else:
             usage = self._tariff.usage(answer.tokens, wrote=bool(answer.text or answer.calls))
@@ -165,16 +152,13 @@ class RemoteModel:
     def _may_cut(self) -> bool:
         return self._endpoint.is_users_own and self._endpoint.provider not in _NEVER_CUT
 
-    def _dialect_for(self, tool: Tool) -> str:
-        learned = self._unreadable_schemas and digest(tool.parameters) in self._unreadable_schemas
-        return "llama.cpp" if learned else self._dialect
-
     def _parameters(self, request: Request, offer: Offer) -> Json:
+        lessons = self._lessons
         parameters: Json = {
-            "messages": wire_messages(request, offer, self._required_fields, self._refused_fields),
-            self._limit_name: request.max_tokens,
+            "messages": wire_messages(request, offer, lessons.required, lessons.refused),
+            lessons.limit_name: request.max_tokens,
         }
-        if self._temperature:
+        if lessons.temperature:
             parameters["temperature"] = self._options.temperature or 0
         if self._options.reasoning_effort:
             parameters["reasoning_effort"] = self._options.reasoning_effort
@@ -184,53 +168,11 @@ class RemoteModel:
             parameters["num_ctx"] = truncation.context_for(request)
         return parameters
 
-    def _learned_route(self, refusal: str, sent_to_responses: bool) -> bool:
-        """OpenAI's newer models take tools only on the Responses route."""
-        endpoint = self._endpoint
-        has_both = endpoint.provider in ("openai", "azure", "hosted_vllm", "litellm_proxy")
-        on_chat = not (sent_to_responses or endpoint.model.startswith("responses/"))
-        if learned := has_both and on_chat and bool(faults.WANTS_RESPONSES.search(refusal)):
-            self._responses = True
-        return learned
-
-    def _learned(self, refusal: str, request: Request, sent: Json, offer: Offer) -> bool:
-        """Whether later requests will be written so as to avoid this refusal."""
-        turns = [turn for turn in sent["messages"] if turn["role"] == "assistant"]
-        named = set(_REASONING_FIELD.findall(refusal))
-        lacking = any(not turn.get("reasoning_content") for turn in turns)
-        if faults.UNREADABLE_SCHEMA.search(refusal):
-            reduced = Offer()
-            for tool in request.tools:
-                reduced.add(tool, "llama.cpp", self._endpoint.provider)
-            if not reduced.notes.keys() - offer.notes:
-                return False
-            self._unreadable_schemas.update(digest(tool.parameters) for tool in request.tools)
-        elif "max_tokens" in sent and "max_completion_tokens" in refusal:
-            self._limit_name = "max_completion_tokens"
-        elif "temperature" in sent and _is_about_temperature(refusal):
-            if self._options.temperature is not None:
-                return False
-            self._temperature = False
-        elif _MISSING.search(refusal):
-            if "reasoning_content" not in named or not lacking:
-                return False
-            self._required_fields |= {"reasoning_content"}
-        elif unwanted := {name for turn in turns for name in named & turn.keys()}:
-            self._refused_fields |= unwanted
-        else:
-            return False
-        return True
-
     def _raise_if_setting_refused(self, failure: Failure, exchange: Exchange) -> None:
         """A setting of the user's is never dropped, and every request would be refused for it."""
         if failure.cause != "refused" and exchange.sent is not None:
             return
-        temperature, effort = self._options.temperature, self._options.reasoning_effort
-        if temperature is not None and _is_about_temperature(failure.message):
-            setting = f"the temperature {temperature:g}"
-        elif effort and _EFFORT.search(failure.message) and "messages" not in failure.message:
-            setting = f"the reasoning effort {effort!r}"
-        else:
+        if not (setting := refused_setting(failure.message, self._options)):
             return
         words = failure.message.partition(" To drop ")[0]  # the rest is advice on using litellm
         raise ModelError(
@@ -245,12 +187,6 @@ class RemoteModel:
         if "temperature" not in parameters or dropped_by_litellm:
             return (NO_TEMPERATURE,)
         return (IGNORED_TEMPERATURE,) if _NEW_GEMINI.search(self._endpoint.model) else ()
-
-
-def _is_about_temperature(message: str) -> bool:
-    """Tools have parameters and names with that word too, and refusals quote them."""
-    about_tools = re.search(r"schema|properties|function|tools?[.\[]", message, re.IGNORECASE)
-    return bool(_TEMPERATURE.search(message)) and not about_tools
 
 
 def _litellm_refused_temperature(exchange: Exchange) -> bool:

@@ -19,7 +19,7 @@ _URL_VARIABLES = {
 }
 # `ollama/` pastes the tools into the prompt, and `vllm/` loads the weights into this process.
 _REROUTED = {"ollama": "ollama_chat", "vllm": "hosted_vllm"}
-_SHORT_NAMES = (*OPEN_WEIGHTS, *HOSTED)
+_SHORT_NAMES = tuple(OPEN_WEIGHTS)
 
 
 def find_short_name(short: str, url: str, options: ModelOptions, *, ollama: bool) -> Endpoint:

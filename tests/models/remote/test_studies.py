@@ -1,0 +1,63 @@
+"""Whole commands against a server that wants a turn's reasoning back."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.support.providers import SERVER_ERROR, Fault
+from tests.support.providers_thinking import THOUGHT
+from tests.support.searcher import write_world
+
+STUDIES = {
+    "necessity": "--environments history --limit 1 --baselines default",
+    "utility": "--questions items.jsonl --search docs --sweep-limit 0",
+}
+
+
+@pytest.fixture
+def run(tooltrust, store):
+    write_world(2)
+
+    def run(study, server, flags):
+        model = ("--model", server.model, "--api-base", server.url)
+        return tooltrust(study, *model, *flags.split(), "--out", "run")
+
+    return run
+
+
+def calls_once(tools, query):
+    asked = tools and "?" in query
+    return [(tools[0].name, {"query": "x", "event": "x"})] if asked else "\\boxed{1}"
+
+
+def results_in(seen):
+    return [turn for turn in seen.body["messages"] if turn["role"] == "tool"]
+
+
+@pytest.mark.parametrize("study", STUDIES)
+def test_a_study_sends_the_reasoning_back(run, start, study):
+    server = start("chat completions", policy=calls_once)
+    ran = run(study, server, STUDIES[study])
+    assert ran.code == 0, ran.err
+    later = [seen for seen in server.requests if results_in(seen) and seen.query != "Sunny."]
+    assert {seen.body["messages"][-2]["reasoning_content"] for seen in later} == {THOUGHT}
+
+
+@pytest.mark.parametrize("study", STUDIES)
+def test_a_server_that_takes_no_results_stops_a_study_in_its_preflight(run, start, study):
+    refusal = Fault(400, {"error": {"message": "Unknown role."}})
+    server = start(policy=calls_once, fault=lambda seen: results_in(seen) and refusal)
+    ran = run(study, server, STUDIES[study])
+    assert (ran.code, len(server.requests)) == (2, 2)
+    assert "Unknown role" in ran.err
+
+
+@pytest.mark.parametrize("answered", [0, 1])
+def test_a_small_cap_does_not_hide_the_servers_errors(run, start, answered):
+    server = start(fault=lambda seen: len(server.requests) > answered and SERVER_ERROR)
+    ran = run("audit", server, "--edits assertive --limit 4 --max-requests 3")
+    assert ran.code == 2 + answered
+    assert "Errors: none" not in ran.out
+    assert "The server had an error" in ran.out + ran.err
+    assert not answered or json.loads(Path("run/results.json").read_text())["models"][0]["errors"]
