@@ -69,6 +69,10 @@ def second_turn(first: Reply) -> Request:
     return replace(PREFLIGHT, messages=(*PREFLIGHT.messages, said, Message("tool", "Sunny.")))
 
 
+def unanswered(model: Model, failure: Failure, asked: str = "") -> ModelError:
+    return ModelError(f"{model.name} does not answer: {failure.message}\n{_advice(failure, asked)}")
+
+
 def _judge_failure(
     model: Model, failure: Failure, asked: str = "a simple request with two tools"
 ) -> None:
@@ -76,9 +80,7 @@ def _judge_failure(
         # The server is alive and took the key, and the run waits longer than this check does.
         log.warning("%s is limiting the request rate: %s", model.name, failure.message)
     elif failure.cause == "unavailable":
-        raise ModelError(
-            f"{model.name} does not answer: {failure.message}\n{_advice(failure, asked)}"
-        )
+        raise unanswered(model, failure, asked)
     elif failure.cause in ("context", "truncated"):
         raise ModelError(
             f"{model.name} cannot fit even a small request: {failure.message}\n"

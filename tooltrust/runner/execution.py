@@ -63,6 +63,8 @@ class Job(ABC):
 
     NEEDS_REPLIES: ClassVar[bool] = True
     """Whether there is nothing to report if the model refuses its first request."""
+    MULTI_TURN: ClassVar[bool] = False
+    """Whether tools' results are sent back, so that the preflight must try that too."""
 
     models: Sequence[Model]
 
@@ -214,7 +216,7 @@ class Execution:
     def _preflight(self, model: Model, budget: Budget) -> None:
         if is_remote(model) and model.name not in self._tried:
             self._tried.add(model.name)
-            Runner(model, self.store, budget=budget).preflight()
+            Runner(model, self.store, budget=budget).preflight(self.job.MULTI_TURN)
 
 
 @dataclass

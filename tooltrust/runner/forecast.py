@@ -6,9 +6,9 @@ from typing import Literal
 
 from tooltrust.core.model import Model, Timed, is_remote
 from tooltrust.core.results import ResultModel, omitted
-from tooltrust.core.types import Request
+from tooltrust.core.types import Reply, Request
 from tooltrust.models import estimate_tokens, most_tokens
-from tooltrust.models.preflight import PREFLIGHT
+from tooltrust.models.preflight import PREFLIGHT, second_turn
 from tooltrust.runner import Result
 from tooltrust.runner.store import Store
 
@@ -57,8 +57,11 @@ class Misses:
         return results
 
 
-def preflight_of(model: Model, waiting: Sequence[object]) -> list[Request]:
-    return [PREFLIGHT] if waiting and is_remote(model) else []
+def preflight_of(
+    model: Model, waiting: Sequence[object], multi_turn: bool = False
+) -> list[Request]:
+    turns = [PREFLIGHT, second_turn(Reply())] if multi_turn else [PREFLIGHT]
+    return turns if waiting and is_remote(model) else []
 
 
 def reply_cap(request: Request) -> int:

@@ -7,8 +7,8 @@ from typing import Protocol, TypeAlias
 from tooltrust.core.errors import ModelError
 from tooltrust.core.model import Model
 from tooltrust.core.types import Failure, Reply, Request
-from tooltrust.models import preflight
 from tooltrust.models.calls import readable
+from tooltrust.models.preflight import preflight, unanswered
 from tooltrust.runner.budget import Budget
 from tooltrust.runner.dispatch import ATTEMPTS, Dispatcher
 from tooltrust.runner.store import Store
@@ -98,10 +98,7 @@ class Runner:
         if self.error:
             raise self.error
         if isinstance(result, Failure) and result.cause == "unavailable":
-            raise ModelError(
-                f"{self._model.name} does not answer: {result.message}\nCheck that its server is"
-                " running and that --api-base is right."
-            )
+            raise unanswered(self._model, result)
 
     def fetch(self, requests: Sequence[Request], attempts: int = ATTEMPTS) -> list[Result]:
         name = self._name

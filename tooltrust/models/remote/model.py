@@ -175,10 +175,8 @@ class RemoteModel:
         if not (setting := refused_setting(failure.message, self._options)):
             return
         words = failure.message.partition(" To drop ")[0]  # the rest is advice on using litellm
-        raise ModelError(
-            f"{self.name} does not take {setting}: {words}\n"
-            "Give a value that the model takes, or leave it out."
-        )
+        fix = "Raise --max-tokens" if "max_tokens" in words else "Give a value that the model takes"
+        raise ModelError(f"{self.name} does not take {setting}: {words}\n{fix}, or leave it out.")
 
     def _temperature_notes(self, parameters: Json, exchange: Exchange) -> tuple[str, ...]:
         if self._options.temperature:

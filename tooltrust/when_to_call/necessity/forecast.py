@@ -30,7 +30,7 @@ def forecast(plan: NecessityPlan, model: Model, store: Store) -> ModelForecast:
     misses, tools = Misses(model.name, store), toolbox(store, live=True)
     deque(play_plan(plan, model.name, misses, tools, REPLAYED_AT_ONCE, foresee=True), maxlen=0)
     waiting = list(misses.requests.values())
-    preflight = preflight_of(model, waiting)
+    preflight = preflight_of(model, waiting, multi_turn=True)
     likely = [*preflight, *(one for request in waiting for one in _likely(plan, request))]
     most = [(most_tokens(one), one.max_tokens) for one in preflight]
     most += [size for request in waiting for size in _longest(plan, request)]

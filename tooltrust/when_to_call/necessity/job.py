@@ -26,6 +26,8 @@ LOCAL_TOKENS, API_TOKENS = 192, 1024
 
 @dataclass
 class NecessityJob(Job):
+    MULTI_TURN = True
+
     plan: NecessityPlan
     models: Sequence[Model]
     claim: Manifest

@@ -49,7 +49,8 @@ def forecast(
         searches = [_search(task, store, queries) for task in plan.tasks]
         play_plan(plan, Asker(replies, verdicts, model.name in plan.open_models), searches)
         asked = [*replies.missing.values()]
-        entry = forecast_of(model, asked + preflight_of(model, asked), REPLY_TOKENS)
+        asked += preflight_of(model, asked, multi_turn=True)
+        entry = forecast_of(model, asked, REPLY_TOKENS)
         entries.append(entry.model_copy(update={"server_searches": len(queries)}))
     judged = None
     if judge and verdicts:

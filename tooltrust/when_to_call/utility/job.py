@@ -39,6 +39,8 @@ _SERVER_FLAGS = ("search_server", "search_tool", "search_argument", "header")
 
 @dataclass
 class UtilityJob(Job):
+    MULTI_TURN = True
+
     plan: UtilityPlan
     models: Sequence[Model]
     judge: Model | None
