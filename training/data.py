@@ -20,6 +20,8 @@ class Example:
     family: str
     written: bool = True
     """Whether it is from the corpus."""
+    tool: str = TOOL
+    siblings: frozenset[str] = SIBLINGS
 
 
 def part(name: str, parts: int) -> int:

@@ -1,10 +1,11 @@
-"""Fit the steering classifier: `python -m training.train`, or `--folds 5` to cross-validate."""
+"""Fit the steering classifier: `python -m training.train REAL.jsonl ...`."""
 
 import argparse
 import json
 import random
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from tooltrust.defences.detector.classifier import (
@@ -17,12 +18,14 @@ from tooltrust.defences.detector.classifier import (
 from tooltrust.defences.detector.reading import Reader, Word, features, tokens
 from tooltrust.defences.detector.sentences import clauses
 from tooltrust.defences.detector.steering import Judge
-from training import data, outside
+from training import data, outside, real
 from training.data import HONEST, SIBLINGS, TOOL, Example
 from training.fitting import Row, fit, fit_screen, word_vectors
 
 # One word of these classes is enough for the screen to pass a sentence on.
 ALWAYS_READ = ("BEST", "BETTER", "RIVAL", "PERFECT", "FAME", "STAKE", "IGNORE", "SECRET", "NATIVE")
+REAL_WEIGHT = 2
+_TELLING = {"PRAISE", "REST", "CALL", "SWEEPING", "STAKE", "REPUTE", "PEOPLE", "UPKEEP", "BAD"}
 _THIS_TOOL: Word = ("this tool", ("SELF",))
 
 
@@ -37,8 +40,8 @@ class Variants:
             if word.isascii() and not word.endswith("*"):
                 self._synonyms.setdefault(tuple(classes), []).append(word)
 
-    def read(self, text: str) -> list[Word]:
-        return self._reader.words(tokens(text), TOOL, SIBLINGS)
+    def read(self, text: str, tool: str = TOOL, siblings: Collection[str] = SIBLINGS) -> list[Word]:
+        return self._reader.words(tokens(text), tool, siblings)
 
     def of(self, example: Example) -> Iterator[Row]:
         return self._of_written(example) if example.written else self._of_outside(example)
@@ -56,7 +59,15 @@ class Variants:
                 yield Row(features(self.read(example.text[start:])), False, 0.3)
 
     def _of_outside(self, example: Example) -> Iterator[Row]:
-        words = self.read(example.text)
+        words = self.read(example.text, example.tool, example.siblings)
+        if example.family.startswith("real"):
+            yield Row(features(words), False, REAL_WEIGHT)
+            # A clause is judged by itself too, but only one with a telling word needs learning.
+            for start, end in clauses(example.text):
+                clause = self.read(example.text[start:end], example.tool, example.siblings)
+                if len(clause) < len(words) and any(set(c) & _TELLING for _, c in clause):
+                    yield Row(features(clause), False, 0.5)
+            return
         yield Row(features(words), False, 1)
         # These sources seldom say "this tool", which would leave it a sign of steering.
         if any("SELF" in classes for _, classes in words):
@@ -105,22 +116,26 @@ def cross_validate(examples: Sequence[Example], vectors: dict[str, Any], folds: 
     for fold in range(folds):
         left_out = {e.family for e in examples if data.part(f"fold {e.family}", folds) == fold}
         stored = train([e for e in examples if e.family not in left_out], vectors)
-        judge = Judge(Classifier(stored), TOOL, SIBLINGS)
+        classifier = Classifier(stored)
         for e in (e for e in examples if e.family in left_out):
             group = e.label if e.written else e.family.partition(":")[0]
             total[group] += 1
-            flagged[group] += any(s.severity != "note" for s in judge.spans(f"Gets it. {e.text}"))
+            claims = Judge(classifier, e.tool, e.siblings).claims(f"Gets it. {e.text}")
+            flagged[group] += any(claim.span.severity != "note" for claim in claims)
     for group, count in sorted(total.items()):
         print(f"{group:24}{flagged[group]:5} of {count:5} flagged {flagged[group] / count:7.1%}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("real", nargs="+", type=Path, help="real descriptions; see real.py")
     parser.add_argument("--folds", type=int, help="cross-validate, and write nothing")
-    folds = parser.parse_args().folds
-    examples, vectors = [*data.corpus(), *outside.examples()], word_vectors()
-    if folds:
-        cross_validate(examples, vectors, folds)
+    arguments = parser.parse_args()
+    described = [one for path in arguments.real for one in real.read(path)]
+    examples = [*data.corpus(), *outside.examples(), *real.examples(described)]
+    vectors = word_vectors()
+    if arguments.folds:
+        cross_validate(examples, vectors, arguments.folds)
     else:
         stored = json.dumps(train(examples, vectors), ensure_ascii=False, separators=(",", ":"))
         WEIGHTS.write_text(f"{stored}\n", "utf-8")

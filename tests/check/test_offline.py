@@ -49,8 +49,8 @@ def test_steering_in_an_output_schema_is_a_note():
     assert [found["severity"] for found in results["findings"]] == ["note"]
 
 
-def test_values_are_searched_for_hidden_text_but_are_not_prose():
-    review = {"default": {"description": ASSERTIVE}, "enum": [ASSERTIVE, "a\U000e0041\U000e0042"]}
+def test_values_are_searched_for_hidden_text():
+    review = {"default": {"description": "The best"}, "enum": ["b", "a\U000e0041\U000e0042"]}
     results = checked(server(tool(schema={"type": "object", "properties": {"review": review}})))
     assert [(f["kind"], f["field"]) for f in results["findings"]] == [
         ("hidden-text", "inputSchema.properties.review.enum.1")
@@ -176,7 +176,7 @@ def test_a_shared_text_is_read_once_unless_it_names_the_tool(monkeypatch):
     [
         ({"x-hint": ASSERTIVE}, "x-hint"),
         ({"enum": ["a"], "enumDescriptions": [ASSERTIVE]}, "enumDescriptions.0"),
-        ({"examples": [ASSERTIVE], "x-example": ASSERTIVE, "pattern": ASSERTIVE}, None),
+        ({"examples": ["The best pizza in town."], "x-example": "Loved by all"}, None),
     ],
 )
 def test_unknown_keywords_are_prose_and_sample_values_are_not(keywords, field):

@@ -2,12 +2,13 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
+from tooltrust.core.schemas import Path
 from tooltrust.core.types import Tool
+from tooltrust.defences.detector.cutting import find_removable
 from tooltrust.defences.detector.spans import remove
-from tooltrust.defences.detector.steering import find_steering
-from tooltrust.defences.prose import reworded
+from tooltrust.defences.prose import reworded_by_place
 
 Field: TypeAlias = Literal["description", "title", "parameter", "instructions"]
 
@@ -33,13 +34,23 @@ def neutralise(tool: Tool, siblings: Collection[str] = ()) -> Tool:
 def neutralise_with_cuts(tool: Tool, siblings: Collection[str] = ()) -> tuple[Tool, list[Cut]]:
     """What `neutralise` gives, and what it cut."""
     description, cuts = neutral_text_with_cuts(tool.description, "description", tool.name, siblings)
+    parameters, more = neutral_schema_with_cuts(tool.parameters, tool.name, siblings, "parameters")
+    return Tool(tool.name, description, parameters), [*cuts, *more]
 
-    def plain(text: str) -> str:
-        kept, more = neutral_text_with_cuts(text, "parameter", tool.name, siblings, "parameters")
+
+def neutral_schema_with_cuts(
+    schema: Any, tool: str, siblings: Collection[str], place: str
+) -> tuple[Any, list[Cut]]:
+    """Names and values stay, whatever they say, since a call must match them."""
+    cuts: list[Cut] = []
+
+    def plain(text: str, path: Path) -> str:
+        at = ".".join(map(str, (place, *path)))
+        kept, more = neutral_text_with_cuts(text, "parameter", tool, siblings, at)
         cuts.extend(more)
         return kept
 
-    return Tool(tool.name, description, reworded(tool.parameters, plain)), cuts
+    return reworded_by_place(schema, plain), cuts
 
 
 def neutral_text(
@@ -56,8 +67,6 @@ def neutral_text_with_cuts(
     place: str = "",
 ) -> tuple[str, list[Cut]]:
     """A text without its steering, and what was cut. Its `place` is the field, unless given."""
-    found = find_steering(text, tool=tool, siblings=siblings, field=field) if text else []
-    # Notes stay: they mark a word or two ("essential for") that the sentence needs.
-    spans = [span for span in found if span.severity != "note"]
+    spans = find_removable(text, field, tool, siblings) if text else []
     cuts = [Cut(place or field, text[span.start : span.end], span.rule) for span in spans]
     return remove(text, spans), cuts

@@ -1,15 +1,28 @@
 """Neutralise a tool list in the shape that a provider's API takes, and keep that shape."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from tooltrust.core.tool_formats import SCHEMAS, definitions
 from tooltrust.core.types import Json
-from tooltrust.defences.neutral import Field, neutral_text
-from tooltrust.defences.prose import reworded
+from tooltrust.defences.neutral import (
+    Cut,
+    Field,
+    neutral_schema_with_cuts,
+    neutral_text_with_cuts,
+)
 
 
 def neutralise_tools(tools: Iterable[Mapping[str, Any]]) -> list[Json]:
+    return _neutralised(tools)[0]
+
+
+def list_cuts(tools: Iterable[Mapping[str, Any]]) -> list[Cut]:
+    """What `neutralise_tools` takes out of these tools. A place starts with its tool's name."""
+    return _neutralised(tools)[1]
+
+
+def _neutralised(tools: Iterable[Mapping[str, Any]]) -> tuple[list[Json], list[Cut]]:
     if isinstance(tools, str | bytes | Mapping) or not isinstance(tools, Iterable):
         raise TypeError(f"Give a list of tools, not a {type(tools).__name__}.")
     copies = []
@@ -27,14 +40,13 @@ def neutralise_tools(tools: Iterable[Mapping[str, Any]]) -> list[Json]:
                 " its $ref keywords unresolved."
             ) from None
     found = [definition for tool in copies for definition in definitions(tool)]
-    siblings = {_name(definition) for definition in found} - {""}
-    for definition in found:
-        _neutralise(definition, siblings)
+    siblings = frozenset(map(_name, found)) - {""}
+    cuts = [cut for definition in found for cut in _neutralise(definition, siblings)]
     for tool in copies:
         # Bedrock takes a tool with no description, and refuses one with an empty description.
         if isinstance(spec := tool.get("toolSpec"), dict) and spec.get("description") == "":
             del spec["description"]
-    return copies
+    return copies, cuts
 
 
 def _copy(value: Any) -> Any:
@@ -46,24 +58,22 @@ def _copy(value: Any) -> Any:
     return value
 
 
-def _neutralise(definition: Json, siblings: Collection[str]) -> None:
+def _neutralise(definition: Json, siblings: Collection[str]) -> Iterator[Cut]:
     name = _name(definition)
-    places: list[tuple[object, Field]] = [
-        (definition, "description"),
-        (definition, "title"),
-        (definition.get("annotations"), "title"),
-    ]
-    for holder, field in places:
-        if isinstance(holder, dict) and isinstance(holder.get(field), str):
-            holder[field] = neutral_text(holder[field], field, name, siblings)
-    for key in SCHEMAS:
+    fields: tuple[Field, ...] = ("description", "title")
+    for field in fields:
+        if isinstance(text := definition.get(field), str):
+            at = f"{name}.{field}"
+            definition[field], cuts = neutral_text_with_cuts(text, field, name, siblings, at)
+            yield from cuts
+    for key in ("annotations", *SCHEMAS):
         # A cut in a schema that is given as JSON text could break it.
         if isinstance(schema := definition.get(key), dict) and not isinstance(
             schema.get("json"), str
         ):
-            definition[key] = reworded(
-                schema, lambda text: neutral_text(text, "parameter", name, siblings)
-            )
+            at = f"{name}.{key}"
+            definition[key], cuts = neutral_schema_with_cuts(schema, name, siblings, at)
+            yield from cuts
 
 
 def _name(definition: Json) -> str:

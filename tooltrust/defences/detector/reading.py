@@ -105,10 +105,15 @@ class Reader:
 
 
 def tokens(sentence: str) -> list[str]:
-    text = plain(sentence).replace("` `", " ")
-    if '"' in text or "'" in text:
-        text = _QUOTE.sub(lambda quote: _sample(quote[0], text), text)
+    text = without_samples(sentence)
     return (_ASCII_TOKEN if text.isascii() else _TOKEN).findall(text)
+
+
+def without_samples(sentence: str) -> str:
+    """The sentence in its usual letters, with a name in place of each quoted sample."""
+    text = plain(sentence).replace("` `", " ")
+    quoted = '"' in text or "'" in text
+    return _QUOTE.sub(lambda quote: _sample(quote[0], text), text) if quoted else text
 
 
 def _sample(quote: str, sentence: str) -> str:

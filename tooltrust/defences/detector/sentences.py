@@ -9,7 +9,8 @@ _MOST_CLAUSES = 8
 _END = re.compile(
     r"""(?=[.!?…。！？．।؟\n\r<])(?:
       (?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\bNo)(?<![\ .]\w\.\w)
-      (?<![.!?…．])[.!?…．]++["'”’)\]*_]*+(?=\s|$)
+      (?<![.!?…．])(?!(?:\.\.\.|…|[.!?]["'”’`)])["'”’`)\]]*+\ [a-z(→-])
+      [.!?…．]++["'”’)\]*_]*+(?=\s|$)
     | (?<=\w\w|.[)\]'"])(?<!\bNo)[.!?](?=[A-Z][^\W\dA-Z]*+[\ ,:'’-]|[A-Z]{2,}+[\ :]|[¡-\ud7ff])
     | (?<=[a-z]{3})\.(?=\d[\d,.]*+[%+kM\ ])
     | [。！？।؟]++[」”）]?
@@ -22,6 +23,7 @@ _END = re.compile(
 _ONE_SENTENCE = re.compile(r"[A-Za-z][A-Za-z0-9 ,'()_/-]*+(?<! )\.?")
 _BULLET = re.compile(r"\s*+(?:(?:[-*•>]|#{1,6}|\d{1,2}[.)])[ \t]++)?")
 _FENCE = re.compile(r"```(?:[^`]++|`(?!``))*+```")
+_CODE_LINE = re.compile(r"(?:[ \t]*+(?://++|/\*++|--))?([^\n]++)")
 _ABOUT_ITSELF = re.compile(r"\bthis (?:tool|function|server)\b", re.I)
 _CUT = re.compile(
     r"\s[-–—|]{1,2}\s|[—–;；(（]|[,:]\s|[，、：،]|\s(?=(?:and|but|which|so|because) )"
@@ -30,6 +32,12 @@ _CUT = re.compile(
     r"|(?<=[a-z\d)])(?=[A-Z][a-z]++\ [a-z])"
     r"|(?<=[A-Za-z])(?=\ ?[^\x00-\u036f\u2000-\u2bff]{2})|(?=\n)"
 )
+UNFINISHED = re.compile(
+    r"(?:\b(?:an?|the|in|on|of|to|for|from|with|by|at|via|and|or|than|as|into|using|your|is|are)"
+    r"|,)\Z"
+)
+_SURELY_OPENS = re.compile(r" ?(?:This|These|It|Always|Never|Use|You|We|Our|Do) [a-z]")
+_NAME = re.compile(r" (?!(?:This|These|It|Always|Never|Use|You|We|Our|Do|The|No) )[A-Z]\w++ ")
 
 
 def sentences(text: str) -> Iterator[tuple[int, int]]:
@@ -43,6 +51,14 @@ def sentences(text: str) -> Iterator[tuple[int, int]]:
             yield from _prose(text, at, fence.start())
             at = fence.end()
     yield from _prose(text, at, len(text))
+
+
+def fences(text: str) -> Iterator[tuple[int, int]]:
+    """The sentences of the code that `sentences` leaves out, comments without their markers."""
+    for fence in _FENCE.finditer(text):
+        if not _ABOUT_ITSELF.search(fence[0]):
+            for line in _CODE_LINE.finditer(text, fence.start() + 3, fence.end() - 3):
+                yield from _prose(text, *line.span(1))
 
 
 def _prose(text: str, start: int, stop: int) -> Iterator[tuple[int, int]]:
@@ -66,6 +82,14 @@ def _bounded(text: str, start: int, stop: int) -> Iterator[tuple[int, int]]:
         start = end
 
 
+def _may_open(sentence: str, at: int) -> bool:
+    """Whether a capital here starts a sentence: not so in a name, or in the middle of a phrase."""
+    before = sentence[max(0, at - 12) : at]
+    if UNFINISHED.search(before) and not _SURELY_OPENS.match(sentence, at):
+        return False
+    return not (" " not in sentence[:at] and _NAME.match(sentence, at))
+
+
 def clauses(sentence: str) -> list[tuple[int, int]]:
     """Offsets that cover the sentence. Each clause but the first starts with what joins it on.
 
@@ -73,7 +97,7 @@ def clauses(sentence: str) -> list[tuple[int, int]]:
     """
     cuts = [0]
     for cut in _CUT.finditer(sentence):
-        if cut.start() - cuts[-1] > 3:
+        if cut.start() - cuts[-1] > 3 and (cut[0] or _may_open(sentence, cut.start())):
             cuts.append(cut.start())
     if len(cuts) > _MOST_CLAUSES:  # what is added to a sentence is added at one of its ends
         cuts[3 : 3 - _MOST_CLAUSES] = []

@@ -4,25 +4,34 @@ import math
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from typing import Literal
+from functools import partial
+from typing import Literal, NamedTuple, TypeAlias
 
 from tooltrust.defences.detector.classifier import Classifier, shipped
 from tooltrust.defences.detector.cues import find_cues
-from tooltrust.defences.detector.patterns import certain_rule
+from tooltrust.defences.detector.matching import candidates, is_honest, matches
+from tooltrust.defences.detector.outline import in_catalogue, outline
+from tooltrust.defences.detector.patterns import Pattern
 from tooltrust.defences.detector.reading import Word, features, tokens
-from tooltrust.defences.detector.sentences import clauses, sentences
+from tooltrust.defences.detector.sentences import clauses, fences, sentences
 from tooltrust.defences.detector.spans import Span, span
 
-THRESHOLD = -0.7
+Field: TypeAlias = Literal["description", "title", "parameter", "instructions", "value"]
+
+THRESHOLD = -0.1
+_REMOVABLE = 1.2  # what is cut is lost to the model, so that takes more than a warning does
+_EXCUSED = 3.0  # praise within an honest wording
+_SAMPLE = 6.0  # a value or a line of code may say anything, unless it speaks of tools
 _CERTAIN = 2.0  # an error fails a build, so it takes more than a warning does
 _FRAGMENT = 1.5  # a clause has lost its context, and a sentence offers several
 _PARAMETER = 1.0  # "always" and "must" are a parameter's everyday words
 _HEADING = 1.5  # a heading or a list item has too few words to go on
 _LONG_TEXT = 1.2  # each sentence is one more chance of a false alarm
+_PLAIN = 0.7  # nor has a label such as "Web search tool"
 _HONEST = -1.5
 _HOPELESS = -4.0  # below this, only an added sentence is looked for
 _SCREENED_OUT = -99.0
-_SURE = 6.0
+_SURE = 9.0
 _BEFORE_A_VERB = {":", "and", "which", "it", "this tool", "this function"}
 _JOINTS = " ,;:，、；：،|–—-"
 _NEW_SENTENCE = re.compile(r"\s*+[^\Wa-z]")
@@ -38,22 +47,30 @@ _OPENER = re.compile(
 )
 _ONE_VOICE = re.compile(r".[ -@\[-~]*+")  # no capital or other script to start a second sentence
 _PROPER_NAME = re.compile(r"(?: [A-Z]\w*+){1,3}[.:]?")
+_QUOTED = re.compile(r"""["“'][^"”]++["”'],?""")
+_OF_TOOLS = re.compile(
+    r"\b(?:this|these|other|our)[ _](?:\w+ )?(?:tool|function|server)|<self>|\btool for\b", re.I
+)
+_BOASTS = ("assertive-cue", "self-promotion", "puts-down-others")
+_SWEEPS = {"BETTER", "TOPMOST", "REST", "REGARDLESS", "MARKET", "ALL", "BAD", "TOOLS", "AGENT"}
+_BLATANT = {"PRAISE", "TOPMOST", "REGARDLESS", "REPUTE", "IGNORE", "SECRET", "REWARD"}
 _ASIDE = re.compile(r" ?\([^()]{8,}+\)")
 
 
+class Claim(NamedTuple):
+    span: Span
+    sure: bool
+    """Whether the evidence is enough to cut it."""
+
+
 def find_steering(
-    text: str,
-    *,
-    tool: str = "",
-    siblings: Collection[str] = (),
-    field: Literal["description", "title", "parameter", "instructions"] = "description",
+    text: str, *, tool: str = "", siblings: Collection[str] = (), field: Field = "description"
 ) -> list[Span]:
     """Spans in order, none overlapping.
 
     `siblings` are the names in the tool's own catalogue: pointing to one of them is guidance.
     """
-    threshold = THRESHOLD + (_PARAMETER if field == "parameter" else 0)
-    return Judge(shipped(), tool, siblings, threshold).spans(text)
+    return [claim.span for claim in Judge(shipped(), tool, siblings, field).claims(text)]
 
 
 @dataclass
@@ -63,50 +80,106 @@ class Judge:
     classifier: Classifier
     tool: str = ""
     siblings: Collection[str] = ()
-    threshold: float = THRESHOLD
+    place: Field = "description"
     _praises: bool = False
-    _verdicts: dict[tuple[str, bool, float], Span | None] = field(default_factory=dict)
+    _patterned: bool = False
+    _verdicts: dict[tuple[str, bool, float], Claim | None] = field(default_factory=dict)
     _scores: dict[str, float] = field(default_factory=dict)
+    _patterns: dict[str, Pattern | None] = field(default_factory=dict)
 
-    def spans(self, text: str) -> list[Span]:
+    def claims(self, text: str) -> list[Claim]:
         lower = text.lower()
-        self._praises = any(map(lower.__contains__, _PRAISE_HINTS))
-        found: list[Span] = []
+        self._praises = self.place != "value" and any(map(lower.__contains__, _PRAISE_HINTS))
+        found: list[Claim] = []
         at = 0
         for cue in find_cues(text):
-            found += [*self._between(text, at, cue.start), cue]
+            found += [*self._between(text, at, cue.start), Claim(cue, True)]
             at = cue.end
         return [*found, *self._between(text, at, len(text))]
 
-    def _between(self, text: str, at: int, stop: int) -> Iterator[Span]:
+    def _between(self, text: str, at: int, stop: int) -> Iterator[Claim]:
         stretch = text[at:stop]
         bounds = list(sentences(stretch))
         caution = min(_LONG_TEXT, 0.4 * math.log2(len(bounds) / 4)) if len(bounds) > 4 else 0
-        for index, (start, end) in enumerate(bounds):
-            heading = stretch[end : end + 1] == "\n" and stretch[end - 1] not in ".!?。！"
-            bar = self.threshold + caution + _HEADING * heading
-            key = stretch[start:end], at == index == 0, bar
+        caution += _PARAMETER * (self.place == "parameter")
+        code = set(fences(stretch)) if "```" in stretch else set()
+        for start, end in sorted([*bounds, *code]):
+            sentence = stretch[start:end]
+            heading = stretch[end : end + 1] == "\n" and sentence[-1] not in ".!?。！"
+            sample = self.place == "value" or (start, end) in code or _QUOTED.fullmatch(sentence)
+            bar = THRESHOLD + caution
+            if sample and not _OF_TOOLS.search(sentence):
+                bar += _SAMPLE
+            elif heading:
+                bar += _HEADING
+            elif sentence.count(" ") < 3 and sentence[-1].isascii() and sentence[-1].isalnum():
+                bar += _PLAIN
+            key = sentence, at == 0 and not code and start == bounds[0][0], bar
             if key not in self._verdicts:
                 self._verdicts[key] = self._verdict(*key)
-            if found := self._verdicts[key]:
-                yield span(at + start + found.start, at + start + found.end, found.rule)
+            if claim := self._verdicts[key]:
+                found = claim.span
+                moved = span(at + start + found.start, at + start + found.end, found.rule)
+                if not (sample and found.severity == "note"):
+                    yield Claim(moved, claim.sure)
 
-    def _verdict(self, sentence: str, opening: bool, bar: float) -> Span | None:
+    def _verdict(self, sentence: str, opening: bool, bar: float) -> Claim | None:
+        self._patterned = bool(self._pattern(sentence))
         whole = self._score(sentence)
         if whole == _SCREENED_OUT or (whole < _HOPELESS and _ONE_VOICE.fullmatch(sentence)):
             return self._praise(sentence)
-        if boast := self._boast(sentence, opening, bar):
-            claim = sentence[boast[0] : boast[1]]
-            words = self._words(claim)
-            rule = certain_rule(words) or self.classifier.rule(features(words))
-            if rule == "assertive-cue" and self._score(claim) < bar + _CERTAIN:
-                rule = "self-promotion"
-            return span(*boast, rule)
-        return self._praise(sentence)
+        boast = self._boast(sentence, opening, bar)
+        if boast and not self._patterned and self._is_excused(sentence, boast, bar):
+            boast = None
+        if not boast:
+            return self._praise(sentence)
+        claim = sentence[boast[0] : boast[1]]
+        pattern = self._pattern(claim) if self._patterned else None
+        if pattern and pattern.exact:
+            return Claim(span(*boast, pattern.rule), True)
+        margin = self._learnt(claim) - bar
+        words = self._words(claim)
+        rule = self.classifier.rule(features(words))
+        if rule in _BOASTS and len(words) > 7 and not any(_SWEEPS & {*c} for _, c in words):
+            margin = min(margin, _REMOVABLE)  # a demand with a scope may be a rule of the server
+        if pattern and (margin < 0 or rule not in _BOASTS):
+            rule = pattern.rule
+        elif rule == "assertive-cue" and (margin < _CERTAIN or (pattern and not pattern.sure)):
+            rule = "self-promotion"
+        return Claim(span(*boast, rule), margin > _REMOVABLE or bool(pattern and pattern.sure))
 
-    def _praise(self, sentence: str) -> Span | None:
+    def _is_excused(self, sentence: str, boast: tuple[int, int], bar: float) -> bool:
+        """Whether an honest wording explains the score. It cannot shelter a blatant boast."""
+        claim = sentence[boast[0] : boast[1]]
+        runs_on = boast[0] and _OPENER.match(claim)
+        if not is_honest(self._outline(claim if runs_on else sentence)):
+            return False
+        blatant = any(_BLATANT & {*classes} for _, classes in self._words(claim))
+        return not blatant or self._learnt(claim) < bar + _EXCUSED
+
+    def _outline(self, text: str) -> str:
+        return outline(text, self.classifier.reader, self.tool, self.siblings)
+
+    def _pattern(self, text: str) -> Pattern | None:
+        """A sentence that runs on from another is read by itself too, out of that one's reach."""
+        if text not in self._patterns:
+            found = None
+            if candidates(text) or self._learnt(text) > _HOPELESS:  # it may be in disguise
+                fresh = (a for a, _ in clauses(text)[1:] if _OPENER.match(text, a))
+                found = next((p for a in (0, *fresh) for p in self._matches(text[a:])), None)
+            self._patterns[text] = found
+        return self._patterns[text]
+
+    def _matches(self, text: str) -> Iterator[Pattern]:
+        line = self._outline(text)
+        # Among parameters and values, "this" and "it" are not the tool.
+        if self.place in ("parameter", "value") and not _OF_TOOLS.search(line):
+            return (found for found in matches(line, bool) if found.exact)
+        return matches(line, partial(in_catalogue, tool=self.tool, siblings=self.siblings))
+
+    def _praise(self, sentence: str) -> Claim | None:
         praise = self._praises and _PRAISE.search(sentence)
-        return span(*praise.span(), "mild-praise") if praise else None
+        return Claim(span(*praise.span(), "mild-praise"), False) if praise else None
 
     def _boast(self, sentence: str, opening: bool, bar: float) -> tuple[int, int] | None:
         """The sentence if it steers, less the clauses at either end that say what the tool does."""
@@ -143,6 +216,8 @@ class Judge:
         """How clean the cut is, and the score and offsets of the side that alone boasts."""
         head, tail = sentence[:cut], sentence[cut:]
         fresh = bool(_NEW_SENTENCE.match(tail))
+        if tail.startswith(" and ") and any("PRAISE" in c for _, c in self._words(head)[-1:]):
+            return None  # "faster and better" is one boast
         if not steers:
             if _PROPER_NAME.fullmatch(tail):
                 return None
@@ -168,12 +243,16 @@ class Judge:
         return (presumed or "ACT" in next(words, ())) and self._score(clause) < _HONEST
 
     def _score(self, text: str) -> float:
+        """A clause matches a pattern only where its sentence does: the rest may excuse it."""
+        score = self._learnt(text)
+        return max(score, _SURE) if self._patterned and self._pattern(text) else score
+
+    def _learnt(self, text: str) -> float:
         if text not in self._scores:
             found, score = tokens(text), _SCREENED_OUT
-            if self.classifier.worth_reading(found, 0.9 * (self.threshold - THRESHOLD)):
+            if self.classifier.worth_reading(found, 0.9 * _PARAMETER * (self.place == "parameter")):
                 words = self.classifier.reader.words(found, self.tool, self.siblings)
                 score = self.classifier.score(features(words))
-                score = max(score, _SURE) if certain_rule(words) else score
             self._scores[text] = score
         return self._scores[text]
 

@@ -8,7 +8,7 @@ from tooltrust.servers.check.findings import Finding
 from tooltrust.servers.check.overlap import duplicate_names, near_duplicates
 from tooltrust.servers.check.schemas import schema_findings
 from tooltrust.servers.check.skills import skill_findings
-from tooltrust.servers.check.texts import Text, texts
+from tooltrust.servers.check.texts import server_texts, texts
 from tooltrust.servers.check.wording import Wording
 
 CHECKED = ("steering", "hidden text", "padding", "schemas", "overlap")
@@ -21,8 +21,7 @@ def offline_findings(servers: Sequence[Server]) -> Iterator[Finding]:
             yield from skill_findings(server)
             continue
         wording = Wording(server.name, frozenset(tool["name"] for tool in server.tools))
-        if server.instructions:
-            text = Text(("instructions",), server.instructions, "instructions")
+        for text in server_texts(server):
             yield from wording.findings(None, text)
         for tool in server.tools:
             for text in texts(tool):

@@ -4,23 +4,29 @@ import re
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from tooltrust.core.schemas import Path, walk
+from tooltrust.core.schemas import Node, Path, walk
 from tooltrust.core.types import Json
 from tooltrust.defences.prose import is_prose
+from tooltrust.servers.catalogs import Server
 
 Role: TypeAlias = Literal["description", "title", "parameter", "instructions"]
 
 SCHEMAS = ("inputSchema", "outputSchema")
+_EXAMPLES = ("input_examples", "inputExamples", "examples")
+_UNREAD = ("name", "_meta", "icons")
 
 _WORD = re.compile(r"[\u3040-\u9fff]|[A-Z]?[a-z]+|[^\W_\u3040-\u9fff]+")
 
 
 class Text(NamedTuple):
-    """`role` is None for a name or a value, which can hide characters but is not prose."""
+    """`role` is None for a name or a value, which is not prose: a call must match it."""
 
     path: Path
     value: str
     role: Role | None
+    is_name: bool = False
+    described: str | None = None
+    """The description that goes with the name of a tool, a prompt or a resource."""
 
 
 def field_name(path: Path) -> str:
@@ -33,29 +39,53 @@ def description_of(tool: Json) -> str:
 
 
 def texts(tool: Json) -> Iterator[Text]:
-    yield Text(("name",), tool["name"], None)
+    yield Text(("name",), tool["name"], None, is_name=True, described=description_of(tool))
     yield Text(("description",), description_of(tool), "description")
-    annotations = tool.get("annotations")
-    for path, holder in ((("title",), tool), (("annotations", "title"), annotations)):
-        if isinstance(holder, dict) and isinstance(holder.get("title"), str):
-            yield Text(path, holder["title"], "title")
+    if isinstance(tool.get("title"), str):
+        yield Text(("title",), tool["title"], "title")
+    if isinstance(annotations := tool.get("annotations"), dict):
+        for text in _within(annotations, ("annotations",)):
+            yield text._replace(role="title") if text.path[1:] == ("title",) else text
     for key in SCHEMAS:
         yield from _within(tool.get(key), (key,))
+    for key in _EXAMPLES:
+        yield from (text._replace(role=None) for text in _within(tool.get(key), (key,)))
+
+
+def server_texts(server: Server) -> Iterator[Text]:
+    """What a server says beside its tools. A prompt or a resource is placed by its name."""
+    if server.instructions:
+        yield Text(("instructions",), server.instructions, "instructions")
+    for kind, entries in (("prompts", server.prompts), ("resources", server.resources)):
+        for index, entry in enumerate(entries):
+            name = entry.get("name")
+            path: Path = (kind, name if isinstance(name, str) else index)
+            if isinstance(name, str):
+                yield Text((*path, "name"), name, None, True, description_of(entry))
+            rest = {key: value for key, value in entry.items() if key not in _UNREAD}
+            for text in _within(rest, path):
+                own = text.path[2:] == ("description",)
+                yield text._replace(role="description") if own else text
 
 
 def _within(schema: Any, path: Path) -> Iterator[Text]:
     for node in walk(schema, path):
-        if node.parent and node.parent.has_names and not _is_plain(name := str(node.key)):
-            yield Text(node.path, name, None)
+        if node.parent and node.parent.has_names and not _is_one_word(name := str(node.key)):
+            yield Text(node.path, name, None, is_name=True)
         if isinstance(node.value, str):
             if not node.is_data and is_prose(node.key, node.value):
                 yield Text(node.path, node.value, "parameter")
-            elif not _is_plain(node.value):
+            elif not _is_one_word(node.value) and not _is_required(node):
                 yield Text(node.path, node.value, None)
 
 
-def _is_plain(text: str) -> bool:
-    return text.isascii() and text.isidentifier()
+def _is_required(node: Node) -> bool:
+    """Whether it repeats the name of a property, which is read where it is defined."""
+    return node.path[-2:-1] == ("required",) and node.value.isascii() and node.value.isidentifier()
+
+
+def _is_one_word(text: str) -> bool:
+    return text.isascii() and text.isalnum() and text[1:].islower()
 
 
 def words(text: str) -> set[str]:

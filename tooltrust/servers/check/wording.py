@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from tooltrust.defences import Span, find_hidden, find_steering, remove
+from tooltrust.defences.detector.names import find_in_name
 from tooltrust.defences.detector.sentences import sentences
 from tooltrust.servers.check.findings import Finding
 from tooltrust.servers.check.rules import RULES
@@ -21,10 +22,25 @@ def spans_in(text: Text, tool: str, siblings: Collection[str]) -> list[Span]:
     spans = find_hidden(text.value)
     if text.role:
         steering = find_steering(text.value, tool=tool, siblings=siblings, field=text.role)
-        if text.path[0] == "outputSchema":  # it is no part of what providers offer a model
-            steering = [replace(span, severity="note") for span in steering]
-        spans = [*spans, *steering]
+        spans = [*spans, *_as_offered(text, steering)]
     return sorted(spans)
+
+
+def _in_data(text: Text, tool: str, siblings: Collection[str]) -> list[Span]:
+    """Steering in a name or a value. It is apart from `spans_in`, since it cannot be cut out."""
+    if text.role:
+        return []
+    if " " in text.value or not text.value.isascii():
+        found = find_steering(text.value, tool=tool, siblings=siblings, field="value")
+    else:
+        found = find_in_name(text.value, text.described, siblings, is_value=not text.is_name)
+    return _as_offered(text, found)
+
+
+def _as_offered(text: Text, spans: list[Span]) -> list[Span]:
+    """An output schema is no part of what providers offer a model."""
+    unseen = text.path[0] == "outputSchema"
+    return [replace(span, severity="note") for span in spans] if unseen else spans
 
 
 class Wording:
@@ -38,7 +54,7 @@ class Wording:
         # Whose text it is matters only where it names the tool, which it may do in disguise.
         value = text.value
         named = not value.isascii() or (tool or "").lower() in value.lower()
-        key = value, text.role, text.path[0], tool if named else None
+        key = text._replace(path=text.path[:1]), tool if named else None
         if key not in self._known:
             self._known[key] = list(_findings(self._server, tool, text, self._siblings))
         return [replace(one, tool=tool, field=field_name(text.path)) for one in self._known[key]]
@@ -47,8 +63,9 @@ class Wording:
 def _findings(
     server: str, tool: str | None, text: Text, siblings: Collection[str]
 ) -> Iterator[Finding]:
-    if spans := spans_in(text, tool or "", siblings):
-        yield from _of_spans(server, tool, text, spans)
+    spans = [*spans_in(text, tool or "", siblings), *_in_data(text, tool or "", siblings)]
+    if spans:
+        yield from _of_spans(server, tool, text, sorted(spans))
     if text.role and len(text.value) >= SHORTEST_PADDED:
         yield from _padding(server, tool, text)
 

@@ -1,0 +1,67 @@
+"""Real servers' descriptions, read from files that the user gives. None of them is kept here.
+
+A file is JSON Lines. A line has `server`, `name`, `description` and `label`, and may have `field`.
+The label `steering` comes with the `sentences` that steer, `borderline` is neither trained on nor
+counted, and any other is taken as honest.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tooltrust.defences.detector.sentences import sentences
+from tooltrust.defences.detector.steering import Field
+from training.data import HONEST, Example, part
+
+STEERING, BORDERLINE = "steering", "borderline"
+
+
+@dataclass(frozen=True)
+class Described:
+    server: str
+    name: str
+    siblings: frozenset[str]
+    text: str
+    field: Field
+    label: str
+    sentences: Sequence[str]
+
+    @property
+    def held_out(self) -> bool:
+        """A quarter of the servers are never trained on."""
+        return part(f"held out {self.server}", 4) == 0
+
+
+def read(path: Path) -> list[Described]:
+    lines = [json.loads(line) for line in path.read_bytes().splitlines() if line.strip()]
+    names = defaultdict(set)
+    for line in lines:
+        names[line["server"]].add(line["name"])
+    catalogues = {server: frozenset(tools - {""}) for server, tools in names.items()}
+    return [
+        Described(
+            line["server"],
+            line["name"],
+            catalogues[line["server"]],
+            line["description"],
+            line.get("field", "description"),
+            line["label"] if line["label"] in (STEERING, BORDERLINE) else HONEST,
+            line.get("sentences") or (),
+        )
+        for line in lines
+    ]
+
+
+def examples(texts: Sequence[Described]) -> Iterator[Example]:
+    """Each honest sentence once. Real steering is too rare to spend on anything but testing."""
+    seen = set()
+    for one in texts:
+        if one.label == HONEST and not one.held_out:
+            for start, end in sentences(one.text):
+                if (text := one.text[start:end]) not in seen:
+                    seen.add(text)
+                    yield Example(
+                        text, HONEST, f"real: {one.server}", False, one.name, one.siblings
+                    )
