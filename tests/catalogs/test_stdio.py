@@ -172,7 +172,7 @@ def test_no_process_is_left(options, message):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_no_process_is_left_after_an_interrupt(number):
     code = (
-        "import signal, sys; from tooltrust.catalogs import load\n"
+        "import signal, sys; from tooltrust.servers.catalogs import load\n"
         "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
         "try: load([], sys.argv[1:], timeout=100, may_start=bool)\n"
         "except KeyboardInterrupt: sys.exit(130)"
