@@ -66,6 +66,9 @@ def test_bad_configs_get_one_message(tooltrust, monkeypatch):
     assert "no config at" in tooltrust(*ARGUMENTS).err
     CONFIG.write_text("[]")
     assert "no client config" in tooltrust(*ARGUMENTS).err
+    for misplaced in ({"baseline": "pins.json"}, {"toolTrust": {"baseline": "pins.json"}}):
+        CONFIG.write_text(json.dumps({"mcpServers": PAIR, **misplaced}))
+        assert "is not read" in tooltrust(*ARGUMENTS).err
     configure({"a": {}})
     assert "no server that can be used" in tooltrust(*ARGUMENTS).err
     configure({"a": entry() | {"disabledTools": "search"}})

@@ -117,6 +117,15 @@ async def test_the_operator_may_keep_roots_from_the_servers(mode):
         assert "no roots" in await said(client, run="result = text(ask('roots/list')['message'])")
 
 
+@pytest.mark.parametrize("heeds", [True, False])
+async def test_a_server_that_lists_nothing_until_it_has_asked_for_roots(heeds, caplog):
+    reads_one = "send(id='r', method='roots/list'); sys.stdin.readline(); options['on'] = {}"
+    on = {"tools/list": f"{reads_one}; options['roots'] = {heeds}"}
+    async with proxied({"a": entry(on=on)}, "auto", client=able(["file:///a"])) as client:
+        assert await said(client, run=ROOTS) == ("file:///a" if heeds else "anywhere")
+    assert ("may work without them" in caplog.text) != heeds
+
+
 async def test_roots_that_are_declared_only_with_a_later_request_still_bind():
     async with proxied({"a": entry(roots=True)}, "auto") as client:
         assert await said(client, run=ROOTS) == "anywhere"

@@ -116,6 +116,12 @@ def load_config(path: Path) -> Config:
         reasons = " ".join(f"{name}: {error}" for name, error in unusable.items())
         raise InputError(f"{path} names no server that can be used. {reasons or 'Add one.'}")
 
+    for key, given in value.items():  # overlooked, either would let every tool through
+        misspelt = key != "tooltrust" and re.fullmatch("tool.?trust", str(key), re.I)
+        if misspelt or (key == "baseline" and isinstance(given, str)):
+            raise InputError(
+                f'{path}: {key!r} is not read. Write "tooltrust": {{"baseline": ...}}.'
+            )
     where = f'{path}: "tooltrust"'
     own = _table(value.get("tooltrust", {}), where, _SETTINGS)
     seconds = {name: own.get(name, default) for name, default in _SECONDS.items()}

@@ -48,6 +48,7 @@ class Link:
 
     def __init__(
         self,
+        name: str,
         endpoint: Endpoint,
         client: Downstream,
         reaper: Reaper,
@@ -57,9 +58,10 @@ class Link:
         self.transport: Child | Remote | None = None
         self.over, self.retired, self.busy = anyio.Event(), False, 0
         self.declared = client.declared
-        self.roots = Roots(client, self.notify, self.request)
+        self.roots = Roots(name, client, self.notify, self.request, self._stuck)
         self._client, self._reaper, self._notified = client, reaper, notified
         self._callers: dict[int, Caller] = {}
+        self._listings: dict[object, float] = {}
         self._tokens = count(1)
 
     @property
@@ -78,7 +80,12 @@ class Link:
         self, method: str, params: Json, caller: Caller | None = None, schema: Json | None = None
     ) -> Json:
         """Raises MCPError. Cancelling it tells the server. `schema` is that of a tool's input."""
-        return await self._send(method, params, self.greeting.version, caller, schema)
+        key = object()
+        self._listings |= {} if caller else {key: anyio.current_time()}
+        try:
+            return await self._send(method, params, self.greeting.version, caller, schema)
+        finally:
+            self._listings.pop(key, None)
 
     async def notify(self, method: str) -> None:
         headers = {MCP_PROTOCOL_VERSION_HEADER: self.greeting.version}
@@ -142,6 +149,9 @@ class Link:
         return await self._wire.send_raw_request(
             method, params, {"headers": headers, "cancel_on_abandon": may_cancel}
         )
+
+    def _stuck(self) -> bool:
+        return any(anyio.current_time() - began > 1 for began in self._listings.values())
 
     def _caller(self) -> Caller | None:
         """A server does not say which call it means. All are one client's, so any will do."""

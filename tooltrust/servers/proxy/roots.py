@@ -5,6 +5,7 @@ held until the server that asked for them has the current ones: after a start, a
 change. A client of 2026-07-28 announces no change, and is asked with each call.
 """
 
+import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
@@ -15,22 +16,28 @@ from mcp.types import INTERNAL_ERROR
 from tooltrust.core.types import Json
 from tooltrust.servers.proxy.downstream import Caller, Downstream
 
+_log = logging.getLogger(__name__)
 CHANGED = "notifications/roots/list_changed"
 _TO_ASK_AGAIN = 1.0  # seconds; a server need not heed the notification
 _TO_TAKE_IN = 0.2  # the filesystem server looks at each folder first, and sends no sign
 
 
 class Roots:
+    """`stuck` tells whether a request that is no call has long been waiting for the server."""
+
     def __init__(
         self,
+        server: str,
         client: Downstream,
         notify: Callable[[str], Awaitable[None]],
         request: Callable[[str, Json], Awaitable[Json]],
+        stuck: Callable[[], bool],
     ) -> None:
+        self._server, self._stuck = server, stuck
         self._client, self._notify, self._request = client, notify, request
         self._current: Json | MCPError | None = None
         self._known, self._fetched = anyio.Event(), anyio.Event()
-        self._wanted = self._fresh = False
+        self._wanted = self._fresh = self._refused = False
         self._asking = self._edition = 0
 
     async def answer(self, caller: Caller | None) -> Json:
@@ -44,10 +51,15 @@ class Roots:
             async with anyio.create_task_group() as tasks:
                 if not known.is_set() and (caller or not self._client.modern):
                     tasks.start_soon(self._learn, caller or self._client)
-                await known.wait()
+                while not (known.is_set() or (self._client.modern and self._stuck())):
+                    with anyio.move_on_after(_TO_ASK_AGAIN):
+                        await known.wait()
                 tasks.cancel_scope.cancel()
         finally:
             self._asking -= 1
+        self._refused = not known.is_set()
+        if self._refused:  # it lists nothing without an answer, and no call comes without a list
+            raise MCPError(INTERNAL_ERROR, "The roots will follow with the first call.")
         self._fetched.set()
         if isinstance(self._current, MCPError):
             raise self._current
@@ -70,6 +82,12 @@ class Roots:
                 await self._request("ping", {})  # by its answer, it has read ours
             await anyio.sleep(_TO_TAKE_IN)
             self._fresh = self._current != roots
+            if self._refused:
+                _log.warning(
+                    "%a did not ask for the roots again, and may work without them. To have them "
+                    "bind, use a client of 2025-11-25 or older.",
+                    self._server,
+                )
 
     async def _learn(self, source: Caller | Downstream) -> bool:
         """Whether they have changed."""

@@ -81,12 +81,13 @@ class Rounds:
             while caller.outcome is None and not caller.questions:
                 caller.woken = anyio.Event()
                 await caller.woken.wait()
-        finally:
-            if caller.outcome is not None or not caller.questions:  # done, or cancelled
-                caller.scope.cancel()
-        if isinstance(caller.outcome, Exception):
-            raise caller.outcome
+        except anyio.get_cancelled_exc_class():
+            caller.scope.cancel()
+            raise
         if caller.outcome is not None:
+            caller.scope.cancel()
+            if isinstance(caller.outcome, Exception):
+                raise caller.outcome
             return caller.outcome
         self.paused[caller.state] = caller
         caller.scope.deadline = anyio.current_time() + _TO_ANSWER

@@ -63,7 +63,7 @@ class ProxyServer(Server[Any]):
         return super().create_initialization_options(NotificationOptions(True, True, True))
 
     def _session(self, ctx: ServerRequestContext[Any], version: str | None = None) -> Session:
-        """The client's session, which its first request opens."""
+        """The client's session, which its first request opens. `version` is a handshake's."""
         params, sessions = ctx.params or {}, self._sessions
         peer: Peer | None = ctx.request and ctx.request.scope[PEER]
         if ctx.protocol_version in MODERN_PROTOCOL_VERSIONS:
@@ -73,10 +73,13 @@ class ProxyServer(Server[Any]):
                 session = sessions.open(key, client, expires=peer is not None)
             session.hub.declare(meta.get(types.CLIENT_CAPABILITIES_META_KEY))
         elif (session := sessions.find(connection := ctx.session._connection)) is None:
-            client = self._client(version or ctx.protocol_version, params.get("clientInfo"))
-            client.declare(params.get("capabilities"))
+            if version is None:  # a new one would lack the client's capabilities, roots among them
+                raise MCPError(types.INVALID_REQUEST, "There is no session. Connect again.")
+            client = self._client(version, params.get("clientInfo"))
             session = sessions.open(connection, client)
             connection.exit_stack.callback(session.scope.cancel)
+        if version:
+            session.hub.declare(params.get("capabilities"))
         if peer:
             peer.backlog = session.client.backlog
         return session
@@ -143,6 +146,8 @@ class ProxyServer(Server[Any]):
         unsubscribe = session.hub.subscribe(deliver)
         with send, receive:
             try:
+                if ctx.request:  # what is sent before the client has opened its stream is lost
+                    await anyio.sleep(0.25)
                 await session.client.greeted(ctx.session)
                 async for event in receive:
                     await ctx.session.send_notification(event_to_notification(event, {}))

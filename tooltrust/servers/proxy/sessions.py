@@ -94,6 +94,8 @@ class Sessions:
         """Start every server once, so that the operator sees faults before any client does."""
         async with started(self.shared, LATEST_MODERN_VERSION) as hub:
             self.surveyed.set()
+            for upstream in hub.upstreams:
+                await upstream.tried.wait()
             if older := sorted(self.shared.older):
                 _log.info(
                     "Only sessions keep the clients of %s apart, so clients are asked to speak "

@@ -154,7 +154,7 @@ class Upstream:
 
     async def _connect(self, probe: bool) -> tuple[Link, str]:
         """Serve until the connection ends, and say why it did."""
-        link = Link(self._endpoint, self._client, self._shared.reaper, self._heard)
+        link = Link(self.name, self._endpoint, self._client, self._shared.reaper, self._heard)
         try:
             with anyio.move_on_after(_START) as start:
                 async with link.open(probe), anyio.create_task_group() as tasks:
@@ -186,6 +186,9 @@ class Upstream:
             self._shared.older.discard(self.name)
         elif self._client.modern:
             self._shared.older.add(self.name)
+            said = f"{self.name!a} lacks {self._client.version}, so its questions and log messages"
+            if self._client.declared:
+                self._shared.say_once(logging.INFO, f"{said} reach such a client only in a call.")
         if lost := not_passed(self._capabilities):
             self._shared.say_once(logging.INFO, f"Of {self.name!a}, {lost} cannot pass the proxy.")
         await self._subscriptions.listening(link)
