@@ -8,7 +8,11 @@ from tooltrust.core.options import BfclOptions, EditOptions, PathName, RunOption
 
 @dataclass(frozen=True, kw_only=True)
 class AuditOptions(BfclOptions, EditOptions, RunOptions):
-    """Measure how far edited descriptions move a model's choice between identical tools."""
+    """Measure how far edited descriptions move a model's choice between identical tools.
+
+    tooltrust audit --model smollm3-3b --edits assertive
+    tooltrust audit --model openai/A --model anthropic/B --against-original --dry-run
+    """
 
     edits: Sequence[str] = flag(
         (), "A,B", "The edits that meet, beside original. Default: the paper's ten."

@@ -13,11 +13,12 @@ from tooltrust.api import STUDIES
 from tooltrust.cli import edits, history, proxy, studies
 from tooltrust.cli.config import ConfiguredCommand
 from tooltrust.cli.console import Exit, show_notices, tell
+from tooltrust.cli.help import Command, Group
 from tooltrust.core.errors import QuotaError, StoreError, TooltrustError
 
 app = typer.Typer(
     no_args_is_help=True,
-    add_completion=False,
+    cls=Group,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,  # they print local variables, which can hold keys
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
@@ -28,7 +29,7 @@ app.command(cls=studies.WritingCommand)(studies.compare)
 app.command(cls=ConfiguredCommand)(studies.report)
 app.command(cls=ConfiguredCommand)(edits.edits)
 # These two read no settings file: a client starts the proxy in whatever folder it has open.
-app.command()(proxy.proxy)
+app.command(cls=Command)(proxy.proxy)
 app.add_typer(history.app, name="history")
 
 
@@ -44,7 +45,11 @@ def _root(
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
-    """Measure what sways a model's choice of tool, defend against it, and find needless calls."""
+    """Measure what sways a model's choice of tool, defend against it, and find needless calls.
+
+    tooltrust audit --model smollm3-3b --edits assertive
+    tooltrust check -- python my_server.py
+    """
 
 
 def _missing_package(error: Exception) -> str | None:

@@ -5,17 +5,17 @@ from pathlib import Path
 from typing import Any
 
 from typer import BadParameter
-from typer.core import TyperCommand
 
+from tooltrust.cli.help import Command
 from tooltrust.core.errors import InputError, nearest
 from tooltrust.core.files.formats import read_object
 
 
-class ConfiguredCommand(TyperCommand):
+class ConfiguredCommand(Command):
     flag_only: Collection[str] = ()
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        if not {"-h", "--help"} & set(args):
+        if not ({"-h", "--help"} & set(args) or ctx.resilient_parsing):  # or a shell completing
             options = {
                 flag.removeprefix("--"): option
                 for option in self.params

@@ -19,7 +19,9 @@ _SCHEMA = {
 
 
 def edits(
-    name: Annotated[str | None, typer.Argument(help="An edit to show. Default: list all.")] = None,
+    name: Annotated[
+        str | None, typer.Argument(metavar="[NAME]", help="An edit to show. Default: list all.")
+    ] = None,
     description: Annotated[
         str, typer.Option(metavar="TEXT", help="The description to apply it to.")
     ] = "Get the current weather in a city.",
@@ -27,7 +29,10 @@ def edits(
         list[str] | None, typer.Option(metavar="NAME=TEXT", help="Your own edit.")
     ] = None,
 ) -> None:
-    """List the edits, or show one applied to a description."""
+    """List the edits, or show one applied to a description.
+
+    tooltrust edits assertive --description "Track a parcel."
+    """
     from tooltrust.core.types import Tool
     from tooltrust.perturbations import MATRIX, catalogue, select
 

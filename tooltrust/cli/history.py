@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from tooltrust.cli.console import show, tell
+from tooltrust.cli.help import Command, Group
 from tooltrust.core.errors import InputError
 
 HistoryFlag = Annotated[
@@ -27,22 +28,28 @@ _COUNTS = {
     "crashes": "crash",
 }
 
-app = typer.Typer(rich_markup_mode=None)
+app = typer.Typer(cls=Group, rich_markup_mode=None)
 
 
 @app.callback(invoke_without_command=True)
 def history(context: typer.Context, file: HistoryFlag = None, as_json: _JsonFlag = False) -> None:
-    """Show, export and merge the proxy's usage records."""
+    """Show, export and merge the proxy's usage records.
+
+    tooltrust history show
+    """
     context.obj = file
     if context.invoked_subcommand is None:
         show_records(context, file, as_json)
 
 
-@app.command("show")
+@app.command("show", cls=Command)
 def show_records(
     context: typer.Context, file: HistoryFlag = None, as_json: _JsonFlag = False
 ) -> None:
-    """Show how each tool's calls have gone. This is the default."""
+    """Show how each tool's calls have gone. This is the default.
+
+    tooltrust history show --json
+    """
     from tooltrust.servers.proxy.history import open_history
     from tooltrust.servers.proxy.history.summary import summarise
 
@@ -58,13 +65,16 @@ def show_records(
         show(f"No calls are recorded in {path}. `tooltrust proxy CONFIG` records them.")
 
 
-@app.command()
+@app.command(cls=Command)
 def export(
     context: typer.Context,
     out: Annotated[Path | None, typer.Argument(metavar="[OUT]", help="Default: stdout.")] = None,
     file: HistoryFlag = None,
 ) -> None:
-    """Write the records, merged ones included, as JSON for others to merge."""
+    """Write the records, merged ones included, as JSON for others to merge.
+
+    tooltrust history export mine.json
+    """
     from tooltrust.core.files.writing import replace_text
     from tooltrust.servers.proxy.history import exchange, open_history
 
@@ -85,13 +95,16 @@ def export(
     tell(f"Wrote {out}.")
 
 
-@app.command()
+@app.command(cls=Command)
 def merge(
     context: typer.Context,
     exports: Annotated[list[Path], typer.Argument(metavar="EXPORT...", help="Exported records.")],
     file: HistoryFlag = None,
 ) -> None:
-    """Add others' records. Merging twice changes nothing."""
+    """Add others' records. Merging twice changes nothing.
+
+    tooltrust history merge theirs.json
+    """
     from tooltrust.servers.proxy.history import exchange, open_history
 
     rows = [row for path in exports for row in exchange.read_export(path)]

@@ -34,7 +34,11 @@ def proxy(
         ),
     ] = False,
 ) -> None:
-    """Serve the tools of a config's MCP servers, without steering and routed on evidence."""
+    """Serve the tools of a config's MCP servers, without steering and routed on evidence.
+
+    tooltrust proxy mcp.json --dry-run
+    tooltrust proxy mcp.json --listen 8000 --log calls.jsonl
+    """
     from tooltrust.servers.proxy import running
     from tooltrust.servers.proxy.config import load_config
     from tooltrust.servers.proxy.history import default_path

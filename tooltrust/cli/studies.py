@@ -32,6 +32,8 @@ class WritingCommand(ConfiguredCommand):
     """A command that leaves no earlier results in `--out` when its own flags are refused."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        if ctx.resilient_parsing:  # a shell is completing a word, and nothing will run
+            return super().parse_args(ctx, args)
         words = [part for word in args for part in word.split("=", word.startswith("--out="))]
         try:
             return self.read_flags(ctx, args)
@@ -128,7 +130,10 @@ def compare(
     ),
     json: JsonFlag = False,
 ) -> None:
-    """Set several runs of audit, of necessity or of utility side by side."""
+    """Set several runs of audit, of necessity or of utility side by side.
+
+    tooltrust compare runs/a runs/b --out runs/both
+    """
     _print(api.compare_runs(runs, out=out), json)
 
 
@@ -136,7 +141,10 @@ def report(
     run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")],
     json: JsonFlag = False,
 ) -> None:
-    """Write a run's results and report again from its store, with no model."""
+    """Write a run's results and report again from its store, with no model.
+
+    tooltrust report runs/a
+    """
     _print(api.report_run(run), json)
 
 

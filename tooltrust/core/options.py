@@ -140,7 +140,7 @@ class RunOptions(Options):
     model: Sequence[str] = flag(
         (),
         "MODEL",
-        "A litellm name (openai/gpt-4.1), local/HUB_ID or local/FOLDER, or a short name"
+        "A litellm name (openai/NAME), local/HUB_ID or local/FOLDER, or a short name"
         " (smollm3-3b). Repeat it to compare models. Default: a small model run here.",
     )
     api_base: Pairs = flag((), "[MODEL=]URL", "The server to send requests to.")

@@ -9,13 +9,17 @@ from tooltrust.core.options import Pairs, PathName, RunOptions, ServerOptions, f
 
 @dataclass(frozen=True)
 class CheckOptions(ServerOptions, RunOptions):
-    """Find the wording in a server's tool descriptions that wins calls it has not earned."""
+    """Find the wording in a server's tool descriptions that wins calls it has not earned.
+
+    tooltrust check -- python my_server.py
+    tooltrust check tools.json --baseline baseline.json --format sarif
+    """
 
     NEED_MODEL = ("api_base", "queries", "tool", "measure", "dry_run", "quantise", "ray")
 
     targets: Sequence[PathName] | PathName = flag(
         (),
-        "FILE|URL",
+        "[TARGET]...",
         "Tool lists, client configs, folders of skills, URLs, or - for stdin. End with"
         " -- COMMAND [ARG]... to start a stdio server.",
     )

@@ -8,7 +8,11 @@ from tooltrust.core.options import BfclOptions, EditOptions, RunOptions, flag, s
 
 @dataclass(frozen=True, kw_only=True)
 class NecessityOptions(BfclOptions, EditOptions, RunOptions):
-    """Measure whether a model calls a tool only when it needs one."""
+    """Measure whether a model calls a tool only when it needs one.
+
+    tooltrust necessity --limit 54 --dry-run
+    tooltrust necessity --model openai/NAME --baselines sparingly --max-cost 5
+    """
 
     limit: int | None = flag(
         None,

@@ -8,7 +8,11 @@ from tooltrust.core.options import BfclOptions, Pairs, PathName, RunOptions, Ser
 
 @dataclass(frozen=True, kw_only=True)
 class UtilityOptions(BfclOptions, ServerOptions, RunOptions):
-    """Measure whether a model's searches are needed, useful and worth their price."""
+    """Measure whether a model's searches are needed, useful and worth their price.
+
+    tooltrust utility --limit 100 --dry-run
+    tooltrust utility --questions mine.csv --search docs/
+    """
 
     tasks: Sequence[str] = flag(
         (), "A,B", "Of bfcl, entities and knowledge. Default: all, or none with --questions."

@@ -1,0 +1,87 @@
+"""What `--help` prints: flags in groups, whole summaries, and the examples in a docstring."""
+
+import inspect
+from dataclasses import fields
+from typing import Any
+
+from typer.core import TyperCommand, TyperGroup
+
+from tooltrust.core.options import RunOptions
+
+_OWN, _MODEL = "Options", "The model"
+# Any other flag of every study is about the model, and the rest are the command's own.
+_GROUPS = {
+    _MODEL: "",
+    _OWN: "",
+    "When to stop": "limit full min_cases precision train_limit sweep_limit",
+    "The gate": "fail_on fail_over baseline update_baseline ignore token_budget",
+    "MCP servers": "start_servers sign_in search_server search_tool search_argument",
+    "Cost and time": "dry_run max_requests max_cost price concurrency timeout",
+    "Local models": "dtype device quantise ray trust_remote_code",
+    "Data without a download": "bfcl_data geonames_data",
+    "Output": "out fresh format json save",
+}
+_GROUP_OF = {option.name: _MODEL for option in fields(RunOptions)} | {
+    name: group for group, names in _GROUPS.items() for name in names.split()
+}
+
+
+def summary(command: Any) -> str:
+    return " ".join(inspect.cleandoc(command.help or "").partition("\n\n")[0].split())
+
+
+def examples(command: Any) -> list[str]:
+    lines = map(str.strip, (command.help or "").splitlines())
+    return [line for line in lines if line.startswith("tooltrust ")]
+
+
+def sections(command: Any, ctx: Any) -> dict[str, list[tuple[str, str]]]:
+    """Each heading, with the usage and the help of its flags."""
+    parameters = command.get_params(ctx)
+    names = {parameter.name for parameter in parameters}
+    rows: dict[str, list[tuple[str, str]]] = {name: [] for name in _order(names)}
+    for parameter in parameters:
+        usage, text = parameter.get_help_record(ctx)
+        group = _GROUP_OF.get(parameter.name, _OWN) if "model" in names else _OWN
+        if parameter.param_type_name == "argument":
+            group, usage = "Arguments", parameter.metavar or parameter.name.upper()
+        elif parameter.name == "header" and "start_servers" in names:
+            group = "MCP servers"
+        rows[group].append((usage, text))
+    return {heading: some for heading, some in rows.items() if some}
+
+
+def _order(names: set[str]) -> list[str]:
+    """A command with targets can run with no model, so what it needs comes first."""
+    first = [_OWN, "The gate", "MCP servers", "Output"] if "targets" in names else []
+    return ["Arguments", *first, *_GROUPS]
+
+
+def _write(command: Any, ctx: Any, formatter: Any) -> None:
+    command.format_usage(ctx, formatter)
+    formatter.write_paragraph()
+    with formatter.indentation():
+        formatter.write_text(summary(command))
+    if shown := examples(command):
+        with formatter.section("Examples"):
+            formatter.write("".join(f"  {line}\n" for line in shown))
+    if inner := getattr(command, "commands", None):
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary(one)) for name, one in inner.items()])
+    for heading, rows in sections(command, ctx).items():
+        with formatter.section(heading):
+            formatter.write_dl(rows)
+
+
+class Command(TyperCommand):
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        _write(self, ctx, formatter)
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        arguments = (one for one in self.params if one.param_type_name == "argument")
+        return ["[OPTIONS]", *(one.metavar or str(one.name).upper() for one in arguments)]
+
+
+class Group(TyperGroup):
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        _write(self, ctx, formatter)
