@@ -35,7 +35,9 @@ async def stored_sign_in(address: Address) -> httpx2.Auth | None:
         tokens = await _auth(address).get_tokens()
     except (oauth.OAuthError, ValueError):  # a damaged store must not shut out open servers
         return None
-    return tokens and _auth(address, tokens.client and tokens.client.issuer)
+    if tokens is None:
+        return None
+    return _auth(address, tokens.client.issuer if tokens.client else None)
 
 
 async def sign_in(address: Address, challenge: oauth.Challenge | None) -> None:
