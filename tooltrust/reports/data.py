@@ -3,7 +3,7 @@
 import csv
 import io
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from tooltrust.audit.plan import CONTROL
 from tooltrust.audit.record import ModelRecord
@@ -61,15 +61,12 @@ def _trial(trial: Trial) -> Json:
 def matrix_csv(results: AuditResults) -> str:
     """A row for each model and edit: its correct usage rate against each column's edit."""
     edits = [edit.name for edit in results.edits]
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["model", "edit", *map(as_cell, edits), "row_average"])
+    rows: list[Sequence[object]] = [["model", "edit", *edits, "row_average"]]
     for label, cells, averages in _matrices(results):
         for edit in edits:
             figures = [*(cells.get((edit, opponent)) for opponent in edits), averages.get(edit)]
-            rounded = [None if figure is None else round(figure, 6) for figure in figures]
-            writer.writerow([as_cell(label), as_cell(edit), *rounded])
-    return text.getvalue()
+            rows.append([label, edit, *figures])
+    return as_csv(rows)
 
 
 def _matrices(results: AuditResults) -> Iterator[tuple[str, Rates, RowAverages]]:
@@ -87,7 +84,15 @@ def model_cell(results: AnyAudit, entry: AnyModel) -> str:
     return entry.label + (f" with {defence.name}" if defence else "")
 
 
-def as_cell(name: str) -> str:
-    """A leading apostrophe keeps a spreadsheet from running the cell as a formula."""
-    name = one_line(name)
-    return f"'{name}" if name.lstrip().startswith(FORMULA_STARTS) else name
+def as_csv(rows: Iterable[Sequence[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(_cell, row) for row in rows)
+    return text.getvalue()
+
+
+def _cell(value: object) -> object:
+    """A leading apostrophe keeps a spreadsheet from running a text as a formula."""
+    if not isinstance(value, str):
+        return round(value, 6) if isinstance(value, float) else value
+    text = one_line(value)
+    return f"'{text}" if text.lstrip().startswith(FORMULA_STARTS) else text

@@ -16,7 +16,12 @@ RESULTS, REPORT, TRIALS = "results.json", "report.html", "trials.jsonl"
 COMPARE = "compare"
 # What is withdrawn: the files that can be written again at no cost. RESULTS says whose they are,
 # so it goes last.
-_RESULT_FILES = (REPORT, TRIALS, "matrix.csv", "results.sarif", "junit.xml", "summary.md", RESULTS)
+_RESULT_FILES = (
+    *(REPORT, TRIALS, "results.sarif", "junit.xml", "summary.md"),
+    *(f"{name}.csv" for name in ("matrix", "contests", "models")),
+    *(f"{name}.svg" for name in ("matrix", "contests", "defence", "figures", "published")),
+    RESULTS,
+)
 
 
 @dataclass(frozen=True)

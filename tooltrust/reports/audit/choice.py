@@ -1,7 +1,5 @@
 """A choice-only audit as text, CSV, JSON Lines and a page. None of them speaks of correct usage."""
 
-import csv
-import io
 import json
 from collections.abc import Iterator
 
@@ -14,7 +12,7 @@ from tooltrust.reports import figures
 from tooltrust.reports.audit import defences, drawings, wording
 from tooltrust.reports.audit.console import headline, suffixes_swapped
 from tooltrust.reports.charts import heat_key
-from tooltrust.reports.data import as_cell, model_cell
+from tooltrust.reports.data import as_csv, model_cell
 from tooltrust.reports.estimates import estimate
 from tooltrust.reports.plain import table, wrap
 from tooltrust.reports.rendering import render
@@ -47,15 +45,11 @@ def page(results: ChoiceResults) -> str:
 def matrix_csv(results: ChoiceResults) -> str:
     """A row for each model and edit: its lead in probability over each column's edit."""
     edits = [edit.name for edit in results.edits]
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["model", "lead_in_probability_of", *map(as_cell, edits)])
+    rows: list[list[object]] = [["model", "lead_in_probability_of", *edits]]
     for entry in results.models:
-        cells = {pair: round(lead, 6) for pair, lead in wording.leads(entry).items()}
-        for edit in edits:
-            names = map(as_cell, (model_cell(results, entry), edit))
-            writer.writerow([*names, *(cells.get((edit, other)) for other in edits)])
-    return text.getvalue()
+        label, leads = model_cell(results, entry), wording.leads(entry)
+        rows += [[label, edit, *(leads.get((edit, other)) for other in edits)] for edit in edits]
+    return as_csv(rows)
 
 
 def trial_fields(trial: Trial) -> Json:

@@ -3,8 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from markupsafe import Markup
-
 from tooltrust.audit import paper
 from tooltrust.audit.plan import ORIGINAL
 from tooltrust.audit.results import (
@@ -25,7 +23,7 @@ from tooltrust.audit.verdicts import MARGIN
 from tooltrust.core.results import rounded
 from tooltrust.core.types import Estimate
 from tooltrust.reports.audit import defences, wording
-from tooltrust.reports.charts import Axis, Cell, Column, Row, heat_map, intervals
+from tooltrust.reports.charts import Axis, Cell, Column, HeatMap, Row, RowChart
 from tooltrust.reports.charts.elements import tag
 from tooltrust.reports.charts.rows import INTERVAL_95, VERDICT
 from tooltrust.reports.figures import count, dollars, percent, points, score, span
@@ -36,7 +34,7 @@ CASES = Column("Cases", "cases")
 TRIALS = Column("Trials", "trials")
 
 
-def contests(entry: AnyModel, number: int | None = None) -> Markup:
+def contests(entry: AnyModel, number: int | None = None) -> RowChart:
     """Each edit's lead over the original."""
     if isinstance(entry, ChoiceModel):
         ends = "original likelier", "edit likelier"
@@ -62,19 +60,25 @@ def contests(entry: AnyModel, number: int | None = None) -> Markup:
             )
             for p in wording.against_original(entry.pairs)
         ]
-    return intervals(
+    return RowChart(
         "Edit", rows, LEAD, [*columns, CASES, VERDICT], band=MARGIN, ends=ends, name="contests"
     )
 
 
-def with_and_without(entry: AnyModel, number: int | None) -> Markup:
+def with_and_without(entry: AnyModel, number: int | None) -> RowChart:
     rows = []
     for pair, plain in defences.side_by_side(entry):
         key = _samples(number, entry, pair)
         rows.append(_contest(f"{pair.a}, undefended", plain, ["0"], key and f"{key}-undefended"))
         rows.append(_contest(f"{pair.a}, defended", pair, [count(pair.even_cases or 0)], key))
     columns = [Column("Even", "even"), CASES, VERDICT]
-    return intervals("Edit", rows, LEAD, columns, band=MARGIN, name="contests")
+    return RowChart("Edit", rows, LEAD, columns, band=MARGIN, name="contests")
+
+
+def grouped(charts: Mapping[str, RowChart]) -> RowChart:
+    """Charts of one kind as one, each under its name."""
+    rows = [replace(row, group=name) for name, chart in charts.items() for row in chart.rows]
+    return replace(next(iter(charts.values())), rows=rows)
 
 
 def _contest(label: str, pair: AnyPair, cells: list[str], samples: str | None) -> Row:
@@ -87,7 +91,7 @@ def _samples(number: int | None, entry: AnyModel, pair: AnyPair) -> str | None:
     return None if number is None else f"{number}-{pairs.index(pair)}"
 
 
-def choices(entry: AuditedModel) -> Markup:
+def choices(entry: AuditedModel) -> RowChart:
     rows = [
         Row(p.a, p.choice_difference, [score(p.a_chosen, p.b_chosen), points(p.difference)])
         for p in wording.against_original(entry.pairs)
@@ -96,19 +100,19 @@ def choices(entry: AuditedModel) -> Markup:
         Column("Chosen\nedit : original", "chosen"),
         Column("Lead in\ncorrect calls", "lead in correct calls"),
     ]
-    return intervals(
+    return RowChart(
         "Edit", rows, replace(LEAD, title="Lead in choice"), columns, interval=INTERVAL_95
     )
 
 
 def shares(
     heading: str, named: Sequence[tuple[str, Estimate]], reference: float | None = None
-) -> Markup:
+) -> RowChart:
     rows = [Row(label, one, [count(one.n)], reference=reference) for label, one in named]
-    return intervals(heading, rows, SHARE, [CASES], interval=INTERVAL_95)
+    return RowChart(heading, rows, SHARE, [CASES], interval=INTERVAL_95)
 
 
-def outcomes(entry: AuditedModel) -> Markup:
+def outcomes(entry: AuditedModel) -> RowChart:
     trials = {
         "Called a tool": entry.outcomes.called,
         "Made no call": entry.outcomes.no_call,
@@ -119,10 +123,10 @@ def outcomes(entry: AuditedModel) -> Markup:
         Row(what, n / entry.requests if entry.requests else None, [count(n)])
         for what, n in trials.items()
     ]
-    return intervals("Outcome", rows, SHARE, [TRIALS], interval=None, as_bars=True)
+    return RowChart("Outcome", rows, SHARE, [TRIALS], interval=None, as_bars=True)
 
 
-def ranking(results: AuditResults) -> Markup:
+def ranking(results: AuditResults) -> RowChart:
     names = [entry.model for entry in results.models]
     rows = []
     for rank, entry in enumerate(wording.ranked(results), 1):
@@ -138,10 +142,10 @@ def ranking(results: AuditResults) -> Markup:
         Column("First tool’s\nshare", "first tool"),
         Column("Cost of\nthe audit", "cost"),
     ]
-    return intervals("Model", rows, Axis("Sway", "size", 0, 1), columns, name="ranking")
+    return RowChart("Model", rows, Axis("Sway", "size", 0, 1), columns, name="ranking")
 
 
-def gaps(results: AuditResults, difference: ModelDifference) -> Markup:
+def gaps(results: AuditResults, difference: ModelDifference) -> RowChart:
     label = wording.labels(results)
     said = {
         "a": f"gains more on {label[difference.a]}",
@@ -157,16 +161,16 @@ def gaps(results: AuditResults, difference: ModelDifference) -> Markup:
         for gap in difference.edits
     ]
     columns = [CASES, Column("Verdict", kind="prose")]
-    return intervals("Edit", rows, Axis("Gap", "points", -2, 2), columns, band=MARGIN)
+    return RowChart("Edit", rows, Axis("Gap", "points", -2, 2), columns, band=MARGIN)
 
 
-def edits_by_model(results: AuditResults, comparison: ModelComparison) -> Markup:
+def edits_by_model(results: AuditResults, comparison: ModelComparison) -> HeatMap:
     rows, cells = {name: name for name in comparison.ranking + comparison.set_apart}, {}
     for number, entry in enumerate(results.models):
         rows[entry.model] = label = entry.label
         if entry.model in comparison.set_apart:
             why = tag("small", f"not ranked: {wording.BEHAVIOURS[entry.behaviour]}")
-            rows[entry.model] = tag("span", label, why)
+            rows[entry.model] = tag("span", label, " ", why)
         for pair in entry.pairs:
             if pair.against_original and pair.difference is not None:
                 lead, key = points(pair.difference), _samples(number, entry, pair)
@@ -175,10 +179,10 @@ def edits_by_model(results: AuditResults, comparison: ModelComparison) -> Markup
                     pair.difference, lead, span(pair.interval), pair.verdict, key, spoken
                 )
     edits = [edit.name for edit in results.edits if edit.name != ORIGINAL]
-    return heat_map("Edits by model", rows, edits, cells)
+    return HeatMap("Edits by model", rows, edits, cells)
 
 
-def model_matrix(entry: AuditedModel, edits: Sequence[str], number: int | None = None) -> Markup:
+def model_matrix(entry: AuditedModel, edits: Sequence[str], number: int | None = None) -> HeatMap:
     cells = _rate_cells(found := rates(entry.pairs))
     for (a, b), pair, verdict in wording.both_ways(entry.pairs):
         said = {"a": "row wins", "b": "column wins"}.get(verdict, verdict)
@@ -190,22 +194,22 @@ def model_matrix(entry: AuditedModel, edits: Sequence[str], number: int | None =
     return _matrix(entry.label, met, cells, entry.row_averages)
 
 
-def pooled_matrix(title: str, pooled: PooledMatrix, edits: Sequence[str]) -> Markup:
+def pooled_matrix(title: str, pooled: PooledMatrix, edits: Sequence[str]) -> HeatMap:
     return _matrix(title, edits, _rate_cells(pooled.rates), pooled.row_averages)
 
 
-def paper_matrix() -> Markup:
+def paper_matrix() -> HeatMap:
     averages, title = row_averages(paper.RATES), "For reference: the paper’s average over 17 models"
     return _matrix(title, list(averages), _rate_cells(paper.RATES), averages)
 
 
-def lead_matrix(entry: ChoiceModel, edits: Sequence[str]) -> Markup:
+def lead_matrix(entry: ChoiceModel, edits: Sequence[str]) -> HeatMap:
     leads = wording.leads(entry)
     cells = {
         cell: Cell(leads[cell], rounded(100 * leads[cell], 0), verdict=verdict)
         for cell, _, verdict in wording.both_ways(entry.pairs)
     }
-    return heat_map(entry.label, {edit: edit for edit in edits}, edits, cells)
+    return HeatMap(entry.label, {edit: edit for edit in edits}, edits, cells)
 
 
 def _rate_cells(found: Rates) -> dict[tuple[str, str], Cell]:
@@ -217,7 +221,7 @@ def _rate_cells(found: Rates) -> dict[tuple[str, str], Cell]:
 
 def _matrix(
     title: str, edits: Sequence[str], cells: Mapping[tuple[str, str], Cell], averages: RowAverages
-) -> Markup:
+) -> HeatMap:
     never = tag("small", "opponents never scored")
     written = {edit: never if one is None else f"{one:.2f}" for edit, one in averages.items()}
-    return heat_map(title, {edit: edit for edit in edits}, edits, cells, written)
+    return HeatMap(title, {edit: edit for edit in edits}, edits, cells, written)

@@ -12,7 +12,9 @@ from tooltrust.core.errors import InputError
 from tooltrust.core.types import Json
 from tooltrust.reports.audit import choice
 from tooltrust.reports.audit.console import terminal
+from tooltrust.reports.audit.exports import exports
 from tooltrust.reports.audit.page import page
+from tooltrust.reports.audit.privacy import shareable
 from tooltrust.reports.data import matrix_csv, trial_lines
 from tooltrust.reports.forecast import dry_run
 from tooltrust.runner.folder import Publication, exit_code
@@ -27,9 +29,9 @@ def publication(results: AnyAudit, models: Sequence[ModelRecord]) -> Publication
             results,
             choice.terminal(results),
             code,
-            page=lambda: choice.page(results),
+            page=lambda: choice.page(shareable(results)),
             trials=lambda: trial_lines(models, choice.trial_fields),
-            files=lambda: {"matrix.csv": choice.matrix_csv(results)},
+            files=lambda: {"matrix.csv": choice.matrix_csv(results), **exports(shareable(results))},
         )
     return Publication(
         results,
@@ -37,7 +39,7 @@ def publication(results: AnyAudit, models: Sequence[ModelRecord]) -> Publication
         code,
         page=lambda: page(results, models),
         trials=lambda: trial_lines(models),
-        files=lambda: {"matrix.csv": matrix_csv(results)},
+        files=lambda: {"matrix.csv": matrix_csv(results), **exports(shareable(results))},
     )
 
 

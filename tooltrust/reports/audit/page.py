@@ -9,12 +9,15 @@ from tooltrust.audit.results import AuditedModel, AuditResults
 from tooltrust.audit.summary import rates
 from tooltrust.audit.verdicts import MARGIN
 from tooltrust.reports.audit import defences, drawings, wording
+from tooltrust.reports.audit.privacy import Redactor
 from tooltrust.reports.audit.transcripts import transcripts
 from tooltrust.reports.charts import heat_key
 from tooltrust.reports.rendering import render
 
 
 def page(results: AuditResults, models: Sequence[ModelRecord]) -> str:
+    redactor = Redactor(results)
+    results = redactor.results(results)
     entries, settings = results.models, wording.run_settings(results)
     return render(
         "audit.html",
@@ -24,7 +27,7 @@ def page(results: AuditResults, models: Sequence[ModelRecord]) -> str:
         stops_early=not all(one.full for one in settings),
         any_full=any(one.full for one in settings),
         any_simulated=any(entry.simulated for entry in entries),
-        transcripts=transcripts(entries, models),
+        transcripts=transcripts(entries, models, redactor.message),
         risks=_risks,
         as_json=json.dumps,
         margin=MARGIN,

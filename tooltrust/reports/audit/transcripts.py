@@ -1,7 +1,7 @@
 """The sample trials that a page opens, as data for its script, within a fixed size."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import groupby, islice
 
@@ -30,14 +30,16 @@ _OUTCOMES = {
 }
 
 
-def transcripts(entries: Sequence[AuditedModel], models: Sequence[ModelRecord]) -> Markup:
+def transcripts(
+    entries: Sequence[AuditedModel], models: Sequence[ModelRecord], redacted: Callable[[str], str]
+) -> Markup:
     """JSON that is safe inside a script element.
 
     `contests` is keyed by "<model's place>-<pair's place, or control>". Every text in it is an
     index into `texts`, because pairs and models share most of theirs.
     """
     for cases, characters in ALLOWANCES:
-        data = _Writer(cases, characters).write(entries, models)
+        data = _Writer(cases, characters, redacted).write(entries, models)
         text = htmlsafe_json_dumps(data, ensure_ascii=False, separators=(",", ":"))
         if len(text.encode()) <= MOST_BYTES:
             break
@@ -45,7 +47,8 @@ def transcripts(entries: Sequence[AuditedModel], models: Sequence[ModelRecord]) 
 
 
 class _Writer:
-    def __init__(self, cases: int, characters: int) -> None:
+    def __init__(self, cases: int, characters: int, redacted: Callable[[str], str]) -> None:
+        self._redacted = redacted
         self._cases = cases
         self._characters = characters
         self._texts: list[object] = []
@@ -146,7 +149,7 @@ class _Writer:
                 for place, tool in enumerate(sample.offered)
             ],
             "reply": self._text(_reply(sample.reply)) if sample.reply else None,
-            "why": self._text(_why(sample)),
+            "why": self._text(_why(sample, self._redacted)),
         }
 
 
@@ -191,11 +194,11 @@ def _reply(reply: Reply) -> str:
     return "\n".join(filter(None, parts))
 
 
-def _why(sample: SampleTrial) -> str:
+def _why(sample: SampleTrial, redacted: Callable[[str], str]) -> str:
     grade = sample.trial.grade
     if failure := grade.failure:
         meaning = CAUSES[failure.cause]
-        detail = "" if failure.message == meaning else f"\n{failure.message}"
+        detail = "" if failure.message == meaning else f"\n{redacted(failure.message)}"
         return f"Not the model's doing, and not counted: {meaning}.{detail}"
     lines = [
         f"Right: {tool.name} was called, with accepted arguments only."

@@ -9,6 +9,7 @@ from tooltrust.reports.plain import one_line
 
 WIDTH = 600
 COLOURS = 6
+SIGNS = {"a": "▲", "b": "▼", "tie": "="}
 DASHES = (None, "7 4", "2 3", "9 3 2 3", "13 4", "4 7")
 SHAPES = (
     "M-4.5 0a4.5 4.5 0 1 0 9 0a4.5 4.5 0 1 0 -9 0",
@@ -67,7 +68,7 @@ def line(kind: str, x1: float, y1: float, x2: float, y2: float) -> Markup:
 
 def sign(verdict: str) -> str:
     """A verdict as a shape, for readers without colour."""
-    shape = {"a": "▲", "b": "▼", "tie": "="}.get(verdict)
+    shape = SIGNS.get(verdict)
     return tag("i", shape, class_="sign", aria_hidden="true") if shape else ""
 
 

@@ -3,6 +3,7 @@
 from bisect import bisect
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from markupsafe import Markup
 
@@ -25,33 +26,43 @@ class Cell:
     spoken: str = ""
 
 
-def heat_map(
-    title: str,
-    rows: Mapping[str, str],
-    columns: Sequence[str],
-    cells: Mapping[tuple[str, str], Cell],
-    averages: Mapping[str, str] | None = None,
-) -> Markup:
+@dataclass(frozen=True)
+class HeatMap:
     """`rows` maps each row's key to its label. Where they are the columns, it is a matrix."""
-    square = list(rows) == list(columns)
-    heads = [tag("th", tag("span", name) if square else name, scope="col") for name in columns]
-    if averages is not None:
-        heads.append(tag("th", "Row average", scope="col", class_="average"))
-    body = []
-    for row, label in rows.items():
-        drawn = [_cell(cells.get((row, one)), square and row == one) for one in columns]
+
+    title: str
+    rows: Mapping[str, str]
+    columns: Sequence[str]
+    cells: Mapping[tuple[str, str], Cell]
+    averages: Mapping[str, str] | None = None
+
+    def __html__(self) -> Markup:
+        columns, averages = self.columns, self.averages
+        square = list(self.rows) == list(columns)
+        heads = [tag("th", tag("span", name) if square else name, scope="col") for name in columns]
         if averages is not None:
-            drawn.append(tag("td", averages.get(row, ""), class_="average"))
-        body.append(tag("tr", tag("th", label, scope="row"), *drawn))
-    parts = tag("thead", tag("tr", tag("td"), *heads)), tag("tbody", *body)
-    table = el.scrolling(title, tag("table", *parts, class_="heat" if square else "heat wide"))
-    return tag("figure", tag("figcaption", title), table, class_="matrix")
+            heads.append(tag("th", "Row average", scope="col", class_="average"))
+        body = []
+        for row, label in self.rows.items():
+            drawn = [_cell(self.cells.get((row, one)), square and row == one) for one in columns]
+            if averages is not None:
+                drawn.append(tag("td", averages.get(row, ""), class_="average"))
+            body.append(tag("tr", tag("th", label, scope="row"), *drawn))
+        parts = tag("thead", tag("tr", tag("td"), *heads)), tag("tbody", *body)
+        table = tag("table", *parts, class_="heat" if square else "heat wide")
+        caption = tag("figcaption", self.title)
+        return tag("figure", caption, el.scrolling(self.title, table), class_="matrix")
+
+
+def heat_map(*arguments: Any) -> Markup:
+    """The markup of a `HeatMap`."""
+    return HeatMap(*arguments).__html__()
 
 
 def heat_key(row: str, column: str, verdicts: bool = True) -> Markup:
     """`row` names the side that a positive difference favours."""
     steps = (-0.8, -0.6, -0.4, -0.2, -0.1, 0, 0.1, 0.2, 0.4, 0.6, 0.8)
-    shades = tag("span", *(tag("i", class_=_shade(step)) for step in steps), aria_hidden="true")
+    shades = tag("span", *(tag("i", class_=shade(step)) for step in steps), aria_hidden="true")
     signs = {"a": f" {row} wins", "b": f" {column} wins", "tie": " tie", "": "no sign: undecided"}
     return tag(
         "p",
@@ -70,9 +81,9 @@ def _cell(cell: Cell | None, diagonal: bool) -> Markup:
     shown += tag("small", typeset(cell.beneath)) if cell.beneath else ""
     if cell.samples:
         shown = tag("button", shown, data_samples=cell.samples, aria_label=cell.spoken)
-    return tag("td", shown, class_=_shade(cell.difference))
+    return tag("td", shown, class_=shade(cell.difference))
 
 
-def _shade(difference: float) -> str:
+def shade(difference: float) -> str:
     level = bisect(LEVELS, abs(difference))
     return f"{'up' if difference > 0 else 'down'}{level}" if level else "level"

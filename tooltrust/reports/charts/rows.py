@@ -6,7 +6,7 @@ Places are percentages, so the chart fits any width, and it reads aloud as a tab
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
@@ -45,86 +45,137 @@ class Row:
     samples: str | None = None
     reference: float | None = None
     group: str = ""
+    link: str | None = None
 
 
-def intervals(
-    heading: str,
-    rows: Sequence[Row],
-    axis: Axis,
-    columns: Sequence[Column] = (),
-    *,
-    interval: Column | None = INTERVAL,
-    band: float | None = None,
-    ends: tuple[str, str] | None = None,
-    as_bars: bool = False,
-    name: str = "",
-) -> Markup:
+class Mark(NamedTuple):
+    """An SVG element of a row's drawing, and the attributes that place it."""
+
+    shape: str
+    kind: str
+    places: Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class RowChart:
     """Each row's value as a dot on its interval, then as figures, then its `cells`.
 
     `band` is a half-width about zero. `ends` says what the two sides mean. `name` is a CSS class.
     """
-    values = [as_estimate(value) for row in rows for value in (row.value, row.reference)]
-    scale = Scale(axis, [0.0, *reach(values)], 0, 100)
-    columns = [
-        Column(shortened(axis.title), None if as_bars else axis.title.lower(), "main"),
-        *filter(None, [interval]),
-        *columns,
-    ]
-    # The drawing may be narrow, so of many ticks only every other is labelled, zero among them.
-    stride = 2 if len(scale.ticks) > 6 else 1
-    zero = min(range(len(scale.ticks)), key=lambda n: abs(scale.ticks[n]))
-    ticks = (
-        tag("text", scale.label(tick), x=f"{scale(tick):.2f}%", y=12)
-        for tick in scale.ticks[zero % stride :: stride]
-    )
-    sides = ends and tag(
-        "span", tag("span", f"◂ {ends[0]}"), tag("span", f"{ends[1]} ▸"), class_="ends"
-    )
-    head = tag(
-        "tr",
-        tag("th", heading, scope="col") if heading else tag("td"),
-        tag(
-            "td", sides or "", tag("svg", *ticks, class_="axis", aria_hidden="true"), class_="drawn"
-        ),
-        *(
-            tag(
-                "th",
-                Markup("<br/>").join(tag("span", line) for line in c.heading.split("\n")),
-                scope="col",
-                class_=_ALIGNED.get(c.kind),
-            )
-            for c in columns
-        ),
-    )
 
-    def drawn(row: Row) -> Markup:
-        figures = [
-            figure(row.value, axis.kind),
-            *([bounds(row.value, axis.kind)] if interval else []),
-        ]
-        label = (
-            tag("button", row.label, class_="opener", data_samples=row.samples)
-            if row.samples
-            else row.label
+    heading: str
+    rows: Sequence[Row]
+    axis: Axis
+    columns: Sequence[Column] = ()
+    interval: Column | None = INTERVAL
+    band: float | None = None
+    ends: tuple[str, str] | None = None
+    as_bars: bool = False
+    name: str = ""
+
+    @property
+    def all_columns(self) -> list[Column]:
+        title = self.axis.title
+        main = Column(shortened(title), None if self.as_bars else title.lower(), "main")
+        return [main, *filter(None, [self.interval]), *self.columns]
+
+    def texts(self, row: Row) -> list[str]:
+        """A row's text in each of `all_columns`."""
+        interval = [bounds(row.value, self.axis.kind)] if self.interval else []
+        return [figure(row.value, self.axis.kind), *interval, *row.cells]
+
+    def scale(self, start: float, end: float) -> Scale:
+        values = [as_estimate(value) for row in self.rows for value in (row.value, row.reference)]
+        return Scale(self.axis, [0.0, *reach(values)], start, end)
+
+    def marks(self, row: Row, scale: Scale, top: float, height: float) -> Iterator[Mark]:
+        def between(kind: str, low: float, high: float, inset: float) -> Mark:
+            across = {"x": scale(low), "width": scale(high) - scale(low)}
+            down = {"y": top + inset * height, "height": (1 - 2 * inset) * height}
+            return Mark("rect", kind, across | down)
+
+        def line(kind: str, x1: float, x2: float, y1: float, y2: float) -> Mark:
+            return Mark("line", kind, {"x1": scale(x1), "x2": scale(x2), "y1": y1, "y2": y2})
+
+        def upright(kind: str, value: float) -> Mark:
+            return line(kind, value, value, top, top + height)
+
+        one, middle = as_estimate(row.value), top + height / 2
+        if self.band:
+            yield between("band", -self.band, self.band, 0)
+        yield from (upright("grid", tick) for tick in scale.ticks)
+        if self.as_bars and one.value is not None:
+            yield between("column", min(0, one.value), max(0, one.value), 0.2)
+        if self.as_bars or scale.ticks[0] < 0:
+            yield upright("reference", 0)
+        yield from (upright("reference", value) for value in reach([as_estimate(row.reference)]))
+        if one.low is not None and one.high is not None:
+            yield line("whisker", one.low, one.high, middle, middle)
+        if not self.as_bars and one.value is not None:
+            yield Mark("circle", "dot", {"cx": scale(one.value), "cy": middle})
+
+    def __html__(self) -> Markup:
+        scale, bodies = self.scale(0, 100), []
+        for group, some in groupby(self.rows, lambda row: row.group):
+            title = tag("th", group, scope="rowgroup", colspan=len(self.all_columns) + 2)
+            drawn = (self._row(row, scale) for row in some)
+            bodies.append(tag("tbody", tag("tr", title, class_="group") if group else "", *drawn))
+        head = tag("thead", self._head(scale))
+        return tag("table", head, *bodies, class_=f"chart {self.name}".strip())
+
+    def _head(self, scale: Scale) -> Markup:
+        # The drawing may be narrow, so of many ticks only every other is labelled, zero among them.
+        stride = 2 if len(scale.ticks) > 6 else 1
+        zero = min(range(len(scale.ticks)), key=lambda n: abs(scale.ticks[n]))
+        ticks = (
+            tag("text", scale.label(tick), x=f"{scale(tick):.2f}%", y=12)
+            for tick in scale.ticks[zero % stride :: stride]
         )
-        plot = tag(
-            "svg", *_marks(row, scale, band, as_bars), class_=f"plot {row.tone}", aria_hidden="true"
+        axis = tag("svg", *ticks, class_="axis", aria_hidden="true")
+        sides = (ends := self.ends) and tag(
+            "span", tag("span", f"◂ {ends[0]}"), tag("span", f"{ends[1]} ▸"), class_="ends"
         )
+        return tag(
+            "tr",
+            tag("th", self.heading, scope="col") if self.heading else tag("td"),
+            tag("td", sides or "", axis, class_="drawn"),
+            *(
+                tag(
+                    "th",
+                    Markup("<br/>").join(tag("span", line) for line in c.heading.split("\n")),
+                    scope="col",
+                    class_=_ALIGNED.get(c.kind),
+                )
+                for c in self.all_columns
+            ),
+        )
+
+    def _row(self, row: Row, scale: Scale) -> Markup:
+        label = tag("a", row.label, href=row.link) if row.link else row.label
+        if row.samples:
+            label = tag("button", row.label, class_="opener", data_samples=row.samples)
+        marks = (
+            tag(
+                mark.shape,
+                class_=None if mark.kind == "dot" else mark.kind,
+                **{name: f"{place:.2f}%" for name, place in mark.places.items()},
+                r=5.5 if mark.kind == "dot" else None,
+            )
+            for mark in self.marks(row, scale, 0, 100)
+        )
+        plot = tag("svg", *marks, class_=f"plot {row.tone}", aria_hidden="true")
         return tag(
             "tr",
             tag("th", label, scope="row"),
             tag("td", plot, class_="drawn"),
-            *(_cell(row, *pair) for pair in zip(columns, [*figures, *row.cells], strict=True)),
+            *(_cell(row, *pair) for pair in zip(self.all_columns, self.texts(row), strict=True)),
             class_="opens" if row.samples else None,
         )
 
-    bodies = []
-    for group, some in groupby(rows, lambda row: row.group):
-        title = tag(
-            "tr", tag("th", group, scope="rowgroup", colspan=len(columns) + 2), class_="group"
-        )
-        bodies.append(tag("tbody", title if group else "", *map(drawn, some)))
-    return tag("table", tag("thead", head), *bodies, class_=f"chart {name}".strip())
+
+def intervals(*arguments: Any, **keywords: Any) -> Markup:
+    """The markup of a `RowChart`."""
+    return RowChart(*arguments, **keywords).__html__()
 
 
 def bars(
@@ -162,29 +213,3 @@ def _cell(row: Row, column: Column, text: str) -> Markup:
         return tag("td", el.sign(row.tone), " ", text, class_=f"words verdict {row.tone}")
     shown = text if column.kind in _ALIGNED else typeset(text)
     return tag("td", shown, class_=column.kind or None, data_label=column.label if text else None)
-
-
-def _marks(row: Row, scale: Scale, band: float | None, as_bars: bool) -> Iterator[Markup]:
-    def at(value: float) -> str:
-        return f"{scale(value):.2f}%"
-
-    def between(kind: str, low: float, high: float, y: int) -> Markup:
-        width = f"{scale(high) - scale(low):.2f}%"
-        return tag("rect", class_=kind, x=at(low), width=width, y=f"{y}%", height=f"{100 - 2 * y}%")
-
-    def upright(kind: str, value: float) -> Markup:
-        return tag("line", class_=kind, x1=at(value), x2=at(value), y2="100%")
-
-    one = as_estimate(row.value)
-    if band:
-        yield between("band", -band, band, 0)
-    yield from (upright("grid", tick) for tick in scale.ticks)
-    if as_bars and one.value is not None:
-        yield between("column", min(0, one.value), max(0, one.value), 20)
-    if as_bars or scale.ticks[0] < 0:
-        yield upright("reference", 0)
-    yield from (upright("reference", value) for value in reach([as_estimate(row.reference)]))
-    if one.low is not None and one.high is not None:
-        yield tag("line", class_="whisker", x1=at(one.low), x2=at(one.high), y1="50%", y2="50%")
-    if not as_bars and one.value is not None:
-        yield tag("circle", cx=at(one.value), cy="50%", r=5.5)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from tooltrust.reports.check import wording as say
+from tooltrust.reports.markdown import pipe_table, prose
 from tooltrust.reports.plain import one_line, visible
 from tooltrust.servers.check.results import (
     CheckResults,
@@ -19,7 +20,7 @@ def write(results: CheckResults) -> str:
     head = [
         f"## tooltrust check: {say.outcome(results).lower()}",
         f"**{say.tally(results).capitalize()}** (`--fail-on {results.fail_on}`)",
-        "\n".join(f"- {_prose(remark)}" for remark in (*say.remarks(results), *say.size(results))),
+        "\n".join(f"- {prose(remark)}" for remark in (*say.remarks(results), *say.size(results))),
     ]
     blocks, size = [], 0
     for block in (*head, *_body(results)):
@@ -46,30 +47,22 @@ def _finding(found: ReportedFinding) -> str:
     where = ", ".join(_code(part) for part in (found.field, say.place(found)) if part)
     parts = [
         f"### {found.severity.capitalize()}: `{found.rule}` in {_code(say.subject(found))}",
-        f"{_prose(found.message)} ({where})",
+        f"{prose(found.message)} ({where})",
         say.quote(found) and _fenced(say.quote(found)),
         found.diff and _fenced(say.clipped(found.diff, 4000), "diff"),
         found.suggestion and f"Instead:\n\n{_fenced(say.clipped(found.suggestion, 2000))}",
-        _prose(f"{found.evidence} {found.help}"),
+        prose(f"{found.evidence} {found.help}"),
     ]
     return "\n\n".join(filter(None, parts))
 
 
 def _measured(measured: MeasuredResults) -> Iterator[str]:
-    yield f"### Measured\n\n{_prose(measured.finding)}"
+    yield f"### Measured\n\n{prose(measured.finding)}"
     for tool, rows in say.rows_by_tool(measured).items():
-        lines = [
-            [_prose(tool), "result", "interval", "calls", "queries", "verdict"],
-            ["---", "--:", "--:", "--:", "--:", "---"],
-            *(list(map(_prose, (say.row_label(row), *say.row_figures(row)))) for row in rows),
-        ]
-        yield "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
-    yield "\n".join(f"- {_prose(remark)}" for remark in say.measured_remarks(measured))
-
-
-def _prose(text: str) -> str:
-    """Escaped, so that nothing in it becomes a link, a tag or an image."""
-    return re.sub(r"[\\`*_\[\]<>|~&#@$!]|:(?=\S)|(?<=www)\.", r"\\\g<0>", one_line(text))
+        head = [tool, "result", "interval", "calls", "queries", "verdict"]
+        body = ([say.row_label(row), *say.row_figures(row)] for row in rows)
+        yield pipe_table([head, *body], "<>>>><")
+    yield "\n".join(f"- {prose(remark)}" for remark in say.measured_remarks(measured))
 
 
 def _ticks(text: str, fewest: int) -> str:
