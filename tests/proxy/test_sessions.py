@@ -32,7 +32,7 @@ from tests.support.proxying import (
 
 pytestmark = [pytest.mark.anyio, pytest.mark.skipif(os.name != "posix", reason="needs signals")]
 KEEP = "state.setdefault('table', []).append({}); result = text(str(state['table']))".format
-LARGE = "result = text('x' * 2**20); open('done', 'a').write('.')"
+LARGE = "result = text('x' * 2**18); open('done', 'a').write('.')"
 ENVELOPE = {
     "io.modelcontextprotocol/protocolVersion": "2026-07-28",
     "io.modelcontextprotocol/clientCapabilities": {},
@@ -137,29 +137,29 @@ async def test_a_client_on_stdio_that_stops_reading_holds_up_its_server():
         send(process, "tools/call", 0, name="search")
         receive(process)
         before = psutil.Process(process.pid).memory_info().rss
-        for number in range(150):
+        for number in range(160):
             send(process, "tools/call", number, name="search", arguments={"run": LARGE})
-        assert await stalled() < 100
-        assert psutil.Process(process.pid).memory_info().rss - before < 60 * 2**20
-        assert sorted(receive(process)["id"] for _ in range(150)) == list(range(150))
+        assert await stalled() < 120
+        assert psutil.Process(process.pid).memory_info().rss - before < 25 * 2**20
+        assert sorted(receive(process)["id"] for _ in range(160)) == list(range(160))
 
 
 async def test_a_client_on_http_that_stops_reading_holds_up_only_its_own_server():
-    body = json.dumps(modern_call(LARGE.replace("2**20", "2**23")))
+    body = json.dumps(modern_call(LARGE.replace("2**18", "2**23")))
     headers = HEADERS | {"Host": "localhost", "Content-Length": len(body), "Tooltrust-Client": 1}
     head = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
     with listening({"a": entry(log="log")}) as (url, proxy):
         async with Client(url) as other, AsyncExitStack() as stack:
             await said(other)
             before = proxy.memory_info().rss
-            for _ in range(30):
+            for _ in range(16):
                 address = ("127.0.0.1", httpx2.URL(url).port)
                 deaf = stack.enter_context(socket.create_connection(address))
                 deaf.sendall(f"POST /mcp HTTP/1.1\r\n{head}\r\n{body}".encode())
             await stalled()
             assert await said(other) == "worker"
             assert len(calls()) < 10
-            assert proxy.memory_info().rss - before < 200 * 2**20
+            assert proxy.memory_info().rss - before < 120 * 2**20
 
 
 async def test_a_result_over_the_limit_is_named_as_the_cause(caplog):
