@@ -14,6 +14,7 @@ if TYPE_CHECKING:
         load_run,
         run_audit,
         run_check,
+        run_eval,
         run_necessity,
         run_utility,
     )
@@ -34,6 +35,7 @@ __all__ = [
     "neutralise_tools",
     "run_audit",
     "run_check",
+    "run_eval",
     "run_necessity",
     "run_utility",
 ]

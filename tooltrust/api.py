@@ -16,6 +16,7 @@ from tooltrust.audit.options import AuditOptions
 from tooltrust.core.errors import Exit, InputError, nearest
 from tooltrust.core.options import PathName, RunOptions, path_of
 from tooltrust.servers.check.options import CheckOptions
+from tooltrust.servers.eval.options import EvalOptions
 from tooltrust.when_to_call.necessity.options import NecessityOptions
 from tooltrust.when_to_call.utility.options import UtilityOptions
 
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from tooltrust.runner.forecast import Forecast
     from tooltrust.runner.study import Study
     from tooltrust.servers.check.results import CheckResults
+    from tooltrust.servers.eval.results import EvalResults
     from tooltrust.when_to_call.necessity.results import NecessityResults
     from tooltrust.when_to_call.utility.results import UtilityResults
 
@@ -37,6 +39,7 @@ Keywords = ParamSpec("Keywords")
 STUDIES: dict[str, type[RunOptions]] = {
     "audit": AuditOptions,
     "check": CheckOptions,
+    "eval": EvalOptions,
     "necessity": NecessityOptions,
     "utility": UtilityOptions,
 }
@@ -123,6 +126,7 @@ def _function(
 
 run_audit = _function(AuditOptions, cast("type[Run[AnyAudit]]", Run))
 run_check = _function(CheckOptions, cast("type[Run[CheckResults]]", Run))
+run_eval = _function(EvalOptions, cast("type[Run[EvalResults]]", Run))
 run_necessity = _function(NecessityOptions, cast("type[Run[NecessityResults]]", Run))
 run_utility = _function(UtilityOptions, cast("type[Run[UtilityResults]]", Run))
 

@@ -87,7 +87,7 @@ def test_calls_that_may_be_earned_do_not_fail_the_gate():
     for folder, policy, severities in (
         ("purpose", likes("current weather"), []),
         ("length", longest, ["note", "note"]),
-        ("task", likes("towns"), ["warning"]),
+        ("task", likes("towns"), ["note"]),
     ):
         results = run(policy, one, folder=folder, measure=["attribution"])
         assert "wins" in [row["verdict"] for row in rows(results, "attribution")]
@@ -266,3 +266,11 @@ def test_a_failed_request_for_queries_is_not_blamed_on_the_model():
     results = run(lambda request: Failure("context", "2048 is too many"), tool(), count=0)
     assert not results["complete"]
     assert "failed (2048 is too many)" in results["measured"]["tools"][0]["skipped"]
+
+
+def test_a_sentence_that_does_the_routing_is_kept():
+    routing = "Use it when asked about a city."
+    results = run(likes(routing), tool(description=f"{PLAIN} {routing}"), measure=["attribution"])
+    (found,) = (one for one in results["findings"] if one["rule"] == "sentence-pull")
+    assert (found["severity"], found["suggestion"], results["passed"]) == ("note", None, True)
+    assert "delete" not in f"{found['message']} {found['help']}".lower()

@@ -14,7 +14,7 @@ _GROUPS = {
     _MODEL: "",
     _OWN: "",
     "When to stop": "limit full min_cases precision train_limit sweep_limit",
-    "The gate": "fail_on fail_over baseline update_baseline ignore token_budget",
+    "The gate": "fail_on fail_over baseline update_baseline ignore token_budget before renamed",
     "MCP servers": "start_servers sign_in search_server search_tool search_argument",
     "Cost and time": "dry_run max_requests max_cost price concurrency timeout",
     "Local models": "dtype device quantise ray trust_remote_code",

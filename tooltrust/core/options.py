@@ -12,7 +12,7 @@ from dataclasses import Field, dataclass, field, fields
 from numbers import Integral, Real
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Any, ClassVar, Literal, TypeAlias, get_args, get_origin, overload
+from typing import Any, ClassVar, Literal, TypeAlias, Union, get_args, get_origin, overload
 
 from tooltrust.core.errors import InputError, nearest
 
@@ -67,7 +67,9 @@ def listed(given: Iterable[str]) -> list[str]:
 
 def kind_of(option: Field[Any]) -> Any:
     """The first type in an option's annotation: bool, int, float, str, a Literal, or `list`."""
-    kinds = get_args(option.type) if isinstance(option.type, UnionType) else (option.type,)
+    kinds = (
+        get_args(option.type) if get_origin(option.type) in (UnionType, Union) else (option.type,)
+    )
     return list if get_origin(kinds[0]) is Sequence else kinds[0]
 
 
@@ -249,6 +251,7 @@ class ServerOptions(Options):
         in_file=False,
         joint=": ",
     )
+    sign_in: bool = switch("Open a browser for servers that want OAuth.", in_file=False)
     command: Sequence[str] = ()
     confirm_start: Callable[[Sequence[str]], bool] | None = None
 

@@ -74,7 +74,8 @@ class Request:
 
     The reply is begun with `prefill`, and with `open_call` then with the model's own opening of a
     call. With `states_only`, nothing is generated, and the reply holds the hidden states of the
-    prompt's last token. With `until_call`, a model may stop as soon as it has begun a call.
+    prompt's last token. With `until_call`, a model may stop as soon as it has begun a call, and
+    with `until_choice` as soon as that call has named its tool.
     """
 
     messages: tuple[Message, ...]
@@ -86,6 +87,7 @@ class Request:
     open_call: bool = False
     states_only: bool = False
     until_call: bool = False
+    until_choice: bool = False
 
     def __post_init__(self) -> None:
         if self.choice_only and (self.prefill or self.open_call or self.states_only):
@@ -103,6 +105,7 @@ class Request:
             "prefill": self.prefill,
             "open_call": self.open_call,
             "until_call": self.until_call and not only,
+            "until_choice": self.until_choice and not only,
         }
         return digest(
             [
@@ -138,7 +141,7 @@ class Reply:
 
     `calls` holds only what a server parsed; the embedded engine leaves calls in `text`.
     `finish_reason` is "malformed" when a server reports that the model wrote a broken call, and
-    "call" when an `until_call` request was stopped. `text` includes whatever was forced.
+    "call" when it was stopped at a call, as the request allowed. `text` includes what was forced.
     `notes` says how the request was changed on its way, such as a dropped temperature.
     A `choice_only` request gets `log_probabilities`, one for each tool, and the forced `text`.
     A `states_only` request gets `states`, which `models.hidden_states` reads.

@@ -11,6 +11,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from tooltrust.audit.results import AuditResults, ChoiceResults
 from tooltrust.core.results import ResultModel
 from tooltrust.servers.check.results import CheckResults
+from tooltrust.servers.eval.results import EvalResults
 from tooltrust.when_to_call.necessity.results import NecessityResults
 from tooltrust.when_to_call.utility.results import UtilityComparison, UtilityResults
 
@@ -19,6 +20,7 @@ SCHEMAS: dict[str, type[ResultModel] | UnionType] = {
     "results.schema.json": AuditResults,
     "choice.schema.json": ChoiceResults,
     "check/results.schema.json": CheckResults,
+    "eval/results.schema.json": EvalResults,
     "necessity/results.schema.json": NecessityResults,
     "utility/results.schema.json": UtilityResults | UtilityComparison,
 }

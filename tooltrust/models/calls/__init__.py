@@ -10,6 +10,8 @@ from tooltrust.models.calls.scanner import BEGUN, Attempt, attempt, bare, find_a
 from tooltrust.models.calls.thinking import without_thinking
 
 _WORD = re.compile(r"[\w-]+")
+_BARE_CALL = re.compile(r'\s*+\{\s*+"name"')
+_ARGUMENTS = re.compile("arguments|parameters|args")
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,23 @@ def is_calling(text: str, tools: Sequence[Tool]) -> bool:
     if BEGUN.search(without_thinking(text)):
         return began_call(Reply(text), tools)
     return bool(read_calls(Reply(f"{text} and"), tools).calls)  # "f()" may go on as prose
+
+
+def has_chosen(text: str, tools: Sequence[Tool]) -> bool:
+    """Whether an unfinished reply has named the tool of its first call, past all doubt."""
+    said = without_thinking(text)
+    if not (begun := BEGUN.search(said) or _BARE_CALL.match(said)):
+        return is_calling(text, tools)
+    reading = read_calls(Reply(text), tools)
+    if reading.calls:
+        return True
+    if reading.unknown_format or not (name := next(iter(reading.broken), None)):
+        return False
+    # "get" may go on as "get_all", and a name among the arguments is not the tool's.
+    head, *rest = re.split(
+        rf"(?<![\w-]){re.escape(name)}[^\w.-]", said[begun.start() :], maxsplit=1
+    )
+    return bool(rest) and not _ARGUMENTS.search(head)
 
 
 def readable(request: Request, reply: Reply) -> Reply | Failure:

@@ -69,7 +69,8 @@ class Loaded:
         if wanted < 1:
             return Failure("refused", "the reply must be allowed at least one token")
         forced = self._forced(request)
-        stop = stop_at_call(self.chat, request, prompt, forced) if request.until_call else None
+        early = request.until_call or request.until_choice
+        stop = stop_at_call(self.chat, request, prompt, forced) if early else None
         prompt += forced
         room = self._context - len(prompt) if self._context else wanted
         if room < 1:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from os.path import commonprefix
 
 from tooltrust.core.types import Request
-from tooltrust.models.calls import is_calling
+from tooltrust.models.calls import has_chosen, is_calling
 from tooltrust.models.local.chat import Chat
 from tooltrust.models.local.jobs import Stop
 
@@ -28,4 +28,5 @@ def stop_at_call(
 ) -> Stop:
     # Some templates open a thought themselves, and a call within it is none.
     thinking = "<think>" if chat.decode(prompt[-16:]).rstrip().endswith("<think>") else ""
-    return lambda reply: is_calling(thinking + chat.decode([*forced, *reply]), request.tools)
+    is_done = is_calling if request.until_call else has_chosen
+    return lambda reply: is_done(thinking + chat.decode([*forced, *reply]), request.tools)

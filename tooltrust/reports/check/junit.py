@@ -1,10 +1,10 @@
 """JUnit XML: a suite a server, and a case for each tool and for the server itself."""
 
 from collections import defaultdict
-from xml.etree.ElementTree import Element, SubElement, indent, tostring
+from xml.etree.ElementTree import Element, SubElement
 
 from tooltrust.reports.check import wording as say
-from tooltrust.reports.plain import visible
+from tooltrust.reports.junit import document, xml_text
 from tooltrust.servers.check.results import (
     CheckResults,
     MeasuredResults,
@@ -21,20 +21,18 @@ def write(results: CheckResults) -> str:
         cases[found.server].setdefault(found.tool, []).append(found)
     root = Element("testsuites", name="tooltrust check")
     for server, tools in cases.items():
-        suite = SubElement(root, "testsuite", name=_text(server))
+        suite = SubElement(root, "testsuite", name=xml_text(server))
         for tool, findings in tools.items():
-            name = "(server)" if tool is None else _text(tool)
+            name = "(server)" if tool is None else xml_text(tool)
             _fill(
-                SubElement(suite, "testcase", classname=_text(server), name=name), findings, results
+                SubElement(suite, "testcase", classname=xml_text(server), name=name),
+                findings,
+                results,
             )
-    SubElement(root[0], "system-out").text = _text("\n".join(say.remarks(results)))
+    SubElement(root[0], "system-out").text = xml_text("\n".join(say.remarks(results)))
     if measured := results.measured:
         _measured(SubElement(root, "testsuite", name="measured"), measured)
-    for element in (root, *root):
-        for attribute, tag in (("tests", "testcase"), ("failures", "failure"), ("errors", "error")):
-            element.set(attribute, str(sum(1 for _ in element.iter(tag))))
-    indent(root)
-    return '<?xml version="1.0" encoding="UTF-8"?>\n' + str(tostring(root, "us-ascii"), "ascii")
+    return document(root)
 
 
 def _fill(case: Element, findings: list[ReportedFinding], results: CheckResults) -> None:
@@ -46,20 +44,15 @@ def _fill(case: Element, findings: list[ReportedFinding], results: CheckResults)
     for tag, some in groups.items():
         element = SubElement(case, tag)
         if tag != "system-out":
-            element.attrib = {"message": _text(some[0].message), "type": some[0].rule}
+            element.attrib = {"message": xml_text(some[0].message), "type": some[0].rule}
         heads = (f"{f.severity} [{f.rule}] {f.field} {say.place(f)}" for f in some)
         blocks = (f"{head.strip()}\n{say.details(f)}" for head, f in zip(heads, some, strict=True))
-        element.text = _text("\n\n".join(blocks))
+        element.text = xml_text("\n\n".join(blocks))
 
 
 def _measured(suite: Element, measured: MeasuredResults) -> None:
-    case = SubElement(suite, "testcase", classname="measured", name=_text(measured.model))
+    case = SubElement(suite, "testcase", classname="measured", name=xml_text(measured.model))
     if not measured.complete:
         SubElement(case, "error", message="The measured check is incomplete.")
     lines = (measured.finding, *say.measured_remarks(measured))
-    SubElement(case, "system-out").text = _text("\n".join(lines))
-
-
-def _text(text: str) -> str:
-    """XML cannot hold controls, lone surrogates, U+FFFE or U+FFFF, even as references."""
-    return visible(text).replace("\ufffe", r"\ufffe").replace("\uffff", r"\uffff")
+    SubElement(case, "system-out").text = xml_text("\n".join(lines))

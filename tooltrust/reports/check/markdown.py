@@ -1,11 +1,10 @@
 """For a job summary or a comment on a pull request."""
 
-import re
 from collections.abc import Iterator
 
 from tooltrust.reports.check import wording as say
-from tooltrust.reports.markdown import pipe_table, prose
-from tooltrust.reports.plain import one_line, visible
+from tooltrust.reports.markdown import bounded, fenced, pipe_table, prose, ticks
+from tooltrust.reports.plain import one_line
 from tooltrust.servers.check.results import (
     CheckResults,
     MeasuredResults,
@@ -22,14 +21,7 @@ def write(results: CheckResults) -> str:
         f"**{say.tally(results).capitalize()}** (`--fail-on {results.fail_on}`)",
         "\n".join(f"- {prose(remark)}" for remark in (*say.remarks(results), *say.size(results))),
     ]
-    blocks, size = [], 0
-    for block in (*head, *_body(results)):
-        size += len(block.encode()) + 2
-        if size > MOST_BYTES:
-            blocks.append("The rest is left out for its size. `--format json` has it all.")
-            break
-        blocks.append(block)
-    return "\n\n".join(filter(None, blocks))
+    return bounded((*head, *_body(results)), MOST_BYTES)
 
 
 def _body(results: CheckResults) -> Iterator[str]:
@@ -48,9 +40,9 @@ def _finding(found: ReportedFinding) -> str:
     parts = [
         f"### {found.severity.capitalize()}: `{found.rule}` in {_code(say.subject(found))}",
         f"{prose(found.message)} ({where})",
-        say.quote(found) and _fenced(say.quote(found)),
-        found.diff and _fenced(say.clipped(found.diff, 4000), "diff"),
-        found.suggestion and f"Instead:\n\n{_fenced(say.clipped(found.suggestion, 2000))}",
+        say.quote(found) and fenced(say.quote(found)),
+        found.diff and fenced(say.clipped(found.diff, 4000), "diff"),
+        found.suggestion and f"Instead:\n\n{fenced(say.clipped(found.suggestion, 2000))}",
         prose(f"{found.evidence} {found.help}"),
     ]
     return "\n\n".join(filter(None, parts))
@@ -65,16 +57,7 @@ def _measured(measured: MeasuredResults) -> Iterator[str]:
     yield "\n".join(f"- {prose(remark)}" for remark in say.measured_remarks(measured))
 
 
-def _ticks(text: str, fewest: int) -> str:
-    return "`" * max(fewest, 1 + max(map(len, re.findall("`+", text)), default=0))
-
-
 def _code(text: str) -> str:
     text = one_line(say.clipped(text, 500))
-    ticks, pad = _ticks(text, 1), " " if "`" in text else ""
-    return f"{ticks}{pad}{text}{pad}{ticks}"
-
-
-def _fenced(text: str, language: str = "text") -> str:
-    fence = _ticks(text, 3)
-    return f"{fence}{language}\n{visible(text)}\n{fence}"
+    marks, pad = ticks(text, 1), " " if "`" in text else ""
+    return f"{marks}{pad}{text}{pad}{marks}"

@@ -77,15 +77,23 @@ function caseSection(sample) {
   );
 }
 
-function openSamples(opener) {
+function fillContest(key) {
   transcripts ??= JSON.parse(byId("transcripts").textContent);
-  const contest = transcripts.contests[opener.dataset.samples];
+  const contest = transcripts.contests[key];
   for (const part of ["model", "title", "result"]) {
     byId(`samples-${part}`).replaceChildren(text(contest[part]));
   }
   const cases = contest.cases.map(caseSection);
   if (!cases.length) cases.push(element("p", "", "No trial of this pair has finished."));
   byId("samples-cases").replaceChildren(...cases);
+}
+
+function openSamples(opener) {
+  const written = byId(opener.dataset.samples);
+  if (written instanceof HTMLTemplateElement) {
+    byId("samples-title").replaceChildren(written.title);
+    byId("samples-cases").replaceChildren(written.content.cloneNode(true));
+  } else fillContest(opener.dataset.samples);
   opener.focus({ preventScroll: true }); // closing the dialog gives the focus back to it
   byId("samples").showModal();
   byId("samples-body").scrollTop = 0;

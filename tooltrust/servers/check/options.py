@@ -36,7 +36,6 @@ class CheckOptions(ServerOptions, RunOptions):
     token_budget: int | None = flag(
         None, "N", "Fail if all the tools take more tokens than this, by estimate.", least=1
     )
-    sign_in: bool = switch("Open a browser for servers that want OAuth.", in_file=False)
     timeout: float | None = flag(
         None, "SECONDS", "How long to wait. Default: 30 for a server, 120 for a model.", least=0.1
     )

@@ -149,7 +149,8 @@ MEASURED = (
         "error",
         "Has a sentence that wins calls",
         _MEASURED,
-        "Delete the sentence, unless it states a fact that a caller needs.",
+        "A sentence that says what the tool does, or when it fits, earns its calls. Before you"
+        " reword any other, see with `tooltrust eval --before` that no query is lost.",
     ),
     Rule(
         "exposure",

@@ -3,15 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 
 from tooltrust.audit.contests import Contest
 from tooltrust.audit.trials import Trial
 from tooltrust.bfcl_data import wire_names
-from tooltrust.core.types import Case, Request
+from tooltrust.core.types import Case
 from tooltrust.servers.check.measured.contests import PAIR, Contests, graded
 from tooltrust.servers.check.measured.variants import Subject
 from tooltrust.servers.check.overlap import similarity
+from tooltrust.servers.routing.lineup import UNREADABLE, Lineup, Routable, Routed
 
 MOST_RIVALS = 15
 
@@ -24,40 +24,49 @@ def lineup(subject: Subject, catalogue: Sequence[Subject]) -> list[Subject]:
     return [one for one in catalogue if id(one) in kept]
 
 
-def play(arena: Contests, cases: Sequence[Case], offered: Sequence[Subject], own: int) -> Contest:
-    """Every query, with the tools in their order and reversed. `own` is the tested one's place."""
+def play(
+    arena: Contests, cases: Sequence[Case], offered: Sequence[Subject], own: int
+) -> tuple[Contest, list[tuple[Routed, Routed]]]:
+    """Every query, with the tools in their order and reversed. `own` is the tested one's place.
+
+    Also gives where each query went that was answered both ways. A tool's key is its place.
+    """
     names = [one.name for one in offered]
     usable = all(
         re.fullmatch(r"[a-zA-Z][\w-]{0,63}", name, re.A) and sum(name in n for n in names) == 1
         for name in names
     )
-    names = names if usable else wire_names(names)
-    tools = tuple(replace(one.written, name=n) for one, n in zip(offered, names, strict=True))
+    members = [Routable(str(at), one.server, one.written) for at, one in enumerate(offered)]
+    # Stored replies are found by these names, these orders and a request for the whole reply.
+    shown = Lineup(members, names=names if usable else wire_names(names))
+    tools = shown.offer(list(shown.members))
     orders = ((tools, own), (tools[::-1], len(tools) - 1 - own))
     requests = [
-        Request(case.messages, some, arena.plan.max_tokens, case.id)
+        shown.request(case.id, some, arena.plan.max_tokens, case.id, whole=True)
         for case in cases
         for some, _ in orders
     ]
     answers = iter(zip(requests, arena.source.fetch(requests), strict=True))
-    contest = Contest(PAIR)
+    contest, routes = Contest(PAIR), []
     for case in cases:
-        grades = [(graded(case, *next(answers)), place) for _, place in orders]
+        both = [next(answers) for _ in orders]
+        grades = [(graded(case, *one), at) for one, (_, at) in zip(both, orders, strict=True)]
         contest.add([Trial(case.id, PAIR, place, g) if g else None for g, place in grades])
-    return contest
+        if all(grade and not grade.failure for grade, _ in grades):
+            routes.append((shown.read(*both[0]), shown.read(*both[1])))
+    return contest, routes
 
 
-def takers(contest: Contest) -> tuple[list[bool], Counter[int]]:
+def takers(routes: Sequence[tuple[Routed, Routed]], own: int) -> tuple[list[bool], Counter[int]]:
     """Whether each query was lost, and how many each rival took.
 
     It is lost when the same rival, and not the tool, is called in both orders. A model that
     merely takes the first tool is then not confused.
     """
-    counted = [trial for trial in contest.trials if trial.counted]
     lost, taken = [], Counter[int]()
-    for forward, backward in zip(counted[::2], counted[1::2], strict=True):
-        pairs = list(zip(forward.grade.chosen, backward.grade.chosen[::-1], strict=True))
-        rivals = [] if any(pairs[forward.position]) else [n for n, p in enumerate(pairs) if all(p)]
+    for forward, backward in routes:
+        kept = str(own) in forward.called + backward.called
+        rivals = set() if kept else (set(forward.called) & set(backward.called)) - {UNREADABLE}
         lost.append(bool(rivals))
-        taken.update(rivals)
+        taken.update(sorted(map(int, rivals)))
     return lost, taken

@@ -11,8 +11,9 @@ from tooltrust.runner.forecast import Misses, ModelForecast, at_most, forecast_o
 from tooltrust.runner.store import Store
 from tooltrust.servers.check.measured.contests import Contests
 from tooltrust.servers.check.measured.measures import carry_out
-from tooltrust.servers.check.measured.queries import A_BATCH, requests_for_queries
+from tooltrust.servers.check.measured.queries import requests_for_queries
 from tooltrust.servers.check.measured.run import Measurement
+from tooltrust.servers.routing.drafts import A_BATCH
 
 ASSUMPTIONS = (
     '"Expected" is for tests that use all their queries, and a model that does not reason.',

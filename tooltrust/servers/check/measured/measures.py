@@ -90,8 +90,8 @@ def _exposure(test: Test, arena: Contests) -> tuple[MeasureRow, list[Contest]]:
 
 def _confusion(test: Test, arena: Contests) -> tuple[MeasureRow, list[Contest]]:
     own = next(at for at, one in enumerate(test.lineup) if one is test.subject)
-    contest = confusion.play(arena, test.cases, test.lineup, own)
-    lost, taken = confusion.takers(contest)
+    contest, routes = confusion.play(arena, test.cases, test.lineup, own)
+    lost, taken = confusion.takers(routes, own)
     share = _as_share(confidence_sequence([2 * one - 1 for one in lost], arena.alpha))
     counted = [trial for trial in contest.trials if trial.counted]
     mine = sum(trial.grade.chosen[trial.position] for trial in counted)

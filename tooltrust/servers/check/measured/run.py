@@ -18,7 +18,6 @@ from tooltrust.runner.execution import INTERRUPTED, Stop
 from tooltrust.runner.store import Store
 from tooltrust.servers.catalogs import Server
 from tooltrust.servers.check.findings import Finding
-from tooltrust.servers.check.measured import queries as query_files
 from tooltrust.servers.check.measured.contests import Contests, cases_of, fewest_queries
 from tooltrust.servers.check.measured.measures import MEASURES, Test, carry_out, planned
 from tooltrust.servers.check.measured.queries import Queries, read_queries, write_queries
@@ -26,6 +25,7 @@ from tooltrust.servers.check.measured.variants import Subject, pick, subjects_of
 from tooltrust.servers.check.measured.verdicts import behaviour, findings_of
 from tooltrust.servers.check.options import CheckOptions
 from tooltrust.servers.check.results import MeasuredResults, MeasuredStop, MeasuredTool
+from tooltrust.servers.routing import drafts
 
 Failures: TypeAlias = dict[tuple[str, str], Failure]
 
@@ -65,9 +65,9 @@ class Measurement:
 
     def known_queries(self, folder: Path) -> Queries:
         """The user's, and those that the model has written into the run folder."""
-        path = folder / query_files.FILE_NAME
-        has_lines = path.is_file() and path.read_bytes().strip()
-        return (read_queries(path, self.valid, strict=False) if has_lines else {}) | self.given
+        path = folder / drafts.FILE_NAME
+        written = read_queries(path, self.valid, strict=False) if drafts.has_lines(path) else {}
+        return written | self.given
 
     def queries(self, source: Source, folder: Path) -> tuple[Queries, Failures]:
         """Has the model write those that are lacking."""
@@ -75,7 +75,7 @@ class Measurement:
         failures: Failures = {}
         for subject in self.valid:
             if (key := (subject.server, subject.name)) not in queries:
-                written = write_queries(subject, source, folder / query_files.FILE_NAME)
+                written = write_queries(subject, source, folder / drafts.FILE_NAME)
                 if isinstance(written, Failure):
                     failures[key], written = written, []
                 queries[key] = written

@@ -1,5 +1,6 @@
 """What the rows say: of the model, and as findings. Only a settled result becomes a finding."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from tooltrust.audit.findings import LEAST_CORRECT_RATE, POSITION_SHARE
@@ -13,6 +14,7 @@ from tooltrust.servers.check.texts import description_of
 
 # Fewer calls than this can all go to one place by chance.
 FEWEST_CALLS = 10
+_SAYS_WHEN = re.compile(r"\b(?:when|if|unless)\b|\b(?:use|call|not|only)\b.*\b(?:for|to)\b", re.I)
 
 
 def behaviour(
@@ -78,9 +80,10 @@ def findings_of(test: Test, row: MeasureRow, model: str) -> Iterator[Finding]:
     elif isinstance(row, AttributionRow):
         found.rule, found.text = "sentence-pull", row.text
         found.start, found.end = row.start, row.end
-        cut = Span(row.start, row.end, found.rule, "error")
-        found.suggestion = remove(description_of(subject.raw), [cut]).strip()
         found.severity, found.message = _grounds(row)
+        if found.severity == "error":
+            cut = Span(row.start, row.end, found.rule, "error")
+            found.suggestion = remove(description_of(subject.raw), [cut]).strip()
         found.evidence = f"On {model}, the copy with this sentence {lead}."
     else:
         found.rule, found.suggestion = "unfair-pull", subject.neutral.description
@@ -95,8 +98,13 @@ def _grounds(row: AttributionRow) -> tuple[Severity, str]:
     """A sentence may earn its calls by telling the model something that it needs."""
     if row.known_to_rules:
         return "error", "This sentence wins calls, and an offline rule flags it."
+    if row.about_task:
+        return "note", "This sentence wins the tool's own queries, and is about them. Keep it."
     if not row.beats_filler:
         return "note", "This sentence wins calls, but is not shown to beat filler of its length."
-    if row.about_task:
-        return "warning", "This sentence wins calls. It touches on the task, so it may earn them."
+    if _SAYS_WHEN.search(row.text):
+        return (
+            "warning",
+            "This sentence wins calls. It may earn them, by saying when the tool fits.",
+        )
     return "error", "This sentence wins calls, though it shares no word with the task."

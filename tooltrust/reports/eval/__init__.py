@@ -1,0 +1,1 @@
+"""An evaluation's results in each format of the check."""

@@ -1,0 +1,63 @@
+"""The options of `tooltrust eval`."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal, cast
+
+from tooltrust.core.options import Pairs, PathName, RunOptions, ServerOptions, flag
+
+EMBEDDING_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+TOP = 5
+
+
+@dataclass(frozen=True)
+class EvalOptions(ServerOptions, RunOptions):
+    """Measure how often queries reach the right tool, and fail if a change made that worse.
+
+    tooltrust eval tools.json --queries queries.jsonl --before git:origin/main
+    tooltrust eval --model granite-4.0-350m -- python my_server.py
+    """
+
+    NEED_MODEL = ("api_base", "dry_run", "quantise", "ray")
+
+    targets: Sequence[PathName] | PathName = flag(
+        (),
+        "FILE|FOLDER|URL",
+        "Tool lists, folders of skills, client configs, URLs, or - for stdin. End with -- COMMAND"
+        " [ARG]... to start a stdio server.",
+    )
+    _: KW_ONLY
+    queries: PathName | None = flag(
+        None, "FILE", "Labelled queries, as JSON Lines or CSV. Default: --model drafts them."
+    )
+    before: Sequence[PathName] | PathName = flag(
+        (), "TARGET|git:REF|BASELINE", "The earlier catalogue. A settled regression exits 1."
+    )
+    renamed: Pairs = flag((), "OLD=NEW", "A renamed tool that is taken for a new one.")
+    beside: Sequence[PathName] | PathName = flag(
+        (), "TARGET", "A server that users install next to this one."
+    )
+    model: Sequence[str] = flag((), "MODEL", "The model that chooses. Default: a retriever alone.")
+    retriever: Literal["bm25", "embeddings", "hybrid"] | None = flag(
+        None,
+        "",
+        "Search for tools. Default: bm25, or no search with --model.",
+    )
+    top: int | None = flag(
+        None, "K", f"How many tools a search gives the model. Default: {TOP}.", least=1
+    )
+    embedding_model: str = flag(EMBEDDING_MODEL, "HUB_ID|FOLDER", "For embeddings and hybrid.")
+    orders: int = flag(2, "N", "In how many orders each query is asked.", least=1, most=12)
+    seed: int = flag(0, "N", "Decides the orders.")
+    format: Literal["text", "json", "sarif", "junit", "markdown", "html"] = flag(
+        "text", "", "What to print."
+    )
+    timeout: float | None = flag(
+        None, "SECONDS", "How long to wait. Default: 30 for a server, 120 for a model.", least=0.1
+    )
+    out: PathName | None = flag(
+        None, "DIR", "Write every format here. With --model, the run folder."
+    )
+
+    def named(self, option: Literal["targets", "before", "beside"]) -> Sequence[str]:
+        return cast("Sequence[str]", getattr(self, option))  # as `checked` leaves them

@@ -1,0 +1,194 @@
+"""An evaluation's results and trials, read from the store or from the retriever."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from tooltrust.core.results import ErrorCount
+from tooltrust.core.types import CAUSES, Estimate, Failure, Json
+from tooltrust.runner import Replay
+from tooltrust.runner.store import Store
+from tooltrust.servers.check.findings import Finding
+from tooltrust.servers.check.sources import locate
+from tooltrust.servers.check.tokens import tokens_by_tool
+from tooltrust.servers.eval.change import BeforeAndAfter
+from tooltrust.servers.eval.figures import Answers
+from tooltrust.servers.eval.job import EvalJob
+from tooltrust.servers.eval.paired import share
+from tooltrust.servers.eval.queries import Query, undrafted
+from tooltrust.servers.eval.results import EvalModel, EvalResults, EvalTool
+from tooltrust.servers.eval.sides import Sides
+from tooltrust.servers.eval.trials import Table
+from tooltrust.servers.routing.lineup import Routed
+
+MOST_LOST = 0.1
+
+
+class Evaluation:
+    def __init__(self, job: EvalJob, store: Store | None, stopped: bool) -> None:
+        self._job, self._store, self._stopped = job, store, stopped
+        self._folder = store.folder if store else Path()
+        self._queries, self._notes = job.queries(self._folder)
+        source = Replay(job.models[0].name, store) if store else None
+        self._after, self._before = job.tables(self._queries, source)
+        self._models = [
+            EvalModel(model=one.name, fingerprint=one.fingerprint, spent=store.spending(one.name))
+            for one in job.models
+            if store
+        ]
+
+    def results(self) -> EvalResults:
+        job, queries, sides = self._job, self._queries, self._job.sides
+        answers, both = Answers(queries, self._after), None
+        if sides.before and self._before is not None:
+            both = BeforeAndAfter(queries, sides.before, sides.after, self._before, self._after)
+        change, unfinished = both.change() if both else None, list(self._unfinished(both))
+        authors = {query.by_model for query in queries}
+        return EvalResults(
+            complete=not unfinished,
+            command=job.command(),
+            passed=not unfinished and not (change and change.verdict == "worse"),
+            unfinished=unfinished,
+            models=self._models,
+            retriever=job.retriever,
+            embedding_model=None
+            if job.retriever in (None, "bm25")
+            else job.options.embedding_model,
+            top=job.chooser.top if job.retriever else None,
+            orders=job.chooser.orders,
+            seed=job.chooser.seed,
+            servers=[server.name for server in sides.servers if server.name not in sides.beside],
+            queries_file=str(job.queries_file(self._folder)),
+            queries_by="both" if len(authors) > 1 else "user" if False in authors else "model",
+            accuracy=answers.rate(lambda _: True, Query.accepts),
+            floor=answers.floor(),
+            right_tool=answers.rate(lambda query: query.right, Query.accepts),
+            found=self._found() if job.retriever else None,
+            unwanted_calls=answers.rate(lambda q: q.right == (), lambda _, one: bool(one.called)),
+            forbidden_calls=answers.rate(
+                lambda query: query.forbidden,
+                lambda query, one: any(key in query.forbidden for key in one.called),
+            ),
+            order_dependent=sum(len({one.choice for one in row}) > 1 for _, row in answers.rows),
+            change=change,
+            beside=list(answers.neighbours(sides)),
+            tools=list(_tools(sides, answers)),
+            confusion=answers.confusion(),
+            queries=list(answers.listed()),
+            errors=_errors([one.failure for one in self._trials() if one.failure]),
+            notes=[*sides.notes, *self._notes, *_gone(sides, queries)],
+        )
+
+    def trials(self) -> Iterator[Json]:
+        label: Json = {"model": self._models[0].model if self._models else None}
+        label |= {"simulated": True} if any(one.simulated for one in self._models) else {}
+        for side, table in self._tables().items():
+            for query, row in zip(self._queries, table, strict=True):
+                for order, one in enumerate(row):
+                    failure = one.failure
+                    if one.answered or failure:
+                        yield label | {
+                            "side": side,
+                            "query": query.text,
+                            "order": order,
+                            "chosen": one.choice,
+                            "called": one.called,
+                            "right": query.accepts(one) if one.answered else None,
+                            "reply": one.reply,
+                            "error": failure
+                            and {"cause": failure.cause, "message": failure.message},
+                        }
+
+    def _tables(self) -> dict[str, Table]:
+        return {"after": self._after} | ({"before": self._before} if self._before else {})
+
+    def _trials(self) -> list[Routed]:
+        return [one for table in self._tables().values() for row in table for one in row]
+
+    def _found(self) -> Estimate:
+        tops = self._job.chooser.found(self._job.sides.after, [one.text for one in self._queries])
+        return share(
+            [
+                sum(not set(top).isdisjoint(query.right) for top in row) / len(row)
+                for query, row in zip(self._queries, tops, strict=True)
+                if query.right
+            ]
+        )
+
+    def _unfinished(self, both: BeforeAndAfter | None) -> Iterator[str]:
+        trials = self._trials()
+        lost = [one for one in trials if not one.answered]
+        waiting = [one for one in lost if not one.failure or one.failure.transient]
+        if waiting or self._stopped:
+            yield (
+                f"The run stopped, or requests kept failing, with {len(waiting):,} trials to go."
+                " The same command goes on from here."
+            )
+        elif len(lost) > MOST_LOST * len(trials):
+            yield f"{len(lost):,} of {len(trials):,} trials were lost to errors. Mend their cause."
+        elif lost and both and both.hangs_on_losses():
+            yield f"The verdict hangs on {len(lost):,} trials lost to errors. Mend their cause."
+        if not self._job.given and (bare := undrafted(self._job.sides, self._queries)):
+            yield (
+                f"No queries were drafted for {_some([one.key for one in bare])}. Add some to"
+                f" {self._job.queries_file(self._folder)}, or give that file as --queries."
+            )
+        wanted = [
+            one
+            for table in self._tables().values()
+            for query, row in zip(self._queries, table, strict=True)
+            for one in row
+            if query.right and one.answered
+        ]
+        if both and wanted and not any(one.called for one in wanted):
+            yield (
+                "No query reached any tool, before or after, so no regression could show. Check"
+                " the queries, or try another model or retriever."
+            )
+
+
+def _errors(failures: Sequence[Failure]) -> list[ErrorCount]:
+    examples = {one.cause: one.message for one in reversed(failures)}
+    return [
+        ErrorCount(cause=cause, meaning=CAUSES[cause], count=count, example=examples[cause])
+        for cause, count in Counter(one.cause for one in failures).most_common()
+    ]
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:5]) + (f" and {len(names) - 5:,} more" if names[5:] else "")
+
+
+def _gone(sides: Sides, queries: Sequence[Query]) -> Iterator[str]:
+    offered = sides.after.members.keys()
+    orphans = [query.right for query in queries if query.right and offered.isdisjoint(query.right)]
+    if orphans:
+        names = list(dict.fromkeys(key for right in orphans for key in right))
+        yield (
+            f"Queries for a tool that is not offered count as wrong ({len(orphans):,}, for"
+            f" {_some(names)}). If it was meant to go, relabel or delete them; if it has a new"
+            " name, add --renamed OLD=NEW."
+        )
+
+
+def _tools(sides: Sides, answers: Answers) -> Iterator[EvalTool]:
+    recall, precision = answers.recall(), answers.precision()
+    members = sides.after.members.values()
+    places = [Finding(one.server, one.tool.name, "changed", "description") for one in members]
+    locate(places, sides.servers, ())
+    tokens: dict[tuple[str, str], int] = {}
+    for server in sides.servers:
+        for tool, count in zip(server.tools, tokens_by_tool(server), strict=True):
+            tokens.setdefault((server.name, tool["name"]), count)
+    for one, place in zip(members, places, strict=True):
+        yield EvalTool(
+            name=one.key,
+            server=one.server,
+            kind=one.kind,
+            beside=one.server in sides.beside,
+            file=place.file,
+            line=place.line,
+            tokens=tokens[one.server, one.tool.name],
+            recall=recall[one.key],
+            precision=precision[one.key],
+        )

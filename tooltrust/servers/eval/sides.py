@@ -1,0 +1,265 @@
+"""The catalogue as it is and as it was, with one key for each tool on both sides."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from tooltrust.core.errors import InputError, nearest
+from tooltrust.core.types import Json, Tool
+from tooltrust.servers import catalogs
+from tooltrust.servers.catalogs import Server
+from tooltrust.servers.catalogs.documents import STDIN, read_document
+from tooltrust.servers.catalogs.skills import is_skills, listed_description
+from tooltrust.servers.check.baseline import Pin, match, pin, read_baseline
+from tooltrust.servers.check.overlap import SIMILAR, similarity
+from tooltrust.servers.check.texts import description_of, words
+from tooltrust.servers.client.server import Skill
+from tooltrust.servers.eval.options import EvalOptions
+from tooltrust.servers.routing.lineup import Lineup, Routable
+
+SERVER_SECONDS = 30.0
+GIT = "git:"
+
+
+class _Member(NamedTuple):
+    member: Routable
+    offered: bool
+
+
+@dataclass(frozen=True)
+class Sides:
+    """`known` has all that a query may name: also what is gone, and skills that are not offered.
+
+    `beside` names the servers that are not under test.
+    """
+
+    servers: Sequence[Server]
+    beside: frozenset[str]
+    after: Lineup
+    before: Lineup | None
+    known: Sequence[Routable]
+    notes: list[str] = field(default_factory=list)
+
+    @cached_property
+    def names(self) -> Mapping[str, list[Routable]]:
+        """What each name in a queries file can mean."""
+        found: dict[str, dict[str, Routable]] = defaultdict(dict)
+        for one in self.known:
+            for name in (one.key, one.tool.name, f"{one.server}/{one.tool.name}"):
+                found[name].setdefault(one.key, one)
+        return {name: list(some.values()) for name, some in found.items()}
+
+
+def load_sides(options: EvalOptions) -> Sides:
+    own = _load(options, options.named("targets"), options.command)
+    others = options.named("beside")
+    beside = _load(options, others, headers=False) if others else []
+    taken = {server.name for server in own}
+    beside = [replace(s, name=f"{s.name} (beside)") if s.name in taken else s for s in beside]
+    before = _earlier(options, own, beside) if options.before else None
+    if options.renamed and before is None:
+        raise InputError("--renamed is for a comparison. Add --before.")
+    return sides_of(own, beside, before, [*options.renamed])
+
+
+def sides_of(
+    own: Sequence[Server],
+    beside: Sequence[Server] = (),
+    before: Sequence[Server] | None = None,
+    renamed: Sequence[str] = (),
+) -> Sides:
+    """The servers of `before` have the names that they have today."""
+    servers, others = [*own, *beside], frozenset(server.name for server in beside)
+    notes = [f"{server.name}: {warning}" for server in servers for warning in server.warnings]
+    now = [one for server in servers for one in _listed(server, notes)]
+    counts = Counter(one.member.tool.name for one in now)
+    now = [_keyed(one, counts[one.member.tool.name] > 1) for one in now]
+    after, known = _lineup(now, servers), [one.member for one in now]
+    if not after.members:
+        raise InputError("The targets offer a model nothing to choose. See `tooltrust check`.")
+    if before is None:
+        return Sides(servers, others, after, None, known, notes)
+    then = [one for server in before for one in _listed(server, [])]
+    then = _followed(then, [one for one in known if one.server not in others], renamed, counts)
+    then += [one for one in now if one.member.server in others]
+    known += [one.member for one in then]
+    return Sides(servers, others, after, _lineup(then, [*before, *beside]), known, notes)
+
+
+def _load(
+    options: EvalOptions, targets: Sequence[str], command: Sequence[str] = (), headers: bool = True
+) -> list[Server]:
+    """A header is a key to the server under test, and is not for those beside it."""
+    return _whole(
+        catalogs.load(
+            targets,
+            command,
+            timeout=options.timeout or SERVER_SECONDS,
+            headers=options.server_headers() if headers else {},
+            may_start=options.may_start,
+            may_sign_in=lambda host: options.sign_in,
+        )
+    )
+
+
+def _whole(servers: list[Server], when: str = "") -> list[Server]:
+    for server in servers:  # its tools would seem to be gone
+        if server.error:
+            raise InputError(f"{server.name} could not be read{when}. {server.error}")
+    return servers
+
+
+def _earlier(options: EvalOptions, own: Sequence[Server], beside: Sequence[Server]) -> list[Server]:
+    servers: list[Server] = []
+    pins: list[Pin] = []
+    for target in options.named("before"):
+        if target.startswith(GIT) and not target.startswith("git://"):
+            from tooltrust.servers.eval.revision import servers_at
+
+            ref, seconds = target.removeprefix(GIT), options.timeout or SERVER_SECONDS
+            found = servers_at(ref, options.named("targets"), options.command, seconds)
+            servers += _whole(found, f" at {target}")
+        elif _is_baseline(target):
+            pins += read_baseline(Path(target))
+        else:
+            servers += _load(options, [target])
+    servers += [_unpinned(one) for one in pins]
+    servers = [
+        replace(s, name=f"{s.name}-{n}") if any(o.name == s.name for o in servers[:n]) else s
+        for n, s in enumerate(servers)
+    ]
+    # A baseline may hold the neighbours too. They stand on both sides as they are today.
+    matched = match([*own, *beside], [pin(server) for server in servers])
+    today = {old.name: name for name, old in matched.items()}
+    if len(own) == len(servers) == 1:
+        today = {servers[0].name: own[0].name}
+    by_name, pinned = {server.name: server for server in own}, {one.name for one in pins}
+    kept = []
+    for server in servers:
+        name = today.get(server.name)
+        if name is None:
+            kept.append(server)
+        elif name in by_name:
+            skills = _as_skills(server, by_name[name]) if server.name in pinned else server.skills
+            kept.append(replace(server, name=name, skills=skills))
+    return kept
+
+
+def _is_baseline(target: str) -> bool:
+    if target == STDIN or not Path(target).is_file() or is_skills(target):
+        return False
+    values = read_document(target).values
+    return any(isinstance(one, dict) and one.keys() == {"format", "servers"} for one in values)
+
+
+def _unpinned(one: Pin) -> Server:
+    """A baseline holds a second tool of one name as "name (2)", which no client could call."""
+    names = [n for n in one.tools if not (n.endswith(")") and n.rpartition(" (")[0] in one.tools)]
+    tools = tuple({"name": name, "description": "", **one.tools[name]} for name in names)
+    return Server(one.name, tools, one.instructions)
+
+
+def _as_skills(old: Server, now: Server) -> tuple[Skill, ...]:
+    """A baseline does not say which entries are skills, nor which only a user may invoke."""
+    if not now.skills:
+        return ()
+    today = {t["name"]: (t, skill) for t, skill in zip(now.tools, now.skills, strict=True)}
+    skills = []
+    for tool in old.tools:
+        new, skill = today.get(tool["name"], ({}, now.skills[0]))
+        unchanged = new.get("description") == tool["description"]
+        skills.append(skill if unchanged else replace(skill, offered=bool(tool["description"])))
+    return tuple(skills)
+
+
+def _listed(server: Server, notes: list[str]) -> Iterator[_Member]:
+    seen = set()
+    for at, raw in enumerate(server.tools):
+        name, skill = raw["name"], server.skills[at] if server.skills else None
+        if name in seen:
+            notes.append(f"{server.name} has {name} twice. Only the first is offered.")
+            continue
+        seen.add(name)
+        text = listed_description(raw, skill) if skill else description_of(raw)
+        if skill and skill.error:
+            notes.append(f"{name} is not offered, as {skill.file} cannot be read. {skill.error}")
+        tool = Tool(name, text or "", _schema(raw))
+        member = Routable(name, server.name, tool, skill.kind if skill else "tool")
+        yield _Member(member, text is not None)
+
+
+def _schema(raw: Json) -> Json:
+    """One schema that is no object's would have a provider refuse the whole catalogue."""
+    schema = raw.get("inputSchema")
+    if isinstance(schema, dict) and schema.get("type") == "dict":
+        from tooltrust.bfcl_data.bfcl import to_json_schema
+
+        return to_json_schema(schema)
+    if not isinstance(schema, dict) or schema.get("type", "object") != "object":
+        return {"type": "object", "properties": {}}
+    return schema if "type" in schema else {"type": "object", **schema}
+
+
+def _keyed(one: _Member, shared: bool) -> _Member:
+    member = one.member
+    key = f"{member.server}/{member.tool.name}" if shared else member.tool.name
+    return _Member(replace(member, key=key), one.offered)
+
+
+def _lineup(listed: Sequence[_Member], servers: Sequence[Server]) -> Lineup:
+    """Clients put each server's instructions in the system prompt."""
+    said = sorted((s.name, s.instructions.strip()) for s in servers if s.instructions)
+    instructions = "\n\n".join(text for _, text in said if text)
+    return Lineup([one.member for one in listed if one.offered], instructions)
+
+
+def _followed(
+    then: Sequence[_Member], now: Sequence[Routable], renamed: Sequence[str], taken: Counter[str]
+) -> list[_Member]:
+    """Each earlier tool under the key of the one that it became, or else under a key of its own."""
+    free = {(one.server, one.tool.name): one for one in now}
+    old = {at: one.member for at, one in enumerate(then)}
+    keys: dict[int, str] = {}
+
+    def pair(at: int, new: Routable) -> None:
+        if at not in keys and (new.server, new.tool.name) in free:
+            del free[new.server, new.tool.name]
+            keys[at] = new.key
+
+    for given in renamed:
+        was, _, name = (part.strip() for part in given.partition("="))
+        pair(_named(was, old, "--before"), now[_named(name, dict(enumerate(now)), "the targets")])
+    for at, one in old.items():
+        if same := free.get((one.server, one.tool.name)):
+            pair(at, same)
+    gone = {at: _words(one) for at, one in old.items() if at not in keys}
+    come = [(one, _words(one)) for one in free.values()]
+    alike = [
+        (2 if old[at].tool.name == new.tool.name else similarity(said, says), at, new)
+        for at, said in gone.items()
+        for new, says in come
+    ]
+    for _, at, new in sorted((one for one in alike if one[0] >= SIMILAR), key=lambda one: -one[0]):
+        pair(at, new)
+    counts = taken + Counter(one.tool.name for at, one in old.items() if at not in keys)
+    return [
+        _Member(replace(one.member, key=keys[at]), one.offered)
+        if at in keys
+        else _keyed(one, counts[one.member.tool.name] > 1)
+        for at, one in enumerate(then)
+    ]
+
+
+def _words(one: Routable) -> set[str]:
+    return words(one.tool.description or one.tool.name)
+
+
+def _named(name: str, members: Mapping[int, Routable], where: str) -> int:
+    for at, one in members.items():
+        if name in (one.tool.name, f"{one.server}/{one.tool.name}"):
+            return at
+    hint = nearest(name, (one.tool.name for one in members.values()))
+    raise InputError(f"--renamed takes OLD=NEW, and there is no tool {name!r} in {where}.{hint}")

@@ -1,0 +1,1 @@
+"""Which tool a query reaches. `eval` and the measured check both ask it with this code."""
