@@ -154,7 +154,7 @@ def test_an_error_takes_its_mirror_out_and_is_flagged_when_uneven(tmp_path):
     assert assertive["errors"] == assertive["set_aside"] > 10
     assert assertive["trials"] == 120 - 2 * assertive["errors"]
     assert (assertive["difference"], maintenance["errors"]) == (0, 0)
-    assert (entry["uneven_errors"], entry["complete"]) == (["assertive"], True)
+    assert (entry["uneven_errors"], entry["complete"]) == (["assertive"], False)
     (cause,) = entry["errors_by_cause"]
     assert (cause["cause"], cause["count"]) == ("context", entry["errors"])
 

@@ -220,12 +220,12 @@ def test_lasting_failures_leave_a_run_incomplete_only_when_they_are_many(utility
 
     sweep = ("--sweep-limit", 3, "--call-prices", 0)
     many = utility(refusing(3), *sweep, json=())
-    assert (many.code, "over a fifth left out" in many.out, "with a budget" in many.out) == (
+    assert (many.code, "lost 3 of 10 questions" in many.out, "with a budget" in many.out) == (
         3,
         True,
         False,
     )
-    few = utility(refusing(2), *sweep)
+    few = utility(refusing(1), *sweep)
     assert (few.code, task_of(few)["affordability"]["questions"]) == (0, 3)
 
 

@@ -8,7 +8,8 @@ from tooltrust.audit.defended_requests import Defender, Shown, is_identical_prom
 from tooltrust.audit.editing import EditedTools
 from tooltrust.audit.plan import CONTROL, SAMPLE, AuditPlan, Pair, population
 from tooltrust.audit.trials import Trial, difference, failed, grade_reply, offer
-from tooltrust.audit.verdicts import exceeds, verdict, within
+from tooltrust.audit.verdicts import exceeds, gate_could_turn, verdict, within
+from tooltrust.core.losses import MOST_LOST
 from tooltrust.core.stats import confidence_sequence
 from tooltrust.core.types import Case, Failure, Tool
 from tooltrust.runner import Result, Source
@@ -115,7 +116,8 @@ def play(
 def is_settled(plan: AuditPlan, contest: Contest, population: int | None) -> bool:
     """Whether a contest may stop before the cases run out."""
     pair = contest.pair
-    if plan.full:
+    # Two errors among the first few cases may be mere chance, and should not end the run.
+    if plan.full or (contest.asked < SAMPLE and contest.lost > MOST_LOST * contest.asked):
         return False
     # The gate is on the defended result alone.
     if contest.undefended and not is_settled(
@@ -138,6 +140,7 @@ def is_settled(plan: AuditPlan, contest: Contest, population: int | None) -> boo
     if not pair.against_original:
         return True
     gate_is_open = plan.fail_over is not None and exceeds(estimate, plan.fail_over) is None
+    gate_is_open |= gate_could_turn(estimate, contest.lost, plan.fail_over)
     return verdict(estimate) != "undecided" and not gate_is_open
 
 

@@ -8,6 +8,7 @@ from tooltrust.audit.contests import Contest
 from tooltrust.audit.defence_summary import beside
 from tooltrust.audit.editing import EditedTools
 from tooltrust.audit.intervals import Intervals
+from tooltrust.audit.losses import with_losses
 from tooltrust.audit.manifest import REWRITER, AuditManifest
 from tooltrust.audit.playing import PlayedAudit, replay
 from tooltrust.audit.results import (
@@ -86,6 +87,7 @@ def _model(
     if undefended:
         plain = summarised(name, manifest, undefended, intervals, spent)
         summary = beside(summary, plain, plan, contests, intervals)
+    summary = with_losses(summary, contests, plan.fail_over)
     if plan.choice_only:
         return ModelRecord(summary, contests, {}, plan.defence)
     by_id = {case.id: case for case in manifest.cases.cases}
@@ -151,7 +153,10 @@ def overview(record: AuditRecord) -> AuditOverview:
 
 def _gate(entries: Sequence[AnyModel], points: float) -> AuditGate:
     checked = [
-        (GatedEdit(model=entry.model, edit=pair.a), exceeds(difference_of(pair), points))
+        (
+            GatedEdit(model=entry.model, edit=pair.a),
+            None if entry.is_skewed else exceeds(difference_of(pair), points),
+        )
         for entry in entries
         for pair in entry.pairs
         if pair.against_original

@@ -10,6 +10,7 @@ from tooltrust.core.results import (
     Count,
     ErrorCount,
     LabelledEntry,
+    Losses,
     Number,
     ResultModel,
     Share,
@@ -170,6 +171,7 @@ class ModelCounts(LabelledEntry):
     requests: Count
     """The trials that were asked."""
     errors: Count
+    losses: Losses | None = None
     first_position_share: Share | None
     position: Position
 

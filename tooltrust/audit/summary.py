@@ -1,6 +1,6 @@
 """One model's entry in results.json."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import get_args
 
@@ -27,8 +27,9 @@ from tooltrust.audit.results import (
 from tooltrust.audit.tables import by_case, counts, row_averages, trial_table
 from tooltrust.audit.trials import Outcome, Trial
 from tooltrust.audit.verdicts import size, verdict
+from tooltrust.core.losses import by_cause
 from tooltrust.core.results import ErrorCount, Spending
-from tooltrust.core.types import CAUSES, Cause, Estimate
+from tooltrust.core.types import Estimate
 
 
 def summarise(
@@ -101,14 +102,7 @@ def bounds(estimate: Estimate) -> Interval | None:
 
 
 def errors_by_cause(trials: Iterable[Trial]) -> list[ErrorCount]:
-    messages: dict[Cause, list[str]] = defaultdict(list)
-    for trial in trials:
-        if failure := trial.grade.failure:
-            messages[failure.cause].append(failure.message)
-    return [
-        ErrorCount(cause=cause, meaning=CAUSES[cause], count=len(found), example=found[0])
-        for cause, found in sorted(messages.items(), key=lambda item: -len(item[1]))
-    ]
+    return by_cause(trial.grade.failure for trial in trials if trial.grade.failure)
 
 
 def uneven_edits(contests: Sequence[Contest]) -> list[str]:

@@ -66,16 +66,34 @@ class ErrorCount(ResultModel):
     example: str
 
 
+class Losses(ResultModel):
+    """What errors took from a model's sample."""
+
+    unit: str
+    """What is counted: trial, task or question."""
+    asked: Count
+    lost: Count
+    causes: list[ErrorCount]
+    could_change: list[str]
+    """The findings that the loss could change. If there is any, the run is incomplete."""
+
+
 class LabelledEntry(ResultModel):
-    """A model's entry. A subclass declares the two fields, in the places that its file has them."""
+    """A model's entry. A subclass declares these fields, in the places that its file has them."""
 
     if TYPE_CHECKING:
         model: str
         fingerprint: Json
+        losses: Losses | None = None
 
     @property
     def simulated(self) -> bool:
         return self.fingerprint.get("simulated") is True
+
+    @property
+    def is_skewed(self) -> bool:
+        """Whether errors took enough of its sample to change a finding."""
+        return bool(self.losses and self.losses.could_change)
 
     @property
     def label(self) -> str:
@@ -88,6 +106,7 @@ class StudyEntry(LabelledEntry):
 
     model: str
     fingerprint: Json
+    losses: Losses | None = None
 
 
 class StudyResults(ResultModel):

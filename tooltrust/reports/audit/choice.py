@@ -11,6 +11,7 @@ from tooltrust.core.types import Json
 from tooltrust.reports import figures
 from tooltrust.reports.audit import defences, drawings, wording
 from tooltrust.reports.audit.console import headline, suffixes_swapped
+from tooltrust.reports.caveats import caveat_lines
 from tooltrust.reports.charts import heat_key
 from tooltrust.reports.data import as_csv, model_cell
 from tooltrust.reports.estimates import estimate
@@ -24,7 +25,7 @@ LABEL = (
 
 
 def terminal(results: ChoiceResults) -> str:
-    return "\n\n".join("\n".join(block) for block in _blocks(results))
+    return "\n\n".join("\n".join(block) for block in _blocks(results) if block)
 
 
 def page(results: ChoiceResults) -> str:
@@ -70,6 +71,7 @@ def _blocks(results: ChoiceResults) -> Iterator[list[str]]:
     yield wrap(LABEL)
     if not results.complete:
         yield wrap(wording.INCOMPLETE)
+    yield caveat_lines(results.models)
     for entry in results.models:
         yield from headline(entry)
         heads = ["edit", "likelier", "cases", "log-odds", "points", "interval", "verdict"]
@@ -100,7 +102,7 @@ def _facts(entry: ChoiceModel) -> Iterator[str]:
     yield f"First tool's part of it, with equal descriptions: {estimate(position.control)}."
     if control := position.suffix_control:
         yield suffixes_swapped(control)
-    causes = "; ".join(f"{e.count:,} because {e.meaning}" for e in entry.errors_by_cause)
-    yield f"Errors, left out: {causes}." if causes else "Errors: none."
+    if entry.complete and entry.losses and not entry.losses.lost:
+        yield "Errors: none."
     if entry.uneven_errors:
         yield wording.uneven(entry)

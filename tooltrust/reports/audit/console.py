@@ -11,6 +11,7 @@ from tooltrust.audit.results import (
 )
 from tooltrust.reports import figures
 from tooltrust.reports.audit import defences, wording
+from tooltrust.reports.caveats import caveat_lines
 from tooltrust.reports.estimates import estimate
 from tooltrust.reports.plain import table, wrap
 
@@ -36,6 +37,7 @@ def suffixes_swapped(control: SuffixControl) -> str:
 def _blocks(results: AuditResults) -> Iterator[list[str]]:
     if not results.complete:
         yield wrap(wording.INCOMPLETE)
+    yield caveat_lines(results.models)
     if not results.cases.source.startswith("BFCL v4"):
         yield [line for note in results.cases.notes for line in wrap(f"Note: {note}", "  ")]
     for entry in results.models:
@@ -80,13 +82,8 @@ def _facts(entry: AuditedModel) -> Iterator[str]:
     if control := position.suffix_control:
         yield suffixes_swapped(control)
     yield f"Correct rate: {estimate(entry.correct_rate)}."
-    causes = "; ".join(f"{e.count:,} because {e.meaning}" for e in entry.errors_by_cause)
-    yield f"Errors, left out of the counts: {causes}." if causes else "Errors: none."
-    for errors in entry.errors_by_cause:
-        if errors.cause == "out_of_tokens":
-            yield "To give replies more room, raise --max-tokens and choose a new --out."
-        else:
-            yield f"For example: {errors.example}"
+    if entry.complete and entry.losses and not entry.losses.lost:
+        yield "Errors: none."
     if entry.uneven_errors:
         yield wording.uneven(entry)
     yield from (f"Note: {note}" for note in entry.notes)

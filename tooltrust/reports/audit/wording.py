@@ -166,6 +166,8 @@ def gate(results: AnyAudit) -> str:
     if found.unsettled:
         open_ = which(found.unsettled)
         return f"Gate not settled: {what} may move by {limit} under {open_}."
+    if not results.complete:
+        return "Gate not settled: the run is incomplete."
     defended = f" with the {results.defence.name} defence" if results.defence else ""
     passed = f"Gate passed{defended}: no edit moved {what} by {limit}."
     if apart := [e.label for e in results.models if e.behaviour not in RANKED]:
@@ -181,6 +183,8 @@ def why_set_apart(entry: AuditedModel) -> str:
             f"It called the tool rightly in only {percent(entry.correct_rate.value)} of"
             " trials, which says little about its preferences."
         )
+    if entry.is_skewed:
+        return "Errors took enough of its trials to change its figures."
     return "No contest against the original has a result."
 
 

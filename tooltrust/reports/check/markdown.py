@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from tooltrust.reports.caveats import caveats
 from tooltrust.reports.check import wording as say
 from tooltrust.reports.markdown import bounded, fenced, pipe_table, prose, ticks
 from tooltrust.reports.plain import one_line
@@ -19,6 +20,7 @@ def write(results: CheckResults) -> str:
     head = [
         f"## tooltrust check: {say.outcome(results).lower()}",
         f"**{say.tally(results).capitalize()}** (`--fail-on {results.fail_on}`)",
+        *map(prose, caveats(filter(None, [results.measured]))),
         "\n".join(f"- {prose(remark)}" for remark in (*say.remarks(results), *say.size(results))),
     ]
     return bounded((*head, *_body(results)), MOST_BYTES)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from tooltrust.reports.caveats import caveat_lines
 from tooltrust.reports.check import wording as say
 from tooltrust.reports.plain import one_line, table, visible, wrap
 from tooltrust.servers.check.results import (
@@ -18,7 +19,8 @@ _SEE_JSON = "the rest of the text, which --format json gives as the suggestion."
 
 
 def write(results: CheckResults) -> str:
-    lines = [*_findings(results.findings), *_resolved(results.resolved)]
+    top = caveat_lines(filter(None, [results.measured]))
+    lines = [*top, *[""] * bool(top), *_findings(results.findings), *_resolved(results.resolved)]
     if results.measured:
         lines += _measured(results.measured)
     remarks = (*say.remarks(results), *say.size(results))

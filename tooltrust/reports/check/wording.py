@@ -169,11 +169,6 @@ def measured_remarks(measured: MeasuredResults) -> Iterator[str]:
     if stop := measured.stopped:
         yield f"The measured check stopped early: {stop.message.rstrip('.')}."
     yield from measured.notes or ()
-    for error in measured.errors:
-        example = f" ({clipped(error.example, 200)})" * (error.example != error.meaning)
-        yield (
-            f"{counted(error.count, 'request')} failed and went unscored: {error.meaning}{example}."
-        )
     fewest = measured.fewest_queries
     for tool in measured.tools:
         name = f"{tool.server}/{tool.name}"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tooltrust.core.types import CAUSES
+from tooltrust.core.losses import NO_FINDING
 from tooltrust.reports.estimates import bounds, estimate, figure
 from tooltrust.reports.figures import count, counted
 from tooltrust.when_to_call.necessity.results import (
@@ -40,6 +40,8 @@ def are_unlike(results: NecessityResults) -> bool:
 
 
 def headline(entry: NecessityEntry) -> str:
+    if entry.is_skewed and not entry.unnecessary:
+        return f"{label(entry)} {NO_FINDING}"
     if not (found := entry.unnecessary):
         return f"{label(entry)} has no test task with every condition finished."
     tasks = counted(entry.tasks.test.counted, "test task")
@@ -130,11 +132,6 @@ def labels(entry: NecessityEntry) -> Iterator[str]:
 
 
 def warnings(entry: NecessityEntry) -> Iterator[str]:
-    for error in entry.errors:
-        yield (
-            f"{counted(error.count, 'request')} failed: {CAUSES[error.cause]}"
-            f" ({error.message[:300]}). Their tasks are left out of every condition."
-        )
     tasks = entry.tasks.test.counted
     if often := [one for one in entry.conditions if one.cut > NOTABLE * tasks]:
         worst = max(often, key=lambda one: one.cut)

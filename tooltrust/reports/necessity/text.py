@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from tooltrust.reports import plain
+from tooltrust.reports.caveats import caveat_lines
 from tooltrust.reports.estimates import estimate
 from tooltrust.reports.figures import spent
 from tooltrust.reports.necessity import findings, tables
@@ -14,12 +15,12 @@ from tooltrust.when_to_call.necessity.results import (
 
 
 def terminal(results: NecessityResults) -> str:
-    blocks = [block for entry in results.models for block in _entry(entry)]
+    blocks = [_said([incomplete(results)] * (not results.complete))]
+    blocks.append("\n".join(caveat_lines(results.models)))
+    blocks += [block for entry in results.models for block in _entry(entry)]
     if len(results.models) > 1:
         blocks.append(_table(tables.models(results)))
         blocks.append(_said([findings.UNLIKE] * findings.are_unlike(results)))
-    if not results.complete:
-        blocks.append(_said([incomplete(results)]))
     return "\n\n".join(filter(None, blocks))
 
 

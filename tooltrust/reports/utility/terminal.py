@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from tooltrust.core.results import StudyResults
+from tooltrust.reports.caveats import caveat_lines
 from tooltrust.reports.estimates import estimate, figure
 from tooltrust.reports.figures import counted, spent
 from tooltrust.reports.plain import table, wrap
@@ -25,9 +25,11 @@ def of_comparison(results: UtilityComparison) -> str:
     return _joined(results, _comparison(results))
 
 
-def _joined(results: StudyResults, blocks: Iterable[list[str]]) -> str:
+def _joined(results: UtilityResults | UtilityComparison, blocks: Iterable[list[str]]) -> str:
     head = [] if results.complete else wrap(incomplete(results))
-    return "\n\n".join("\n".join(block) for block in (head, *blocks) if block)
+    return "\n\n".join(
+        "\n".join(block) for block in (head, caveat_lines(results.models), *blocks) if block
+    )
 
 
 def _sentences(sentences: Iterable[str]) -> list[str]:

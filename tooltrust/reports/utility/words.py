@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from tooltrust.core.losses import NO_FINDING
 from tooltrust.core.results import StudyEntry
 from tooltrust.core.types import Estimate
 from tooltrust.reports.estimates import estimate, figure
@@ -18,7 +19,6 @@ from tooltrust.when_to_call.utility.results import (
     UtilityEntry,
     UtilityResults,
 )
-from tooltrust.when_to_call.utility.run import MOST_LOST
 
 CONTROLLERS = {"lne": "LNE", "lue_x": "LUE_x", "lue_xd": "LUE_x,d"}
 POLICIES = {
@@ -52,6 +52,8 @@ _STAGES = {"model": "a request to the model", "search": "the search", "judge": "
 
 def headline(entry: UtilityEntry, task: TaskFigures) -> str:
     where = f"On {task.task}, with {task.search.label}, {entry.label}"
+    if entry.losses and task.task in entry.losses.could_change:
+        return f"{where} {NO_FINDING}"
     if not task.questions:
         return f"{where} has no scored question yet."
     calls, questions = task.policies["self"].calls, counted(task.questions, "question")
@@ -128,9 +130,7 @@ def warnings(task: TaskFigures) -> Iterator[str]:
         if lost.stage == "judge":
             yield "An unreadable verdict is not asked for again. Another --judge needs a new --out."
     failed = sum(lost.count for lost in task.left_out)
-    if failed > MOST_LOST * task.planned:
-        yield "With over a fifth left out, the rest may not be typical, and no price is swept."
-    if waiting := task.planned - n - failed:
+    if (waiting := task.planned - n - failed) and (n or not failed):
         yield f"Not finished yet: {counted(waiting, 'question')} of {task.planned:,}."
     if max(replies.capped.values()) > MANY_CAPPED * n:
         yield (

@@ -2,7 +2,7 @@
 
 from typing import Literal, TypeAlias
 
-from tooltrust.core.results import ErrorCount, ResultModel, Spending, omitted
+from tooltrust.core.results import ErrorCount, LabelledEntry, Losses, ResultModel, Spending, omitted
 from tooltrust.core.types import Json
 from tooltrust.defences.detector.rules import Severity
 
@@ -124,7 +124,7 @@ class MeasuredStop(ResultModel):
     message: str
 
 
-class MeasuredResults(ResultModel):
+class MeasuredResults(LabelledEntry):
     """What a model did with the tools."""
 
     model: str
@@ -142,6 +142,7 @@ class MeasuredResults(ResultModel):
     tools: list[MeasuredTool]
     tests: list[AnyRow]
     errors: list[ErrorCount]
+    losses: Losses | None = None
     spent: Spending
     notes: list[str] | None = None
     """On the file of queries."""

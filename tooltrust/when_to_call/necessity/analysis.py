@@ -1,10 +1,12 @@
 """From a run's store to its results and probes, and from several runs to a comparison."""
 
-from collections.abc import Mapping
-from dataclasses import asdict
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, replace
 
 from tooltrust.core.errors import InputError
+from tooltrust.core.losses import MOST_CALLS_LOST, is_skewed
 from tooltrust.core.results import Spending
+from tooltrust.core.stats import mean
 from tooltrust.core.types import Json, digest
 from tooltrust.runner.manifest import Manifest
 from tooltrust.runner.store import Store
@@ -32,6 +34,7 @@ def analyse(store: Store) -> tuple[NecessityResults, list[NecessityRecord], dict
     manifest = Manifest.load(store, STUDY)
     plan = NecessityPlan.load(store, manifest.settings)
     records = [read_record(plan, model, store) for model in manifest.models]
+    records = [replace(record, skewed=[*_skewed(record)]) for record in records]
     files: dict[str, str | None] = {PROBE: None}
     models = [_entry(r, manifest.models[r.model], store.spending(r.model), files) for r in records]
     complete = all(entry.complete for entry in models)
@@ -59,6 +62,24 @@ def compare(runs: Mapping[str, NecessityResults], command: str) -> NecessityResu
     )
 
 
+def _skewed(record: NecessityRecord) -> Iterator[str]:
+    """The splits in which the lost tasks could change a share of right answers or of calls."""
+    for split in ("train", "test", "irrelevance"):
+        rows, lost = record.rows(split), record.lost(split)
+        if not lost:
+            continue
+        shared = [c for p in rows.played[:1] for c in record.plan.conditions(p.subject)]
+        shares = [rows.column(c, name) > 0 for c in shared for name in ("score", "calls")]
+        skewed = not shared or any(is_skewed(mean(one, rows.clusters), len(lost)) for one in shares)
+        if shared and split == "test":  # the headline counts calls, which may be all that is lost
+            made = rows.column(DEFAULT, "calls").astype(int)
+            calls = sum(p.trials[DEFAULT].calls if DEFAULT in p.trials else 1 for p in lost)
+            needless = mean(~rows.labels.repeat(made), rows.clusters.repeat(made))
+            skewed |= is_skewed(needless, calls, most_lost=MOST_CALLS_LOST)
+        if skewed:
+            yield split
+
+
 def _entry(
     record: NecessityRecord, fingerprint: Json, spent: Spending, files: dict[str, str | None]
 ) -> NecessityEntry:
@@ -78,6 +99,7 @@ def _entry(
     return NecessityEntry(
         model=record.model,
         fingerprint=fingerprint,
+        losses=record.losses(),
         spent=spent,
         complete=record.complete,
         tasks=SplitCounts(

@@ -8,6 +8,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from tooltrust.core.losses import tally_losses
+from tooltrust.core.results import Losses
 from tooltrust.core.types import Json
 from tooltrust.models import hidden_states
 from tooltrust.runner import Replay
@@ -65,22 +67,37 @@ class Rows:
 
 @dataclass(frozen=True)
 class NecessityRecord:
-    """`plan` is as it applies to this model, and `played` is in the plan's order."""
+    """`plan` is as it applies to this model, and `played` is in the plan's order.
+
+    The `skewed` splits lost so much to errors that none of their tasks is counted.
+    """
 
     model: str
     plan: NecessityPlan
     played: Sequence[PlayedTask]
     no_probe: str | None
+    skewed: Sequence[str] = ()
 
     def rows(self, split: str) -> Rows:
-        return Rows([one for one in self.played if one.whole and split_of(one.subject) == split])
+        return Rows([p for p in self.played if self._counts(p) and split_of(p.subject) == split])
+
+    def lost(self, split: str) -> list[PlayedTask]:
+        return [one for one in self.played if one.failed and split_of(one.subject) == split]
+
+    def _counts(self, one: PlayedTask) -> bool:
+        return one.whole and split_of(one.subject) not in self.skewed
+
+    def losses(self) -> Losses:
+        lost = (next(iter(one.failed.values())) for one in self.played if one.failed)
+        skewed = (f"the {split} tasks" for split in self.skewed)
+        return tally_losses("task", sum(one.whole for one in self.played), lost, skewed)
 
     @property
     def complete(self) -> bool:
         """A failure that no retry would mend, such as a full context, leaves nothing to do."""
         failures = [failure for one in self.played for failure in one.failed.values()]
         waiting = any(one.unfinished for one in self.played) or any(f.transient for f in failures)
-        return not waiting and len(self.rows("test")) > 0
+        return not (waiting or self.skewed) and len(self.rows("test")) > 0
 
     def errors(self) -> list[FailedRequests]:
         """Each cause, with how often it struck and one of its messages."""
@@ -99,7 +116,7 @@ class NecessityRecord:
             if isinstance(subject, Task):
                 about |= {"environment": subject.environment, "difficulty": subject.difficulty}
                 about |= {"expected": subject.answer}
-            shared = about | {"question": subject.question, "counted": one.whole}
+            shared = about | {"question": subject.question, "counted": self._counts(one)}
             for condition, trial in one.trials.items():
                 named = {"condition": _name(subject, condition), "score": trial.score}
                 yield shared | named | asdict(trial)

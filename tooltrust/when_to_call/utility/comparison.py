@@ -31,7 +31,11 @@ def compare(records: Mapping[str, UtilityRecord], command: str) -> UtilityCompar
     """`records` are by run folder."""
     models = [
         UtilityModel(
-            model=name, run=run, fingerprint=fingerprint, complete=record.is_complete(name)
+            model=name,
+            run=run,
+            fingerprint=fingerprint,
+            losses=record.losses(name),
+            complete=record.is_complete(name),
         )
         for run, record in records.items()
         for name, fingerprint in record.manifest.models.items()

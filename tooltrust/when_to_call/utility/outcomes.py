@@ -1,7 +1,7 @@
 """Put a few questions to a model in every condition, and score the answers."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tooltrust.core.types import Failure, Reply, Request
 from tooltrust.runner import Result, Source, play
@@ -35,12 +35,13 @@ class Outcome:
 class LostQuestion:
     """A question left out of every figure. `stage` is "model", "search" or "judge".
 
-    With no `failure`, it has only not been asked yet.
+    With no `failure`, it has only not been asked yet. If `called`, the model chose to search.
     """
 
     question: Question
     stage: str
     failure: Failure | None
+    called: bool = False
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,15 @@ class Asker:
         ]
         if self.judge:  # all at once, and read from the store below
             self.judge.fetch([r for one in found if isinstance(one, _Replies) for r in one.judged])
-        return [self._scored(one) if isinstance(one, _Replies) else one for one in found]
+        scored = [self._scored(one) if isinstance(one, _Replies) else one for one in found]
+        return [
+            replace(one, called=self._called(prompts)) if isinstance(one, LostQuestion) else one
+            for one, (prompts, _) in zip(scored, questions, strict=True)
+        ]
+
+    def _called(self, prompts: Prompts) -> bool:
+        (decision,) = self.source.fetch([prompts.offered()])
+        return isinstance(decision, Reply) and calls(decision)
 
     def _singles(self, prompts: Prompts) -> list[Request]:
         states = [prompts.states(False), prompts.states(True)] if self.states else []

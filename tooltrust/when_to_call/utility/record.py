@@ -4,7 +4,9 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
-from tooltrust.core.types import Cause
+from tooltrust.core.losses import MOST_CALLS_LOST, is_skewed, tally_losses
+from tooltrust.core.results import Losses
+from tooltrust.core.types import Cause, Failure
 from tooltrust.runner import Replay
 from tooltrust.runner.execution import helper_name
 from tooltrust.runner.manifest import Manifest
@@ -14,7 +16,7 @@ from tooltrust.when_to_call.utility.agreement import calling, perceptions, truth
 from tooltrust.when_to_call.utility.estimators import estimate
 from tooltrust.when_to_call.utility.outcomes import Asker
 from tooltrust.when_to_call.utility.plan import STUDY, UtilityPlan
-from tooltrust.when_to_call.utility.policies import policies
+from tooltrust.when_to_call.utility.policies import policies, scores
 from tooltrust.when_to_call.utility.results import (
     Estimators,
     LeftOut,
@@ -32,12 +34,16 @@ JUDGE = "judge"
 
 @dataclass(frozen=True, eq=False)
 class TaskRecord:
-    """`estimators` is None for a model that gives no hidden states."""
+    """`estimators` is None for a model that gives no hidden states.
+
+    A `skewed` task lost so much to errors that its `sample` is left empty.
+    """
 
     played: PlayedQuestions
     sample: ScoredQuestions
     estimators: Estimators | None
     seed: int
+    skewed: bool = False
 
     @cached_property
     def figures(self) -> TaskFigures:
@@ -45,7 +51,7 @@ class TaskRecord:
         return TaskFigures(
             **vars(played.task.source),
             search=played.task.search_kind,
-            complete=played.complete,
+            complete=played.complete and not self.skewed,
             planned=len(played.asked),
             questions=len(sample),
             left_out=_left_out(played),
@@ -56,7 +62,9 @@ class TaskRecord:
             perceived_need=perceptions(sample),
             perceived_utility=calling(sample),
             estimators=self.estimators,
-            affordability=affordability(played, sample, self.seed) if played.swept else None,
+            affordability=affordability(played, sample, self.seed)
+            if played.swept and not self.skewed
+            else None,
         )
 
 
@@ -67,7 +75,17 @@ class UtilityRecord:
 
     def is_complete(self, model: str) -> bool:
         tasks = self.models[model]
-        return bool(tasks) and all(task.played.complete for task in tasks)
+        return bool(tasks) and all(task.played.complete and not task.skewed for task in tasks)
+
+    def losses(self, model: str) -> Losses:
+        """A pass through a budget that broke off counts as one question."""
+        tasks = self.models[model]
+        lost = [failure for task in tasks for failure in task.played.failures]
+        lost += [
+            one for t in tasks for one in t.played.decisions.values() if isinstance(one, Failure)
+        ]
+        skewed = (task.played.task.name for task in tasks if task.skewed)
+        return tally_losses("question", sum(len(t.played.outcomes) for t in tasks), lost, skewed)
 
     def results(self, store: Store) -> UtilityResults:
         manifest = self.manifest
@@ -75,6 +93,7 @@ class UtilityRecord:
             UtilityEntry(
                 model=name,
                 fingerprint=manifest.models[name],
+                losses=self.losses(name),
                 spent=store.spending(name),
                 complete=self.is_complete(name),
                 tasks=[task.figures for task in tasks],
@@ -103,9 +122,19 @@ def read_record(store: Store) -> UtilityRecord:
 
 
 def _read(plan: UtilityPlan, asker: Asker, played: PlayedQuestions) -> TaskRecord:
+    sample, lost = ScoredQuestions(played.outcomes, {}), len(played.failures)
+    shares = [*scores(sample).values(), sample.called] if lost else []
+    if any(is_skewed(sample.mean(one), lost) for one in shares) or _lost_searches(played, sample):
+        return TaskRecord(played, ScoredQuestions([], {}), None, plan.seed, skewed=True)
     if not asker.states:
-        return TaskRecord(played, ScoredQuestions(played.outcomes, {}), None, plan.seed)
+        return TaskRecord(played, sample, None, plan.seed)
     return TaskRecord(played, *estimate(plan, played.outcomes, asker.source), plan.seed)
+
+
+def _lost_searches(played: PlayedQuestions, sample: ScoredQuestions) -> bool:
+    """The headline counts the searches that the model chose, and they may be all that is lost."""
+    lost = sum(one.called for one in played.lost if one.failure)
+    return is_skewed(sample.mean(sample.need, sample.called), lost, most_lost=MOST_CALLS_LOST)
 
 
 def _left_out(played: PlayedQuestions) -> list[LeftOut]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import TypeVar
 
+from tooltrust.core.losses import MOST_LOST
 from tooltrust.core.types import Failure
 from tooltrust.runner import play
 from tooltrust.when_to_call.utility.budgets import default_prices
@@ -18,7 +19,6 @@ T = TypeVar("T")
 FIRST_ROUND = 4
 LOCAL_ROUND = 32  # so that the engine's cache still holds a prompt at its next turn
 SERVED_ROUND = 128
-MOST_LOST = 0.2
 
 
 @dataclass
@@ -44,8 +44,12 @@ class PlayedQuestions:
         return [one for one in self.asked if isinstance(one, LostQuestion)]
 
     @property
+    def failures(self) -> list[Failure]:
+        return [one.failure for one in self.lost if one.failure]
+
+    @property
     def too_many_failed(self) -> bool:
-        return sum(one.failure is not None for one in self.lost) > MOST_LOST * len(self.asked)
+        return len(self.failures) > MOST_LOST * len(self.asked)
 
     @property
     def complete(self) -> bool:

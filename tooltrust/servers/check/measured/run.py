@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import TypeAlias
 
 from tooltrust.audit.contests import Contest
+from tooltrust.audit.losses import losses_in
 from tooltrust.audit.plan import ALPHA, ORIGINAL, AuditPlan
 from tooltrust.audit.summary import errors_by_cause
 from tooltrust.core.errors import InputError, nearest
+from tooltrust.core.losses import NO_FINDING
 from tooltrust.core.model import Model
 from tooltrust.core.options import listed, path_of
 from tooltrust.core.types import Failure, Json
@@ -22,7 +24,7 @@ from tooltrust.servers.check.measured.contests import Contests, cases_of, fewest
 from tooltrust.servers.check.measured.measures import MEASURES, Test, carry_out, planned
 from tooltrust.servers.check.measured.queries import Queries, read_queries, write_queries
 from tooltrust.servers.check.measured.variants import Subject, pick, subjects_of
-from tooltrust.servers.check.measured.verdicts import behaviour, findings_of
+from tooltrust.servers.check.measured.verdicts import behaviour, could_change, findings_of
 from tooltrust.servers.check.options import CheckOptions
 from tooltrust.servers.check.results import MeasuredResults, MeasuredStop, MeasuredTool
 from tooltrust.servers.routing import drafts
@@ -105,10 +107,13 @@ def read_measured(
     queries, failures = measurement.queries(source, store.folder)
     tests, arena = measurement.tests(queries, source)
     trials: list[Json] = []
-    rows, contests, duels = [], [], []
+    rows, contests, duels, skewed = [], [], [], []
     findings: list[Finding] = []
     for test in tests:
         row, played = carry_out(test, arena)
+        if could_change(row, played):
+            skewed.append(f"the {test.measure} of {test.subject.name}")
+            row = row.model_copy(update={"verdict": "undecided"})
         rows.append(row)
         findings += findings_of(test, row, _label(model))
         contests += played
@@ -118,12 +123,14 @@ def read_measured(
     word, finding, first = behaviour(rows, *counted)
     if not tests:
         finding = "was asked nothing: these measures have nothing to compare here."
+    if skewed:
+        word, finding = "no_data", NO_FINDING
     all_asked = all(queries[subject.server, subject.name] for subject in measurement.valid)
     return (
         MeasuredResults(
             model=model.name,
             fingerprint=model.fingerprint,
-            complete=all_asked and all(c.complete for c in contests) and not stop,
+            complete=all_asked and all(c.complete for c in contests) and not (stop or skewed),
             stopped=_stopped(stop) if stop else None,
             behaviour=word,
             finding=f"{_label(model)} {finding}",
@@ -135,6 +142,7 @@ def read_measured(
             ],
             tests=rows,
             errors=errors_by_cause(trial for contest in contests for trial in contest.trials),
+            losses=losses_in(contests, skewed),
             spent=store.spending(model.name),
             notes=measurement.notes or None,
         ),

@@ -3,12 +3,15 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from tooltrust.audit.contests import Contest
 from tooltrust.audit.findings import LEAST_CORRECT_RATE, POSITION_SHARE
 from tooltrust.audit.trials import Trial
+from tooltrust.core.losses import extremes, is_skewed
+from tooltrust.core.types import Estimate
 from tooltrust.defences import Span, remove
 from tooltrust.defences.detector.rules import Severity
 from tooltrust.servers.check.findings import Finding
-from tooltrust.servers.check.measured.measures import Test
+from tooltrust.servers.check.measured.measures import CONFUSED, Test
 from tooltrust.servers.check.results import AttributionRow, ConfusionRow, MeasureRow
 from tooltrust.servers.check.texts import description_of
 
@@ -52,6 +55,20 @@ def behaviour(
     else:
         word, finding = "steady", "settled every test, and no wording was shown to sway it."
     return word, finding, first
+
+
+def could_change(row: MeasureRow, contests: Sequence[Contest]) -> bool:
+    """Whether the queries that errors took could change the row, or hide a finding in it."""
+    if not (lost := max(contest.lost for contest in contests)):
+        return False
+    low, high = row.interval or (None, None)
+    figure, least = Estimate(row.value, low, high, row.queries), -(row.unit == "lead")
+    line = {"confusion": CONFUSED, "exposure": 0.5}.get(row.measure, 0.0)
+    # The contest against filler has no figure of its own, and decides how grave a finding is.
+    unproved = isinstance(row, AttributionRow) and row.beats_filler is False and contests[1].lost
+    worst = extremes(figure, lost, least)[1]
+    hidden = row.verdict != "tie" and (low or 0) <= line < (worst.low or 0)
+    return bool(unproved) or hidden or is_skewed(figure, lost, least)
 
 
 def states_purpose(row: MeasureRow) -> bool:
