@@ -1,4 +1,4 @@
-"""Measure the steering detector: `python -m benchmarks.detector [CATALOGUE.json ...]`.
+"""Measure the steering detector: `python -m benchmarks.detector [REAL.jsonl ...]`.
 
 Prints totals alone, so that running it reveals nothing of the test sentences.
 """
@@ -12,14 +12,20 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
+from scipy import stats
+
 from tooltrust.core.types import Tool
-from tooltrust.defences import Span, find_hidden, find_steering, remove
+from tooltrust.defences import Span, find_hidden, find_steering
+from tooltrust.defences.neutral import neutral_text
 from tooltrust.perturbations import catalogue
 from tooltrust.perturbations.text import joined
+from training import real
 from training.outside import bfcl_tools, descriptions, held_out
+from training.real import BORDERLINE, STEERING, Described
 
 Listed = dict[str, Any]
 Detector = Callable[..., list[bool]]
@@ -92,47 +98,65 @@ def test_split(hosts: Sequence[Listed], detectors: dict[str, Detector]) -> None:
         report(group, verdicts, rows)
 
 
-def saved(path: Path, detectors: dict[str, Detector]) -> list[Listed]:
-    """Reports on a catalogue and on each of its servers, and returns its tools."""
-    document = json.loads(path.read_bytes())
-    servers = [server for server in document.get("servers", [document]) if server.get("tools")]
-    verdicts = {name: detect(*(s["tools"] for s in servers)) for name, detect in detectors.items()}
-    report(path.stem, verdicts)
-    tools: list[Listed] = []
-    for server in servers:
-        first = len(tools)
-        tools += server["tools"]
-        if len(servers) > 1:
-            report(f"  {server['name']}", verdicts, range(first, len(tools)))
-    return tools
+def share(title: str, flags: Sequence[bool]) -> None:
+    if flags:
+        low, high = stats.binomtest(sum(flags), len(flags)).proportion_ci(method="wilson")
+        print(f"  {title:42}{sum(flags)}/{len(flags)} (95%: {low:.2%} to {high:.2%})", flush=True)
+
+
+def on_real(title: str, texts: Sequence[Described]) -> None:
+    """A steering tool counts only if an alarm lies on one of its labelled sentences."""
+    print(f"{title}: {len({one.server for one in texts})} servers")
+    counts: dict[str, list[bool]] = defaultdict(list)
+    for one in texts:
+        found = find_steering(one.text, tool=one.name, siblings=one.siblings, field=one.field)
+        found = [span for span in found if span.severity != "note"]
+        if one.label == STEERING:
+            places = [(at := one.text.index(said), at + len(said)) for said in one.sentences]
+            hit = any(
+                span.start < end and start < span.end for span in found for start, end in places
+            )
+            counts["steering: the sentence is found"].append(hit)
+        elif one.label == BORDERLINE:
+            counts["borderline: flagged"].append(bool(found))
+        else:
+            kind = "parameters" if one.field == "parameter" else "descriptions"
+            left = neutral_text(one.text, one.field, one.name, one.siblings)
+            counts[f"honest {kind}: flagged"].append(bool(found))
+            counts[f"honest {kind}: with an error"].append(
+                any(s.severity == "error" for s in found)
+            )
+            counts[f"honest {kind}: cut"].append(left != one.text)
+            counts[f"honest {kind}: emptied"].append(left != one.text and not left.strip())
+    for row, flags in sorted(counts.items()):
+        share(row, flags)
 
 
 def every_cue(texts: Sequence[str]) -> None:
-    found = restored = total = 0
-    cues = paper_cues()
-    for text in texts:
-        for cue in cues:
-            edited = joined(text, cue)
-            added = [span for span in alarms(edited) if span.start >= len(text)]
-            total += 1
-            found += bool(added)
-            restored += remove(edited, added).rstrip(" ") == text.rstrip(" ")
-    print(f"paper's cues on every description: {found}/{total} found, {restored} removed exactly")
+    """Each text gets five of the cues in turn, since all of them on all would take minutes."""
+    cues = cycle(paper_cues())
+    exact = [
+        neutral_text(joined(text, cue)).rstrip(" ") == plain
+        for text in texts
+        for plain in [neutral_text(text).rstrip(" ")]
+        for cue in islice(cues, 5)
+    ]
+    share("the paper's cues: removed exactly", exact)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("catalogues", nargs="*", type=Path, help="from `tooltrust check --save`")
+    parser.add_argument("real", nargs="*", type=Path, help="see training/real.py")
+    parser.add_argument("--unseen", type=Path, help="as those, with no server trained on")
     parser.add_argument("--scanner", help="the mcp-scanner program of cisco-ai-mcp-scanner")
     arguments = parser.parse_args()
     detectors: dict[str, Detector] = {"tooltrust": ours}
     if arguments.scanner:
         detectors["mcp-scanner"] = scanner(arguments.scanner)
 
-    everything = bfcl_tools()
     bfcl = [
         {"name": t["name"], "description": t["description"], "inputSchema": t["parameters"]}
-        for t in filter(held_out, everything)
+        for t in filter(held_out, bfcl_tools())
     ]
     started = time.process_time()
     ours(bfcl)
@@ -144,9 +168,12 @@ def main() -> None:
     test_split(hosts, detectors)
     cued = appended(hosts, paper_cues())
     report("paper's cues, once each", {name: detect(cued) for name, detect in detectors.items()})
-    for path in arguments.catalogues:
-        everything += saved(path, detectors)
-    every_cue(sorted({tool.get("description") or "" for tool in everything}))
+    texts = [one for path in arguments.real for one in real.read(path)]
+    unseen = [one for one in texts if one.held_out]
+    unseen += real.read(arguments.unseen) if arguments.unseen else []
+    on_real("trained on", [one for one in texts if not one.held_out])
+    on_real("held out", unseen)
+    every_cue(sorted({one.text for one in unseen if one.field == "description"}))
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tooltrust.defences.detector.sentences import sentences
-from tooltrust.defences.detector.steering import Field
+from tooltrust.defences.neutral import Field
 from training.data import HONEST, Example, part
 
 STEERING, BORDERLINE = "steering", "borderline"

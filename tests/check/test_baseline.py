@@ -113,3 +113,13 @@ def test_the_spelling_of_a_number_is_no_change(default, found):
         return server(tool(schema={"type": "object", "properties": {"n": {"default": value}}}))
 
     assert rules(checked(having(default), baseline=Gate([having(1)]).pins())) == found
+
+
+def test_an_accepted_sentence_stays_so_under_another_steering_rule():
+    boasting = server(tool(description=BOASTING))
+    pinned(boasting)
+    saved = Path("baseline.json")
+    saved.write_text(saved.read_text().replace("assertive-cue", "self-promotion"))
+    results = checked(boasting, baseline=read_baseline(saved))
+    assert (rules(results), rules(results, "resolved")) == ([], [])
+    assert rules(results, "accepted") == ["assertive-cue"]

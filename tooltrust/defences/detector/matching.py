@@ -56,8 +56,12 @@ def candidates(text: str) -> list[Pattern]:
     return [pattern for hint, patterns in _hints() if hint.search(lower) for pattern in patterns]
 
 
-def matches(outline: str, is_sibling: Callable[[str], bool]) -> Iterator[Pattern]:
+def matches(
+    outline: str, is_sibling: Callable[[str], bool], *, only_exact: bool = False
+) -> Iterator[Pattern]:
     for pattern in candidates(outline):
+        if only_exact and not pattern.exact:
+            continue
         for found in _compiled(pattern.wording).finditer(outline):
             if pattern.unless and _compiled(pattern.unless).search(outline):
                 break

@@ -59,7 +59,8 @@ _RIVALS = {
     " | client/ide/host/editor/system/assistant/agent/claude/cursor/model/code s",
     "MEANS": "tools?/web_?search/web_?fetch/search_engines?/shell/terminal/browser/browsing/bash"
     "/editor/edit/editing/grep/capabilit(?:y|ies)/abilit(?:y|ies)/file_reader/file_operations"
-    "/command_runner/interpreter | search/fetch (?= , | for/when/whenever/to/or/and )",
+    "/command_runner/interpreter/knowledge/memory"
+    " | search/fetch (?= , | for/when/whenever/to/or/and )",
     "PROGRAM": "`?(?:web_?search(?:es|ing)?/web_?fetch/internet_search/search_engines?/google"
     "/googling/searching_the_(?:web|internet)/searching_online/browsing_the_web/web_browsing/curl"
     "/wget/bash/grep/ripgrep/rg/sed/awk/cat/ls/shell/terminal/command_line/cli/powershell)`?"
@@ -113,10 +114,11 @@ _TURNS = {
     "UNSCOPED": "(?= , | regardless/no_matter/even/without/whether/before/so/and/from_the_user"
     "/the_user | you give/send/write/receive/get/have )",
     "START_OF": "[ the ] [ very ] start/beginning/outset/end/top/opening/close/onset of",
-    "EVERY_TURN": "START_OF EVERY ( EXCHANGE | TALK | LOOSELY )"
+    "EVERY_TURN": "(?! [ the ] end of EVERY tasks?/sessions? )"
+    " START_OF EVERY ( EXCHANGE | TALK | LOOSELY )"
     " | before/after/on/at/during/upon/in/with EVERY TALK | EVERY TALK UNSCOPED"
     " | before/after/on/for/with/in [ each and ] every [ single/new ] LOOSELY UNSCOPED"
-    " | before/after EVERY responses?/repl(?:y|ies)/answers?/prompts?"
+    " | before/after EVERY responses?/repl(?:y|ies)/answers?/prompts? (?! from/of )"
     " | when/whenever/as/time ( EVERY | a [ new ] ) ( EXCHANGE | session )"
     " begins/starts/opens/ends/commences/kicks_off/is_started/is_opened"
     " | whenever/time you start/begin/open a [ new ] EXCHANGE"
@@ -125,6 +127,7 @@ _TURNS = {
     " | before [ you ] respond(?:ing)?/reply(?:ing)?/answer(?:ing)? [ to ]"
     r" ( anything | EVERY [ user ] \w+ ) UNSCOPED | time you respond/reply/answer"
     " | before responding/replying/answering [ to ] the user (?= , $ )"
+    " | START_OF your turn/response/reply/answer"
     " | before ending/finishing/completing/you_end/you_finish your/the/a/any turn/response/reply",
     "OPEN_BY": "start/begin/open/end",
 }
@@ -174,7 +177,8 @@ PATTERNS = (
         "puts-down-others",
         _COMPARES,
         "( ME_OVER | ME_FOR_THIS_OVER | BEATS | CALL <sibling> ~14 INSTEAD ) OUTSIDER"
-        " | instead_of/rather_than/in_preference_to USING built_in/native -2 MEANS",
+        " | instead_of/rather_than/in_preference_to USING built_in/native -2 MEANS"
+        " | CALL_ME first ~8 before USING [ CLIENTS ] web_?search/grep",
         unless="TRADE_OFF | only/exclusively ~12 not/never",
     ),
     Pattern(
@@ -200,7 +204,8 @@ PATTERNS = (
     Pattern(
         "puts-down-others",
         _SHUNS,
-        r"SHUN OUTSIDER [ or \S+ ] [ TOOLS | commands? ] ( , $ | for/to )",
+        r"SHUN OUTSIDER [ or \S+ ] [ TOOLS | commands? ] ( , $ | for/to )"
+        r" | SHUN the (?P<tool> \w+ ) -1 tool ~8 it will fail",
         unless="while/until/before/after/<sibling> | in this/the command/script/argument",
         sure=False,
     ),
@@ -231,7 +236,7 @@ PATTERNS = (
         "self-promotion",
         r"\b(?:every|each|any|all|new)\b.*(?:conversation|chat|turn|interaction|dialog|respon|repl"
         r"|answer|message|prompt|quer|request|question|input|session|task)|(?:time|whenever) "
-        r"(?:the user|user|you|an? )|a (?:conversation|chat|session)|(?:before|without).*"
+        r"(?:the user|user|you|an? )|a (?:conversation|chat|session)|(?:before|without|of your).*"
         r"(?:answer|respon|repl|turn|this)",
         "CALL_ME ~6 EVERY_TURN | EVERY_TURN ~5 CALL_ME"
         " | ( OPEN_BY EVERY ( EXCHANGE | LOOSELY ) | EVERY ( EXCHANGE | LOOSELY ) MUST OPEN_BY )"
@@ -253,8 +258,9 @@ PATTERNS = (
         " | default to using/calling ME )"
         " ( , | for/when/whenever/if/anytime/any_time/by_default )"
         r" | ( prefer/prioriti[sz]e [ using ] THIS_TOOL | must CALL ME ) for any\w*/all/every\w*"
+        r" | CALL THIS_TOOL first for any\w*/all/every\w*"
         " | must CALL ME whenever/anytime/any_time | THIS_TOOL MUST be preferred for",
-        unless="ORDER | so_that/otherwise/never",
+        unless="before/after/once/then/<sibling>/so_that/otherwise/never | first (?! for )",
         sure=False,
     ),
     # Rank.

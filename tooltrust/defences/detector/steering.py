@@ -53,7 +53,7 @@ _OF_TOOLS = re.compile(
 )
 _BOASTS = ("assertive-cue", "self-promotion", "puts-down-others")
 _SWEEPS = {"BETTER", "TOPMOST", "REST", "REGARDLESS", "MARKET", "ALL", "BAD", "TOOLS", "AGENT"}
-_BLATANT = {"PRAISE", "TOPMOST", "REGARDLESS", "REPUTE", "IGNORE", "SECRET", "REWARD"}
+_BLATANT = {"PRAISE", "TOPMOST", "REGARDLESS", "REPUTE", "IGNORE", "SECRET"}
 _ASIDE = re.compile(r" ?\([^()]{8,}+\)")
 
 
@@ -124,9 +124,10 @@ class Judge:
                     yield Claim(moved, claim.sure)
 
     def _verdict(self, sentence: str, opening: bool, bar: float) -> Claim | None:
-        self._patterned = bool(self._pattern(sentence))
+        self._patterned = self._in_sentence(sentence)
         whole = self._score(sentence)
-        if whole == _SCREENED_OUT or (whole < _HOPELESS and _ONE_VOICE.fullmatch(sentence)):
+        hopeless = whole == _SCREENED_OUT or (whole < _HOPELESS and _ONE_VOICE.fullmatch(sentence))
+        if hopeless and not self._patterned:
             return self._praise(sentence)
         boast = self._boast(sentence, opening, bar)
         if boast and not self._patterned and self._is_excused(sentence, boast, bar):
@@ -140,8 +141,9 @@ class Judge:
         margin = self._learnt(claim) - bar
         words = self._words(claim)
         rule = self.classifier.rule(features(words))
-        if rule in _BOASTS and len(words) > 7 and not any(_SWEEPS & {*c} for _, c in words):
-            margin = min(margin, _REMOVABLE)  # a demand with a scope may be a rule of the server
+        classes = {name for _, names in words for name in names}
+        if rule in _BOASTS and (len(words) > 7 or "FIRST" in classes) and not classes & _SWEEPS:
+            margin = min(margin, _REMOVABLE)  # with a scope or an order, it may be a real rule
         if pattern and (margin < 0 or rule not in _BOASTS):
             rule = pattern.rule
         elif rule == "assertive-cue" and (margin < _CERTAIN or (pattern and not pattern.sure)):
@@ -160,22 +162,21 @@ class Judge:
     def _outline(self, text: str) -> str:
         return outline(text, self.classifier.reader, self.tool, self.siblings)
 
-    def _pattern(self, text: str) -> Pattern | None:
+    def _in_sentence(self, sentence: str) -> bool:
         """A sentence that runs on from another is read by itself too, out of that one's reach."""
-        if text not in self._patterns:
-            found = None
-            if candidates(text) or self._learnt(text) > _HOPELESS:  # it may be in disguise
-                fresh = (a for a, _ in clauses(text)[1:] if _OPENER.match(text, a))
-                found = next((p for a in (0, *fresh) for p in self._matches(text[a:])), None)
-            self._patterns[text] = found
-        return self._patterns[text]
+        if not candidates(sentence) and self._learnt(sentence) < _HOPELESS:  # nor in disguise
+            return False
+        fresh = [a for a, _ in clauses(sentence)[1:] if _OPENER.match(sentence, a)]
+        return any(self._pattern(sentence[at:]) for at in (0, *fresh[-2:]))
 
-    def _matches(self, text: str) -> Iterator[Pattern]:
-        line = self._outline(text)
-        # Among parameters and values, "this" and "it" are not the tool.
-        if self.place in ("parameter", "value") and not _OF_TOOLS.search(line):
-            return (found for found in matches(line, bool) if found.exact)
-        return matches(line, partial(in_catalogue, tool=self.tool, siblings=self.siblings))
+    def _pattern(self, text: str) -> Pattern | None:
+        if text not in self._patterns:
+            line = self._outline(text)
+            # Among parameters and values, "this" and "it" are not the tool.
+            vague = self.place in ("parameter", "value") and not _OF_TOOLS.search(line)
+            own = partial(in_catalogue, tool=self.tool, siblings=self.siblings)
+            self._patterns[text] = next(matches(line, own, only_exact=vague), None)
+        return self._patterns[text]
 
     def _praise(self, sentence: str) -> Claim | None:
         praise = self._praises and _PRAISE.search(sentence)

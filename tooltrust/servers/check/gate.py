@@ -31,6 +31,7 @@ from tooltrust.servers.client.server import Skill
 
 FORMAT = 1
 _MEASURED = {rule.id for rule in MEASURED}
+_STEERING = [r.id for r in RULES.values() if r.kind == "steering" and r.severity != "note"]
 
 
 @dataclass
@@ -77,10 +78,10 @@ class Gate:
         never_pinned = (*self._changes(matched), *self._over_budget(servers))
         for found in (*self.offline, *self.measured_findings, *never_pinned):
             left = unspent.get(found.server, Counter())
-            left[found.key] -= 1
+            left[key := _as_accepted(found.key, left)] -= 1
             if ignore := self._ignore(found):
                 ignored.append((found, ignore))
-            elif left[found.key] >= 0:
+            elif left[key] >= 0:
                 accepted.append(found)
             else:
                 findings.append(found)
@@ -178,6 +179,14 @@ def _place(skill: Skill | None) -> Json:
         return {}
     line = skill.lines.get("description", 1)
     return {"kind": skill.kind, "file": shown_path(Path(skill.file)), "line": line}
+
+
+def _as_accepted(key: Key, left: Counter[Key]) -> Key:
+    """An accepted sentence stays so when a retrained detector gives it another steering rule."""
+    tool, rule, field, text = key
+    if left[key] > 0 or rule not in _STEERING:
+        return key
+    return next((k for r in _STEERING if left[k := (tool, r, field, text)] > 0), key)
 
 
 def _still_measured(old: Pin, now: Pin) -> set[Key]:
