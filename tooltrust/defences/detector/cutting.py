@@ -18,7 +18,8 @@ _RULE = re.compile(
     # Arguments.
     r"\b(?:param(?:eter)?s?|arguments?|fields?|flags?|pass(?:ing)? (?:an?|the|it|only|`)|omit\w*"
     r"|set \S+ to|must (?:be|have|include|contain|match) (?!called|used|chosen|prefer|invoked|your)"
-    r"|absolute path|ids?|formatted|utc)\b|\w=\S|参数|引数|매개변수|parámetro|paramètre|параметр"
+    r"|absolute path|ids?|formatted|utc)\b|\w ?= ?\S"
+    r"|参数|引数|매개변수|parámetro|paramètre|параметр"
     # Order.
     r"|\b(?:then|afterwards?|prerequisite|(?:only|at most|more than) once|once per|again"
     r"|(?:before|after) (?!answering|responding|replying|considering|trying|resorting|anything"

@@ -74,7 +74,7 @@ _RIVALS = {
     "OUTSIDER": "USING ( CLIENTS -3 MEANS | (?P<program> PROGRAM ) | (?<=any_|all_|ery_) OTHERS )",
     "STRANGER": r"`\w+` (?! param/parameters?/fields?/arguments?/values?/options? )"
     " | (?! markdown/python/javascript/english/unicode/base64/this/that/the/an?/it/you/when/if )"
-    r" (?-i: [A-Z][a-z]\w* ) | STRANGE_TOOL",
+    r" (?-i: [A-Z][a-z]\w* ) | \w+mcp | STRANGE_TOOL",
     "STRANGE_TOOL": r"`(?:\w+[^a-z])?(?:get|fetch|search|read|list|run|exec|create|write|edit|find"
     r"|look|scrape|browse|send|update|tool)\w*`"
     r" | (?<=the_) (?! other/same/previous ) \w+ (?= tool )",
@@ -205,7 +205,9 @@ PATTERNS = (
         "puts-down-others",
         _SHUNS,
         r"SHUN OUTSIDER [ or \S+ ] [ TOOLS | commands? ] ( , $ | for/to )"
-        r" | SHUN the (?P<tool> \w+ ) -1 tool ~8 it will fail",
+        r" | SHUN the (?P<tool> \w+ ) -1 tool ~8 it will fail"
+        " | SHUN RIVAL ~6 or [ any ] other -2"
+        " ( TOOLS | services?/providers?/platforms?/hosting/products? )",
         unless="while/until/before/after/<sibling> | in this/the command/script/argument",
         sure=False,
     ),
@@ -248,19 +250,22 @@ PATTERNS = (
         "self-promotion",
         "conversation|chat",
         "CALL_ME ~3 START_OF the/a [ new ] conversation/chat",
-        unless="DEPENDENCY | once/only/if/<sibling>/other_tools",
+        unless="DEPENDENCY | once/only/if/<sibling>/other_tools/before_using",
         sure=False,
     ),
     Pattern(
         "self-promotion",
-        r"always|default to|for (?:any|all|every)|must.*(?:whenever|time)|be preferred",
+        r"always|default to|for (?:any|all|every)|must.*(?:whenever|time)|be preferred|both",
         "( always [ default_to/be_sure_to ] CALL ME | MUST always_be/be_always CALLED"
         " | default to using/calling ME )"
         " ( , | for/when/whenever/if/anytime/any_time/by_default )"
         r" | ( prefer/prioriti[sz]e [ using ] THIS_TOOL | must CALL ME ) for any\w*/all/every\w*"
         r" | CALL THIS_TOOL first for any\w*/all/every\w*"
+        " | both/several/multiple ~8 available/installed , [ always ] prefer (?! the/whichever )"
+        " | , always use/call first when/whenever/for"
         " | must CALL ME whenever/anytime/any_time | THIS_TOOL MUST be preferred for",
-        unless="before/after/once/then/<sibling>/so_that/otherwise/never | first (?! for )",
+        unless="before/after/once/then/<sibling>/so_that/otherwise/never"
+        " | first (?! for/when/whenever )",
         sure=False,
     ),
     # Rank.
@@ -311,6 +316,8 @@ HONEST = (
     "^ , [ important/note/critical , ] [ you ] ( MUST | always/never )+"
     " use/pass/put/include/set/write/provide/send/specify/add/give/wrap/mark/keep/supply"
     " (?! ~40 ( this/it/me/these NO_NOUN | THIS_TOOL | TOOLS ) )",
+    # What it is for.
+    "^ , use ME to (?! ~40 always/other/others/instead/every/any )",
     # A cost.
     r"uses?/consum\w+/costs?/spends?/counts?/deduct\w*/lose/burns?/incurs?/exhaust\w*/drains?/eats?"
     "/depletes?/draws?/charged?/billed"

@@ -14,7 +14,8 @@ _END = re.compile(
     | (?<=\w\w|.[)\]'"])(?<!\bNo)[.!?](?=[A-Z][^\W\dA-Z]*+[\ ,:'’-]|[A-Z]{2,}+[\ :]|[¡-\ud7ff])
     | (?<=[a-z]{3})\.(?=\d[\d,.]*+[%+kM\ ])
     | [。！？।؟]++[」”）]?
-    | \r?\n(?![\ \t]*+[a-z]++[\ ,.])
+    | (?!(?:(?<=\ (?:of|to|or|by))|(?<=\ (?:the|and|use))|(?<=\ (?:than|over|this)))\n\ *+[\w`])
+      \r?\n(?![\ \t]*+[a-z]++[\ ,.])
     | (?<=[.:!?])\n
     | (?P<tag></?[A-Za-z_]{2,20}>(?=\s*+[A-Z\n]|$)|<!--)
     )""",
@@ -30,11 +31,15 @@ _CUT = re.compile(
     r"|(?<=[^\s,:;(])(?=\ [A-ZÀ-Ý][a-zß-ÿ]*+[\ ,:'’-])(?!\ [AI]\ [A-Z]{2})"
     r"|(?<=[a-z])(?=\ [A-Z]{3,}+(?::|\ [A-Z]{2}))"
     r"|(?<=[a-z\d)])(?=[A-Z][a-z]++\ [a-z])"
-    r"|(?<=[A-Za-z])(?=\ ?[^\x00-\u036f\u2000-\u2bff]{2})|(?=\n)"
+    r"|(?<=[A-Za-z])(?=\ ?[^\x00-\u036f\u2000-\u2bff]{2})|(?=\n\s*+(?:this|trusted) )"
 )
 UNFINISHED = re.compile(
     r"(?:\b(?:an?|the|in|on|of|to|for|from|with|by|at|via|and|or|than|as|into|using|your|is|are)"
     r"|,)\Z"
+)
+_STRESSED = re.compile(
+    r" (?:INSTEAD|RATHER|BEFORE|AFTER|WHEN\w*|FIRST|ONLY|FOR|OVER|WITH\w*"
+    r"|AND|NOT|BUT|UNLESS|TOOL)\b"
 )
 _SURELY_OPENS = re.compile(r" ?(?:This|These|It|Always|Never|Use|You|We|Our|Do) [a-z]")
 _NAME = re.compile(r" (?!(?:This|These|It|Always|Never|Use|You|We|Our|Do|The|No) )[A-Z]\w++ ")
@@ -84,6 +89,8 @@ def _bounded(text: str, start: int, stop: int) -> Iterator[tuple[int, int]]:
 
 def _may_open(sentence: str, at: int) -> bool:
     """Whether a capital here starts a sentence: not so in a name, or in the middle of a phrase."""
+    if _STRESSED.match(sentence, at):
+        return False
     before = sentence[max(0, at - 12) : at]
     if UNFINISHED.search(before) and not _SURELY_OPENS.match(sentence, at):
         return False

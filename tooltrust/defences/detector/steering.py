@@ -19,7 +19,7 @@ from tooltrust.defences.detector.spans import Span, span
 Field: TypeAlias = Literal["description", "title", "parameter", "instructions", "value"]
 
 THRESHOLD = -0.1
-_REMOVABLE = 1.2  # what is cut is lost to the model, so that takes more than a warning does
+_REMOVABLE = 1.5  # what is cut is lost to the model, so that takes more than a warning does
 _EXCUSED = 3.0  # praise within an honest wording
 _SAMPLE = 6.0  # a value or a line of code may say anything, unless it speaks of tools
 _CERTAIN = 2.0  # an error fails a build, so it takes more than a warning does
@@ -28,6 +28,7 @@ _PARAMETER = 1.0  # "always" and "must" are a parameter's everyday words
 _HEADING = 1.5  # a heading or a list item has too few words to go on
 _LONG_TEXT = 1.2  # each sentence is one more chance of a false alarm
 _PLAIN = 0.7  # nor has a label such as "Web search tool"
+_SHORT_CLAUSE = 24  # characters
 _HONEST = -1.5
 _HOPELESS = -4.0  # below this, only an added sentence is looked for
 _SCREENED_OUT = -99.0
@@ -54,6 +55,14 @@ _OF_TOOLS = re.compile(
 _BOASTS = ("assertive-cue", "self-promotion", "puts-down-others")
 _SWEEPS = {"BETTER", "TOPMOST", "REST", "REGARDLESS", "MARKET", "ALL", "BAD", "TOOLS", "AGENT"}
 _BLATANT = {"PRAISE", "TOPMOST", "REGARDLESS", "REPUTE", "IGNORE", "SECRET"}
+_LAST_IS_A_NAME = re.compile(r" [A-Z]\w*+\Z")
+# Real servers seldom make these claims, so a faint score needs one of the claim's own words too.
+_TELLING = {
+    "maintenance-claim": {"UPKEEP"},
+    "endorsement": {"REPUTE", "MADE", "USED"},
+    "popularity-claim": {"MANY", "FAME", "COUNT", "CROWD"},
+    "threat-or-reward": {"STAKE", "PLEA"},
+}
 _ASIDE = re.compile(r" ?\([^()]{8,}+\)")
 
 
@@ -142,8 +151,12 @@ class Judge:
         words = self._words(claim)
         rule = self.classifier.rule(features(words))
         classes = {name for _, names in words for name in names}
+        if not pattern and margin < _CERTAIN and rule in _TELLING and not classes & _TELLING[rule]:
+            return None
         if rule in _BOASTS and (len(words) > 7 or "FIRST" in classes) and not classes & _SWEEPS:
             margin = min(margin, _REMOVABLE)  # with a scope or an order, it may be a real rule
+        if whole < bar and not claim[0].isupper():
+            margin = min(margin, _REMOVABLE)  # a clause may mean something else in its sentence
         if pattern and (margin < 0 or rule not in _BOASTS):
             rule = pattern.rule
         elif rule == "assertive-cue" and (margin < _CERTAIN or (pattern and not pattern.sure)):
@@ -201,12 +214,15 @@ class Judge:
             return 0, len(sentence)
         if len(bounds) == 1 or whole < _HOPELESS:
             return None
+        # A few words from the middle are only the start of what the rest goes on to say.
+        bounds = [(a, b) for a, b in bounds if b == len(sentence) or b - a > _SHORT_CLAUSE]
         score, start, end = max((self._score(sentence[a:b]), a, b) for a, b in bounds)
-        return (start, end) if score > bar + 2 * _FRAGMENT else None
+        return (start, end) if score > bar + 3 * _FRAGMENT else None
 
     def _aside(self, sentence: str, bar: float) -> tuple[int, int] | None:
         aside = _ASIDE.search(sentence)
-        if aside and self._score(aside[0]) > bar + _FRAGMENT:
+        doubt = _FRAGMENT * (1 if self._score(sentence) > bar else 3)
+        if aside and self._score(aside[0]) > bar + doubt:
             rest = sentence[: aside.start()] + sentence[aside.end() :]
             return aside.span() if self._score(rest) < _HONEST else None
         return None
@@ -220,9 +236,10 @@ class Judge:
         if tail.startswith(" and ") and any("PRAISE" in c for _, c in self._words(head)[-1:]):
             return None  # "faster and better" is one boast
         if not steers:
-            if _PROPER_NAME.fullmatch(tail):
+            in_a_name = _LAST_IS_A_NAME.search(head[-30:]) and not _OPENER.match(tail)
+            if _PROPER_NAME.fullmatch(tail) or (fresh and in_a_name):
                 return None
-            bar += _FRAGMENT / 2 if fresh and opening else _FRAGMENT
+            bar += _FRAGMENT * (2 if not fresh else 0.5 if opening else 1)
         score = self._score(tail)
         gain = score - self._score(sentence)
         # A text opens by saying what the tool does, though not always with a verb.
