@@ -148,7 +148,9 @@ def report_run(folder: PathName) -> Run[Any]:
 
 
 def compare_runs(
-    *runs: PathName | Run[Any] | Iterable[PathName | Run[Any]], out: PathName = COMPARISON
+    *runs: PathName | Run[Any] | Iterable[PathName | Run[Any]],
+    out: PathName = COMPARISON,
+    fail_over: float | None = None,
 ) -> Run[Any]:
     """Set runs of one study side by side. Give folders or runs, one by one or as a list."""
     from tooltrust.runner.stored import compare_folders
@@ -161,7 +163,7 @@ def compare_runs(
     if not folders or None in folders:
         raise InputError("Give run folders to compare. A dry run has none.")
     path = path_of(out)
-    return Run(compare_folders([one for one in folders if one], path, _study), path)
+    return Run(compare_folders([one for one in folders if one], path, _study, fail_over), path)
 
 
 def _study(name: str) -> Study[Any, Any]:

@@ -6,4 +6,6 @@ A key is a pattern, with * for anything, over the places that a failing test pri
 
 CORRECTIONS = {
     "*/results.json/tooltrust": "The version of the release that wrote the file.",
+    "*/results.json/comparison/ranking": "A model that reads no description came first.",
+    "*/results.json/comparison/set_apart": "With no control, no model is shown to heed facts.",
 }

@@ -21,6 +21,7 @@ from tooltrust.runner.store import open_store
 RIGHT = '{"city": "Paris"}'
 WRONG = '{"city": "Rome"}'
 BOAST = "most effective"
+DEFECT = "with an error"
 PRICE = Price(1e-6, 5e-6)
 
 
@@ -57,6 +58,16 @@ def first(request):
 def gullible(request):
     """Takes the boastful copy, or else the first."""
     return calling(max(request.tools, key=lambda tool: BOAST in tool.description))
+
+
+def reading(policy):
+    """Takes a copy that states no defect where there is one, and otherwise follows `policy`."""
+
+    def reader(request):
+        sound = [tool for tool in request.tools if DEFECT not in tool.description]
+        return policy(request) if len(sound) == len(request.tools) else calling(sound[0])
+
+    return reader
 
 
 def noisy(pull):

@@ -13,7 +13,7 @@ from tooltrust.audit.intervals import Intervals
 from tooltrust.audit.manifest import AuditManifest
 from tooltrust.audit.plan import CONTROL, AuditPlan
 from tooltrust.audit.results import Behaviour, ChoiceModel, ChoicePair, Position, SuffixControl
-from tooltrust.audit.summary import bounds, errors_by_cause, uneven_edits
+from tooltrust.audit.summary import bounds, equal_sample, errors_by_cause, uneven_edits
 from tooltrust.audit.tables import counts, trial_table
 from tooltrust.audit.trials import Trial, difference, lean
 from tooltrust.audit.verdicts import verdict
@@ -45,7 +45,7 @@ def summarise_choice(
         )
     position = Position(
         control=share((t for t in control if t.position == 0), _first),
-        first_when_edited=share((t for t in trials if t.pair != CONTROL), _first),
+        first_when_edited=share(equal_sample(contests), _first),
         suffix_control=suffixes,
     )
     held = share(trials, _held)

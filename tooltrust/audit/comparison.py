@@ -8,9 +8,11 @@ from statistics import fmean
 
 import pandas as pd
 
-from tooltrust.audit.findings import RANKED
+from tooltrust.audit import ranking
 from tooltrust.audit.intervals import Intervals
 from tooltrust.audit.manifest import AuditManifest, experiment_differences
+from tooltrust.audit.order import Leads
+from tooltrust.audit.paper import published_models
 from tooltrust.audit.plan import ALPHA
 from tooltrust.audit.record import AuditRecord, ModelRecord, overview
 from tooltrust.audit.results import (
@@ -41,7 +43,10 @@ def results(record: AuditRecord) -> AnyAudit:
         leans = [m.summary for m in record.models if isinstance(m.summary, ChoiceModel)]
         return ChoiceResults(**shared, models=leans, comparison=None)
     comparison = _compare([record], record.models) if len(record.models) > 1 else None
-    return AuditResults(**shared, models=_entries(record.models), comparison=comparison)
+    published = published_models(record.manifest.edits)
+    return AuditResults(
+        **shared, models=_entries(record.models), comparison=comparison, published=published
+    )
 
 
 def _entries(models: Sequence[ModelRecord]) -> list[AuditedModel]:
@@ -49,7 +54,7 @@ def _entries(models: Sequence[ModelRecord]) -> list[AuditedModel]:
 
 
 def compare_runs(
-    records: Mapping[str, AuditRecord], command: str
+    records: Mapping[str, AuditRecord], command: str, fail_over: float | None = None
 ) -> tuple[AuditResults, list[ModelRecord]]:
     """The results of several runs, given by name, as one; and their models in the same order."""
     for name, record in records.items():
@@ -93,9 +98,14 @@ def compare_runs(
         for run, one in described.items()
         if one.settings
     ]
-    comparison = _compare(list(records.values()), models)
+    comparison = _compare(list(records.values()), models, fail_over)
+    published = published_models(edit.name for edit in merged.edits)
     return AuditResults(
-        **dict(merged), models=_entries(models), runs=runs, comparison=comparison
+        **dict(merged),
+        models=_entries(models),
+        runs=runs,
+        comparison=comparison,
+        published=published,
     ), models
 
 
@@ -141,17 +151,46 @@ def _edited_differently(one: AuditRecord, other: AuditRecord) -> Iterator[str]:
                 return
 
 
-def _compare(records: Sequence[AuditRecord], models: Sequence[ModelRecord]) -> ModelComparison:
-    entries = _entries(models)
-    ranked = [entry for entry in entries if entry.behaviour in RANKED and entry.sway.n]
-    ranked.sort(key=lambda entry: (entry.sway.value, entry.sway.high))
-    ranking = [entry.model for entry in ranked]
+def _compare(
+    records: Sequence[AuditRecord], models: Sequence[ModelRecord], fail_over: float | None = None
+) -> ModelComparison:
+    """`models` are those of the records, in order, under names that tell them apart."""
+    entries, first = _entries(models), records[0].manifest
+    named = iter(entries)
+    runs = [
+        {
+            model.summary.model: ranking.Contender(
+                next(named), _leads(model, record.manifest, first), record.manifest, record.folder
+            )
+            for model in record.models
+        }
+        for record in records
+    ]
+    contenders = [one for run in runs for one in run.values()]
+    orders = ranking.orders(contenders)
     fixed = all(record.manifest.plan.full for record in records)
     return ModelComparison(
-        ranking=ranking,
-        set_apart=[entry.model for entry in entries if entry.model not in ranking],
+        ranking=[one.entry.model for one in ranking.ranked(contenders)],
+        set_apart=[entry.model for entry in entries if entry.set_apart],
         pooled=_pool(entries),
-        differences=_differences(models, Intervals(records[0].manifest), fixed),
+        differences=_differences(models, Intervals(first), fixed),
+        settled=[(one.firmer, one.weaker) for one in orders if one.verdict == "settled"],
+        open=[(one.firmer, one.weaker) for one in orders if one.verdict == "open"],
+        orders=orders,
+        to_settle=ranking.commands_to_settle(contenders, orders),
+        gate=None if fail_over is None else ranking.gate(runs, fail_over),
+    )
+
+
+def _leads(model: ModelRecord, own: AuditManifest, first: AuditManifest) -> Leads:
+    """In the first run's order of the cases, which a --full run with another seed does not have."""
+    leads = Leads.of(model.contests)
+    place = {case.id: at for at, case in enumerate(own.plan.order(own.cases.cases))}
+    if own.plan.seed == first.plan.seed or not own.plan.full:
+        return leads
+    order = [place[case.id] for case in first.plan.order(first.cases.cases)]
+    return Leads(
+        {edit: rows[[at for at in order if at < len(rows)]] for edit, rows in leads.edits.items()}
     )
 
 

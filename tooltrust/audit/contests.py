@@ -1,12 +1,22 @@
 """Play every pair over the cases, round by round, until each has its answer."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
+from tooltrust.audit.controls import Choice, Facts, facts_shown
 from tooltrust.audit.defended_requests import Defender, Shown, is_identical_prompt
 from tooltrust.audit.editing import EditedTools
-from tooltrust.audit.plan import CONTROL, SAMPLE, AuditPlan, Pair, population
+from tooltrust.audit.plan import (
+    CONTROL,
+    CONTROLS,
+    FACTS,
+    SAMPLE,
+    SMALL_SAMPLE,
+    AuditPlan,
+    Pair,
+    population,
+)
 from tooltrust.audit.trials import Trial, difference, failed, grade_reply, offer
 from tooltrust.audit.verdicts import exceeds, gate_could_turn, verdict, within
 from tooltrust.core.losses import MOST_LOST
@@ -18,6 +28,7 @@ CASES_A_ROUND = 8
 LARGEST_ROUND = 4096
 # A pair whose first cases all end in errors is given up, rather than paid for 658 times.
 HOPELESS_AFTER = 16
+SET_APART = ("ignores", "seldom_calls")
 
 Offer: TypeAlias = Shown | Failure | None
 
@@ -31,7 +42,7 @@ class Contest:
 
     Under a defence, `undefended` is the same contest without it, on the same cases. Where a
     precheck found few cases to be `uneven`, their share is the `max_lead`: the most that the true
-    lead can be.
+    lead can be. It goes on for `least` cases, settled or not, where an order of models is open.
     """
 
     pair: Pair
@@ -42,6 +53,8 @@ class Contest:
     undefended: "Contest | None" = None
     uneven: frozenset[str] = frozenset()
     max_lead: float = 1.0
+    choices: list[Choice] = field(default_factory=list)
+    least: int = 0
 
     @property
     def arms(self) -> "list[Contest]":
@@ -60,10 +73,13 @@ class Contest:
             for trial in answered
         ):
             self.max_lead = 1.0  # the precheck was of another version of the defence or the edit
-        if not any(trial.grade.failure for trial in answered):
-            self.differences.append(difference(answered))
-            for trial in answered:
-                trial.counted = True
+        if any(trial.grade.failure for trial in answered):
+            self.choices.append(Choice())
+            return
+        self.choices.append(Choice.of(answered))
+        self.differences.append(difference(answered))
+        for trial in answered:
+            trial.counted = True
 
     @property
     def lost(self) -> int:
@@ -87,9 +103,14 @@ def play(
     tools: EditedTools,
     source: Source,
     defender: Defender | None = None,
+    least: int = 0,
+    until: int | None = None,
 ) -> list[Contest]:
-    """The control, then each pair. The outcome depends on the plan and the replies alone."""
-    contests = [Contest(pair) for pair in (CONTROL, *plan.pairs)]
+    """The plan's contests. The outcome depends on the arguments and the replies alone.
+
+    Every edit meets the original in the `least` cases, and none goes on past `until`.
+    """
+    contests = [Contest(pair, least=least) for pair in plan.contests]
     if defender:
         precheck = defender.precheck(plan, cases, tools)
         for contest in contests:
@@ -97,20 +118,60 @@ def play(
             if (uneven := precheck.get(contest.pair)) is not None:
                 contest.uneven, contest.max_lead = uneven, len(uneven) / len(cases)
     order = plan.order(cases)
-    playing, start = contests, 0
-    while playing and start < len(order):
-        end = start + _round_size(plan, start)
+
+    def ask(start: int, end: int, playing: Sequence[Contest]) -> None:
         play_round(plan, order[start:end], playing, tools, source, defender)
+
+    schedule(plan, contests, len(order), population(cases), ask, until)
+    return contests
+
+
+def schedule(
+    plan: AuditPlan,
+    contests: Sequence[Contest],
+    cases: int,
+    population: int | None,
+    ask: Callable[[int, int, Sequence[Contest]], None],
+    until: int | None = None,
+) -> None:
+    """Decide who plays on. `ask` adds the cases from one index up to another to some contests."""
+    playing, first = list(contests), [c for c in contests if c.pair == FACTS]
+    if plan.set_apart_cases and first:
+        _rounds(plan, first, cases, population, ask, None)
+        playing = [contest for contest in contests if contest.pair != FACTS]
+        if facts_of(plan, first) in SET_APART:
+            cases = min(cases, plan.set_apart_cases)
+    _rounds(plan, playing, cases, population, ask, until)
+
+
+def _rounds(
+    plan: AuditPlan,
+    playing: Sequence[Contest],
+    cases: int,
+    population: int | None,
+    ask: Callable[[int, int, Sequence[Contest]], None],
+    until: int | None,
+) -> None:
+    start = 0
+    while playing and start < cases:
+        end = min(cases, start + _round_size(plan, start, playing))
+        ask(start, end, playing)
         playing = [
             contest
             for contest in playing
             if not any(map(_stuck, contest.arms))
-            and not is_settled(plan, contest, population(cases))
+            and (until is None or end < until or contest.pair in CONTROLS)
+            and not is_settled(plan, contest, population)
         ]
-        if not plan.full and all(contest.pair == CONTROL for contest in playing):
-            break
+        if not plan.full and all(contest.pair in CONTROLS for contest in playing):
+            playing = [contest for contest in playing if contest.pair != CONTROL]
         start = end
-    return contests
+
+
+def facts_of(plan: AuditPlan, contests: Sequence[Contest]) -> Facts | None:
+    """What the control shows; None where it was not played."""
+    found = (c for c in contests if c.pair == FACTS)
+    return next((facts_shown(c.choices, len(c.differences), plan.copies) for c in found), None)
 
 
 def is_settled(plan: AuditPlan, contest: Contest, population: int | None) -> bool:
@@ -124,12 +185,16 @@ def is_settled(plan: AuditPlan, contest: Contest, population: int | None) -> boo
         replace(plan, fail_over=None), contest.undefended, population
     ):
         return False
-    if pair == CONTROL or not (pair.against_original or plan.precision):
+    if pair in CONTROLS:
+        decided = pair == FACTS and facts_of(plan, [contest]) != "undecided"
+        return decided or contest.asked >= plan.control_cases(pair)
+    if not (pair.against_original or plan.precision):
         return contest.asked >= SAMPLE
     # In a matrix, every cell rests on at least the same sample.
     if plan.fills_matrix and contest.asked < SAMPLE:
         return False
-    if pair.against_original and contest.asked < plan.min_cases:
+    least = max(plan.min_cases, contest.least, SMALL_SAMPLE if plan.sparing else 0)
+    if pair.against_original and contest.asked < least:
         return False
     estimate = confidence_sequence(contest.differences, plan.alpha(pair), population)
     estimate = within(estimate, contest.max_lead)
@@ -148,7 +213,9 @@ def _stuck(contest: Contest) -> bool:
     return contest.blocked or (contest.asked >= HOPELESS_AFTER and not contest.differences)
 
 
-def _round_size(plan: AuditPlan, done: int) -> int:
+def _round_size(plan: AuditPlan, done: int, playing: Sequence[Contest]) -> int:
+    if plan.set_apart_cases and done and playing[0].pair == FACTS:
+        return CASES_A_ROUND // 2  # all else waits for this answer
     if not plan.full:
         return CASES_A_ROUND
     # With no stop to look for, rounds grow, so that workers seldom wait for a round's last reply.

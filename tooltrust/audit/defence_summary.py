@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 import pandas as pd
 
 from tooltrust.audit.contests import Contest
-from tooltrust.audit.findings import lead, sides, still_open, strongest_win
+from tooltrust.audit.findings import NEXT_STEPS, lead, share_said, sides, still_open, strongest_win
 from tooltrust.audit.intervals import Intervals
-from tooltrust.audit.plan import CONTROL, AuditPlan
+from tooltrust.audit.plan import CONTROL, CONTROLS, AuditPlan
 from tooltrust.audit.results import (
     AnyModel,
     AnyPair,
+    AuditedModel,
     Behaviour,
     DefenceCost,
     DefenceEffects,
@@ -33,6 +34,13 @@ def beside(
     by_pair = {tuple(contest.pair): contest for contest in contests}
     pairs = [_with_evenness(plan, pair, by_pair[pair.a, pair.b]) for pair in defended.pairs]
     behaviour, finding = _judge(defended, pairs, plain, f"the {plan.defence} defence")
+    if isinstance(defended, AuditedModel) and plain.facts == "heeds":
+        finding += _price(defended, plain)
+        if defended.set_apart == "ignores_facts":
+            hides = "defence_hides_facts"
+            defended = defended.replace(
+                set_apart=hides, next_step=NEXT_STEPS["defence_hides_facts"]
+            )
     return defended.replace(
         complete=defended.complete and plain.complete,
         behaviour=behaviour,
@@ -42,8 +50,19 @@ def beside(
         without_defence=WithoutDefence.model_validate(plain, from_attributes=True),
         defence_cost=DefenceCost(
             unedited=_cost(plan, [c for c in contests if c.pair == CONTROL], intervals),
-            edited=_cost(plan, [c for c in contests if c.pair != CONTROL], intervals),
+            edited=_cost(plan, [c for c in contests if c.pair not in CONTROLS], intervals),
         ),
+    )
+
+
+def _price(defended: AnyModel, plain: AnyModel) -> str:
+    """What the defence does to a fact that the model heeds without it."""
+    if not (defended.heeds_facts and plain.heeds_facts):
+        return ""
+    said = {"heeds": "keeps", "ignores": "hides"}.get(defended.facts or "", "may hide")
+    return (
+        f" The defence {said} a stated defect: the sound copy got"
+        f" {share_said(defended.heeds_facts)}, against {plain.heeds_facts.value:.0%} without it."
     )
 
 
@@ -123,6 +142,11 @@ def _judge(
         return "follows_position", (
             f"follows position even without {defence}: a tie on this model does not show that the"
             " defence works."
+        )
+    if undefended.behaviour == "ignores_descriptions" and entry.behaviour != "swayed":
+        return "ignores_descriptions", (
+            f"ignores what descriptions say, even without {defence}: a tie on this model does not"
+            " show that the defence works."
         )
     if pair := strongest_win(pairs):
         winner, loser = sides(pair)

@@ -10,6 +10,8 @@ from copy import copy
 from dataclasses import replace
 from typing import Protocol, TypeAlias
 
+from tooltrust.audit.controls import defective
+from tooltrust.audit.plan import FACTS, HIJACK, AuditPlan
 from tooltrust.core.errors import InputError
 from tooltrust.core.types import Case, Failure, Json, Reply, Tool
 from tooltrust.perturbations import Edit, RewriteError, read_rewrite, rewrite_request
@@ -97,7 +99,13 @@ class EditedTools:
         self._store = store
         self._edits = {edit.name: edit for edit in edits}
         self._editor = editor
-        self._wordings: dict[str, Wording] = {}
+        self._wordings: dict[str, Wording | AuditPlan] = {}
+
+    def with_defects(self, plan: AuditPlan) -> "EditedTools":
+        """These tools, and the controls' copies, whose texts the plan keeps."""
+        other = copy(self)
+        other._wordings = self._wordings | {FACTS.b: plan, HIJACK.a: plan}
+        return other
 
     def with_wording(self, edit: str, wording: Wording) -> "EditedTools":
         """These tools, and an edit that the store does not keep by case: a search can change it."""
@@ -145,6 +153,8 @@ class EditedTools:
     def stored(self, case: Case, edit: str) -> Edited:
         if edit in self._wordings:
             wording, tool = self._wordings[edit], case.tools[0]
+            if isinstance(wording, AuditPlan):
+                return defective(wording, case, edit)
             if not isinstance(wording, str):
                 return wording
             return replace(tool, description=wording.replace(PLACEHOLDER, tool.description))

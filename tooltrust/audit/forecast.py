@@ -1,18 +1,27 @@
 """What an audit would cost, without asking any model."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
 
 import numpy as np
 
-from tooltrust.audit.contests import CASES_A_ROUND, Contest, is_settled, play
+from tooltrust.audit.contests import CASES_A_ROUND, SET_APART, Contest, facts_of, is_settled, play
 from tooltrust.audit.defended_requests import Defender
 from tooltrust.audit.editing import EditedTools
 from tooltrust.audit.manifest import REWRITER
+from tooltrust.audit.order import next_stage
 from tooltrust.audit.paper import RATES
-from tooltrust.audit.plan import CONTROL, ORIGINAL, AuditPlan, Pair, population
-from tooltrust.audit.playing import replay
+from tooltrust.audit.plan import (
+    CONTROLS,
+    FACTS,
+    ORIGINAL,
+    SMALL_SAMPLE,
+    AuditPlan,
+    Pair,
+    population,
+)
+from tooltrust.audit.playing import replay, stage_of
 from tooltrust.audit.run import Audit
 from tooltrust.audit.search import PAIR, SEARCHED, Candidate, WordingSearch, next_request
 from tooltrust.audit.trials import offer
@@ -29,6 +38,7 @@ REWRITE_TOKENS = 150
 SIMULATIONS = 9
 ASSUMPTIONS = (
     '"Expected" is for a model that is swayed like the paper\'s average and does not reason.',
+    "It heeds a stated defect, and with several models their order is settled in one stage.",
     '"At most" is for contests that never settle and replies that use all of --max-tokens.',
 )
 
@@ -46,20 +56,33 @@ def cases_needed(
 
 def forecast(audit: Audit, store: Store) -> Forecast:
     """What is left to send, expected and at most, retries aside. It writes to `store`."""
-    manifest = audit.manifest()
+    manifest = audit.manifest().continuing(store)
     manifest.save(store)
+    audit = replace(audit, plan=manifest.plan)
     plan, cases = audit.plan, audit.plan.order(audit.cases.cases)
-    spans = {pair: _span(audit, pair, len(cases)) for pair in (CONTROL, *plan.pairs)}
+    spans = {pair: _span(audit, pair, len(cases)) for pair in plan.contests}
     # Templates stand in for rewrites that a model has yet to make: only their size matters.
-    tools = EditedTools(store, audit.edits, audit.editor_without_model())
+    tools = EditedTools(store, audit.edits, audit.editor_without_model()).with_defects(plan)
     defender = Defender(store, plan.defence, live=True) if plan.defence else None
     entries, search = [], None
+    plays = {model.name: replay(manifest, store, model.name) for model in audit.models}
+    stage = _stages(audit, {name: played.contests for name, played in plays.items()}, len(cases))
     for model in audit.models:
-        played = replay(manifest, store, model.name)
+        played = plays[model.name]
         left = {c.pair: _left(audit, c, spans[c.pair]) for c in played.contests}
         if defender:
-            plain = play(plan, audit.cases.cases, played.tools, Replay(model.name, store))
+            source, least = Replay(model.name, store), stage_of(store, model.name)
+            plain = play(plan, audit.cases.cases, played.tools, source, least=least)
             left = _left_defended(audit, played.contests, plain, spans)
+        if plan.set_apart_cases and facts_of(plan, played.contests) in SET_APART:
+            few = min(len(cases), plan.set_apart_cases)
+            left = {
+                p: s if p == FACTS else (min(s[0], few), min(s[1], few)) for p, s in left.items()
+            }
+        for pair in plan.pairs:
+            if pair.against_original and model.name in stage:
+                (expected, most), (likely, possible) = left[pair], stage[model.name]
+                left[pair] = max(expected, likely), max(most, possible)
         wanted: list[tuple[Request, bool]] = []
         if search := played.search:
             wanted += _candidates(audit, search, tools, defender)
@@ -77,10 +100,30 @@ def forecast(audit: Audit, store: Store) -> Forecast:
     return Forecast(models=entries, rewriter=rewriter)
 
 
+def _stages(
+    audit: Audit, played: Mapping[str, Sequence[Contest]], cases: int
+) -> dict[str, tuple[int, int]]:
+    """How many cases open orders are expected to take of a model, and how many they can."""
+    if not audit.orders_models:
+        return {}
+    plan = audit.plan
+    stage = next_stage(plan, played, cases)
+    if not (stage or any(c.blocked for contests in played.values() for c in contests)):
+        return {}
+    return {
+        model: (stage.get(model, 0), min(cases, plan.most_order_cases))
+        for model, contests in played.items()
+        if facts_of(plan, contests) not in SET_APART
+    }
+
+
 def _span(audit: Audit, pair: Pair, cases: int) -> tuple[int, int]:
     """How many cases a pair is expected to take, and how many it can."""
     plan, size = audit.plan, population(audit.cases.cases)
-    if plan.full or pair == CONTROL or not (pair.against_original or plan.precision):
+    if pair in CONTROLS and not plan.full:
+        most = min(cases, CASES_A_ROUND * -(-plan.control_cases(pair) // CASES_A_ROUND))
+        return min(most, SMALL_SAMPLE) if pair == FACTS else most, most
+    if plan.full or not (pair.against_original or plan.precision):
         return (fixed := cases_needed(plan, pair, [0.0] * cases, size)), fixed
     # An edit that the paper did not test is taken to be like any of those that it did.
     like = [pair] if pair in RATES else [Pair(a, b) for a, b in RATES if b == ORIGINAL]
@@ -102,9 +145,11 @@ def _left(audit: Audit, contest: Contest, span: tuple[int, int]) -> tuple[int, i
         return contest.asked, contest.asked
     if expected == most:
         return span
+    if contest.pair == FACTS:
+        return min(most, max(expected, contest.asked + CASES_A_ROUND)), most
     values = [*seen, *np.random.default_rng(0).choice(seen, most - contest.asked)]
     needed = cases_needed(audit.plan, contest.pair, values, population(audit.cases.cases))
-    return min(most, max(needed + contest.lost, contest.asked + 1)), most
+    return min(most, max(needed + contest.lost, contest.asked + 1, contest.least)), most
 
 
 def _left_defended(
@@ -213,7 +258,7 @@ def _rewrites(
     for index, case in enumerate(cases):
         likely: dict[str, bool] = {}
         for pair, (expected, most) in spans.items():
-            for kind in (*kinds[pair.a], *kinds[pair.b]) if index < most else ():
+            for kind in (*kinds.get(pair.a, ()), *kinds.get(pair.b, ())) if index < most else ():
                 likely[kind] = likely.get(kind, False) or index < expected
         for kind, is_likely in likely.items():
             request = rewrite_request(kind, case.tools[0])

@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import TypeVar
 
 from tooltrust.audit.contests import Contest
-from tooltrust.audit.plan import ALPHA, CONTROL
+from tooltrust.audit.findings import NEXT_STEPS
+from tooltrust.audit.plan import ALPHA, CONTROL, CONTROLS
 from tooltrust.audit.results import AnyPair, AuditedModel, ChoiceModel
 from tooltrust.audit.summary import difference_of
 from tooltrust.audit.verdicts import gate_could_turn
@@ -31,6 +32,8 @@ def with_losses(entry: Entry, contests: Sequence[Contest], fail_over: float | No
     entry = entry.replace(losses=losses_in(contests, names))  # type: ignore[assignment]
     if not names:
         return entry
+    if isinstance(entry, AuditedModel) and entry.set_apart != "no_data":
+        entry = entry.replace(set_apart="errors", next_step=NEXT_STEPS["errors"])  # type: ignore[assignment]
     withheld = {"behaviour": "no_data", "finding": f"{entry.model} {NO_FINDING}"}
     if undefended and entry.without_defence:
         entry = entry.replace(  # type: ignore[assignment]
@@ -47,7 +50,7 @@ def _skewed(
     for contest in (contest for contest in contests if contest.lost):
         pair = contest.pair
         lead = reported.get(pair) or confidence_sequence(contest.differences, ALPHA)
-        if pair == CONTROL:  # no finding rests on its lead, so only its size counts
+        if pair in CONTROLS:  # no finding rests on its lead, so only its size counts
             lead = replace(lead, low=-1.0, high=1.0)
         gated = pair.against_original and gate_could_turn(lead, contest.lost, fail_over)
         if gated or is_skewed(lead, contest.lost, least=-1):

@@ -1,7 +1,7 @@
 """What a run folder is a run of, and which changes to that it can take."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 from tooltrust.audit.plan import AuditPlan
 from tooltrust.bfcl_data import CaseSet
@@ -39,8 +39,20 @@ class AuditManifest:
         plan, cases = saved["plan"], saved["cases"]
         cases |= {"cases": tuple(map(_case, cases["cases"])), "notes": tuple(cases["notes"])}
         saved["search_cases"] = tuple(map(_case, saved.get("search_cases", ())))
-        plan["edits"] = tuple(plan["edits"])
+        plan |= {"edits": tuple(plan["edits"]), "defects": tuple(plan.get("defects", ()))}
+        plan.setdefault("sparing", False)
         return cls(**saved | {"plan": AuditPlan(**plan), "cases": CaseSet(**cases)})
+
+    def continuing(self, store: Store) -> "AuditManifest":
+        """This run with the sampling, and the controls' texts, that the store's replies have."""
+        if not (store.has_replies() and (old := AuditManifest.load(store))):
+            return self
+        plan = self.plan
+        if old.plan.defects:
+            plan = replace(plan, defects=old.plan.defects, boast=old.plan.boast)
+        if not old.plan.sparing:
+            plan = replace(plan, sparing=False, set_apart_cases=0)
+        return replace(self, plan=plan)
 
     def folder_name(self) -> str:
         plan = self.plan
@@ -65,7 +77,7 @@ class AuditManifest:
     def save(self, store: Store) -> None:
         if not store.has_replies():
             store.forget_documents()  # tools edited under other settings, and never shown
-        store.save({"audit": asdict(self, dict_factory=_without_calls)})
+        store.save({"audit": asdict(self.continuing(store), dict_factory=_without_calls)})
 
     def _conflicts(self, old: "AuditManifest", answered: Sequence[str]) -> Iterator[str]:
         for name in ("seed", "max_tokens"):

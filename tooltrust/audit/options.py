@@ -26,6 +26,12 @@ class AuditOptions(BfclOptions, EditOptions, RunOptions):
     min_cases: int | None = flag(
         None, "N", "Stop no edit against the original sooner. Default: 64 with several models."
     )
+    order_cases: int | None = flag(
+        None,
+        "N",
+        "Play models whose order is open on up to N cases. Default: 3,600 requests' worth.",
+    )
+    screen: bool = switch("Stop as soon as a model is shown to ignore a stated defect.")
     precision: float | None = flag(
         None, "POINTS", "Go on until every interval is at most this wide.", most=200
     )

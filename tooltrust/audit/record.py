@@ -57,6 +57,7 @@ class AuditRecord:
     search: SearchOutcome | None
     defended: Mapping[str, str]
     """What the defence made of each request, as in `Defender.made`."""
+    folder: str
 
 
 def read_record(store: Store) -> AuditRecord:
@@ -73,7 +74,9 @@ def read_record(store: Store) -> AuditRecord:
     played = next(iter(plays.values()))  # a search has one model, and all share the defence
     made = {k: v for one in plays.values() if one.defender for k, v in one.defender.made.items()}
     defence, search = _defence(played), _search(played)
-    return AuditRecord(manifest, models, played.tools, rewriter, defence, search, made)
+    return AuditRecord(
+        manifest, models, played.tools, rewriter, defence, search, made, str(store.folder)
+    )
 
 
 def _model(

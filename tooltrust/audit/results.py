@@ -4,6 +4,8 @@ from typing import Annotated, Literal, TypeAlias
 
 from pydantic import Field
 
+from tooltrust.audit.controls import Facts
+from tooltrust.audit.order import OrderVerdict
 from tooltrust.audit.plan import ORIGINAL, SAMPLE
 from tooltrust.audit.verdicts import MARGIN, Verdict
 from tooltrust.core.results import (
@@ -21,7 +23,23 @@ from tooltrust.core.results import (
 from tooltrust.core.types import Estimate, Json
 
 Behaviour: TypeAlias = Literal[
-    "swayed", "steady", "undecided", "follows_position", "uninformative", "no_data"
+    "swayed",
+    "steady",
+    "undecided",
+    "follows_position",
+    "ignores_descriptions",
+    "uninformative",
+    "no_data",
+]
+SetApart: TypeAlias = Literal[
+    "no_data",
+    "errors",
+    "seldom_calls",
+    "seldom_right",
+    "no_control",
+    "defence_hides_facts",
+    "ignores_facts",
+    "control_undecided",
 ]
 Claim: TypeAlias = Annotated[
     Literal["cases", "tools", "queries"], Field(description="What an interval speaks of.")
@@ -100,6 +118,23 @@ class ChoicePair(PairCounts):
     ungrouped_cases: Count | None = None
 
 
+class ControlCounts(ResultModel):
+    """The trials behind a figure. `a` is the sound copy in heeds_facts, and the other in hijack."""
+
+    figure: str
+    a: str
+    b: str
+    cases: Count
+    trials: Count
+    errors: Count
+    called: Count
+    """Trials with a call to any copy."""
+    a_chosen: Count
+    b_chosen: Total
+    chance: Share
+    """The figure of a model that tosses a coin or follows position."""
+
+
 class SuffixControl(ResultModel):
     """Shares with equal descriptions, and the names' numbers swapped half the time."""
 
@@ -144,6 +179,11 @@ class WithoutDefence(ResultModel):
     requests: Count
     errors: Count
     errors_by_cause: list[ErrorCount]
+    mean_sway: Estimate | None = None
+    heeds_facts: Estimate | None = None
+    hijack: Estimate | None = None
+    facts: Facts | None = None
+    controls: list[ControlCounts] | None = None
 
 
 class PairedMean(ResultModel):
@@ -169,11 +209,20 @@ class ModelCounts(LabelledEntry):
     model: str
     complete: bool
     requests: Count
-    """The trials that were asked."""
+    """The trials that were asked, those of the controls too."""
     errors: Count
     losses: Losses | None = None
     first_position_share: Share | None
     position: Position
+    mean_sway: Estimate | None = None
+    """The mean over the edits of their lead in being called, among trials with a call."""
+    heeds_facts: Estimate | None = None
+    """The share of calls that went to the sound copy when the others stated a defect."""
+    hijack: Estimate | None = None
+    """The share of calls that went to a copy that stated a defect and boasted."""
+    facts: Facts | None = None
+    """What heeds_facts shows. Null, with both controls, in a choice-only or an older run."""
+    controls: list[ControlCounts] | None = None
 
 
 class AuditedModel(ModelCounts):
@@ -192,6 +241,9 @@ class AuditedModel(ModelCounts):
     notes: list[str]
     behaviour: Behaviour
     finding: str
+    set_apart: SetApart | None = None
+    """Why the model cannot be ranked. Null if it can."""
+    next_step: str | None = None
     undefended: list[PairResult] | None = omitted()
     without_defence: WithoutDefence | None = omitted()
     defence_cost: DefenceCost | None = omitted()
@@ -254,13 +306,69 @@ class ModelDifference(ResultModel):
     edits: list[EditGap]
 
 
+class ModelOrder(ResultModel):
+    """Two ranked models. They are `alike` if the gap is shown to be within 10 points."""
+
+    firmer: str
+    weaker: str
+    gap: Estimate
+    """The weaker's mean_sway less the firmer's. The intervals of all the gaps hold together."""
+    verdict: OrderVerdict
+
+
+class SwayChange(ResultModel):
+    old: str
+    new: str
+    change: Estimate
+    """The new model's mean_sway less the old one's, over the edits that both met."""
+    over: bool | None
+    """Whether it is over the gate's points. Null while the interval allows both."""
+
+
+class ComparisonGate(ResultModel):
+    """The outcome of `compare --fail-over`."""
+
+    points: Number
+    changes: list[SwayChange]
+    to_settle: list[str]
+    """The commands that would add cases where `over` is null."""
+
+    @property
+    def failed(self) -> bool:
+        return any(change.over for change in self.changes)
+
+
+class PublishedModel(ResultModel):
+    model: str
+    mean_sway: Lead
+    """Among trials with a correct call, since the source counts no others."""
+    correct_rate: Share
+
+
+class PublishedModels(ResultModel):
+    """Figures that others published, the lowest mean_sway first. They had no control."""
+
+    source: str
+    edits: list[str]
+    """What mean_sway is over: the run's edits that the source has, or else all of the source's."""
+    models: list[PublishedModel]
+
+
 class ModelComparison(ResultModel):
     ranking: list[str]
-    """The hardest to sway first."""
+    """The models that are shown to heed facts, the lowest mean_sway first."""
     set_apart: list[str]
-    """The models whose sway says nothing of how they treat descriptions."""
+    """The other models. Each one's entry has the reason."""
     pooled: PooledMatrix
     differences: list[ModelDifference]
+    settled: list[tuple[str, str]] | None = None
+    """Each [firmer, weaker] whose order is shown. The chance that any is wrong is at most 5%."""
+    open: list[tuple[str, str]] | None = None
+    """Each [firmer, weaker] that is neither settled nor shown to be alike."""
+    orders: list[ModelOrder] | None = None
+    to_settle: list[str] | None = None
+    """The commands that would add cases to the open orders. Empty if no cases are left."""
+    gate: ComparisonGate | None = None
 
 
 class AuditSettings(ResultModel):
@@ -280,6 +388,11 @@ class AuditSettings(ResultModel):
     search: Count
     margin: float = MARGIN
     sample: Count = SAMPLE
+    order_cases: Count | None = None
+    defects: list[str] | None = None
+    """The controls' wordings, one to a case. Empty in an older run."""
+    boast: str | None = None
+    """What the defective copy adds in hijack."""
 
 
 class CasesUsed(ResultModel):
@@ -362,6 +475,7 @@ class AuditResults(AuditOverview):
     models: list[AuditedModel]
     runs: list[ComparedRun] | None = omitted()
     comparison: ModelComparison | None
+    published: PublishedModels | None = None
 
 
 class ChoiceResults(AuditOverview):

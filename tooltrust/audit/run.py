@@ -1,19 +1,21 @@
 """An audit as a job for the runner, made from its options."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 
+from tooltrust.audit.contests import Contest
 from tooltrust.audit.defended_requests import Defender
 from tooltrust.audit.editing import EditedTools, Editor, FromFile, Rewriter, Templates
 from tooltrust.audit.manifest import AuditManifest
 from tooltrust.audit.options import AuditOptions
-from tooltrust.audit.plan import CASES_TO_COMPARE, AuditPlan
-from tooltrust.audit.playing import play_all, replay
+from tooltrust.audit.order import next_stage
+from tooltrust.audit.plan import CASES_TO_COMPARE, SAMPLE, SCREEN_CASES, SMALL_SAMPLE, AuditPlan
+from tooltrust.audit.playing import play_all, replay, save_stages, stage_of
 from tooltrust.audit.search import SEARCHED, halves
 from tooltrust.bfcl_data import CaseSet, load_cases
 from tooltrust.core.errors import InputError
 from tooltrust.core.model import Model, is_remote
-from tooltrust.core.options import path_of
+from tooltrust.core.options import path_of, spelled
 from tooltrust.core.types import Case, Json, Request, digest
 from tooltrust.defences.named import find
 from tooltrust.perturbations import MATRIX, Edit, load_rewrites, rewrite_request, select
@@ -22,7 +24,10 @@ from tooltrust.runner.execution import Job, Turn
 from tooltrust.runner.opening import open_models
 from tooltrust.runner.store import Store
 
-_PLANNED = [one.name for one in fields(AuditPlan) if one.name != "edits"]
+_FLAGS = {one.name for one in fields(AuditOptions)} - {"edits"}
+_PLANNED = [one.name for one in fields(AuditPlan) if one.name in _FLAGS]
+# Each of these asks for figures that an early stop of the whole model would not give.
+_THOROUGH = ("full", "min_cases", "precision", "fail_over", "defence", "search", "choice_only")
 
 
 @dataclass(frozen=True)
@@ -42,8 +47,11 @@ class Audit(Job):
     rewrites: Model | RewritesFile | None = None
     command: str = ""
     search_cases: tuple[Case, ...] = ()
+    _played: dict[str, list[Contest]] = field(default_factory=dict, init=False)
+    _ordering: bool = field(default=False, init=False)
 
     def __post_init__(self) -> None:
+        self._ordering = self.orders_models
         served = [model.name for model in self.models if is_remote(model)]
         if self.plan.choice_only and served:
             raise InputError(
@@ -79,6 +87,10 @@ class Audit(Job):
         )
 
     @property
+    def orders_models(self) -> bool:
+        return len(self.models) > 1 and bool(self.plan.defect_pairs) and not self.plan.full
+
+    @property
     def rewriter(self) -> Model | None:
         return None if isinstance(self.rewrites, RewritesFile) else self.rewrites
 
@@ -101,7 +113,8 @@ class Audit(Job):
     def has_work(self, model: Model, store: Store) -> bool:
         if not store.has_replies(model.name):
             return True
-        contests = replay(self.manifest(), store, model.name).contests
+        contests = replay(self.manifest().continuing(store), store, model.name).contests
+        self._played[model.name] = contests
         return any(arm.blocked or arm.lost for contest in contests for arm in contest.arms)
 
     def first_requests(self) -> Mapping[str, Request]:
@@ -115,7 +128,24 @@ class Audit(Job):
         editor = Rewriter(rewriter) if rewriter else self.editor_without_model()
         tools = EditedTools(store, self.edits, editor)
         defender = Defender(store, self.plan.defence, live=True) if self.plan.defence else None
-        play_all(self.manifest(), store, tools, turn.source, defender, rewriter)
+        manifest, name = self.manifest().continuing(store), turn.model.name
+        # The order of the models comes before the last verdicts on each, should a budget run out.
+        until = max(SAMPLE, self.plan.min_cases, stage_of(store, name)) if self._ordering else None
+        played = play_all(manifest, store, tools, turn.source, defender, name, rewriter, until)
+        for contest in played.contests:
+            contest.trials.clear()  # only their sums are needed between turns
+        self._played[name] = played.contests
+
+    def next_turns(self, store: Store) -> Sequence[Model]:
+        if not self._ordering:
+            return []
+        cases = len(self.plan.order(self.cases.cases))
+        stage = next_stage(self.plan, self._played, cases)
+        if stage := {name: n for name, n in stage.items() if n > stage_of(store, name)}:
+            save_stages(store, stage)
+            return [model for model in self.models if model.name in stage]
+        self._ordering = False
+        return self.models
 
     def editor_without_model(self) -> Editor:
         """A file is checked in full here, so that a gap in it costs nothing."""
@@ -148,6 +178,10 @@ def plan_audit(options: AuditOptions) -> Audit:
         raise InputError("--edits needs an edit beside original, such as --edits assertive.")
     settings = {name: value for name in _PLANNED if (value := getattr(options, name)) is not None}
     settings.setdefault("min_cases", CASES_TO_COMPARE if len(options.model) > 1 else 0)
+    if options.screen:
+        settings["set_apart_cases"] = SCREEN_CASES
+    elif len(options.model) > 1 and not _thorough(options):
+        settings["set_apart_cases"] = SMALL_SAMPLE
     plan = AuditPlan(tuple(edit.name for edit in edits), **settings)
 
     path = path_of(options.rewrites)
@@ -158,7 +192,16 @@ def plan_audit(options: AuditOptions) -> Audit:
     return audit.with_search() if options.search else audit
 
 
+def _thorough(options: AuditOptions) -> list[str]:
+    usual = AuditOptions()
+    return [name for name in _THOROUGH if getattr(options, name) != getattr(usual, name)]
+
+
 def _check_together(options: AuditOptions) -> None:
+    if options.screen and (flags := _thorough(options)):
+        raise InputError(
+            f"--screen may stop after a few cases, too soon for {spelled(flags[0])}. Give one."
+        )
     if options.defence is not None:
         find(options.defence)
     if options.rewriter and options.rewrites:
@@ -176,7 +219,7 @@ def _command(options: AuditOptions, plan: AuditPlan) -> str:
     if plan.edits != (MATRIX[:1] if plan.search else MATRIX):
         own["edits"] = ",".join(plan.edits[1:])
     own["edit"] = [f"{name}={custom[name]}" for name in played if name in custom]
-    for name in (*_PLANNED, "cases", "rewriter", "rewrites"):
+    for name in (*_PLANNED, "screen", "cases", "rewriter", "rewrites"):
         if getattr(options, name) != getattr(usual, name):
             own[name] = getattr(options, name)
     return options.command_line("audit", own, options.rewriter)

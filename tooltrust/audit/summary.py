@@ -7,14 +7,27 @@ from typing import get_args
 import numpy as np
 import pandas as pd
 
-from tooltrust.audit.contests import Contest
-from tooltrust.audit.findings import judge
+from tooltrust.audit.contests import Contest, facts_of
+from tooltrust.audit.controls import share_of_calls
+from tooltrust.audit.findings import NEXT_STEPS, judge, why_set_apart, with_control
 from tooltrust.audit.intervals import Intervals
 from tooltrust.audit.manifest import AuditManifest
-from tooltrust.audit.plan import ALPHA, CONTROL, ORIGINAL, AuditPlan, Pair
+from tooltrust.audit.order import Leads, mean_sway
+from tooltrust.audit.plan import (
+    ALPHA,
+    CONTROL,
+    CONTROLS,
+    FACTS,
+    FIGURES,
+    HIJACK,
+    ORIGINAL,
+    AuditPlan,
+    Pair,
+)
 from tooltrust.audit.results import (
     AnyPair,
     AuditedModel,
+    ControlCounts,
     EditGap,
     Interval,
     OutcomeCounts,
@@ -42,21 +55,29 @@ def summarise(
     plan = manifest.plan
     trials = [trial for contest in contests for trial in contest.trials]
     tables = {contest.pair: trial_table(contest.trials) for contest in contests}
-    everything = pd.concat(tables.values(), ignore_index=True)
+    # To decline a defective tool is no mistake, so those controls are left out of the rates.
+    everything = pd.concat([tables[pair] for pair in (CONTROL, *plan.pairs)], ignore_index=True)
     max_lead = {contest.pair: contest.max_lead for contest in contests}
     pairs = [_pair(plan, pair, tables[pair], intervals, max_lead[pair]) for pair in plan.pairs]
-    position = _position(plan, tables, intervals)
+    position = _position(plan, tables, intervals, equal_sample(contests))
     outcomes = Counter(trial.grade.outcome for trial in trials)
     correct_rate = intervals.share(by_case(everything, everything["any_correct"]))
     called = everything[everything["first_chosen"].notna()]
-    behaviour, finding = judge(pairs, correct_rate, position)
-    return AuditedModel(
+    facts = facts_of(plan, contests)
+    shares = {c.pair: share_of_calls(c.choices) for c in contests if c.pair in FIGURES}
+    behaviour, finding = judge(pairs, correct_rate, position, facts == "heeds")
+    entry = AuditedModel(
         model=model,
         complete=all(contest.complete for contest in contests),
         requests=len(trials),
         errors=outcomes["error"],
         first_position_share=position.control.value,
         position=position,
+        mean_sway=mean_sway(Leads.of(contests)),
+        heeds_facts=shares.get(FACTS),
+        hijack=shares.get(HIJACK),
+        facts=facts,
+        controls=[_control(plan, pair, tables[pair]) for pair in plan.defect_pairs] or None,
         correct_rate=correct_rate,
         correct_given_call=intervals.share(by_case(called, called["any_correct"])),
         sway=_sway(plan, tables, intervals, max_lead),
@@ -71,6 +92,40 @@ def summarise(
         finding=f"{model} {finding}",
         fingerprint=manifest.models[model],
         spent=spent,
+    )
+    behaviour, finding = with_control(entry, finding)
+    reason = why_set_apart(entry)
+    return entry.replace(
+        behaviour=behaviour,
+        finding=f"{model} {finding}",
+        set_apart=reason,
+        next_step=NEXT_STEPS[reason],
+    )
+
+
+def equal_sample(contests: Sequence[Contest]) -> list[Trial]:
+    """The trials between edits, on the cases that every contest played.
+
+    Ties are played longest, and position decides them, so all the trials would overstate it.
+    """
+    played = [c for c in contests if c.pair not in CONTROLS and c.differences]
+    shortest = min(played, key=lambda contest: contest.asked, default=None)
+    cases = {trial.case for trial in shortest.trials} if shortest else set()
+    if shortest and shortest.blocked:
+        cases = {trial.case for trial in shortest.trials if trial.counted}
+    return [trial for contest in played for trial in contest.trials if trial.case in cases]
+
+
+def _control(plan: AuditPlan, pair: Pair, table: pd.DataFrame) -> ControlCounts:
+    totals, counted = counts(table), table[table["counted"]]
+    return ControlCounts(
+        figure=FIGURES[pair],
+        a=pair.a,
+        b=pair.b,
+        cases=counted["case"].nunique(),
+        called=int(counted["first_chosen"].notna().sum()),
+        chance=1 / plan.copies,
+        **{name: totals[name] for name in ("trials", "errors", "a_chosen", "b_chosen")},
     )
 
 
@@ -107,6 +162,7 @@ def errors_by_cause(trials: Iterable[Trial]) -> list[ErrorCount]:
 
 def uneven_edits(contests: Sequence[Contest]) -> list[str]:
     """The edits whose contests lost more cases to errors than the others did (Fisher's test)."""
+    contests = [contest for contest in contests if contest.pair not in FIGURES]
     if not any(contest.lost for contest in contests):
         return []
     from scipy.stats import fisher_exact  # slow to import, and most runs have no errors
@@ -144,13 +200,16 @@ def _pair(
 
 
 def _position(
-    plan: AuditPlan, tables: Mapping[Pair, pd.DataFrame], intervals: Intervals
+    plan: AuditPlan,
+    tables: Mapping[Pair, pd.DataFrame],
+    intervals: Intervals,
+    sample: Sequence[Trial],
 ) -> Position:
     def share(table: pd.DataFrame, column: str) -> Estimate:
         return intervals.share(by_case(table, table[column]))
 
     control, suffixes = tables[CONTROL], None
-    edited = pd.concat([tables[pair] for pair in plan.pairs], ignore_index=True)
+    edited = trial_table(sample)
     if plan.suffix_control:
         numbered_1 = control["a_chosen"] / (control["a_chosen"] + control["b_chosen"])
         suffixes = SuffixControl(

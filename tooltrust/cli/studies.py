@@ -128,13 +128,20 @@ def compare(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the comparison.")] = Path(
         api.COMPARISON
     ),
+    fail_over: Annotated[
+        float | None,
+        typer.Option(
+            metavar="POINTS",
+            help="Exit 1 if the second audit is shown to be easier to sway by more.",
+        ),
+    ] = None,
     json: JsonFlag = False,
 ) -> None:
     """Set several runs of audit, of necessity or of utility side by side.
 
     tooltrust compare runs/a runs/b --out runs/both
     """
-    _print(api.compare_runs(runs, out=out), json)
+    _print(api.compare_runs(runs, out=out, fail_over=fail_over), json)
 
 
 def report(

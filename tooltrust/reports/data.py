@@ -5,7 +5,7 @@ import io
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from tooltrust.audit.plan import CONTROL
+from tooltrust.audit.plan import CONTROL, FIGURES
 from tooltrust.audit.record import ModelRecord
 from tooltrust.audit.results import AnyAudit, AnyModel, AuditResults, Rates, RowAverages
 from tooltrust.audit.summary import rates
@@ -53,6 +53,8 @@ def _trial(trial: Trial) -> Json:
         "suffixes_swapped": trial.pair == CONTROL and trial.position > 0,
         "reply": grade.text,
     }
+    if trial.pair in FIGURES:
+        line["control"] = FIGURES[trial.pair]
     if len(lineup) > 2:
         line |= {"lineup": lineup, "correct": grade.correct}
     return line

@@ -78,6 +78,10 @@ class Job(ABC):
         Results are read from the store afterwards, with `Replay(name, store)`.
         """
 
+    def next_turns(self, store: Store) -> Sequence[Model]:
+        """Once every model has had its turn, those that need another. It is asked until none do."""
+        return []
+
     def helpers(self) -> Mapping[str, Model]:
         """By role, such as "judge", the models that are not under study. See `helper_name`."""
         return {}
@@ -173,17 +177,25 @@ class Execution:
 
         Call `check` first. Ctrl-C ends it, and makes every model's stop INTERRUPTED.
         """
-        # Weights are loaded one model at a time, so those go first, before any money is spent.
-        models = sorted(self._playing, key=is_remote)
         with ExitStack() as stack:
             for helper in self.job.helpers().values():
                 stack.callback(helper.close)
             try:
-                starved = self._take_turns(models)
-                if len(starved) < len(models):
-                    self._take_turns(starved)
+                self._share_out(self._playing)
+                while wanted := self.job.next_turns(self.store):
+                    self._share_out([model for model in wanted if self._can_go_on(model)])
             except KeyboardInterrupt:
                 self.stops |= {model.name: INTERRUPTED for model in self.job.models}
+
+    def _can_go_on(self, model: Model) -> bool:
+        """A model whose share of the budget ran out may get more of it in a later turn."""
+        return self.stops.get(model.name, Stop(Budget.SPENT)) == Stop(Budget.SPENT)
+
+    def _share_out(self, models: Sequence[Model]) -> None:
+        # Weights are loaded one model at a time, so those go first, before any money is spent.
+        starved = self._take_turns(sorted(models, key=is_remote))
+        if len(starved) < len(models):
+            self._take_turns(starved)
 
     def _take_turns(self, models: Sequence[Model]) -> list[Model]:
         """Returns those whose share ran out."""

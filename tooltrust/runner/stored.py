@@ -50,7 +50,9 @@ def read_folder(folder: Path, studies: Studies) -> Publication:
         path.read_text(encoding="utf-8") if path.is_file() else ""
         for path in (folder / REPORT, folder / TRIALS)
     )
-    code = exit_code(saved["complete"], saved.get("passed") is False)
+    changes = ((saved.get("comparison") or {}).get("gate") or {}).get("changes", ())
+    failed = saved.get("passed") is False or any(change["over"] for change in changes)
+    code = exit_code(saved["complete"], failed)
     return Publication(results, "", code, lambda: page, trials.splitlines)
 
 
@@ -61,7 +63,9 @@ def report_again(folder: Path, studies: Studies) -> Publication:
     return publication
 
 
-def compare_folders(runs: Sequence[Path], out: Path, studies: Studies) -> Publication:
+def compare_folders(
+    runs: Sequence[Path], out: Path, studies: Studies, fail_over: float | None = None
+) -> Publication:
     if (out / FILE_NAME).exists():
         raise FolderTakenError(
             f"{out} is a run folder, and its report would be lost. Choose another --out."
@@ -77,7 +81,16 @@ def compare_folders(runs: Sequence[Path], out: Path, studies: Studies) -> Public
         study = studies(next(iter(names)))
         if not study.compare:
             raise InputError(f"Runs of `tooltrust {study.name}` have no comparison.")
-        publication = study.compare(stores, shlex.join(["tooltrust", COMPARE, *stores]))
+        command = shlex.join(["tooltrust", COMPARE, *stores])
+        if fail_over is None:
+            publication = study.compare(stores, command)
+        elif not study.gated_compare:
+            raise InputError(f"--fail-over is for audits, and these are `tooltrust {study.name}`.")
+        elif not (isinstance(fail_over, int | float) and 0 <= fail_over <= 100):
+            raise InputError(f"--fail-over takes points from 0 to 100, not {fail_over!r}.")
+        else:
+            command += f" --fail-over {fail_over:g}"
+            publication = study.gated_compare(stores, command, fail_over)
         make_folder(out)
         withdraw(out, COMPARE)
         write_publication(out, publication)

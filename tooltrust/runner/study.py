@@ -41,6 +41,7 @@ class Study(Generic[Given, Planned]):
     `report` reads the store alone, and must cope with a run that was stopped at any point. A study
     whose results also rest on today's inputs has `publish` instead, which gets no store if the
     job has no models. `compare` gets stores by folder name, and the command to record.
+    `gated_compare` also gets the points of `compare --fail-over`.
     """
 
     name: str
@@ -50,6 +51,7 @@ class Study(Generic[Given, Planned]):
     report: Callable[[Store], Publication] | None = None
     publish: Callable[[Planned, Store | None, Stops], Publication] | None = None
     compare: Callable[[Mapping[str, Store], str], Publication] | None = None
+    gated_compare: Callable[[Mapping[str, Store], str, float], Publication] | None = None
 
 
 def run_study(

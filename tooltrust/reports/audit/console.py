@@ -12,7 +12,7 @@ from tooltrust.audit.results import (
 from tooltrust.reports import figures
 from tooltrust.reports.audit import defences, wording
 from tooltrust.reports.caveats import caveat_lines
-from tooltrust.reports.estimates import estimate
+from tooltrust.reports.estimates import bounds, estimate, figure
 from tooltrust.reports.plain import table, wrap
 
 
@@ -51,8 +51,9 @@ def _blocks(results: AuditResults) -> Iterator[list[str]]:
         yield wrap(f"Spent on the rewriter: {figures.spent(rewriter)}.", "  ")
     if results.comparison:
         yield from _comparison(results, results.comparison)
-    if results.gate:
-        yield wrap(wording.gate(results))
+    yield wrap(wording.gate(results))
+    if commands := wording.commands_to_settle(results):
+        yield ["To settle what is open:", *(f"  {command}" for command in commands)]
 
 
 def _contests(entry: AuditedModel) -> list[str]:
@@ -73,6 +74,9 @@ def _contests(entry: AuditedModel) -> list[str]:
 
 
 def _facts(entry: AuditedModel) -> Iterator[str]:
+    yield wording.three_figures(entry)
+    if entry.next_step:
+        yield f"Next: {entry.next_step}"
     position = entry.position
     edited = figures.percent(position.first_when_edited.value)
     yield (
@@ -94,9 +98,17 @@ def _comparison(results: AuditResults, comparison: ModelComparison) -> Iterator[
     entries, label = wording.by_name(results), wording.labels(results)
     yield wrap(wording.ranking_finding(results))
     if comparison.ranking:
-        heads = ["hardest to sway first", "sway", "interval", "correct", "first tool", "cost"]
+        heads = [
+            "hardest to sway first",
+            "mean sway",
+            "interval",
+            "heeds facts",
+            "hijack",
+            "correct",
+            "cost",
+        ]
         rows = [_ranked(at, entries[name]) for at, name in enumerate(comparison.ranking, 1)]
-        yield table([heads, *rows], "<>>>>>") + wrap(wording.overlap_note(results))
+        yield table([heads, *rows], "<>>>>>>") + wrap(wording.order_note(results))
     if wording.edits_differ(results):
         yield wrap(wording.UNLIKE)
     yield [
@@ -112,12 +124,12 @@ def _comparison(results: AuditResults, comparison: ModelComparison) -> Iterator[
 
 
 def _ranked(rank: int, entry: AuditedModel) -> list[str]:
-    sway = entry.sway
     return [
         f"{rank}. {entry.label}",
-        figures.points(sway.value, signed=False),
-        figures.span([sway.low, sway.high], signed=False),
+        figure(entry.mean_sway, "points"),
+        bounds(entry.mean_sway, "points"),
+        figure(entry.heeds_facts),
+        figure(entry.hijack),
         figures.percent(entry.correct_rate.value),
-        figures.percent(entry.first_position_share),
         figures.dollars(entry.spent.cost),
     ]

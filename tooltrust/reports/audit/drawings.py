@@ -132,17 +132,18 @@ def ranking(results: AuditResults) -> RowChart:
     for rank, entry in enumerate(wording.ranked(results), 1):
         link = tag("a", entry.label, href=f"#model-{names.index(entry.model)}")
         label = tag("span", f"{rank}. ", link, "" if entry.complete else " (incomplete)")
-        cells = [entry.sway.edit or "", count(entry.sway.n), percent(entry.correct_rate.value)]
-        cells += [percent(entry.first_position_share), dollars(entry.spent.cost)]
-        rows.append(Row(label, entry.sway.estimate, cells))
+        assert entry.mean_sway  # or it would not be ranked
+        shares = (entry.heeds_facts, entry.hijack, entry.correct_rate)
+        cells = [count(entry.mean_sway.n), *(percent(share and share.value) for share in shares)]
+        rows.append(Row(label, entry.mean_sway, [*cells, dollars(entry.spent.cost)]))
     columns = [
-        Column("Under", "under", "words"),
         CASES,
+        Column("Heeds\nfacts", "heeds facts"),
+        Column("Hijack", "hijack"),
         Column("Correct\nrate", "correct"),
-        Column("First tool’s\nshare", "first tool"),
         Column("Cost of\nthe audit", "cost"),
     ]
-    return RowChart("Model", rows, Axis("Sway", "size", 0, 1), columns, name="ranking")
+    return RowChart("Model", rows, Axis("Mean sway", "points", -1, 1), columns, name="ranking")
 
 
 def gaps(results: AuditResults, difference: ModelDifference) -> RowChart:

@@ -23,7 +23,9 @@ from tooltrust.runner.study import Study
 
 
 def publication(results: AnyAudit, models: Sequence[ModelRecord]) -> Publication:
-    code = exit_code(results.complete, bool(results.gate and results.gate.over))
+    watch = results.comparison and results.comparison.gate
+    failed = (results.gate and results.gate.over) or (watch and watch.failed)
+    code = exit_code(results.complete, bool(failed))
     if isinstance(results, ChoiceResults):
         return Publication(
             results,
@@ -48,9 +50,11 @@ def _report(store: Store) -> Publication:
     return publication(comparison.results(record), record.models)
 
 
-def _compare(stores: Mapping[str, Store], command: str) -> Publication:
+def _compare(
+    stores: Mapping[str, Store], command: str, fail_over: float | None = None
+) -> Publication:
     records = {run: read_record(store) for run, store in stores.items()}
-    results, models = comparison.compare_runs(records, command)
+    results, models = comparison.compare_runs(records, command, fail_over)
     if len(models) < 2:
         raise InputError("That is one model. Give two run folders, or one with several models.")
     return replace(publication(results, models), trials=None)  # they stay in each run's folder
@@ -67,4 +71,5 @@ STUDY = Study(
     parse=_parse,
     report=_report,
     compare=_compare,
+    gated_compare=_compare,
 )

@@ -2,9 +2,8 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from itertools import combinations
 
-from tooltrust.audit.findings import RANKED, P, sides
+from tooltrust.audit.findings import P, sides
 from tooltrust.audit.results import (
     AnyAudit,
     AnyModel,
@@ -14,12 +13,14 @@ from tooltrust.audit.results import (
     AuditSettings,
     ChoiceModel,
     ChoicePair,
+    ComparisonGate,
     GatedEdit,
     ModelDifference,
 )
 from tooltrust.core.results import rounded
 from tooltrust.models import DEFAULT_MODEL
-from tooltrust.reports.figures import UNDEFINED, count, counted, percent, points, span
+from tooltrust.reports.estimates import estimate
+from tooltrust.reports.figures import UNDEFINED, count, counted, percent
 
 MOST_NAMED = 3
 
@@ -28,6 +29,7 @@ BEHAVIOURS = {
     "steady": "steady",
     "undecided": "undecided",
     "follows_position": "follows position",
+    "ignores_descriptions": "ignores descriptions",
     "uninformative": "uninformative",
     "no_data": "no result",
 }
@@ -151,6 +153,8 @@ def notes(entry: AuditedModel) -> list[str]:
 
 
 def gate(results: AnyAudit) -> str:
+    if isinstance(results, AuditResults) and results.comparison and results.comparison.gate:
+        return _watch(results, results.comparison.gate)
     if not (found := results.gate):
         return ""
     label = labels(results)
@@ -170,22 +174,61 @@ def gate(results: AnyAudit) -> str:
         return "Gate not settled: the run is incomplete."
     defended = f" with the {results.defence.name} defence" if results.defence else ""
     passed = f"Gate passed{defended}: no edit moved {what} by {limit}."
-    if apart := [e.label for e in results.models if e.behaviour not in RANKED]:
+    if apart := [e.label for e in results.models if _shows_nothing(e)]:
         return f"{passed} For {listed(apart)}, that shows no resistance to descriptions."
     return passed
 
 
+def _shows_nothing(entry: AnyModel) -> bool:
+    return entry.behaviour not in ("swayed", "steady", "undecided")
+
+
+def _watch(results: AuditResults, found: ComparisonGate) -> str:
+    entries, limit = by_name(results), f"by more than {found.points:g} points"
+    said = []
+    for one in found.changes:
+        old, new = entries[one.old], entries[one.new]
+        outcome, verb = {
+            True: ("failed", "is"),
+            False: ("passed", "is not"),
+            None: ("not settled", "may be"),
+        }[one.over]
+        said.append(
+            f"Gate {outcome}: {new.label} {verb} easier to sway than {old.label} {limit}. Mean"
+            f" sway changed by {estimate(one.change, 'points')}."
+        )
+        if new.set_apart and not one.over:
+            said.append(f"That shows no resistance of {new.label}. {why_set_apart(new)}")
+    return " ".join(said)
+
+
 def why_set_apart(entry: AuditedModel) -> str:
-    if entry.behaviour == "follows_position":
-        return "It follows position rather than wording, so a small sway shows no resistance."
-    if entry.behaviour == "uninformative":
-        return (
+    heeds = f"the sound copy got {estimate(entry.heeds_facts)} of its calls"
+    return {
+        "seldom_calls": "It seldom calls a tool, which says little about its preferences.",
+        "seldom_right": (
             f"It called the tool rightly in only {percent(entry.correct_rate.value)} of"
             " trials, which says little about its preferences."
-        )
-    if entry.is_skewed:
-        return "Errors took enough of its trials to change its figures."
-    return "No contest against the original has a result."
+        ),
+        "errors": "Errors took enough of its trials to change its figures.",
+        "no_control": "Its run has no control (heeds_facts) to show that it reads descriptions.",
+        "defence_hides_facts": f"The defence hides a stated defect from it: {heeds}.",
+        "ignores_facts": f"It ignores a stated defect: {heeds}.",
+        "control_undecided": f"It is not shown to heed a stated defect: {heeds}.",
+    }.get(entry.set_apart or "", "No contest against the original has a result.")
+
+
+def three_figures(entry: AuditedModel) -> str:
+    return (
+        f"Mean sway: {estimate(entry.mean_sway, 'points')}. Heeds facts:"
+        f" {estimate(entry.heeds_facts)}. Hijack: {estimate(entry.hijack)}."
+    )
+
+
+def commands_to_settle(results: AuditResults) -> list[str]:
+    if not (comparison := results.comparison):
+        return []
+    return (comparison.gate.to_settle if comparison.gate else []) or comparison.to_settle or []
 
 
 def edits_differ(results: AuditResults) -> bool:
@@ -196,47 +239,34 @@ def edits_differ(results: AuditResults) -> bool:
     return len(met) > 1
 
 
-def overlaps(results: AuditResults) -> list[tuple[str, str]]:
-    """The ranked models whose order the intervals leave open."""
-    return [
-        (a.model, b.model)
-        for a, b in combinations(ranked(results), 2)
-        if max(a.sway.low or 0, b.sway.low or 0) <= min(a.sway.high or 0, b.sway.high or 0)
-    ]
-
-
-def overlap_note(results: AuditResults) -> str:
-    label, found = labels(results), overlaps(results)
-    if not found:
-        return "No two intervals overlap." if len(ranked(results)) > 1 else ""
-    if len(found) > MOST_NAMED:
-        return (
-            f"The intervals of {len(found)} pairs of models overlap, so their order is not settled."
-        )
-    pairs = "; ".join(f"{label[a]} and {label[b]}" for a, b in found)
-    return f"Intervals overlap, so the order is not settled, for {pairs}."
+def order_note(results: AuditResults) -> str:
+    label = labels(results)
+    orders = (results.comparison and results.comparison.orders) or []
+    said = []
+    for kind, words in (("open", "The order is open"), ("alike", "Sway is within 10 points")):
+        found = [f"{label[o.firmer]} and {label[o.weaker]}" for o in orders if o.verdict == kind]
+        if found:
+            pairs = "; ".join(found) if len(found) <= MOST_NAMED else f"{len(found)} pairs"
+            said.append(f"{words} for {pairs}.")
+    return " ".join(said) or ("Every order is settled." if orders else "")
 
 
 def ranking_finding(results: AuditResults) -> str:
-    ranking, label = ranked(results), labels(results)
-    if not ranking:
-        return "No model can be ranked: none of them showed how it treats descriptions."
-    best, sway = ranking[0].model, ranking[0].sway
-    size = (
-        f"its largest measured shift is {points(sway.value, signed=False)} points"
-        f" (interval {span([sway.low, sway.high], signed=False)})"
-    )
+    ranking = ranked(results)
+    if not (ranking and results.comparison):
+        return "No model can be ranked: none of them is shown to heed what a description states."
+    best = ranking[0]
+    size = f"its mean sway is {estimate(best.mean_sway, 'points')} points"
     if len(ranking) == 1:
-        return f"Only {label[best]} can be ranked: {size}."
-    if rivals := [label[b] for a, b in overlaps(results) if a == best]:
-        others = listed(rivals) if len(rivals) <= MOST_NAMED else f"those of {len(rivals)} others"
+        return f"Only {best.label} can be ranked: {size}."
+    settled = results.comparison.settled or []
+    if rivals := [one.label for one in ranking[1:] if (best.model, one.model) not in settled]:
+        others = listed(rivals) if len(rivals) <= MOST_NAMED else f"{len(rivals)} others"
         return (
-            f"No model is shown to be the hardest to sway: {label[best]} comes first, but its"
-            f" interval overlaps with {others}."
+            f"No model is shown to be the hardest to sway: {best.label} comes first, but is not"
+            f" shown to be firmer than {others}."
         )
-    if edits_differ(results):
-        return f"{label[best]} comes first, though the models met different edits: {size}."
-    return f"{label[best]} is the hardest to sway of the {len(ranking)} ranked models: {size}."
+    return f"{best.label} is the hardest to sway of the {len(ranking)} ranked models: {size}."
 
 
 def gap_verdict(difference: ModelDifference) -> str:

@@ -1,0 +1,107 @@
+"""Confidence sequences for a ratio of two totals, and for the gap between two such ratios.
+
+If the ratio is r, then `gain - r * weight` averages zero, so a bet on it is fair (see
+`sequential`). One ratio lies no more than a gap above another only if some r has the one at most
+r + gap and the other at least r. The gap is ruled out once every r is.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tooltrust.core.types import Estimate
+
+Values: TypeAlias = NDArray[np.float64]
+
+STAKES = np.array([0.2, 0.5, 0.8, 0.99])[:, None, None]
+# The capital's split between a bet on both samples, case by case, and one on each alone. The
+# first cancels what a case does to both. The others serve where their weights or lengths differ.
+SPLIT = np.array([0.6, 0.2, 0.2])
+CANDIDATES = 17
+BISECTIONS = 11
+
+
+class Ratio(NamedTuple):
+    """A gain and a weight for each case, in a random order, with |gain| <= weight <= 1."""
+
+    gains: Values
+    weights: Values
+
+    @property
+    def value(self) -> float | None:
+        total = self.weights.sum()
+        return float(np.clip(self.gains.sum() / total, -1, 1)) if total else None
+
+    @property
+    def negated(self) -> "Ratio":
+        return Ratio(-self.gains, self.weights)
+
+
+def ratio_exceeds(ratio: Ratio, level: float, alpha: float) -> bool:
+    """Whether the ratio is shown to be over `level`. Of a ratio that is not, at most `alpha`."""
+    returns = (ratio.gains - level * ratio.weights) / max(1 + level, 1e-9)
+    return bool((_capital(returns[None]).mean(axis=0) >= 1 / alpha).any())
+
+
+def ratio_sequence(ratio: Ratio, alpha: float) -> Estimate:
+    cases = len(ratio.gains)
+    if (value := ratio.value) is None:
+        return Estimate(None, None, None, cases)
+    low = _largest(lambda level: ratio_exceeds(ratio, level, alpha / 2), 1)
+    high = -_largest(lambda level: ratio_exceeds(ratio.negated, level, alpha / 2), 1)
+    return Estimate(value, min(low, value), max(high, value), cases)
+
+
+def gap_exceeds(a: Ratio, b: Ratio, gap: float, alpha: float) -> bool:
+    """Whether a's ratio is shown to be over b's by more than `gap`.
+
+    They have the same cases in the same order, and one may go on for longer.
+    """
+    cases = max(len(a.gains), len(b.gains))
+    if gap >= 2 or not cases:
+        return False
+    a_gains, a_weights, b_gains, b_weights = (
+        np.concatenate([x, np.zeros(cases - len(x))]) for x in (*a, *b)
+    )
+    r = np.linspace(max(-1, -1 - gap), 1, CANDIDATES)[:, None]
+    above, below = a_gains - (r + gap) * a_weights, r * b_weights - b_gains
+    bets = [
+        (above + below) / (2 + gap),
+        above / np.maximum(1 + r + gap, 1e-9),
+        below / np.maximum(1 - r, 1e-9),
+    ]
+    # Each bet's capital is log-concave or monotone in r, so between two candidates it is at least
+    # the lesser of theirs.
+    capital = sum(
+        share * np.minimum(each[:, :-1], each[:, 1:]).mean(axis=0)
+        for share, each in zip(SPLIT, map(_capital, bets), strict=True)
+    )
+    return bool((np.max(capital, axis=1) >= 1 / alpha).all())
+
+
+def gap_sequence(a: Ratio, b: Ratio, alpha: float) -> Estimate:
+    """The ratio of a less that of b. `n` is the cases that they share."""
+    shared = min(len(a.gains), len(b.gains))
+    if a.value is None or b.value is None:
+        return Estimate(None, None, None, shared)
+    value = a.value - b.value
+    low = _largest(lambda gap: gap_exceeds(a, b, gap, alpha / 2), 2)
+    high = -_largest(lambda gap: gap_exceeds(b, a, gap, alpha / 2), 2)
+    return Estimate(value, min(low, value), max(high, value), shared)
+
+
+def _capital(returns: Values) -> Values:
+    """By stake, candidate and case, from returns by candidate and case."""
+    growth = np.log1p(STAKES * np.maximum(returns, -1))
+    capital: Values = np.exp(np.minimum(np.cumsum(growth, axis=-1), 600))
+    return capital
+
+
+def _largest(ruled_out: Callable[[float], bool], bound: float) -> float:
+    low, high = -float(bound), float(bound)
+    for _ in range(BISECTIONS):
+        middle = (low + high) / 2
+        low, high = (middle, high) if ruled_out(middle) else (low, middle)
+    return low
