@@ -1,5 +1,5 @@
 name: tooltrust check
-description: Fail the job on wording in an MCP server's tool descriptions that steers a model.
+description: Fail the job on wording in an MCP server's tool descriptions that steers a model, or on a change that misroutes queries.
 branding:
   icon: check-circle
   color: orange
@@ -17,8 +17,14 @@ inputs:
   baseline:
     description: A baseline file.
     default: ""
+  queries:
+    description: A file of labelled queries. With it, the action runs `tooltrust eval` and not `check`.
+    default: ""
+  before:
+    description: For eval, the earlier catalogue (git:REF, a file or a baseline). Default, the baseline.
+    default: ""
   args:
-    description: Any other flags of `tooltrust check`. Quotes group words; no shell reads them.
+    description: Any other flags of the command. Quotes group words; no shell reads them.
     default: ""
   out:
     description: The folder for report.html, results.json, results.sarif, junit.xml and summary.md.
@@ -44,6 +50,8 @@ runs:
       shell: bash
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
+        QUERIES: ${{ inputs.queries }}
+        BEFORE: ${{ inputs.before }}
         ARGS: ${{ inputs.args }}
       run: |
         "$PYTHON" -I -X utf8 "$GITHUB_ACTION_PATH/action/install.py" plan "$RUNNER_TEMP/tooltrust" >>"$GITHUB_OUTPUT"
@@ -59,6 +67,8 @@ runs:
       shell: bash
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
+        QUERIES: ${{ inputs.queries }}
+        BEFORE: ${{ inputs.before }}
         ARGS: ${{ inputs.args }}
       run: |
         "$PYTHON" -I -X utf8 "$GITHUB_ACTION_PATH/action/install.py" install "$RUNNER_TEMP/tooltrust"
@@ -80,6 +90,8 @@ runs:
         COMMAND: ${{ inputs.command }}
         FAIL_ON: ${{ inputs.fail-on }}
         BASELINE: ${{ inputs.baseline }}
+        QUERIES: ${{ inputs.queries }}
+        BEFORE: ${{ inputs.before }}
         ARGS: ${{ inputs.args }}
         OUT: ${{ inputs.out }}
       run: |

@@ -3,9 +3,9 @@
     install.py plan DIR      print the cache's `key` and the environment's `python`
     install.py install DIR   install the packages, unless the cache held them
 
-The variable ARGS holds the flags for tooltrust. Unless they or the settings file name a model,
-only requirements.txt is installed. tooltrust itself runs from this checkout, so it is never built,
-and one cached environment serves every commit with the same requirements.
+The variable ARGS holds the flags for tooltrust. Unless they or the settings file name a model or
+embeddings, only requirements.txt is installed. tooltrust itself runs from this checkout, so it is
+never built, and one cached environment serves every commit with the same requirements.
 """
 
 import hashlib
@@ -22,23 +22,33 @@ from typing import Any
 HERE = Path(__file__).resolve().parent
 
 
-def wants_model() -> bool:
-    if re.search(r"""(^|[\s'"])(--model|-m)([\s'"=]|$)""", os.environ.get("ARGS", "")):
-        return True
-    for name in ("tooltrust.toml", "pyproject.toml"):
+def setting(name: str) -> str:
+    """A flag's value in ARGS, or else in the settings file."""
+    flag = f"--{name}|-m" if name == "model" else f"--{name}"
+    if found := re.search(
+        rf"""(?:^|[\s'"])(?:{flag})[\s'"=]+([^\s'"]+)""", os.environ.get("ARGS", "")
+    ):
+        return found[1]
+    command = "eval" if os.environ.get("QUERIES") or os.environ.get("BEFORE") else "check"
+    for file in ("tooltrust.toml", "pyproject.toml"):
         try:
-            settings: Any = tomllib.loads(Path(name).read_text(encoding="utf-8-sig"))
-            return "model" in settings.get("tool", {}).get("tooltrust", settings).get("check", {})
-        except (OSError, ValueError, AttributeError, TypeError):  # the check reports a bad file
+            settings: Any = tomllib.loads(Path(file).read_text(encoding="utf-8-sig"))
+            return str(
+                settings.get("tool", {}).get("tooltrust", settings).get(command, {}).get(name, "")
+            )
+        except (OSError, ValueError, AttributeError, TypeError):  # the command reports a bad file
             continue
-    return False
+    return ""
 
 
 def requirements() -> list[str]:
     """The arguments for `pip install`."""
-    if wants_model():
-        project = tomllib.loads((HERE.parent / "pyproject.toml").read_text(encoding="utf-8"))
-        return list(project["project"]["dependencies"])
+    embeds = setting("retriever") in ("embeddings", "hybrid")
+    if (model := setting("model")) or embeds:
+        text = (HERE.parent / "pyproject.toml").read_text(encoding="utf-8")
+        project = tomllib.loads(text)["project"]
+        extra = project["optional-dependencies"]["local"] if embeds or "local/" in model else []
+        return [*project["dependencies"], *extra]
     lines = (HERE / "requirements.txt").read_text(encoding="utf-8").splitlines()
     return ["--no-deps", *(line for line in lines if line and not line.startswith("#"))]
 

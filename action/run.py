@@ -1,4 +1,4 @@
-"""Run the check for the GitHub action. Its inputs arrive as variables, and stay data."""
+"""Run `check`, or with queries `eval`, for the GitHub action. Inputs arrive as variables."""
 
 import os
 import secrets
@@ -20,7 +20,11 @@ def main() -> int:
     given = os.environ
     out = Path(given["OUT"].partition("\n")[0])
     words = [f"--out={out}", *split(given.get("ARGS", ""))]
-    for flag, name in (("--fail-on", "FAIL_ON"), ("--baseline", "BASELINE")):
+    command, flags = "check", {"--fail-on": "FAIL_ON", "--baseline": "BASELINE"}
+    if given.get("QUERIES") or given.get("BEFORE"):
+        before = "BEFORE" if given.get("BEFORE") else "BASELINE"
+        command, flags = "eval", {"--queries": "QUERIES", "--before": before}
+    for flag, name in flags.items():
         words += [f"{flag}={given[name]}"] if given.get(name) else []
     targets = filter(None, map(str.strip, given.get("TARGETS", "").splitlines()))
     words += [f"./{target}" if target.startswith("-") else target for target in targets]
@@ -32,7 +36,7 @@ def main() -> int:
     # The runner would obey a line of a description that looks like a workflow command.
     token = secrets.token_hex(16)
     print(f"::stop-commands::{token}", flush=True)
-    check = [sys.executable, "-I", "-X", "utf8", "-m", "tooltrust", "check", *words]
+    check = [sys.executable, "-I", "-X", "utf8", "-m", "tooltrust", command, *words]
     code = subprocess.call(check, stderr=subprocess.STDOUT)
     print(f"::{token}::", flush=True)
 

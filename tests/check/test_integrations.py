@@ -13,6 +13,7 @@ import pytest
 import yaml
 
 import tooltrust as package
+from tests.support import evaluating as shop
 from tests.support import mcp_faulty
 from tests.support.checking import BOASTING, tool, write_tools
 from tooltrust.core.errors import InputError
@@ -71,6 +72,15 @@ def test_the_action_fails_the_job_and_keeps_inputs_as_data():
     assert not Path("ran").exists()
     assert "assertive-cue" in Path("summary").read_text()
     assert Path(Path("output").read_text().strip().removeprefix("sarif=")).is_file()
+
+
+def test_with_queries_the_action_evaluates():
+    after = shop.tools(shop.SHOP | {"track": "Looks things up."})
+    ran = run_action(
+        targets=after, queries=shop.queries_for(), before=shop.tools(shop.SHOP, "o.json")
+    )
+    assert ran.returncode == 1, ran.stdout + ran.stderr
+    assert "track loses its queries" in Path("summary").read_text()
 
 
 def test_the_hooks_run_as_pre_commit_calls_them(tooltrust):

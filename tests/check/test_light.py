@@ -13,7 +13,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from tests.support import mcp_faulty, mcp_http, providers
-from tests.support.checking import BOASTING, tool, write_tools
+from tests.support.checking import BOASTING, tool, write_queries, write_tools
 
 ROOT = Path(__file__).parents[2]
 INSTALL = runpy.run_path(str(ROOT / "action" / "install.py"))
@@ -54,6 +54,11 @@ def test_the_offline_check_imports_nothing_else(pins):
         ran = subprocess.run([sys.executable, "-c", script, *words], capture_output=True, text=True)
     assert ran.returncode == 0, ran.stdout + ran.stderr
     assert "assertive-cue" in Path("out/report.html").read_text()
+    write_tools("odd.json", tool(), tool("a.b", schema={"type": "dict"}))
+    flags = ["--queries", write_queries("q.jsonl", 2), "--before", "b.json", "--out", "eval"]
+    words = ["eval", "odd.json", "agent.md", *flags]
+    ran = subprocess.run([sys.executable, "-c", script, *words], capture_output=True, text=True)
+    assert ran.returncode == 0, ran.stdout + ran.stderr
 
 
 @pytest.mark.parametrize(
@@ -71,6 +76,12 @@ def test_everything_is_installed_only_for_a_model(monkeypatch, args, file, text,
     monkeypatch.setenv("ARGS", args)
     Path(file).write_text(text)
     assert (INSTALL["requirements"]() == EVERYTHING) == everything
+
+
+@pytest.mark.parametrize("args", ["--retriever hybrid", "--model=local/m"])
+def test_torch_is_installed_for_what_runs_here(monkeypatch, args):
+    monkeypatch.setenv("ARGS", args)
+    assert any(one.startswith("torch") for one in INSTALL["requirements"]())
 
 
 def test_a_windows_path_keeps_its_backslashes():
