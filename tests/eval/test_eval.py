@@ -122,7 +122,7 @@ def test_losses_are_not_wrong_and_cannot_hide_a_regression(loss):
     asked = queries_for(30, track=7)
     run = evaluate(policy, VAGUE, before=tools(SHOP, "old.json"), queries=asked)
     assert (run.exit_code, run.results.accuracy.value, run.results.passed) == (3, 1, False)
-    assert (run.results.change.flipped, run.results.errors[0].count) == ([], 14)
+    assert (run.results.change.flipped, run.results.models[0].losses.lost) == ([], 14)
 
 
 def test_a_loss_that_could_change_nothing_passes():
@@ -131,7 +131,8 @@ def test_a_loss_that_could_change_nothing_passes():
         return Failure("refused", "filtered") if lost else by_topic(request)
 
     after = SHOP | {"track": f"{SHOP['track']} Thanks."}
-    assert evaluate(policy, after, before=tools(SHOP, "old.json")).exit_code == 0
+    run = evaluate(policy, after, before=tools(SHOP, "old.json"))
+    assert (run.exit_code, "lost 4 of 192 trials" in run.text) == (0, True)
 
 
 def test_a_model_that_never_calls_passes_no_gate():
@@ -163,6 +164,14 @@ def test_a_renamed_tool_keeps_its_queries_under_either_name():
     after["locate"] = "Gives any parcel's whereabouts."
     assert evaluate(None, after, before="old.json").exit_code == 1
     assert evaluate(None, after, before="old.json", renamed={"track": "locate"}).exit_code == 0
+
+
+def test_a_tool_that_is_only_worded_alike_is_no_rename():
+    old, new = (
+        {f"delete_{what}": f"Deletes the {what} that has this id."} for what in ("user", "team")
+    )
+    asked = lines(*[(f"Deletes user {n}", "delete_user") for n in range(8)])
+    assert evaluate(None, new, before=tools(old, "old.json"), queries=asked).exit_code == 1
 
 
 def test_a_removed_tool_fails_until_its_queries_go():

@@ -63,7 +63,7 @@ def write(results: EvalResults) -> str:
 
 
 def _went(cell: ConfusionCell) -> str:
-    return f"Wanted {say.name(cell.expected)}, chose {say.name(cell.chosen)}"
+    return f"{say.name(cell.expected)} → {say.name(cell.chosen)}"
 
 
 def _most_confused(results: EvalResults) -> list[str]:

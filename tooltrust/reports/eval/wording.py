@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from tooltrust.core.types import Estimate
+from tooltrust.reports.caveats import caveats
 from tooltrust.reports.figures import count, counted, percent, points, span
 from tooltrust.servers.eval.paired import FEWEST_LOST
 from tooltrust.servers.eval.results import (
@@ -174,11 +175,9 @@ def evidence(change: EvalChange, one: Regression | None) -> str:
     return "\n".join(lines)
 
 
-def warnings(results: EvalResults) -> Iterator[str]:
+def warnings(results: EvalResults, losses: bool = True) -> Iterator[str]:
+    yield from caveats(results.models) if losses else ()
     yield from results.unfinished
-    for error in results.errors:
-        trials = counted(error.count, "trial")
-        yield f"{trials} not scored, as {error.meaning}: {error.example[:300]}"
     accuracy, floor = results.accuracy.value, results.floor
     if accuracy is not None and floor is not None and accuracy <= floor + 1e-9:
         yield (

@@ -1,11 +1,12 @@
 """An evaluation's results and trials, read from the store or from the retriever."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from tooltrust.core.results import ErrorCount
-from tooltrust.core.types import CAUSES, Estimate, Failure, Json
+from tooltrust.core.losses import is_skewed, tally_losses
+from tooltrust.core.results import Losses
+from tooltrust.core.types import Estimate, Json
 from tooltrust.runner import Replay
 from tooltrust.runner.store import Store
 from tooltrust.servers.check.findings import Finding
@@ -21,8 +22,6 @@ from tooltrust.servers.eval.sides import Sides
 from tooltrust.servers.eval.trials import Table
 from tooltrust.servers.routing.lineup import Routed
 
-MOST_LOST = 0.1
-
 
 class Evaluation:
     def __init__(self, job: EvalJob, store: Store | None, stopped: bool) -> None:
@@ -31,25 +30,22 @@ class Evaluation:
         self._queries, self._notes = job.queries(self._folder)
         source = Replay(job.models[0].name, store) if store else None
         self._after, self._before = job.tables(self._queries, source)
-        self._models = [
-            EvalModel(model=one.name, fingerprint=one.fingerprint, spent=store.spending(one.name))
-            for one in job.models
-            if store
-        ]
 
     def results(self) -> EvalResults:
         job, queries, sides = self._job, self._queries, self._job.sides
         answers, both = Answers(queries, self._after), None
         if sides.before and self._before is not None:
             both = BeforeAndAfter(queries, sides.before, sides.after, self._before, self._after)
-        change, unfinished = both.change() if both else None, list(self._unfinished(both))
+        accuracy, change = answers.rate(lambda _: True, Query.accepts), both and both.change()
+        losses = self._losses(accuracy, both)
+        unfinished = list(self._unfinished(losses))
         authors = {query.by_model for query in queries}
         return EvalResults(
             complete=not unfinished,
             command=job.command(),
             passed=not unfinished and not (change and change.verdict == "worse"),
             unfinished=unfinished,
-            models=self._models,
+            models=self._models(losses),
             retriever=job.retriever,
             embedding_model=None
             if job.retriever in (None, "bm25")
@@ -60,7 +56,7 @@ class Evaluation:
             servers=[server.name for server in sides.servers if server.name not in sides.beside],
             queries_file=str(job.queries_file(self._folder)),
             queries_by="both" if len(authors) > 1 else "user" if False in authors else "model",
-            accuracy=answers.rate(lambda _: True, Query.accepts),
+            accuracy=accuracy,
             floor=answers.floor(),
             right_tool=answers.rate(lambda query: query.right, Query.accepts),
             found=self._found() if job.retriever else None,
@@ -75,13 +71,13 @@ class Evaluation:
             tools=list(_tools(sides, answers)),
             confusion=answers.confusion(),
             queries=list(answers.listed()),
-            errors=_errors([one.failure for one in self._trials() if one.failure]),
             notes=[*sides.notes, *self._notes, *_gone(sides, queries)],
         )
 
     def trials(self) -> Iterator[Json]:
-        label: Json = {"model": self._models[0].model if self._models else None}
-        label |= {"simulated": True} if any(one.simulated for one in self._models) else {}
+        label: Json = {"model": None}
+        for entry in self._models(None):
+            label = {"model": entry.model} | ({"simulated": True} if entry.simulated else {})
         for side, table in self._tables().items():
             for query, row in zip(self._queries, table, strict=True):
                 for order, one in enumerate(row):
@@ -99,6 +95,32 @@ class Evaluation:
                             and {"cause": failure.cause, "message": failure.message},
                         }
 
+    def _models(self, losses: Losses | None) -> list[EvalModel]:
+        return [
+            EvalModel(
+                model=one.name,
+                fingerprint=one.fingerprint,
+                losses=losses,
+                spent=self._store.spending(one.name),
+            )
+            for one in self._job.models
+            if self._store
+        ]
+
+    def _losses(self, accuracy: Estimate, both: BeforeAndAfter | None) -> Losses:
+        def is_bent(table: Table, figure: Estimate) -> bool:
+            """A query that lost one of two orders is half a lost query."""
+            lost = sum(bool(one.failure) / len(row) for row in table for one in row)
+            return is_skewed(replace(figure, n=max(0, round(len(table) - lost))), lost)
+
+        failures = [one.failure for one in self._trials() if one.failure]
+        at_stake = ["accuracy"] if is_bent(self._after, accuracy) else []
+        if both and failures:
+            earlier = Answers(self._queries, both.before).rate(lambda _: True, Query.accepts)
+            at_stake += ["the gate"] * (is_bent(both.before, earlier) or both.hangs_on_losses())
+        kept = sum(one.answered for one in self._trials())
+        return tally_losses("trial", kept, failures, at_stake)
+
     def _tables(self) -> dict[str, Table]:
         return {"after": self._after} | ({"before": self._before} if self._before else {})
 
@@ -115,19 +137,20 @@ class Evaluation:
             ]
         )
 
-    def _unfinished(self, both: BeforeAndAfter | None) -> Iterator[str]:
-        trials = self._trials()
-        lost = [one for one in trials if not one.answered]
+    def _unfinished(self, losses: Losses) -> Iterator[str]:
+        lost = [one for one in self._trials() if not one.answered]
         waiting = [one for one in lost if not one.failure or one.failure.transient]
         if waiting or self._stopped:
             yield (
                 f"The run stopped, or requests kept failing, with {len(waiting):,} trials to go."
                 " The same command goes on from here."
             )
-        elif len(lost) > MOST_LOST * len(trials):
-            yield f"{len(lost):,} of {len(trials):,} trials were lost to errors. Mend their cause."
-        elif lost and both and both.hangs_on_losses():
-            yield f"The verdict hangs on {len(lost):,} trials lost to errors. Mend their cause."
+        elif losses.could_change:
+            too_large = any(
+                one.cause in ("context", "truncated", "refused") for one in losses.causes
+            )
+            fix = " If the catalogue is too large for the model, add --top K." * too_large
+            yield f"Errors took {losses.lost:,} trials, which could change the result.{fix}"
         if not self._job.given and (bare := undrafted(self._job.sides, self._queries)):
             yield (
                 f"No queries were drafted for {_some([one.key for one in bare])}. Add some to"
@@ -140,19 +163,11 @@ class Evaluation:
             for one in row
             if query.right and one.answered
         ]
-        if both and wanted and not any(one.called for one in wanted):
+        if self._before and wanted and not any(one.called for one in wanted):
             yield (
                 "No query reached any tool, before or after, so no regression could show. Check"
                 " the queries, or try another model or retriever."
             )
-
-
-def _errors(failures: Sequence[Failure]) -> list[ErrorCount]:
-    examples = {one.cause: one.message for one in reversed(failures)}
-    return [
-        ErrorCount(cause=cause, meaning=CAUSES[cause], count=count, example=examples[cause])
-        for cause, count in Counter(one.cause for one in failures).most_common()
-    ]
 
 
 def _some(names: Sequence[str]) -> str:

@@ -6,7 +6,7 @@ tool has today's name on both sides. A count of queries is an average over the o
 
 from typing import Literal, TypeAlias
 
-from tooltrust.core.results import ErrorCount, ResultModel, Spending, StudyEntry, StudyResults
+from tooltrust.core.results import ResultModel, Spending, StudyEntry, StudyResults
 from tooltrust.core.types import Estimate
 from tooltrust.servers.routing.lineup import Kind
 
@@ -168,5 +168,4 @@ class EvalResults(StudyResults):
     tools: list[EvalTool]
     confusion: list[ConfusionCell]
     queries: list[QueryResult]
-    errors: list[ErrorCount]
     notes: list[str]

@@ -235,13 +235,9 @@ def _followed(
     for at, one in old.items():
         if same := free.get((one.server, one.tool.name)):
             pair(at, same)
-    gone = {at: _words(one) for at, one in old.items() if at not in keys}
-    come = [(one, _words(one)) for one in free.values()]
-    alike = [
-        (2 if old[at].tool.name == new.tool.name else similarity(said, says), at, new)
-        for at, said in gone.items()
-        for new, says in come
-    ]
+    gone = {at: _Wording.of(one.tool) for at, one in old.items() if at not in keys}
+    come = [(one, _Wording.of(one.tool)) for one in free.values()]
+    alike = [(said.likeness(says), at, new) for at, said in gone.items() for new, says in come]
     for _, at, new in sorted((one for one in alike if one[0] >= SIMILAR), key=lambda one: -one[0]):
         pair(at, new)
     counts = taken + Counter(one.tool.name for at, one in old.items() if at not in keys)
@@ -253,8 +249,22 @@ def _followed(
     ]
 
 
-def _words(one: Routable) -> set[str]:
-    return words(one.tool.description or one.tool.name)
+class _Wording(NamedTuple):
+    name: str
+    in_name: set[str]
+    in_description: set[str]
+
+    @classmethod
+    def of(cls, tool: Tool) -> "_Wording":
+        return cls(tool.name, words(tool.name), words(tool.description))
+
+    def likeness(self, new: "_Wording") -> float:
+        """delete_team is not delete_user renamed, however much of its description it shares."""
+        if self.name == new.name:  # it moved to another server
+            return 2
+        if (self.in_name & self.in_description) - new.in_name - new.in_description:
+            return 0
+        return similarity(self.in_description or self.in_name, new.in_description or new.in_name)
 
 
 def _named(name: str, members: Mapping[int, Routable], where: str) -> int:
