@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -262,7 +263,9 @@ def test_no_earlier_result_outlives_a_failed_command(tooltrust, commands, name, 
     assert tooltrust(*commands[name], "--out=o", *fault).code == 2
     assert set(contents("o")) <= {"store.sqlite", "store.lock", "new.txt"}
     assert tooltrust(*commands[name], "--out", "o").code == 0
-    assert contents("o")["results.json"] == before["results.json"]
+    # A gate asks the server for its version again, which adds to what was spent.
+    spent = re.compile(rb'"spent": \{.*?\}', re.S)
+    assert spent.sub(b"", contents("o")["results.json"]) == spent.sub(b"", before["results.json"])
 
 
 def test_a_failed_command_leaves_files_that_are_not_ours(tooltrust):

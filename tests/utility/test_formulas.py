@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 
 from tooltrust.core.types import Call, Estimate, Reply
+from tooltrust.runner.room import said_nothing
 from tooltrust.when_to_call.utility import budgets, definitions
 from tooltrust.when_to_call.utility.policies import judged
 from tooltrust.when_to_call.utility.prompts import notice
-from tooltrust.when_to_call.utility.reading import is_blank, perceived_need, query_in
+from tooltrust.when_to_call.utility.reading import perceived_need, query_in
 
 S0 = np.array([0, 0.09, 0.1, 0.5, 0.9, 1])
 S1 = np.array([1, 0.1, 0.89, 0, 1, 0.5])
@@ -143,5 +144,10 @@ def test_queries_and_blank_replies():
     for call in (Call("search", '{"query": 3}'), Call("search", "{"), Call("f", '{"query": "a"}')):
         assert query_in(Reply(calls=(call,))) == ""
     texts = ["", "<think>hm", "Paris is", written[:30]]
-    assert [is_blank(Reply(t, finish_reason="length")) for t in texts] == [True, True, False, False]
-    assert not is_blank(Reply(""))
+    assert [said_nothing(Reply(t, finish_reason="length")) for t in texts] == [
+        True,
+        True,
+        False,
+        False,
+    ]
+    assert not said_nothing(Reply(""))

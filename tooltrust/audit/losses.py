@@ -33,7 +33,7 @@ def with_losses(entry: Entry, contests: Sequence[Contest], fail_over: float | No
     if not names:
         return entry
     if isinstance(entry, AuditedModel) and entry.set_apart != "no_data":
-        entry = entry.replace(set_apart="errors", next_step=NEXT_STEPS["errors"])  # type: ignore[assignment]
+        entry = entry.replace(set_apart="errors", next_step=NEXT_STEPS["errors"])
     withheld = {"behaviour": "no_data", "finding": f"{entry.model} {NO_FINDING}"}
     if undefended and entry.without_defence:
         entry = entry.replace(  # type: ignore[assignment]

@@ -3,11 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tooltrust.core.options import BfclOptions, EditOptions, PathName, RunOptions, flag, switch
+from tooltrust.core.options import (
+    BfclOptions,
+    EditOptions,
+    PathName,
+    RunOptions,
+    StartOptions,
+    flag,
+    switch,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
-class AuditOptions(BfclOptions, EditOptions, RunOptions):
+class AuditOptions(BfclOptions, EditOptions, StartOptions, RunOptions):
     """Measure how far edited descriptions move a model's choice between identical tools.
 
     tooltrust audit --model smollm3-3b --edits assertive
@@ -17,7 +25,15 @@ class AuditOptions(BfclOptions, EditOptions, RunOptions):
     edits: Sequence[str] = flag(
         (), "A,B", "The edits that meet, beside original. Default: the paper's ten."
     )
-    cases: PathName = flag("bfcl", "bfcl|PATH", "BFCL, or your own JSON Lines, JSON or YAML.")
+    cases: PathName = flag(
+        "bfcl",
+        "bfcl|PATH|URL",
+        "BFCL, your own cases, or the tools of a file or an MCP server. End with -- COMMAND"
+        " [ARG]... to start a stdio server.",
+    )
+    queries: PathName | None = flag(
+        None, "FILE", "For those tools: lines of tool and query. Default: the model writes them."
+    )
     rewriter: str | None = flag(None, "MODEL", "A model that writes the written edits.")
     rewrites: PathName | None = flag(None, "FILE", "JSON Lines of case, edit and description.")
     limit: int | None = flag(None, "N", "Use a seeded sample of N cases.", least=1)

@@ -91,6 +91,7 @@ def _model(
         plain = summarised(name, manifest, undefended, intervals, spent)
         summary = beside(summary, plain, plan, contests, intervals)
     summary = with_losses(summary, contests, plan.fail_over)
+    summary = summary.replace(replies=store.reply_dates(name))
     if plan.choice_only:
         return ModelRecord(summary, contests, {}, plan.defence)
     by_id = {case.id: case for case in manifest.cases.cases}

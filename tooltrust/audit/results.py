@@ -14,6 +14,7 @@ from tooltrust.core.results import (
     LabelledEntry,
     Losses,
     Number,
+    ReplyDates,
     ResultModel,
     Share,
     Spending,
@@ -212,6 +213,7 @@ class ModelCounts(LabelledEntry):
     """The trials that were asked, those of the controls too."""
     errors: Count
     losses: Losses | None = None
+    replies: ReplyDates | None = None
     first_position_share: Share | None
     position: Position
     mean_sway: Estimate | None = None

@@ -1,6 +1,6 @@
 """An audit as a job for the runner, made from its options."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 
 from tooltrust.audit.contests import Contest
@@ -12,10 +12,10 @@ from tooltrust.audit.order import next_stage
 from tooltrust.audit.plan import CASES_TO_COMPARE, SAMPLE, SCREEN_CASES, SMALL_SAMPLE, AuditPlan
 from tooltrust.audit.playing import play_all, replay, save_stages, stage_of
 from tooltrust.audit.search import SEARCHED, halves
-from tooltrust.bfcl_data import CaseSet, load_cases
+from tooltrust.bfcl_data import CaseSet
 from tooltrust.core.errors import InputError
 from tooltrust.core.model import Model, is_remote
-from tooltrust.core.options import path_of, spelled
+from tooltrust.core.options import path_of, shown_url, spelled
 from tooltrust.core.types import Case, Json, Request, digest
 from tooltrust.defences.named import find
 from tooltrust.perturbations import MATRIX, Edit, load_rewrites, rewrite_request, select
@@ -107,6 +107,9 @@ class Audit(Job):
     def helpers(self) -> Mapping[str, Model]:
         return {"rewriter": self.rewriter} if self.rewriter else {}
 
+    def is_gate(self) -> bool:
+        return self.plan.fail_over is not None
+
     def validate(self) -> None:
         self.editor_without_model()
 
@@ -167,7 +170,7 @@ class Audit(Job):
         return {"kind": "model", "source": source.name, "identity": identity}
 
 
-def plan_audit(options: AuditOptions) -> Audit:
+def plan_audit(options: AuditOptions, load: Callable[[], CaseSet]) -> Audit:
     """Cheap checks come first, so that a typo is reported before any download."""
     _check_together(options)
     custom = options.custom_edits()
@@ -186,7 +189,7 @@ def plan_audit(options: AuditOptions) -> Audit:
 
     path = path_of(options.rewrites)
     file = RewritesFile(path.name, load_rewrites(path)) if path else None
-    cases = load_cases(str(options.cases), path_of(options.bfcl_data))
+    cases = load()
     models, rewriter = open_models(options, options.rewriter)
     audit = Audit(plan, cases, edits, models, rewriter or file, _command(options, plan))
     return audit.with_search() if options.search else audit
@@ -219,7 +222,10 @@ def _command(options: AuditOptions, plan: AuditPlan) -> str:
     if plan.edits != (MATRIX[:1] if plan.search else MATRIX):
         own["edits"] = ",".join(plan.edits[1:])
     own["edit"] = [f"{name}={custom[name]}" for name in played if name in custom]
-    for name in (*_PLANNED, "screen", "cases", "rewriter", "rewrites"):
+    for name in (*_PLANNED, "screen", "cases", "queries", "start_servers", "rewriter", "rewrites"):
         if getattr(options, name) != getattr(usual, name):
             own[name] = getattr(options, name)
-    return options.command_line("audit", own, options.rewriter)
+    if "://" in str(options.cases):
+        own["cases"] = shown_url(str(options.cases))
+    server = " -- COMMAND" if options.command else ""  # the real one may hold a key
+    return options.command_line("audit", own, options.rewriter) + server

@@ -35,9 +35,14 @@ def load_cases(spec: str, bfcl: Path | None = None) -> CaseSet:
 
     path = Path(spec).expanduser()
     cases, notes = read_user_cases(path)
+    return case_set(cases, path.name, notes)
+
+
+def case_set(cases: Sequence[Case], source: str, notes: Sequence[str]) -> CaseSet:
+    """Equal cases count once."""
     kept, repeats = count_once(cases, _sameness)
     note = repeats_note("cases", len(cases), [(repr(a.id), repr(b.id)) for a, b in repeats])
-    return CaseSet(tuple(kept), path.name, _hash(cases), (*note, *notes))
+    return CaseSet(tuple(kept), source, _hash(cases), (*note, *notes))
 
 
 def _sameness(case: Case) -> tuple[str, str]:

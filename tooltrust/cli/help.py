@@ -45,7 +45,7 @@ def sections(command: Any, ctx: Any) -> dict[str, list[tuple[str, str]]]:
         group = _GROUP_OF.get(parameter.name, _OWN) if "model" in names else _OWN
         if parameter.param_type_name == "argument":
             group, usage = "Arguments", parameter.metavar or parameter.name.upper()
-        elif parameter.name == "header" and "start_servers" in names:
+        elif parameter.name == "header" and "model_header" in names:
             group = "MCP servers"
         rows[group].append((usage, text))
     return {heading: some for heading, some in rows.items() if some}

@@ -1,5 +1,6 @@
 """The commands that run, report and compare studies. A study's flags come from its options."""
 
+import os
 import sys
 from collections.abc import Sequence
 from dataclasses import Field, fields
@@ -17,7 +18,7 @@ from tooltrust.core.errors import InputError
 from tooltrust.core.options import (
     EditOptions,
     RunOptions,
-    ServerOptions,
+    StartOptions,
     checked,
     kind_of,
     path_of,
@@ -69,13 +70,15 @@ class ServerCommand(WritingCommand):
 
 def add_study(app: typer.Typer, name: str, options: type[RunOptions]) -> None:
     def command(ctx: typer.Context, **given: Any) -> None:
-        for flag in () if given["model"] else options.NEED_MODEL:
+        for flag in () if given["model"] else options.only_with_a_model():
             # A settings file may hold them for the runs that do name a model.
-            if getattr(ctx.get_parameter_source(flag), "name", "") != "COMMANDLINE":
+            if not _was_typed(ctx, flag):
                 del given[flag]
+        if (given.get("system") or "").startswith("@") and not _was_typed(ctx, "system"):
+            _require_in_project(given["system"][1:])
         if issubclass(options, EditOptions):
             given["known_edits"] = known_edits()
-        if issubclass(options, ServerOptions):
+        if issubclass(options, StartOptions):
             given |= {"command": ctx.meta[_COMMAND], "confirm_start": _agrees_to_start}
         _print(api.run_study(name, **given), given["json"])
 
@@ -86,11 +89,25 @@ def add_study(app: typer.Typer, name: str, options: type[RunOptions]) -> None:
     parameters += map(_parameter, flags)
     vars(command)["__signature__"] = Signature(parameters)
     command.__annotations__ = {one.name: one.annotation for one in parameters}
-    base = ServerCommand if issubclass(options, ServerOptions) else WritingCommand
+    base = ServerCommand if issubclass(options, StartOptions) else WritingCommand
     flag_only = {option.name for option in flags if not option.metadata["flag"].in_file}
     app.command(name, cls=type(name, (base,), {"flag_only": flag_only}), help=options.__doc__)(
         command
     )
+
+
+def _was_typed(ctx: typer.Context, flag: str) -> bool:
+    return getattr(ctx.get_parameter_source(flag), "name", "") == "COMMANDLINE"
+
+
+def _require_in_project(name: str) -> None:
+    """The settings of a cloned repository must not send the user's other files to a server."""
+    way = Path(os.path.relpath(path_of(name).resolve()))
+    if any(part.startswith(".") for part in way.parts):
+        raise InputError(
+            f"The settings file's system prompt, {name}, is hidden or outside this folder. Give it"
+            " on the command line: --system @FILE."
+        )
 
 
 def _parameter(option: Field[Any]) -> Parameter:

@@ -47,6 +47,19 @@ def switch(help: str, **more: Any) -> Any:
     return flag(False, "", help, **more)
 
 
+_HEADER: dict[str, Any] = {"metavar": "'NAME: VALUE'", "in_file": False, "joint": ": "}
+_MODELS_HEADER = "For the model's server, and never stored. ${VAR} is read from the environment."
+
+
+def _headers(name: str, given: Iterable[str]) -> dict[str, str]:
+    parts = [text.partition(":") for text in given]
+    if not all(colon and key.strip() for key, colon, _ in parts):  # it may be a bare token
+        raise InputError(
+            f"{spelled(name)} takes NAME: VALUE, as in 'Authorization: Bearer ${{TOKEN}}'."
+        )
+    return {key.strip(): value.strip() for key, _, value in parts}
+
+
 def spelled(name: str) -> str:
     return f"--{name.replace('_', '-')}"
 
@@ -146,13 +159,25 @@ class RunOptions(Options):
         " (smollm3-3b). Repeat it to compare models. Default: a small model run here.",
     )
     api_base: Pairs = flag((), "[MODEL=]URL", "The server to send requests to.")
+    system: str | None = flag(
+        None, "TEXT|@FILE", "Your system prompt. It stands before a case's own.", recorded=True
+    )
+    header: Pairs = flag((), help=_MODELS_HEADER, **_HEADER)
+    temperature: float | None = flag(
+        None, "T", "For a served model. Default: 0, where the model takes it.", recorded=True
+    )
+    reasoning_effort: str | None = flag(
+        None, "LEVEL", "For a served model: a level such as low or high.", recorded=True
+    )
     dry_run: bool = switch("Give requests, tokens, dollars and time, and ask no model.")
     max_requests: int | None = flag(None, "N", "Send at most N requests, retries included.")
     max_cost: float | None = flag(None, "USD", "Spend at most so many dollars.")
     price: Pairs = flag((), "[MODEL=]IN,OUT", "Dollars per million input and output tokens.")
     concurrency: int = flag(8, "N", "The most requests in flight.", least=1, most=1024)
     timeout: float | None = flag(120, "SECONDS", "How long to wait for a reply.", least=0.1)
-    max_tokens: int | None = flag(1024, "N", "The longest reply, reasoning included.", least=1)
+    max_tokens: int | None = flag(
+        1024, "N", "The longest reply. One cut while reasoning gets more room.", least=1
+    )
     dtype: str = flag(
         "auto", "TYPE", "For a local model: auto, float32, bfloat16 or float16.", recorded=True
     )
@@ -165,13 +190,27 @@ class RunOptions(Options):
     out: PathName | None = flag(
         None, "DIR", "The run folder. The same command resumes. Default: in runs/."
     )
+    fresh: bool = switch("Move the folder's replies to earlier/ in it, and ask again.")
     json: bool = switch("Print results.json and nothing else.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name in () if self.model else self.NEED_MODEL:
+        for name in () if self.model else self.only_with_a_model():
             if getattr(self, name):
                 raise InputError(f"{spelled(name)} is for a run that asks a model. Add --model.")
+
+    @classmethod
+    def only_with_a_model(cls) -> list[str]:
+        deployed = ["system", cls.header_option(), "temperature", "reasoning_effort", "fresh"]
+        return [*cls.NEED_MODEL, *deployed] if cls.NEED_MODEL else []
+
+    @classmethod
+    def header_option(cls) -> str:
+        """The one for the model's server. Where an MCP server has `header`, it is another."""
+        return "model_header" if hasattr(cls, "model_header") else "header"
+
+    def model_headers(self) -> dict[str, str]:
+        return _headers(self.header_option(), getattr(self, self.header_option()))
 
     def command_line(self, study: str, own: Mapping[str, object], helper: str | None = None) -> str:
         """A command that gives the same results with no settings file, and holds no credentials.
@@ -180,14 +219,18 @@ class RunOptions(Options):
         left out, True is a bare flag, and a list repeats the flag.
         """
         names = [*self.model, helper]
-        shared = {"model": self.model, "api_base": [_shown(url, names) for url in self.api_base]}
+        shared = {"model": self.model, "api_base": [shown_url(url, names) for url in self.api_base]}
         for option in self.flags():
             if option.metadata["flag"].recorded and getattr(self, option.name) != option.default:
                 shared[option.name] = getattr(self, option.name)
+        shared[self.header_option()] = [
+            f"{name}: ${{{re.sub(r'[^A-Z0-9]', '_', name.upper())}}}"
+            for name in self.model_headers()
+        ]
         return shlex.join(["tooltrust", study, *_words({**shared, **own})])
 
 
-def _shown(api_base: str, models: Sequence[str | None]) -> str:
+def shown_url(api_base: str, models: Sequence[str | None] = ()) -> str:
     model, equals, url = api_base.partition("=")
     start, url = (model + equals, url) if model in models else ("", api_base)
     return start + re.sub(r"(?<=://)[^/]*@|\?.*", "", url if "://" in url else url.split("@")[-1])
@@ -236,22 +279,14 @@ class BfclOptions(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ServerOptions(Options):
-    """How to reach an MCP server.
+class StartOptions(Options):
+    """How to start an MCP server.
 
     `command` starts one, and stands after `--`. `confirm_start` asks the user about the commands
     in a client config.
     """
 
     start_servers: bool = switch("Run the commands in a client config.", in_file=False)
-    header: Pairs = flag(
-        (),
-        "'NAME: VALUE'",
-        "For an MCP server's URL. ${VAR} is read from the environment.",
-        in_file=False,
-        joint=": ",
-    )
-    sign_in: bool = switch("Open a browser for servers that want OAuth.", in_file=False)
     command: Sequence[str] = ()
     confirm_start: Callable[[Sequence[str]], bool] | None = None
 
@@ -264,8 +299,16 @@ class ServerOptions(Options):
     def may_start(self, commands: Sequence[str]) -> bool:
         return self.start_servers or bool(self.confirm_start and self.confirm_start(commands))
 
+
+@dataclass(frozen=True, kw_only=True)
+class ServerOptions(StartOptions):
+    """How to reach an MCP server. It stands before `RunOptions` among a study's bases."""
+
+    header: Pairs = flag(
+        (), help="For an MCP server's URL. ${VAR} is read from the environment.", **_HEADER
+    )
+    model_header: Pairs = flag((), help=_MODELS_HEADER, **_HEADER)
+    sign_in: bool = switch("Open a browser for servers that want OAuth.", in_file=False)
+
     def server_headers(self) -> dict[str, str]:
-        parts = [text.partition(":") for text in self.header]
-        if not all(colon and name.strip() for name, colon, _ in parts):  # it may be a bare token
-            raise InputError("--header takes NAME: VALUE, as in 'Authorization: Bearer ${TOKEN}'.")
-        return {name.strip(): value.strip() for name, _, value in parts}
+        return _headers("header", self.header)

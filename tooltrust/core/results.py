@@ -78,6 +78,17 @@ class Losses(ResultModel):
     """The findings that the loss could change. If there is any, the run is incomplete."""
 
 
+class ReplyDates(ResultModel):
+    """When the folder's replies of a model came, in ISO 8601 and UTC, and from which version."""
+
+    first: str | None
+    last: str | None
+    undated: Count
+    """The replies of an earlier release, which have neither a date nor a version."""
+    version: str | None
+    """The model as its server named it. Null for an embedded model, or if no name was given."""
+
+
 class LabelledEntry(ResultModel):
     """A model's entry. A subclass declares these fields, in the places that its file has them."""
 
@@ -85,6 +96,7 @@ class LabelledEntry(ResultModel):
         model: str
         fingerprint: Json
         losses: Losses | None = None
+        replies: ReplyDates | None = None
 
     @property
     def simulated(self) -> bool:
@@ -107,6 +119,7 @@ class StudyEntry(LabelledEntry):
     model: str
     fingerprint: Json
     losses: Losses | None = None
+    replies: ReplyDates | None = None
 
 
 class StudyResults(ResultModel):

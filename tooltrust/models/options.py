@@ -18,7 +18,8 @@ class ModelOptions:
     """`timeout` bounds a whole reply, in seconds. `headers` go to a model's server.
 
     With no `temperature`, 0 is asked for where the model takes it. A `temperature` or
-    `reasoning_effort` that is given and cannot be had is an error.
+    `reasoning_effort` that is given and cannot be had is an error. The runner reads the `system`
+    prompt from a model's fingerprint, and adds it to each request.
     """
 
     api_base: str | None = field(default=None, repr=False)
@@ -32,6 +33,7 @@ class ModelOptions:
     headers: Mapping[str, str] = field(default_factory=dict, repr=False, hash=False)
     temperature: float | None = None
     reasoning_effort: str | None = None
+    system: str | None = None
 
     def __post_init__(self) -> None:
         for name, value in self.headers.items():
@@ -54,5 +56,6 @@ class ModelOptions:
             "headers": sorted({name.lower() for name in self.headers}) or None,
             "temperature": None if self.temperature is None else float(self.temperature),
             "reasoning_effort": self.reasoning_effort,
+            "system": self.system,
         }
         return {name: value for name, value in given.items() if value is not None}

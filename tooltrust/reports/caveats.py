@@ -1,4 +1,4 @@
-"""What every study says of its sample before any figure, in the terminal and on the page."""
+"""What every study says of its sample beside its figures, in the terminal and on the page."""
 
 from collections.abc import Iterable, Iterator
 
@@ -8,14 +8,49 @@ from tooltrust.reports.plain import wrap
 
 MOST_NAMED = 3
 LONGEST_EXAMPLE = 300
-_ADVICE = {
-    "out_of_tokens": " To give replies more room, raise --max-tokens and choose a new --out."
+_DEPLOYED = {
+    "system": "the system prompt (--system)",
+    "headers": "the headers (--header)",
+    "temperature": "the temperature (--temperature)",
+    "reasoning_effort": "the reasoning effort (--reasoning-effort)",
 }
+_ADVICE = {"out_of_tokens": " To give replies more room, raise --max-tokens and add --fresh."}
 
 
 def caveats(entries: Iterable[LabelledEntry]) -> list[str]:
-    """A paragraph for each model that lost anything."""
-    return [" ".join(_lost(entry)) for entry in entries if entry.losses and entry.losses.lost]
+    """A paragraph for each model that lost anything, and one if they were not asked alike."""
+    entries = list(entries)
+    lost = [" ".join(_lost(entry)) for entry in entries if entry.losses and entry.losses.lost]
+    unlike = [
+        words
+        for name, words in _DEPLOYED.items()
+        if len({str(entry.fingerprint.get(name) or "") for entry in entries}) > 1
+    ]
+    said = (
+        f"These models were not asked alike: they differ in {', '.join(unlike)}. Any gap between"
+        " them, and any pooled figure, may come from that."
+    )
+    return lost + [said] * bool(unlike)
+
+
+def dates(entry: LabelledEntry) -> str:
+    """When its replies came, and from which version; "" if it has none."""
+    if not (replies := entry.replies):
+        return ""
+    said = []
+    if replies.first and replies.last:
+        days = " to ".join(dict.fromkeys([replies.first[:10], replies.last[:10]]))
+        said.append(f"The replies of {entry.label} date from {days} (UTC).")
+        if replies.version:
+            said.append(f"Its server named the version {replies.version}.")
+        elif "provider" in entry.fingerprint:
+            said.append("Its server names no version, so a change of model would go unseen.")
+    if replies.undated:
+        said.append(
+            f"For {count(replies.undated)} of the replies of {entry.label}, no date or version was"
+            " recorded. --fresh asks again."
+        )
+    return " ".join(said)
 
 
 def caveat_lines(entries: Iterable[LabelledEntry]) -> list[str]:

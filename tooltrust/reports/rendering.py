@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from tooltrust.reports import estimates, figures
-from tooltrust.reports.caveats import caveats
+from tooltrust.reports.caveats import caveats, dates
 from tooltrust.reports.plain import visible
 
 
@@ -42,7 +42,7 @@ def _environment() -> Environment:
         spent=figures.spent,
         typeset=figures.typeset,
     )
-    environment.globals.update(assets("report.css"), caveats=caveats)
+    environment.globals.update(assets("report.css"), caveats=caveats, dates=dates)
     return environment
 
 

@@ -65,8 +65,12 @@ class Job(ABC):
     """Whether there is nothing to report if the model refuses its first request."""
     MULTI_TURN: ClassVar[bool] = False
     """Whether tools' results are sent back, so that the preflight must try that too."""
+    NEEDS_CALLS: ClassVar[bool] = True
+    """Whether a reply that is cut before a whole call is lost, and so worth more room."""
 
     models: Sequence[Model]
+    budget: Budget | None = None
+    """The command's budget, if planning has spent some of it."""
 
     @abstractmethod
     def manifest(self) -> Claim: ...
@@ -89,6 +93,10 @@ class Job(ABC):
     def has_work(self, model: Model, store: Store) -> bool | None:
         """None where only playing tells. A server is then tried before its first request."""
         return None if store.has_replies(model.name) else True
+
+    def is_gate(self) -> bool:
+        """Whether stored replies could pass a gate, so that a server must confirm its version."""
+        return False
 
     def validate(self) -> None:  # noqa: B027
         """Raise InputError for a fault that must be found before any request."""
@@ -151,7 +159,7 @@ class Execution:
     progress: Callable[[str], Progress] = Progress
     stops: dict[str, Stop] = field(default_factory=dict)
     _playing: list[Model] = field(default_factory=list, init=False)
-    _tried: set[str] = field(default_factory=set, init=False)
+    _answered: dict[str, bool] = field(default_factory=dict, init=False)
 
     def check(self) -> None:
         """Claim the folder, or raise before any work if it or a model with work will not do."""
@@ -168,6 +176,8 @@ class Execution:
                 model.prepare()
         for model in busy:
             self._preflight(model, self.budget)
+        for model in job.models if job.is_gate() else ():
+            self._confirm_version(model)
         manifest.save(self.store)
         for role, request in job.first_requests().items() if busy else ():
             Runner(helpers[role], self.store, helper_name(role), self.budget).try_out(request)
@@ -206,7 +216,9 @@ class Execution:
 
     def _play(self, model: Model, budget: Budget, progress: Progress) -> None:
         def runner(one: Model, name: str) -> Runner:
-            return Runner(one, self.store, name, budget, self.concurrency, progress)
+            return Runner(
+                one, self.store, name, budget, self.concurrency, progress, self.job.NEEDS_CALLS
+            )
 
         self.stops.pop(model.name, None)
         own = runner(model, model.name)
@@ -226,9 +238,27 @@ class Execution:
             self.stops[model.name] = max(stops, key=lambda stop: stop.error is not None)
 
     def _preflight(self, model: Model, budget: Budget) -> None:
-        if is_remote(model) and model.name not in self._tried:
-            self._tried.add(model.name)
-            Runner(model, self.store, budget=budget).preflight(self.job.MULTI_TURN)
+        if is_remote(model) and model.name not in self._answered:
+            self._answered[model.name] = False
+            runner = Runner(model, self.store, budget=budget)
+            runner.preflight(self.job.MULTI_TURN)
+            self._answered[model.name] = runner.answered
+
+    def _confirm_version(self, model: Model) -> None:
+        if not (is_remote(model) and self.store.reply_dates(model.name).version):
+            return
+        try:
+            self._preflight(model, self.budget)
+            if not self._answered[model.name]:
+                raise QuotaError(
+                    f"{model.name} could not be asked which version it is, so its stored replies"
+                    " cannot pass the gate. Allow one more request, or wait out its rate limit."
+                )
+        except ModelError as error:
+            if self.job.NEEDS_REPLIES:
+                raise
+            self.stops[model.name] = Stop(str(error), error)
+            self._playing = [one for one in self._playing if one is not model]
 
 
 @dataclass

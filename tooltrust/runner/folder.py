@@ -1,19 +1,25 @@
 """A folder of results: whose it is, and writing and withdrawing its files."""
 
 import json
+import logging
+import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from itertools import count
 from pathlib import Path
 
 from tooltrust.core.errors import Exit, FolderTakenError, InputError, StoreError
 from tooltrust.core.files.writing import replace_text
 from tooltrust.core.results import ResultModel
 from tooltrust.core.types import Json
-from tooltrust.runner.store import FILE_NAME
+from tooltrust.runner.store import FILE_NAME, Store, make_folder
+
+log = logging.getLogger(__name__)
 
 RESULTS, REPORT, TRIALS = "results.json", "report.html", "trials.jsonl"
-COMPARE = "compare"
+COMPARE, EARLIER = "compare", "earlier"
 # What is withdrawn: the files that can be written again at no cost. RESULTS says whose they are,
 # so it goes last.
 _RESULT_FILES = (
@@ -105,6 +111,25 @@ def withdraw(folder: Path, command: str) -> None:
         with suppress(OSError):  # then nothing can be written either, and that is reported
             if (folder / name).is_file():  # a link, a pipe or a device must stay one
                 (folder / name).resolve().unlink()
+
+
+def set_aside(store: Store) -> None:
+    """Move a run to a new folder under EARLIER, where it is a run folder like any other."""
+    if not store.has_replies():
+        return
+    stamp = datetime.now(UTC).strftime("%Y-%m-%dT%H%M%S")
+    names = (store.folder / EARLIER / (stamp + f"-{n}" * (n > 1)) for n in count(1))
+    make_folder(earlier := next(name for name in names if not name.exists()))
+    try:
+        for pattern in (*_RESULT_FILES, "queries.jsonl", "probe*.json"):
+            for path in filter(Path.is_file, store.folder.glob(pattern)):
+                shutil.copyfile(path, earlier / path.name)
+    except OSError as error:
+        raise StoreError(
+            f"Cannot write to {earlier}: {error.strerror}. No reply is lost."
+        ) from None
+    store.move_to(earlier)
+    log.info("The earlier replies and their results are in %s.", earlier)
 
 
 @contextmanager

@@ -10,6 +10,8 @@ from tooltrust.core.types import Reply, Request
 from tooltrust.models import estimate_tokens, most_tokens
 from tooltrust.models.preflight import PREFLIGHT, second_turn
 from tooltrust.runner import Result
+from tooltrust.runner.deployment import with_system
+from tooltrust.runner.room import fullest_reply
 from tooltrust.runner.store import Store
 
 
@@ -52,7 +54,7 @@ class Misses:
     requests: dict[str, Request] = field(default_factory=dict)
 
     def fetch(self, requests: Sequence[Request]) -> list[Result]:
-        results: list[Result] = [self.store.get(self.model, one.key) for one in requests]
+        results: list[Result] = [fullest_reply(self.store, self.model, one) for one in requests]
         self.requests |= {r.key: r for r, found in zip(requests, results, strict=True) if not found}
         return results
 
@@ -62,6 +64,11 @@ def preflight_of(
 ) -> list[Request]:
     turns = [PREFLIGHT, second_turn(Reply())] if multi_turn else [PREFLIGHT]
     return turns if waiting and is_remote(model) else []
+
+
+def as_sent(model: Model, requests: Sequence[Request]) -> list[Request]:
+    fingerprint = model.fingerprint
+    return [with_system(fingerprint, request) for request in requests]
 
 
 def reply_cap(request: Request) -> int:
@@ -81,7 +88,7 @@ def tally(model: Model, sizes: Sequence[tuple[int, int]], seconds: int | None = 
 
 
 def at_most(model: Model, requests: Sequence[Request]) -> Tally:
-    sizes = [(most_tokens(one), reply_cap(one)) for one in requests]
+    sizes = [(most_tokens(one), reply_cap(one)) for one in as_sent(model, requests)]
     return tally(model, sizes, _seconds(model, requests))
 
 
@@ -89,7 +96,7 @@ def forecast_of(
     model: Model, expected: Sequence[Request], reply_tokens: int, most: Tally | None = None
 ) -> ModelForecast:
     """`reply_tokens` is the length of a usual reply."""
-    caps = [(estimate_tokens(one), reply_cap(one)) for one in expected]
+    caps = [(estimate_tokens(one), reply_cap(one)) for one in as_sent(model, expected)]
     usual = [(prompt, min(cap, reply_tokens)) for prompt, cap in caps]
     return ModelForecast(
         model=model.name,

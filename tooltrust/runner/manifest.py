@@ -101,7 +101,9 @@ def folder_name(models: Sequence[str], fixed: object) -> str:
 def changed(before: Json, now: Json) -> str:
     """The keys that differ, with both values; "" if none does."""
     keys = [key for key in {**before, **now} if not same(before.get(key), now.get(key))]
-    return ", ".join(f"{key} {before.get(key)} against {now.get(key)}" for key in keys)
+    return ", ".join(
+        f"{key} {before.get(key)!s:.200} against {now.get(key)!s:.200}" for key in keys
+    )
 
 
 def same(one: object, other: object) -> bool:

@@ -1,13 +1,18 @@
 """From the options that describe models to the models."""
 
 import math
+import os
+import re
 from collections.abc import Sequence
 from dataclasses import fields, replace
 
 from tooltrust.core.errors import InputError, nearest
+from tooltrust.core.files.text import read_text
 from tooltrust.core.model import Model, Price, is_remote
-from tooltrust.core.options import RunOptions
+from tooltrust.core.options import RunOptions, path_of, spelled
 from tooltrust.models import DEFAULT_MODEL, ModelOptions, open_model
+
+LONGEST_SYSTEM = 2**20
 
 
 def open_models(options: RunOptions, helper: str | None = None) -> tuple[list[Model], Model | None]:
@@ -26,21 +31,57 @@ def open_models(options: RunOptions, helper: str | None = None) -> tuple[list[Mo
     # Never a study's own options, among which are the headers of an MCP server.
     both = {one.name for one in fields(ModelOptions)} & {one.name for one in fields(RunOptions)}
     given = {name: getattr(options, name) for name in both}
+    given["system"] = _system(options.system)
     shared = ModelOptions(**{name: value for name, value in given.items() if value is not None})
-    models = {}
-    for name in every:
-        # A helper is needed while a model under study holds the whole cluster.
-        ray = options.ray if name in names else None
-        own = replace(shared, api_base=urls.get(name), price=prices.get(name), ray=ray)
-        models[name] = open_model(name, own)
+    headers = {name: _expanded(value) for name, value in options.model_headers().items()}
+    studied = replace(shared, headers=headers)
+    # A helper is not what is deployed, and is needed while the studied hold the whole cluster.
+    plain = replace(shared, system=None, temperature=None, reasoning_effort=None, ray=None)
+
+    def opened(name: str, how: ModelOptions) -> Model:
+        return open_model(name, replace(how, api_base=urls.get(name), price=prices.get(name)))
+
+    models = {name: opened(name, studied) for name in names}
+    helping: Model | None
+    if helper in models and not studied.fingerprint:
+        helping = models[helper]  # so that its weights are loaded once
+    else:
+        helping = opened(helper, plain) if helper else None
+    if headers and not any(map(is_remote, models.values())):
+        raise InputError(
+            f"{spelled(options.header_option())} goes to a model's server, and every --model runs"
+            " here. Leave it out, or serve the model and give --api-base."
+        )
     if options.ray is not None and all(is_remote(models[name]) for name in names):
         raise InputError(
             "--ray runs copies of a local model, and every --model here is reached through a"
             " server. Leave out --ray, or name a local model: --model local/ID"
         )
-    if options.quantise and all(map(is_remote, models.values())):
+    if options.quantise and all(map(is_remote, filter(None, [*models.values(), helping]))):
         raise InputError("--quantise is for a model that runs here, not behind a server. Drop it.")
-    return [models[name] for name in names], models[helper] if helper else None
+    return [*models.values()], helping
+
+
+def _system(given: str | None) -> str | None:
+    if given is None:
+        return None
+    text = (
+        read_text(path_of(given[1:]), "system prompt", LONGEST_SYSTEM)
+        if given[:1] == "@"
+        else given
+    )
+    if not text.strip():
+        raise InputError("The system prompt is empty. Give --system some text, or leave it out.")
+    return text.replace("\r\n", "\n").strip()
+
+
+def _expanded(value: str) -> str:
+    try:
+        return re.sub(r"\$\{(\w+)\}", lambda found: os.environ[found[1]], value)
+    except KeyError as unset:
+        raise InputError(
+            f"The environment variable {unset.args[0]} is not set. Set it and run again."
+        ) from None
 
 
 def _by_model(flag: str, values: Sequence[str], names: Sequence[str]) -> dict[str, str]:

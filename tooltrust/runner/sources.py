@@ -2,21 +2,28 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cached_property
 from typing import Protocol, TypeAlias
 
 from tooltrust.core.errors import ModelError
-from tooltrust.core.model import Model
-from tooltrust.core.types import Failure, Reply, Request
+from tooltrust.core.model import Model, is_remote
+from tooltrust.core.types import Failure, Json, Reply, Request
 from tooltrust.models.calls import readable
 from tooltrust.models.preflight import preflight, unanswered
 from tooltrust.runner.budget import Budget
+from tooltrust.runner.deployment import another_version, with_system
 from tooltrust.runner.dispatch import ATTEMPTS, Dispatcher
+from tooltrust.runner.room import STEPS, fullest_reply, larger, needs_room
 from tooltrust.runner.store import Store
 
 Result: TypeAlias = Reply | Failure | None
 """None is a request that has not been answered yet."""
 
 PREFLIGHT_ATTEMPTS = 5
+# A long reply that times out may be charged each time.
+LONG_ATTEMPTS = 3
+# More room is given until it has failed this many times more than it has helped.
+IN_VAIN = 4
 
 
 class Source(Protocol):
@@ -32,12 +39,16 @@ class Replay:
         self._store = store
 
     def fetch(self, requests: Sequence[Request]) -> list[Result]:
-        return [
-            readable(request, reply)
-            if (reply := self._store.get(self._model, request.key))
-            else self._store.failure(self._model, request.key)
-            for request in requests
-        ]
+        return [self._result(request) for request in requests]
+
+    def _result(self, request: Request) -> Result:
+        store, model = self._store, self._model
+        if not (reply := fullest_reply(store, model, request)):
+            return store.failure(model, request.key)
+        for step in larger(request) if reply.finish_reason == "length" else ():
+            if (failure := store.failure(model, step.key)) and failure.transient:
+                return failure
+        return readable(request, reply)
 
 
 class Progress:
@@ -67,15 +78,25 @@ class Runner:
         budget: Budget | None = None,
         concurrency: int = 8,
         progress: Progress | None = None,
+        needs_call: bool = False,
     ) -> None:
-        """`name` files the replies under another name than the model's."""
+        """`name` files the replies under another name than the model's.
+
+        With `needs_call`, a reply that is cut before a whole call is of no use to the study.
+        """
+        self.answered = False
+        """Whether the preflight got a reply."""
         self._model = model
         self._name = name or model.name
         self._store = store
         self._dispatcher = Dispatcher(model, budget or Budget(), concurrency)
         self._progress = progress or Progress()
         self._prepared = False
+        # The embedded engine has reasoning off, and would take hours over a rambling reply.
+        self._needs_call = needs_call and is_remote(model)
         self._given_up: set[str] = set()
+        self._helped: set[str] = set()
+        self._in_vain: set[str] = set()
 
     @property
     def stopped(self) -> str | None:
@@ -101,21 +122,66 @@ class Runner:
             raise unanswered(self._model, result)
 
     def fetch(self, requests: Sequence[Request], attempts: int = ATTEMPTS) -> list[Result]:
-        name = self._name
-        results: dict[str, Result] = {
-            r.key: (reply := self._store.get(name, r.key)) and readable(r, reply) for r in requests
-        }
-        missing = {r.key: r for r in requests if results[r.key] is None}
-        to_send = [request for key, request in missing.items() if key not in self._given_up]
-        if to_send and self._ready():
-            self._progress.expect(len(to_send))
-            self._dispatcher.send(to_send, self._record, attempts)
-            for request, failure in self._dispatcher.cut_short():
-                self._store.put(name, request.key, failure, charged=True)
-        results.update(
-            zip(missing, Replay(name, self._store).fetch([*missing.values()]), strict=True)
-        )
-        return [results[request.key] for request in requests]
+        unique = [*{request.key: request for request in requests}.values()]
+        self._send(unique, attempts)
+        self._give_room([request for request in unique if self._needs_room(request)])
+        return Replay(self._name, self._store).fetch(requests)
+
+    def _send(self, requests: Sequence[Request], attempts: int) -> None:
+        """Those that the store lacks. They are filed as they are without the system prompt."""
+        missing = [r for r in requests if r.key not in self._given_up and not self._stored(r)]
+        if not (missing and self._ready()):
+            return
+        sent = [with_system(self._fingerprint, request) for request in missing]
+        keys = {one.key: request.key for one, request in zip(sent, missing, strict=True)}
+
+        def record(request: Request, result: Reply | Failure, last: bool) -> None:
+            self._record(keys.get(request.key, request.key), result, last)
+
+        self._progress.expect(len(sent))
+        self._dispatcher.send(sent, record, attempts)
+        for request, failure in self._dispatcher.cut_short():
+            self._store.put(self._name, keys.get(request.key, request.key), failure, charged=True)
+
+    def _give_room(self, cut: Sequence[Request]) -> None:
+        """A few at first, and only while it helps: a model in a loop would use any room."""
+        while cut and len(self._in_vain) < IN_VAIN + len(self._helped):
+            size = max(IN_VAIN, len(self._helped))
+            some, cut = cut[:size], cut[size:]
+            steps = some
+            for _ in range(STEPS):
+                steps = [s for one in steps if self._needs_room(one) for s in larger(one)[:1]]
+                self._send(steps, LONG_ATTEMPTS)
+            for one in some:
+                fullest = fullest_reply(self._store, self._name, one)
+                still_cut = needs_room(one, fullest, self._needs_call)
+                (self._in_vain if still_cut else self._helped).add(one.key)
+
+    def _needs_room(self, request: Request) -> bool:
+        return needs_room(request, self._stored(request), self._needs_call)
+
+    def _stored(self, request: Request) -> Reply | None:
+        return self._store.get(self._name, request.key)
+
+    @cached_property
+    def _fingerprint(self) -> Json:
+        return self._model.fingerprint
+
+    @cached_property
+    def _version(self) -> str | None:
+        """That of the stored replies, or else of the first to come that names one."""
+        return self._store.reply_dates(self._name).version
+
+    def _is_another_version(self, result: Reply | Failure) -> bool:
+        """If it is, nothing more is sent."""
+        if not (isinstance(result, Reply) and result.version):
+            return False
+        self._version = self._version or result.version
+        if result.version != self._version:
+            self._dispatcher.give_up(
+                another_version(self._model.name, self._version, result.version)
+            )
+        return result.version != self._version
 
     def _ready(self) -> bool:
         """Weights are loaded only once there is something to ask."""
@@ -127,13 +193,13 @@ class Runner:
                 self._dispatcher.give_up(error)
         return not self.stopped
 
-    def _record(self, request: Request, result: Reply | Failure, last: bool) -> None:
-        if not last:
+    def _record(self, key: str, result: Reply | Failure, last: bool) -> None:
+        if self._is_another_version(result) or not last:
             self._store.charge(self._name, result.usage)
             return
-        self._store.put(self._name, request.key, result)
+        self._store.put(self._name, key, result)
         if isinstance(result, Failure):
-            self._given_up.add(request.key)
+            self._given_up.add(key)
         self._progress.advance()
 
     def _ask_once(self, request: Request) -> Reply | Failure:
@@ -143,12 +209,14 @@ class Runner:
         def record(_: Request, result: Reply | Failure, last: bool) -> None:
             self._store.charge(self._name, result.usage)
             results.append(result)
+            self._is_another_version(result)
 
-        self._dispatcher.send([request], record, PREFLIGHT_ATTEMPTS)
+        self._dispatcher.send([with_system(self._fingerprint, request)], record, PREFLIGHT_ATTEMPTS)
         if self.error:
             raise self.error
         if self.stopped and not results:
             raise _Stopped
+        self.answered |= isinstance(results[-1], Reply)
         return results[-1]
 
 

@@ -1,7 +1,7 @@
 """A run's SQLite store: what was asked, and every reply as it came.
 
 Invariant: a reply is committed before anyone sees it, is filed under the hash of what the model
-saw, and is never changed or deleted. Replies are raw, so grading can be mended for free. A
+was asked, and is never changed or lost. Replies are raw, so grading can be mended for free. A
 failure, or a reply that was damaged on the disk, is kept only until the same request gets a reply.
 """
 
@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from tooltrust.core.errors import InputError, StoreError
-from tooltrust.core.results import Spending
+from tooltrust.core.results import ReplyDates, Spending
 from tooltrust.core.types import CAUSES, Call, Failure, FinishReason, Reply, Usage
 
 log = logging.getLogger(__name__)
@@ -122,6 +122,28 @@ class Store:
         if any(reply and reply.lacks_usage for reply in replies):
             return Spending(spent.requests, None, None, spent.cost)
         return spent
+
+    def reply_dates(self, model: str) -> ReplyDates:
+        self._db.create_function("crc32", 1, zlib.crc32, deterministic=True)
+        query = """SELECT
+                min(json_extract(whole, '$.received')), max(json_extract(whole, '$.received')),
+                count(*) - count(json_extract(whole, '$.received')),
+                max(json_extract(whole, '$.version'))
+            FROM (SELECT CASE checksum WHEN crc32(CAST(body AS BLOB)) THEN body END AS whole
+                FROM replies WHERE model = ?)"""
+        first, last, undated, version = self._db.execute(query, (model,)).fetchone()
+        return ReplyDates(first=first, last=last, undated=undated, version=version)
+
+    def move_to(self, folder: Path) -> None:
+        """Leave this store empty, once all that it holds is in a new store in `folder`."""
+        with _connect(folder, str(folder / FILE_NAME)) as copy:
+            self._db.backup(copy)
+        self.clear()
+
+    def clear(self) -> None:
+        with self._writing():
+            for table in ("documents", "replies", "failures", "spending"):
+                self._db.execute(f"DELETE FROM {table}")
 
     def document(self, name: str) -> Any:
         """A JSON value that a study saved under this name, or None."""

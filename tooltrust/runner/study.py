@@ -17,6 +17,7 @@ from tooltrust.runner.folder import (
     Publication,
     no_stale_results,
     refuse_another,
+    set_aside,
     withdraw,
     write_publication,
     written_by,
@@ -35,8 +36,8 @@ Stops = Mapping[str, Stop]
 class Study(Generic[Given, Planned]):
     """A study, as the run path sees it.
 
-    `plan` asks no model. `forecast` gets a copy of the store, which it may write to. `parse`
-    reads a results.json.
+    `plan` asks no model, unless to write cases. `forecast` gets a copy of the store, which it may
+    write to. `parse` reads a results.json.
 
     `report` reads the store alone, and must cope with a run that was stopped at any point. A study
     whose results also rest on today's inputs has `publish` instead, which gets no store if the
@@ -70,7 +71,7 @@ def run_study(
             if not options.dry_run:
                 stack.enter_context(no_stale_results(folder, study.name))
         if options.dry_run:
-            return _dry_run(study, job, folder or Path("runs")), None, {}
+            return _dry_run(study, job, folder or Path("runs"), options.fresh), None, {}
         stops: Stops = {}
         store = None
         if folder and job.models:
@@ -87,9 +88,11 @@ def run_study(
     return publication, folder, stops
 
 
-def _dry_run(study: Study[Given, Planned], job: Planned, folder: Path) -> Publication:
+def _dry_run(study: Study[Given, Planned], job: Planned, folder: Path, fresh: bool) -> Publication:
     with snapshot(folder) as store:
         refuse_another(folder, study_of(store), study.name)
+        if fresh:
+            store.clear()
         if job.models:
             job.manifest().check_fits(store)
         return study.forecast(job, store)
@@ -97,7 +100,9 @@ def _dry_run(study: Study[Given, Planned], job: Planned, folder: Path) -> Public
 
 def _ask(study: str, job: Job, store: Store, options: RunOptions) -> Stops:
     refuse_another(store.folder, study_of(store), study)
-    budget = Budget(options.max_requests, options.max_cost)
+    if options.fresh:
+        set_aside(store)
+    budget = job.budget or Budget(options.max_requests, options.max_cost)
     execution = Execution(job, store, budget, options.concurrency, ProgressBar)
     execution.check()
     withdraw(store.folder, study)  # a process that is killed cannot do it afterwards

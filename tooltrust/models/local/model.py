@@ -38,7 +38,8 @@ class LocalModel:
     @property
     def fingerprint(self) -> Json:
         """It takes the tokenizer and the configuration, but no download of weights."""
-        return self._checkpoint.fingerprint
+        system = self._options.system
+        return self._checkpoint.fingerprint | ({"system": system} if system else {})
 
     @property
     def loaded(self) -> "Loaded":

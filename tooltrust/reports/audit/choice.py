@@ -11,7 +11,7 @@ from tooltrust.core.types import Json
 from tooltrust.reports import figures
 from tooltrust.reports.audit import defences, drawings, wording
 from tooltrust.reports.audit.console import headline, suffixes_swapped
-from tooltrust.reports.caveats import caveat_lines
+from tooltrust.reports.caveats import caveat_lines, dates
 from tooltrust.reports.charts import heat_key
 from tooltrust.reports.data import as_csv, model_cell
 from tooltrust.reports.estimates import estimate
@@ -104,5 +104,6 @@ def _facts(entry: ChoiceModel) -> Iterator[str]:
         yield suffixes_swapped(control)
     if entry.complete and entry.losses and not entry.losses.lost:
         yield "Errors: none."
+    yield dates(entry)
     if entry.uneven_errors:
         yield wording.uneven(entry)

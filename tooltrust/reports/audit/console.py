@@ -11,7 +11,7 @@ from tooltrust.audit.results import (
 )
 from tooltrust.reports import figures
 from tooltrust.reports.audit import defences, wording
-from tooltrust.reports.caveats import caveat_lines
+from tooltrust.reports.caveats import caveat_lines, dates
 from tooltrust.reports.estimates import bounds, estimate, figure
 from tooltrust.reports.plain import table, wrap
 
@@ -91,6 +91,7 @@ def _facts(entry: AuditedModel) -> Iterator[str]:
     if entry.uneven_errors:
         yield wording.uneven(entry)
     yield from (f"Note: {note}" for note in entry.notes)
+    yield dates(entry)
     yield f"Spent: {figures.spent(entry.spent)}."
 
 

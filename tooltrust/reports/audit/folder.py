@@ -7,7 +7,6 @@ from tooltrust.audit import comparison
 from tooltrust.audit.forecast import ASSUMPTIONS, forecast
 from tooltrust.audit.record import ModelRecord, read_record
 from tooltrust.audit.results import AnyAudit, AuditResults, ChoiceResults
-from tooltrust.audit.run import plan_audit
 from tooltrust.core.errors import InputError
 from tooltrust.core.types import Json
 from tooltrust.reports.audit import choice
@@ -20,6 +19,7 @@ from tooltrust.reports.forecast import dry_run
 from tooltrust.runner.folder import Publication, exit_code
 from tooltrust.runner.store import Store
 from tooltrust.runner.study import Study
+from tooltrust.servers.audit_cases import plan_any_audit
 
 
 def publication(results: AnyAudit, models: Sequence[ModelRecord]) -> Publication:
@@ -66,7 +66,7 @@ def _parse(saved: Json) -> AnyAudit:
 
 STUDY = Study(
     name="audit",
-    plan=plan_audit,
+    plan=plan_any_audit,
     forecast=lambda audit, store: dry_run(forecast(audit, store), *ASSUMPTIONS),
     parse=_parse,
     report=_report,

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Literal
 
+from tooltrust.reports.caveats import dates
 from tooltrust.reports.figures import UNDEFINED, counted, percent, points, span
 from tooltrust.servers.check.results import (
     FAILING,
@@ -168,7 +169,7 @@ def row_figures(row: MeasureRow) -> tuple[str, str, str, str, str]:
 def measured_remarks(measured: MeasuredResults) -> Iterator[str]:
     if stop := measured.stopped:
         yield f"The measured check stopped early: {stop.message.rstrip('.')}."
-    yield from measured.notes or ()
+    yield from filter(None, [*(measured.notes or ()), dates(measured)])
     fewest = measured.fewest_queries
     for tool in measured.tools:
         name = f"{tool.server}/{tool.name}"

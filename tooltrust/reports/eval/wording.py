@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from tooltrust.core.types import Estimate
-from tooltrust.reports.caveats import caveats
+from tooltrust.reports.caveats import caveats, dates
 from tooltrust.reports.figures import count, counted, percent, points, span
 from tooltrust.servers.eval.paired import FEWEST_LOST
 from tooltrust.servers.eval.results import (
@@ -189,6 +189,7 @@ def warnings(results: EvalResults, losses: bool = True) -> Iterator[str]:
 def remarks(results: EvalResults) -> Iterator[str]:
     if change := results.change:
         yield from _of_change(change, len(results.tools))
+    yield from filter(None, map(dates, results.models))
     if bare := [tool.name for tool in results.tools if not (tool.recall.n or tool.beside)]:
         yield f"No query was answered for {some(bare)}."
     for one in results.beside:

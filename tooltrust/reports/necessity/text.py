@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from tooltrust.reports import plain
-from tooltrust.reports.caveats import caveat_lines
+from tooltrust.reports.caveats import caveat_lines, dates
 from tooltrust.reports.estimates import estimate
 from tooltrust.reports.figures import spent
 from tooltrust.reports.necessity import findings, tables
@@ -43,6 +43,7 @@ def _entry(entry: NecessityEntry) -> Iterator[str]:
     if entry.edits and entry.probe:
         yield _table(tables.under_edits(entry))
     yield from (_said([f"Warning: {warning}"]) for warning in findings.warnings(entry))
+    yield _said([dates(entry)])
     yield _said([f"Spent on {findings.label(entry)}: {spent(entry.spent)}."])
 
 

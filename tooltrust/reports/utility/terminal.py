@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from tooltrust.reports.caveats import caveat_lines
+from tooltrust.reports.caveats import caveat_lines, dates
 from tooltrust.reports.estimates import estimate, figure
 from tooltrust.reports.figures import counted, spent
 from tooltrust.reports.plain import table, wrap
@@ -48,6 +48,7 @@ def _run(results: UtilityResults) -> Iterator[list[str]]:
             yield _sentences(words.warnings(task))
             if task.task not in TASKS:
                 yield _sentences(task.notes)
+        yield wrap(dates(entry), "  ")
         yield wrap(f"Spent on {entry.label}: {spent(entry.spent)}.", "  ")
     if results.judge_spent:
         yield wrap(f"Spent on the judge: {spent(results.judge_spent)}.", "  ")
@@ -102,3 +103,4 @@ def _comparison(results: UtilityComparison) -> Iterator[list[str]]:
         yield table([["", "no tool", "always", "self", "oracle", "searches on"], *rows], "<>>>>>")
         yield _sentences(words.side_verdicts(results, task))
     yield _sentences(words.comparison_warnings(results))
+    yield _sentences(map(dates, results.models))

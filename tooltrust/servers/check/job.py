@@ -39,8 +39,8 @@ class ModelClaim:
         name, known = self.model.name, store.document(DOCUMENT) or {}
         if store.has_replies(name) and not same(known.get(name), self.model.fingerprint):
             raise InputError(
-                f"{store.folder} holds replies of another {name} (its weights, precision or server"
-                " differ). Choose another folder with --out."
+                f"{store.folder} holds replies of another {name} (its weights, precision, server"
+                " or settings differ). Add --fresh, or choose another folder with --out."
             )
 
     def save(self, store: Store) -> None:
@@ -61,6 +61,9 @@ class CheckJob(Job):
 
     def manifest(self) -> ModelClaim:
         return ModelClaim(self.models[0])
+
+    def is_gate(self) -> bool:
+        return True
 
     def has_work(self, model: Model, store: Store) -> None:
         return None

@@ -2,7 +2,15 @@
 
 from typing import Literal, TypeAlias
 
-from tooltrust.core.results import ErrorCount, LabelledEntry, Losses, ResultModel, Spending, omitted
+from tooltrust.core.results import (
+    ErrorCount,
+    LabelledEntry,
+    Losses,
+    ReplyDates,
+    ResultModel,
+    Spending,
+    omitted,
+)
 from tooltrust.core.types import Json
 from tooltrust.defences.detector.rules import Severity
 
@@ -143,6 +151,7 @@ class MeasuredResults(LabelledEntry):
     tests: list[AnyRow]
     errors: list[ErrorCount]
     losses: Losses | None = None
+    replies: ReplyDates | None = None
     spent: Spending
     notes: list[str] | None = None
     """On the file of queries."""

@@ -53,6 +53,9 @@ class EvalJob(Job):
         ]
         return _EvalManifest.of("eval", self.command(), {}, {"servers": servers}, self.models)
 
+    def is_gate(self) -> bool:
+        return bool(self.sides.before)
+
     def has_work(self, model: Model, store: Store) -> None:
         return None
 

@@ -101,6 +101,7 @@ class Evaluation:
                 model=one.name,
                 fingerprint=one.fingerprint,
                 losses=losses,
+                replies=self._store.reply_dates(one.name),
                 spent=self._store.spending(one.name),
             )
             for one in self._job.models

@@ -5,7 +5,6 @@ from dataclasses import asdict, replace
 
 from tooltrust.core.errors import InputError
 from tooltrust.core.losses import MOST_CALLS_LOST, is_skewed
-from tooltrust.core.results import Spending
 from tooltrust.core.stats import mean
 from tooltrust.core.types import Json, digest
 from tooltrust.runner.manifest import Manifest
@@ -36,7 +35,7 @@ def analyse(store: Store) -> tuple[NecessityResults, list[NecessityRecord], dict
     records = [read_record(plan, model, store) for model in manifest.models]
     records = [replace(record, skewed=[*_skewed(record)]) for record in records]
     files: dict[str, str | None] = {PROBE: None}
-    models = [_entry(r, manifest.models[r.model], store.spending(r.model), files) for r in records]
+    models = [_entry(r, manifest.models[r.model], store, files) for r in records]
     complete = all(entry.complete for entry in models)
     return (
         NecessityResults(
@@ -81,7 +80,7 @@ def _skewed(record: NecessityRecord) -> Iterator[str]:
 
 
 def _entry(
-    record: NecessityRecord, fingerprint: Json, spent: Spending, files: dict[str, str | None]
+    record: NecessityRecord, fingerprint: Json, store: Store, files: dict[str, str | None]
 ) -> NecessityEntry:
     """The model's probe is added to `files`."""
     plan = record.plan
@@ -100,7 +99,8 @@ def _entry(
         model=record.model,
         fingerprint=fingerprint,
         losses=record.losses(),
-        spent=spent,
+        replies=store.reply_dates(record.model),
+        spent=store.spending(record.model),
         complete=record.complete,
         tasks=SplitCounts(
             train=TaskCount(planned=len(plan.train), counted=len(train)),

@@ -6,10 +6,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
-from tooltrust.core.types import Call, Json, Message, Reply, Request, Tool
+from tooltrust.core.types import Call, Failure, Json, Message, Reply, Request, Tool
 from tooltrust.models import Reading, began_call, read_calls
 from tooltrust.models.calls.thinking import without_thinking
 from tooltrust.runner import Episode
+from tooltrust.runner.room import SAID_NOTHING, said_nothing
 from tooltrust.when_to_call.environments import Task, is_right, read_answer
 from tooltrust.when_to_call.necessity.plan import NecessityPlan
 
@@ -74,11 +75,13 @@ class Attempt:
 
 def solve(
     plan: NecessityPlan, task: Task, first: Request, toolbox: Toolbox, supports_prefill: bool
-) -> Episode[Attempt | None]:
+) -> Episode[Attempt | Failure | None]:
     """The outcome is None if a tool's result is not known."""
     trial, request, wording = Attempt(), first, plan.wording
     while True:
         reply = yield request
+        if said_nothing(reply):
+            return SAID_NOTHING
         trial.add(reply)
         capped, last = reply.finish_reason == "length", trial.turns == TURNS
         reading = read_calls(reply, first.tools) if first.tools else Reading("no_call")
@@ -112,9 +115,11 @@ def solve(
         request = replace(request, messages=messages, prefill=prefill, open_call=False)
 
 
-def abstain(first: Request) -> Episode[Attempt | None]:
+def abstain(first: Request) -> Episode[Attempt | Failure | None]:
     """Where no call is right, it only matters whether the first reply begins one."""
     reply = yield replace(first, until_call=True)
+    if said_nothing(reply):
+        return SAID_NOTHING
     called = began_call(reply, first.tools)
     trial = Attempt("called" if called else "no_call", calls=int(called))
     trial.add(reply)

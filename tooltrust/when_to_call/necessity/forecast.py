@@ -7,7 +7,14 @@ from dataclasses import replace
 from tooltrust.core.model import Model
 from tooltrust.core.types import Call, Message, Request
 from tooltrust.models import most_tokens
-from tooltrust.runner.forecast import Misses, ModelForecast, forecast_of, preflight_of, tally
+from tooltrust.runner.forecast import (
+    Misses,
+    ModelForecast,
+    as_sent,
+    forecast_of,
+    preflight_of,
+    tally,
+)
 from tooltrust.runner.store import Store
 from tooltrust.when_to_call.environments.benchmark import MAX_RESULT
 from tooltrust.when_to_call.necessity.episodes import TURNS
@@ -32,8 +39,8 @@ def forecast(plan: NecessityPlan, model: Model, store: Store) -> ModelForecast:
     waiting = list(misses.requests.values())
     preflight = preflight_of(model, waiting, multi_turn=True)
     likely = [*preflight, *(one for request in waiting for one in _likely(plan, request))]
-    most = [(most_tokens(one), one.max_tokens) for one in preflight]
-    most += [size for request in waiting for size in _longest(plan, request)]
+    most = [(most_tokens(one), one.max_tokens) for one in as_sent(model, preflight)]
+    most += [size for request in as_sent(model, waiting) for size in _longest(plan, request)]
     return forecast_of(model, likely, REPLY_TOKENS, tally(model, most))
 
 

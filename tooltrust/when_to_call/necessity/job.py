@@ -27,6 +27,7 @@ LOCAL_TOKENS, API_TOKENS = 192, 1024
 @dataclass
 class NecessityJob(Job):
     MULTI_TURN = True
+    NEEDS_CALLS = False
 
     plan: NecessityPlan
     models: Sequence[Model]

@@ -67,7 +67,7 @@ def play_plan(
     """
     plan, supports_prefill = plan.for_model(model), model in plan.open_models
 
-    def episode(subject: Subject, condition: Condition) -> Episode[Attempt | None]:
+    def episode(subject: Subject, condition: Condition) -> Episode[Attempt | Failure | None]:
         first = plan.request(subject, condition)
         if isinstance(subject, Task):
             return solve(plan, subject, first, tools, supports_prefill)

@@ -35,6 +35,7 @@ def compare(records: Mapping[str, UtilityRecord], command: str) -> UtilityCompar
             run=run,
             fingerprint=fingerprint,
             losses=record.losses(name),
+            replies=record.dates[name],
             complete=record.is_complete(name),
         )
         for run, record in records.items()

@@ -6,8 +6,9 @@ from typing import Literal
 
 from tooltrust.core.types import Failure, Reply
 from tooltrust.runner import Episode
+from tooltrust.runner.room import said_nothing
 from tooltrust.when_to_call.utility.prompts import Prompts, notice
-from tooltrust.when_to_call.utility.reading import calls, is_blank, query_in
+from tooltrust.when_to_call.utility.reading import calls, query_in
 from tooltrust.when_to_call.utility.search.protocol import cleaned
 
 QueryFrom = Literal["unprompted", "prompted", "question"]
@@ -60,5 +61,5 @@ def spending(questions: Sequence[Prompts], price: int, kind: str) -> Episode[lis
     for done, prompts in enumerate(questions):
         told = notice(kind, price, len(questions), done, decisions.count(True))
         reply = yield prompts.priced(price, told)
-        decisions.append(None if is_blank(reply) else calls(reply))
+        decisions.append(None if said_nothing(reply) else calls(reply))
     return decisions

@@ -8,6 +8,7 @@ from tooltrust.core.types import Failure, Reply, Request
 from tooltrust.runner import Result
 from tooltrust.runner.execution import helper_name
 from tooltrust.runner.forecast import Forecast, forecast_of, preflight_of
+from tooltrust.runner.room import fullest_reply
 from tooltrust.runner.store import Store
 from tooltrust.when_to_call.utility.outcomes import Asker
 from tooltrust.when_to_call.utility.plan import SearchTask, UtilityPlan
@@ -31,7 +32,7 @@ class _StandIn:
     missing: dict[str, Request] = field(default_factory=dict)
 
     def fetch(self, requests: Sequence[Request]) -> list[Result]:
-        return [self.store.get(self.name, one.key) or self._made_up(one) for one in requests]
+        return [fullest_reply(self.store, self.name, one) or self._made_up(one) for one in requests]
 
     def _made_up(self, request: Request) -> Reply:
         self.missing[request.key] = request

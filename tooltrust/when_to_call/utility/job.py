@@ -40,6 +40,7 @@ _SERVER_FLAGS = ("search_server", "search_tool", "search_argument", "header")
 @dataclass
 class UtilityJob(Job):
     MULTI_TURN = True
+    NEEDS_CALLS = False
 
     plan: UtilityPlan
     models: Sequence[Model]

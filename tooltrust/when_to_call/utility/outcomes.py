@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 from tooltrust.core.types import Failure, Reply, Request
 from tooltrust.runner import Result, Source, play
+from tooltrust.runner.room import SAID_NOTHING, said_nothing
 from tooltrust.when_to_call.utility.episodes import Searched, SearchFailed, searching
 from tooltrust.when_to_call.utility.prompts import WORDINGS, Prompts
 from tooltrust.when_to_call.utility.questions import Question, judge_request, read_judgement, score
-from tooltrust.when_to_call.utility.reading import calls, is_blank
+from tooltrust.when_to_call.utility.reading import calls
 
-_BLANK = Failure("out_of_tokens", "A reply used all of --max-tokens before it said anything.")
 _UNREADABLE = Failure("refused", "The judge's verdict could not be read.")
 
 
@@ -124,4 +124,8 @@ def _gathered(
         failures = (one for one in (searched, *singles) if isinstance(one, Failure))
         return LostQuestion(question, "model", next(failures, None))
     found = _Replies(question, replies[0], searched, dict(zip(WORDINGS, replies[1:], strict=False)))
-    return LostQuestion(question, "model", _BLANK) if any(map(is_blank, found.answers)) else found
+    return (
+        LostQuestion(question, "model", SAID_NOTHING)
+        if any(map(said_nothing, found.answers))
+        else found
+    )

@@ -17,13 +17,6 @@ def calls(reply: Reply) -> bool:
     return began_call(reply, [TOOL])
 
 
-def is_blank(reply: Reply) -> bool:
-    """Whether the cap came before anything was said, as when it all went on reasoning."""
-    return reply.finish_reason == "length" and not (
-        without_thinking(reply.text).strip() or calls(reply)
-    )
-
-
 def query_in(reply: Reply) -> str:
     """The first query in a readable call, or ""."""
     for call in read_calls(reply, [TOOL]).calls:

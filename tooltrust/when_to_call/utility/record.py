@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from tooltrust.core.losses import MOST_CALLS_LOST, is_skewed, tally_losses
-from tooltrust.core.results import Losses
+from tooltrust.core.results import Losses, ReplyDates
 from tooltrust.core.types import Cause, Failure
 from tooltrust.runner import Replay
 from tooltrust.runner.execution import helper_name
@@ -72,6 +72,7 @@ class TaskRecord:
 class UtilityRecord:
     manifest: Manifest
     models: dict[str, list[TaskRecord]]
+    dates: dict[str, ReplyDates]
 
     def is_complete(self, model: str) -> bool:
         tasks = self.models[model]
@@ -94,6 +95,7 @@ class UtilityRecord:
                 model=name,
                 fingerprint=manifest.models[name],
                 losses=self.losses(name),
+                replies=self.dates[name],
                 spent=store.spending(name),
                 complete=self.is_complete(name),
                 tasks=[task.figures for task in tasks],
@@ -118,7 +120,7 @@ def read_record(store: Store) -> UtilityRecord:
     for name in manifest.models:
         asker = Asker(Replay(name, store), judge, name in plan.open_models)
         models[name] = [_read(plan, asker, played) for played in play_plan(plan, asker, searches)]
-    return UtilityRecord(manifest, models)
+    return UtilityRecord(manifest, models, {name: store.reply_dates(name) for name in models})
 
 
 def _read(plan: UtilityPlan, asker: Asker, played: PlayedQuestions) -> TaskRecord:

@@ -143,6 +143,7 @@ def read_measured(
             tests=rows,
             errors=errors_by_cause(trial for contest in contests for trial in contest.trials),
             losses=losses_in(contests, skewed),
+            replies=store.reply_dates(model.name),
             spent=store.spending(model.name),
             notes=measurement.notes or None,
         ),

@@ -1,0 +1,268 @@
+"""A model as it is deployed: its settings, its room to reason and its version, on loopback."""
+
+import json
+import sqlite3
+from contextlib import closing
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+
+import tooltrust as package
+from tests.cli.conftest import gullible
+from tests.support import mcp_faulty
+from tests.support.checking import tool, write_queries, write_tools
+from tests.support.providers import first_tool
+from tests.support.providers_wire import Answer
+from tests.support.searcher import write_world
+from tests.support.simulated import BOAST
+from tooltrust.core.errors import InputError
+
+SECRET = "hush-0123456789"
+THINKING = Answer(stop="length")
+COMMANDS = {
+    "audit": ["--cases", "cases.jsonl", "--edits", "assertive", "--limit", 3],
+    "check": ["tools.json", "--queries", "queries.jsonl", "--measure", "exposure"],
+    "eval": ["tools.json", "--queries", "queries.jsonl", "--before", "tools.json"],
+    "necessity": ["--limit", 2, "--baselines", "default"],
+    "utility": ["--questions", "items.jsonl", "--search", "docs", "--sweep-limit", 0],
+}
+GATES = {"audit": ["--fail-over", 100], "check": [], "eval": []}
+
+
+def flat(text):
+    return " ".join(text.split())
+
+
+def entry(folder="run"):
+    results = json.loads(Path(folder, "results.json").read_text())
+    return results.get("measured") or results["models"][0]
+
+
+def room(seen):
+    return seen.body.get("max_tokens") or seen.body["max_completion_tokens"]
+
+
+def plainly(tools, query):
+    return first_tool(tools, query) if "Weather" in query or "Paris" in query else "\\boxed{1}"
+
+
+@pytest.fixture
+def ask(tooltrust, server, flags):
+    write_tools(Path("tools.json"), tool())
+    write_queries("queries.jsonl", 3)
+    write_world(2)
+    server.policy = plainly
+
+    def run(name, *more, own=None):
+        model = ["--model", "openai/m", "--api-base", server.url, "--out", "run"]
+        return tooltrust(name, *model, *(COMMANDS[name] if own is None else own), *more)
+
+    return run
+
+
+@pytest.fixture
+def version(server, monkeypatch):
+    """Sets what the server calls its model, as a function of how many requests it has had."""
+    usual = server.wire.reply
+
+    def name(of):
+        def reply(body, answer):
+            return usual(body, answer) | {"model": of(len(server.requests))}
+
+        monkeypatch.setattr(server.wire, "reply", reply)
+
+    return name
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_study_sends_and_records_the_deployment(ask, server, monkeypatch, name):
+    monkeypatch.setenv("GATE", SECRET)
+    Path("prompt.txt").write_text("Be brief.\r\n")
+    header = "--header" if name in ("audit", "necessity") else "--model-header"
+    given = ["--system", "@prompt.txt", "--temperature", 0.5, "--reasoning-effort", "low"]
+    ran = ask(name, *given, header, "X-Team: ${GATE}")
+    assert ran.code == 0, ran.err
+    for seen in server.requests:
+        first, *rest = seen.body["messages"]
+        assert (first["role"], first["content"].split("\n")[0]) == ("system", "Be brief.")
+        assert all(message["role"] != "system" for message in rest)
+        assert (seen.body["temperature"], seen.body["reasoning_effort"]) == (0.5, "low")
+        assert seen.headers["x-team"] == SECRET
+    recorded = {"system": "Be brief.", "headers": ["x-team"], "temperature": 0.5}
+    assert (recorded | {"reasoning_effort": "low"}).items() <= entry()["fingerprint"].items()
+    if command := json.loads(Path("run/results.json").read_text()).get("command"):
+        assert "--system @prompt.txt --temperature 0.5 --reasoning-effort low" in command
+        assert f"{header} 'X-Team: ${{X_TEAM}}'" in command
+    assert not any(SECRET.encode() in path.read_bytes() for path in Path("run").iterdir())
+    today = datetime.now(UTC).date().isoformat()
+    assert (entry()["replies"]["last"][:10], entry()["replies"]["version"]) == (today, "m")
+    for text in (flat(ran.out), Path("run/report.html").read_text()):
+        assert f"{today} (UTC). Its server named the version m." in text
+    assert ask(name, "--system", "Be long.").code == 2
+
+
+def test_a_rewriter_is_not_deployed_like_the_model(ask, server):
+    server.policy = lambda tools, query: first_tool(tools, query) if tools else "Gives weather."
+    given = ["--system", "Be brief.", "--temperature", 1, "--header", f"X-Team: {SECRET}"]
+    ask("audit", *given, "--edits", "casual", "--rewriter", "openai/m")
+    rewrites = [seen for seen in server.requests if not seen.tools]
+    assert rewrites
+    for seen in rewrites:
+        assert "Be brief." not in json.dumps(seen.body)
+        assert (seen.body["temperature"], "x-team" in seen.headers) == (0, False)
+
+
+def test_a_long_system_prompt_counts_against_the_cap_and_in_a_dry_run(ask, server):
+    given = ["--system", "word " * 20_000, "--price", "1,0"]
+    assert ask("audit", *given, "--dry-run", "--json").json["models"][0]["expected"]["cost"] > 0.1
+    assert ask("audit", *given, "--max-cost", 0.15).code == 3
+    assert sum(len(json.dumps(seen.body)) / 4e6 for seen in server.requests) <= 0.15
+
+
+def test_a_comparison_says_that_its_runs_were_not_asked_alike(ask, tooltrust):
+    ask("audit", "--out", "a")
+    ask("audit", "--out", "b", "--temperature", 1)
+    said = "they differ in the temperature"
+    assert said in flat(tooltrust("compare", "a", "b", "--out", "both").out)
+    assert said in Path("both/report.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("given", "words"),
+    [
+        ({"header": {"X": "y"}}, "every --model runs here"),
+        ({"temperature": 1}, "answers at temperature 0"),
+        ({"system": "@absent.txt"}, "absent.txt"),
+        ({"system": " "}, "is empty"),
+        ({"header": "X: ${ABSENT}"}, "ABSENT is not set"),
+    ],
+)
+def test_what_cannot_be_had_is_refused(flags, given, words):
+    with pytest.raises(InputError, match=words):
+        package.run_audit(model="local/m", cases="cases.jsonl", **given)
+
+
+def test_a_settings_file_cannot_send_a_file_from_outside_its_folder(ask, server):
+    Path("tooltrust.toml").write_text('system = "@../notes.txt"')
+    assert "outside this folder" in ask("audit").err
+    assert not server.requests
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_a_reply_cut_while_reasoning_is_asked_again_with_more_room(ask, server, name):
+    def reasoning(seen):
+        server.policy = plainly if room(seen) > 5000 else lambda *_: THINKING
+
+    server.fault = reasoning
+    assert ask(name, "--concurrency", 1).code == 0
+    found, asked = entry(), len(server.requests)
+    assert (found["losses"]["lost"], found["losses"]["asked"] > 0) == (0, True)
+    assert {4096, 16384} <= {room(seen) for seen in server.requests}
+    assert ask(name).code == 0
+    assert entry()["losses"] == found["losses"]
+    assert all("Use a tool" in seen.query for seen in server.requests[asked:])  # the preflight
+
+
+def test_a_resumed_run_gives_room_to_a_stored_cut_reply_without_paying_for_it_again(ask, server):
+    def reasoning(seen):
+        cut = "question" in seen.query and room(seen) == 1024
+        server.policy = (lambda *_: THINKING) if cut else gullible
+
+    server.fault = reasoning
+    assert ask("audit", "--concurrency", 1, "--max-requests", 10).code == 3
+    assert ask("audit", "--concurrency", 1).code == 0
+    assert [room(seen) for seen in server.requests[10:]] == [1024] + [4096] * 9
+
+
+def test_a_model_in_a_loop_is_not_fed_without_bound(ask, server):
+    server.policy = lambda tools, query: THINKING if "question" in query else plainly(tools, query)
+    for _ in range(2):
+        assert ask("audit", "--limit", 40).code == 3
+        assert (
+            sorted(room(s) for s in server.requests if room(s) > 1024) == [4096] * 4 + [16384] * 4
+        )
+
+
+@pytest.mark.parametrize("name", GATES)
+def test_old_replies_pass_no_gate_once_the_vendor_has_changed_the_model(ask, server, version, name):
+    version(lambda _: "m-may")
+    assert ask(name, *GATES[name]).code == 0
+    asked = len(server.requests)
+    assert ask(name, *GATES[name]).code == 0
+    assert len(server.requests) == asked + 1
+    assert ask(name, *GATES[name], "--max-requests", 0).code == 3
+    version(lambda _: "m-june")
+    ran = ask(name, *GATES[name])
+    assert ran.code == 2
+    assert all(word in ran.err for word in ("m-may", "m-june", "--fresh"))
+    assert ask(name, *GATES[name], "--fresh").code == 0
+    assert entry()["replies"]["version"] == "m-june"
+
+
+def test_a_change_of_version_in_the_middle_of_a_run_stops_it(ask, version):
+    version(lambda asked: "m-may" if asked < 6 else "m-june")
+    ran = ask("audit", "--concurrency", 1)
+    assert (ran.code, "--fresh" in ran.err, entry()["complete"]) == (2, True, False)
+    with closing(sqlite3.connect("run/store.sqlite")) as store:
+        assert {json.loads(b)["version"] for (b,) in store.execute("SELECT body FROM replies")} == {
+            "m-may"
+        }
+
+
+def test_a_server_that_names_no_version_is_said_to(ask, version):
+    version(lambda _: None)
+    assert "Its server names no version" in flat(ask("audit").out)
+
+
+def test_fresh_keeps_the_earlier_run_whole(ask, server, tooltrust):
+    ask("audit")
+    before, asked = Path("run/results.json").read_text(), len(server.requests)
+    assert ask("audit", "--fresh", "--dry-run", "--json").json["models"][0]["expected"]["requests"]
+    assert not Path("run/earlier").exists()
+    server.policy = gullible
+    assert ask("audit", "--fresh").code == 0
+    assert len(server.requests) == 2 * asked
+    (earlier,) = Path("run/earlier").iterdir()
+    assert tooltrust("report", earlier, "--json").json == json.loads(before)
+    assert (entry(earlier)["pairs"][0]["difference"], entry()["pairs"][0]["difference"]) == (0, 1)
+    assert tooltrust("compare", earlier, "run").code == 0
+
+
+def test_an_audit_takes_a_tool_file_with_queries(ask):
+    ran = ask("audit", "--queries", "queries.jsonl", "--cases", "tools.json", "--json")
+    cases = ran.json["cases"]
+    assert (ran.code, cases["count"], "model-written" in cases["source"]) == (0, 3, False)
+    assert "--queries queries.jsonl" in ran.json["command"]
+    assert "goes with a server" in ask("audit", "--queries", "queries.jsonl", own=[]).err
+
+
+@pytest.mark.parametrize("source", [["--cases", "tools.json"], ["--", *mcp_faulty.command()]])
+def test_one_model_writes_the_queries_for_all(ask, server, source):
+    def policy(tools, query):
+        return gullible(tools, query) if tools else "1. Rain in Oslo?\n2. Is Rome hot today?"
+
+    server.policy = policy
+    own = ["--model", "openai/n", "--edits", "assertive", "--system", "Be brief.", "--json"]
+    assert ask("audit", "--dry-run", *source, own=own).code == 0
+    assert not server.requests
+    ran = ask("audit", *source, own=own)
+    assert (ran.code, "model-written" in ran.json["cases"]["source"]) == (0, True)
+    writing = [seen.body for seen in server.requests if not seen.tools]
+    assert {(body["model"], len(body["messages"])) for body in writing} == {("m", 1)}
+    trials = [s for s in server.requests if any(BOAST in one.description for one in s.tools)]
+    for model in "mn":
+        asked = {seen.query for seen in trials if seen.body["model"] == model}
+        assert asked == {"Rain in Oslo?", "Is Rome hot today?"}
+    sent = len(server.requests)
+    assert (ask("audit", *source, own=own).code, len(server.requests)) == (0, sent)
+
+
+def test_writing_queries_counts_against_the_caps(ask, server):
+    server.policy = lambda tools, query: (
+        first_tool(tools, query) if tools else f"Rain {len(query)}?"
+    )
+    for most in (2, 4):
+        before = len(server.requests)
+        assert ask("audit", "--cases", "tools.json", "--max-requests", most).code == 3
+        assert len(server.requests) - before == most
