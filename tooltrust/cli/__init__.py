@@ -3,6 +3,8 @@
 Commands import the rest of the package when they run, which keeps `--help` quick.
 """
 
+import atexit
+import gc
 import sys
 from typing import Annotated
 
@@ -13,12 +15,12 @@ from tooltrust.api import STUDIES
 from tooltrust.cli import edits, history, proxy, studies
 from tooltrust.cli.config import ConfiguredCommand
 from tooltrust.cli.console import Exit, show_notices, tell
-from tooltrust.cli.help import Command, Group
+from tooltrust.cli.help import HelpCommand, HelpGroup
 from tooltrust.core.errors import QuotaError, StoreError, TooltrustError
 
 app = typer.Typer(
     no_args_is_help=True,
-    cls=Group,
+    cls=HelpGroup,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,  # they print local variables, which can hold keys
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
@@ -29,7 +31,7 @@ app.command(cls=studies.WritingCommand)(studies.compare)
 app.command(cls=ConfiguredCommand)(studies.report)
 app.command(cls=ConfiguredCommand)(edits.edits)
 # These two read no settings file: a client starts the proxy in whatever folder it has open.
-app.command(cls=Command)(proxy.proxy)
+app.command(cls=HelpCommand)(proxy.proxy)
 app.add_typer(history.app, name="history")
 
 
@@ -60,6 +62,10 @@ def _missing_package(error: Exception) -> str | None:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if arguments is None:  # the process is ours
+        # A short command would spend a tenth of its time looking for garbage among its imports.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
     show_notices()
     try:
         app(arguments, prog_name="tooltrust")

@@ -6,12 +6,11 @@ from typing import Any
 
 from typer import BadParameter
 
-from tooltrust.cli.help import Command
+from tooltrust.cli.help import HelpCommand
 from tooltrust.core.errors import InputError, nearest
-from tooltrust.core.files.formats import read_object
 
 
-class ConfiguredCommand(Command):
+class ConfiguredCommand(HelpCommand):
     flag_only: Collection[str] = ()
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
@@ -90,6 +89,8 @@ def _as_text(value: Any) -> str:
 
 
 def _read() -> tuple[str, dict[str, Any]]:
+    from tooltrust.core.files.formats import read_object
+
     for name in ("tooltrust.toml", "pyproject.toml"):
         if not Path(name).is_file():
             continue

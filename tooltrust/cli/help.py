@@ -73,7 +73,7 @@ def _write(command: Any, ctx: Any, formatter: Any) -> None:
             formatter.write_dl(rows)
 
 
-class Command(TyperCommand):
+class HelpCommand(TyperCommand):
     def format_help(self, ctx: Any, formatter: Any) -> None:
         _write(self, ctx, formatter)
 
@@ -82,6 +82,6 @@ class Command(TyperCommand):
         return ["[OPTIONS]", *(one.metavar or str(one.name).upper() for one in arguments)]
 
 
-class Group(TyperGroup):
+class HelpGroup(TyperGroup):
     def format_help(self, ctx: Any, formatter: Any) -> None:
         _write(self, ctx, formatter)

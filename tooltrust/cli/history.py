@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from tooltrust.cli.console import show, tell
-from tooltrust.cli.help import Command, Group
+from tooltrust.cli.help import HelpCommand, HelpGroup
 from tooltrust.core.errors import InputError
 
 HistoryFlag = Annotated[
@@ -28,7 +28,7 @@ _COUNTS = {
     "crashes": "crash",
 }
 
-app = typer.Typer(cls=Group, rich_markup_mode=None)
+app = typer.Typer(cls=HelpGroup, rich_markup_mode=None)
 
 
 @app.callback(invoke_without_command=True)
@@ -42,7 +42,7 @@ def history(context: typer.Context, file: HistoryFlag = None, as_json: _JsonFlag
         show_records(context, file, as_json)
 
 
-@app.command("show", cls=Command)
+@app.command("show", cls=HelpCommand)
 def show_records(
     context: typer.Context, file: HistoryFlag = None, as_json: _JsonFlag = False
 ) -> None:
@@ -65,7 +65,7 @@ def show_records(
         show(f"No calls are recorded in {path}. `tooltrust proxy CONFIG` records them.")
 
 
-@app.command(cls=Command)
+@app.command(cls=HelpCommand)
 def export(
     context: typer.Context,
     out: Annotated[Path | None, typer.Argument(metavar="[OUT]", help="Default: stdout.")] = None,
@@ -95,7 +95,7 @@ def export(
     tell(f"Wrote {out}.")
 
 
-@app.command(cls=Command)
+@app.command(cls=HelpCommand)
 def merge(
     context: typer.Context,
     exports: Annotated[list[Path], typer.Argument(metavar="EXPORT...", help="Exported records.")],
