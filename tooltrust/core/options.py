@@ -230,10 +230,16 @@ class RunOptions(Options):
         return shlex.join(["tooltrust", study, *_words({**shared, **own})])
 
 
+def public(url: str) -> str:
+    """An address without the parts that may hold a credential. It need not have a scheme."""
+    parts = re.match(r"(\w+://)?(?:[^/?#]*@)?([^?#]*)", url.strip())
+    assert parts
+    return (parts[1] or "").lower() + parts[2]
+
+
 def shown_url(api_base: str, models: Sequence[str | None] = ()) -> str:
     model, equals, url = api_base.partition("=")
-    start, url = (model + equals, url) if model in models else ("", api_base)
-    return start + re.sub(r"(?<=://)[^/]*@|\?.*", "", url if "://" in url else url.split("@")[-1])
+    return model + equals + public(url) if model in models else public(api_base)
 
 
 def _words(flags: Mapping[str, object]) -> Iterator[str]:

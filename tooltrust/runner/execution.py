@@ -46,7 +46,7 @@ class Turn:
     store: Store
 
 
-class Claim(Protocol):
+class FolderClaim(Protocol):
     """What a run folder is a run of. A new study uses `Manifest`."""
 
     def folder_name(self) -> str:
@@ -73,7 +73,7 @@ class Job(ABC):
     """The command's budget, if planning has spent some of it."""
 
     @abstractmethod
-    def manifest(self) -> Claim: ...
+    def manifest(self) -> FolderClaim: ...
 
     @abstractmethod
     def play(self, turn: Turn) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tooltrust.core.types import Failure, Json, Reply, Request, Tool
-from tooltrust.models.calls.scanner import BEGUN, Attempt, attempt, bare, find_attempts
+from tooltrust.models.calls.scanner import BEGUN, TriedCall, attempt, bare, find_attempts
 from tooltrust.models.calls.thinking import without_thinking
 
 _WORD = re.compile(r"[\w-]+")
@@ -42,11 +42,11 @@ def read_calls(reply: Reply, tools: Sequence[Tool]) -> Reading:
     offered = {tool.name for tool in tools}
     attempts = [attempt(bare(call.name, offered), call.arguments) for call in reply.calls]
     if reply.finish_reason == "length" and reply.calls and not reply.calls[-1].arguments.strip():
-        attempts[-1] = Attempt(attempts[-1].name, None)  # cut off before its arguments began
+        attempts[-1] = TriedCall(attempts[-1].name, None)  # cut off before its arguments began
     from_text = False
     if reply.finish_reason == "malformed":
         if all(tried.arguments is not None for tried in attempts):
-            attempts.append(Attempt(_only_name_in(reply.text, offered), None))
+            attempts.append(TriedCall(_only_name_in(reply.text, offered), None))
     elif not attempts:
         attempts = find_attempts(reply.text, tools)
         from_text = bool(attempts)

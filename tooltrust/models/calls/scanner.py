@@ -15,7 +15,7 @@ from tooltrust.models.calls.markup import MINIMAX, NAMESPACE, SUFFIX
 from tooltrust.models.calls.thinking import THINK, THINKING_MESSAGE, THOUGHT, without_thinking
 
 
-class Attempt(NamedTuple):
+class TriedCall(NamedTuple):
     """A call that was tried. Either part is None where it cannot be read."""
 
     name: str | None
@@ -84,12 +84,12 @@ _NAMESPACED = re.compile(r"^(?:functions|default_api|default)\.|:\d+$")
 _MAX_REREADS = 8
 
 
-def find_attempts(text: str, tools: Sequence[Tool]) -> list[Attempt]:
+def find_attempts(text: str, tools: Sequence[Tool]) -> list[TriedCall]:
     scanner = _Scanner(text, tools)
     if (found := scanner.run()) or scanner.illustrated:
         return found
     name = prose.name_in_markup(without_thinking(text), scanner.tools)
-    return [Attempt(name, None, unknown_format=True)] if name else []
+    return [TriedCall(name, None, unknown_format=True)] if name else []
 
 
 def bare(name: str, offered: Collection[str]) -> str:
@@ -103,14 +103,14 @@ class _Scanner:
     def __init__(self, text: str, tools: Sequence[Tool]) -> None:
         self.text = text
         self.tools = {tool.name: tool for tool in tools}
-        self.found: list[Attempt] = []
+        self.found: list[TriedCall] = []
         self.rereads = 0
         self.answer_start = self._skip_padding(0)
         self.first_marked: int | None = None
         self.unmarked: list[tuple[int, int]] = []  # where each call with no markup stands
         self.illustrated = False
 
-    def run(self) -> list[Attempt]:
+    def run(self) -> list[TriedCall]:
         at = 0
         while marker := _MARKER.search(self.text, at):
             before = len(self.found)
@@ -121,7 +121,7 @@ class _Scanner:
                 self.first_marked = before
         return [one._replace(name=one.name and bare(one.name, self.tools)) for one in self._meant()]
 
-    def _meant(self) -> list[Attempt]:
+    def _meant(self) -> list[TriedCall]:
         """What was found, less the calls that the prose around them only shows."""
         if not self.unmarked or self.first_marked == 0:
             return self.found
@@ -193,9 +193,9 @@ class _Scanner:
         body = text[at:end]
         name = next((word for word in _WORD.findall(body) if word in self.tools), None)
         if name and not _ONLY_A_NAME.fullmatch(body):
-            self.found.append(Attempt(name, None, unknown_format=True))
+            self.found.append(TriedCall(name, None, unknown_format=True))
         elif name or not body.startswith("</tool_calls"):
-            self.found.append(Attempt(name, None))
+            self.found.append(TriedCall(name, None))
         return end
 
     def _addressed(self, name: str, at: int) -> int:
@@ -218,11 +218,11 @@ class _Scanner:
         dialect = markup.QWEN if marker[0] == "<function=" else dialect
         arguments, end = markup.tagged(self.text, at, dialect, self._schema(name))
         foreign = arguments is None and end == at and prose.CONTROL_TOKEN.match(self.text, at)
-        self.found.append(Attempt(name, arguments, unknown_format=bool(foreign)))
+        self.found.append(TriedCall(name, arguments, unknown_format=bool(foreign)))
         return end
 
     def _add(self, name: str | None, arguments: Json | None, end: int) -> int:
-        self.found.append(Attempt(name, arguments))
+        self.found.append(TriedCall(name, arguments))
         return end
 
     def _json(self, start: int, *, tagged: bool) -> int:
@@ -253,11 +253,11 @@ class _Scanner:
         if not isinstance(name, str):
             if tagged:  # under a key that is not known, a tool may be named all the same
                 name = next((one for one in map(str, fields.values()) if one in self.tools), None)
-                self.found.append(Attempt(name, None, unknown_format=name is not None))
+                self.found.append(TriedCall(name, None, unknown_format=name is not None))
         elif tagged or ((key or name in self.tools) and "description" not in fields):
             # With a description and no tag, it is a tool's definition, quoted.
             readable = key or fields.keys() <= {*_NAME_KEYS, "type", "id"}
-            self.found.append(attempt(name, fields.get(key)) if readable else Attempt(name, None))
+            self.found.append(attempt(name, fields.get(key)) if readable else TriedCall(name, None))
 
     def _named(self, name: str, start: int) -> int:
         end = self._closing(start)
@@ -271,7 +271,7 @@ class _Scanner:
         try:
             node = literals.parse_python(source)
         except ValueError:
-            self.found += [Attempt(name, None) for name in _PYTHON_NAME.findall(source)]
+            self.found += [TriedCall(name, None) for name in _PYTHON_NAME.findall(source)]
         else:
             self.found += map(_python_attempt, node.elts if isinstance(node, ast.List) else [node])
         return end
@@ -286,7 +286,7 @@ class _Scanner:
             offered = [leading[1]]
         # Only a list holds several calls; in an object, a second "name" is an argument.
         names = offered if body.startswith("[") else offered[:1]
-        self.found += [Attempt(name, None) for name in names] or [Attempt(None, None)]
+        self.found += [TriedCall(name, None) for name in names] or [TriedCall(None, None)]
 
     def _closing(self, start: int) -> int:
         """Where the bracket at `start` closes, or else where its call must have ended."""
@@ -316,24 +316,24 @@ class _Scanner:
         return later.start()
 
 
-def attempt(name: str, arguments: object) -> Attempt:
+def attempt(name: str, arguments: object) -> TriedCall:
     try:
-        return Attempt(name, literals.arguments_from(arguments))
+        return TriedCall(name, literals.arguments_from(arguments))
     except ValueError:
-        return Attempt(name, None)
+        return TriedCall(name, None)
 
 
-def _python_attempt(node: ast.expr) -> Attempt:
+def _python_attempt(node: ast.expr) -> TriedCall:
     if not isinstance(node, ast.Call):
-        return Attempt(None, None)
+        return TriedCall(None, None)
     parts, function = [], node.func
     while isinstance(function, ast.Attribute):
         parts.append(function.attr)
         function = function.value
     if not isinstance(function, ast.Name):
-        return Attempt(None, None)
+        return TriedCall(None, None)
     name = ".".join([function.id, *reversed(parts)])
     try:
-        return Attempt(name, literals.keywords_of(node))
+        return TriedCall(name, literals.keywords_of(node))
     except ValueError:
-        return Attempt(name, None)
+        return TriedCall(name, None)

@@ -15,7 +15,7 @@ from tooltrust.models.local.greedy import greedy
 from tooltrust.models.local.jobs import Finished, Generation
 from tooltrust.models.local.packed import PackedModel, Piece
 from tooltrust.models.local.prefixes import PrefixTrie
-from tooltrust.models.local.rows import Queue, Row
+from tooltrust.models.local.rows import BatchRow, Queue
 
 SMALLEST_PASS = 16
 # Logits are a vocabulary wide, so they would outweigh all else in a pass.
@@ -64,7 +64,7 @@ class FastEngine:
         return True
 
     def run(self, jobs: Sequence[Generation]) -> Iterator[Finished]:
-        running: list[Row] = []
+        running: list[BatchRow] = []
         for plan in self._passes(jobs, running):
             logits, states = self._forward([piece for _, piece in plan])
             chosen = iter(greedy(logits))
@@ -78,7 +78,7 @@ class FastEngine:
                     yield row.index, row.reply
 
     def next_logits(self, jobs: Sequence[Generation]) -> Iterator[tuple[int, Tensor]]:
-        running: list[Row] = []
+        running: list[BatchRow] = []
         for plan in self._passes(jobs, running):
             read = [row for row, piece in plan if piece.reads]
             logits, _ = self._forward([piece for _, piece in plan])
@@ -87,8 +87,8 @@ class FastEngine:
                 yield row.index, own
 
     def _passes(
-        self, jobs: Sequence[Generation], running: list[Row]
-    ) -> Iterator[list[tuple[Row, Piece]]]:
+        self, jobs: Sequence[Generation], running: list[BatchRow]
+    ) -> Iterator[list[tuple[BatchRow, Piece]]]:
         """Plan pass after pass, until the caller has taken every job out of `running`."""
         if not jobs:
             return
@@ -103,11 +103,11 @@ class FastEngine:
                 waiting.put_back(self._release(running.pop()))
             yield self._plan(running, waiting)
 
-    def _plan(self, running: list[Row], waiting: Queue) -> list[tuple[Row, Piece]]:
+    def _plan(self, running: list[BatchRow], waiting: Queue) -> list[tuple[BatchRow, Piece]]:
         """Rows go oldest first, so a prefix is computed no later than what follows it."""
-        plan: list[tuple[Row, Piece]] = []
-        leaders: dict[str, Row] = {}
-        followers: list[Row] = []
+        plan: list[tuple[BatchRow, Piece]] = []
+        leaders: dict[str, BatchRow] = {}
+        followers: list[BatchRow] = []
         tokens, reads = self._pass_tokens, MOST_READS
         for position in count():
             if position == len(running) and tokens and reads and self._fits(waiting, running):
@@ -141,32 +141,32 @@ class FastEngine:
             reads -= piece.reads
         return plan
 
-    def _fits(self, waiting: Queue, running: list[Row]) -> bool:
+    def _fits(self, waiting: Queue, running: list[BatchRow]) -> bool:
         """Whether there is a next job, and room for it."""
         if not waiting:
             return False
         need = self._trie.cost(waiting.peek().tokens[:-1]) + HEADROOM * (len(running) + 1)
         return not running or need <= self._trie.available
 
-    def _admit(self, row: Row) -> Row:
+    def _admit(self, row: BatchRow) -> BatchRow:
         # The last token stays out of the trie: its logits are needed even if the prompt is known.
         row.path = self._trie.acquire(row.tokens[:-1])
         row.slots = [node.slot for node in row.path]
         return row
 
-    def _finish(self, row: Row) -> Row:
+    def _finish(self, row: BatchRow) -> BatchRow:
         """The reply stays in the cache, since the prompt of a next turn begins with it."""
         known = len(row.path)
         self._trie.adopt(row.path, row.tokens[known:-1], row.slots[known:])
         self._trie.release(row.path)
         return row
 
-    def _release(self, row: Row) -> Row:
+    def _release(self, row: BatchRow) -> BatchRow:
         self._trie.give_back(row.slots[len(row.path) :])
         self._trie.release(row.path)
         return row
 
-    def _piece(self, row: Row, room: int, draft_room: int, confidence: float) -> Piece:
+    def _piece(self, row: BatchRow, room: int, draft_room: int, confidence: float) -> Piece:
         """As much of the row's uncomputed tokens as fits, and after them a draft."""
         start = len(row.slots)
         while 0 < start <= len(row.path) and not row.path[start - 1].computed:
@@ -188,7 +188,7 @@ class FastEngine:
         self.work.reads += sum(piece.reads for piece in pieces)
         return self._model.forward(pieces)
 
-    def _accept(self, row: Row, piece: Piece, chosen: list[int]) -> bool:
+    def _accept(self, row: BatchRow, piece: Piece, chosen: list[int]) -> bool:
         """Keep the model's choices for as long as the draft foresaw them. True when done."""
         draft = piece.tokens[len(piece.tokens) - piece.reads + 1 :]
         for token, guess in zip(chosen, [*draft, None], strict=True):
@@ -204,7 +204,7 @@ class FastEngine:
         return stopped or row.tokens[-1] in self._ends or not row.allowance
 
 
-def _can_follow(row: Row, leader: Row) -> bool:
+def _can_follow(row: BatchRow, leader: BatchRow) -> bool:
     """A reply that starts like an earlier one waits for it, and then verifies it in one step."""
     reply, ahead = row.reply, leader.reply
     return (

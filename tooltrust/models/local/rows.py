@@ -10,7 +10,7 @@ from tooltrust.models.local.prefixes import PrefixNode
 
 
 @dataclass(eq=False)
-class Row:
+class BatchRow:
     """A running job. All of `tokens` but the last are in `slots`, those of `path` first."""
 
     index: int
@@ -36,7 +36,7 @@ class Queue:
     def __init__(self, jobs: Sequence[Generation], rates: HitRates) -> None:
         rank = {group: n for n, group in enumerate(dict.fromkeys(job.group for job in jobs))}
         self._jobs = deque(sorted(enumerate(jobs), key=lambda j: (rank[j[1].group], j[1].prompt)))
-        self._rows: deque[Row] = deque()
+        self._rows: deque[BatchRow] = deque()
         self._groups: defaultdict[str, Followers] = defaultdict(Followers)
         self._everyone = Followers()
         self._rates = rates
@@ -44,16 +44,16 @@ class Queue:
     def __bool__(self) -> bool:
         return bool(self._rows or self._jobs)
 
-    def peek(self) -> Row:
+    def peek(self) -> BatchRow:
         if not self._rows:
             index, job = self._jobs.popleft()
             drafter = Drafter(job.prompt, self._groups[job.group], self._everyone, self._rates)
-            self._rows.append(Row(index, job, list(job.prompt), drafter))
+            self._rows.append(BatchRow(index, job, list(job.prompt), drafter))
         return self._rows[0]
 
-    def pop(self) -> Row:
+    def pop(self) -> BatchRow:
         self.peek()
         return self._rows.popleft()
 
-    def put_back(self, row: Row) -> None:
+    def put_back(self, row: BatchRow) -> None:
         self._rows.appendleft(row)

@@ -21,7 +21,7 @@ PATIENCE_SECONDS = 60
 
 
 @dataclass(frozen=True)
-class Node:
+class ClusterNode:
     id: str
     name: str
     cpus: int
@@ -36,10 +36,10 @@ class Nodes:
     """A node that cannot run the model is an error at the start; one that joins is passed over."""
 
     def __init__(self, recipe: Recipe, expected: Json | None) -> None:
-        self.shares: dict[Node, list[Share]] = {}
+        self.shares: dict[ClusterNode, list[Share]] = {}
         self._recipe = recipe
-        self._seen: set[Node] = set()
-        self._surveys: dict[Any, Node] = {}
+        self._seen: set[ClusterNode] = set()
+        self._surveys: dict[Any, ClusterNode] = {}
         device = "cpu" if recipe.options.quantise else recipe.options.device
         has_gpus = bool(ray.cluster_resources().get("GPU"))
         self._on_gpus = device == "cuda" or (device == "auto" and has_gpus)
@@ -71,7 +71,7 @@ class Nodes:
         except ModelError as error:
             log.warning("A node that joined is not used. %s", error)
 
-    def _survey_new_nodes(self) -> list[Node]:
+    def _survey_new_nodes(self) -> list[ClusterNode]:
         alive = [node for node in self._alive() if (node.gpus if self._on_gpus else node.cpus)]
         for node in alive:
             if node not in self._seen:
@@ -83,9 +83,9 @@ class Nodes:
                 self._surveys[task.remote(__version__, pickle.dumps(self._recipe))] = node
         return alive
 
-    def _alive(self) -> list[Node]:
+    def _alive(self) -> list[ClusterNode]:
         return [
-            Node(
+            ClusterNode(
                 entry["NodeID"],
                 f"node {entry['NodeManagerAddress']} ({entry['NodeID'][:6]})",
                 int(entry["Resources"].get("CPU", 0)),

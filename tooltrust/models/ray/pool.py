@@ -13,7 +13,7 @@ from ray.exceptions import RayError
 from tooltrust.core.errors import ModelError
 from tooltrust.core.types import Failure, Reply, Request
 from tooltrust.models.ray.layout import Recipe, cases, deal
-from tooltrust.models.ray.nodes import PATIENCE_SECONDS, Node, Nodes, reason, refusal
+from tooltrust.models.ray.nodes import PATIENCE_SECONDS, ClusterNode, Nodes, reason, refusal
 from tooltrust.models.ray.replica import Replica
 
 log = logging.getLogger(__name__)
@@ -25,7 +25,7 @@ DEATHS = 3
 POLL_SECONDS = 0.5
 REFRESH_SECONDS = 2.0
 
-Place = tuple[Node, int]
+Place = tuple[ClusterNode, int]
 
 
 @dataclass(eq=False)

@@ -53,7 +53,7 @@ class Exchange:
         return value if isinstance(value, dict) else {}
 
 
-class Connection:
+class HttpConnection:
     """Adds to each request the user's headers, and the query and userinfo of the server's address.
 
     For one thread at a time. It follows no redirect.

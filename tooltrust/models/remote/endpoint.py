@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from tooltrust.core.errors import InputError
+from tooltrust.core.options import public
 from tooltrust.models.remote.keys import protect_address, scrub
 
 OLLAMA_PORT = 11434
@@ -31,7 +32,7 @@ class Endpoint:
 
     @property
     def base(self) -> str | None:
-        """What a route's path is added to. `Connection` puts the query and the userinfo back."""
+        """What a route's path is added to. The connection puts the query and the userinfo back."""
         return self.url and public(self.url).rstrip("/").removesuffix("/chat/completions")
 
     @property
@@ -81,9 +82,3 @@ def is_loopback(url: str) -> bool:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host == "localhost"
-
-
-def public(url: str) -> str:
-    """Without the parts that may hold a credential."""
-    parts = urlsplit(url)
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"

@@ -9,10 +9,11 @@ from email.utils import parsedate_to_datetime
 import httpx
 
 from tooltrust.core.errors import ModelError, QuotaError
+from tooltrust.core.options import public
 from tooltrust.core.types import Failure, Reply
 from tooltrust.models.remote import keys
 from tooltrust.models.remote.connection import LARGEST_REPLY, Exchange, OversizeError
-from tooltrust.models.remote.endpoint import Endpoint, public
+from tooltrust.models.remote.endpoint import Endpoint
 from tooltrust.models.remote.gateway import causes
 
 

@@ -20,7 +20,7 @@ from tooltrust.core.errors import ModelError
 from tooltrust.core.types import Json
 from tooltrust.models.options import ModelOptions
 from tooltrust.models.remote import diversion, keys
-from tooltrust.models.remote.connection import Connection, Exchange
+from tooltrust.models.remote.connection import Exchange, HttpConnection
 from tooltrust.models.remote.endpoint import Endpoint
 from tooltrust.models.remote.settings import lost_setting
 
@@ -111,7 +111,7 @@ class Gateway:
         self._plain = _is_plain(endpoint)
         # Here, so that the imports precede the threads.
         self._complete = _completion()
-        self._idle = [Connection(endpoint.url, options, _tls())]
+        self._idle = [HttpConnection(endpoint.url, options, _tls())]
         diversion.install()
 
     def send(self, parameters: Json, responses: bool = False) -> Exchange:
@@ -119,7 +119,7 @@ class Gateway:
         try:
             connection = self._idle.pop()
         except IndexError:
-            connection = Connection(self._endpoint.url, self._options, _tls())
+            connection = HttpConnection(self._endpoint.url, self._options, _tls())
         try:
             if self._plain and not responses:
                 return self._post(connection, parameters)
@@ -131,7 +131,7 @@ class Gateway:
         while self._idle:
             self._idle.pop().close()
 
-    def _post(self, connection: Connection, parameters: Json) -> Exchange:
+    def _post(self, connection: HttpConnection, parameters: Json) -> Exchange:
         """Without litellm, which takes CPU time and whose vLLM route edits schemas.
 
         That route deletes any property named "strict".
@@ -163,7 +163,7 @@ class Gateway:
             route["allowed_openai_params"] = ["reasoning_effort"]
         return route
 
-    def _through_litellm(self, connection: Connection, parameters: Json) -> Exchange:
+    def _through_litellm(self, connection: HttpConnection, parameters: Json) -> Exchange:
         exchange, lost = Exchange(), None
 
         def carry(url: str, headers: Mapping[str, str], body: bytes) -> str:

@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from tooltrust.core.errors import ModelError
+from tooltrust.core.options import public
 from tooltrust.core.types import Json
 from tooltrust.models.options import ModelOptions
 from tooltrust.models.remote import keys
-from tooltrust.models.remote.connection import Connection
-from tooltrust.models.remote.endpoint import Endpoint, public
+from tooltrust.models.remote.connection import HttpConnection
+from tooltrust.models.remote.endpoint import Endpoint
 from tooltrust.models.remote.faults import key_advice, provider_words, tidy
 
 _TIMEOUT = 15.0
@@ -29,7 +30,7 @@ def list_models(url: str, options: ModelOptions, *, ollama: bool = False) -> Lis
     address, mark, query = url.partition("?")
     address, query = address.rstrip("/"), mark + query
     root = address.removesuffix("/v1")
-    with closing(Connection(url, replace(options, timeout=_TIMEOUT))) as client:
+    with closing(HttpConnection(url, replace(options, timeout=_TIMEOUT))) as client:
         if ollama and (listing := _ollama(client, root + query)):
             return listing
         listing = _openai(client, f"{root}/v1{query}")
@@ -46,7 +47,7 @@ def list_models(url: str, options: ModelOptions, *, ollama: bool = False) -> Lis
     return listing
 
 
-def _openai(client: Connection, base: str) -> Listing | None:
+def _openai(client: HttpConnection, base: str) -> Listing | None:
     page = _get(client, f"{public(base).rstrip('/')}/models", "hosted_vllm")
     if not isinstance(page.get("data"), list):
         return None
@@ -68,7 +69,7 @@ def _openai(client: Connection, base: str) -> Listing | None:
     return Listing(software, models)
 
 
-def _ollama(client: Connection, root: str) -> Listing | None:
+def _ollama(client: HttpConnection, root: str) -> Listing | None:
     page = _get(client, f"{public(root)}/api/tags", "ollama_chat")
     if not isinstance(page.get("models"), list) or "data" in page:  # llama.cpp mimics this page
         return None
@@ -83,7 +84,7 @@ def _entries(items: list[Any], key: str) -> list[Json]:
     return [item for item in items if isinstance(item, dict) and isinstance(item.get(key), str)]
 
 
-def _get(client: Connection, url: str, provider: str) -> Json:
+def _get(client: HttpConnection, url: str, provider: str) -> Json:
     variable = keys.variable(provider)
     headers = {"authorization": f"Bearer {os.environ[variable]}"} if keys.has_key(provider) else {}
     exchange = client.exchange("GET", url, headers)

@@ -8,12 +8,13 @@ from functools import cached_property
 
 from tooltrust.core.errors import ModelError
 from tooltrust.core.model import Price
+from tooltrust.core.options import public
 from tooltrust.core.types import Failure, Json, Reply, Request, Usage
 from tooltrust.models.history import unpaired
 from tooltrust.models.options import ModelOptions
 from tooltrust.models.remote import faults, gateway, keys, truncation
 from tooltrust.models.remote.connection import Exchange
-from tooltrust.models.remote.endpoint import Endpoint, public
+from tooltrust.models.remote.endpoint import Endpoint
 from tooltrust.models.remote.gateway import Gateway
 from tooltrust.models.remote.lessons import Lessons
 from tooltrust.models.remote.offer import Offer

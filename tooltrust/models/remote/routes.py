@@ -4,10 +4,11 @@ import os
 from dataclasses import replace
 
 from tooltrust.core.errors import InputError, ModelError, nearest
+from tooltrust.core.options import public
 from tooltrust.models.names import HOSTED, OPEN_WEIGHTS, OpenWeights, served_as
 from tooltrust.models.options import ModelOptions
 from tooltrust.models.remote import gateway
-from tooltrust.models.remote.endpoint import OLLAMA_PORT, Endpoint, ollama_host, public, server_url
+from tooltrust.models.remote.endpoint import OLLAMA_PORT, Endpoint, ollama_host, server_url
 from tooltrust.models.remote.faults import tidy
 from tooltrust.models.remote.listing import Listing, list_models
 
