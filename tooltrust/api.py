@@ -6,7 +6,8 @@ import json
 import logging
 import os
 from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
 from importlib import import_module
 from inspect import signature
 from pathlib import Path
@@ -75,6 +76,15 @@ class Run(Generic[Results]):
         from tooltrust.runner.forecast import Forecast
 
         return self.results if isinstance(self.results, Forecast) else None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The page and the trials are made on demand, which a pickle cannot do."""
+        found = replace(self._found, files=dict)
+        if found.page:
+            found = replace(found, page=partial(str, found.page()))
+        if found.trials:
+            found = replace(found, trials=partial(list, list(found.trials())))
+        return vars(self) | {"_found": found}
 
     def __repr__(self) -> str:
         from tooltrust.reports.plain import visible

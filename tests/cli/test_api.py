@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import pickle
 import re
 import sys
 from pathlib import Path
@@ -41,7 +42,11 @@ def test_the_documented_examples_run_inside_an_event_loop(server, capsys):
     lines = Path("runs/a/trials.jsonl").read_text().splitlines()
     assert run.trials.to_dict("records") == [*map(json.loads, lines)]
     assert api.load_run("runs/a").trials.equals(run.trials)
-    assert api.load_run("runs/both").results == both.results
+    loaded = api.load_run("runs/both")
+    assert (loaded.results, loaded.text) == (both.results, both.text)
+    sent = pickle.loads(pickle.dumps(api.load_run("runs/a")))
+    assert (sent.results, sent._repr_html_()) == (run.results, run._repr_html_())
+    assert sent.trials.equals(run.trials)
 
 
 def test_a_reply_is_in_the_trials_and_a_name_stays_text_in_a_notebook(server, served):
@@ -74,7 +79,7 @@ def test_a_measured_check_is_forecast_run_and_loaded(server, served, tooltrust):
     assert planned.expected.requests == len(server.requests) < planned.at_most.requests
     assert api.run_check(tools, dry_run=True, **settings).forecast.models[0].at_most.requests == 0
     loaded = api.load_run("o")
-    assert (loaded.results, loaded.exit_code) == (run.results, 1)
+    assert (loaded.results, loaded.text, loaded.exit_code) == (run.results, run.text, 1)
     assert len(loaded.trials) == sum(test.trials for test in run.results.measured.tests)
     ran = tooltrust("check", tools, "--model", "openai/m", "--api-base", server.url, "--dry-run")
     assert (ran.code, "at most" in ran.out, Path("runs").exists()) == (0, True, False)

@@ -274,6 +274,17 @@ def test_a_failed_command_leaves_files_that_are_not_ours(tooltrust):
     assert Path("results.json").exists()
 
 
+@pytest.mark.parametrize(
+    ("name", "file"), [("quiz", "summary.md"), ("check", "models.csv"), ("audit", "junit.xml")]
+)
+def test_a_users_file_is_not_taken_for_another_studys_result(tooltrust, commands, name, file):
+    assert tooltrust(*commands[name], "--out", "o").code == 0
+    Path("o", file).write_text("mine")
+    assert tooltrust(*commands[name], "--out", "o").code == 0
+    assert tooltrust(*commands[name], "--out", "o", "--timeout", 0).code == 2
+    assert Path("o", file).read_text() == "mine"
+
+
 def test_compare_uses_the_studys_own_comparison(tooltrust, quiz):
     for name in "ab":
         quiz.models = [agreeing(name)]
@@ -313,3 +324,5 @@ def test_the_stored_command_holds_no_credentials():
         "tooltrust quiz --model m --api-base j=http://localhost/v1 --seed 0 --full"
         " --task 'a b' --task c"
     )
+    bare = RunOptions(model=["m"], api_base="localhost:8000/v1?key=a@secret")
+    assert bare.command_line("quiz", {}).endswith("--api-base localhost:8000/v1")

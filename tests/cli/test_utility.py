@@ -134,7 +134,7 @@ def test_controllers_that_can_read_the_truth_beat_self_decision(utility):
     for text in (" ".join(ran.out.split()), Path("run/report.html").read_text()):
         assert "LUE_x controller searches on 40%. It beats self-decision: +30.0 (" in text
         assert "and beats always calling: +10.0 (" in text
-        assert "when to search, loses to always calling: −20.0 (" in text
+        assert "when to search, loses to always calling: -20.0 (" in text
 
 
 def test_states_shuffled_against_the_labels_give_chance(utility):

@@ -20,14 +20,16 @@ log = logging.getLogger(__name__)
 
 RESULTS, REPORT, TRIALS = "results.json", "report.html", "trials.jsonl"
 COMPARE, EARLIER = "compare", "earlier"
-# What is withdrawn: the files that can be written again at no cost. RESULTS says whose they are,
-# so it goes last.
-_RESULT_FILES = (
-    *(REPORT, TRIALS, "results.sarif", "junit.xml", "summary.md"),
-    *(f"{name}.csv" for name in ("matrix", "contests", "models")),
-    *(f"{name}.svg" for name in ("matrix", "contests", "defence", "figures", "published")),
-    RESULTS,
-)
+# By study, what else it writes that can be written again at no cost. In another study's folder, a
+# file of such a name is the user's own.
+_MORE_FILES = {
+    "audit": (
+        "summary.md",
+        *(f"{name}.csv" for name in ("matrix", "contests", "models")),
+        *(f"{n}.svg" for n in ("matrix", "contests", "defence", "figures", "ranking", "published")),
+    ),
+    **dict.fromkeys(("check", "eval"), ("results.sarif", "junit.xml", "summary.md")),
+}
 
 
 @dataclass(frozen=True)
@@ -105,9 +107,16 @@ def refuse_another(folder: Path, owner: str | None, command: str) -> None:
         )
 
 
+def _result_files(folder: Path) -> tuple[str, ...]:
+    """RESULTS says whose the others are, so it comes last."""
+    results = read_results(folder)
+    more = _MORE_FILES.get(study_named_in(results), ()) if results else ()
+    return REPORT, TRIALS, *more, RESULTS
+
+
 def withdraw(folder: Path, command: str) -> None:
     """Remove the results that this command wrote earlier. Replies stay."""
-    for name in _RESULT_FILES if written_by(folder) == command else ():
+    for name in _result_files(folder) if written_by(folder) == command else ():
         with suppress(OSError):  # then nothing can be written either, and that is reported
             if (folder / name).is_file():  # a link, a pipe or a device must stay one
                 (folder / name).resolve().unlink()
@@ -121,7 +130,7 @@ def set_aside(store: Store) -> None:
     names = (store.folder / EARLIER / (stamp + f"-{n}" * (n > 1)) for n in count(1))
     make_folder(earlier := next(name for name in names if not name.exists()))
     try:
-        for pattern in (*_RESULT_FILES, "queries.jsonl", "probe*.json"):
+        for pattern in (*_result_files(store.folder), "queries.jsonl", "probe*.json"):
             for path in filter(Path.is_file, store.folder.glob(pattern)):
                 shutil.copyfile(path, earlier / path.name)
     except OSError as error:
@@ -149,7 +158,7 @@ def run_folder(path: Path) -> Path:
     """The path, if it has a store. Raises InputError."""
     if (path / FILE_NAME).is_file():
         return path
-    if path.is_file() and (path.parent / FILE_NAME).is_file():
+    if path.is_file() and ((path.parent / FILE_NAME).is_file() or read_results(path.parent)):
         raise InputError(f"{path} is a file of a run. Give its folder, {path.parent}.")
     inner = min(path.glob(f"*/{FILE_NAME}"), default=None)
     example = f", such as {inner.parent}" if inner else ""

@@ -53,7 +53,7 @@ def read_folder(folder: Path, studies: Studies) -> Publication:
     changes = ((saved.get("comparison") or {}).get("gate") or {}).get("changes", ())
     failed = saved.get("passed") is False or any(change["over"] for change in changes)
     code = exit_code(saved["complete"], failed)
-    return Publication(results, "", code, lambda: page, trials.splitlines)
+    return Publication(results, study.text(results), code, lambda: page, trials.splitlines)
 
 
 def report_again(folder: Path, studies: Studies) -> Publication:

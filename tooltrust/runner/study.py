@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from tooltrust.core.errors import Exit
 from tooltrust.core.options import RunOptions, path_of
@@ -37,7 +37,7 @@ class Study(Generic[Given, Planned]):
     """A study, as the run path sees it.
 
     `plan` asks no model, unless to write cases. `forecast` gets a copy of the store, which it may
-    write to. `parse` reads a results.json.
+    write to. `parse` reads a results.json, and `text` gives what the command printed for it.
 
     `report` reads the store alone, and must cope with a run that was stopped at any point. A study
     whose results also rest on today's inputs has `publish` instead, which gets no store if the
@@ -49,6 +49,7 @@ class Study(Generic[Given, Planned]):
     plan: Callable[[Given], Planned]
     forecast: Callable[[Planned, Store], Publication]
     parse: Callable[[Json], ResultModel]
+    text: Callable[[Any], str] = lambda _: ""
     report: Callable[[Store], Publication] | None = None
     publish: Callable[[Planned, Store | None, Stops], Publication] | None = None
     compare: Callable[[Mapping[str, Store], str], Publication] | None = None

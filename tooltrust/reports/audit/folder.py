@@ -69,6 +69,7 @@ STUDY = Study(
     plan=plan_any_audit,
     forecast=lambda audit, store: dry_run(forecast(audit, store), *ASSUMPTIONS),
     parse=_parse,
+    text=lambda results: publication(results, []).text,
     report=_report,
     compare=_compare,
     gated_compare=_compare,

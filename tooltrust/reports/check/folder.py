@@ -86,5 +86,6 @@ STUDY = Study(
     plan=plan_check,
     forecast=_forecast,
     parse=CheckResults.model_validate,
+    text=lambda results: formatted(results, "text"),
     publish=publish,
 )

@@ -50,5 +50,6 @@ STUDY = Study(
     plan=plan_eval,
     forecast=_forecast,
     parse=EvalResults.model_validate,
+    text=lambda results: formatted(results, "text"),
     publish=_publish,
 )

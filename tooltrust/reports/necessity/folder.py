@@ -48,6 +48,7 @@ STUDY = Study(
     plan=plan_necessity,
     forecast=_forecast,
     parse=NecessityResults.model_validate,
+    text=terminal,
     report=_report,
     compare=_compare,
 )

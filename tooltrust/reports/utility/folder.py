@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from tooltrust.reports.forecast import dry_run
 from tooltrust.reports.study.page import study_page
 from tooltrust.reports.study.trials import json_lines
-from tooltrust.reports.utility import drawings, terminal, words
+from tooltrust.reports.utility import drawings, words
 from tooltrust.reports.utility.examples import examples
+from tooltrust.reports.utility.terminal import terminal
 from tooltrust.runner.folder import Publication, exit_code
 from tooltrust.runner.store import Store
 from tooltrust.runner.study import Study
@@ -24,7 +25,7 @@ def _report(store: Store) -> Publication:
     context = {"record": record, "examples": examples, "draw": drawings, "words": words}
     return Publication(
         results,
-        terminal.of_run(results),
+        terminal(results),
         exit_code(results.complete),
         page=lambda: study_page("utility/run.html", results, **context),
         trials=lambda: json_lines(trials(record), results.models),
@@ -35,7 +36,7 @@ def _compare(stores: Mapping[str, Store], command: str) -> Publication:
     results = compare({run: read_record(store) for run, store in stores.items()}, command)
     return Publication(
         results,
-        terminal.of_comparison(results),
+        terminal(results),
         exit_code(results.complete),
         page=lambda: study_page("utility/comparison.html", results, draw=drawings, words=words),
     )
@@ -51,6 +52,7 @@ STUDY = Study(
     plan=plan_utility,
     forecast=_forecast,
     parse=lambda saved: (UtilityComparison if "runs" in saved else UtilityResults)(**saved),
+    text=terminal,
     report=_report,
     compare=_compare,
 )

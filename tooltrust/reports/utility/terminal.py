@@ -17,15 +17,8 @@ from tooltrust.when_to_call.utility.results import (
 )
 
 
-def of_run(results: UtilityResults) -> str:
-    return _joined(results, _run(results))
-
-
-def of_comparison(results: UtilityComparison) -> str:
-    return _joined(results, _comparison(results))
-
-
-def _joined(results: UtilityResults | UtilityComparison, blocks: Iterable[list[str]]) -> str:
+def terminal(results: UtilityResults | UtilityComparison) -> str:
+    blocks = _run(results) if isinstance(results, UtilityResults) else _comparison(results)
     head = [] if results.complete else wrap(incomplete(results))
     return "\n\n".join(
         "\n".join(block) for block in (head, caveat_lines(results.models), *blocks) if block
