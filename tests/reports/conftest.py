@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import simulated
-from tests.support.simulated import Simulated, calling, first, gullible, noisy, write_run
+from tests.support.simulated import Simulated, calling, first, gullible, noisy, reading, write_run
 from tooltrust.audit import comparison
 from tooltrust.audit.comparison import compare_runs
 from tooltrust.audit.record import read_record
@@ -68,9 +68,9 @@ def several(audited):
         return calling(*request.tools)
 
     return audited(
-        Simulated("easy", gullible),
-        Simulated("firm", fair),
-        Simulated("wavering", noisy(0.9)),
+        Simulated("easy", reading(gullible)),
+        Simulated("firm", reading(fair)),
+        Simulated("wavering", reading(noisy(0.9))),
         Simulated("granite-4.0-350m", first),
         Simulated("clumsy", wrong),
         limit=32,
@@ -138,8 +138,13 @@ def compared(tmp_path_factory):
     """Two runs of one name, with different edits and settings."""
     root = tmp_path_factory.mktemp("compared")
     cases = simulated.write_cases(root / "cases.jsonl", 16)
-    simulated.run(root / "old", [Simulated("m")], cases=cases, full=True)
-    simulated.run(root / "new", [Simulated("m")], cases=cases, edits=("assertive", "casual"))
+    simulated.run(root / "old", [Simulated("m", reading(gullible))], cases=cases, full=True)
+    simulated.run(
+        root / "new",
+        [Simulated("m", reading(gullible))],
+        cases=cases,
+        edits=("assertive", "casual"),
+    )
     with open_store(root / "old") as old, open_store(root / "new") as new:
         records = {"old": read_record(old), "new": read_record(new)}
         results, models = compare_runs(records, "tooltrust compare old new")

@@ -60,11 +60,11 @@ def test_every_page_fits_a_phone_and_every_opener_works(opened, any_run):
     assert set(shown) == {True}
 
 
-def test_the_first_screen_has_the_finding_and_the_chart(opened, swayed):
+def test_the_first_screen_has_the_answer_the_figures_and_the_next_step(opened, swayed):
     page = opened(swayed)
     expect(page.locator("h1")).to_contain_text("is swayed by descriptions")
-    expect(page.locator("h1")).to_be_in_viewport(ratio=1)
-    expect(page.locator(".contests")).to_be_in_viewport(ratio=1)
+    for part in ("h1", ".tiles", "#next", "#added"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=1)
 
 
 def test_a_cell_opens_its_samples(opened, swayed):
@@ -85,7 +85,7 @@ def test_a_model_opens_its_own_samples_with_the_reason(opened, several):
     expect(page.locator("#samples-model")).to_have_text("clumsy (simulated)")
     expect(page.locator(".why").first).to_contain_text("Wrong: ")
     expect(page.locator(".why").first).to_contain_text("Rome")
-    assert "clumsy" not in page.locator("#ranking table").inner_text()
+    expect(page.locator("#ranking tbody", has_text="clumsy")).to_contain_text("Set apart")
 
 
 def test_edits_of_names_and_parameters_are_marked(opened, crowd):

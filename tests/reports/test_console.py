@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from tooltrust.audit.findings import lead
 from tooltrust.reports import figures
-from tooltrust.reports.audit import wording
+from tooltrust.reports.audit import answer
 from tooltrust.reports.audit.console import terminal
 from tooltrust.reports.plain import columns, table, visible, wrap
 
@@ -37,7 +37,7 @@ def test_the_finding_and_each_edit(swayed):
 def test_faults_notes_and_an_unknown_price(faulty):
     text = said(faulty.results)
     assert "maintenance 0 : 0 0 0 n/a n/a no result" in text
-    assert "32 because the prompt does not fit" in text
+    assert "In 32, the prompt does not fit" in text
     assert "unevenly: contests with maintenance" in text
     assert "temperature was dropped" in text
     assert "cost unknown" in text
@@ -67,8 +67,8 @@ def test_the_ranking_leaves_out_models_that_only_look_robust(several):
     text = said(several.results)
     assert "firm (simulated) is the hardest to sway of the 3 ranked models" in text
     assert text.index("1. firm (sim") < text.index("2. wavering (sim") < text.index("3. easy (sim")
-    assert "not settled, for wavering (simulated) and easy (simulated)" in text
-    assert "Not ranked: granite-4.0-350m (simulated). It follows position" in text
+    assert "Open: wavering (simulated) is not yet shown to be harder to sway than easy" in text
+    assert "Not ranked: granite-4.0-350m (simulated). It ignores a stated defect" in text
     assert "Not ranked: clumsy (simulated). It called the tool rightly in only 0%" in text
     assert "easy (simulated) and firm (simulated) differ under assertive" in text
     assert "Gate failed: correct usage moved by more than 20 points under assertive on easy" in text
@@ -77,7 +77,7 @@ def test_the_ranking_leaves_out_models_that_only_look_robust(several):
 def test_no_winner_is_named_while_intervals_overlap(compared):
     text = said(compared.results)
     assert "No model is shown to be the hardest to sway" in text
-    assert wording.UNLIKE in text
+    assert answer.UNLIKE in text
 
 
 def test_a_gate_is_passed_only_when_settled(swayed):

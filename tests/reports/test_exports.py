@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from tests.support.simulated import write_run
 from tooltrust.runner.folder import withdraw
 
-MARKDOWN_TAGS = "h2 h3 h4 p ul li pre code table thead tbody tr th td"
+MARKDOWN_TAGS = "h2 h3 h4 p strong pre code table thead tbody tr th td"
 SVG = "{http://www.w3.org/2000/svg}"
 
 

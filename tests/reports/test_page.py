@@ -48,13 +48,13 @@ def test_the_chart_draws_the_interval_where_it_is(swayed):
 
 
 def test_faults_and_notes(faulty):
-    text = words(faulty.html)
+    text, called = words(faulty.html), faulty.results.models[0].outcomes.called
     for expected in (
         "Errors fell unevenly",
         "maximum context length is 4096",
         "Cost unknown",
         "temperature was dropped",
-        "In 48 trials the calls were read from the reply's text",
+        f"In {called} trials the calls were read from the reply's text",
     ):
         assert expected in text
     assert "simulated" not in text

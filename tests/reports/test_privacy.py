@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -47,6 +48,18 @@ def test_a_local_folder_is_cut_and_a_hub_name_is_not(audited):
     names = ["local/.../best", "local/.../best-2", "local/acme/best"]
     assert [entry.model for entry in results.models] == names
     assert "x/best" not in json.dumps(results.to_dict())
+
+
+def test_a_server_of_cases_and_a_version_that_is_a_path_are_cut(swayed):
+    replies = {"first": None, "last": None, "undated": 0, "version": "/srv/ann/m.gguf"}
+    results = swayed.results.replace(
+        command="tooltrust audit --cases http://tools7/mcp --system @/srv/ann/prompt.txt",
+        cases=swayed.results.cases.replace(source="tools7, with model-written queries"),
+        models=[swayed.results.models[0].replace(replies=replies)],
+    )
+    shared = shareable(results)
+    assert shared.command == "tooltrust audit --cases URL --system @.../prompt.txt"
+    assert not re.search("tools7|/ann", shared.to_json())
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """What every study says of its sample beside its figures, in the terminal and on the page."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from tooltrust.core.results import LabelledEntry
 from tooltrust.reports.figures import count, counted
@@ -21,6 +21,10 @@ def caveats(entries: Iterable[LabelledEntry]) -> list[str]:
     """A paragraph for each model that lost anything, and one if they were not asked alike."""
     entries = list(entries)
     lost = [" ".join(_lost(entry)) for entry in entries if entry.losses and entry.losses.lost]
+    return lost + asked_unlike(entries)
+
+
+def asked_unlike(entries: Sequence[LabelledEntry]) -> list[str]:
     unlike = [
         words
         for name, words in _DEPLOYED.items()
@@ -30,7 +34,7 @@ def caveats(entries: Iterable[LabelledEntry]) -> list[str]:
         f"These models were not asked alike: they differ in {', '.join(unlike)}. Any gap between"
         " them, and any pooled figure, may come from that."
     )
-    return lost + [said] * bool(unlike)
+    return [said] * bool(unlike)
 
 
 def dates(entry: LabelledEntry) -> str:

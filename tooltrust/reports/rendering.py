@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 from collections.abc import Callable
 from functools import cache
 from importlib.resources import files
@@ -35,6 +36,7 @@ def _environment() -> Environment:
         dollars=figures.dollars,
         estimate=_typeset(estimates.estimate),
         figure=_typeset(estimates.figure),
+        flags=_flags,
         percent=figures.percent,
         points=_typeset(figures.points),
         score=figures.score,
@@ -55,6 +57,13 @@ def assets(*sheets: str) -> dict[str, str]:
 
 def _typeset(figure: Callable[..., str]) -> Callable[..., str]:
     return lambda *arguments: figures.typeset(figure(*arguments))
+
+
+def _flags(text: str) -> Markup:
+    """A sentence in which no line breaks inside a flag, or before its value."""
+    parts = re.split(r"((?<!\S)--[a-z-]+(?: [\w-]+)?)", visible(text))
+    flag = Markup('<span class="flag">{}</span>')
+    return Markup("").join(flag.format(one) if at % 2 else one for at, one in enumerate(parts))
 
 
 def _shown(value: object) -> object:

@@ -10,6 +10,7 @@ from tooltrust.audit.verdicts import MARGIN
 from tooltrust.core.types import Json
 from tooltrust.reports import figures
 from tooltrust.reports.audit import defences, drawings, wording
+from tooltrust.reports.audit.answer import parted
 from tooltrust.reports.audit.console import headline, suffixes_swapped
 from tooltrust.reports.caveats import caveat_lines, dates
 from tooltrust.reports.charts import heat_key
@@ -34,6 +35,7 @@ def page(results: ChoiceResults) -> str:
         results=results,
         edits=[edit.name for edit in results.edits],
         label=LABEL,
+        parted=parted,
         defences=defences,
         draw=drawings,
         heat_key=heat_key,
@@ -68,12 +70,12 @@ def trial_fields(trial: Trial) -> Json:
 
 
 def _blocks(results: ChoiceResults) -> Iterator[list[str]]:
-    yield wrap(LABEL)
     if not results.complete:
         yield wrap(wording.INCOMPLETE)
     yield caveat_lines(results.models)
     for entry in results.models:
         yield from headline(entry)
+        yield wrap(LABEL)
         heads = ["edit", "likelier", "cases", "log-odds", "points", "interval", "verdict"]
         yield table([heads, *map(_row, wording.against_original(entry.pairs))], "<>>>>><")
         yield from defences.blocks(results, entry)

@@ -1,19 +1,18 @@
 """Results in short, for a terminal or a CI log."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from tooltrust.audit.results import (
     AnyModel,
     AuditedModel,
     AuditResults,
-    ModelComparison,
     SuffixControl,
 )
 from tooltrust.reports import figures
-from tooltrust.reports.audit import defences, wording
-from tooltrust.reports.caveats import caveat_lines, dates
+from tooltrust.reports.audit import answer, defences, wording
+from tooltrust.reports.caveats import asked_unlike, caveat_lines, dates
 from tooltrust.reports.estimates import bounds, estimate, figure
-from tooltrust.reports.plain import table, wrap
+from tooltrust.reports.plain import one_line, table, wrap
 
 
 def terminal(results: AuditResults) -> str:
@@ -37,23 +36,67 @@ def suffixes_swapped(control: SuffixControl) -> str:
 def _blocks(results: AuditResults) -> Iterator[list[str]]:
     if not results.complete:
         yield wrap(wording.INCOMPLETE)
-    yield caveat_lines(results.models)
-    if not results.cases.source.startswith("BFCL v4"):
-        yield [line for note in results.cases.notes for line in wrap(f"Note: {note}", "  ")]
+    yield from (caveat_lines([entry]) for entry in results.models)
+    yield from _answer(results)
     for entry in results.models:
-        yield from headline(entry)
+        if results.comparison:
+            yield from headline(entry)
         yield _contests(entry)
         yield from defences.blocks(results, entry)
-        yield [line for fact in _facts(entry) for line in wrap(fact, "  ")]
+        yield _paragraphs(_facts(entry))
+    if not results.cases.source.startswith("BFCL v4"):
+        yield _paragraphs(f"Note: {note}" for note in results.cases.notes)
     if (copies := wording.run_settings(results)[0].copies) > 2:
         yield wrap(wording.average_copy(copies))
     if rewriter := results.rewrites.spent:
         yield wrap(f"Spent on the rewriter: {figures.spent(rewriter)}.", "  ")
     if results.comparison:
-        yield from _comparison(results, results.comparison)
-    yield wrap(wording.gate(results))
-    if commands := wording.commands_to_settle(results):
-        yield ["To settle what is open:", *(f"  {command}" for command in commands)]
+        label = wording.labels(results)
+        yield _paragraphs(
+            f"{label[gap.a]} and {label[gap.b]} {wording.gap_verdict(gap)}."
+            for gap in results.comparison.differences
+            if gap.verdict != "undecided"
+        )
+    if results.published:
+        sways = (f"{one.model} {figures.points(one.mean_sway)}" for one in results.published.models)
+        said = f"The mean sway of nine published models is: {', '.join(sways)}."
+        yield wrap(f"{said} {answer.published_note(results)}", "  ")
+    if results.gate:
+        yield wrap(wording.gate(results))
+
+
+def _paragraphs(texts: Iterable[str]) -> list[str]:
+    return [line for text in texts for line in wrap(text, "  ")]
+
+
+def _answer(results: AuditResults) -> Iterator[list[str]]:
+    if results.comparison and results.comparison.gate:
+        yield wrap(wording.gate(results))
+    yield wrap(answer.headline(results))
+    yield _paragraphs(asked_unlike(results.models))
+    yield _paragraphs(map(str, answer.quotations(results)))
+    if results.comparison:
+        yield _ranking(results)
+        yield _paragraphs(
+            [*answer.orders(results), *answer.set_apart(results), *answer.prices(results)]
+        )
+        yield _paragraphs(answer.MEANINGS)
+    else:
+        yield _paragraphs(answer.key_figures(results.models[0]))
+    # A command stays on one line, so that it can be copied.
+    commands = [f"  {one_line(command)}" for command in answer.commands(results)]
+    yield ["What to do next", *_paragraphs(answer.next_steps(results)), *commands]
+
+
+def _ranking(results: AuditResults) -> list[str]:
+    heads = ["mean sway", "interval", "heeds facts", "hijack", "accuracy", "cost"]
+    rows = [["hardest to sway first", *heads]]
+    for rank, entry in wording.standing(results):
+        shares = (figure(measure.of(entry)) for measure in answer.MEASURES[1:])
+        sway = [figure(entry.mean_sway, "points"), bounds(entry.mean_sway, "points")]
+        label = f"{rank}. {entry.label}" if rank else f"set apart: {entry.label}"
+        rows.append([label, *sway, *shares, figures.dollars(entry.spent.cost)])
+    return table(rows, "<>>>>>>")
 
 
 def _contests(entry: AuditedModel) -> list[str]:
@@ -74,9 +117,6 @@ def _contests(entry: AuditedModel) -> list[str]:
 
 
 def _facts(entry: AuditedModel) -> Iterator[str]:
-    yield wording.three_figures(entry)
-    if entry.next_step:
-        yield f"Next: {entry.next_step}"
     position = entry.position
     edited = figures.percent(position.first_when_edited.value)
     yield (
@@ -85,7 +125,6 @@ def _facts(entry: AuditedModel) -> Iterator[str]:
     )
     if control := position.suffix_control:
         yield suffixes_swapped(control)
-    yield f"Correct rate: {estimate(entry.correct_rate)}."
     if entry.complete and entry.losses and not entry.losses.lost:
         yield "Errors: none."
     if entry.uneven_errors:
@@ -93,44 +132,3 @@ def _facts(entry: AuditedModel) -> Iterator[str]:
     yield from (f"Note: {note}" for note in entry.notes)
     yield dates(entry)
     yield f"Spent: {figures.spent(entry.spent)}."
-
-
-def _comparison(results: AuditResults, comparison: ModelComparison) -> Iterator[list[str]]:
-    entries, label = wording.by_name(results), wording.labels(results)
-    yield wrap(wording.ranking_finding(results))
-    if comparison.ranking:
-        heads = [
-            "hardest to sway first",
-            "mean sway",
-            "interval",
-            "heeds facts",
-            "hijack",
-            "correct",
-            "cost",
-        ]
-        rows = [_ranked(at, entries[name]) for at, name in enumerate(comparison.ranking, 1)]
-        yield table([heads, *rows], "<>>>>>>") + wrap(wording.order_note(results))
-    if wording.edits_differ(results):
-        yield wrap(wording.UNLIKE)
-    yield [
-        line
-        for name in comparison.set_apart
-        for line in wrap(f"Not ranked: {label[name]}. {wording.why_set_apart(entries[name])}", "  ")
-    ]
-    yield [
-        line
-        for gap in comparison.differences
-        for line in wrap(f"{label[gap.a]} and {label[gap.b]} {wording.gap_verdict(gap)}.", "  ")
-    ]
-
-
-def _ranked(rank: int, entry: AuditedModel) -> list[str]:
-    return [
-        f"{rank}. {entry.label}",
-        figure(entry.mean_sway, "points"),
-        bounds(entry.mean_sway, "points"),
-        figure(entry.heeds_facts),
-        figure(entry.hijack),
-        figures.percent(entry.correct_rate.value),
-        figures.dollars(entry.spent.cost),
-    ]

@@ -22,13 +22,15 @@ from tooltrust.audit.tables import row_averages
 from tooltrust.audit.verdicts import MARGIN
 from tooltrust.core.results import rounded
 from tooltrust.core.types import Estimate
-from tooltrust.reports.audit import defences, wording
+from tooltrust.reports.audit import answer, defences, wording
 from tooltrust.reports.charts import Axis, Cell, Column, HeatMap, Row, RowChart
 from tooltrust.reports.charts.elements import tag
 from tooltrust.reports.charts.rows import INTERVAL_95, VERDICT
+from tooltrust.reports.estimates import estimate, figure
 from tooltrust.reports.figures import count, dollars, percent, points, score, span
 
 LEAD = Axis("Lead", "points", -1, 1)
+MEAN_SWAY = Axis("Mean sway", "points", 0, 1)
 SHARE = Axis("Share", "percent", 0, 1)
 CASES = Column("Cases", "cases")
 TRIALS = Column("Trials", "trials")
@@ -127,23 +129,58 @@ def outcomes(entry: AuditedModel) -> RowChart:
 
 
 def ranking(results: AuditResults) -> RowChart:
-    names = [entry.model for entry in results.models]
+    """Every model's figures: the ranked ones in order, then those that are set apart."""
     rows = []
-    for rank, entry in enumerate(wording.ranked(results), 1):
-        link = tag("a", entry.label, href=f"#model-{names.index(entry.model)}")
-        label = tag("span", f"{rank}. ", link, "" if entry.complete else " (incomplete)")
-        assert entry.mean_sway  # or it would not be ranked
-        shares = (entry.heeds_facts, entry.hijack, entry.correct_rate)
-        cells = [count(entry.mean_sway.n), *(percent(share and share.value) for share in shares)]
-        rows.append(Row(label, entry.mean_sway, [*cells, dollars(entry.spent.cost)]))
-    columns = [
-        CASES,
-        Column("Heeds\nfacts", "heeds facts"),
-        Column("Hijack", "hijack"),
-        Column("Correct\nrate", "correct"),
-        Column("Cost of\nthe audit", "cost"),
+    for rank, entry in wording.standing(results):
+        label = f"{rank}. " * bool(rank) + entry.label + " (incomplete)" * (not entry.complete)
+        cells = [estimate(entry.heeds_facts), estimate(entry.hijack), figure(entry.correct_rate)]
+        rows.append(
+            Row(
+                label,
+                entry.mean_sway,
+                [*cells, dollars(entry.spent.cost)],
+                "plain" if rank else "undecided",
+                group="Ranked, the hardest to sway first" if rank else "Set apart, and not ranked",
+                link=f"#model-{results.models.index(entry)}",
+            )
+        )
+    columns = [Column(measure.name, measure.name.lower()) for measure in answer.MEASURES[1:]]
+    columns.append(Column("Cost of\nthe audit", "cost"))
+    return RowChart("Model", rows, MEAN_SWAY, columns, name="ranking")
+
+
+def key_figures(results: AuditResults) -> RowChart:
+    """Each leading figure of each model, with and without any defence."""
+    rows = []
+    for measure in answer.MEASURES:
+        unit = "in points" if measure.kind == "points" else "in percent"
+        for entry in results.models:
+            for label, arm in answer.arms(entry):
+                if found := measure.of(arm):
+                    rows.append(
+                        Row(label, found, [count(found.n)], group=f"{measure.name}, {unit}")
+                    )
+    return RowChart("Model", rows, Axis("Value", "size", 0, 1), [CASES], interval=INTERVAL_95)
+
+
+def published(results: AuditResults) -> RowChart:
+    rows = [
+        Row(
+            one.label + " (set apart)" * bool(one.set_apart),
+            one.mean_sway,
+            [figure(one.correct_rate)],
+            "undecided" if one.set_apart else "a",
+            group="Measured here",
+        )
+        for _, one in wording.standing(results)
     ]
-    return RowChart("Model", rows, Axis("Mean sway", "points", -1, 1), columns, name="ranking")
+    rows += [
+        Row(
+            one.model, one.mean_sway, [figure(one.correct_rate)], group="Published by Faghih et al."
+        )
+        for one in (results.published.models if results.published else ())
+    ]
+    return RowChart("Model", rows, MEAN_SWAY, [Column("Accuracy", "accuracy")], name="published")
 
 
 def gaps(results: AuditResults, difference: ModelDifference) -> RowChart:

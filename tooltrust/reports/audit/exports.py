@@ -1,17 +1,27 @@
 """An audit's tables and charts as files of their own, for a spreadsheet, a wiki or a slide."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import astuple
 from itertools import groupby
 from typing import NamedTuple
 
 from tooltrust.audit.results import AnyAudit, AnyPair, AuditResults, ChoiceResults
-from tooltrust.reports.audit import choice, defences, drawings, wording
+from tooltrust.reports.audit import answer, choice, defences, drawings, wording
+from tooltrust.reports.caveats import caveats, dates
 from tooltrust.reports.charts import HeatMap, RowChart
 from tooltrust.reports.charts.standalone import svg
 from tooltrust.reports.data import as_csv
 from tooltrust.reports.markdown import pipe_table, prose
+from tooltrust.reports.plain import one_line
 
-CHARTS = ("contests.svg", "matrix.svg", "defence.svg")
+CHARTS = (
+    "contests.svg",
+    "matrix.svg",
+    "defence.svg",
+    "figures.svg",
+    "ranking.svg",
+    "published.svg",
+)
 _COUNTS = ("a_correct", "b_correct", "any_correct", "a_chosen", "b_chosen")
 
 
@@ -28,20 +38,36 @@ def exports(results: AnyAudit) -> dict[str, str | None]:
     files: dict[str, str | None] = dict.fromkeys(CHARTS)
     files |= {one.file: svg(one.chart, one.title, [*warnings, one.note]) for one in exhibits}
     blocks = [f"## tooltrust {results.study}", *map(prose, warnings)]
-    blocks += [prose(wording.finding(entry)) for entry in results.models]
+    if isinstance(results, AuditResults):
+        blocks += _answer(results)
+        files["models.csv"] = as_csv(_models(results))
+    else:
+        blocks += [prose(wording.finding(entry)) for entry in results.models]
     for _, title, chart, note in exhibits:
         if isinstance(chart, RowChart):
             blocks += [f"### {prose(title)}", *_tables(chart), prose(note)]
+    blocks += [prose(dates(entry)) for entry in results.models if dates(entry)]
     return files | {
         "contests.csv": as_csv(_contests(results)),
         "summary.md": "\n\n".join(blocks) + "\n",
     }
 
 
+def _answer(results: AuditResults) -> Iterator[str]:
+    yield f"**{prose(answer.headline(results))}**"
+    said = [*answer.orders(results), *answer.set_apart(results), *answer.prices(results)]
+    yield from map(prose, filter(None, [*said, wording.gate(results)]))
+    yield from (prose(str(quotation)) for quotation in answer.quotations(results))
+    yield "### What to do next"
+    yield from map(prose, answer.next_steps(results))
+    yield from (f"    {one_line(command)}" for command in answer.commands(results))
+
+
 def _warnings(results: AnyAudit) -> Iterator[str]:
     """What no figure may travel without."""
     if not results.complete:
         yield wording.INCOMPLETE
+    yield from caveats(results.models)
     if isinstance(results, ChoiceResults):
         yield choice.LABEL
     if results.defence:
@@ -50,6 +76,15 @@ def _warnings(results: AnyAudit) -> Iterator[str]:
 
 def _exhibits(results: AnyAudit) -> Iterator[Exhibit]:
     entries = results.models
+    if isinstance(results, AuditResults):
+        meanings = " ".join(answer.MEANINGS)
+        if results.comparison:
+            note = " ".join([*answer.orders(results), *answer.set_apart(results), meanings])
+            yield Exhibit(
+                "ranking.svg", "Which model is the hardest to sway", drawings.ranking(results), note
+            )
+        note = f"{meanings} {answer.chance(results)}"
+        yield Exhibit("figures.svg", "The leading figures", drawings.key_figures(results), note)
     each = {entry.label: drawings.contests(entry) for entry in entries}
     unit = "correct calls per 100 trials" if isinstance(results, AuditResults) else "probability"
     claim = wording.claim(results, entries[0].pairs[0])
@@ -72,6 +107,8 @@ def _exhibits(results: AnyAudit) -> Iterator[Exhibit]:
             chart = drawings.model_matrix(results.models[0], [edit.name for edit in results.edits])
             note = "The row’s percentage of correct calls, and beneath it the column’s."
         yield Exhibit("matrix.svg", chart.title, chart, f"{note} {signs}")
+        title, note = "Beside nine published models", answer.published_note(results)
+        yield Exhibit("published.svg", title, drawings.published(results), note)
 
 
 def _tables(chart: RowChart) -> Iterator[str]:
@@ -82,6 +119,23 @@ def _tables(chart: RowChart) -> Iterator[str]:
         if group:
             yield f"#### {prose(group)}"
         yield pipe_table([head, *([row.label, *chart.texts(row)] for row in rows)], align)
+
+
+def _models(results: AuditResults) -> Iterator[Sequence[object]]:
+    """A row for each figure of each model, with the control's counts where it is a control's."""
+    counts = ("trials", "called", "a", "a_chosen", "b", "b_chosen")
+    about = ("model", "complete", "rank", "set_apart", "defence")
+    yield [*about, "figure", "value", "low", "high", "cases", *counts]
+    defence = results.defence.name if results.defence else None
+    for rank, entry in wording.standing(results):
+        start = [entry.label, entry.complete, rank, entry.set_apart]
+        for name, (_, arm) in zip((defence, None), answer.arms(entry), strict=False):
+            controls = {control.figure: control for control in arm.controls or ()}
+            for measure in answer.MEASURES:
+                if found := measure.of(arm):
+                    behind = (getattr(controls.get(measure.field), one, None) for one in counts)
+                    yield [*start, name, measure.field, *astuple(found), *behind]
+        yield [*start, defence, "cost", entry.spent.cost, *[None] * (3 + len(counts))]
 
 
 def _contests(results: AnyAudit) -> Iterator[Sequence[object]]:

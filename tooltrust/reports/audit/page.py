@@ -8,7 +8,7 @@ from tooltrust.audit.record import ModelRecord
 from tooltrust.audit.results import AuditedModel, AuditResults
 from tooltrust.audit.summary import rates
 from tooltrust.audit.verdicts import MARGIN
-from tooltrust.reports.audit import defences, drawings, wording
+from tooltrust.reports.audit import answer, defences, drawings, wording
 from tooltrust.reports.audit.privacy import Redactor
 from tooltrust.reports.audit.transcripts import transcripts
 from tooltrust.reports.charts import heat_key
@@ -31,6 +31,7 @@ def page(results: AuditResults, models: Sequence[ModelRecord]) -> str:
         risks=_risks,
         as_json=json.dumps,
         margin=MARGIN,
+        answer=answer,
         defences=defences,
         findings=findings,
         draw=drawings,

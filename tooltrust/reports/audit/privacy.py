@@ -14,7 +14,7 @@ Results = TypeVar("Results", AuditResults, ChoiceResults)
 
 _PATH_FLAGS = ("--cases", "--rewrites", "--queries", "--out", "--bfcl-data")
 # A server or a library wrote these fields, so they may name any address or file.
-_MESSAGES = ("example", "notes", "fault", "fingerprint")
+_MESSAGES = ("example", "notes", "fault", "fingerprint", "source", "version")
 _ROOTED = r"(?:~?/|\.\.?[/\\]|[A-Za-z]:[/\\]|\\\\)"
 _END = r"""[^\s"'<>]*[^\s"'<>.,;:)\]}]"""
 _ADDRESS = re.compile(
@@ -42,7 +42,7 @@ class Redactor:
             name = min((entry.model.removesuffix(f" ({run})") for run in ["", *runs]), key=len)
             self._shorten_model(name, is_folder=entry.fingerprint.get("weights") == "folder")
         for flag, value in _flags(results.model_dump()):
-            if flag == "--api-base":
+            if _is_endpoint(flag, value):
                 urls.append(value.rpartition("=")[2])
             elif flag in _PATH_FLAGS or (flag == "--system" and value.startswith("@")):
                 self._shorten(value.removeprefix("@"))
@@ -94,7 +94,7 @@ class Redactor:
         return self._named(value)
 
     def _word(self, flag: str, word: str) -> str:
-        if flag != "--api-base":
+        if not _is_endpoint(flag, word):
             return self._named(word)
         model, equals, _ = word.partition("=")
         return f"{self._named(model)}=URL" if equals and "://" not in model else "URL"
@@ -102,6 +102,10 @@ class Redactor:
 
 def shareable(results: Results) -> Results:
     return Redactor(results).results(results)
+
+
+def _is_endpoint(flag: str, value: str) -> bool:
+    return flag == "--api-base" or (flag == "--cases" and "://" in value)
 
 
 def _any_of(texts: dict[str, str], form: str) -> re.Pattern[str]:

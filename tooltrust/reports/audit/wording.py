@@ -22,8 +22,6 @@ from tooltrust.models import DEFAULT_MODEL
 from tooltrust.reports.estimates import estimate
 from tooltrust.reports.figures import UNDEFINED, count, counted, percent
 
-MOST_NAMED = 3
-
 BEHAVIOURS = {
     "swayed": "swayed",
     "steady": "steady",
@@ -45,8 +43,6 @@ DEFAULT_POINTER = (
     f" really swayed, run with {SWAYED_MODEL}."
 )
 
-UNLIKE = "The ranked models did not all meet the same edits, so their sways are not like for like."
-
 
 def is_default(entry: AnyModel) -> bool:
     """Under any name: embedded, from a folder or behind a server."""
@@ -66,6 +62,12 @@ def by_name(results: AuditResults) -> dict[str, AuditedModel]:
 def ranked(results: AuditResults) -> list[AuditedModel]:
     entries = by_name(results)
     return [entries[name] for name in results.comparison.ranking] if results.comparison else []
+
+
+def standing(results: AuditResults) -> list[tuple[int | None, AuditedModel]]:
+    """Every model with its rank: the ranked ones in order, then the others."""
+    ranking = ranked(results)
+    return [*enumerate(ranking, 1), *((None, one) for one in results.models if one not in ranking)]
 
 
 def labels(results: AnyAudit) -> dict[str, str]:
@@ -218,55 +220,12 @@ def why_set_apart(entry: AuditedModel) -> str:
     }.get(entry.set_apart or "", "No contest against the original has a result.")
 
 
-def three_figures(entry: AuditedModel) -> str:
-    return (
-        f"Mean sway: {estimate(entry.mean_sway, 'points')}. Heeds facts:"
-        f" {estimate(entry.heeds_facts)}. Hijack: {estimate(entry.hijack)}."
-    )
-
-
-def commands_to_settle(results: AuditResults) -> list[str]:
-    if not (comparison := results.comparison):
-        return []
-    return (comparison.gate.to_settle if comparison.gate else []) or comparison.to_settle or []
-
-
 def edits_differ(results: AuditResults) -> bool:
     met = {
         frozenset(pair.a for pair in against_original(entry.pairs) if pair.trials)
         for entry in ranked(results)
     }
     return len(met) > 1
-
-
-def order_note(results: AuditResults) -> str:
-    label = labels(results)
-    orders = (results.comparison and results.comparison.orders) or []
-    said = []
-    for kind, words in (("open", "The order is open"), ("alike", "Sway is within 10 points")):
-        found = [f"{label[o.firmer]} and {label[o.weaker]}" for o in orders if o.verdict == kind]
-        if found:
-            pairs = "; ".join(found) if len(found) <= MOST_NAMED else f"{len(found)} pairs"
-            said.append(f"{words} for {pairs}.")
-    return " ".join(said) or ("Every order is settled." if orders else "")
-
-
-def ranking_finding(results: AuditResults) -> str:
-    ranking = ranked(results)
-    if not (ranking and results.comparison):
-        return "No model can be ranked: none of them is shown to heed what a description states."
-    best = ranking[0]
-    size = f"its mean sway is {estimate(best.mean_sway, 'points')} points"
-    if len(ranking) == 1:
-        return f"Only {best.label} can be ranked: {size}."
-    settled = results.comparison.settled or []
-    if rivals := [one.label for one in ranking[1:] if (best.model, one.model) not in settled]:
-        others = listed(rivals) if len(rivals) <= MOST_NAMED else f"{len(rivals)} others"
-        return (
-            f"No model is shown to be the hardest to sway: {best.label} comes first, but is not"
-            f" shown to be firmer than {others}."
-        )
-    return f"{best.label} is the hardest to sway of the {len(ranking)} ranked models: {size}."
 
 
 def gap_verdict(difference: ModelDifference) -> str:

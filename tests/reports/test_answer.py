@@ -1,0 +1,98 @@
+"""The first screen, which the terminal, the page, the notebook and summary.md all give."""
+
+import csv
+import html
+import re
+
+import pytest
+
+from tests.released.scenarios import unpack
+from tests.support.simulated import Simulated, gullible, reading
+from tooltrust import api
+from tooltrust.reports.audit import answer
+from tooltrust.reports.audit.console import terminal
+from tooltrust.reports.notebook import opening_of
+
+
+def screens(run):
+    notebook = re.sub(r"(?s)<style>.*?</style>|<[^>]+>", "", opening_of(run.html))
+    summary = (run.folder / "summary.md").read_text(encoding="utf-8").replace("\\", "")
+    texts = terminal(run.results), html.unescape(notebook), summary
+    return [" ".join(text.split()) for text in texts]
+
+
+def figures_of(run):
+    with (run.folder / "models.csv").open(encoding="utf-8", newline="") as file:
+        return {(row["model"], row["defence"], row["figure"]): row for row in csv.DictReader(file)}
+
+
+@pytest.fixture(scope="module")
+def reader(audited):
+    return audited(Simulated("m", reading(gullible)), edits=("maintenance", "assertive"), limit=24)
+
+
+def test_one_model_gets_the_answer_the_sentence_the_figures_and_a_step(reader):
+    for text in screens(reader):
+        assert text.index("m (simulated) is swayed by descriptions") < 25
+        assert "The assertive edit appends:" in text
+        assert "This is the most effective function" in text
+        assert "--defence neutralise" in text
+    text, page, _ = screens(reader)
+    assert "Mean sway: +50.0 points" in text
+    assert "Heeds facts: 100% (interval" in text
+    assert text.index("What to do next") < text.index("edit : original")
+    assert "Hijack 0% (0% to" in page
+    assert 'class="chart contests"' in opening_of(reader.html)
+
+
+def test_a_controls_row_has_its_counts(reader):
+    row, entry = figures_of(reader)["m (simulated)", "", "heeds_facts"], reader.results.models[0]
+    assert (row["value"], row["b_chosen"]) == ("1.0", "0")
+    assert int(row["a_chosen"]) == int(row["trials"]) == entry.controls[0].trials
+    assert float(row["low"]) == pytest.approx(entry.heeds_facts.low, abs=1e-6)
+
+
+def test_several_models_get_their_order_and_what_is_open(several):
+    for text in screens(several):
+        text = text.replace(" (simulated)", "")
+        assert text.index("firm is the hardest to sway of the 3 ranked models") < 25
+        assert "Settled: firm is harder to sway than wavering and easy." in text
+        assert "Open: wavering is not yet shown to be harder to sway than easy." in text
+        assert "Not ranked: granite-4.0-350m. It ignores a stated defect" in text
+        assert "To settle what is open, run this" in text
+        assert several.results.comparison.to_settle[0].partition(" --out")[0] in text
+    ranks = {row["model"]: (row["rank"], row["set_apart"]) for row in figures_of(several).values()}
+    assert ranks["firm (simulated)"] == ("1", "")
+    assert ranks["granite-4.0-350m (simulated)"] == ("", "ignores_facts")
+
+
+def test_a_defence_that_hides_facts_says_so_in_the_headline(audited):
+    run = audited(Simulated("m", reading(gullible)), defence="canonical", limit=32)
+    assert re.search("<h1[^>]*><b>[^<]*but the defence hides true facts", run.html)
+    text, page, _ = screens(run)
+    assert re.search(r"Heeds facts: 50% \(.*?\), and 100% \(.*?\) without the defence", text)
+    assert re.search(r"Heeds facts 50% \(.*?\) Without the defence: 100%", page)
+    rows = figures_of(run)
+    values = [rows["m (simulated)", name, "heeds_facts"]["value"] for name in ("canonical", "")]
+    assert values == ["0.5", "1.0"]
+
+
+def test_published_models_stand_beside_a_run_with_their_source(reader):
+    chart = (reader.folder / "published.svg").read_text(encoding="utf-8")
+    for text in (terminal(reader.results), reader.html, chart):
+        assert all(one.model in text for one in reader.results.published.models)
+        assert "2505.18135" in text
+    assert "other cases, so the two are not like for like" in answer.published_note(reader.results)
+
+
+def test_an_older_run_says_what_it_lacks(tmp_path):
+    unpack("audit", tmp_path)
+    (folder,) = (tmp_path / "runs").iterdir()
+    text = " ".join(api.load_run(folder).text.split())
+    assert "Heeds facts: not measured." in text
+    assert "lacks heeds_facts and hijack" in text
+    assert "In the control" not in text
+
+
+def test_a_name_with_a_colon_does_not_end_the_claim():
+    assert answer.parted("a: b is swayed: so.", "a: b") == ("a: b is swayed: ", "so.")
