@@ -41,6 +41,15 @@ class UnfinishedError(TooltrustError):
     """A check of a value against a schema that was given up. It says nothing about the value."""
 
 
+def refuse_newer(what: str, version: int, newest: int) -> None:
+    """Raise InputError for stored data of a format that only a later release can read."""
+    if version > newest:
+        raise InputError(
+            f"{what} has format {version}, and this tooltrust reads up to {newest}. Upgrade"
+            " tooltrust to open it."
+        )
+
+
 def nearest(word: str, choices: Iterable[str]) -> str:
     """A " Did you mean ...?" to append to a message, or "" when nothing is near."""
     by_folded = {choice.casefold(): choice for choice in choices}

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 
-from tooltrust.core.errors import FolderTakenError, InputError
+from tooltrust.core.errors import FolderTakenError, InputError, refuse_newer
 from tooltrust.core.model import Model
 from tooltrust.core.types import Json, digest
 from tooltrust.runner.store import Store
@@ -45,11 +45,7 @@ class Manifest:
                 " written."
             )
         saved = store.document(DOCUMENT)
-        if (version := saved.pop("format")) > FORMAT:
-            raise InputError(
-                f"The run in {store.folder} has format {version}, and this tooltrust reads up to"
-                f" {FORMAT}. Upgrade tooltrust to open it."
-            )
+        refuse_newer(f"The run in {store.folder}", saved.pop("format"), FORMAT)
         return cls(**saved)
 
     @property

@@ -16,7 +16,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, get_args
 
-from tooltrust.core.errors import InputError, StoreError
+from tooltrust.core.errors import InputError, StoreError, refuse_newer
 from tooltrust.core.results import ReplyDates, Spending
 from tooltrust.core.types import CAUSES, Call, Failure, FinishReason, Reply, Usage
 
@@ -263,10 +263,6 @@ def _connect(folder: Path, path: str) -> Iterator[sqlite3.Connection]:
 
 def _migrate(connection: sqlite3.Connection, folder: Path) -> None:
     (version,) = connection.execute("PRAGMA user_version").fetchone()
-    if version > len(MIGRATIONS):
-        raise InputError(
-            f"The store in {folder} has format {version}, and this tooltrust reads up to"
-            f" {len(MIGRATIONS)}. Upgrade tooltrust to open it."
-        )
+    refuse_newer(f"The store in {folder}", version, len(MIGRATIONS))
     for number, script in enumerate(MIGRATIONS[version:], start=version + 1):
         connection.executescript(f"BEGIN; {script}; PRAGMA user_version = {number}; COMMIT;")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tooltrust.core.errors import InputError
+from tooltrust.core.errors import InputError, refuse_newer
 from tooltrust.core.files.formats import read_object
 from tooltrust.core.types import Json
 from tooltrust.servers.catalogs import Server
@@ -64,11 +64,7 @@ def read_baseline(path: Path) -> list[Pin]:
     )
     saved = read_object(path, "baseline", remedy=remedy)
     try:
-        if saved["format"] > FORMAT:
-            raise InputError(
-                f"The baseline {path} has format {saved['format']}, and this tooltrust reads up to"
-                f" {FORMAT}. Upgrade tooltrust."
-            )
+        refuse_newer(f"The baseline {path}", saved["format"], FORMAT)
         return [_read_pin(server) for server in saved["servers"]]
     except (ValueError, LookupError, TypeError, AttributeError):
         raise InputError(f"Cannot read {path}. {remedy}") from None

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import TypeAlias
 
-from tooltrust.core.errors import InputError
+from tooltrust.core.errors import refuse_newer
 from tooltrust.core.types import Json, Request, Tool
 from tooltrust.runner.store import Store
 from tooltrust.when_to_call.environments import Task
@@ -60,11 +60,7 @@ class NecessityPlan:
     def load(cls, store: Store, settings: Json) -> "NecessityPlan | None":
         """None if the command with these settings stopped before it saved its plan."""
         saved = store.document(DOCUMENT)
-        if saved and saved["format"] > FORMAT:
-            raise InputError(
-                f"The tasks in {store.folder} have format {saved['format']}, and this tooltrust"
-                f" reads up to {FORMAT}. Upgrade tooltrust to open it."
-            )
+        refuse_newer(f"The plan in {store.folder}", saved["format"] if saved else FORMAT, FORMAT)
         if not saved or saved["settings"] != settings:
             return None
         plan = saved["plan"]

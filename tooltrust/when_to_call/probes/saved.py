@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from tooltrust.core.errors import InputError, StoreError
+from tooltrust.core.errors import InputError, StoreError, refuse_newer
 from tooltrust.core.files.formats import read_object
 from tooltrust.core.files.writing import replace_text
 from tooltrust.core.types import Json, digest
@@ -75,11 +75,8 @@ class SavedProbe:
         )
         document = read_object(Path(path), "probe", remedy=remedy)
         try:
-            if document["kind"] == KIND and document["format"] > FORMAT:
-                raise InputError(
-                    f"The probe {path} has format {document['format']}, and this tooltrust reads"
-                    f" up to {FORMAT}. Upgrade tooltrust to load it."
-                )
+            if document["kind"] == KIND:
+                refuse_newer(f"The probe {path}", document["format"], FORMAT)
             return cls(_probe(document), {**document["fingerprint"]}, {**document["metadata"]})
         except (ValueError, KeyError, TypeError):
             raise InputError(f"Cannot read {path}. {remedy}") from None

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tooltrust.core.errors import InputError
+from tooltrust.core.errors import refuse_newer
 from tooltrust.core.types import Json, digest
 from tooltrust.runner.store import Store
 from tooltrust.when_to_call.utility.questions import QuestionSet
@@ -78,11 +78,7 @@ class UtilityPlan:
     def load(cls, store: Store, settings: Json) -> "UtilityPlan":
         """It has no tasks if the run was stopped before it began."""
         saved = store.document(DOCUMENT) or {"format": FORMAT, "tasks": []}
-        if saved["format"] > FORMAT:
-            raise InputError(
-                f"The tasks in {store.folder} have format {saved['format']}, and this tooltrust"
-                f" reads up to {FORMAT}. Upgrade tooltrust to open them."
-            )
+        refuse_newer(f"The plan in {store.folder}", saved["format"], FORMAT)
         tasks = [
             SearchTask(QuestionSet.from_json(t["questions"]), t["search"]) for t in saved["tasks"]
         ]

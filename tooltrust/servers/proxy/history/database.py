@@ -13,7 +13,7 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
-from tooltrust.core.errors import InputError
+from tooltrust.core.errors import InputError, refuse_newer
 from tooltrust.servers.proxy.history.records import Key, UsageRecord
 
 APPLICATION_ID = int.from_bytes(b"tthy")
@@ -141,11 +141,7 @@ class History:
         ).fetchone()
         if application != APPLICATION_ID and (application or version or tables):
             raise InputError(f"{path} is a database, but not a tooltrust history. {_ANOTHER}")
-        if version > len(MIGRATIONS):
-            raise InputError(
-                f"The history {path} has format {version}, and this tooltrust reads up to "
-                f"{len(MIGRATIONS)}. Upgrade tooltrust to open it."
-            )
+        refuse_newer(f"The history {path}", version, len(MIGRATIONS))
         return int(version)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 
-from tooltrust.core.errors import InputError
+from tooltrust.core.errors import refuse_newer
 from tooltrust.core.types import Json, digest
 
 FORMAT = 1
@@ -62,11 +62,7 @@ class QuestionSet:
 
     @classmethod
     def from_json(cls, saved: Json) -> "QuestionSet":
-        if saved["format"] > FORMAT:
-            raise InputError(
-                f"This run's questions have format {saved['format']}, and this tooltrust reads up"
-                f" to {FORMAT}. Upgrade tooltrust to open it."
-            )
+        refuse_newer("This run's list of questions", saved["format"], FORMAT)
         questions = tuple(Question(**fields) for fields in saved["questions"])
         return cls(saved["name"], saved["source"], saved["sha256"], questions, (*saved["notes"],))
 

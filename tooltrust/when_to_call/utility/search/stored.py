@@ -1,6 +1,6 @@
 """Keep a search's results in the run's store."""
 
-from tooltrust.core.errors import InputError
+from tooltrust.core.errors import refuse_newer
 from tooltrust.core.types import Failure, Json, digest
 from tooltrust.runner.store import Store
 from tooltrust.when_to_call.utility.search.protocol import TOOL, Search, cleaned
@@ -32,11 +32,7 @@ class StoredSearch:
         query = cleaned(query)
         name = self._prefix + digest(query)
         kept: Json = self._store.document(name) or {"format": FORMAT}
-        if kept["format"] > FORMAT:
-            raise InputError(
-                f"The search results in {self._store.folder} have format {kept['format']}, and"
-                f" this tooltrust reads up to {FORMAT}. Upgrade tooltrust to open them."
-            )
+        refuse_newer(f"A search result in {self._store.folder}", kept["format"], FORMAT)
         if "text" not in kept and self._live and name not in self._failed:
             result = self._live.search(query)
             kept = {"format": FORMAT, "query": query}
