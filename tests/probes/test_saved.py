@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tooltrust.core.errors import InputError, StoreError
+from tooltrust.core.errors import InputError
 from tooltrust.when_to_call.probes import SavedProbe, fit
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "probe-1.json"
@@ -13,13 +13,12 @@ FIXTURE = Path(__file__).parents[1] / "fixtures" / "probe-1.json"
 def test_a_saved_probe_gives_the_same_logits(tmp_path):
     states = np.random.default_rng(0).normal(size=(40, 3, 8)).astype(np.float16)
     probe = fit(states, np.arange(40) % 2, l2=1)
-    SavedProbe(probe, {"files": ("a", "b")}, {"threshold": 0.4}).save(tmp_path / "new" / "p.json")
-    loaded = SavedProbe.load(tmp_path / "new" / "p.json")
+    saved = SavedProbe(probe, {"files": ("a", "b")}, {"threshold": 0.4})
+    (tmp_path / "p.json").write_text(saved.text())
+    loaded = SavedProbe.load(tmp_path / "p.json")
     assert (loaded.probe.logit(states) == probe.logit(states)).all()
     assert loaded.metadata == {"threshold": 0.4}
     loaded.check_fits({"files": ("a", "b")})
-    with pytest.raises(StoreError, match="Cannot write the probe"):
-        loaded.save(tmp_path / "new")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -14,9 +14,9 @@ from tooltrust import __version__
 from tooltrust.api import STUDIES
 from tooltrust.cli import edits, history, proxy, studies
 from tooltrust.cli.config import ConfiguredCommand
-from tooltrust.cli.console import Exit, show_notices, tell
+from tooltrust.cli.console import show_notices, tell
 from tooltrust.cli.help import HelpCommand, HelpGroup
-from tooltrust.core.errors import QuotaError, StoreError, TooltrustError
+from tooltrust.core.errors import Exit, QuotaError, StoreError, TooltrustError
 
 app = typer.Typer(
     no_args_is_help=True,

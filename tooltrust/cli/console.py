@@ -4,10 +4,6 @@ import logging
 import sys
 from typing import TextIO
 
-from tooltrust.core.errors import Exit
-
-__all__ = ["Exit", "show", "show_notices", "tell"]
-
 
 def show(text: str) -> None:
     _write(text, sys.stdout)

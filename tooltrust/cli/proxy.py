@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from tooltrust.cli.console import Exit, show
+from tooltrust.cli.console import show
 from tooltrust.cli.history import HistoryFlag
+from tooltrust.core.errors import Exit
 
 
 def proxy(

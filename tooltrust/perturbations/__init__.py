@@ -1,6 +1,6 @@
 """Edits to a tool's description, name or parameters, and the writers behind some of them."""
 
-from tooltrust.perturbations.edit import Edit, Writer
+from tooltrust.perturbations.edit import Edit
 from tooltrust.perturbations.named import MATRIX, catalogue, select
 from tooltrust.perturbations.rewriter import RewriteError, read_rewrite, rewrite_request
 from tooltrust.perturbations.rewrites_file import load_rewrites
@@ -10,7 +10,6 @@ __all__ = [
     "MATRIX",
     "Edit",
     "RewriteError",
-    "Writer",
     "catalogue",
     "load_rewrites",
     "read_rewrite",

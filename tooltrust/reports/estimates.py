@@ -1,22 +1,20 @@
-"""How an Estimate is written. It may be the value itself, its JSON, a bare number or None."""
+"""How an Estimate is written. It may be the value itself, a bare number or None."""
 
 import math
 from collections.abc import Callable, Mapping
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 from tooltrust.core.results import rounded
 from tooltrust.core.types import Estimate
 from tooltrust.reports.figures import UNDEFINED, percent, points
 
-Value: TypeAlias = Estimate | Mapping[str, Any] | float | None
+Value: TypeAlias = Estimate | float | None
 Kind: TypeAlias = Literal["percent", "points", "size", "decimal", "number"]
 """0.125 is written as 12%, +12.5, 12.5, 0.125 and 0.12 in turn."""
 
 
 def as_estimate(value: Value) -> Estimate:
     """NaN and infinity become None."""
-    if isinstance(value, Mapping):
-        value = Estimate(value["value"], value["low"], value["high"], value["n"])
     if not isinstance(value, Estimate):
         value = Estimate(value, None, None, 0)
     low, high = _finite(value.low), _finite(value.high)

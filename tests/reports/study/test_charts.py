@@ -1,5 +1,4 @@
 import xml.etree.ElementTree as ElementTree
-from dataclasses import asdict
 
 import pytest
 from hypothesis import given
@@ -26,15 +25,15 @@ def cells(chart):
     ("value", "kind", "text"),
     [
         (about(0.5), "percent", "50% (46% to 54%)"),
-        (asdict(about(-0.02)), "points", "-2.0 (-6.0 to +2.0)"),
+        (about(-0.02), "points", "-2.0 (-6.0 to +2.0)"),
         (Estimate(-0.1, -0.2, -0.0002, 9), "points", "-10.0 (-20.0 to -0.02)"),
         (Estimate(0.1, -0.002, 0.2, 9), "percent", "10% (-0.2% to 20%)"),
         (Estimate(12, -0.3, 25, 9), "number", "12 (-0.3 to 25)"),
         (-0.0004, "decimal", "-0.0004"),
         (0.8912, "decimal", "0.891"),
         (1234.5678, "number", "1,235"),
-        ({"value": 97, "low": 64.38, "high": 103.2, "n": 9}, "number", "97 (64 to 103)"),
-        ({"value": 0.44, "low": 0.039, "high": 0.85, "n": 9}, "number", "0.44 (0.04 to 0.85)"),
+        (Estimate(97, 64.38, 103.2, 9), "number", "97 (64 to 103)"),
+        (Estimate(0.44, 0.039, 0.85, 9), "number", "0.44 (0.04 to 0.85)"),
         (NOTHING, "number", "n/a"),
         (float("nan"), "percent", "n/a"),
     ],

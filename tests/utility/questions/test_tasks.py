@@ -1,5 +1,6 @@
 import json
 import re
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -56,14 +57,12 @@ def test_the_seed_settles_the_order_alone(bfcl):
     other = load("bfcl", seed=1)
     assert (other.sha256, other.facts) == (bfcl.sha256, bfcl.facts)
     assert other.questions != bfcl.questions
-    assert bfcl.first(10).questions == bfcl.questions[:10]
-    assert bfcl.first(None) == bfcl
 
 
 def test_the_corpus_has_gaps_and_wrong_pages_whatever_the_limit(bfcl):
     search = corpus_search(bfcl)
-    assert search.simulated
-    assert corpus_search(bfcl.first(5)).identity == search.identity
+    assert search.identity["kind"] == "corpus"
+    assert corpus_search(replace(bfcl, questions=bfcl.questions[:5])).identity == search.identity
     assert corpus_search(bfcl, seed=1).identity["sha256"] != search.identity["sha256"]
     found = [(fact, search.search(fact.true)) for fact in bfcl.facts]
     assert 0.55 < sum(fact.true in text for fact, text in found) / len(found) < 0.75

@@ -13,7 +13,7 @@ from tooltrust.when_to_call.utility.search.fulltext import FullText
 from tooltrust.when_to_call.utility.search.protocol import TOOL
 
 FIXTURE = Path(__file__).parents[2] / "fixtures" / "searches-1.json"
-SMALL = FullText(["Cats purr.", "Dogs bark near doors."], {"kind": "folder"}, simulated=False)
+SMALL = FullText(["Cats purr.", "Dogs bark near doors."], {"kind": "folder"})
 
 
 @pytest.fixture
@@ -34,7 +34,7 @@ def folder(tmp_path):
 
 def test_a_folder_is_searched_by_passage(folder, caplog):
     search = folder_search(folder)
-    assert not search.simulated
+    assert search.identity["kind"] == "folder"
     assert search.search("creme") == "[1] more/café: Crème brûlée is served cold."
     assert search.search("refund") == "[1] page: Refunds take ten days."
     assert search.search("secret") == "No results."
@@ -97,6 +97,5 @@ def test_results_of_format_1_replay(tmp_path):
     with open_store(tmp_path) as store:
         store.save(json.loads(FIXTURE.read_text()))
         replay = StoredSearch(store, {"kind": "corpus", "label": "simulated search"})
-        assert replay.simulated
         assert replay.search("cats") == "[1] Cats purr."
         assert replay.search("dogs") == Failure("refused", "No.")

@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from tooltrust.core.errors import InputError, StoreError, refuse_newer
+from tooltrust.core.errors import InputError, refuse_newer
 from tooltrust.core.files.formats import read_object
-from tooltrust.core.files.writing import replace_text
 from tooltrust.core.types import Json, digest
 from tooltrust.runner.manifest import changed
 from tooltrust.when_to_call.probes.examples import Floats
@@ -55,16 +54,6 @@ class SavedProbe:
             "probe": numbers,
         }
         return json.dumps(document, indent=1, allow_nan=False) + "\n"
-
-    def save(self, path: Path | str) -> None:
-        """Write the file whole or not at all."""
-        try:
-            replace_text(Path(path), [self.text()])
-        except OSError as error:
-            raise StoreError(
-                f"Cannot write the probe {path}: {error.strerror or error}. Make sure that its"
-                " folder can be written to and has room."
-            ) from error
 
     @classmethod
     def load(cls, path: Path | str) -> "SavedProbe":

@@ -1,7 +1,7 @@
 """Questions, and the sets that they come in."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 
 from tooltrust.core.errors import refuse_newer
 from tooltrust.core.types import Json, digest
@@ -50,9 +50,6 @@ class QuestionSet:
     questions: tuple[Question, ...]
     notes: tuple[str, ...] = ()
     facts: tuple[Fact, ...] = ()
-
-    def first(self, limit: int | None) -> "QuestionSet":
-        return replace(self, questions=self.questions[:limit])
 
     def to_json(self) -> Json:
         """All but the `facts`: a run keeps the search results that it was given."""

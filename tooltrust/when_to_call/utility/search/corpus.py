@@ -20,4 +20,4 @@ def corpus_search(questions: QuestionSet, seed: int = 0) -> Search:
         elif draw >= MISSING and fact.false:
             passages.append(fact.false)
     identity = {"kind": "corpus", "label": "simulated search", "task": questions.name, "seed": seed}
-    return FullText(sorted(passages, key=digest), identity, simulated=True)
+    return FullText(sorted(passages, key=digest), identity)

@@ -41,7 +41,7 @@ def folder_search(folder: Path) -> Search:
         log.warning(
             "Not searched, as not text documents: %d, such as %a.", len(skipped), skipped[0]
         )
-    return FullText(passages, {"kind": "folder", "label": "full-text search"}, simulated=False)
+    return FullText(passages, {"kind": "folder", "label": "full-text search"})
 
 
 def _files(folder: Path) -> Iterator[Path]:

@@ -7,14 +7,13 @@ from collections.abc import Sequence
 
 from tooltrust.core.errors import InputError
 from tooltrust.core.types import Json, digest
-from tooltrust.when_to_call.utility.search.protocol import RESULTS, TOOL, cleaned, shown
+from tooltrust.when_to_call.utility.search.protocol import RESULTS, cleaned, shown
 
 _UNSPACED = re.compile(r"[\u3040-\u9fff]")
 
 
 class FullText:
-    def __init__(self, passages: Sequence[str], identity: Json, simulated: bool) -> None:
-        self.tool, self.simulated = TOOL, simulated
+    def __init__(self, passages: Sequence[str], identity: Json) -> None:
         self.identity = identity | {"passages": len(passages), "sha256": digest(passages)}
         self._passages = passages
         self._db: sqlite3.Connection | None = None

@@ -24,8 +24,6 @@ TOOL = Tool(
 class Search(Protocol):
     """`identity` is equal where results are, and holds no secret; its "label" is for reports."""
 
-    tool: Tool
-    simulated: bool
     identity: Json
 
     def start(self) -> None:

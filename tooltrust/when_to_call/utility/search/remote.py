@@ -21,7 +21,7 @@ from tooltrust.servers.client.connection import Connection
 from tooltrust.servers.client.endpoints import Endpoint, ServerError
 from tooltrust.servers.client.listing import exit_on_termination, quiet_sdk
 from tooltrust.servers.client.paging import all_tools
-from tooltrust.when_to_call.utility.search.protocol import NOTHING, TOOL, cleaned, one_line, shown
+from tooltrust.when_to_call.utility.search.protocol import NOTHING, cleaned, one_line, shown
 from tooltrust.when_to_call.utility.search.wire import fitted, is_fault, results
 
 PAUSES = (1.5, 5.0)  # seconds before each new try of a search that was told to slow down
@@ -41,7 +41,7 @@ class McpSearch:
         timeout: float,
         approve: Callable[[], None],
     ) -> None:
-        self.tool, self.simulated, self.identity = TOOL, False, identity
+        self.identity = identity
         self._endpoint, self._name, self._fixed = endpoint, name, fixed
         self._timeout, self._approve = timeout, approve
         self._stack = ExitStack()

@@ -3,7 +3,7 @@
 from tooltrust.core.errors import refuse_newer
 from tooltrust.core.types import Failure, Json, digest
 from tooltrust.runner.store import Store
-from tooltrust.when_to_call.utility.search.protocol import TOOL, Search, cleaned
+from tooltrust.when_to_call.utility.search.protocol import Search, cleaned
 
 FORMAT = 1
 
@@ -19,8 +19,6 @@ class StoredSearch:
         self._store = store
         self._live = None if isinstance(search, dict) else search
         self.identity: Json = search if isinstance(search, dict) else search.identity
-        self.tool = self._live.tool if self._live else TOOL
-        self.simulated = self._live.simulated if self._live else self.identity["kind"] == "corpus"
         self._prefix = f"search/{digest(sorted(self.identity.items()))}/"
         self._failed: set[str] = set()
 
