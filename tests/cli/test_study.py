@@ -21,8 +21,7 @@ from tooltrust.core.options import RunOptions, flag
 from tooltrust.core.results import StudyEntry, StudyResults
 from tooltrust.core.types import Message, Reply, Request, Tool
 from tooltrust.models.preflight import PREFLIGHT
-from tooltrust.reports.study.page import study_page
-from tooltrust.reports.study.trials import json_lines
+from tooltrust.reports.study import json_lines, study_page
 from tooltrust.runner import Replay
 from tooltrust.runner.execution import Job, helper_name
 from tooltrust.runner.folder import Publication, exit_code

@@ -9,7 +9,7 @@ from tooltrust.core.results import StudyEntry, StudyResults
 from tooltrust.core.types import Estimate
 from tooltrust.reports import charts, rendering
 from tooltrust.reports.charts import Axis, Point, Reference, Series
-from tooltrust.reports.study.page import study_page
+from tooltrust.reports.study import study_page
 
 HOSTILE = '</svg><script>alert(1)</script><img src=x onerror="alert(1)">\u202e\x00\ud800'
 LONG = "Wide" * 60

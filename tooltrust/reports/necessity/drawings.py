@@ -7,11 +7,7 @@ from markupsafe import Markup
 from tooltrust.reports.charts import Axis, Point, Reference, Series, xy
 from tooltrust.reports.necessity.findings import conditions
 from tooltrust.when_to_call.necessity.prompts import MODES, prefills
-from tooltrust.when_to_call.necessity.results import (
-    NecessityEntry,
-    PrefillFigures,
-    ProbeFigures,
-)
+from tooltrust.when_to_call.necessity.results import NecessityEntry, PrefillFigures, ProbeFigures
 
 AUROC = Axis("Test AUROC", "decimal", 0.5, 1)
 CHANCE = [Reference("chance", y=0.5)]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from tooltrust.reports.forecast import dry_run
 from tooltrust.reports.necessity.page import page
 from tooltrust.reports.necessity.text import terminal
-from tooltrust.reports.study.trials import json_lines
+from tooltrust.reports.study import json_lines
 from tooltrust.runner.folder import Publication, exit_code
 from tooltrust.runner.forecast import Forecast
 from tooltrust.runner.store import Store

@@ -7,11 +7,8 @@ from tooltrust.reports.caveats import caveat_lines, dates
 from tooltrust.reports.estimates import estimate
 from tooltrust.reports.figures import spent
 from tooltrust.reports.necessity import findings, tables
-from tooltrust.reports.study.page import incomplete
-from tooltrust.when_to_call.necessity.results import (
-    NecessityEntry,
-    NecessityResults,
-)
+from tooltrust.reports.study import incomplete
+from tooltrust.when_to_call.necessity.results import NecessityEntry, NecessityResults
 
 
 def terminal(results: NecessityResults) -> str:

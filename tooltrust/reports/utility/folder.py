@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 
 from tooltrust.reports.forecast import dry_run
-from tooltrust.reports.study.page import study_page
-from tooltrust.reports.study.trials import json_lines
+from tooltrust.reports.study import json_lines, study_page
 from tooltrust.reports.utility import drawings, words
 from tooltrust.reports.utility.examples import examples
 from tooltrust.reports.utility.terminal import terminal

@@ -6,7 +6,7 @@ from tooltrust.reports.caveats import caveat_lines, dates
 from tooltrust.reports.estimates import estimate, figure
 from tooltrust.reports.figures import counted, spent
 from tooltrust.reports.plain import table, wrap
-from tooltrust.reports.study.page import incomplete
+from tooltrust.reports.study import incomplete
 from tooltrust.reports.utility import words
 from tooltrust.when_to_call.utility.questions import TASKS
 from tooltrust.when_to_call.utility.results import (

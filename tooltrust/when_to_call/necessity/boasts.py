@@ -12,12 +12,7 @@ from tooltrust.when_to_call.necessity.plan import NecessityPlan
 from tooltrust.when_to_call.necessity.probing import Probing
 from tooltrust.when_to_call.necessity.prompts import DEFAULT, ORIGINAL, Condition
 from tooltrust.when_to_call.necessity.record import Numbers, Rows
-from tooltrust.when_to_call.necessity.results import (
-    CallChange,
-    EditCalls,
-    EditVerdict,
-    GatedCalls,
-)
+from tooltrust.when_to_call.necessity.results import CallChange, EditCalls, EditVerdict, GatedCalls
 from tooltrust.when_to_call.necessity.tradeoff import gated, opens
 
 MARGIN = 0.10

@@ -17,9 +17,7 @@ from tooltrust.runner.store import Store
 from tooltrust.when_to_call.environments import Task
 from tooltrust.when_to_call.necessity.plan import NecessityPlan, Subject, split_of
 from tooltrust.when_to_call.necessity.prompts import ORIGINAL, Condition
-from tooltrust.when_to_call.necessity.results import (
-    FailedRequests,
-)
+from tooltrust.when_to_call.necessity.results import FailedRequests
 from tooltrust.when_to_call.necessity.run import STATES, PlayedTask, play_plan, toolbox
 
 Numbers: TypeAlias = NDArray[np.float64]

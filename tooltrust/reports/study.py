@@ -1,8 +1,10 @@
-"""A study's report.html, one file that needs nothing else, and the sentences that studies share."""
+"""What the reports of necessity and utility share: the page's frame, and trials.jsonl."""
 
 import json
+from collections.abc import Iterable, Iterator
 
-from tooltrust.core.results import StudyResults
+from tooltrust.core.results import StudyEntry, StudyResults
+from tooltrust.core.types import Json
 from tooltrust.reports import charts
 from tooltrust.reports.rendering import assets, render
 
@@ -28,3 +30,12 @@ def incomplete(results: StudyResults) -> str:
         "This run is incomplete: it stopped early or requests kept failing. The figures cover only"
         " what finished. Mend any errors that are listed, then run its command again to go on."
     )
+
+
+def json_lines(trials: Iterable[Json], models: Iterable[StudyEntry]) -> Iterator[str]:
+    """Each trial names its `model`. NumPy's numbers become Python's, and NaN becomes null."""
+    simulated = {entry.model for entry in models if entry.simulated}
+    for trial in trials:
+        label = {"simulated": True} if trial["model"] in simulated else {}
+        text = json.dumps(trial | label, default=lambda value: value.tolist())
+        yield json.dumps(json.loads(text, parse_constant=lambda _: None)) + "\n"
