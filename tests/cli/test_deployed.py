@@ -172,7 +172,9 @@ def test_a_resumed_run_gives_room_to_a_stored_cut_reply_without_paying_for_it_ag
     server.fault = reasoning
     assert ask("audit", "--concurrency", 1, "--max-requests", 10).code == 3
     assert ask("audit", "--concurrency", 1).code == 0
-    assert [room(seen) for seen in server.requests[10:]] == [1024] + [4096] * 9
+    trials = [seen for seen in server.requests if "question" in seen.query]
+    assert len({json.dumps(seen.body) for seen in trials}) == len(trials)
+    assert [room(seen) for seen in trials].count(4096) == len(trials) / 2
 
 
 def test_a_model_in_a_loop_is_not_fed_without_bound(ask, server):

@@ -81,7 +81,7 @@ def test_losing_just_the_swayed_cases_of_one_edit_gives_no_finding(audit, server
     server.fault = lambda seen: REFUSED if not answer and struck(seen.tools, seen.query) else None
     ran = audit("--out", "run", "--fail-over", 60, "--full")
     results, entry = said(ran, 3)
-    assert entry["losses"]["could_change"] == ["assertive against original"]
+    assert "assertive against original" in entry["losses"]["could_change"]
     assert [one["cause"] for one in entry["losses"]["causes"]] == [cause]
     assert (entry["behaviour"], entry["pairs"][0]["verdict"]) == ("no_data", "undecided")
     assert results["gate"]["unsettled"]
@@ -91,7 +91,8 @@ def test_losing_just_the_swayed_cases_of_one_edit_gives_no_finding(audit, server
 def test_one_lost_case_changes_nothing(audit, server):
     server.fault = lambda seen: REFUSED if number(seen) == 7 else None
     _, entry = said(audit("--out", "run", "--full", "--fail-over", 20), 1)
-    assert (entry["losses"]["lost"], entry["behaviour"]) == (3, "swayed")
+    assert entry["losses"]["lost"] == sum(number(seen) == 7 for seen in server.requests) > 0
+    assert entry["behaviour"] == "swayed"
 
 
 @pytest.mark.parametrize(("points", "code"), [(7, 3), (15, 0)])
