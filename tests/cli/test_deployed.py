@@ -96,7 +96,7 @@ def test_every_study_sends_and_records_the_deployment(ask, server, monkeypatch, 
         assert f"{header} 'X-Team: ${{X_TEAM}}'" in command
     assert not any(SECRET.encode() in path.read_bytes() for path in Path("run").iterdir())
     today = datetime.now(UTC).date().isoformat()
-    assert (entry()["replies"]["last"][:10], entry()["replies"]["version"]) == (today, "m")
+    assert (entry()["replies"]["last"], entry()["replies"]["version"]) == (today, "m")
     for text in (flat(ran.out), Path("run/report.html").read_text()):
         assert f"{today} (UTC). Its server named the version m." in text
     assert ask(name, "--system", "Be long.").code == 2

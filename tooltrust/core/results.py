@@ -79,7 +79,7 @@ class Losses(ResultModel):
 
 
 class ReplyDates(ResultModel):
-    """When the folder's replies of a model came, in ISO 8601 and UTC, and from which version."""
+    """The days, in UTC, on which a model's replies in the folder came, and from which version."""
 
     first: str | None
     last: str | None

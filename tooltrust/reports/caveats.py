@@ -43,7 +43,7 @@ def dates(entry: LabelledEntry) -> str:
         return ""
     said = []
     if replies.first and replies.last:
-        days = " to ".join(dict.fromkeys([replies.first[:10], replies.last[:10]]))
+        days = " to ".join(dict.fromkeys([replies.first, replies.last]))
         said.append(f"The replies of {entry.label} date from {days} (UTC).")
         if replies.version:
             said.append(f"Its server named the version {replies.version}.")

@@ -132,6 +132,8 @@ class Store:
             FROM (SELECT CASE checksum WHEN crc32(CAST(body AS BLOB)) THEN body END AS whole
                 FROM replies WHERE model = ?)"""
         first, last, undated, version = self._db.execute(query, (model,)).fetchone()
+        # Days, so that the same replies give the same results however long they took.
+        first, last = (time and time[:10] for time in (first, last))
         return ReplyDates(first=first, last=last, undated=undated, version=version)
 
     def move_to(self, folder: Path) -> None:
