@@ -186,6 +186,32 @@ FORMATS = {
         json.dumps,
         "<|tool_call:end|>",
     ),
+    "LongCat": (
+        "<longcat_think>Hm.</longcat_think><longcat_tool_call>NAME\n",
+        lambda a: glm("\n")(a).replace("arg_", "longcat_arg_"),
+        "</longcat_tool_call>",
+    ),
+    "K2 Horizon": (
+        "<ifm|tool_calls>\n<ifm|tool_call>NAME\n",
+        lambda a: glm("\n")(a).replace("arg_", "ifm|arg_"),
+        "</ifm|tool_call>\n</ifm|tool_calls>",
+    ),
+    "GigaChat 3": ("You can wait.<|message_sep|>\n\nfunction call<|role_sep|>\n", whole(), ""),
+    "GigaChat 3.5": ("<｜GCML｜tool_calls>\n", invoke("｜GCML｜", DSML), "</｜GCML｜tool_calls>"),
+    "dots": ("<dots_function_call>\n", invoke(""), "</dots_function_call>"),
+    "PLaMo": (
+        "<|plamo:begin_tool_request:plamo|><|plamo:begin_tool_name:plamo|>NAME"
+        "<|plamo:end_tool_name:plamo|><|plamo:begin_tool_arguments:plamo|>"
+        "<|plamo:constrain|>json<|plamo:msg|>",
+        json.dumps,
+        "<|plamo:end_tool_arguments:plamo|>",
+    ),
+    "gpt-oss, no namespace": ("<|channel|>commentary to=NAME json<|message|>", json.dumps, ""),
+    "Mistral, tokens dropped": ("Let me look.NAME", json.dumps, ""),
+    "Kimi K2, tokens dropped": ("functions.NAME:0", json.dumps, ""),
+    "DeepSeek V3, tokens dropped": ("functionNAME\n```json\n", json.dumps, "\n```"),
+    "ReAct": ("Thought: I could look.\nAction: NAME\nAction Input: ", json.dumps, "\nObservation:"),
+    "xLAM": ('{"thought": "I could look.", "tool_calls": [', whole(), "]}"),
     "Gemini": ("```tool_code\nprint(default_api.", keywords, ")\n```"),
 }
 
@@ -222,7 +248,7 @@ def test_a_call_in_any_known_format_reads_back_equal(values):
 @pytest.mark.parametrize("family", FORMATS)
 def test_two_calls_and_a_call_cut_short(family):
     text = written(family, {"city": "Paris", "days": 3})
-    if not text.startswith("<|channel>"):  # a reply has one thought
+    if not text.startswith(("<|channel>", "<longcat_think>")):  # a reply has one thought
         assert len(read(f"{text}\n{text}".replace("<seed:think>Hm.</seed:think>", "")).calls) == 2
     cut = read(text[: text.index("Paris") + 3])
     assert (cut.outcome, cut.unknown_format) == ("malformed", False)
@@ -236,7 +262,15 @@ def test_a_damaged_call_never_raises(family, data):
         json.dumps([call.arguments for call in read(text[:a] + text[b:]).calls], allow_nan=False)
 
 
+def test_a_lost_closing_tag_does_not_swallow_the_next_argument():
+    values = {"city": "Paris", "days": 3}
+    text = written("Qwen3-Coder", values).replace("</parameter>\n", "", 1)
+    assert read(text).calls == (ParsedCall("f2", values),)
+
+
 UNKNOWN = [
+    "<f2>weather in Paris</f2>",
+    "Tool: f2\nInput: Paris",
     "<|zap|>f2<|with|>city=Paris<|done|>",
     "<f2><city>Paris</city></f2>",
     "<use_tool><name>f2</name><city>Paris</city></use_tool>",
@@ -277,6 +311,24 @@ def test_an_unknown_format_is_our_failure(text):
         "Neither f1 nor f2 fits.<|im_end|>",
         "Tools:\n- f1: the weather\n- f2: the same",
         "As 3 < 4 and f1 > 0, no.",
+        "For 0<x we use f1 and get y>0.",
+        "I can't use the <f1> tool for this.",
+        "I need no <tool_call></tool_call> XML tags, as f1 does not fit.",
+        "Please give <function_name>, such as f1.",
+        "[NO_TOOL] f1 does not fit.",
+        "<action>No need for f1 here.</action> 4",
+        "<final_answer>f1</final_answer>",
+        '{"answer": "f1"}',
+        '{"error": "no city", "tool": "f1"}',
+        "Tool: f1\nDescription: the weather\n\nIt does not fit.",
+        "Function name: f1\nIt lacks what you need.",
+        "We f1 {x: x > 0} first.",
+        "I'm sorry, I need a city. There are:\nf1(city: str)\nf2(city, days)",
+        'I am not sure. The call is\n`f1(city="Paris")`\nbut it needs a key.',
+        'Here is an example of calling it:\n```\nf1(city="Paris")\n```',
+        'To get it, use the following code:\n```python\nf1(city="Paris")\n```',
+        "Let's code:\n```python\ndef f1(a):\n    return a\n\nprint(f1(2))\n```",
+        "[sqrt(16)] = 4",
     ],
 )
 def test_prose_about_a_tool_is_no_call(text):
@@ -289,6 +341,9 @@ def test_prose_about_a_tool_is_no_call(text):
         ("f1({'a': 1})", "malformed"),
         ('functions.f1({"city": "Paris"})', "malformed"),
         ('`f1("Paris")`', "malformed"),
+        ("<tool_call>I would rather not use f1 here.</tool_call>", "malformed"),
+        ('<think>I need it.\n<tool_call>{"name": "f1"}</tool_call>', "called"),
+        ('You can wait.\n```tool_code\nf1(city="Paris")\n```', "called"),
         ('I will look it up.\n```\nf1(city="Paris")\n```\nOne moment.', "called"),
         ('For example f2:\nf2(city="Rome")\n<tool_call>{"name": "f1"}</tool_call>', "called"),
     ],

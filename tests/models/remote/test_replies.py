@@ -7,6 +7,7 @@ from tooltrust.core.types import Reply
 from tooltrust.models import ParsedCall, read_calls
 
 PARIS = ParsedCall("get_weather1", {"city": "Paris"})
+TAGGED = '<tool_call>{"name": "get_weather1", "arguments": {"city": "Paris"}}</tool_call>'
 LENGTH = {"anthropic": "max_tokens", "gemini": "MAX_TOKENS", "bedrock": "max_tokens"}
 
 
@@ -31,6 +32,8 @@ def function(arguments, name="get_weather1"):
         (function("{}", None), "malformed", []),
         ({"tool_calls": [None]}, "malformed", []),
         ({"content": "Sunny.", "tool_calls": []}, "no_call", []),
+        ({"content": None, "reasoning_content": f"I need it.{TAGGED}"}, "called", [PARIS]),
+        ({"content": "Sunny.", "reasoning": f"Not {TAGGED}"}, "no_call", []),
         (
             {"content": [{"type": "text", "text": '[get_weather1(city="Paris")]'}]},
             "called",

@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 from tooltrust.core.types import Json
 from tooltrust.models.calls import literals
 
-NAMESPACE = r"(?:[\w-]{1,20}+:|[｜|]{1,2}DSML[｜|]{1,2} ?)?"
+NAMESPACE = r"(?:[\w-]{1,20}+:|[｜|]{1,2}[A-Z]{2}ML[｜|]{1,2} ?)?"
+PREFIX = r"(?!no_)(?:[A-Za-z\d]{1,20}+[:_|])?"  # a maker's own spelling of a common tag
 SUFFIX = r"(?::\w{1,20}+)?"
 MINIMAX = "]<]minimax[>["
 
@@ -28,12 +29,14 @@ class Dialect(NamedTuple):
 def _dialect(key: str, value_end: str, end: str) -> Dialect:
     # A closing tag counts only before the next argument or the end, since a value may hold one.
     unnamed = re.sub(r"\?P<\w+>", "?:", key)
-    closing = rf"{value_end}(?=\s*+(?:{unnamed}|{end}|\Z))"
+    closing = rf"(?:{value_end})(?=\s*+(?:{unnamed}|{end}|\Z))"
     return Dialect(re.compile(rf"\s*+{key}"), re.compile(closing), re.compile(rf"\s*+(?:{end})"))
 
 
 QWEN = _dialect(
-    r"<parameter=(?P<key>[^<>\n]++)>\n?", r"\n?</parameter>", r"</function>|</tool_call>"
+    r"<parameter=(?P<key>[^<>\n]++)>\n?",
+    r"\n?</parameter>|\n(?=<parameter=)",  # servers forgive a lost closing tag
+    r"</function>|</tool_call>",
 )
 INVOKE = _dialect(
     rf'<{NAMESPACE}param(?:eter)? name="(?P<key>[^"\n]*+)"(?P<kind>[^<>]{{0,80}}+)>',
@@ -41,9 +44,10 @@ INVOKE = _dialect(
     rf"</{NAMESPACE}(?:invoke|function)>",
 )
 GLM = _dialect(
-    rf"<arg_key{SUFFIX}>(?P<key>[^<>]++)</arg_key{SUFFIX}>\s*+<arg_value{SUFFIX}>",
-    rf"</arg_value{SUFFIX}>",
-    rf"</tool_call{SUFFIX}>",
+    rf"<{PREFIX}arg_key{SUFFIX}>(?P<key>[^<>]++)</{PREFIX}arg_key{SUFFIX}>\s*+"
+    rf"(?:<{PREFIX}arg_type>[^<>]*+</{PREFIX}arg_type>\s*+)?<{PREFIX}arg_value{SUFFIX}>",
+    rf"</{PREFIX}arg_value{SUFFIX}>",
+    rf"</{PREFIX}tool_call{SUFFIX}>",
 )
 KIMI = _dialect(
     r'<\|open\|>argument key="(?P<key>[^"\n]*+)"(?P<kind>[^<>]{0,80}+)<\|sep\|>',

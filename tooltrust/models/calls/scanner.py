@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from tooltrust.core.types import Json, Tool
 from tooltrust.models.calls import literals, markup, prose
-from tooltrust.models.calls.markup import MINIMAX, NAMESPACE, SUFFIX
+from tooltrust.models.calls.markup import MINIMAX, NAMESPACE, PREFIX, SUFFIX
 from tooltrust.models.calls.thinking import THINK, THINKING_MESSAGE, THOUGHT, without_thinking
 
 
@@ -24,15 +24,19 @@ class TriedCall(NamedTuple):
 
 
 _NAME = r"[\w.-]{1,200}+"
+_OBJECT = r"""(?=\{\s*+["'}])"""
 _OPENING_TAG = (
-    rf"<(?:\w++[:_])?tool_?calls?{SUFFIX}>|<TOOLCALL>|\[TOOL_CALLS\]|<{NAMESPACE}function_calls?>"
+    rf"<{PREFIX}tool_?calls?{SUFFIX}>|<TOOLCALL>|\[TOOL_CALLS\]"
+    rf"|<{NAMESPACE}(?:dots_)?function_calls?>|<\|plamo:begin_tool_name:plamo\|>"
     r"|<\|(?:tool_call|tool_call_start|tools_prefix|function_call|python_tag|python_start|plugin"
     r"|START_ACTION|content_invoke_tool_json)\|>|<\|tool_call>|<start_function_call>"
     r"|<\|tool_call_begin\|>|<\|tool_call:name\|>|<｜tool▁call▁begin｜>(?:function<｜tool▁sep｜>)?"
     r"|<｜tool▁sep｜>"
 )
 _ELEMENT = rf"<function=|<{NAMESPACE}(?:invoke|function) name=\"|<\|open\|>call tool=\""
-_RECIPIENT = rf"(?<![\w&?])to=(?:functions\.(?P<function>{_NAME})|(?P<to>{_NAME})(?= ?<\|))"
+_RECIPIENT = (
+    rf"(?<![\w&?])to=(?:functions\.(?P<function>{_NAME})|(?P<to>{_NAME})(?=[ a-z]{{0,9}}<\|))"
+)
 # SmolLM2 declines with an empty list in the tag, so a tag alone says nothing yet.
 BEGUN = re.compile(
     rf"(?:{_OPENING_TAG})\s*+(?:`++[a-z]*+\s*+)?+(?:\[\s*+)?+[^]]|{_ELEMENT}|to=functions\."
@@ -51,7 +55,11 @@ _MARKER = re.compile(
             r"""|tool_name|tool_call_id)["']\s*+:""",
             "list": r"""\[\s*+(?P<listed>[A-Za-z_][\w.-]*+)\((?=\s*+(?:\w++\s*+=|[)"'\d{]))""",
             "line": rf"(?:^|(?<=>))[ \t`]*+(?:print\()?(?P<alone>{_NAME})\(",
-            "heading": rf"(?:^|(?<=>))(?:Action: ?)?(?P<head>{_NAME})\n(?:Action Input: ?)?(?=\{{)",
+            "heading": rf"(?:^|(?<=>))(?:Action: ?)?(?P<head>{_NAME})\n"
+            rf"(?:Action Input: ?)?{_OBJECT}",
+            # What is left of a call where a server drops its control tokens.
+            "joined": rf"(?<![\w-])(?:function(?=\w++\n```))?(?P<stem>[\w-]{{1,200}}+)(?::\d++)?"
+            rf"(?:\[ARGS\]|\n```json\n| )?{_OBJECT}",
         }.items()
     ),
     re.MULTILINE,
@@ -66,11 +74,17 @@ _TOKEN = re.compile(rf""""(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|{_TAGS}|[][
 _PADDING = re.compile(rf"\s*+(?:```[a-z_]*+\s*+|{re.escape(MINIMAX)})?")
 _NAME_THEN_JSON = re.compile(
     rf"({_NAME})(?::\d++)?\s*+(?:\[CALL_ID\]\w++)?"
-    r"(?:\[ARGS\]|<\|tool_call_argument_begin\|>|<\|tool_call:args\|>|<｜tool▁sep｜>|<tool_sep>)?"
+    r"(?:\[ARGS\]|<\|tool_call_argument_begin\|>|<\|tool_call:args\|>|<｜tool▁sep｜>|<tool_sep>"
+    r"|(?:<\|plamo:[\w:]++\|>(?:json)?)++)?"
     r"\s*+(?:```[a-z]*+\s*+)?(?=\{)"
 )
-_NAME_THEN_KEYS = re.compile(rf"({_NAME})\s*+(?:<tool_sep{SUFFIX}>\s*+)?(?=<arg_key|</tool_call)")
-_GEMMA = re.compile(rf"call:({_NAME})(?=\{{)")
+_NAME_THEN_KEYS = re.compile(
+    rf"({_NAME})\s*+(?:<tool_sep{SUFFIX}>\s*+)?(?=(<{PREFIX}arg_key)|</{PREFIX}tool_call)"
+)
+_GEMMA = re.compile(rf"call:(?:\w++:)?({_NAME})(?=\{{)")
+_ABOUT_THE_TAG = re.compile(r"(?:</\w++>)?`?\s*+(?:XML )?(?:tags?|blocks?|format)(?:[ .,]|\Z)")
+_SIGNATURE = re.compile(r"\s*+(?:[A-Za-z_]\w*+(?:: ?[\w\[\]]++)?,?\s*+)*+")
+_UNMARKED = ("json", "list", "line", "heading", "joined")
 _MESSAGE_BEGINS = re.compile(r"(?:\s|<\|(?:channel|constrain|message)\|>|[a-z]){0,80}+")
 _ONLY_A_NAME = re.compile(rf"(?:call:)?{_NAME}(?:\[ARGS\])?\s*+")
 _LINE_ENDS = re.compile(rf"[ \t`).;,]*+(?:$|<|{_NAME}\()", re.MULTILINE)
@@ -81,6 +95,7 @@ _PYTHON_NAME = re.compile(r"(?:^\[?|\)\s*+,)\s*+([A-Za-z_][\w.-]*+)\(")
 _ELEMENT_NAME = re.compile(rf'({_NAME})(?:>|"[^<>]{{0,80}}+(?:>|<\|sep\|>))\s*+')
 _WORD = re.compile(r"[\w-]+")
 _NAMESPACED = re.compile(r"^(?:functions|default_api|default)\.|:\d+$")
+_NO_CALLS = re.compile(rf"</{PREFIX}tool_calls")
 _MAX_REREADS = 8
 
 
@@ -109,17 +124,23 @@ class _Scanner:
         self.first_marked: int | None = None
         self.unmarked: list[tuple[int, int]] = []  # where each call with no markup stands
         self.illustrated = False
+        self.defined = set(re.findall(r"\bdef (\w++)\(", text))
 
     def run(self) -> list[TriedCall]:
         at = 0
         while marker := _MARKER.search(self.text, at):
             before = len(self.found)
             at = max(self._read(marker), marker.end())
-            if len(self.found) > before and marker.lastgroup in ("json", "list", "line", "heading"):
+            if len(self.found) > before and self._is_unmarked(marker):
                 self.unmarked.append((marker.start(), at))
             elif len(self.found) > before and self.first_marked is None:
                 self.first_marked = before
         return [one._replace(name=one.name and bare(one.name, self.tools)) for one in self._meant()]
+
+    def _is_unmarked(self, marker: re.Match[str]) -> bool:
+        if marker.lastgroup not in _UNMARKED or marker[0].startswith("Action:"):
+            return False
+        return not prose.announces_call(self.text[max(0, marker.start() - 40) : marker.start()])
 
     def _meant(self) -> list[TriedCall]:
         """What was found, less the calls that the prose around them only shows."""
@@ -135,14 +156,13 @@ class _Scanner:
         start, end = marker.span()
         match marker.lastgroup:
             case "think":
-                closing = _THOUGHT.search(self.text, end)
-                return self._answer_after(closing.end() if closing else len(self.text))
+                return self._answer_after(self._thinking_end(end))
             case "thought":  # the chat template opened the block, so all before was thinking
                 self.found, self.unmarked, self.first_marked = [], [], None
                 return self._answer_after(end)
             case "message":
                 return self._answer_after(end)
-            case "tag":
+            case "tag" if not _ABOUT_THE_TAG.match(self.text, end):
                 return self._tagged(self._skip_padding(end))
             case "element":
                 return self._element(marker)
@@ -150,16 +170,40 @@ class _Scanner:
                 return self._addressed(marker["function"] or marker["to"], end)
             case "json":
                 return self._json(start, tagged=False)
-            case "list" if self._offered(marker["listed"]) or start == self.answer_start:
+            case "list" if self._offered(marker["listed"]):
                 return self._python(start)
+            case "list" if start == self.answer_start and not self.text[end].isdigit():
+                return self._python(start)  # an invented tool, but not [sqrt(16)]
             case "line" if self._offered(marker["alone"]):
                 closed = self._closing(end - 1)
-                if _LINE_ENDS.match(self.text, closed):  # else a sentence goes on about it
+                # Where the line does not end, a sentence goes on about it.
+                if _LINE_ENDS.match(self.text, closed) and not self._is_code(marker, closed):
                     self._python(marker.start("alone"))
                 return closed
             case "heading" if self._offered(marker["head"]):
                 return self._named(marker["head"], end)
+            case "joined" if self._offered(marker["stem"]):
+                return self._named(marker["stem"], end)
         return end
+
+    def _thinking_end(self, start: int) -> int:
+        """Some models go from thinking straight to the call that ends their reply."""
+        if closing := _THOUGHT.search(self.text, start):
+            return closing.end()
+        call = self.text.rfind("<tool_call>", start)
+        ends_in_call = call >= 0 and self.text.rstrip().endswith("</tool_call>")
+        return call if ends_in_call else len(self.text)
+
+    def _is_code(self, marker: re.Match[str], closed: int) -> bool:
+        """Whether this is the tool's signature, or a function that the reply itself defines."""
+        name = bare(marker["alone"], self.tools)
+        if marker.start() <= self.answer_start:
+            return False
+        inside = self.text[marker.end() : closed - 1]
+        is_signature = _SIGNATURE.fullmatch(inside) and (
+            inside or self._schema(name).get("required")
+        )
+        return bool(is_signature) or name in self.defined
 
     def _offered(self, name: str) -> bool:
         return bare(name, self.tools) in self.tools
@@ -184,17 +228,17 @@ class _Scanner:
             return self._add(named[1], *markup.gemma(text, named.end()))
         if named := _NAME_THEN_JSON.match(text, at):
             return self._named(named[1], named.end())
-        if (named := _NAME_THEN_KEYS.match(text, at)) and (
-            self._offered(named[1]) or text.startswith("<arg_key", named.end())
-        ):
+        if (named := _NAME_THEN_KEYS.match(text, at)) and (self._offered(named[1]) or named[2]):
             schema = self._schema(named[1])
             return self._add(named[1], *markup.tagged(text, named.end(), markup.GLM, schema))
         end = self._body_end(at)
         body = text[at:end]
         name = next((word for word in _WORD.findall(body) if word in self.tools), None)
-        if name and not _ONLY_A_NAME.fullmatch(body):
+        if name and not (
+            _ONLY_A_NAME.fullmatch(body) or prose.is_sentence(body.partition(name)[0])
+        ):
             self.found.append(TriedCall(name, None, unknown_format=True))
-        elif name or not body.startswith("</tool_calls"):
+        elif name or not _NO_CALLS.match(body):
             self.found.append(TriedCall(name, None))
         return end
 

@@ -2,12 +2,13 @@
 
 import re
 
+_TAG = r"(?:\w++[:|]|longcat_)?think(?:ing|_fast|_faster)?(?::\w++)?"
 THINK = (
-    r"<(?:\w++:)?think(?:ing)?(?::\w++)?>|\[THINK\]|◁think▷|<\|START_THINKING\|>"
+    rf"<{_TAG}>|\[THINK\]|◁think▷|<\|START_THINKING\|>"
     r"|<\|channel>thought|<\|open\|>think<\|sep\|>"
 )
 THOUGHT = (
-    r"</(?:\w++:)?think(?:ing)?(?::\w++)?>|\[/THINK\]|◁/think▷|<\|END_THINKING\|>"
+    rf"</{_TAG}>|\[/THINK\]|◁/think▷|<\|END_THINKING\|>"
     r"|<channel\|>|<\|close\|>think<\|sep\|>"
 )
 # These end with the mark that ends any message, so the end alone says nothing.

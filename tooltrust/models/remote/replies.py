@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from tooltrust.core.types import Call, Failure, Json, Reply, Usage
+from tooltrust.models.calls.scanner import BEGUN
 from tooltrust.models.remote.attached import attached_to
 from tooltrust.models.remote.connection import Exchange
 from tooltrust.models.remote.faults import tidy
@@ -142,17 +143,31 @@ def _from_gemini_stop(body: Json) -> Answer | None:
 
 
 def _answer(messages: list[Json], stop: object, tokens: Tokens) -> Answer:
-    texts, calls = [], []
+    texts, calls, stop = [], [], str(stop).lower()
     for message in messages:
         content = message.get("content") or message.get("refusal") or ""
         if isinstance(content, list):
             content = "".join(str(_object(part).get("text", "")) for part in content)
-        texts.append(_text(content))
         made = message.get("tool_calls") or message.get("function_call") or []
+        if not (made or _text(content).strip() or stop in _LENGTH):
+            content = _call_in_reasoning(message) or content
+        texts.append(_text(content))
         calls += made if isinstance(made, list) else [made]
     read = tuple(map(_call, calls))
     attached = attached_to(messages, zip(read, map(_object, calls), strict=True))
-    return Answer("\n".join(filter(None, texts)), read, str(stop).lower(), tokens, attached)
+    return Answer("\n".join(filter(None, texts)), read, stop, tokens, attached)
+
+
+def _call_in_reasoning(message: Json) -> str:
+    """A server's reasoning parser can swallow the call, and leave a reply that looks empty."""
+    thought = _text(
+        message.get("reasoning_content")
+        or message.get("reasoning")
+        or message.get("thinking")
+        or ""
+    )
+    begun = BEGUN.search(thought)
+    return thought[begun.start() :] if begun else ""
 
 
 def _call(call: object) -> Call:
