@@ -11,6 +11,7 @@ import logging
 import os
 import warnings
 from collections.abc import Callable, Mapping
+from copy import copy
 from datetime import datetime
 from functools import cache
 from ssl import SSLContext
@@ -87,6 +88,20 @@ def _completion() -> Callable[..., Any]:
 
 
 @cache
+def _remember_model_facts() -> None:
+    """litellm looks the model up seven times a request, which is a sixth of its CPU time."""
+    utils = load().utils
+    if usual := getattr(utils, "_look_up_model_info", None):
+        remembered = cache(usual)
+
+        def look_up(*arguments: Any, **named: Any) -> Any:
+            # Other users of litellm in this process may change its table.
+            return copy((remembered if diversion.is_diverting() else usual)(*arguments, **named))
+
+        utils._look_up_model_info = look_up
+
+
+@cache
 def _tls() -> SSLContext | bool:
     """As litellm's variables set it, with SSL_CERTIFICATE as the client's own certificate."""
     load()
@@ -113,6 +128,7 @@ class Gateway:
         self._complete = _completion()
         self._idle = [HttpConnection(endpoint.url, options, _tls())]
         diversion.install()
+        _remember_model_facts()
 
     def send(self, parameters: Json, responses: bool = False) -> Exchange:
         """`responses` takes OpenAI's Responses route in place of chat completions."""

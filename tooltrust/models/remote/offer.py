@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from tooltrust.core.types import Call, Json, Tool
@@ -51,22 +52,15 @@ class Offer:
     _original_keys: dict[str, dict[str, str]] = field(default_factory=dict)
 
     def add(self, tool: Tool, dialect: str, provider: str) -> None:
-        schema, description = tool.parameters, tool.description
-        for repair, note in _REPAIRS[dialect]:
-            if (repaired := repair(schema)) != schema:
-                schema = repaired
-                self.notes[note] = None
-        if dialect == "anthropic" and (renamed := schemas.odd_keys(schema)):
-            schema = schemas.rename_keys(schema, renamed)
-            self._original_keys[tool.name] = {new: old for old, new in renamed.items()}
-            self.notes[_RENAMED] = None
-        if dialect == "ollama" and schemas.as_ollama_shows(schema) != schema:
-            self.notes[_HIDDEN] = None
+        schema, notes, original_keys = _repaired(json.dumps(tool.parameters), dialect)
+        self.notes |= dict.fromkeys(notes)
+        self._original_keys[tool.name] = original_keys
+        description = tool.description
         if provider == "bedrock" and not description.strip():
             description = "No description."  # litellm would use the name, which differs by copy
             self.notes[_DESCRIBED] = None
-        function = {"name": tool.name, "description": description, "parameters": schema}
-        self.tools.append({"type": "function", "function": json.loads(json.dumps(function))})
+        function = {"name": tool.name, "description": description, "parameters": json.loads(schema)}
+        self.tools.append({"type": "function", "function": function})
 
     def restore(self, call: Call) -> Call:
         return _with_keys(call, self._original_keys.get(call.name, {}))
@@ -75,6 +69,22 @@ class Offer:
         """An earlier call, with the property names that the model is shown."""
         original = self._original_keys.get(call.name, {})
         return _with_keys(call, {old: new for new, old in original.items()})
+
+
+@lru_cache(maxsize=1024)  # every trial of a case offers its schema, twice
+def _repaired(text: str, dialect: str) -> tuple[str, list[str], dict[str, str]]:
+    """A schema's JSON as it is sent, the notes on that, and the keys that were replaced."""
+    schema, notes, renamed = json.loads(text), [], {}
+    for repair, note in _REPAIRS[dialect]:
+        if (repaired := repair(schema)) != schema:
+            schema = repaired
+            notes.append(note)
+    if dialect == "anthropic" and (renamed := schemas.odd_keys(schema)):
+        schema = schemas.rename_keys(schema, renamed)
+        notes.append(_RENAMED)
+    if dialect == "ollama" and schemas.as_ollama_shows(schema) != schema:
+        notes.append(_HIDDEN)
+    return json.dumps(schema), notes, {new: old for old, new in renamed.items()}
 
 
 def _with_keys(call: Call, names: Mapping[str, str]) -> Call:
