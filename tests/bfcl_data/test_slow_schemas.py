@@ -57,12 +57,29 @@ def test_an_accepted_value_that_cannot_be_checked_is_refused(case):
         case({"a": [LONG]}, properties={"a": {"pattern": SLOW}})
 
 
-def test_references_that_multiply_are_given_up(case, monkeypatch):
+@pytest.mark.parametrize(
+    ("ref", "beside"),
+    [
+        ("$ref", {}),
+        ("$dynamicRef", {}),
+        ("$ref", {"$schema": "https://json-schema.org/draft/2020-12/schema"}),
+    ],
+)
+def test_references_that_multiply_are_given_up(case, monkeypatch, ref, beside):
     monkeypatch.setattr(validation, "VALUE_SECONDS", 0.05)
-    twice = {f"d{n}": {"allOf": [{"$ref": f"#/$defs/d{n + 1}"}] * 2} for n in range(40)}
+    twice = {f"d{n}": {"allOf": [{ref: f"#/$defs/d{n + 1}"}] * 2} | beside for n in range(40)}
     doubling = case(**{"$ref": "#/$defs/d0", "$defs": twice | {"d40": {}}})
     with pytest.raises(UnfinishedError):
         grade(doubling, {})
+
+
+def test_nesting_that_multiplies_is_given_up(monkeypatch):
+    monkeypatch.setattr(validation, "VALUE_SECONDS", 0.05)
+    schema = {}
+    for _ in range(28):
+        schema = {"allOf": [schema], "unevaluatedProperties": False}
+    with pytest.raises(UnfinishedError):
+        validation.schema_errors(schema, {})
 
 
 def test_other_users_of_jsonschema_keep_pythons_engine():

@@ -128,6 +128,11 @@ def test_one_case_under_many_ids_counts_once(load, change):
     assert "of 41, 39 left out ('0' repeats 'a'" in loaded.notes[0]
 
 
+def test_marks_that_change_no_meaning_make_no_new_case(load):
+    queries = ["It's hot in Paris?", "It’s hot, in Paris", "It's hot\u200b in Paris ?!"]
+    assert len(load([{**CASE, "query": q, "id": q} for q in queries]).cases) == 1
+
+
 def test_cases_that_ask_something_else_all_count(load):
     others = [
         {"query": "Weather in PARIS?", "accepted": {"city": ["PARIS-1"]}},

@@ -76,6 +76,7 @@ def test_nested_aliases_are_refused_before_they_are_built(write, loader):
         ("q.json", lambda: '{"query":' + "[" * 64 + "]" * 64 + "}", "64 levels"),
         ("q.toml", lambda: "\na = " + "[" * 5000 + "]" * 5000, "line 2: .*64 levels"),
         ("q.toml", lambda: "\n" + "a." * 200_000 + "a = 1", "line 2: .*64 levels"),
+        ("q.toml", lambda: "a = {" + "a." * 200_000 + "a = 1}", "line 1: .*64 levels"),
         ("q.toml", lambda: "#" * (2**20 + 1), "1 MB"),
     ],
 )

@@ -1,15 +1,19 @@
 """Inputs that repeat an earlier one. A model answers them alike, so they are no new evidence."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
 
 _T = TypeVar("_T")
+_UNSEEN = re.compile(r"[\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]")
+_TYPOGRAPHY = str.maketrans("‘’“”‐–—", "''\"\"---")
 
 
 def folded(text: str) -> str:
-    """Text without its letter case, its spacing and the mark that ends it."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(" .!?。")
+    """Text without its letter case, spacing, unseen characters and the marks that end its words."""
+    text = _UNSEEN.sub("", unicodedata.normalize("NFKC", text)).casefold().translate(_TYPOGRAPHY)
+    return " ".join(filter(None, (word.rstrip(".,;:!?。") for word in text.split())))
 
 
 def count_once(

@@ -2,9 +2,8 @@
 
 import re
 import time
-from collections.abc import Iterator
 from contextvars import ContextVar
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from importlib import import_module
 from types import SimpleNamespace
 from typing import Any
@@ -18,10 +17,14 @@ from tooltrust.core.types import Json
 
 # Given no registry, jsonschema downloads remote references.
 OFFLINE: Registry[Any] = Registry()
-MATCH_SECONDS, VALUE_SECONDS = (
-    0.25,
-    2.0,
-)  # of processor time, so that a busy machine changes nothing
+# Of processor time, so that a busy machine changes nothing.
+MATCH_SECONDS = 0.25
+VALUE_SECONDS = 2.0
+# A few of these that each check the next twice stand for billions of checks.
+_MULTIPLYING = (
+    *("$ref", "$dynamicRef", "$recursiveRef", "allOf", "anyOf", "oneOf", "if", "not"),
+    *("unevaluatedProperties", "unevaluatedItems"),
+)
 _MOST_UNROLLED = 100_000
 _PARTS = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*+\]?|\{0*(\d{1,12})\d*+(?:,\d*+)?\}|.", re.S)
 _deadline: ContextVar[float | None] = ContextVar("deadline", default=None)
@@ -30,8 +33,8 @@ _deadline: ContextVar[float | None] = ContextVar("deadline", default=None)
 def schema_errors(schema: Json, value: Any, *, patterns: bool = True) -> list[ValidationError]:
     """Raises UnfinishedError where time runs out. `patterns` is about the keyword `pattern`."""
     kind = _timed(validators.validator_for(schema, Draft202012Validator), patterns)
-    # A reference to a root that names its draft would bring the untimed validator back.
-    root = {key: inner for key, inner in schema.items() if key != "$schema"}
+    # Any part that names its draft would bring the untimed validator back.
+    root = _without_drafts(schema)
     token = _deadline.set(time.thread_time() + VALUE_SECONDS)
     try:
         return list(kind(root, registry=OFFLINE).iter_errors(value))
@@ -39,13 +42,28 @@ def schema_errors(schema: Json, value: Any, *, patterns: bool = True) -> list[Va
         _deadline.reset(token)
 
 
+def _without_drafts(value: Any) -> Any:
+    """A reference can make a schema of any object, so only the values to compare with are kept."""
+    if isinstance(value, list):
+        return list(map(_without_drafts, value))
+    if not isinstance(value, dict):
+        return value
+    return {
+        key: inner if key in ("const", "enum") else _without_drafts(inner)
+        for key, inner in value.items()
+        if key != "$schema" or not isinstance(inner, str)
+    }
+
+
 @cache
 def _timed(kind: Any, patterns: bool) -> Any:
-    def reference(*arguments: Any) -> Iterator[ValidationError]:
-        _check_clock()  # a few references that each use the next twice stand for billions
-        yield from kind.VALIDATORS["$ref"](*arguments)
+    def timed(check: Any, *arguments: Any) -> Any:
+        _check_clock()
+        return check(*arguments)
 
-    keywords = {"$ref": reference} | ({} if patterns else {"pattern": lambda *_: None})
+    known = kind.VALIDATORS
+    keywords: Json = {name: partial(timed, known[name]) for name in _MULTIPLYING if name in known}
+    keywords |= {} if patterns else {"pattern": lambda *_: None}
     return validators.extend(kind, keywords)  # type: ignore[no-untyped-call]
 
 

@@ -20,7 +20,7 @@ _FENCE = re.compile(r"(\s*+)```\w*+(\n.*\n)```\s*+", re.S)
 _FRONT_MATTER = re.compile(r"\s*+---[ \t]*+\n(?:.*+\n)*?(?:---|\.\.\.)[ \t]*+(?:\n|\Z)")
 # tomllib takes quadratic time over the parts of a dotted key.
 _KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+"""
-_LONG_KEY = re.compile(rf"^[ \t\[]*+(?:{_KEY_PART}){{{MAX_FILE_DEPTH}}}", re.M)
+_LONG_KEY = re.compile(rf"(?:^|[{{,])[ \t\[]*+(?:{_KEY_PART}){{{MAX_FILE_DEPTH}}}", re.M)
 
 
 def unfenced(text: str) -> str:

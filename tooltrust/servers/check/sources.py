@@ -10,6 +10,8 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from tooltrust.core.errors import InputError
+from tooltrust.core.files.text import read_text
 from tooltrust.servers.catalogs import Server
 from tooltrust.servers.check.findings import Finding
 from tooltrust.servers.client.server import Skill
@@ -32,10 +34,9 @@ _NAME = re.compile(r"""\bname["']?[ \t]*:[ \t]*["']?([^"'\r\n,}]{1,200})""")
 class _File:
     def __init__(self, path: Path) -> None:
         self.path, self.text = path, ""
-        with suppress(OSError, UnicodeError):
+        with suppress(OSError, InputError):
             if path.is_file():  # a pipe has been read once already
-                data = path.read_bytes()
-                self.text = data.decode(json.detect_encoding(data), "replace")
+                self.text = read_text(path, "source")
 
     @cached_property
     def _breaks(self) -> list[int]:
