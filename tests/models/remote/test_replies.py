@@ -33,6 +33,11 @@ def function(arguments, name="get_weather1"):
         ({"tool_calls": [None]}, "malformed", []),
         ({"content": "Sunny.", "tool_calls": []}, "no_call", []),
         ({"content": None, "reasoning_content": f"I need it.{TAGGED}"}, "called", [PARIS]),
+        (
+            {"content": [{"type": "tool_use", "name": PARIS.name, "input": PARIS.arguments}]},
+            "called",
+            [PARIS],
+        ),
         ({"content": "Sunny.", "reasoning": f"Not {TAGGED}"}, "no_call", []),
         (
             {"content": [{"type": "text", "text": '[get_weather1(city="Paris")]'}]},
@@ -46,6 +51,26 @@ def test_odd_replies_with_no_id_and_a_plain_stop(connect, kind, message, outcome
     server.inject(Fault(200, {"choices": [{"message": message, "finish_reason": "stop"}]}))
     reading = read_calls(ask(model), trial().tools)
     assert (reading.outcome, list(reading.calls)) == (outcome, calls)
+
+
+@pytest.mark.parametrize(
+    ("choice", "cause"),
+    [
+        ({"delta": function("{}")}, "unavailable"),
+        ({"text": TAGGED}, "unavailable"),
+        ({"message": {"content": "I"}, "error": {"message": "It died."}}, "unavailable"),
+        (
+            {"message": {"content": "I"}, "finish_reason": "insufficient_system_resource"},
+            "unavailable",
+        ),
+        ({"message": {"content": ""}, "finish_reason": "sensitive"}, "refused"),
+    ],
+)
+def test_a_reply_that_the_server_spoiled_is_not_the_models_silence(connect, choice, cause):
+    server, model = connect()
+    usage = {"prompt_tokens": 90, "completion_tokens": 9}
+    server.inject(Fault(200, {"choices": [choice], "usage": usage}))
+    assert ask(model).cause == cause
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -12,10 +12,10 @@ from tooltrust.models.remote.faults import tidy
 
 _MALFORMED = {"malformed_function_call", "malformed_tool_use", "malformed_model_output"}
 _LENGTH = {"length", "max_tokens", "model_length", "model_context_window_exceeded"}
-_BROKEN_OFF = {"error", "abort"}
+_BROKEN_OFF = {"error", "abort", "insufficient_system_resource", "network_error"}
 _CALLING = {"tool_calls", "tool_use"}
 _BLOCKED = {
-    *("content_filter", "content_filtered", "guardrail_intervened", "refusal"),
+    *("content_filter", "content_filtered", "guardrail_intervened", "refusal", "sensitive"),
     *("safety", "recitation", "blocklist", "prohibited_content", "spii"),
 }
 
@@ -72,8 +72,10 @@ def read_answer(exchange: Exchange) -> Answer | None:
     body = exchange.body
     if exchange.status not in (200, None) or body.get("error"):
         return None
-    if _first(body.get("choices")):
-        return _from_chat(body)
+    if choice := _first(body.get("choices")):
+        # Without a message, whatever the model wrote stands where it would be read as silence.
+        elsewhere = not choice.get("message") and (choice.get("delta") or choice.get("text"))
+        return None if elsewhere or choice.get("error") else _from_chat(body)
     if isinstance(body.get("message"), dict) and "finish_reason" not in body:  # Cohere's has that
         tokens = Tokens(_count(body, "prompt_eval_count"), _count(body, "eval_count"))
         stop = "error" if body.get("done") is False else body.get("done_reason")
@@ -147,6 +149,9 @@ def _answer(messages: list[Json], stop: object, tokens: Tokens) -> Answer:
     for message in messages:
         content = message.get("content") or message.get("refusal") or ""
         if isinstance(content, list):
+            uses = [part for part in map(_object, content) if part.get("type") == "tool_use"]
+            if not message.get("tool_calls"):  # a gateway has passed Anthropic's blocks on
+                calls += [use | {"arguments": use.get("input")} for use in uses]
             content = "".join(str(_object(part).get("text", "")) for part in content)
         made = message.get("tool_calls") or message.get("function_call") or []
         if not (made or _text(content).strip() or stop in _LENGTH):
