@@ -33,6 +33,10 @@ class QuotaError(ModelError):
     """The account has run out of quota or credit."""
 
 
+class ToolResultError(ModelError):
+    """The model answers, but its server fails on a tool's result, so every call would be lost."""
+
+
 class StoreError(TooltrustError):
     """The run's store cannot be written any more; what it holds is safe."""
 

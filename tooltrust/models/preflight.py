@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from tooltrust.core.errors import ModelError
+from tooltrust.core.errors import ModelError, ToolResultError
 from tooltrust.core.model import Model
 from tooltrust.core.types import Call, Failure, Message, Reply, Request, Tool
 from tooltrust.models.calls import read_calls
@@ -59,7 +59,10 @@ def preflight(
             f"{_SERVER_FLAGS}."
         )
     if multi_turn and isinstance(second := ask(second_turn(result)), Failure):
-        _judge_failure(model, second, _RESULT)
+        try:
+            _judge_failure(model, second, _RESULT)
+        except ModelError as error:
+            raise ToolResultError(*error.args) from None
 
 
 def second_turn(first: Reply) -> Request:

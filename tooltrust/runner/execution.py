@@ -3,11 +3,11 @@
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Protocol
 
-from tooltrust.core.errors import ModelError, QuotaError
+from tooltrust.core.errors import ModelError, QuotaError, ToolResultError
 from tooltrust.core.model import Model, is_remote
 from tooltrust.core.types import Json, Request
 from tooltrust.runner import Budget, Progress, Replay, Result, Runner, Source
@@ -25,8 +25,8 @@ class Stop:
 
     @property
     def refused(self) -> bool:
-        """Spent quota is a budget that ran out. Any other error is for the user to mend."""
-        return self.error is not None and not isinstance(self.error, QuotaError)
+        """Spent quota and lost calls leave a run incomplete. Others are for the user to mend."""
+        return self.error is not None and not isinstance(self.error, QuotaError | ToolResultError)
 
 
 INTERRUPTED = Stop("interrupted")
@@ -160,6 +160,7 @@ class Execution:
     stops: dict[str, Stop] = field(default_factory=dict)
     _playing: list[Model] = field(default_factory=list, init=False)
     _answered: dict[str, bool] = field(default_factory=dict, init=False)
+    _losing_calls: dict[str, ToolResultError] = field(default_factory=dict, init=False)
 
     def check(self) -> None:
         """Claim the folder, or raise before any work if it or a model with work will not do."""
@@ -175,7 +176,8 @@ class Execution:
             if is_remote(model):
                 model.prepare()
         for model in busy:
-            self._preflight(model, self.budget)
+            with suppress(ToolResultError):  # raised again in its turn, and the others go on
+                self._preflight(model, self.budget)
         for model in job.models if job.is_gate() else ():
             self._confirm_version(model)
         manifest.save(self.store)
@@ -227,7 +229,8 @@ class Execution:
         self.job.play(Turn(model, source, helpers, self.store))
 
         error = source.refusal or own.error
-        if error and self.job.NEEDS_REPLIES and not self.store.has_replies():
+        is_fatal = self.job.NEEDS_REPLIES and model.name not in self._losing_calls
+        if error and is_fatal and not self.store.has_replies():
             raise error
         stops = [Stop(reason, error)] if (reason := str(error or own.stopped or "")) else []
         for role, one in helpers.items():
@@ -241,8 +244,13 @@ class Execution:
         if is_remote(model) and model.name not in self._answered:
             self._answered[model.name] = False
             runner = Runner(model, self.store, budget=budget)
-            runner.preflight(self.job.MULTI_TURN)
+            try:
+                runner.preflight(self.job.MULTI_TURN)
+            except ToolResultError as error:
+                self._losing_calls[model.name] = error
             self._answered[model.name] = runner.answered
+        if model.name in self._losing_calls:
+            raise self._losing_calls[model.name]
 
     def _confirm_version(self, model: Model) -> None:
         if not (is_remote(model) and self.store.reply_dates(model.name).version):

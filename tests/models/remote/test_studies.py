@@ -49,8 +49,10 @@ def test_a_server_that_takes_no_results_stops_a_study_in_its_preflight(run, star
     refusal = Fault(400, {"error": {"message": "Unknown role."}})
     server = start(policy=calls_once, fault=lambda seen: results_in(seen) and refusal)
     ran = run(study, server, STUDIES[study])
-    assert (ran.code, len(server.requests)) == (2, 2)
+    assert (ran.code, len(server.requests)) == (3, 2)
     assert "Unknown role" in ran.err
+    assert "calls a task" not in ran.out
+    assert json.loads(Path("run/results.json").read_text())["complete"] is False
 
 
 @pytest.mark.parametrize("answered", [0, 1])
