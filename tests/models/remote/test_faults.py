@@ -271,7 +271,7 @@ RAW = {"raw": '{"error": {"message": "Credit card expired."}}', "provider_name":
         (error(404, "No endpoints found that support tool use."), "supports tools", "name"),
         (error(404, "No endpoints found matching your data policy."), "setting", "model's name"),
         (error(400, "Provider returned error", metadata=RAW), "Credit card expired", "--jinja"),
-        (error(401, "Missing required header: X-Tenant"), "wants a header", "OPENAI_API_KEY"),
+        (error(401, "Missing required header: X-Tenant"), "--header", "OPENAI_API_KEY"),
         (error(401, "x-portkey-api-key is missing"), "wants a header", "OPENAI_API_KEY"),
         (error(401, "Missing Authorization header"), "OPENAI_API_KEY", "wants a header"),
         (error(403, "Country, region, or territory not supported"), "from here", "Set "),

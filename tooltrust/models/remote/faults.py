@@ -107,7 +107,10 @@ def judge(exchange: Exchange, endpoint: Endpoint) -> Reply | Failure:
 def key_advice(words: str, provider: str) -> str:
     """What to do about a 401 or 403, going by the provider's words."""
     if _OTHER_HEADER.search(words) and not _KEY_HEADER.search(words):
-        return "The server wants a header of its own. Send the one that it names, with its value."
+        return (
+            "The server wants a header of its own. Send it with --header 'NAME: VALUE', which is"
+            " --model-header in a command that also reads MCP servers."
+        )
     if words.startswith("HTTP 403") and not _ABOUT_KEY.search(words):
         return f"Check that the account of {keys.variable(provider)} may use this model from here."
     return f"Set {keys.variable(provider)} to a key that may use this model."
