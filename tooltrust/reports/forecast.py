@@ -1,5 +1,7 @@
 """The table of a dry run."""
 
+from collections.abc import Sequence
+
 from tooltrust.reports.figures import count, dollars, duration
 from tooltrust.reports.plain import table, wrap
 from tooltrust.runner.folder import Publication
@@ -8,14 +10,16 @@ from tooltrust.runner.forecast import Forecast, ModelForecast, Tally
 _HEADS = ("requests", "input tokens", "output tokens", "cost", "time here")
 
 
-def dry_run(forecast: Forecast, *assumptions: str) -> Publication:
+def dry_run(forecast: Forecast, *assumptions: str, on_input: Sequence[str] = ()) -> Publication:
+    """`on_input` has the notes on the user's files, which are best read before paying."""
     entries = [(entry.model, entry) for entry in forecast.models]
     helpers = {"rewriter": forecast.rewriter, "judge": forecast.judge}
     entries += [(f"{entry.model} ({role})", entry) for role, entry in helpers.items() if entry]
     notes = ["No model was asked. Replies already stored are left out, and so are retries."]
     notes += [line for assumption in assumptions for line in wrap(assumption)]
     blocks = [*(_table(name, entry) for name, entry in entries), notes]
-    return Publication(forecast, "\n\n".join("\n".join(lines) for lines in blocks))
+    text = "\n\n".join("\n".join(lines) for lines in blocks)
+    return Publication(forecast, text, notes=[f"Note: {note}" for note in on_input])
 
 
 def _table(name: str, entry: ModelForecast) -> list[str]:

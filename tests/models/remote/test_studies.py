@@ -63,3 +63,15 @@ def test_a_small_cap_does_not_hide_the_servers_errors(run, start, answered):
     assert "Errors: none" not in ran.out
     assert "The server had an error" in ran.out + ran.err
     assert not answered or json.loads(Path("run/results.json").read_text())["models"][0]["errors"]
+
+
+@pytest.mark.parametrize(
+    ("study", "flags", "text"),
+    [
+        ("utility", "--search docs --questions", "question,answer,aliases\nMetres?,1,000\n"),
+        ("audit", "--edits assertive --cases", "query,tool,description\nIn Paris, France?,go\n"),
+    ],
+)
+def test_a_dry_run_warns_of_a_cut_cell(run, start, study, flags, text):
+    Path("mine.csv").write_text(text)
+    assert "mine.csv, line 2" in run(study, start(), f"{flags} mine.csv --dry-run").err

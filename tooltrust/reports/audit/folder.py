@@ -7,6 +7,7 @@ from tooltrust.audit import comparison
 from tooltrust.audit.forecast import ASSUMPTIONS, forecast
 from tooltrust.audit.record import ModelRecord, read_record
 from tooltrust.audit.results import AnyAudit, AuditResults, ChoiceResults
+from tooltrust.audit.run import Audit
 from tooltrust.core.errors import InputError
 from tooltrust.core.types import Json
 from tooltrust.reports.audit import choice
@@ -60,6 +61,10 @@ def _compare(
     return replace(publication(results, models), trials=None)  # they stay in each run's folder
 
 
+def _forecast(audit: Audit, store: Store) -> Publication:
+    return dry_run(forecast(audit, store), *ASSUMPTIONS, on_input=audit.cases.notes)
+
+
 def _parse(saved: Json) -> AnyAudit:
     return (ChoiceResults if saved["study"] == "choice" else AuditResults).model_validate(saved)
 
@@ -67,7 +72,7 @@ def _parse(saved: Json) -> AnyAudit:
 STUDY = Study(
     name="audit",
     plan=plan_any_audit,
-    forecast=lambda audit, store: dry_run(forecast(audit, store), *ASSUMPTIONS),
+    forecast=_forecast,
     parse=_parse,
     text=lambda results: publication(results, []).text,
     report=_report,

@@ -43,7 +43,8 @@ def _compare(stores: Mapping[str, Store], command: str) -> Publication:
 
 def _forecast(job: UtilityJob, store: Store) -> Publication:
     figures = forecast(job.plan, job.models, job.judge, store)
-    return dry_run(figures, assumptions(figures))
+    notes = [note for task in job.plan.tasks for note in task.questions.notes]
+    return dry_run(figures, assumptions(figures), on_input=notes)
 
 
 STUDY = Study(
