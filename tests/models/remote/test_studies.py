@@ -61,7 +61,7 @@ def test_a_small_cap_does_not_hide_the_servers_errors(run, start, answered):
     ran = run("audit", server, "--edits assertive --limit 4 --max-requests 3")
     assert ran.code == 2 + answered
     assert "Errors: none" not in ran.out
-    assert "The server had an error" in ran.out + ran.err
+    assert "The server had an error" in " ".join((ran.out + ran.err).split())
     assert not answered or json.loads(Path("run/results.json").read_text())["models"][0]["errors"]
 
 
