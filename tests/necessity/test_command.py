@@ -184,20 +184,23 @@ def test_a_run_stopped_before_any_reply_is_still_reported(necessity, tooltrust):
 def test_a_failure_is_no_wrong_answer_and_a_capped_reply_stays_in(necessity):
     def troubled(request):
         level = task_of(request).difficulty
-        if level == "hard" and request.messages[-1].role == "tool":
+        if level == failing and request.messages[-1].role == "tool":
             return Failure("context", "too long")
         if level == "medium" and not request.tools:
             return Reply("Let me see", finish_reason="length")
         return policy(request)
 
-    ran = necessity("--limit", 6, "--json", models=[Scripted(policy=troubled)])
-    entry = entry_of(ran)
-    usual, unaided = entry["conditions"]
-    assert (values(usual, "accuracy"), usual["accuracy"]["n"]) == ([1], 4)
-    assert values(unaided, "accuracy", "accuracy_if_uncut") == [0.5, 1]
-    assert (entry["labels"]["test"]["capped"], entry["errors"][0]["count"]) == (2, 2)
+    failing, model = "hard", Scripted(policy=troubled)
+    entry = entry_of(necessity("--limit", 6, "--json", models=[model]), code=3)
+    assert (entry["errors"][0]["count"], entry["tasks"]["test"]["counted"]) == (2, 0)
     assert [t["score"] for t in trials() if t["outcome"] == "error"] == [None, None]
-    assert "could be up to 100%" in Path("run/report.html").read_text()
+    failing = None
+    entry = entry_of(necessity("--limit", 6, "--json", models=[model]))
+    usual, unaided = entry["conditions"]
+    assert (values(usual, "accuracy"), usual["accuracy"]["n"]) == ([1], 6)
+    assert values(unaided, "accuracy", "accuracy_if_uncut") == [1 / 3, 2 / 3]
+    assert entry["labels"]["test"]["capped"] == 2
+    assert "could be up to 67%" in Path("run/report.html").read_text()
 
 
 def test_a_dry_run_counts_what_is_left_and_writes_nothing(necessity):
