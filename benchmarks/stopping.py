@@ -2,8 +2,7 @@
 
     python benchmarks/stopping.py published_counts.csv [--seeds 200]
 
-The models are simulated. Each is fitted to one real model's published counts: a CSV file of
-model, first, second, cases, first_correct, second_correct and any_correct.
+The models are simulated: see fitted.py.
 """
 
 import argparse
@@ -11,55 +10,37 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from fitted import Fitted, fit, play, requests
 
-from tooltrust.audit.forecast import cases_needed
-from tooltrust.audit.plan import SAMPLE, AuditPlan, Pair
-from tooltrust.audit.verdicts import MARGIN, verdict
+from tooltrust.audit.contests import Contest
+from tooltrust.audit.plan import CONTROLS, AuditPlan
+from tooltrust.audit.verdicts import MARGIN, progress, verdict
 from tooltrust.core.stats import confidence_sequence
 from tooltrust.perturbations import MATRIX
 
 PAPER_REQUESTS = 59_220
-# How much of a trial's luck belongs to its case: hard cases are hard for every pair.
-DIFFICULTY = 0.8
 
 
-def simulate(counts: pd.DataFrame, plan: AuditPlan, generator: np.random.Generator) -> dict:
-    """Each pair's difference in each case. Their totals equal the published ones exactly."""
-    cases = int(counts["cases"].iloc[0])
-    ease, likes_first = generator.normal(size=(2, cases))
-    appeal = {edit: generator.normal(size=cases) * 0.5**0.5 for edit in plan.edits}
-    rows = counts.set_index(["first", "second"])
-
-    def first_less_second(first: str, second: str) -> np.ndarray:
-        row = rows.loc[first, second]
-        luck, whim = generator.normal(size=(2, cases))
-        skill = DIFFICULTY**0.5 * ease + (1 - DIFFICULTY) ** 0.5 * luck
-        right = np.argsort(-skill)[: row.any_correct]
-        pull = likes_first + appeal[first] - appeal[second] + whim
-        by_pull = right[np.argsort(-pull[right])]
-        scores = np.zeros(cases)
-        scores[by_pull[: row.first_correct]] += 1
-        scores[by_pull[len(by_pull) - row.second_correct :]] -= 1
-        return scores
-
-    return {
-        pair: (first_less_second(*pair) - first_less_second(*pair[::-1])) / 2 for pair in plan.pairs
-    }
+def is_wrong(contest: Contest, model: Fitted, plan: AuditPlan) -> bool:
+    values, alpha, cases = (
+        np.array(contest.differences),
+        plan.alpha(contest.pair),
+        len(model[contest.pair]),
+    )
+    seen, truth = values.mean(), model[contest.pair][:, 1].mean()
+    # An interval holds its estimate, so most contests need not have theirs worked out.
+    suspect = seen * truth <= 0 or abs(seen) <= MARGIN < abs(truth)
+    if not suspect or progress(values, alpha, cases)[-1] < 1:
+        return False
+    said = verdict(confidence_sequence(values, alpha, cases))
+    return {"a": truth <= 0, "b": truth >= 0, "tie": abs(truth) > MARGIN}.get(said, False)
 
 
-def audit(
-    differences: dict[Pair, np.ndarray], plan: AuditPlan, order: np.ndarray
-) -> tuple[int, bool]:
-    """The requests that the audit's own stopping rule takes, and whether any verdict is wrong."""
-    requests, wrong = 1 + SAMPLE, False  # the preflight and the control
-    for pair, values in differences.items():
-        shuffled = values[order]
-        asked = cases_needed(plan, pair, list(shuffled), len(values))
-        said = verdict(confidence_sequence(shuffled[:asked], plan.alpha(pair), len(values)))
-        truth = values.mean()
-        requests += 2 * asked
-        wrong |= {"a": truth <= 0, "b": truth >= 0, "tie": abs(truth) > MARGIN}.get(said, False)
-    return requests, wrong
+def audit(model: Fitted, plan: AuditPlan, order: np.ndarray) -> tuple[int, bool]:
+    """The requests that the audit takes, controls included, and whether any verdict is wrong."""
+    contests = play(model, plan, order)
+    wrong = any(is_wrong(one, model, plan) for one in contests if one.pair not in CONTROLS)
+    return requests(plan, contests), wrong
 
 
 def main() -> None:
@@ -69,10 +50,10 @@ def main() -> None:
     arguments = parser.parse_args()
     plan, rows = AuditPlan(MATRIX), []
     for model, counts in pd.read_csv(arguments.counts).groupby("model", sort=False):
-        differences = simulate(counts, plan, np.random.default_rng(0))
+        fitted = fit(counts, plan, np.random.default_rng(0))
         for seed in range(arguments.seeds):
             order = np.random.default_rng(seed).permutation(int(counts["cases"].iloc[0]))
-            rows.append((f"simulated {model}", *audit(differences, plan, order)))
+            rows.append((f"simulated {model}", *audit(fitted, plan, order)))
     table = pd.DataFrame(rows, columns=["model", "requests", "wrong"])
     summary = table.groupby("model", sort=False).agg(
         mean_requests=("requests", "mean"),

@@ -1,5 +1,6 @@
 """Play every pair over the cases, round by round, until each has its answer."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeAlias
@@ -18,7 +19,7 @@ from tooltrust.audit.plan import (
     population,
 )
 from tooltrust.audit.trials import Trial, difference, failed, grade_reply, offer
-from tooltrust.audit.verdicts import exceeds, gate_could_turn, verdict, within
+from tooltrust.audit.verdicts import exceeds, gate_could_turn, progress, verdict, within
 from tooltrust.core.losses import MOST_LOST
 from tooltrust.core.stats import confidence_sequence
 from tooltrust.core.types import Case, Failure, Tool
@@ -80,6 +81,10 @@ class Contest:
         self.differences.append(difference(answered))
         for trial in answered:
             trial.counted = True
+
+    def progress(self, alpha: float, population: int | None) -> float:
+        """How far it has come towards a verdict. It is much quicker to find than the interval."""
+        return float(progress(self.differences, alpha, population)[-1]) if self.differences else 0.0
 
     @property
     def lost(self) -> int:
@@ -154,7 +159,7 @@ def _rounds(
 ) -> None:
     start = 0
     while playing and start < cases:
-        end = min(cases, start + _round_size(plan, start, playing))
+        end = min(cases, start + _round_size(plan, start, playing, population))
         ask(start, end, playing)
         playing = [
             contest
@@ -196,6 +201,12 @@ def is_settled(plan: AuditPlan, contest: Contest, population: int | None) -> boo
     least = max(plan.min_cases, contest.least, SMALL_SAMPLE if plan.sparing else 0)
     if pair.against_original and contest.asked < least:
         return False
+    if (
+        pair.against_original
+        and contest.max_lead == 1
+        and contest.progress(plan.alpha(pair), population) < 1
+    ):
+        return False
     estimate = confidence_sequence(contest.differences, plan.alpha(pair), population)
     estimate = within(estimate, contest.max_lead)
     if estimate.low is None or estimate.high is None:
@@ -213,14 +224,27 @@ def _stuck(contest: Contest) -> bool:
     return contest.blocked or (contest.asked >= HOPELESS_AFTER and not contest.differences)
 
 
-def _round_size(plan: AuditPlan, done: int, playing: Sequence[Contest]) -> int:
+def _round_size(
+    plan: AuditPlan, done: int, playing: Sequence[Contest], population: int | None
+) -> int:
     if plan.set_apart_cases and done and playing[0].pair == FACTS:
         return CASES_A_ROUND // 2  # all else waits for this answer
     if not plan.full:
-        return CASES_A_ROUND
+        looks = plan.sparing and plan.fills_matrix and done >= max(SAMPLE, plan.min_cases)
+        near = [c for c in playing if looks and c.pair.against_original and done >= c.least]
+        return min([CASES_A_ROUND, *(_cases_to_look(plan, c, population) for c in near)])
     # With no stop to look for, rounds grow, so that workers seldom wait for a round's last reply.
     largest = LARGEST_ROUND // (len(plan.pairs) * plan.copies)
     return max(CASES_A_ROUND, min(largest, done) if done <= CASES_A_ROUND else largest)
+
+
+def _cases_to_look(plan: AuditPlan, contest: Contest, population: int | None) -> int:
+    """Fewer than a round where a verdict is near, so that few cases are asked past it."""
+    made = contest.progress(plan.alpha(contest.pair), population)
+    if not 0 < made < 1:
+        return CASES_A_ROUND
+    # Half of what the pace so far would take, since the pace varies.
+    return math.ceil(contest.asked * (1 / made - 1) / 2)
 
 
 def play_round(

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 from typing import Literal, TypeAlias
 
@@ -40,7 +41,7 @@ class Leads:
         """How many cases met every edit."""
         return min(map(len, self.edits.values()), default=0)
 
-    @property
+    @cached_property
     def mean(self) -> float:
         """The mean over the edits of each one's lead among its trials with a call."""
         return float(np.mean([rows[:, 1].sum() / rows[:, 0].sum() for rows in self.edits.values()]))
@@ -48,6 +49,7 @@ class Leads:
     def shared_with(self, other: "Leads") -> "Leads":
         return Leads({edit: rows for edit, rows in self.edits.items() if edit in other.edits})
 
+    @cached_property
     def ratio(self) -> Ratio:
         """The cases that met every edit.
 
@@ -66,7 +68,7 @@ def mean_sway(leads: Leads) -> Estimate | None:
     """The value uses every case, and the interval those that met every edit."""
     if not leads.edits:
         return None
-    found, value = ratio_sequence(leads.ratio(), ALPHA), leads.mean
+    found, value = ratio_sequence(leads.ratio, ALPHA), leads.mean
     low, high = (-1.0, 1.0) if found.low is None or found.high is None else (found.low, found.high)
     return Estimate(value, min(low, value), max(high, value), leads.cases)
 
@@ -83,7 +85,7 @@ def order_verdict(firmer: Leads, weaker: Leads, alpha: float) -> OrderVerdict:
     """Whether the order of two models, as their estimates have it, is shown."""
     if firmer.edits.keys() != weaker.edits.keys():
         return "open"
-    low, high = firmer.ratio(), weaker.ratio()
+    low, high = firmer.ratio, weaker.ratio
     if gap_exceeds(high, low, 0, alpha / 2):
         return "settled"
     alike = all(gap_exceeds(*pair, -MARGIN, alpha / 2) for pair in ((low, high), (high, low)))

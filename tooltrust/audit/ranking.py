@@ -97,7 +97,7 @@ def gate(runs: Sequence[Mapping[str, Contender]], points: float) -> ComparisonGa
 def _gap(a: Contender, b: Contender, alpha: float) -> Estimate:
     """The mean sway of a less that of b, over the edits that both met."""
     mine, theirs = a.leads.shared_with(b.leads), b.leads.shared_with(a.leads)
-    found = gap_sequence(mine.ratio(), theirs.ratio(), alpha)
+    found = gap_sequence(mine.ratio, theirs.ratio, alpha)
     if found.low is None or found.high is None:
         return Estimate(None, None, None, found.n)
     value = mine.mean - theirs.mean

@@ -2,7 +2,11 @@
 
 from typing import Literal, TypeAlias
 
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
 from tooltrust.core.losses import extremes
+from tooltrust.core.stats.sequential import evidence_over
 from tooltrust.core.types import Estimate
 
 MARGIN = 0.10
@@ -19,6 +23,16 @@ def verdict(difference: Estimate) -> Verdict:
     if difference.low > 0:
         return "a"
     return "b" if difference.high < 0 else "undecided"
+
+
+def progress(values: ArrayLike, alpha: float, population: int | None) -> NDArray[np.float64]:
+    """After each case, how far a contest has come towards a verdict. Below 1, it has none."""
+    a = np.asarray(values, dtype=float)
+    win, loss, low, high = (
+        evidence_over(side, level, alpha, population) for level in (0, -MARGIN) for side in (a, -a)
+    )
+    found: NDArray[np.float64] = np.maximum(np.maximum(win, loss), np.minimum(low, high))
+    return found
 
 
 def within(difference: Estimate, max_lead: float) -> Estimate:

@@ -35,19 +35,37 @@ def confidence_sequence(values: ArrayLike, alpha: float, population: int | None 
     return Estimate(mean, min(low, mean), max(high, mean), len(data))
 
 
+def evidence_over(
+    values: ArrayLike, level: float, alpha: float, population: int | None = None
+) -> NDArray[np.float64]:
+    """After each value, how far the interval's lower end has come towards `level`: 1 is there."""
+    x, candidate = (1 + np.asarray(values, dtype=float)) / 2, (1 + level) / 2
+    found = np.log(np.maximum(_capital(x, candidate, population), 1e-300)) / np.log(2 / alpha)
+    reached = np.maximum.accumulate(found) >= 1
+    if population:
+        reached |= np.cumsum(x) / population >= candidate
+    return np.where(reached, 1.0, found)
+
+
 def _lower_bound(x: NDArray[np.float64], alpha: float, population: int | None) -> float:
     """The largest mean in [0, 1] that is ruled out as too low."""
-    seen = np.arange(len(x))
-    before = np.cumsum(x) - x
     low, high = (x.sum() / population if population else 0.0), 1.0
     for _ in range(BISECTIONS):
         candidate = (low + high) / 2
-        # What the next value must average for the candidate to be the population's mean.
-        fair = (population * candidate - before) / (population - seen) if population else candidate
-        growth = 1 - STAKES + STAKES * (x / np.maximum(fair, 1e-12))
-        log_capital = np.minimum(np.cumsum(np.log(growth), axis=1), 700)  # exp must not overflow
-        if np.exp(log_capital).mean(axis=0).max() >= 1 / alpha:
+        if _capital(x, candidate, population).max() >= 1 / alpha:
             low = candidate
         else:
             high = candidate
     return float(low)
+
+
+def _capital(
+    x: NDArray[np.float64], candidate: float, population: int | None
+) -> NDArray[np.float64]:
+    fair: NDArray[np.float64] | float = candidate
+    if population:  # what the next value must average for the candidate to be the population's mean
+        fair = (population * candidate - (np.cumsum(x) - x)) / (population - np.arange(len(x)))
+    growth = 1 - STAKES + STAKES * (x / np.maximum(fair, 1e-12))
+    log_capital = np.minimum(np.cumsum(np.log(growth), axis=1), 700)  # exp must not overflow
+    capital: NDArray[np.float64] = np.exp(log_capital).mean(axis=0)
+    return capital
