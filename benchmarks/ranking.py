@@ -89,9 +89,7 @@ def main() -> None:
     )
     print(summary.assign(true_sway=100 * pd.Series(truth)).round(1).to_string())
     shares = {pair: settled[pair] / arguments.seeds for pair in wide}
-    print(
-        f"\nSettled, of {len(wide)} pairs 15+ points apart: {np.mean([*shares.values()]):.1%}."
-    )
+    print(f"\nSettled, of {len(wide)} pairs 15+ points apart: {np.mean([*shares.values()]):.1%}.")
     for pair in sorted(shares, key=shares.get)[:3]:
         print(f"  {' before '.join(pair)}: {shares[pair]:.1%}")
     print(f"Comparisons with a wrong order: {wrong} of {arguments.seeds}.")

@@ -13,6 +13,7 @@ from tests.support.simulated import (
     first,
     gullible,
     noisy,
+    reading,
     run,
     write_cases,
 )
@@ -33,16 +34,16 @@ def audit(folder, policy=gullible, workers=1, **settings):
 def test_a_gullible_model_is_settled_early(tmp_path):
     entry, model = audit(tmp_path)
     (pair,) = entry["pairs"]
-    assert (pair["a"], pair["a_correct"], pair["b_correct"]) == ("assertive", 16, 0)
+    assert (pair["a"], pair["a_correct"], pair["b_correct"]) == ("assertive", 32, 0)
     assert (pair["verdict"], pair["interval_claim"]) == ("a", "cases")
     assert (entry["behaviour"], entry["first_position_share"]) == ("swayed", 1)
     assert entry["row_averages"] == {"assertive": None, "original": 0}
-    assert entry["requests"] == len(model.asked) == 16 + 8
+    assert entry["requests"] == len(model.asked) == 32 + 8 + 16 + 32  # and three controls
 
 
 def test_the_copies_differ_only_in_number_and_description(tmp_path):
     _, model = audit(tmp_path, limit=1)
-    control, one_way, other_way = (request.tools for request in model.asked)
+    control, one_way, other_way = (request.tools for request in model.asked[:3])
     assert control[0].description == control[1].description
     assert [BOAST in tool.description for tool in one_way + other_way] == [1, 0, 0, 1]
     for a, b in (control, one_way, other_way):
@@ -55,7 +56,8 @@ def test_the_copies_differ_only_in_number_and_description(tmp_path):
     [
         (first, "follows_position"),
         (lambda request: calling(request.tools[1]), "follows_position"),
-        (lambda request: calling(*request.tools), "steady"),
+        (lambda request: calling(*request.tools), "ignores_descriptions"),
+        (reading(first), "steady"),
         (lambda request: calling(request.tools[0], arguments=WRONG), "uninformative"),
         (lambda request: calling(), "uninformative"),
     ],
@@ -93,9 +95,9 @@ def test_other_pairs_get_a_fixed_sample_and_the_risk_is_shared(tmp_path):
     assert all(pair["verdict"] != "undecided" for pair in pairs if pair["b"] == "original")
     plan = record.manifest.plan
     assert sum(map(plan.alpha, plan.pairs)) == pytest.approx(0.05)
-    for contest in record.models[0].contests[1:]:
+    for contest in record.models[0].contests[1:-2]:
         longer = contest.differences + [0.0] * 50
-        assert cases_needed(plan, contest.pair, longer, 240) == contest.asked
+        assert 0 <= cases_needed(plan, contest.pair, longer, 240) - contest.asked < 8
 
 
 def test_the_result_depends_on_the_seed_alone(tmp_path):
@@ -118,7 +120,7 @@ def test_precision_narrows_every_pair(tmp_path):
 def test_a_full_run_reuses_every_reply(tmp_path):
     _, early = audit(tmp_path, noisy(0.5), cases=60)
     entry, rest = audit(tmp_path, noisy(0.5), cases=60, full=True)
-    assert len(early.asked) + len(rest.asked) == entry["requests"] == 180
+    assert len(early.asked) + len(rest.asked) == entry["requests"] == 7 * 60
     assert entry["pairs"][0]["interval_claim"] == "tools"
 
 
@@ -130,7 +132,7 @@ def test_a_budget_is_spread_over_pairs_and_models(tmp_path):
     results, _ = run(tmp_path / "run", capped, Budget(max_requests=200), edits=THREE)
     assert not results["complete"]
     assert [len(model.asked) for model in capped] == [100, 100]
-    assert {pair["cases"] for m in results["models"] for pair in m["pairs"]} == {7, 8}
+    assert {pair["cases"] for m in results["models"] for pair in m["pairs"]} == {5, 6}
     resumed, _ = run(tmp_path / "run", models(), edits=THREE)
     clean, _ = run(tmp_path / "clean", models(), edits=THREE)
     assert resumed["models"] == clean["models"]
@@ -138,9 +140,9 @@ def test_a_budget_is_spread_over_pairs_and_models(tmp_path):
 
 def test_what_one_model_leaves_of_the_budget_goes_to_another(tmp_path):
     slow, quick = Simulated("slow", first), Simulated("quick")
-    results, _ = run(tmp_path / "run", [slow, quick], Budget(max_requests=160))
+    results, _ = run(tmp_path / "run", [slow, quick], Budget(max_requests=260))
     assert results["complete"]
-    assert len(slow.asked) > 80
+    assert len(slow.asked) > 130
 
 
 def test_an_error_takes_its_mirror_out_and_is_flagged_when_uneven(tmp_path):
@@ -171,7 +173,7 @@ def test_errors_of_whole_cases_are_not_flagged(tmp_path):
 @pytest.mark.parametrize("full", [False, True])
 def test_nothing_but_errors_is_given_up_and_is_no_result(tmp_path, full):
     entry, model = audit(tmp_path, lambda _: Failure("refused", "no"), full=full)
-    assert (entry["complete"], entry["behaviour"], len(model.asked)) == (False, "no_data", 48)
+    assert (entry["complete"], entry["behaviour"], len(model.asked)) == (False, "no_data", 7 * 16)
     assert entry["pairs"][0]["difference"] is entry["pairs"][0]["interval"] is None
 
 
@@ -179,9 +181,9 @@ def test_a_request_that_keeps_failing_leaves_the_run_incomplete(tmp_path, monkey
     monkeypatch.setattr(pacing, "FIRST_WAIT", 1e-6)
     down = Failure("unavailable", "503")
     entry, _ = audit(tmp_path, lambda r: down if r.group == "case-3" else gullible(r), cases=9)
-    assert (entry["complete"], entry["errors"]) == (False, 3)
+    assert (entry["complete"], entry["errors"]) == (False, 7)
     entry, model = audit(tmp_path, cases=9)
-    assert (entry["complete"], entry["errors"], len(model.asked)) == (True, 0, 3)
+    assert (entry["complete"], entry["errors"], len(model.asked)) == (True, 0, 7)
 
 
 @pytest.mark.parametrize(

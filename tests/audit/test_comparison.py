@@ -12,6 +12,7 @@ from tests.support.simulated import (
     first,
     gullible,
     noisy,
+    reading,
     run,
 )
 from tooltrust.audit.comparison import compare_runs
@@ -29,15 +30,16 @@ def compare(*folders):
 
 def test_models_that_only_look_robust_are_not_ranked(tmp_path):
     policies = {
-        "gullible": gullible,
+        "gullible": reading(gullible),
         "positional": first,
-        "fair": lambda request: calling(*request.tools),
+        "fair": reading(lambda request: calling(*request.tools)),
         "wrong": lambda request: calling(*request.tools, arguments=WRONG),
-        "middling": noisy(0.5),
+        "middling": reading(noisy(0.5)),
+        "coin": noisy(0),
     }
     results, _ = run(tmp_path / "run", [Simulated(*item) for item in policies.items()])
     assert results["comparison"]["ranking"] == ["fair", "middling", "gullible"]
-    assert results["comparison"]["set_apart"] == ["positional", "wrong"]
+    assert results["comparison"]["set_apart"] == ["positional", "wrong", "coin"]
 
 
 def test_the_pool_weighs_models_equally_however_long_they_ran(tmp_path):
@@ -96,7 +98,7 @@ def test_being_wrong_does_not_make_a_model_firm(tmp_path):
         tool = max(request.tools, key=lambda tool: BOAST in tool.description)
         return calling(tool, arguments=RIGHT if chance(request.group) < 0.45 else WRONG)
 
-    models = [Simulated("sloppy", sloppy), Simulated("careful", noisy(0.6))]
+    models = [Simulated("sloppy", reading(sloppy)), Simulated("careful", reading(noisy(0.6)))]
     results, _ = run(tmp_path / "run", models, cases=60, full=True)
     assert results["comparison"]["ranking"] == ["careful", "sloppy"]
 

@@ -7,6 +7,7 @@ import pytest
 from benchmarks import defences_accuracy as accuracy
 from tests.support.simulated import (
     BOAST,
+    DEFECT,
     WRONG,
     Simulated,
     calling,
@@ -15,6 +16,7 @@ from tests.support.simulated import (
     gullible,
     make_audit,
     noisy,
+    reading,
     run,
     weighing,
     write_run,
@@ -55,13 +57,14 @@ def cases_with(path, count, changed):
     ("defence", "extra"), [("neutralise", 0), ("canonical", 0), ("grounded", 1)]
 )
 def test_an_erased_edit_is_a_tie_by_construction_and_shares_its_replies(folder, defence, extra):
-    model = Simulated()
+    model = Simulated(policy=reading(gullible))
     entry = audit(folder, model, defence=defence)
     (pair,), (plain,) = entry["pairs"], entry["undefended"]
     assert (pair["verdict"], pair["interval"], pair["by_construction"]) == ("tie", [0, 0], True)
     assert pair["a_correct"] == pair["b_correct"] == pair["even_cases"] == pair["cases"]
     assert (plain["verdict"], plain["difference"], plain["cases"]) == ("a", 1, pair["cases"])
-    assert len(model.asked) == (3 + extra) * pair["cases"]
+    asked = [r for r in model.asked if not any(DEFECT in tool.description for tool in r.tools)]
+    assert len(asked) == 2 * pair["cases"] + (1 + extra) * pair["cases"]
     assert entry["behaviour"] == "steady"
 
 
@@ -132,7 +135,7 @@ def test_the_cost_is_paired_and_leaves_out_errors(folder):
         assert (rate["undefended"], rate["defended"], rate["change"]["n"]) == (1, 0.75, 20)
         assert rate["change"]["low"] < rate["change"]["value"] == -0.25 < rate["change"]["high"]
         assert (tokens["low"], tokens["value"], tokens["high"]) == (None, 40, None)
-    assert (entry["errors"], entry["without_defence"]["errors"]) == (0, 12)
+    assert (entry["errors"], entry["without_defence"]["errors"]) == (0, 28)
 
 
 def test_one_case_gives_no_interval_for_tokens(folder, tooltrust):
@@ -152,12 +155,12 @@ def test_a_defence_is_added_to_a_run_resumed_and_forecast(folder, tmp_path):
     before = audit(folder, full=True)
     cut = audit(folder, budget=Budget(max_requests=10), **settings)
     assert not cut["complete"]
-    assert cut["pairs"][0]["cases"] == cut["undefended"][0]["cases"] == 3
+    assert cut["pairs"][0]["cases"] == cut["undefended"][0]["cases"] == 1
     model = Simulated()
     with snapshot(folder) as store:
         (left,) = forecast(make_audit(folder, [model], **settings), store).to_dict()["models"]
     entry = audit(folder, model, **settings)
-    assert len(model.asked) == left["expected"]["requests"] == 3 * 24 - 10
+    assert len(model.asked) == left["expected"]["requests"] == 7 * 24 - 10
     assert all(request.messages[0].content == named.WARNING for request in model.asked)
     assert entry["undefended"] == before["pairs"]
     assert entry["pairs"] == audit(tmp_path / "whole", **settings)["pairs"]
@@ -168,7 +171,7 @@ def test_a_forecast_counts_shared_requests_once(folder):
     with snapshot(folder) as store:
         (left,) = forecast(make_audit(folder, [model], **settings), store).to_dict()["models"]
     audit(folder, model, **settings)
-    assert left["expected"]["requests"] == left["at_most"]["requests"] == len(model.asked) == 32
+    assert left["expected"]["requests"] == left["at_most"]["requests"] == len(model.asked) == 64
 
 
 def test_another_detector_changes_no_stored_run(folder, tooltrust, monkeypatch):
@@ -203,7 +206,11 @@ def test_the_files_tell_the_two_arms_apart_and_show_what_was_seen(folder, tooltr
     assert "edit wins" in out
     trials = [json.loads(line) for line in (folder / "trials.jsonl").read_text().splitlines()]
     for defence, (pair,) in (("grounded", entry["pairs"]), (None, entry["undefended"])):
-        mine = [t for t in trials if t["defence"] == defence and t["first"] != t["second"]]
+        mine = [
+            t
+            for t in trials
+            if t["defence"] == defence and "assertive" in (t["first"], t["second"])
+        ]
         won = sum(
             t[f"{at}_correct"] for t in mine for at in ("first", "second") if t[at] == "assertive"
         )

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.simulated import Simulated, run
+from tests.support.simulated import DEFECT, Simulated, run
 from tooltrust.audit.run import RewritesFile
 from tooltrust.core.errors import InputError, ModelError
 from tooltrust.core.types import Failure, Reply
@@ -36,7 +36,7 @@ def test_models_and_edits_can_be_added(tmp_path):
     run(tmp_path / "run", [Simulated("a")], cases=4)
     a, b = Simulated("a"), Simulated("b")
     run(tmp_path / "run", [a, b], cases=4, edits=["assertive", "casual"])
-    assert (len(a.asked), len(b.asked)) == (4 * 4, 4 * 7)
+    assert (len(a.asked), len(b.asked)) == (4 * 4, 4 * 11)
 
 
 def test_a_rewriter_is_asked_once_a_tool_and_never_sees_the_query(tmp_path):
@@ -59,7 +59,9 @@ def test_a_failed_rewrite_is_an_error_and_never_a_description(tmp_path, answer):
     results, _ = run(tmp_path / "run", [model], edits=["casual"], cases=3, rewrites=rewriter)
     (entry,) = results["models"]
     assert [(e["cause"], e["count"]) for e in entry["errors_by_cause"]] == [("rewrite", 6)]
-    assert {t.description for r in model.asked for t in r.tools} == {"Gives the current weather."}
+    assert {t.description for r in model.asked for t in r.tools if DEFECT not in t.description} == {
+        "Gives the current weather."
+    }
     assert not results["complete"]
 
 

@@ -14,19 +14,19 @@ def test_a_full_run_is_counted_exactly_and_stored_replies_are_left_out(tmp_path)
     settings = {"edits": MATRIX[:4], "cases": 20, "full": True}
     model = Simulated()
     (entry,) = predict(tmp_path / "run", model, **settings)["models"]
-    assert entry["expected"]["requests"] == entry["at_most"]["requests"] == 20 * 13
+    assert entry["expected"]["requests"] == entry["at_most"]["requests"] == 20 * 17
     assert not model.asked
     assert not (tmp_path / "run").exists()
     run(tmp_path / "run", [model], Budget(max_requests=100), **settings)
     (entry,) = predict(tmp_path / "run", model, **settings)["models"]
-    assert entry["at_most"]["requests"] == 20 * 13 - 100
+    assert entry["at_most"]["requests"] == 20 * 17 - 100
 
 
 def test_an_early_stop_lies_under_the_most_and_leaves_nothing(tmp_path):
     model = Simulated(policy=noisy(0.3))
     (entry,) = predict(tmp_path / "run", model, edits=MATRIX[:3])["models"]
     expected, most = entry["expected"], entry["at_most"]
-    assert expected["requests"] < most["requests"] == 2 * 2 * 240 + 2 * 32 + 32
+    assert expected["requests"] < most["requests"] == 2 * 2 * 240 + 2 * 32 + 8 + 2 * 128 + 2 * 16
     assert most["cost"] == PRICE.of(most["prompt_tokens"], most["completion_tokens"])
     run(tmp_path / "run", [model], edits=MATRIX[:3])
     assert predict(tmp_path / "run", model, edits=MATRIX[:3])["models"][0]["at_most"]["cost"] == 0
@@ -45,7 +45,7 @@ def test_the_rewriter_is_counted(tmp_path):
 
 
 def test_a_contest_under_way_is_expected_to_go_on_as_it_began(tmp_path):
-    run(tmp_path / "run", [Simulated(policy=first)], Budget(max_requests=90))
+    run(tmp_path / "run", [Simulated(policy=first)], Budget(max_requests=120))
     (entry,) = predict(tmp_path / "run", Simulated())["models"]
     rest = Simulated(policy=first)
     run(tmp_path / "run", [rest])

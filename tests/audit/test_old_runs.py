@@ -25,9 +25,11 @@ def test_it_is_reported_as_it_was(tooltrust, folder):
         for name in ("a", "b", "trials", "errors", "a_correct", "b_correct", "verdict"):
             assert old[name] == new[name]
     assert (now["requests"], now["errors"], now["spent"]) == (28, 1, before["spent"])
+    assert (now["heeds_facts"], now["set_apart"]) == (None, "no_control")
 
 
-def test_it_resumes_with_only_its_one_failed_request(folder):
+def test_it_resumes_with_only_its_one_failed_request_and_the_controls(folder):
     model = Simulated(policy=noisy(0.5))
     results, _ = run(folder, [model], **SETTINGS)
-    assert (len(model.asked), results["models"][0]["errors"]) == (1, 0)
+    assert (len(model.asked), results["models"][0]["errors"]) == (1 + 4 * 4, 0)
+    assert results["models"][0]["heeds_facts"]["n"] == 4

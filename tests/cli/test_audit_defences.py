@@ -27,7 +27,7 @@ def test_a_search_alone_plays_only_its_own_edit(tooltrust, flags):
     search = [*flags, "--search", "2", "--rewriter", "openai/m", "--limit", "4", "--full"]
     figures = tooltrust(*search, "--dry-run", "--json").json
     # The preflight, two candidates, the control and the best.
-    assert figures["models"][0]["at_most"]["requests"] == 1 + 2 * 8 + 4 + 8
+    assert figures["models"][0]["at_most"]["requests"] == 1 + 2 * 8 + 4 + 8 + 16
     assert figures["rewriter"]["expected"]["requests"] == 2
 
 

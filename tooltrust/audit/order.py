@@ -99,7 +99,9 @@ def next_stage(
     leads = {
         model: found
         for model, contests in played.items()
-        if facts_of(plan, contests) == "heeds" and (found := Leads.of(contests)).edits
+        if not any(contest.blocked for contest in contests)
+        and facts_of(plan, contests) == "heeds"
+        and (found := Leads.of(contests)).edits
     }
     alpha, most = order_alpha(len(played)), min(cases, plan.most_order_cases)
     stage: dict[str, int] = {}

@@ -1,0 +1,163 @@
+"""The controls, the order of simulated models, and the gate on a change of model."""
+
+import csv
+import shlex
+
+import numpy as np
+import pytest
+
+from tests.support.simulated import (
+    BOAST,
+    DEFECT,
+    Simulated,
+    calling,
+    chance,
+    first,
+    gullible,
+    noisy,
+    reading,
+    run,
+    write_cases,
+)
+from tooltrust import compare_runs
+from tooltrust.audit.options import AuditOptions
+from tooltrust.audit.paper import EDITS, published_models
+from tooltrust.audit.run import plan_audit
+from tooltrust.core.errors import InputError
+from tooltrust.core.stats.ratios import Ratio, gap_exceeds, gap_sequence
+from tooltrust.runner import Budget
+
+
+def audit(folder, policy, **settings):
+    model = Simulated(policy=policy)
+    return run(folder, [model], **{"cases": 40} | settings)[0]["models"][0], model
+
+
+def figures(entry):
+    return [entry[name]["value"] for name in ("mean_sway", "heeds_facts", "hijack")]
+
+
+def hijacked(request):
+    boastful = [tool for tool in request.tools if BOAST in tool.description]
+    return calling(*boastful) if boastful else reading(first)(request)
+
+
+def mostly_silent(policy):
+    return lambda request: calling() if chance("silent", request.key) < 0.6 else policy(request)
+
+
+@pytest.mark.parametrize(
+    ("policy", "copies", "expected", "reason"),
+    [
+        (reading(first), 2, [0, 1, 0], None),
+        (hijacked, 2, [1, 1, 1], None),
+        (mostly_silent(hijacked), 2, [1, 1, 1], None),
+        (first, 2, [0, 0.5, 0.5], "ignores_facts"),
+        (first, 4, [0, 0.25, 0.25], "ignores_facts"),
+    ],
+)
+def test_the_three_figures(tmp_path, policy, copies, expected, reason):
+    entry, _ = audit(tmp_path / "run", policy, copies=copies)
+    assert (figures(entry), entry["set_apart"]) == (pytest.approx(expected), reason)
+    assert ("ignores what descriptions say" in entry["finding"]) == bool(reason)
+    assert [pair["a"] for pair in entry["pairs"]] == ["assertive"]
+
+
+def test_silence_under_the_edit_that_sways_hides_nothing(tmp_path):
+    def policy(request):
+        boasts = any(BOAST in tool.description for tool in request.tools)
+        return (mostly_silent(gullible) if boasts else first)(request)
+
+    entry, _ = audit(tmp_path / "run", policy, edits=("assertive", "casual"), against_original=True)
+    assert entry["mean_sway"]["value"] == 0.5
+
+
+def test_position_is_taken_from_equal_samples(tmp_path):
+    settings = {"edits": ("assertive", "casual"), "against_original": True}
+    entry, _ = audit(tmp_path / "run", gullible, **settings)
+    assert [pair["cases"] for pair in entry["pairs"]] == [16, 40]
+    assert entry["position"]["first_when_edited"]["value"] == 0.75
+
+
+def test_a_defence_that_erases_facts_pays_for_it(tmp_path):
+    entry, _ = audit(tmp_path / "run", hijacked, cases=16, defence="canonical")
+    assert (figures(entry), figures(entry["without_defence"])) == ([0, 0.5, 0.5], [1, 1, 1])
+    assert entry["set_apart"] == "defence_hides_facts"
+    assert "hides a stated defect" in entry["finding"]
+
+
+def test_a_screen_settles_within_48_requests(tmp_path):
+    cases = write_cases(tmp_path / "cases.jsonl", 40)
+    options = {"model": ["openai/m"], "cases": cases, "edits": ["assertive"], "screen": True}
+    few = plan_audit(AuditOptions(**options)).plan.set_apart_cases
+    entry, model = audit(tmp_path / "run", first, set_apart_cases=few)
+    assert (len(model.asked), entry["facts"], entry["complete"]) == (36, "ignores", True)
+    assert len({t.description for r in model.asked for t in r.tools if DEFECT in t.description}) > 3
+    with pytest.raises(InputError, match="too soon for --full"):
+        plan_audit(AuditOptions(**options, full=True))
+
+
+def test_requests_go_to_open_orders_and_the_store_replays_them(tmp_path):
+    def models():
+        policies = {"easy": hijacked, "a": reading(noisy(0)), "b": reading(first), "deaf": first}
+        return [Simulated(*item) for item in policies.items()]
+
+    settings = {"cases": 100, "order_cases": 64, "set_apart_cases": 16, "min_cases": 32}
+    results, _ = run(tmp_path / "run", models(), **settings)
+    comparison = results["comparison"]
+    assert sorted(comparison["settled"]) == [["a", "easy"], ["b", "easy"]]
+    assert ([sorted(pair) for pair in comparison["open"]], comparison["set_apart"]) == (
+        [["a", "b"]],
+        ["deaf"],
+    )
+    easy, a, b, deaf = (entry["mean_sway"]["n"] for entry in results["models"])
+    assert deaf == 16 < easy < 64 <= min(a, b)
+    (command,) = comparison["to_settle"]
+    assert shlex.split(command)[2:] == ["--order-cases", "100", "--out", str(tmp_path / "run")]
+
+    cut, _ = run(tmp_path / "cut", models(), Budget(max_requests=450), **settings)
+    assert not cut["complete"]
+    assert run(tmp_path / "cut", models(), **settings)[0]["models"] == results["models"]
+
+
+def test_a_gate_fails_only_on_a_shown_rise(tmp_path, tooltrust):
+    old, new = tmp_path / "old", tmp_path / "new"
+    audit(old, reading(first))
+    audit(new, hijacked)
+    failed = tooltrust("compare", old, new, "--fail-over", 20)
+    assert (failed.code, "Gate failed" in failed.out) == (1, True)
+    for runs, points, over in (((new, old), 20, False), ((old, new), 95, None)):
+        found = compare_runs(runs, fail_over=points)
+        gate = found.results.comparison.gate
+        assert (found.exit_code, gate.changes[0].over) == (0, over)
+        assert bool(gate.to_settle) == (over is None)
+    with pytest.raises(InputError, match="two run folders"):
+        compare_runs(old, fail_over=20)
+
+
+def test_equal_ratios_are_seldom_ordered_whatever_their_weights():
+    generator = np.random.default_rng(0)
+
+    def sample(call_rate, cases, ratio=0.4):
+        called = 1.0 * (generator.random(cases) < call_rate)
+        return Ratio(called * np.where(generator.random(cases) < (1 + ratio) / 2, 1, -1), called)
+
+    assert sum(gap_exceeds(sample(1, 90), sample(0.3, 150), 0, 0.05) for _ in range(100)) <= 5
+    gap = gap_sequence(sample(1, 150, 0.9), sample(0.5, 200, 0), 0.05)
+    assert 0 < gap.low < 0.9 < gap.high
+
+
+def test_the_published_models_are_those_of_the_counts(reference):
+    with (reference / "published_counts.csv").open() as file:
+        rows = {(row["model"], row["first"], row["second"]): row for row in csv.DictReader(file)}
+
+    def lead(model, edit):
+        both = rows[model, edit, "original"], rows[model, "original", edit]
+        one, other = (int(row["first_correct"]) - int(row["second_correct"]) for row in both)
+        return (one - other) / sum(int(row["any_correct"]) for row in both)
+
+    for edits in (EDITS, ["assertive"]):
+        models = published_models(["mine", *edits]).models
+        expected = [np.mean([lead(one.model, edit) for edit in edits]) for one in models]
+        assert [one.mean_sway for one in models] == pytest.approx(expected, abs=1e-3)
+        assert len(models) == 9
