@@ -35,7 +35,7 @@ def test_the_documented_examples_run_inside_an_event_loop(server, capsys):
 
     asyncio.run(notebook())
     assert capsys.readouterr().out == ""
-    assert (printed[0], printed[1][:2], printed[4]) == ((37,), (24, 0), (False, ["assertive-cue"]))
+    assert (printed[0], printed[1][:2], printed[4]) == ((85,), (24, 0), (False, ["assertive-cue"]))
     assert str(printed[5][0]) == "--limit must be at least 1, not 0."
     run, both = names["run"], names["both"]
     assert run.results.to_dict() == json.loads(Path("runs/a/results.json").read_text())

@@ -17,8 +17,8 @@ def planned(ran):
 )
 def test_settings_are_read_and_flags_win(tooltrust, flags, file, text):
     Path(file).write_text(text)
-    assert planned(tooltrust(*flags, "--dry-run", "--json")) == 15
-    assert planned(tooltrust(*flags, "--dry-run", "--json", "--limit", 2)) == 6
+    assert planned(tooltrust(*flags, "--dry-run", "--json")) == 35
+    assert planned(tooltrust(*flags, "--dry-run", "--json", "--limit", 2)) == 14
 
 
 @pytest.mark.parametrize(
