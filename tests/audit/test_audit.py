@@ -132,7 +132,7 @@ def test_a_budget_is_spread_over_pairs_and_models(tmp_path):
     results, _ = run(tmp_path / "run", capped, Budget(max_requests=200), edits=THREE)
     assert not results["complete"]
     assert [len(model.asked) for model in capped] == [100, 100]
-    assert {pair["cases"] for m in results["models"] for pair in m["pairs"]} == {5, 6}
+    assert {pair["cases"] for m in results["models"] for pair in m["pairs"]} == {6}
     resumed, _ = run(tmp_path / "run", models(), edits=THREE)
     clean, _ = run(tmp_path / "clean", models(), edits=THREE)
     assert resumed["models"] == clean["models"]

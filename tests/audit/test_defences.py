@@ -155,7 +155,7 @@ def test_a_defence_is_added_to_a_run_resumed_and_forecast(folder, tmp_path):
     before = audit(folder, full=True)
     cut = audit(folder, budget=Budget(max_requests=10), **settings)
     assert not cut["complete"]
-    assert cut["pairs"][0]["cases"] == cut["undefended"][0]["cases"] == 1
+    assert cut["pairs"][0]["cases"] == cut["undefended"][0]["cases"] == 2
     model = Simulated()
     with snapshot(folder) as store:
         (left,) = forecast(make_audit(folder, [model], **settings), store).to_dict()["models"]
