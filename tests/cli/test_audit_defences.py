@@ -14,7 +14,11 @@ def test_a_defence_passes_the_gate_that_the_model_fails(audit, tooltrust):
         "tie",
         "a",
     )
-    assert tooltrust(*shlex.split(ran.json["command"])[1:], "--json").json == ran.json
+    again = tooltrust(*shlex.split(ran.json["command"])[1:], "--json").json
+    (same,) = again["models"]
+    # Before stored replies pass a gate, one request asks the server for its model's version.
+    assert same["spent"]["requests"] == entry["spent"]["requests"] + 1
+    assert again | {"models": [same | {"spent": entry["spent"]}]} == ran.json
 
 
 def test_a_misspelt_defence_is_named(audit):
