@@ -24,12 +24,24 @@ from tooltrust.servers.routing.lineup import Routed
 
 
 class Evaluation:
+    """It reads the store at once, since trials may be listed after that has closed."""
+
     def __init__(self, job: EvalJob, store: Store | None, stopped: bool) -> None:
-        self._job, self._store, self._stopped = job, store, stopped
+        self._job, self._stopped = job, stopped
         self._folder = store.folder if store else Path()
         self._queries, self._notes = job.queries(self._folder)
         source = Replay(job.models[0].name, store) if store else None
         self._after, self._before = job.tables(self._queries, source)
+        self._models = [
+            EvalModel(
+                model=one.name,
+                fingerprint=one.fingerprint,
+                replies=store.reply_dates(one.name),
+                spent=store.spending(one.name),
+            )
+            for one in job.models
+            if store
+        ]
 
     def results(self) -> EvalResults:
         job, queries, sides = self._job, self._queries, self._job.sides
@@ -45,7 +57,7 @@ class Evaluation:
             command=job.command(),
             passed=not unfinished and not (change and change.verdict == "worse"),
             unfinished=unfinished,
-            models=self._models(losses),
+            models=[entry.replace(losses=losses) for entry in self._models],
             retriever=job.retriever,
             embedding_model=None
             if job.retriever in (None, "bm25")
@@ -76,7 +88,7 @@ class Evaluation:
 
     def trials(self) -> Iterator[Json]:
         label: Json = {"model": None}
-        for entry in self._models(None):
+        for entry in self._models:
             label = {"model": entry.model} | ({"simulated": True} if entry.simulated else {})
         for side, table in self._tables().items():
             for query, row in zip(self._queries, table, strict=True):
@@ -94,19 +106,6 @@ class Evaluation:
                             "error": failure
                             and {"cause": failure.cause, "message": failure.message},
                         }
-
-    def _models(self, losses: Losses | None) -> list[EvalModel]:
-        return [
-            EvalModel(
-                model=one.name,
-                fingerprint=one.fingerprint,
-                losses=losses,
-                replies=self._store.reply_dates(one.name),
-                spent=self._store.spending(one.name),
-            )
-            for one in self._job.models
-            if self._store
-        ]
 
     def _losses(self, accuracy: Estimate, both: BeforeAndAfter | None) -> Losses:
         def is_bent(table: Table, figure: Estimate) -> bool:
