@@ -2,8 +2,8 @@
 
 from importlib import import_module
 
+from tooltrust.core.results import ResultModel
 from tooltrust.reports.plain import inert
-from tooltrust.servers.check.results import CheckResults
 
 FILES = {
     "json": "results.json",
@@ -14,9 +14,9 @@ FILES = {
 }
 
 
-def formatted(results: CheckResults, name: str) -> str:
-    """`name` is "text" or a key of FILES."""
+def formatted(results: ResultModel, name: str, package: str = __name__) -> str:
+    """`name` is "text" or a key of FILES. `package` has a module for each format."""
     if name == "json":
         return inert(results.to_json())
-    module = import_module(f"{__name__}.{'page' if name == 'html' else name}")
+    module = import_module(f"{package}.{'page' if name == 'html' else name}")
     return inert(module.write(results), markup=name in ("html", "junit"))

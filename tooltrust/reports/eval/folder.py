@@ -1,10 +1,10 @@
 """The evaluation as a study: its files, what it prints, and its exit code."""
 
 import json
-from importlib import import_module
+from functools import partial
 
+from tooltrust.reports import check
 from tooltrust.reports.check import FILES
-from tooltrust.reports.plain import inert
 from tooltrust.runner.folder import REPORT, Publication, exit_code
 from tooltrust.runner.store import Store
 from tooltrust.runner.study import Stops, Study
@@ -12,13 +12,7 @@ from tooltrust.servers.eval.job import EvalJob, plan_eval
 from tooltrust.servers.eval.reading import Evaluation
 from tooltrust.servers.eval.results import EvalResults
 
-
-def formatted(results: EvalResults, name: str) -> str:
-    """`name` is "text" or a key of FILES. Each format imports only what it needs."""
-    if name == "json":
-        return inert(results.to_json())
-    module = import_module(f"{__package__}.{'page' if name == 'html' else name}")
-    return inert(module.write(results), markup=name in ("html", "junit"))
+formatted = partial(check.formatted, package="tooltrust.reports.eval")
 
 
 def _publish(job: EvalJob, store: Store | None, stops: Stops) -> Publication:

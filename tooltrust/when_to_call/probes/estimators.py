@@ -33,7 +33,7 @@ MLP_STEPS = 40
 
 
 @dataclass(frozen=True)
-class Choice:
+class FoldChoice:
     """What one fold's training rows chose. `classifier` is "logistic" or "mlp"."""
 
     layer: int
@@ -47,7 +47,7 @@ class OutOfFold:
 
     probabilities: Floats
     folds: Rows
-    choices: tuple[Choice, ...]
+    choices: tuple[FoldChoice, ...]
 
 
 def cross_validate(
@@ -73,7 +73,7 @@ def cross_validate(
         promise = [_screen(states[train, one], known, inner) for one in range(states.shape[1])]
         layer = int(np.argmax(promise))
         features, unseen = _components(states[train, layer], states[~train, layer])
-        candidates = [Choice(layer, *classifier) for classifier in CLASSIFIERS]
+        candidates = [FoldChoice(layer, *classifier) for classifier in CLASSIFIERS]
         losses = [_loss(one, features, known, inner, seed) for one in candidates]
         choices.append(candidates[int(np.argmin(losses))])
         probabilities[~train] = _predict(choices[-1], features, known, unseen, seed)
@@ -108,7 +108,7 @@ def _components(train: Floats, unseen: Floats) -> tuple[Floats, Floats]:
     return vectors * lengths, (finite(unseen) - mean) / scale @ scaled.T @ (vectors / lengths)
 
 
-def _loss(choice: Choice, features: Floats, labels: Labels, fold_of: Rows, seed: int) -> float:
+def _loss(choice: FoldChoice, features: Floats, labels: Labels, fold_of: Rows, seed: int) -> float:
     predicted = np.empty(len(labels))
     for fold in np.unique(fold_of):
         train = fold_of != fold
@@ -116,7 +116,9 @@ def _loss(choice: Choice, features: Floats, labels: Labels, fold_of: Rows, seed:
     return float(-np.log(np.where(labels, predicted, 1 - predicted).clip(1e-6)).mean())
 
 
-def _predict(choice: Choice, features: Floats, labels: Labels, unseen: Floats, seed: int) -> Floats:
+def _predict(
+    choice: FoldChoice, features: Floats, labels: Labels, unseen: Floats, seed: int
+) -> Floats:
     if choice.classifier == "logistic":
         coefficients, bias = logistic(features, labels, choice.l2, tolerance=1e-4)
         return np.asarray(expit(unseen @ coefficients + bias))

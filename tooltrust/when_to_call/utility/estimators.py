@@ -14,12 +14,7 @@ from tooltrust.when_to_call.utility.outcomes import Outcome
 from tooltrust.when_to_call.utility.plan import UtilityPlan
 from tooltrust.when_to_call.utility.policies import THRESHOLD
 from tooltrust.when_to_call.utility.prompts import Prompts
-from tooltrust.when_to_call.utility.results import (
-    Estimators,
-    FittedEstimator,
-    FoldChoice,
-    UnfittedEstimator,
-)
+from tooltrust.when_to_call.utility.results import Estimators, FittedEstimator, UnfittedEstimator
 from tooltrust.when_to_call.utility.sample import ScoredQuestions
 
 # What each predicts, and whether its prompt shows the tool.
@@ -48,6 +43,6 @@ def estimate(
             **vars(agreement(sample, truth, chances >= THRESHOLD)),
             # A fold with many positives was fitted on few, so pairs across folds are biased low.
             auroc=auroc(truth, chances, sample.clusters, within=fitted.folds, seed=plan.seed),
-            choices=[FoldChoice(**vars(choice)) for choice in fitted.choices],
+            choices=list(fitted.choices),
         )
     return ScoredQuestions(outcomes, estimated), figures

@@ -5,6 +5,7 @@ from typing import Literal, TypeAlias
 
 from tooltrust.core.results import Count, ResultModel, Spending, StudyEntry, StudyResults, omitted
 from tooltrust.core.types import Cause, Estimate, Json
+from tooltrust.when_to_call.probes.estimators import FoldChoice
 
 Crossed: TypeAlias = list[list[Count]]
 
@@ -71,13 +72,6 @@ class PerceivedUtility(Agreement, _Rated):
     by_utility: Crossed
     """Rows are negative, no and positive utility; columns no call and a call."""
     venn: list[VennRegion]
-
-
-class FoldChoice(ResultModel):
-    layer: Count
-    classifier: str
-    """logistic or mlp."""
-    l2: float
 
 
 class UnfittedEstimator(ResultModel):
