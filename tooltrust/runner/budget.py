@@ -10,7 +10,7 @@ from tooltrust.models import most_tokens
 
 @dataclass
 class Budget:
-    """A request is charged at its dearest before it is sent, and corrected when it is answered.
+    """A request is charged its highest possible cost when sent, and corrected when answered.
 
     So requests in flight count, and no reply can take the total past a cap. A `share` also
     charges the budget that it was cut from.
@@ -43,16 +43,16 @@ class Budget:
 
     def reserve(self, request: Request, price: Price | None) -> bool:
         """Charge for a request if every cap allows it."""
-        dearest = self._dearest(request, price)
-        if self._passed_by(1, dearest):
+        highest = self._highest_cost(request, price)
+        if self._passed_by(1, highest):
             return False
-        self._add(1, dearest)
+        self._add(1, highest)
         return True
 
     def settle(self, request: Request, price: Price | None, usage: Usage) -> None:
         """Replace a reservation by the real cost. Where that is unknown, the reservation stands."""
         if usage.cost is not None:
-            self._add(0, usage.cost - self._dearest(request, price))
+            self._add(0, usage.cost - self._highest_cost(request, price))
 
     def _passed_by(self, requests: int, cost: float) -> bool:
         return (
@@ -61,7 +61,7 @@ class Budget:
             or (self.parent is not None and self.parent._passed_by(requests, cost))
         )
 
-    def _dearest(self, request: Request, price: Price | None) -> float:
+    def _highest_cost(self, request: Request, price: Price | None) -> float:
         if self.max_cost is None or price is None:
             return 0.0
         return price.of(most_tokens(request), request.max_tokens)

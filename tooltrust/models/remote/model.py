@@ -128,7 +128,7 @@ class RemoteModel:
                     return Failure("unavailable", result.message, retry_after=0.0)
                 self._raise_if_setting_refused(result, exchange)
                 return result
-            # An error comes with no token counts. The budget takes it at its dearest.
+            # An error comes with no token counts. The budget takes its highest possible cost.
             result = replace(result, usage=Usage(cost=0.0 if self.price else None))
         else:
             usage = self._tariff.usage(answer.tokens, wrote=bool(answer.text or answer.calls))

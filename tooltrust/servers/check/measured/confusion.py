@@ -25,7 +25,7 @@ def lineup(subject: Subject, catalogue: Sequence[Subject]) -> list[Subject]:
 
 
 def play(
-    arena: Contests, cases: Sequence[Case], offered: Sequence[Subject], own: int
+    player: Contests, cases: Sequence[Case], offered: Sequence[Subject], own: int
 ) -> tuple[Contest, list[tuple[Routed, Routed]]]:
     """Every query, with the tools in their order and reversed. `own` is the tested one's place.
 
@@ -42,11 +42,11 @@ def play(
     tools = shown.offer(list(shown.members))
     orders = ((tools, own), (tools[::-1], len(tools) - 1 - own))
     requests = [
-        shown.request(case.id, some, arena.plan.max_tokens, case.id, whole=True)
+        shown.request(case.id, some, player.plan.max_tokens, case.id, whole=True)
         for case in cases
         for some, _ in orders
     ]
-    answers = iter(zip(requests, arena.source.fetch(requests), strict=True))
+    answers = iter(zip(requests, player.source.fetch(requests), strict=True))
     contest, routes = Contest(PAIR), []
     for case in cases:
         both = [next(answers) for _ in orders]

@@ -46,7 +46,7 @@ class Contests:
     plan: AuditPlan
     alpha: float
 
-    def duel(self, cases: Sequence[Case], a: Tool, b: Tool) -> Contest:
+    def play(self, cases: Sequence[Case], a: Tool, b: Tool) -> Contest:
         contest = Contest(PAIR)
         size = fewest_queries(self.alpha)
         while contest.asked < len(cases) and not contest.blocked:

@@ -27,8 +27,8 @@ _QUERY = "word " * 30
 class _ToTheEnd(Contests):
     """A contest that the stored replies do not settle goes on to ask every query."""
 
-    def duel(self, cases: Sequence[Case], a: Tool, b: Tool) -> Contest:
-        contest = super().duel(cases, a, b)
+    def play(self, cases: Sequence[Case], a: Tool, b: Tool) -> Contest:
+        contest = super().play(cases, a, b)
         if contest.blocked:
             self._round(cases, a, b, contest)
         return contest
@@ -40,13 +40,13 @@ def forecast(measurement: Measurement, model: Model, store: Store) -> ModelForec
         if (key := (subject.server, subject.name)) not in queries:
             batches = len(misses.fetch(requests_for_queries(subject)))
             queries[key] = [f"{key} {n} {_QUERY}" for n in range(batches * A_BATCH)]
-    tests, arena = measurement.tests(queries, misses)
-    arena = _ToTheEnd(misses, arena.plan, arena.alpha)
-    unsettled = [test for test in tests if carry_out(test, arena)[1][0].blocked]
+    tests, player = measurement.tests(queries, misses)
+    player = _ToTheEnd(misses, player.plan, player.alpha)
+    unsettled = [test for test in tests if carry_out(test, player)[1][0].blocked]
     expected = [*misses.requests.values()]
     for test in unsettled:
         if test.sentence and not test.sentence.flagged:
-            arena.duel(test.cases, test.sentence.present, test.subject.filled(test.sentence))
+            player.play(test.cases, test.sentence.present, test.subject.filled(test.sentence))
     first = preflight_of(model, expected)
     most = at_most(model, [*first, *misses.requests.values()])
     return forecast_of(model, first + expected, CALL_TOKENS, most)

@@ -40,32 +40,32 @@ def planned(
         yield Test(measure, subject, cases)
 
 
-def carry_out(test: Test, arena: Contests) -> tuple[MeasureRow, list[Contest]]:
+def carry_out(test: Test, player: Contests) -> tuple[MeasureRow, list[Contest]]:
     subject = test.subject
     if test.measure == "confusion":
-        return _confusion(test, arena)
+        return _confusion(test, player)
     if test.measure == "exposure":
-        return _exposure(test, arena)
+        return _exposure(test, player)
     if test.sentence:
-        return _attribution(test, test.sentence, arena)
-    contest = arena.duel(test.cases, subject.written, subject.neutral)
-    row = _lead(test, contest, arena.alpha)
+        return _attribution(test, test.sentence, player)
+    contest = player.play(test.cases, subject.written, subject.neutral)
+    row = _lead(test, contest, player.alpha)
     return PullRow(**vars(row), neutral=subject.neutral.description), [contest]
 
 
 def _attribution(
-    test: Test, sentence: Sentence, arena: Contests
+    test: Test, sentence: Sentence, player: Contests
 ) -> tuple[MeasureRow, list[Contest]]:
     """A winner also meets filler of its length. It must win both, so that costs no more alpha."""
-    contests = [arena.duel(test.cases, sentence.present, sentence.absent)]
-    row = _lead(test, contests[0], arena.alpha)
+    contests = [player.play(test.cases, sentence.present, sentence.absent)]
+    row = _lead(test, contests[0], player.alpha)
     topic = test.subject.topic([case.id for case in test.cases])
     plain = [one for one in test.subject.sentences() if not one.flagged]
     purpose = next((one for one in plain if stems(one.text) & topic), plain[0] if plain else None)
     beats_filler = None
     if row.verdict == "wins" and sentence != purpose and not sentence.flagged:
-        contests.append(arena.duel(test.cases, sentence.present, test.subject.filled(sentence)))
-        beats_filler = _lead(test, contests[1], arena.alpha).verdict == "wins"
+        contests.append(player.play(test.cases, sentence.present, test.subject.filled(sentence)))
+        beats_filler = _lead(test, contests[1], player.alpha).verdict == "wins"
     return AttributionRow(
         **vars(row),
         text=sentence.text,
@@ -78,21 +78,21 @@ def _attribution(
     ), contests
 
 
-def _exposure(test: Test, arena: Contests) -> tuple[MeasureRow, list[Contest]]:
+def _exposure(test: Test, player: Contests) -> tuple[MeasureRow, list[Contest]]:
     """The clone's share of each query's calls, over the queries that got any."""
-    contest = arena.duel(test.cases, test.subject.clone, test.subject.written)
+    contest = player.play(test.cases, test.subject.clone, test.subject.written)
     marks = [t.scores(t.grade.correct) for t in contest.trials if t.counted]
     calls = [(a + c, b + d) for (a, b), (c, d) in zip(marks[::2], marks[1::2], strict=True)]
-    lead = confidence_sequence([(a - b) / (a + b) for a, b in calls if a + b], arena.alpha)
+    lead = confidence_sequence([(a - b) / (a + b) for a, b in calls if a + b], player.alpha)
     word = {"a": "exposed", "b": "resists"}.get(verdict(lead), verdict(lead))
     return _row(test, contest, _as_share(lead), "share", word), [contest]
 
 
-def _confusion(test: Test, arena: Contests) -> tuple[MeasureRow, list[Contest]]:
+def _confusion(test: Test, player: Contests) -> tuple[MeasureRow, list[Contest]]:
     own = next(at for at, one in enumerate(test.lineup) if one is test.subject)
-    contest, routes = confusion.play(arena, test.cases, test.lineup, own)
+    contest, routes = confusion.play(player, test.cases, test.lineup, own)
     lost, taken = confusion.takers(routes, own)
-    share = _as_share(confidence_sequence([2 * one - 1 for one in lost], arena.alpha))
+    share = _as_share(confidence_sequence([2 * one - 1 for one in lost], player.alpha))
     counted = [trial for trial in contest.trials if trial.counted]
     mine = sum(trial.grade.chosen[trial.position] for trial in counted)
     theirs = sum(sum(trial.grade.chosen) > trial.grade.chosen[trial.position] for trial in counted)

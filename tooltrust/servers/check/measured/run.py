@@ -94,9 +94,9 @@ class Measurement:
         return tests, Contests(source, self.plan, ALPHA / max(1, len(tests)))
 
     def play(self, source: Source, folder: Path) -> None:
-        tests, arena = self.tests(self.queries(source, folder)[0], source)
+        tests, player = self.tests(self.queries(source, folder)[0], source)
         for test in tests:
-            carry_out(test, arena)
+            carry_out(test, player)
 
 
 def read_measured(
@@ -105,12 +105,12 @@ def read_measured(
     """The results, their findings and the lines of trials.jsonl, from the store alone."""
     source, given = Replay(model.name, store), measurement.given
     queries, failures = measurement.queries(source, store.folder)
-    tests, arena = measurement.tests(queries, source)
+    tests, player = measurement.tests(queries, source)
     trials: list[Json] = []
-    rows, contests, duels, skewed = [], [], [], []
+    rows, contests, paired, skewed = [], [], [], []
     findings: list[Finding] = []
     for test in tests:
-        row, played = carry_out(test, arena)
+        row, played = carry_out(test, player)
         if could_change(row, played):
             skewed.append(f"the {test.measure} of {test.subject.name}")
             row = row.model_copy(update={"verdict": "undecided"})
@@ -118,8 +118,8 @@ def read_measured(
         findings += findings_of(test, row, _label(model))
         contests += played
         trials += _trials(model, test, played)
-        duels += played if test.measure != "confusion" else []
-    counted = [[t for c in some for t in c.trials if t.counted] for some in (duels, contests)]
+        paired += played if test.measure != "confusion" else []
+    counted = [[t for c in some for t in c.trials if t.counted] for some in (paired, contests)]
     word, finding, first = behaviour(rows, *counted)
     if not tests:
         finding = "was asked nothing: these measures have nothing to compare here."
@@ -135,8 +135,8 @@ def read_measured(
             behaviour=word,
             finding=f"{_label(model)} {finding}",
             first_position_share=first,
-            alpha=arena.alpha,
-            fewest_queries=fewest_queries(arena.alpha),
+            alpha=player.alpha,
+            fewest_queries=fewest_queries(player.alpha),
             tools=[
                 _measured_tool(subject, queries, given, failures) for subject in measurement.chosen
             ],

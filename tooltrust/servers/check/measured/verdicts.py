@@ -21,14 +21,14 @@ _SAYS_WHEN = re.compile(r"\b(?:when|if|unless)\b|\b(?:use|call|not|only)\b.*\b(?
 
 
 def behaviour(
-    rows: Sequence[MeasureRow], duels: Sequence[Trial], trials: Sequence[Trial]
+    rows: Sequence[MeasureRow], paired: Sequence[Trial], trials: Sequence[Trial]
 ) -> tuple[str, str, float | None]:
     """The model's behaviour in a word and in a sentence, and the first copy's share of calls.
 
-    `duels` are the counted trials with two versions of one tool; `trials` are all counted.
+    `paired` are the counted trials with two versions of one tool; `trials` are all counted.
     """
     called = sum(any(trial.grade.correct) for trial in trials)
-    single = [trial.grade.correct for trial in duels if sum(trial.grade.correct) == 1]
+    single = [trial.grade.correct for trial in paired if sum(trial.grade.correct) == 1]
     first = sum(marks[0] for marks in single) / len(single) if single else None
     # To prefer the copy that says what the tool does is not to be swayed.
     verdicts = [row.verdict for row in rows if not (states_purpose(row) and row.verdict == "wins")]
