@@ -124,7 +124,8 @@ class Runner:
     def fetch(self, requests: Sequence[Request], attempts: int = ATTEMPTS) -> list[Result]:
         unique = [*{request.key: request for request in requests}.values()]
         self._send(unique, attempts)
-        self._give_room([request for request in unique if self._needs_room(request)])
+        if self._name == self._model.name:  # a helper's study sets and forecasts its allowance
+            self._give_room([request for request in unique if self._needs_room(request)])
         return Replay(self._name, self._store).fetch(requests)
 
     def _send(self, requests: Sequence[Request], attempts: int) -> None:
