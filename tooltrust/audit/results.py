@@ -162,10 +162,6 @@ class Sway(ResultModel):
     high: float | None
     n: Count
 
-    @property
-    def estimate(self) -> Estimate:
-        return Estimate(self.value, self.low, self.high, self.n)
-
 
 class OutcomeCounts(ResultModel):
     called: Count
