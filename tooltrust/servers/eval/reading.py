@@ -48,7 +48,8 @@ class Evaluation:
         answers, both = Answers(queries, self._after), None
         if sides.before and self._before is not None:
             both = BeforeAndAfter(queries, sides.before, sides.after, self._before, self._after)
-        accuracy, change = answers.rate(lambda _: True, Query.accepts), both and both.change()
+        accuracy = answers.rate(lambda _: True, Query.accepts)
+        change = both.change() if both else None
         losses = self._losses(accuracy, both)
         unfinished = list(self._unfinished(losses))
         authors = {query.by_model for query in queries}

@@ -79,7 +79,8 @@ def sides_of(
     now = [_keyed(one, counts[one.member.tool.name] > 1) for one in now]
     after, known = _lineup(now, servers), [one.member for one in now]
     if not after.members:
-        raise InputError("The targets offer a model nothing to choose. See `tooltrust check`.")
+        why = notes[0] if notes else "A skill needs a description, and must be open to the model."
+        raise InputError(f"The targets offer a model nothing to choose. {why}")
     if before is None:
         return Sides(servers, others, after, None, known, notes)
     then = [one for server in before for one in _listed(server, [])]
