@@ -6,7 +6,8 @@
   files: (^|[/._-])tools\.(json|ya?ml)$
   require_serial: true
   # pre-commit runs `pip install .` with these, which are action/requirements.txt. Without
-  # --no-deps, pip would also install all that a model needs.
+  # --no-deps, pip would also install all that a model needs, which tooltrust/cli/hook.py adds
+  # when one is asked for.
   additional_dependencies: &offline
     - --no-deps
     - annotated-doc==0.0.7

@@ -4,6 +4,7 @@ import runpy
 import subprocess
 import sys
 import tomllib
+from contextlib import nullcontext
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from packaging.utils import canonicalize_name
 
 from tests.support import mcp_faulty, mcp_http, providers
 from tests.support.checking import BOASTING, tool, write_queries, write_tools
+from tooltrust.cli.hook import rerun_with_everything
 
 ROOT = Path(__file__).parents[2]
 INSTALL = runpy.run_path(str(ROOT / "action" / "install.py"))
@@ -102,3 +104,21 @@ def test_a_missing_package_is_named_with_the_way_to_install_it(words):
         ran = subprocess.run([sys.executable, "-c", script, *words], capture_output=True, text=True)
     assert (ran.returncode, "Traceback" in ran.stderr) == (2, False), ran.stderr
     assert "pip install ." in ran.stderr
+
+
+@pytest.mark.parametrize(("mark", "installs"), [(".install_state_v2", True), ("other", False)])
+def test_only_a_hook_installs_the_rest_once_and_runs_again(monkeypatch, mark, installs):
+    calls = []
+    Path(mark).touch()
+    monkeypatch.setattr(sys, "prefix", str(Path.cwd()))
+    monkeypatch.setattr(subprocess, "call", lambda argv, **more: calls.append((argv, more)) or 0)
+    with pytest.raises(SystemExit) if installs else nullcontext():
+        rerun_with_everything(["check", "--model", "m"])
+    if installs:
+        (pip, _), (again, more) = calls
+        assert "litellm" in " ".join(pip)
+        assert "torch" not in " ".join(pip)
+        assert again[-4:] == ["tooltrust", "check", "--model", "m"]
+        monkeypatch.setattr("os.environ", more["env"])
+        rerun_with_everything([])
+    assert len(calls) == 2 * installs

@@ -76,6 +76,9 @@ def main(arguments: list[str] | None = None) -> None:
         sys.exit(Exit.INTERRUPTED)
     except Exception as error:
         if package := _missing_package(error):
+            from tooltrust.cli.hook import rerun_with_everything
+
+            rerun_with_everything(sys.argv[1:] if arguments is None else arguments)
             tell(
                 f"Error: this needs the package {package}, which is not installed. The GitHub"
                 " action and the pre-commit hooks install only what the offline check needs. For"
