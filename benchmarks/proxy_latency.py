@@ -1,10 +1,10 @@
 """What the proxy adds to a call, in front of two real servers, with the official client.
 
-eval "$(.ci/mcp-servers DIR)"; python benchmarks/proxy_latency.py [--calls N] [--recheck SECONDS]
+eval "$(.ci/mcp-servers DIR)"; python benchmarks/proxy_latency.py [--calls N] [--pause SECONDS]
 
 Each call is made directly and through the proxy, in alternating order, and the results must be
-equal. The history is an ordinary file, written on every call. With --recheck, the proxy
-enforces a baseline, and has that setting.
+equal. The history is an ordinary file, written on every call. The proxy enforces a
+baseline, unless --no-baseline is given. --pause spaces the calls, as a model's turns do.
 """
 
 import argparse
@@ -26,9 +26,10 @@ from tests.support import mcp_real
 WARM_UP = 20
 
 
-async def compare(direct, proxy, name, arguments, calls):
-    times = [], []
+async def compare(direct, proxy, name, arguments, options):
+    times, calls = ([], []), options.calls
     for number in range(WARM_UP + calls):
+        await anyio.sleep(options.pause * (number >= WARM_UP))
         results = []
         for way in (0, 1) if number % 2 else (1, 0):
             began = time.perf_counter()
@@ -46,13 +47,13 @@ async def compare(direct, proxy, name, arguments, calls):
     )
 
 
-async def run(folder, calls, recheck):
+async def run(folder, options):
     config = mcp_real.config("everything", "filesystem")
     config["mcpServers"]["filesystem"]["args"].append(str(folder))
-    if recheck is not None:
-        config["tooltrust"] = {"baseline": "baseline.json", "recheck": recheck}
+    if not options.no_baseline:
+        config["tooltrust"] = {"baseline": "baseline.json"}
     (folder / "servers.json").write_text(json.dumps(config))
-    if recheck is not None:
+    if not options.no_baseline:
         flags = ["--start-servers", "--baseline", "baseline.json", "--update-baseline"]
         argv = [sys.executable, "-m", "tooltrust", "check", "servers.json", *flags]
         await anyio.run_process(argv, cwd=folder)
@@ -72,16 +73,17 @@ async def run(folder, calls, recheck):
             (filesystem, "list_allowed_directories", {}),
             (filesystem, "read_text_file", {"path": str(folder / "text")}),
         ]:
-            await compare(direct, proxy, name, arguments, calls)
+            await compare(direct, proxy, name, arguments, options)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--calls", type=int, default=500)
-    parser.add_argument("--recheck", type=float)
+    parser.add_argument("--pause", type=float, default=0)
+    parser.add_argument("--no-baseline", action="store_true")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        anyio.run(run, Path(folder).resolve(), options.calls, options.recheck)
+        anyio.run(run, Path(folder).resolve(), options)
 
 
 if __name__ == "__main__":

@@ -131,3 +131,20 @@ def test_a_baseline_is_found_beside_its_config_and_a_dry_run_names_what_is_withh
 def test_a_log_that_cannot_be_written_is_refused(tooltrust):
     configure(PAIR)
     assert "Cannot write the log" in tooltrust(*ARGUMENTS, "--log", "absent/calls.jsonl").err
+
+
+@pytest.mark.parametrize("flag", ["--save", "--log", "--history"])
+def test_no_flag_writes_over_the_config_or_the_baseline(tooltrust, flag):
+    configure(PAIR, baseline="pins.json")
+    for name in (CONFIG, "./pins.json"):
+        ran = tooltrust(*ARGUMENTS, flag, name)
+        assert (ran.code, f"{flag} would write over" in ran.err) == (2, True)
+
+
+def test_a_clients_restrictions_are_obeyed_or_named(tooltrust):
+    servers = {"a": entry(tools=["read", "wipe"]) | {"tools": ["read"]}, "b": entry()}
+    rules = {"mcp": {"allowed": ["a"]}, "permissions": {"deny": ["mcp__a__read"]}}
+    CONFIG.write_text(json.dumps({"mcpServers": servers, **rules}))
+    ran = tooltrust(*ARGUMENTS, "--dry-run")
+    assert ran.out == "read  <-  a/read\n"
+    assert "does not apply the 'permissions'" in ran.err

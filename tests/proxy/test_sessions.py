@@ -10,7 +10,7 @@ import anyio
 import httpx2
 import psutil
 import pytest
-from mcp import Client
+from mcp import Client, MCPError
 
 from tests.support.mcp_worker import entry, text, tool
 from tests.support.proxying import (
@@ -100,6 +100,28 @@ async def test_a_client_with_no_session_or_cookies_is_known_by_its_connection_or
             assert await table(one, 5) == [1, 5]
             assert await table(three, 6) == [6]  # at the cap, the longest idle gives way
             assert [await table(one, 7), await table(two, 8)] == [[1, 5, 7], [8]]
+
+
+async def test_a_client_that_insists_on_discovery_is_served_and_starts_afresh():
+    async def post(message, method):
+        http.cookies.clear()
+        return (await http.post(url, json=message, headers=HEADERS | {"Mcp-Method": method})).json()
+
+    discover = modern_call("") | {"method": "server/discover", "params": {"_meta": ENVELOPE}}
+    async with httpx2.AsyncClient(trust_env=False, timeout=60) as http:
+        with listening({"a": entry()}) as (url, _):
+            for number in (1, 2):  # on one connection, as through a gateway
+                found = await post(discover, "server/discover")
+                assert "2026-07-28" in found["result"]["supportedVersions"]
+                for table in ([number], [number, number]):
+                    reply = await post(modern_call(KEEP(number)), "tools/call")
+                    assert reply["result"]["content"][0]["text"] == str(table)
+        with listening({"a": entry()}, requireSessions=True) as (url, _):
+            async with Client(url) as client:
+                await said(client)  # by now the servers are known
+            assert (
+                "needs a session" in (await post(discover, "server/discover"))["error"]["message"]
+            )
 
 
 async def test_sessions_have_a_cap_and_end_when_idle():
@@ -203,6 +225,26 @@ async def test_an_expired_session_is_renewed_and_each_call_runs_once():
                         tasks.start_soon(call, number)
     assert sorted(server.ran) == list(range(10))
     assert records()["a/search"].success == records()["a/search"].calls == 10
+
+
+async def test_a_400_renews_the_session_only_if_that_is_what_it_lacks():
+    def answer(message, headers):
+        status, *rest = server(message, headers)
+        if status == 404:
+            return 400, {"code": -32000, "message": "Bad Request: No valid session ID provided"}
+        if message["method"] == "tools/call" and message["params"]["arguments"]["n"] == 2:
+            return 400, {"code": -32000, "message": "Paid, but the shop's session ID is invalid."}
+        return status, *rest
+
+    server = Forgetful()
+    with remote(answer) as url:
+        async with proxied({"a": {"url": url}}) as client:
+            await said(client, n=0)
+            server.session += 1
+            assert await said(client, n=1) == "x"
+            with pytest.raises(MCPError, match="Paid"):
+                await said(client, n=2)
+    assert server.ran == [0, 1, 2]
 
 
 async def test_a_result_over_the_limit_on_http_is_named_too():

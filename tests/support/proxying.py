@@ -110,7 +110,8 @@ def remote(answer):
                 self.send_header("Mcp-Session-Id", name)
             self.end_headers()
             if result is not None:
-                reply = {"jsonrpc": "2.0", "id": message["id"], "result": result}
+                kind = "result" if status < 400 else "error"
+                reply = {"jsonrpc": "2.0", "id": message.get("id"), kind: result}
                 with suppress(OSError):
                     self.wfile.write(json.dumps(reply).encode())
 

@@ -46,8 +46,10 @@ def proxy(
 
     settings = load_config(config.expanduser())
     log, save = log and log.expanduser(), save and save.expanduser()
+    history = (history or default_path()).expanduser()
+    settings.check_outputs({"--history": history, "--log": log, "--save": save})
     if dry_run:
         text, whole = running.preview(settings, save)
         show(text)
         raise typer.Exit(Exit.DONE if whole else Exit.BAD_INPUT)
-    running.serve(settings, (history or default_path()).expanduser(), listen, log, save)
+    running.serve(settings, history, listen, log, save)

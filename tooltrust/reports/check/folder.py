@@ -45,7 +45,10 @@ def publish(job: CheckJob, store: Store | None, stops: Stops) -> Publication:
 
 
 def _update(gate: Gate, path: Path) -> str:
-    if any(map(failure, gate.servers)) or (gate.measured and not gate.measured.complete):
+    # One with only prompts or resources is pinned too, or no config with it could be approved.
+    had_tools = {one.name for one in gate.baseline or () if one.tools}
+    needed = [s for s in gate.servers if s.name in had_tools or not (s.prompts or s.resources)]
+    if not needed or any(map(failure, needed)) or (gate.measured and not gate.measured.complete):
         return f"{path} is left as it was, because the check is incomplete."
     gate.baseline = gate.pins()
     try:

@@ -63,6 +63,8 @@ def why_skipped(config: Json, name: str, settings: Any) -> str | None:
         return None
     off = (config.get("disabledMcpServers"), _object(config, "mcp").get("excluded"))
     listed = any(isinstance(names, list) and name in names for names in off)
+    allowed = _object(config, "mcp").get("allowed")  # Gemini CLI
+    listed |= isinstance(allowed, list) and bool(allowed) and name not in allowed
     if listed or settings.get("disabled") is True or settings.get("enabled") is False:
         return "disables"
     # Goose's own extensions, Zed's extensions and Continue's hub blocks.
@@ -124,6 +126,8 @@ def _common(given: Json) -> Json:
     settings = _respelt(settings, _SPELLINGS)
     if settings.get("available_tools"):  # for Goose, an empty list means all
         settings["includeTools"] = settings["available_tools"]
+    if isinstance(tools := settings.get("tools"), list) and all(isinstance(t, str) for t in tools):
+        settings.setdefault("includeTools", tools)  # Copilot
     if isinstance(settings.get("oauth"), dict):
         settings["oauth"] = _respelt(settings["oauth"], _OAUTH)
     return settings

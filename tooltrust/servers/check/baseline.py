@@ -17,6 +17,8 @@ from tooltrust.servers.check.texts import SCHEMAS
 
 FORMAT = 1
 PINNED = ("title", "description", *SCHEMAS, "annotations")
+# Kept for the proxy, which serves only what is on record. No model reads them.
+RECORDED = ("icons", "execution", "_meta")
 _KEY = ("tool", "rule", "field", "text")
 
 
@@ -37,7 +39,7 @@ def pin(server: Server, accepted: Sequence[Key] = ()) -> Pin:
         name = tool["name"]
         seen[name] += 1
         label = name if seen[name] == 1 else f"{name} ({seen[name]})"
-        tools[label] = {key: tool[key] for key in PINNED if tool.get(key) is not None}
+        tools[label] = {k: tool[k] for k in (*PINNED, *RECORDED) if tool.get(k) is not None}
     return Pin(server.name, server.instructions or "", tools, tuple(accepted))
 
 

@@ -24,7 +24,7 @@ def changes(before: Pin, now: Pin) -> Iterator[Finding]:
             yield Finding(server, name, "added", "name", name, "Is a new tool.", diff=added)
             continue
         for field in PINNED:
-            if _differ(old.get(field), tool.get(field)):
+            if differ(old.get(field), tool.get(field)):
                 yield _changed(server, name, field, old.get(field), tool.get(field))
     for name in before.tools:
         if name not in now.tools:
@@ -36,7 +36,7 @@ def _changed(server: str, tool: str | None, field: str, old: Any, new: Any) -> F
     return Finding(server, tool, "changed", field, text, diff=diff(old, new))
 
 
-def _differ(old: Any, new: Any) -> bool:
+def differ(old: Any, new: Any) -> bool:
     """Not ==, for which true is 1."""
     return repr(old) != repr(new) and _canonical(old) != _canonical(new)
 

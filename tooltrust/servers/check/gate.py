@@ -191,8 +191,8 @@ def _as_accepted(key: Key, left: Counter[Key]) -> Key:
 
 def _still_measured(old: Pin, now: Pin) -> set[Key]:
     """A measured finding stands until its tool changes, whether or not it is measured again."""
-    measured = (key for key in old.accepted if key[1] in _MEASURED)
-    return {key for key in measured if old.tools.get(key[0] or "") == now.tools.get(key[0] or "")}
+    changed = {change.tool for change in changes(old, now)} - {None}
+    return {key for key in old.accepted if key[1] in _MEASURED and key[0] not in changed}
 
 
 def _by_severity(finding: ReportedFinding) -> tuple[bool, int, bool]:

@@ -13,6 +13,8 @@ from typing import NamedTuple
 
 import anyio
 from mcp.client.oauth import Challenge
+from mcp.shared.exceptions import MCPError
+from mcp.types import METHOD_NOT_FOUND
 
 from tooltrust.core.tool_formats import named
 from tooltrust.servers.client.connection import Connection
@@ -132,20 +134,24 @@ async def _list(endpoint: Endpoint, timeout: float) -> _Listed:
             async with connection.open() as session:
                 if session.server_info and session.server_info.name.strip():
                     name = hide(session.server_info.name)
-                entries, stopped = await all_tools(session)
+                try:
+                    (entries, stopped), empty = await all_tools(session), _EMPTY
+                except MCPError as refusal:
+                    if refusal.code != METHOD_NOT_FOUND:
+                        raise
+                    entries, stopped, empty = [], (), connection.explain(refusal)
                 tools, odd = named(hide(entries))
-                error = None if tools else _EMPTY
+                error = None if tools else empty
                 server = Server(name, tools, hide(session.instructions), None, stopped + odd, error)
-                if tools:
-                    # From here on the same deadline costs only the prompts and resources.
-                    deadline, clock.deadline = clock.deadline, clock.deadline + _CLOSING
-                    more = await with_prompts_and_resources(
-                        server, session, deadline, connection.explain
-                    )
-                    prompts, resources = (
-                        tuple(map(hide, some)) for some in (more.prompts, more.resources)
-                    )
-                    server = replace(more, prompts=prompts, resources=resources)
+                # From here on the same deadline costs only the prompts and resources.
+                deadline, clock.deadline = clock.deadline, clock.deadline + _CLOSING
+                more = await with_prompts_and_resources(
+                    server, session, deadline, connection.explain
+                )
+                prompts, resources = (
+                    tuple(map(hide, some)) for some in (more.prompts, more.resources)
+                )
+                server = replace(more, prompts=prompts, resources=resources)
     except Exception as error:
         failure = error
     if server:  # one that stumbles while it closes has still given its whole list

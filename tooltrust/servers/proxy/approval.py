@@ -1,6 +1,7 @@
 """The baseline of `check`, as the list of what may be served."""
 
 import logging
+import shlex
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -13,12 +14,13 @@ import anyio
 from tooltrust.core.errors import InputError
 from tooltrust.core.tool_formats import named
 from tooltrust.servers.check.baseline import Pin, match, pin, read_baseline
-from tooltrust.servers.check.changes import changes
+from tooltrust.servers.check.changes import changes, differ
 from tooltrust.servers.client.secrets import Secrets
 from tooltrust.servers.client.server import Server
 
 _log = logging.getLogger(__name__)
 POLL = 0.5
+_UNSEEN = "\n  If check is not shown it, run the proxy with --save FILE, and check FILE instead."
 
 
 @dataclass
@@ -36,7 +38,8 @@ class Approval:
 
     def __init__(self, path: Path, config: Path, servers: Collection[str]) -> None:
         self._path, self._servers = path, [Server(name) for name in servers]
-        self._command = f"tooltrust check {config} --start-servers --baseline {path}"
+        words = ["tooltrust", "check", str(config), "--start-servers", "--baseline", str(path)]
+        self._command = shlex.join(words)
         self._stamp: object = ()
         self._pins: dict[str, Pin] = {}
         self._damage: str | None = None
@@ -90,15 +93,18 @@ class Approval:
             before = {label: old.tools[label] for label in now.tools if label in old.tools}
             if diff := "\n".join(_diffs(Pin(old.name, "", before), now)):
                 found.withheld.add(name)
+                diff += "" if before else _UNSEEN
                 found.warnings.append(f"{f'{server.name}/{name}'!a} is withheld. {how}\n{diff}")
             elif isinstance(entry := entries[places[0]], dict):
-                kept = {"name", *now.tools[name]}
+                was = before[name]
+                kept = {k for k, v in now.tools[name].items() if not differ(was.get(k), v)}
+                kept.add("name")
                 unpinned |= {key for key in entry.keys() - kept if entry[key] is not None}
                 found.entries.append({key: entry[key] for key in entry if key in kept})
-        if unpinned := unpinned - {"execution"}:  # which is about tasks, and they do not pass
+        if unpinned:
             found.warnings.append(
                 f"The tools of {server.name!a} are served without "
-                f"{', '.join(map(ascii, sorted(unpinned)))}, which a baseline does not pin."
+                f"{', '.join(map(ascii, sorted(unpinned)))}, which the baseline does not hold."
             )
         return found
 

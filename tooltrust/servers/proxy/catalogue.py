@@ -32,7 +32,10 @@ class Catalogue:
     @property
     def admitted(self) -> bool:
         """False for a server that the baseline lacks."""
-        return (pins := self._pins()) is None or self._name in pins
+        if (pins := self._pins()) is None:
+            return True
+        # A lone server is matched to a lone pin of any name, but may be another server.
+        return self._name in pins and (pins[self._name].name == self._name or bool(self.tools))
 
     async def update(self, entries: list[Any], instructions: str) -> None:
         if self._text != (text := repr((entries, instructions))):  # for ==, true is 1

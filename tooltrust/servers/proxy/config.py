@@ -21,8 +21,10 @@ from tooltrust.servers.proxy.history import Key
 
 _log = logging.getLogger(__name__)
 _ANCESTORS = "TOOLTRUST_PROXY_CONFIGS"
-_SECONDS = {"timeout": 300.0, "wait": 15.0, "idleTimeout": 1800.0, "recheck": 0.0}
-_SETTINGS = (*_SECONDS, "groups", "baseline", "neutralise", "maxSessions", "roots")
+_SECONDS = {"timeout": 300.0, "wait": 15.0, "idleTimeout": 1800.0, "recheck": 5.0}
+_SWITCHES = {"roots": True, "requireSessions": False}
+_SETTINGS = (*_SECONDS, "groups", "baseline", "neutralise", "maxSessions", *_SWITCHES)
+_CLIENT_RULES = ("permissions", "permission", "tools", "excludeTools")
 _EXAMPLE = '{"tools": ["SERVER/TOOL", "SERVER/TOOL"]}'
 
 
@@ -76,6 +78,7 @@ class Config:
     neutralise: Neutralising
     max_sessions: int
     roots: bool
+    require_sessions: bool
     timeout: float
     wait: float
     idle_timeout: float
@@ -84,6 +87,14 @@ class Config:
     @property
     def named(self) -> list[str]:
         return [*self.servers, *self.unusable]
+
+    def check_outputs(self, outputs: dict[str, Path | None]) -> None:
+        """Raises InputError if a flag's file is the config, the baseline or another flag's."""
+        taken = {os.path.realpath(path) for path in (self.path, self.baseline) if path}
+        for flag, path in outputs.items():
+            if path and (real := os.path.realpath(path)) in taken:
+                raise InputError(f"{flag} would write over {path}. Give it a file of its own.")
+            taken |= {real} if path else set()
 
 
 def load_config(path: Path) -> Config:
@@ -134,14 +145,23 @@ def load_config(path: Path) -> Config:
     groups = _groups(own.get("groups", {}), list(written), path)
     if type(cap := own.get("maxSessions", 64)) is not int or cap < 1:
         raise InputError(f'{where}: "maxSessions" must be a whole number above 0.')
-    if not isinstance(roots := own.get("roots", True), bool):
-        raise InputError(f'{where}: "roots" must be true or false, without quotes.')
+    switches = {name: own.get(name, default) for name, default in _SWITCHES.items()}
+    for name, switch in switches.items():
+        if not isinstance(switch, bool):
+            raise InputError(f'{where}: "{name}" must be true or false, without quotes.')
+    for key in _CLIENT_RULES:
+        if value.get(key):
+            _log.warning(
+                "The proxy does not apply the %a of %s. Keep such rules in the client, or give a "
+                'server "includeTools" or "excludeTools".',
+                key,
+                path,
+            )
     path = path.absolute()
     baseline = _baseline(own["baseline"], path, where) if "baseline" in own else None
     modes = _neutralising(own.get("neutralise", "cut"), list(written), f'{where}: "neutralise"')
-    return Config(
-        path, servers, selections, unusable, groups, baseline, modes, cap, roots, *seconds.values()
-    )
+    plain = *switches.values(), *seconds.values()
+    return Config(path, servers, selections, unusable, groups, baseline, modes, cap, *plain)
 
 
 def _baseline(given: Any, config: Path, where: str) -> Path:

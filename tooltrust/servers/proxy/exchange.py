@@ -16,6 +16,7 @@ from tooltrust.servers.proxy.link import OVERSIZED, Link
 from tooltrust.servers.proxy.unanswered import Unanswered, Unsent
 
 _ROUNDS = 10
+_TO_PING = 10
 _UNSURE = "It may or may not have taken effect."
 
 
@@ -65,8 +66,9 @@ async def exchange(
         said = f"The server {server} stopped before it answered the request."
         raise Unanswered(f"{said} {_UNSURE}", "crash") from None
     except MCPError as error:
-        if _session_is_gone(error, link):
-            raise Expired from None
+        with link.serving(None):
+            if await _session_is_gone(error, link):
+                raise Expired from None
         raise
     except OAuthError as error:
         link.retire()  # the next connection reads the stored sign-in afresh
@@ -96,8 +98,16 @@ async def _input(result: Json, caller: Caller) -> Json:
     return {key: value for key, value in more.items() if value is not None}
 
 
-def _session_is_gone(error: MCPError, link: Link) -> bool:
+async def _session_is_gone(error: MCPError, link: Link) -> bool:
+    if isinstance(error, SessionNotFoundError):
+        return True
     # The specification says 404, but the TypeScript SDK's examples answer 400.
     refused = isinstance(link.transport, Remote) and link.transport.status == 400
-    gone = refused and not link.modern and "session" in str(error).lower()
-    return isinstance(error, SessionNotFoundError) or gone
+    if not (refused and not link.modern and "session" in str(error).lower()):
+        return False
+    try:  # a tool that ran may speak of a session of its own, and must not run again
+        with anyio.move_on_after(_TO_PING):
+            await link.request("ping", {})
+    except MCPError as answer:
+        return str(answer) == str(error)
+    return False

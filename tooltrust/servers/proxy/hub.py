@@ -65,8 +65,9 @@ class Hub:
         """Asked afresh, since not every server announces its changes."""
 
         async def relist(upstream: Upstream) -> None:
+            upstream.freshness.used()
             with suppress(MCPError, ServerError, Unanswered), anyio.move_on_after(_TO_RELIST):
-                await upstream.relist()
+                await upstream.relist(anyio.current_time())
 
         async with anyio.create_task_group() as tasks:
             for upstream in self.upstreams:
@@ -142,7 +143,7 @@ class Hub:
                 known = pins
                 await self._review()
                 for upstream in self.upstreams:
-                    upstream.doubt()
+                    upstream.freshness.doubt()
 
     async def _review(self) -> None:
         for upstream in self.upstreams if self._shared.approval else ():

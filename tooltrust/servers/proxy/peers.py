@@ -77,7 +77,10 @@ class Peers:
             return Peer("")  # it has a session
         # By the identity of uvicorn's tuple, since a later connection may have the same port.
         address = scope["client"]
-        known = self._connections.pop(id(address), (address, secrets.token_hex(16)))
+        known = self._connections.pop(id(address), None)
+        # A gateway may hand its connection on, and a client begins with discovery.
+        if known is None or headers.get(b"mcp-method") == b"server/discover":
+            known = address, secrets.token_hex(16)
         self._connections[id(address)] = known
         if len(self._connections) > _CONNECTIONS:
             del self._connections[next(iter(self._connections))]

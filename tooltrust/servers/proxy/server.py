@@ -42,8 +42,8 @@ class ProxyServer(Server[Any]):
     def __init__(self, sessions: Sessions, backlog: Backlog | None = None) -> None:
         # Schemas differ by session, so `_answer` checks the Mcp-Param headers.
         super().__init__("tooltrust", version=__version__, get_tool_input_schema=lambda name: None)
-        self._sessions = sessions
-        self._client = partial(Downstream, backlog=backlog, roots=sessions.shared.config.roots)
+        self._sessions, self._config = sessions, sessions.shared.config
+        self._client = partial(Downstream, backlog=backlog, roots=self._config.roots)
         self.middleware = [self._around]
         for method in ("tools/list", "tools/call", *LISTS, *_FORWARDED):
             self.add_request_handler(method, types.RequestParams, self._answer)
@@ -93,7 +93,8 @@ class ProxyServer(Server[Any]):
         if ctx.method not in ("initialize", "server/discover"):
             return result
         deadline = anyio.current_time() + _GREETING
-        if ctx.method == "server/discover" and ctx.request and not ctx.request.scope[PEER].named:
+        unnamed = ctx.request and not ctx.request.scope[PEER].named
+        if ctx.method == "server/discover" and unnamed and self._config.require_sessions:
             await self._insist_on_a_session(ctx, deadline)
         with (session := self._session(ctx, result.get("protocolVersion"))).in_use():
             with anyio.CancelScope(deadline=deadline):

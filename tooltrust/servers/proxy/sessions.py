@@ -20,6 +20,11 @@ from tooltrust.servers.proxy.shared import Shared
 from tooltrust.servers.proxy.upstream import Upstream
 
 _log = logging.getLogger(__name__)
+_ASKED = "Clients are asked to speak 2025-11-25 or older, which has sessions."
+_BY_CONNECTION = (
+    "A client of 2026-07-28 that sends neither cookies nor a Tooltrust-Client header is known by "
+    'its connection: whoever shares that shares the state. See "requireSessions".'
+)
 
 
 class Session:
@@ -86,6 +91,8 @@ class Sessions:
         idle = [s.scope for s in live if s.scope.deadline < math.inf and not s.rounds.paused]
         if idle:
             min(idle, key=lambda scope: scope.deadline).cancel()
+            said = 'An idle client lost its servers\' state to a new one. Raise "maxSessions".'
+            self.shared.say_once(logging.WARNING, said)
         else:
             self.shared.say_once(logging.WARNING, f"A client was refused. {self.refusal}")
         return bool(idle)
@@ -97,11 +104,8 @@ class Sessions:
             for upstream in hub.upstreams:
                 await upstream.tried.wait()
             if older := sorted(self.shared.older):
-                _log.info(
-                    "Only sessions keep the clients of %s apart, so clients are asked to speak "
-                    "2025-11-25 or older.",
-                    ", ".join(map(ascii, older)),
-                )
+                rule = _ASKED if self.shared.config.require_sessions else _BY_CONNECTION
+                _log.info("These may keep state: %s. %s", ", ".join(map(ascii, older)), rule)
             await hub.suggest_groups()
 
     async def _serve(self, key: Hashable, session: Session) -> None:

@@ -17,6 +17,7 @@ from tooltrust.servers.client.paging import paged_tools
 from tooltrust.servers.proxy.catalogue import Catalogue
 from tooltrust.servers.proxy.downstream import Caller, Downstream
 from tooltrust.servers.proxy.exchange import Expired, exchange
+from tooltrust.servers.proxy.freshness import Freshness
 from tooltrust.servers.proxy.link import ACKNOWLEDGED, Link
 from tooltrust.servers.proxy.revisions import not_passed
 from tooltrust.servers.proxy.shared import Shared
@@ -49,8 +50,9 @@ class Upstream:
         self.tried = anyio.Event()
         self._capabilities: Json = {}
         self._subscriptions = Subscriptions()
-        self._attempt, self._wanted, self._stale = anyio.Event(), anyio.Event(), anyio.Event()
-        self._listing, self._listed_at = anyio.Lock(fast_acquire=True), -math.inf
+        self._attempt, self._wanted = anyio.Event(), anyio.Event()
+        self.freshness = Freshness(shared.config.recheck if shared.approval else math.inf)
+        self._listing = anyio.Lock(fast_acquire=True)
         self._announced = False
         self._slots = anyio.Semaphore(_AT_ONCE, fast_acquire=True)
 
@@ -94,16 +96,19 @@ class Upstream:
         return self.up
 
     async def call(self, params: Json, caller: Caller) -> Json:
-        """With a baseline, the tools are listed first: a server need not announce a change."""
+        """With a baseline, it is sent only on a listing that is still trusted."""
         if self._shared.approval:
             try:
-                await self.relist(self._config.recheck)
+                await self.relist(self.freshness.trusted_since())
             except (MCPError, ServerError, Unanswered):
                 raise Unsent(
                     f"The server {self.name} did not list its tools, so the call was not sent."
                 ) from None
-        async with self._slots:
-            return await self.request("tools/call", params, caller)
+        try:
+            async with self._slots:
+                return await self.request("tools/call", params, caller)
+        finally:
+            self.freshness.called()
 
     async def request(self, method: str, params: Json, caller: Caller | None = None) -> Json:
         """Raises Unanswered, or the server's own MCPError."""
@@ -122,16 +127,12 @@ class Upstream:
                 await self.ready()
         raise Unsent(f"The server {self.name} refuses its own sessions, so nothing was run.")
 
-    async def relist(self, age: float = 0) -> None:
-        """A listing that began at most `age` seconds ago will do."""
-        since = anyio.current_time() - age
-        async with self._listing:
-            if self._listed_at < since:
-                await self._list(self.request)
-
-    def doubt(self) -> None:
-        """List the tools again soon."""
-        self._stale.set()
+    async def relist(self, since: float) -> None:
+        """List the tools, unless a listing that began after `since` has come."""
+        if self.freshness.listed_at <= since:
+            async with self._listing:
+                if self.freshness.listed_at <= since:
+                    await self._list(self.request)
 
     async def watch(self, uri: str, step: int) -> None:
         await self._subscriptions.count(uri, step, self.link)
@@ -214,10 +215,10 @@ class Upstream:
         if method == ACKNOWLEDGED:
             self._subscriptions.acknowledged.set()
             if self.up:
-                self.doubt()  # for what changed while nobody listened
+                self.freshness.doubt()  # for what changed while nobody listened
         elif method == TOOLS_CHANGED:
             self._announced = self.up
-            self.doubt()
+            self.freshness.doubt()
         elif method != "notifications/resources/updated" or self._subscriptions.watched:
             self._notified(method, params)
 
@@ -238,19 +239,19 @@ class Upstream:
             self._shared.say_once(logging.WARNING, f"{self.name!a}: {warning}")
         if link := link or self.link:
             await self.catalogue.update(entries, link.greeting.instructions)
-            self._listed_at = began
+            self.freshness.listed_at = began
 
     async def _keep_listed(self, link: Link) -> None:
         passed_on = -math.inf
         while True:
-            await self._stale.wait()
-            self._stale, announced, self._announced = anyio.Event(), self._announced, False
+            since = await self.freshness.due()
+            announced, self._announced = self._announced, False
             before = self.catalogue.tools
             try:
-                await self.relist()
+                await self.relist(since)
             except (MCPError, ServerError) as error:
-                said = link.connection.explain(error)
-                _log.warning("%a keeps its earlier tools. %s", self.name, said)
+                said = f"{self.name!a} keeps its earlier tools. {link.connection.explain(error)}"
+                self._shared.say_once(logging.WARNING, said)
             except Unanswered:
                 pass
             # The hub announces what differs. Some servers announce whenever they are listed.
