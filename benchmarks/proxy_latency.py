@@ -43,7 +43,8 @@ async def compare(direct, proxy, name, arguments, options):
     print(
         f"{name:24} direct {statistics.median(alone):5.2f} ms, added: median "
         f"{statistics.median(added):5.2f} ms, 95th percentile "
-        f"{statistics.quantiles(added, n=20)[-1]:5.2f} ms; {calls} results equal"
+        f"{statistics.quantiles(added, n=20)[-1]:5.2f} ms; {calls} results equal",
+        flush=True,
     )
 
 
