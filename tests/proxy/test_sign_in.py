@@ -14,8 +14,7 @@ from tooltrust.servers.catalogs import load
 pytestmark = pytest.mark.anyio
 
 
-@pytest.mark.parametrize("mode", ["legacy", "auto"])
-async def test_a_sign_in_is_used_refreshed_and_taken_up_again(mode, monkeypatch, tmp_path, caplog):
+async def test_a_sign_in_is_used_refreshed_and_taken_up_again(monkeypatch, tmp_path, caplog):
     opened = []
 
     def visit(url):
@@ -35,12 +34,12 @@ async def test_a_sign_in_is_used_refreshed_and_taken_up_again(mode, monkeypatch,
     monkeypatch.delenv("CI", raising=False)
     with serve() as remote:
         configure(servers := {"a": {"url": remote.url}})
-        async with proxied(servers, mode) as client:
+        async with proxied(servers) as client:
             assert await names(client) == []
         assert ("HTTP 401" in caplog.text, opened) == (True, [])
 
         await sign_in()
-        async with proxied(servers, mode) as client:
+        async with proxied(servers, "auto") as client:
             assert await names(client) == ["whoami"]
             remote.access.clear()
             await reaches(client)

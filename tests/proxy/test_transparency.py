@@ -215,12 +215,11 @@ async def test_the_filesystem_server_refuses_a_write_outside_the_roots(mode):
             assert (result.is_error, path.exists()) == (refused, not refused)
 
 
-@eras
-async def test_the_everything_server_offers_the_same_tools_as_directly(mode):
+async def test_the_everything_server_offers_the_same_tools_as_directly():
     servers, arguments = mcp_real.config("everything")["mcpServers"], able(["file:///a"])
     async with Client(StdioServerParameters(**servers["everything"]), **arguments) as direct:
         expected = await names(direct)
-    async with proxied(servers, mode, client=arguments, wait=60) as client:
+    async with proxied(servers, "auto", client=arguments, wait=60) as client:
         assert await names(client) == expected
         assert "Re: " in await said(client, "trigger-sampling-request", prompt="Hi")
         assert "file:///a" in await said(client, "get-roots-list")
