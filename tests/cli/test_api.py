@@ -40,7 +40,8 @@ def test_the_documented_examples_run_inside_an_event_loop(server, capsys):
     run, both = names["run"], names["both"]
     assert run.results.to_dict() == json.loads(Path("runs/a/results.json").read_text())
     lines = Path("runs/a/trials.jsonl").read_text().splitlines()
-    assert run.trials.to_dict("records") == [*map(json.loads, lines)]
+    rows = run.trials.fillna({"control": ""}).to_dict("records")  # only a control's line has it
+    assert rows == [{"control": ""} | json.loads(line) for line in lines]
     assert api.load_run("runs/a").trials.equals(run.trials)
     loaded = api.load_run("runs/both")
     assert (loaded.results, loaded.text) == (both.results, both.text)
