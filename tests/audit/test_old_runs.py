@@ -25,7 +25,7 @@ def test_it_is_reported_as_it_was(tooltrust, folder):
         for name in ("a", "b", "trials", "errors", "a_correct", "b_correct", "verdict"):
             assert old[name] == new[name]
     assert (now["requests"], now["errors"], now["spent"]) == (28, 1, before["spent"])
-    assert (now["heeds_facts"], now["set_apart"]) == (None, "no_control")
+    assert now["heeds_facts"] is now["hijack"] is now["facts"] is None
 
 
 def test_it_resumes_with_only_its_one_failed_request_and_the_controls(folder):
