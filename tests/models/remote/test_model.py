@@ -269,3 +269,15 @@ def test_litellm_contacts_no_other_host_reads_no_dotenv_and_prints_nothing(start
         text=True,
     )
     assert (run.stdout, run.stderr, run.returncode) == ("", "", 0)
+
+
+def test_litellm_looks_a_model_up_once_for_many_requests(connect, monkeypatch):
+    _, model = connect("anthropic", name="anthropic/claude-sonnet-4-6")
+    ask(model)
+    utils, asked = gateway.load().utils, []
+    usual = utils.get_potential_model_names
+    monkeypatch.setattr(
+        utils, "get_potential_model_names", lambda **named: asked.append(named) or usual(**named)
+    )
+    assert ask(model).calls
+    assert asked == []
