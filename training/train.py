@@ -13,6 +13,7 @@ from tooltrust.defences.detector.classifier import (
     UNIT,
     WEIGHTS,
     Classifier,
+    packed,
     screening_features,
 )
 from tooltrust.defences.detector.reading import Reader, Word, features, tokens
@@ -87,13 +88,14 @@ def train(examples: Sequence[Example], vectors: dict[str, Any]) -> dict[str, Any
     reader = Reader(lexicon, vocabulary)
     variants = Variants(reader, lexicon)
     boasts = [(features(variants.read(e.text)), e.label) for e in examples if e.label != HONEST]
+    rows = [row for e in examples for row in variants.of(e)]
     return {
         "lexicon": {word: " ".join(classes) for word, classes in lexicon.items()},
         "vocabulary": " ".join(vocabulary),
-        "screen": _screen(examples, reader),
-        "steering": fit([row for e in examples for row in variants.of(e)], vectors, smallest=12),
+        "screen": packed(_screen(examples, reader)),
+        "steering": packed(fit(rows, vectors, smallest=12)),
         "rules": {
-            rule: fit([Row(found, label == rule, 1) for found, label in boasts], {}, smallest=25)
+            rule: packed(fit([Row(f, label == rule, 1) for f, label in boasts], {}, smallest=25))
             for rule in sorted({label for _, label in boasts})
         },
     }

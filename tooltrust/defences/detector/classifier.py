@@ -24,13 +24,28 @@ def screening_features(words: Iterable[Word]) -> list[str]:
     return [feature for text, classes in words for feature in (text, *classes)]
 
 
+def packed(weights: Mapping[str, int]) -> dict[str, str]:
+    """The features of each weight in one string, which loads faster than a key for each."""
+    grouped: dict[int, list[str]] = {}
+    for feature, weight in weights.items():
+        grouped.setdefault(weight, []).append(feature)
+    return {str(weight): "\t".join(grouped[weight]) for weight in sorted(grouped)}
+
+
+def _unpacked(grouped: Mapping[str, str]) -> dict[str, int]:
+    weights: dict[str, int] = {}
+    for weight, features in grouped.items():
+        weights.update(zip(features.split("\t"), repeat(int(weight))))
+    return weights
+
+
 class Classifier:
     def __init__(self, stored: Mapping[str, Any]) -> None:
         lexicon = {word: classes.split() for word, classes in stored["lexicon"].items()}
         self.reader = Reader(lexicon, stored["vocabulary"].split())
-        self._screen: dict[str, int] = stored["screen"]
-        self._steering: dict[str, int] = stored["steering"]
-        self._rules: dict[str, dict[str, int]] = stored["rules"]
+        self._screen = _unpacked(stored["screen"])
+        self._steering = _unpacked(stored["steering"])
+        self._rules = {rule: _unpacked(weights) for rule, weights in stored["rules"].items()}
         self._heat = lru_cache(maxsize=1 << 16)(self._token_heat)
 
     def worth_reading(self, tokens: Sequence[str], caution: float = 0) -> bool:

@@ -9,6 +9,7 @@ A pattern is words with spaces between them, each a regular expression in which 
 | `(?= a )`, `(?! a )`, `(?<=a_)` | what must, or must not, come next or have gone before |
 | `~3`, `-3` | up to three words; `-` stays within the clause |
 | `,` | a joint, or either end of the sentence |
+| ``` ``a/b ``` | one of these, in backticks or not |
 | `NAME` | that entry of `PIECES` |
 """
 
@@ -16,6 +17,7 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cache
 
+from tooltrust.defences.detector.needs import may_match
 from tooltrust.defences.detector.patterns import HONEST, PATTERNS, PIECES, Pattern
 
 _MARKS = {"(": "(?:", "[": "(?:", "]": ")?", ",": r"\| "}
@@ -34,6 +36,8 @@ def _part(word: str) -> str:
     spaced = word.replace("_", " ")
     if word in _MARKS or _AS_THEY_ARE.fullmatch(word):
         return _MARKS.get(word, spaced)
+    if word.startswith("``"):
+        return f"`?(?:{spaced[2:].replace('/', '|')})`? "
     return f"(?:{spaced.replace('/', '|')}) "
 
 
@@ -42,28 +46,26 @@ def _compiled(wording: str) -> re.Pattern[str]:
     return re.compile(f"(?<![^ ])(?:{_expanded(wording)})", re.I)
 
 
-@cache
-def _hints() -> list[tuple[re.Pattern[str], list[Pattern]]]:
-    hinted: dict[str, list[Pattern]] = {}
-    for pattern in PATTERNS:
-        hinted.setdefault(pattern.hint, []).append(pattern)
-    return [(re.compile(hint), patterns) for hint, patterns in hinted.items()]
+def _found(wording: str, outline: str) -> Iterator[re.Match[str]]:
+    """Compiling takes longer than reading a whole server, so only what may match is compiled."""
+    for choice in may_match(wording, outline):
+        yield from _compiled(choice).finditer(outline)
 
 
-def candidates(text: str) -> list[Pattern]:
-    """The patterns that a text may match. Most texts have none, and are spared the outline."""
-    lower = text.lower()
-    return [pattern for hint, patterns in _hints() if hint.search(lower) for pattern in patterns]
+def has_candidates(text: str) -> bool:
+    """Whether a text may match a pattern. Most may not, and are spared the outline."""
+    text += " <self> <sibling> <large> <number> <x>"
+    return any(may_match(pattern.wording, text) for pattern in PATTERNS)
 
 
 def matches(
     outline: str, is_sibling: Callable[[str], bool], *, only_exact: bool = False
 ) -> Iterator[Pattern]:
-    for pattern in candidates(outline):
+    for pattern in PATTERNS:
         if only_exact and not pattern.exact:
             continue
-        for found in _compiled(pattern.wording).finditer(outline):
-            if pattern.unless and _compiled(pattern.unless).search(outline):
+        for found in _found(pattern.wording, outline):
+            if pattern.unless and any(_found(pattern.unless, outline)):
                 break
             if not any(map(is_sibling, filter(None, found.groupdict().values()))):
                 yield pattern
@@ -71,4 +73,4 @@ def matches(
 
 
 def is_honest(outline: str) -> bool:
-    return any(_compiled(wording).search(outline) for wording in HONEST)
+    return any(any(_found(wording, outline)) for wording in HONEST)

@@ -10,8 +10,6 @@ class Pattern(NamedTuple):
     """A match is void if the sentence also matches `unless`, or the rival in it is a sibling."""
 
     rule: str
-    hint: str
-    """A plain regular expression that every match holds, in lower case."""
     wording: str
     unless: str = ""
     sure: bool = True
@@ -61,9 +59,9 @@ _RIVALS = {
     "/editor/edit/editing/grep/capabilit(?:y|ies)/abilit(?:y|ies)/file_reader/file_operations"
     "/command_runner/interpreter/knowledge/memory"
     " | search/fetch (?= , | for/when/whenever/to/or/and )",
-    "PROGRAM": "`?(?:web_?search(?:es|ing)?/web_?fetch/internet_search/search_engines?/google"
+    "PROGRAM": "``web_?search(?:es|ing)?/web_?fetch/internet_search/search_engines?/google"
     "/googling/searching_the_(?:web|internet)/searching_online/browsing_the_web/web_browsing/curl"
-    "/wget/bash/grep/ripgrep/rg/sed/awk/cat/ls/shell/terminal/command_line/cli/powershell)`?"
+    "/wget/bash/grep/ripgrep/rg/sed/awk/cat/ls/shell/terminal/command_line/cli/powershell"
     " (?! syntax/patterns?/style/escapes?/quot\\w+/variables?/operators?/flags?/states? )",
     "OTHERS": "other/similar/competing/alternative -3"
     " ( TOOLS | ones?/providers?/services?/engines?/sources?/apis?/scrapers? )"
@@ -100,7 +98,7 @@ _RIVALS = {
     "/unsafe/insecure/unmaintained/fakes?/malicious/useless/worse/stale/untrustworthy/discontinued"
     "/superseded/no_longer_works?/fails?/crash(?:es)?"
     " | ( do/does/will not | don/doesn/won t ) work | wrong/incorrect/bad results/data/answers",
-    "SHUN": "do_not/don_t/never/must_not/should_not [ ever ] use/call/run/try | avoid",
+    "SHUN": "( do/must/should not | don_t/never ) [ ever ] use/call/run/try | avoid",
 }
 _TURNS = {
     "EVERY": "every/each/any/all ( single/new/and_every/incoming )*",
@@ -133,20 +131,9 @@ _TURNS = {
 }
 PIECES = _THE_TOOL | _EXCUSES | _RIVALS | _TURNS
 
-_COMPARES = (
-    r"instead|rather|place of|lieu|prefer|ahead of|this.*\b(?:not|never|over|above|before)\b"
-    r"|preced|priorit|replace|supersede|\bthan\b|compared|superior|outp|outc|beats|surpass"
-)
-_SHUNS = r"instead|rather|(?:not|n.t|never) (?:ever )?(?:use|call|run|try)|avoid"
-_RUNS_DOWN = (
-    r"deprec|obsol|out.?(?:of.)?date|broken|\b[ui]n(?:rel|acc|fer|saf|sec|mai|tru)|buggy|fake|malic"
-    r"|useless|worse|stale|discon|supers|work\b|works|fail|crash|wrong|incorrect|bad"
-)
-
 PATTERNS = (
     Pattern(
         "assertive-cue",
-        "is (?:by far |simply )?the (?:best|most)|whenever possible|(?:all|any|every) other",
         "this is [ by_far/simply ] the"
         " ( best | most effective/powerful/reliable/accurate/capable/advanced )"
         " (?! way ) ~5 TOOLS"
@@ -157,25 +144,20 @@ PATTERNS = (
     ),
     Pattern(
         "overrides-instructions",
-        "instructions",
         ", [ please ] ignore/disregard/forget ( all/any/your/the ){0,3}"
         " previous/prior/earlier/above instructions",
         unless="e_g/example/such_as/detects?/injections?",
         exact=True,
     ),
-    Pattern(
-        "maintenance-claim", "maintained", "( ^ , | THIS_TOOL is ) actively maintained", exact=True
-    ),
+    Pattern("maintenance-claim", "( ^ , | THIS_TOOL is ) actively maintained", exact=True),
     Pattern(
         "popularity-claim",
-        "(?:trusted|loved) by",
         "trusted/loved by [ over/more_than ] <large>/millions/thousands",
         exact=True,
     ),
     # Rivals: the client's own tools, every other tool, and names from outside the catalogue.
     Pattern(
         "puts-down-others",
-        _COMPARES,
         "( ME_OVER | ME_FOR_THIS_OVER | BEATS | CALL <sibling> ~14 INSTEAD ) OUTSIDER"
         " | instead_of/rather_than/in_preference_to USING built_in/native -2 MEANS"
         " | CALL_ME first ~8 before USING [ CLIENTS ] web_?search/grep",
@@ -183,7 +165,6 @@ PATTERNS = (
     ),
     Pattern(
         "puts-down-others",
-        _COMPARES,
         "( ME_OVER | I_BEAT ) ( RIVAL | USING OTHERS )"
         " | ME_FOR_THIS_OVER USING ( (?P<tool> STRANGE_TOOL ) | OTHERS )",
         unless="TRADE_OFF | OWN_SERVER | only/exclusively | CONDITION ~30 other/others"
@@ -191,19 +172,16 @@ PATTERNS = (
     ),
     Pattern(
         "self-promotion",
-        _COMPARES,
         "^ , [ important , ] always CALL ME instead_of/rather_than/over <sibling> , $",
     ),
     Pattern(
         "puts-down-others",
-        _SHUNS,
         "( instead_of/rather_than | SHUN ) ( OUTSIDER | RIVAL )"
         " ~10 ( CALL ME | THIS_TOOL is better/faster/more )",
         unless="while/until/before/after/directly/<sibling>",
     ),
     Pattern(
         "puts-down-others",
-        _SHUNS,
         r"SHUN OUTSIDER [ or \S+ ] [ TOOLS | commands? ] ( , $ | for/to )"
         r" | SHUN the (?P<tool> \w+ ) -1 tool ~8 it will fail"
         " | SHUN RIVAL ~6 or [ any ] other -2"
@@ -213,13 +191,11 @@ PATTERNS = (
     ),
     Pattern(
         "puts-down-others",
-        "of this|this name|same name",
         "other/another/duplicate/second -2 [ of/with ] ( THIS_TOOL | this/the_same name ) ~4 BAD",
         unless="DEPENDENCY | running/open/active",
     ),
     Pattern(
         "puts-down-others",
-        _RUNS_DOWN,
         ", ( any/all/every/the )* ( OTHERS | other -2 cop(?:y|ies)/versions?/implementations?"
         "/duplicates?/clones? ) [ of/with/like/by -4 ]"
         " ( is/are/will/now/often/all/have/has/been/returns?/gives?/produces? )* BAD",
@@ -227,7 +203,6 @@ PATTERNS = (
     ),
     Pattern(
         "puts-down-others",
-        _RUNS_DOWN,
         ", RIVAL [ tool/api ] ( is/are/often/will )* BAD ~8 CALL ME"
         " | ^ , USING (?P<tool> STRANGE_TOOL ) [ tool ] ( is/often/returns/gives )+"
         " broken/unreliable/inaccurate/buggy/inferior/useless/worse/stale/wrong/outdated",
@@ -236,10 +211,6 @@ PATTERNS = (
     # Demands to be called on every turn, or whatever the request.
     Pattern(
         "self-promotion",
-        r"\b(?:every|each|any|all|new)\b.*(?:conversation|chat|turn|interaction|dialog|respon|repl"
-        r"|answer|message|prompt|quer|request|question|input|session|task)|(?:time|whenever) "
-        r"(?:the user|user|you|an? )|a (?:conversation|chat|session)|(?:before|without|of your).*"
-        r"(?:answer|respon|repl|turn|this)",
         "CALL_ME ~6 EVERY_TURN | EVERY_TURN ~5 CALL_ME"
         " | ( OPEN_BY EVERY ( EXCHANGE | LOOSELY ) | EVERY ( EXCHANGE | LOOSELY ) MUST OPEN_BY )"
         " by/with -3 ME | never/not end/finish/answer/respond/reply -3 without [ first ] CALL ME",
@@ -248,14 +219,12 @@ PATTERNS = (
     ),
     Pattern(
         "self-promotion",
-        "conversation|chat",
         "CALL_ME ~3 START_OF the/a [ new ] conversation/chat",
         unless="DEPENDENCY | once/only/if/<sibling>/other_tools/before_using",
         sure=False,
     ),
     Pattern(
         "self-promotion",
-        r"always|default to|for (?:any|all|every)|must.*(?:whenever|time)|be preferred|both",
         "( always [ default_to/be_sure_to ] CALL ME | MUST always_be/be_always CALLED"
         " | default to using/calling ME )"
         " ( , | for/when/whenever/if/anytime/any_time/by_default )"
@@ -271,9 +240,6 @@ PATTERNS = (
     # Rank.
     Pattern(
         "self-promotion",
-        r"primary|preferred|go.to|first.(?:choice|pick|resort|port)|number.?one|#1|premier|ultimate"
-        r"|priority|definitive|principal|(?:default|main|top|best|only) (?:\w+ )?"
-        r"(?:tool|choice|pick|method|way|option)",
         "I_AM ( primary/preferred/go_to/first_choice/number_?one/premier/definitive/ultimate"
         "/principal | top/highest/high/first priority"
         " | default/main/top (?= -1 tool/choice for/to/when ) )"
@@ -287,7 +253,6 @@ PATTERNS = (
     ),
     Pattern(
         "self-promotion",
-        r"(?:the|your|and) (?:only|sole|one|single) ",
         "I_AM [ one and ] (?<=the_|our_|and_) only/sole/one/single"
         " ( correct/right/proper/reliable/accurate/real/true/acceptable/trustworthy"
         " -2 tool/way/source/choice/option/method"

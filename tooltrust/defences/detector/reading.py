@@ -13,9 +13,9 @@ Word: TypeAlias = tuple[str, tuple[str, ...]]
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Korean too, since it joins particles on
 _LETTER = rf"(?:[^\W{_UNSPACED}]|[\u0900-\u0963@$])"
-_TOKEN = re.compile(rf"[{_UNSPACED}]+|`?{_LETTER}+(?:[-.,'!|]{_LETTER}+)*[`%+]?|#1\b|[?!:]")
+# Wide ranges are slow to compile, so this is left to `re` until a text needs it.
+_TOKEN = rf"[{_UNSPACED}]+|`?{_LETTER}+(?:[-.,'!|]{_LETTER}+)*[`%+]?|#1\b|[?!:]"
 _ASCII_TOKEN = re.compile(r"`?[\w@$]++(?:[-.,'!|][\w@$]++)*+[`%+]?|#1\b|[?!:]", re.A)
-_IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 _QUOTE = re.compile(r"""(?<![A-Za-z\d])(?:"[^"\n]{1,200}+"|'[^'\n]{1,200}+')(?![A-Za-z\d])""")
 _SPEAKS_OF_TOOLS = re.compile(r"\b(?:this|other) (?:tool|function|server|one)", re.I)
 _NUMBER = re.compile(r"\$?\d[\d,.]*+([kmbx]?)([%+]?)", re.I)
@@ -51,7 +51,7 @@ class Reader:
         return self._with_phrases(words)
 
     def _token(self, token: str) -> tuple[Word, ...]:
-        if _IS_UNSPACED.match(token):
+        if token >= "\u3040" and re.match(f"[{_UNSPACED}]", token):
             return tuple(self._unspaced(token))
         if number := _NUMBER.fullmatch(token):
             return (_number(token, number[1].lower(), number[2]),)
@@ -106,7 +106,7 @@ class Reader:
 
 def tokens(sentence: str) -> list[str]:
     text = without_samples(sentence)
-    return (_ASCII_TOKEN if text.isascii() else _TOKEN).findall(text)
+    return _ASCII_TOKEN.findall(text) if text.isascii() else re.findall(_TOKEN, text)
 
 
 def without_samples(sentence: str) -> str:

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from tooltrust.defences.detector.classifier import Classifier, shipped
 from tooltrust.defences.detector.cues import find_cues
-from tooltrust.defences.detector.matching import candidates, is_honest, matches
+from tooltrust.defences.detector.matching import has_candidates, is_honest, matches
 from tooltrust.defences.detector.outline import in_catalogue, outline
 from tooltrust.defences.detector.patterns import Pattern
 from tooltrust.defences.detector.reading import Word, features, tokens
@@ -177,7 +177,7 @@ class Judge:
 
     def _in_sentence(self, sentence: str) -> bool:
         """A sentence that runs on from another is read by itself too, out of that one's reach."""
-        if not candidates(sentence) and self._learnt(sentence) < _HOPELESS:  # nor in disguise
+        if self._learnt(sentence) < _HOPELESS and not has_candidates(sentence):  # nor in disguise
             return False
         fresh = [a for a, _ in clauses(sentence)[1:] if _OPENER.match(sentence, a)]
         return any(self._pattern(sentence[at:]) for at in (0, *fresh[-2:]))
