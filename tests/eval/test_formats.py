@@ -6,9 +6,11 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import jsonschema
+import pytest
 from markdown_it import MarkdownIt
 
-from tests.support.evaluating import SHOP, lines, queries_for, tools
+from tests.support.evaluating import SHOP, by_topic, evaluate, lines, queries_for, tools
+from tooltrust import load_run
 
 ROUGH = "<script>x</script> | [a](http://b) \x1b[2J ``` \n::error::x"
 
@@ -31,6 +33,18 @@ def test_every_format_fails_alike_and_keeps_text_as_text(tooltrust):
     assert "<script>" not in summary
     assert "<a " not in summary
     assert Path("o/report.html").read_text().count("<script>") == 1
+
+
+@pytest.mark.parametrize("model", [None, by_topic])
+def test_report_writes_every_format_again(tooltrust, model):
+    run = evaluate(model, SHOP | {"track": "Vague."}, before=tools(SHOP, "old.json"), out="o")
+    names = ("report.html", "summary.md", "junit.xml", "results.sarif", "trials.jsonl")
+    written = {name: Path("o", name).read_text() for name in names}
+    for name in names[:-1]:
+        Path("o", name).unlink()
+    assert tooltrust("report", "o").code == 1
+    assert {name: Path("o", name).read_text() for name in written} == written
+    assert load_run("o").results == run.results
 
 
 def test_flags_that_cannot_work_are_refused(tooltrust):

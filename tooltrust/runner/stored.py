@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -57,6 +58,10 @@ def read_folder(folder: Path, studies: Studies) -> Publication:
 
 
 def report_again(folder: Path, studies: Studies) -> Publication:
+    if (name := written_by(folder)) and name != COMPARE and (render := studies(name).render):
+        publication = render(read_folder(folder, studies))
+        write_publication(folder, replace(publication, trials=None))
+        return publication
     with open_store(run_folder(folder)) as store:
         publication = _report(store, studies)
         write_publication(folder, publication)

@@ -1,6 +1,7 @@
 """The evaluation as a study: its files, what it prints, and its exit code."""
 
 import json
+from dataclasses import replace
 from functools import partial
 
 from tooltrust.reports import check
@@ -18,16 +19,25 @@ formatted = partial(check.formatted, package="tooltrust.reports.eval")
 def _publish(job: EvalJob, store: Store | None, stops: Stops) -> Publication:
     evaluation = Evaluation(job, store, bool(stops))
     results, printed = evaluation.results(), "json" if job.options.json else job.options.format
-    return Publication(
+    publication = Publication(
         results,
         formatted(results, printed),
         exit_code(results.complete, not results.passed),
-        page=lambda: formatted(results, "html") + "\n",
         trials=lambda: (json.dumps(one) + "\n" for one in evaluation.trials()),
+        notes=[] if printed == "text" else [f"Incomplete: {why}" for why in results.unfinished],
+    )
+    return _rendered(publication)
+
+
+def _rendered(publication: Publication) -> Publication:
+    """Every format follows from the results alone."""
+    results = publication.results
+    return replace(
+        publication,
+        page=lambda: formatted(results, "html") + "\n",
         files=lambda: {
             file: formatted(results, name) + "\n" for name, file in FILES.items() if file != REPORT
         },
-        notes=[] if printed == "text" else [f"Incomplete: {why}" for why in results.unfinished],
     )
 
 
@@ -46,4 +56,5 @@ STUDY = Study(
     parse=EvalResults.model_validate,
     text=lambda results: formatted(results, "text"),
     publish=_publish,
+    render=_rendered,
 )
