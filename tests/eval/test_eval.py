@@ -139,6 +139,47 @@ def test_a_model_that_never_calls_passes_no_gate():
     assert evaluate(lambda r: Reply("Hi."), VAGUE, before=tools(SHOP, "old.json")).exit_code == 3
 
 
+def test_a_model_that_takes_the_first_tool_decides_nothing():
+    before = tools(SHOP, "old.json")
+    change = evaluate(first, VAGUE, before=before).results.change
+    assert (change.verdict, change.detectable) == ("undecided", None)
+    grown = SHOP | {f"new{n}": "Unrelated." for n in range(12)}
+    for after, before in ((grown, SHOP), (SHOP, grown)):
+        run = evaluate(first, after, before=tools(before, "old.json"), queries=queries_for(7))
+        assert (run.exit_code, run.results.change.flipped) == (0, [])
+
+
+def test_a_before_that_guards_nothing_is_no_pass():
+    run = evaluate(None, before=tools({"zip": "Packs files."}, "other.json"), out="o")
+    assert (run.exit_code, "--renamed" in run.text) == (3, True)
+    api.run_check("tools.json", out="c")
+    for results in ("o/results.json", "c/results.json"):
+        with pytest.raises(InputError, match="holds results"):
+            evaluate(None, before=results)
+    with pytest.raises(InputError, match="write git:origin/main"):
+        evaluate(None, before="origin/main")
+
+
+def test_queries_that_differ_in_a_mark_or_a_symbol_keep_their_own_labels():
+    pairs = [
+        ("5 $ to €", "5 € to $"),
+        ("React 👍", "React 👎"),
+        ("Add 5", "Add -5"),
+        ("दिन", "दान"),
+    ]
+    asked = [one for a, b in pairs for one in ((a, "track"), (b, "bill"))]
+    found = evaluate(None, queries=lines(*asked, ("«Add 5»…", "track"))).results.queries
+    assert [(one.query, *one.tool) for one in found] == asked
+
+
+def test_a_misnamed_column_of_right_tools_is_refused():
+    Path("q.csv").write_text("query,expected_tool,forbidden\na parcel,track,bill\nmoney,refund,\n")
+    with pytest.raises(InputError, match=r"line 2.*'expected_tool'. Did you mean 'tool'"):
+        evaluate(by_topic, queries="q.csv")
+    Path("q.csv").write_text("query,tool,tool_group\na parcel,track,track\nThanks,,track\n")
+    assert evaluate(by_topic, queries="q.csv").results.accuracy.value == 1
+
+
 def test_a_run_resumes_and_an_edit_pays_only_for_its_side():
     model = Simulated(policy=by_topic)
     assert evaluate(model, dry_run=True).forecast.models[0].expected.requests == 96
@@ -282,6 +323,11 @@ def test_queries_are_drafted_from_before_and_can_be_edited():
     assert evaluate(lambda request: Reply(""), queries=None, out="mute").exit_code == 3
 
 
+def test_a_draft_that_was_written_for_every_tool_is_no_test():
+    run = evaluate(lambda r: first(r) if r.tools else Reply("1. Help me\n2. Do it"), queries=None)
+    assert (run.exit_code, run.results.accuracy.value) == (3, None)
+
+
 def test_csv_gives_what_json_lines_give():
     Path("q.csv").write_text(
         "My queries\n\nQuery;Tool;Forbidden\na parcel;track;\nb;search | track;refund\nc;;\n"
@@ -303,7 +349,8 @@ def test_csv_gives_what_json_lines_give():
         ({"query": "b", "tool": "trak"}, r"line 2.*no tool 'trak'. Did you mean 'track'"),
         ({"query": "b", "forbidden": "refnd"}, r"line 2.*Did you mean 'refund'"),
         ({"query": "b", "tool": "track", "forbiden": ["refund"]}, "Did you mean 'forbidden'"),
-        ({"query": "b", "tol": "track"}, "line 2.*each line needs"),
+        ({"query": "b", "tol": "trak"}, "line 2.*each line needs"),
+        ({"query": "b", "tol": "track", "forbidden": "bill"}, "line 2.*Did you mean 'tool'"),
         ({"query": "b", "tool": 3}, "line 2.*each line needs"),
         ({"query": "A!", "tool": None}, "line 2.*line 1 has the same query"),
         ({"query": "b", "tool": "track", "forbidden": ["track"]}, "both right and wrong"),

@@ -61,3 +61,8 @@ def test_what_a_ref_cannot_give_is_refused():
     Path("built.py").write_text(SERVER)
     with pytest.raises(InputError, match="today's code again"):
         evaluate(None, [], before="git:HEAD", command=[sys.executable, "built.py"])
+    Path("built").write_text(f"#!{sys.executable}{SERVER}")
+    Path("built").chmod(0o755)
+    for built in ([sys.executable, str(Path("built.py").absolute())], ["./built"]):
+        with pytest.raises(InputError, match="today's code again"):
+            evaluate(None, [], before="git:HEAD", command=[*built, "tools.json"])

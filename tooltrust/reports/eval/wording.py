@@ -91,6 +91,8 @@ def figures(results: EvalResults) -> Iterator[tuple[str, Estimate]]:
 def movement(change: EvalChange) -> str:
     if not change.queries:
         return "No query could be compared with before."
+    if not (change.edits or change.flipped):
+        return f"{exact(change.after)} on {queries(change.queries)}, before and after."
     return (
         f"From {exact(change.before)} to {exact(change.after)} on {queries(change.queries)}:"
         f" {points(change.difference)} points ({span(change.interval)}),"
@@ -215,9 +217,14 @@ def _of_change(change: EvalChange, tools: int) -> Iterator[str]:
     if not change.edits:
         yield "Before and after are the same catalogue."
     if change.only_new:
-        yield f"Left out of the comparison: {queries(change.only_new)} for added tools."
+        hint = " If one is a removed tool under a new name, add --renamed OLD=NEW."
+        hint *= any(one.change == "removed" for one in change.edits)
+        yield f"Left out of the comparison: {queries(change.only_new)} for added tools.{hint}"
     if change.detectable is None:
-        yield f"These queries could detect no fall. That takes {FEWEST_LOST} that were right."
+        yield (
+            f"This run could detect no fall. That takes {FEWEST_LOST} queries that were right, and"
+            " a choice that depends on the query."
+        )
     else:
         yield (
             f"These queries could detect a fall of {points(change.detectable, False)} points"

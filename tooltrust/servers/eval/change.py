@@ -50,12 +50,13 @@ class BeforeAndAfter:
         differences = [one.difference for one in pairs]
         estimate, regressions = paired.difference(differences), list(_regressions(pairs))
         right_before = sum(one.before for one in pairs)
-        fewest = paired.detectable(differences, right_before)
+        is_blind = all(map(self._ignores_queries, (self.before, self.after)))
+        fewest = None if is_blind else paired.detectable(differences, right_before)
         overall = _verdict(estimate)
         if overall == "undecided" and pairs and self.old == self.new:
             overall = "same"
         elif overall == "same" and fewest is None and self.old != self.new:
-            overall = "undecided"  # next to nothing was right, so nothing could fall
+            overall = "undecided"  # nothing could have fallen
         groups, edited = _groups(pairs), {edit.tool for edit in edits}
         return EvalChange(
             verdict="worse" if regressions else overall,
@@ -95,6 +96,16 @@ class BeforeAndAfter:
         pairs = self._pairs(after_right)
         overall = _verdict(paired.difference([one.difference for one in pairs]))
         return overall == "worse" or any(_regressions(pairs))
+
+    def _ignores_queries(self, table: Table) -> bool:
+        """Whether each order got one answer throughout, though that was not always right."""
+        for order in zip(*table, strict=True):
+            trials = [(q, one) for q, one in zip(self.queries, order, strict=True) if one.answered]
+            if len({one.choice for _, one in trials}) > 1:
+                return False
+            if all(query.accepts(one) for query, one in trials):
+                return False
+        return True
 
     @cached_property
     def _compared(self) -> list[tuple[Query, list[Routed], list[Routed]]]:

@@ -122,14 +122,15 @@ def plan_eval(options: EvalOptions) -> EvalJob:
     if options.embedding_model != EMBEDDING_MODEL and retriever in (None, "bm25"):
         raise InputError("--embedding-model is for --retriever embeddings or hybrid. Add one.")
     search = open_retriever(retriever, options.embedding_model) if retriever else None
+    sides = load_sides(options)
     chooser = Chooser(
         search,
         options.top or TOP,
         options.orders,
         options.seed,
         options.max_tokens or Chooser.max_tokens,
+        frozenset(sides.after.members.keys() & (sides.before or sides.after).members.keys()),
     )
-    sides = load_sides(options)
     given = read_queries(path, sides) if path else None
     if options.model:
         return EvalJob(options, sides, chooser, retriever, given, open_models(options)[0])

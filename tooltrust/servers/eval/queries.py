@@ -1,6 +1,7 @@
 """The distinct queries of an evaluation, with their labels as keys: the user's, or drafted."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,6 +18,7 @@ from tooltrust.servers.routing.labels import Labelled, distinct, read_labelled, 
 from tooltrust.servers.routing.lineup import Routable, Routed
 
 NEIGHBOURS = 2
+MOST_OWNERS = 2
 _ANGLE = "everyday requests, some short and some with background"
 
 
@@ -114,12 +116,22 @@ def draft_requests(members: Sequence[Routable], sides: Sides) -> list[Request]:
 
 
 def draft_lines(members: Sequence[Routable], results: Sequence[Result]) -> Iterator[Json]:
-    """A tool gets no line until both of its replies have come."""
+    """A tool gets no line until both of its replies have come.
+
+    A query that was written for many tools would accept any of them, so it is left out.
+    """
+    owners = Counter(
+        wording_of(query)
+        for one, own in zip(members, results[::2], strict=True)
+        if isinstance(own, Reply)
+        for query in _usable(own, one)
+    )
     for one, own, near in zip(members, results[::2], results[1::2], strict=True):
         lost = isinstance(near, Failure) and not near.transient
         if not (isinstance(own, Reply) and (lost or isinstance(near, Reply))):
             continue
-        wanted = _usable(own, one)[: drafts.A_BATCH]
+        wanted = [query for query in _usable(own, one) if owners[wording_of(query)] <= MOST_OWNERS]
+        wanted = wanted[: drafts.A_BATCH]
         misses = _usable(near, one) if wanted and isinstance(near, Reply) else []
         misses = distinct([*wanted, *misses])[len(wanted) :][: drafts.NEAR_MISSES]
         yield from ({"query": query, "tool": one.key, "by": "model"} for query in wanted)

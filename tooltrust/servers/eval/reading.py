@@ -52,6 +52,11 @@ class Evaluation:
         change = both.change() if both else None
         losses = self._losses(accuracy, both)
         unfinished = list(self._unfinished(losses))
+        if change and not change.queries and not unfinished:
+            unfinished.append(
+                "No query is for a tool that --before has, so no regression could show. Check"
+                " --before, or name the tools that were renamed with --renamed OLD=NEW."
+            )
         authors = {query.by_model for query in queries}
         return EvalResults(
             complete=not unfinished,

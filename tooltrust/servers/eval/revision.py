@@ -17,6 +17,7 @@ from tooltrust.servers.catalogs.skills import is_skills
 from tooltrust.servers.client.endpoints import own_command
 
 _INSTEAD = "Save its tools with `tooltrust check --save FILE`, commit that file, and evaluate it."
+_CODE = (".py", ".js", ".mjs", ".cjs", ".ts", ".jar", ".dll")
 
 
 def servers_at(
@@ -99,6 +100,10 @@ def _started(ref: str, tree: _Checkout, command: Sequence[str], timeout: float) 
         if old and os.path.exists(old):  # noqa: PTH110 (a word may be too long for a path)
             is_old |= old.is_file()
             word = str(old) if Path(word).is_absolute() else word
+        elif old and _is_program(path, starts=not previous):
+            raise InputError(
+                f"git:{ref} does not hold {word}, so it would start today's code again. {_INSTEAD}"
+            )
         elif previous == "-m":
             module = word.partition(".")[0]
             is_old |= any((f / module).is_dir() or (f / f"{module}.py").is_file() for f in sources)
@@ -117,6 +122,14 @@ def _started(ref: str, tree: _Checkout, command: Sequence[str], timeout: float) 
     paths = [*map(str, sources), *filter(None, [os.environ.get("PYTHONPATH")])]
     endpoint = replace(own_command(words), cwd=here, env={"PYTHONPATH": os.pathsep.join(paths)})
     return list_all([endpoint], timeout, lambda _: False)[0]
+
+
+def _is_program(path: Path, starts: bool) -> bool:
+    """Whether it is the server itself, as opposed to its data or an interpreter that runs it."""
+    if not os.path.isfile(path) or "node_modules" in path.parts:  # noqa: PTH113
+        return False
+    installed = any((path.parent.parent / mark).exists() for mark in ("pyvenv.cfg", "conda-meta"))
+    return not installed and (starts or path.suffix in _CODE)
 
 
 def _git(folder: Path, *words: str, index: Path | None = None, given: bytes = b"") -> bytes:

@@ -1,5 +1,6 @@
 """The catalogue as it is and as it was, with one key for each tool on both sides."""
 
+import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -123,6 +124,8 @@ def _earlier(options: EvalOptions, own: Sequence[Server], beside: Sequence[Serve
             ref, seconds = target.removeprefix(GIT), options.timeout or SERVER_SECONDS
             found = servers_at(ref, options.named("targets"), options.command, seconds)
             servers += _whole(found, f" at {target}")
+        elif target != STDIN and "://" not in target and not os.path.exists(target):  # noqa: PTH110
+            raise InputError(f"--before: there is no file {target}. For a ref, write git:{target}.")
         elif _is_baseline(target):
             pins += read_baseline(Path(target))
         else:
@@ -152,8 +155,14 @@ def _earlier(options: EvalOptions, own: Sequence[Server], beside: Sequence[Serve
 def _is_baseline(target: str) -> bool:
     if target == STDIN or not Path(target).is_file() or is_skills(target):
         return False
-    values = read_document(target).values
-    return any(isinstance(one, dict) and one.keys() == {"format", "servers"} for one in values)
+    fields = [one.keys() for one in read_document(target).values if isinstance(one, dict)]
+    if any(keys >= {"format", "passed"} for keys in fields):
+        # Its tools have names alone, and anything would be better than those.
+        raise InputError(
+            f"{target} holds results, which keep no descriptions. Give --before the earlier tools,"
+            " git:REF, or a baseline of `tooltrust check`."
+        )
+    return any(keys == {"format", "servers"} for keys in fields)
 
 
 def _unpinned(one: Pin) -> Server:

@@ -21,6 +21,8 @@ class Chooser:
     """How a tool is chosen. Orders come in pairs: a seeded shuffle, and its reverse.
 
     A tool's place follows from its key alone, so one that is added or removed moves no other.
+    The first and last places go to tools that both sides have, the `shared` ones. Otherwise a model
+    that favours an end would seem to be changed by whichever new tool landed there.
     """
 
     retriever: Retriever | None
@@ -28,6 +30,7 @@ class Chooser:
     orders: int = 2
     seed: int = 0
     max_tokens: int = 1024
+    shared: frozenset[str] = frozenset()
     _found: dict[object, list[list[list[str]]]] = field(default_factory=dict, repr=False)
 
     def found(self, lineup: Lineup, queries: Sequence[str]) -> list[list[list[str]]]:
@@ -61,11 +64,12 @@ class Chooser:
         offer = cache(lineup.offer)
         requests = []
         for order in range(self.orders):
+            places = {key: at for at, key in enumerate(self._ordered(lineup, order))}
             if self.retriever:
-                pairs = zip(queries, self.found(lineup, queries), strict=True)
-                offered = [tuple(sorted(row[order], key=self._place(order))) for _, row in pairs]
+                tops = (row[order] for row in self.found(lineup, queries))
+                offered = [tuple(sorted(top, key=places.__getitem__)) for top in tops]
             else:
-                offered = [tuple(sorted(lineup.members, key=self._place(order)))] * len(queries)
+                offered = [tuple(places)] * len(queries)
             requests.append(
                 [
                     lineup.request(query, offer(keys), self.max_tokens, f"order {order}")
@@ -73,6 +77,13 @@ class Chooser:
                 ]
             )
         return requests
+
+    def _ordered(self, lineup: Lineup, order: int) -> list[str]:
+        keys = sorted(lineup.members, key=self._place(order))
+        if len(shared := [key for key in keys if key in self.shared]) < 2:
+            return keys
+        first, last = shared[0], shared[-1]
+        return [first, *(key for key in keys if key not in (first, last)), last]
 
     def _best(self, keys: Sequence[str], scores: Scores, query: str) -> list[list[str]]:
         """Ties fall by an order of the query's own, never by the catalogue's."""

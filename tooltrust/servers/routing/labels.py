@@ -1,6 +1,7 @@
 """The lines of a queries file: a query, and the tools that it may and may not reach."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,8 @@ from tooltrust.core.repeats import count_once, folded
 
 _ALIASES = {"prompt": "query", "tools": "tool", "skill": "tool", "agent": "tool"}
 _NO_TOOL = ("none", "null", "no tool", "(none)", "-")
+_LIKE_TOOL = re.compile("tool|^to+l|skill|agent|expect|label|answer|correct|right|target|gold")
+_TOKEN = re.compile(r"\w+|[+*=<>^#$%]|(?<=\d)[-/](?=\d)|(?<!\S)-(?=\d)|[^\x00-\x7f]")
 _FORMS = (
     'each line needs a "query" as text, and a "tool" (a name, a list of names, or null) or'
     ' "forbidden" (names).'
@@ -32,7 +35,11 @@ class Labelled:
 def read_labelled(path: Path, names: Collection[str]) -> list[Labelled]:
     """`names` are the tools there are. They settle whether a cell holds one name or several."""
     columns = ("tool|forbidden", "query")
-    return [_line(record, names) for record in read_records(path, "queries", columns, _field)]
+    records = read_records(path, "queries", columns, _field)
+    has_column = any(record.is_row and "tool" in record.fields for record in records)
+    for record in () if has_column else records:
+        _refuse_misnamed_label(record, names)
+    return [_line(record, names) for record in records]
 
 
 def distinct(queries: Iterable[str]) -> list[str]:
@@ -40,13 +47,24 @@ def distinct(queries: Iterable[str]) -> list[str]:
 
 
 def wording_of(query: str) -> str:
-    """What makes a query distinct: its words and operators, without case or punctuation."""
-    return " ".join(re.findall(r"\w+|[+*=<>^#]|(?<=\d)[-/](?=\d)", folded(query))) or query.strip()
+    """What makes a query distinct: its words, marks and symbols, without case or punctuation."""
+    tokens = _TOKEN.findall(folded(query))
+    kept = (one for one in tokens if one.isascii() or unicodedata.category(one[0])[0] != "P")
+    return " ".join(kept) or query.strip()
 
 
 def _field(name: str) -> str:
     name = name.strip().casefold()
     return _ALIASES.get(name, name)
+
+
+def _refuse_misnamed_label(record: Record, names: Collection[str]) -> None:
+    """With its right tool unread, a line would want no call, or accept nearly any."""
+    fields = {_field(key): value for key, value in record.fields.items()}
+    for key, value in () if "tool" in fields else fields.items():
+        named = any(part.strip(" []'\"") in names for part in re.split(r"[|;,]", str(value)))
+        if named and _LIKE_TOOL.search(key) and not key.startswith("forb"):
+            raise record.error(f"there is no field {key!r}. Did you mean 'tool'?")
 
 
 def _line(record: Record, names: Collection[str]) -> Labelled:
