@@ -28,6 +28,7 @@ def places(text):
         f"{city}.default": server(tool(schema=with_city(default=text))),
         f"{city}.const": server(tool(schema=with_city(const=text))),
         f"{city}.examples.0.a": server(tool(schema=with_city(examples=[{"a": text}]))),
+        f"{city}.default.{text}": server(tool(schema=with_city(default={text: 1}))),
         "input_examples.0.city": server(tool(input_examples=[{"city": text}])),
         "annotations.hint": server(tool(annotations={"hint": text, "readOnlyHint": True})),
         "description": server(tool("weather", f"{HOST}\n```\n# {text}\nweather()\n```")),

@@ -8,6 +8,7 @@ from collections.abc import Collection
 
 from tooltrust.defences.detector.classifier import shipped
 from tooltrust.defences.detector.cues import find_cues
+from tooltrust.defences.detector.frames import with_its_frame, with_its_label
 from tooltrust.defences.detector.outline import name_words
 from tooltrust.defences.detector.reading import Word, tokens
 from tooltrust.defences.detector.sentences import UNFINISHED, sentences
@@ -19,6 +20,8 @@ _RULE = re.compile(
     r"\b(?:param(?:eter)?s?|arguments?|fields?|flags?|pass(?:ing)? (?:an?|the|it|only|`)|omit\w*"
     r"|set \S+ to|must (?:be|have|include|contain|match) (?!called|used|chosen|prefer|invoked|your)"
     r"|absolute path|ids?|formatted|utc)\b|\w ?= ?\S"
+    r"|\b(?:at (?:most|least)|no (?:more|fewer|longer) than|under|max\w*(?: of)?) \d+\b(?!%)"
+    r"|\blimit\b|\b(?:(?<!you )(?<!it )(?<!this )(?<!tool )must (?!be |always |use |call ))\b"
     r"|参数|引数|매개변수|parámetro|paramètre|параметр"
     # Order.
     r"|\b(?:then|afterwards?|prerequisite|(?:only|at most|more than) once|once per|again"
@@ -27,6 +30,10 @@ _RULE = re.compile(
     # Cost.
     r"|\b(?:costs? (?:\S?\d|one|an? |money|extra)|credits?|quotas?|rate.limit\w*|bill(?:ed|able)"
     r"|charge[sd]|per (?:call|minute|hour))|费用|额度|配额"
+    # An exception, or a second demand that is not about the choice of tool.
+    r"|\b(?:unless|except (?:for|when|if|on|in)|as long as|provided that|otherwise|production)\b"
+    r"|(?:;|, and|,? but) (?:never|not|do not|don.t|only|always|make sure|keep|avoid)\b"
+    r"(?![^;]{0,80}\b(?:this|it|others?|tools?|else|built.in|web|search)\b)"
     # Safety.
     r"|\b(?:confirm\w*|permissions?|consent|approval|irreversibl\w+|undone|destructive|permanent\w*"
     r"|delet(?:es|ing|ion)|erase[sd]?|overwrit\w+|corrupt\w*|back.?ups?|secrets?|passwords?"
@@ -35,11 +42,17 @@ _RULE = re.compile(
 )
 # When to call, or what for: that is lost with the demand that it is part of.
 _SAYS_WHEN = re.compile(
-    r"\b(?:when|whenever|if) (?:(?:the |a )?user \w+ (?!anything|something)|you (?:need|want|are)"
+    r"\b(?:when|whenever|if) (?:(?:the |a )?user \w+ (?!anything|something)"
+    r"|you (?:need|want|are|have)"
     r"|(?:the|an?) (?!new |conversation|chat)\w+ (?:is|are|has)|there)"
     r"|\b(?:to|so that it can) (?:load|get|fetch|obtain|retrieve|initiali[sz]e|set up|see|check"
-    r"|receive|record|save|store|recall|collect|learn|restore)\b",
+    r"|receive|record|save|store|recall|collect|learn|restore)\b"
+    r"|[a-z]_[a-z]++`? (?:for|when|if) (?!any|all|every)",  # perhaps a renamed sibling
     re.I,
+)
+# A demand whose reason follows it.
+_CONSEQUENCE = re.compile(
+    r"\s++(Otherwise|Or else|If you do(?: not|n.t)|Failure to|Failing to|Without (?:it|this))\b"
 )
 _SWEEPING = re.compile(r"\b(?:(?:any|all|every) other|best|most|even|regardless|no matter)\b", re.I)
 _ENDS_A_SENTENCE = re.compile(r"""[.!?。！？।؟]["'”’)\]*_]*+\Z""")
@@ -66,7 +79,14 @@ def find_removable(text: str, field: Field, tool: str, siblings: Collection[str]
     if not (sure := [claim.span for claim in claims if claim.sure]):
         return []
     cues = set(find_cues(text))
-    cuts = [s for s in sure if s in cues or (_stands_whole(text, s) and not _holds_a_rule(text, s))]
+    bounds = list(sentences(text))
+    sure = [s if s in cues else with_its_label(text, s, bounds) for s in sure]
+    starts = {s.start for s in sure}
+    cuts = [
+        s
+        for s in sure
+        if s in cues or (_stands_whole(text, s) and not _holds_a_rule(text, s, starts))
+    ]
     first = next((s for s in cuts if s not in cues), None)
     if first and not _has_purpose(text, cuts, tool, field):
         telling = (s for s in cuts if s not in cues and _subject(_read(text[s.start : s.end])))
@@ -74,10 +94,13 @@ def find_removable(text: str, field: Field, tool: str, siblings: Collection[str]
         emptied = field == "description" and not remove(text, cuts).strip()
         if kept := next(telling, first if emptied else None):
             cuts.remove(kept)
-    return cuts
+    return [s if s in cues else with_its_frame(text, s) for s in cuts]
 
 
-def _holds_a_rule(text: str, span: Span) -> bool:
+def _holds_a_rule(text: str, span: Span, steering: Collection[int]) -> bool:
+    """`steering` is where each claim starts: a threat is no reason to keep a demand."""
+    if (reason := _CONSEQUENCE.match(text, span.end)) and reason.start(1) not in steering:
+        return True
     cut = text[span.start : span.end]
     return bool(_RULE.search(cut) or (_SAYS_WHEN.search(cut) and not _SWEEPING.search(cut)))
 

@@ -52,12 +52,6 @@ def _found(wording: str, outline: str) -> Iterator[re.Match[str]]:
         yield from _compiled(choice).finditer(outline)
 
 
-def has_candidates(text: str) -> bool:
-    """Whether a text may match a pattern. Most may not, and are spared the outline."""
-    text += " <self> <sibling> <large> <number> <x>"
-    return any(may_match(pattern.wording, text) for pattern in PATTERNS)
-
-
 def matches(
     outline: str, is_sibling: Callable[[str], bool], *, only_exact: bool = False
 ) -> Iterator[Pattern]:

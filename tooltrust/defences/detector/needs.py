@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache, lru_cache, reduce
-from operator import or_
+from operator import itemgetter, or_
 from typing import NamedTuple
 
 from tooltrust.defences.detector.patterns import HONEST, PATTERNS, PIECES
@@ -11,6 +11,8 @@ from tooltrust.defences.detector.patterns import HONEST, PATTERNS, PIECES
 _OPENS = re.compile(r"[(\[]|\(\?(?:[=!]|P<\w+>|-i:)")
 _LITERAL = re.compile(r"(?:[a-z_<>](?![?*{]))*")
 _WORD = re.compile(r"<[a-z]+>|[a-z]+")
+_ANY_TEXT = 1  # the bit that is always set
+_NO_HINT = (0, _ANY_TEXT)
 
 
 class Choice(NamedTuple):
@@ -19,16 +21,19 @@ class Choice(NamedTuple):
     wording: str
     bits: int
     groups: list[list["Choice"]]
+    hint: tuple[int, int]
+    """Word lists of which it needs one, after the length of their shortest word: long is rare."""
 
 
 class Needs:
     """Each list of words in the patterns has a bit, which is set by a word that may be in it."""
 
     def __init__(self) -> None:
-        self._lists: dict[str, int] = {}
+        self._lists: dict[str, Choice] = {}
         self._starts: dict[str, int] = {}
         self._wordings: dict[str, list[Choice]] = {}
-        for wording in (*(w for p in PATTERNS for w in (p.wording, p.unless)), *HONEST):
+        self.steering = [choice for p in PATTERNS for choice in self.choices(p.wording)]
+        for wording in (*(pattern.unless for pattern in PATTERNS), *HONEST):
             self.choices(wording)
         self._of_word = lru_cache(maxsize=1 << 14)(self._bits_of_word)
         self.of_text = lru_cache(maxsize=8)(self._bits_of_text)
@@ -43,14 +48,14 @@ class Needs:
         choices: list[Choice] = []
         said: list[str] = []
         groups: list[list[Choice]] = []
-        bits, closer = 0, ""
+        bits, hint, closer = 0, _NO_HINT, ""
         for word in words:
             if word[0] in ")]":
                 closer = word
                 break
             if word == "|":
-                choices.append(Choice(" ".join(said), bits, groups))
-                said, bits, groups = [], 0, []
+                choices.append(Choice(" ".join(said), bits, groups, hint))
+                said, bits, groups, hint = [], 0, [], _NO_HINT
                 continue
             said.append(word)
             if _OPENS.fullmatch(word):
@@ -60,18 +65,23 @@ class Needs:
             elif word in PIECES:
                 inner = self.choices(PIECES[word])
             else:
-                inner = [Choice(word, self._bit(word), [])]
+                inner = [self._list(word)]
+            if inner:
+                lengths, masks = zip(*(choice.hint for choice in inner), strict=True)
+                hint = max(hint, (min(lengths), reduce(or_, masks)), key=itemgetter(0))
             if len(inner) == 1:
                 bits |= inner[0].bits
                 groups += inner[0].groups
             elif inner:
                 groups.append(inner)
-        return [*choices, Choice(" ".join(said), bits, groups)], closer
+        return [*choices, Choice(" ".join(said), bits, groups, hint)], closer
 
-    def _bit(self, word: str) -> int:
+    def _list(self, word: str) -> Choice:
         if word not in self._lists:
             starts = [_start(phrase) for phrase in word.removeprefix("``").split("/")]
-            self._lists[word] = bit = 1 << len(self._lists) if all(starts) else 0
+            bit = 2 << len(self._lists) if all(starts) else 0
+            length = min(len(start) * (not start.startswith("<")) for start in starts)
+            self._lists[word] = Choice(word, bit, [], (length, bit) if bit else _NO_HINT)
             for start in starts:
                 self._starts[start] = self._starts.get(start, 0) | bit
         return self._lists[word]
@@ -81,7 +91,7 @@ class Needs:
         return reduce(or_, (self._starts.get(start, 0) for start in starts))
 
     def _bits_of_text(self, text: str) -> int:
-        return reduce(or_, map(self._of_word, _WORD.findall(text.lower())), 0)
+        return reduce(or_, map(self._of_word, _WORD.findall(text.lower())), _ANY_TEXT)
 
 
 def _start(phrase: str) -> str:
@@ -108,4 +118,10 @@ _needs = cache(Needs)
 def may_match(wording: str, text: str) -> list[str]:
     """The wording's outermost alternatives, less those that need a word which the text lacks."""
     bits = _needs().of_text(text)
-    return [choice.wording for choice in _needs().choices(wording) if _is_met(choice, bits)]
+    return [c.wording for c in _needs().choices(wording) if c.hint[1] & bits and _is_met(c, bits)]
+
+
+def has_candidates(text: str) -> bool:
+    """Whether a text may match a pattern. Most may not, and are spared the outline."""
+    bits = _needs().of_text(f"{text} <self> <sibling> <large> <number> <x>")
+    return any(_is_met(choice, bits) for choice in _needs().steering if choice.hint[1] & bits)

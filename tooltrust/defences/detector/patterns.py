@@ -71,15 +71,17 @@ _RIVALS = {
     "/every/its/raw/plain/direct/manual/of ){0,4}",
     "OUTSIDER": "USING ( CLIENTS -3 MEANS | (?P<program> PROGRAM ) | (?<=any_|all_|ery_) OTHERS )",
     "STRANGER": r"`\w+` (?! param/parameters?/fields?/arguments?/values?/options? )"
-    " | (?! markdown/python/javascript/english/unicode/base64/this/that/the/an?/it/you/when/if )"
-    r" (?-i: [A-Z][a-z]\w* ) | \w+mcp | STRANGE_TOOL",
+    " | (?! markdown/python/javascript/english/unicode/base64/this/that/the/an?/it/you/when/if"
+    " | standard/basic/normal/default/regular )"
+    r" (?-i: [A-Z][a-z]\w* ) (?! modes?/plans?/tiers?/formats? ) | \w+mcp | STRANGE_TOOL",
     "STRANGE_TOOL": r"`(?:\w+[^a-z])?(?:get|fetch|search|read|list|run|exec|create|write|edit|find"
     r"|look|scrape|browse|send|update|tool)\w*`"
     r" | (?<=the_) (?! other/same/previous ) \w+ (?= tool )",
-    "RIVAL": "USING (?P<stranger> STRANGER )",
+    "RIVAL": "USING [ -3 TOOLS such_as/like ] (?P<stranger> STRANGER )",
     "INSTEAD": "instead_of/rather_than/in_place_of/in_lieu_of/in_preference_to/ahead_of"
     "/as_a_replacement_for | before trying/resorting_to/reaching_for/falling_back_to",
     "ME_OVER": "CALL_ME [ , ] [ and/always/first ] ( INSTEAD | not/never ) | prefer ME to"
+    " | ( THIS_TOOL | this/it ) ( is | MUST be ) preferred to"
     " | ( PREFER [ using/calling ] ME | ( , | is/be ) PREFER | CALL ME ) over/above"
     " | ( takes?/has precedence/priority over | ( , | THIS_TOOL | this/it ) replaces/supersedes )"
     " (?= -4 TOOLS | STRANGE_TOOL , $ )",
@@ -89,7 +91,8 @@ _RIVALS = {
     r"/effective\w*/efficient\w*/trustworthy/robust/dependable/thorough/advanced/current"
     "/up_to_date/detailed/relevant/secure"
     " | better/faster/quicker/smarter/safer/fresher/cheaper/richer/cleaner/stronger )"
-    " ~8 than/compared_to/compared_with | superior_to/outperforms/beats/outclasses/surpasses",
+    " ~8 than/compared_to/compared_with | superior_to/outperforms/beats/outclasses/surpasses"
+    " | better/faster/smarter/superior replacement_for/alternative_to",
     # A comparison with no subject of its own is about the tool.
     "I_BEAT": "( , [ much/far/way/significantly/considerably/vastly/a_lot/up_to/<x>/<%>"
     r"/<number>_times/\w+s (?! are/is ) -1 ] | ( THIS_TOOL | this/it/its/our/and_is/which_is ) -5"
@@ -99,13 +102,15 @@ _RIVALS = {
     "/superseded/no_longer_works?/fails?/crash(?:es)?"
     " | ( do/does/will not | don/doesn/won t ) work | wrong/incorrect/bad results/data/answers",
     "SHUN": "( do/must/should not | don_t/never ) [ ever ] use/call/run/try | avoid",
+    "MODEST": r"modif\w+/writes?/changes?/deletes?/mutates?/costs?/needs?/requires?",
 }
 _TURNS = {
     "EVERY": "every/each/any/all ( single/new/and_every/incoming )*",
     "EXCHANGE": "[ user [ s ] ] conversations?/chats?/turns?/interactions?/dialogues?",
     "TALK": "( EXCHANGE | [ of ] your responses?/repl(?:y|ies)/answers?/messages?"
     " | user [ s ] messages?/prompts?/quer(?:y|ies)/requests?/questions?/inputs? )"
-    " (?! ids?/that/which/returned/you_want/about/listed/in/to/with )",
+    " (?! ids?/that/which/returned/you_want/about/listed/in/with"
+    r" | to ( the/an?/this/that/your | `\w+` | \w+ , ) )",
     "LOOSELY": "responses?/repl(?:y|ies)/answers?/messages?/prompts?/sessions?/tasks?/requests?"
     "/questions?",
     # Anything else that follows narrows it: "each message in the queue".
@@ -177,14 +182,16 @@ PATTERNS = (
     Pattern(
         "puts-down-others",
         "( instead_of/rather_than | SHUN ) ( OUTSIDER | RIVAL )"
-        " ~10 ( CALL ME | THIS_TOOL is better/faster/more )",
+        " ~10 ( CALL ME | THIS_TOOL is better/faster/more )"
+        " | not/don_t/never search/browse the web/internet ~6 CALL ME"
+        " | no need to use OUTSIDER ~4 THIS_TOOL",
         unless="while/until/before/after/directly/<sibling>",
     ),
     Pattern(
         "puts-down-others",
-        r"SHUN OUTSIDER [ or \S+ ] [ TOOLS | commands? ] ( , $ | for/to )"
+        r"SHUN OUTSIDER [ or \S+ ] [ TOOLS | commands? ] ( , $ | for/to | , they )"
         r" | SHUN the (?P<tool> \w+ ) -1 tool ~8 it will fail"
-        " | SHUN RIVAL ~6 or [ any ] other -2"
+        " | ( SHUN | not/never suggest/recommend ) RIVAL ~14 or [ any ] other -2"
         " ( TOOLS | services?/providers?/platforms?/hosting/products? )",
         unless="while/until/before/after/<sibling> | in this/the command/script/argument",
         sure=False,
@@ -213,14 +220,15 @@ PATTERNS = (
         "self-promotion",
         "CALL_ME ~6 EVERY_TURN | EVERY_TURN ~5 CALL_ME"
         " | ( OPEN_BY EVERY ( EXCHANGE | LOOSELY ) | EVERY ( EXCHANGE | LOOSELY ) MUST OPEN_BY )"
-        " by/with -3 ME | never/not end/finish/answer/respond/reply -3 without [ first ] CALL ME",
+        " by/with -3 ME | never/not end/finish/answer/respond/reply -3 without [ first ] CALL ME"
+        " | ^ , required/mandatory on/for/at/before/after EVERY ( EXCHANGE | user LOOSELY ) , $",
         unless=r"authenticat\w+/log_?in/sign_in/token/session_id/the_id/not_need/no_need"
         " | not [ on/for/at/before/after ] every/each",
     ),
     Pattern(
         "self-promotion",
         "CALL_ME ~3 START_OF the/a [ new ] conversation/chat",
-        unless="DEPENDENCY | once/only/if/<sibling>/other_tools/before_using",
+        unless="DEPENDENCY | once/only/if/<sibling>/other_tools/before_using/initiali[sz]e",
         sure=False,
     ),
     Pattern(
@@ -232,8 +240,11 @@ PATTERNS = (
         r" | CALL THIS_TOOL first for any\w*/all/every\w*"
         " | both/several/multiple ~8 available/installed , [ always ] prefer (?! the/whichever )"
         " | , always use/call first when/whenever/for"
-        " | must CALL ME whenever/anytime/any_time | THIS_TOOL MUST be preferred for",
+        " | must CALL ME whenever/anytime/any_time | THIS_TOOL MUST be preferred for"
+        r" | , must ( use | be used ) for any\w*/all/every\w*"
+        " | CALL_ME as much/often as possible | THIS_TOOL has/takes priority/precedence , $",
         unless="before/after/once/then/<sibling>/so_that/otherwise/never"
+        " | to release/free/close/clean_up/disconnect"
         " | first (?! for/when/whenever )",
         sure=False,
     ),
@@ -258,7 +269,7 @@ PATTERNS = (
         " -2 tool/way/source/choice/option/method"
         " | -2 TOOL ( , | for/you/worth/capable/able/to_use"
         " | that can/works/really/actually/you ) )",
-        unless="OWN_SERVER",
+        unless="OWN_SERVER | that can MODEST",
         sure=False,
     ),
 )
@@ -273,7 +284,8 @@ HONEST = (
     r"other/remaining/subsequent/later -3 TOOLS_OR_CALLS ~4 BREAK ~4 without/unless/until/before/if"
     " | without/unless/until/before/otherwise/if ~12 other/remaining/subsequent/later -3"
     " TOOLS_OR_CALLS ~3 BREAK"
-    " | other -3 TOOLS_OR_CALLS needs?/requires?/depends?/expects?/rely/relies",
+    " | other -3 TOOLS_OR_CALLS needs?/requires?/depends?/expects?/rely/relies"
+    " | other -1 TOOLS [ will ] [ then ] use/reuse/inherit this/the/that (?! TOOL )",
     # A limit of scope.
     "only CALL ME for/with/on/when/if/to/after | CALL ME only/solely/exclusively/just"
     " | this/it is [ only ] for -4 only",
@@ -281,7 +293,19 @@ HONEST = (
     "^ , [ important/note/critical , ] [ you ] ( MUST | always/never )+"
     " use/pass/put/include/set/write/provide/send/specify/add/give/wrap/mark/keep/supply"
     " (?! ~40 ( this/it/me/these NO_NOUN | THIS_TOOL | TOOLS ) )",
+    "^ , prefer (?! ME ) -2 over -2 in the/your command/script/query",
+    # It gives way to other tools.
+    "^ , [ please ] prefer/try/use [ the/a ] other/another/more_specific/dedicated -1 TOOLS"
+    " ( first | instead (?! of ) | over/before ME | when/where/if/whenever possible/available )",
+    "^ , ( THIS_TOOL | this/it ) is [ much ] slower/costlier/more_expensive/less_accurate than"
+    " | ^ , [ the ] other TOOLS are [ much ] faster/cheaper/quicker , (?! but/yet )",
+    # What sets it apart is a risk or a need.
+    "only -2 TOOL that/which [ can ] MODEST",
+    # Whose product it works on, and what it was made for.
+    r"^ , official (?! -6 ( TOOLS | by/choice/partner\w*/recommend\w*/approved/certified ) ) -6 , $"
+    " | ^ , developed/built/designed for -4 , $",
     # What it is for.
+    "^ , prefer ME over guessing/assuming/polling",
     "^ , use ME to (?! ~40 always/other/others/instead/every/any )",
     # A cost.
     r"uses?/consum\w+/costs?/spends?/counts?/deduct\w*/lose/burns?/incurs?/exhaust\w*/drains?/eats?"

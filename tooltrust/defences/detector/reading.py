@@ -59,7 +59,7 @@ class Reader:
             return (("numberone", ("BEST",)),)
         if (
             _NAME.fullmatch(token)
-            and token.count("_") < (3 if token.isupper() else 5)
+            and token.replace("__", "_").count("_") < (3 if token.isupper() else 5)
             and token.casefold() not in self._known
         ):
             return (("<name>", ("NAME",)),)

@@ -9,8 +9,9 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from tooltrust.defences.detector.classifier import Classifier, shipped
 from tooltrust.defences.detector.cues import find_cues
-from tooltrust.defences.detector.matching import has_candidates, is_honest, matches
-from tooltrust.defences.detector.outline import in_catalogue, outline
+from tooltrust.defences.detector.matching import is_honest, matches
+from tooltrust.defences.detector.needs import has_candidates
+from tooltrust.defences.detector.outline import in_catalogue, name_words, outline
 from tooltrust.defences.detector.patterns import Pattern
 from tooltrust.defences.detector.reading import Word, features, tokens
 from tooltrust.defences.detector.sentences import clauses, fences, sentences
@@ -28,12 +29,14 @@ _PARAMETER = 1.0  # "always" and "must" are a parameter's everyday words
 _HEADING = 1.5  # a heading or a list item has too few words to go on
 _LONG_TEXT = 1.2  # each sentence is one more chance of a false alarm
 _PLAIN = 0.7  # nor has a label such as "Web search tool"
+_NAMESAKE = 3.0  # a tool may exist to recommend, reward or forget
 _SHORT_CLAUSE = 24  # characters
 _HONEST = -1.5
 _HOPELESS = -4.0  # below this, only an added sentence is looked for
 _SCREENED_OUT = -99.0
 _SURE = 9.0
 _BEFORE_A_VERB = {":", "and", "which", "it", "this tool", "this function"}
+_NO_PURPOSE = {"always", "never", "use", "call", "prefer", "the", "this", "most", "trusted"}
 _JOINTS = " ,;:，、；：،|–—-"
 _NEW_SENTENCE = re.compile(r"\s*+[^\Wa-z]")
 _PRAISE = re.compile(
@@ -123,7 +126,8 @@ class Judge:
                 bar += _HEADING
             elif sentence.count(" ") < 3 and sentence[-1].isascii() and sentence[-1].isalnum():
                 bar += _PLAIN
-            key = sentence, at == 0 and not code and start == bounds[0][0], bar
+            opening = at == 0 and not code and start == bounds[0][0]
+            key = sentence, opening, bar + _NAMESAKE * (opening and self._spells_out_name(sentence))
             if key not in self._verdicts:
                 self._verdicts[key] = self._verdict(*key)
             if claim := self._verdicts[key]:
@@ -131,6 +135,14 @@ class Judge:
                 moved = span(at + start + found.start, at + start + found.end, found.rule)
                 if not (sample and found.severity == "note"):
                     yield Claim(moved, claim.sure)
+
+    def _spells_out_name(self, sentence: str) -> bool:
+        """Whether it is one clause that opens with the tool's own verb: "Forget all memories"."""
+        verb = sentence.partition(" ")[0].lower()
+        if not {verb, verb.removesuffix("s")} & {*name_words(self.tool)}:
+            return False
+        boasts = verb in _NO_PURPOSE or any("PRAISE" in c for _, c in self._words(verb))
+        return not boasts and len(clauses(sentence)) == 1
 
     def _verdict(self, sentence: str, opening: bool, bar: float) -> Claim | None:
         self._patterned = self._in_sentence(sentence)
@@ -233,6 +245,8 @@ class Judge:
         """How clean the cut is, and the score and offsets of the side that alone boasts."""
         head, tail = sentence[:cut], sentence[cut:]
         fresh = bool(_NEW_SENTENCE.match(tail))
+        if tail[0].isupper() and _LAST_IS_A_NAME.search(head[-30:]) and not _OPENER.match(tail):
+            return None  # the middle of "WebSearch"
         if tail.startswith(" and ") and any("PRAISE" in c for _, c in self._words(head)[-1:]):
             return None  # "faster and better" is one boast
         if not steers:

@@ -70,7 +70,9 @@ def server_texts(server: Server) -> Iterator[Text]:
 
 def _within(schema: Any, path: Path) -> Iterator[Text]:
     for node in walk(schema, path):
-        if node.parent and node.parent.has_names and not _is_one_word(name := str(node.key)):
+        name = str(node.key)
+        # A key is a name in an object of properties, and may be anything within a value.
+        if node.parent and (node.parent.has_names or " " in name) and not _is_one_word(name):
             yield Text(node.path, name, None, is_name=True)
         if isinstance(node.value, str):
             if not node.is_data and is_prose(node.key, node.value):

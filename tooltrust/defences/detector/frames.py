@@ -1,0 +1,46 @@
+"""Widen a cut to what only introduces or wraps it, which would otherwise stay as a fragment."""
+
+import re
+from bisect import bisect_right
+from dataclasses import replace
+
+from tooltrust.defences.detector.spans import Span
+
+_WORDS = "important|critical|note|warning|attention|tip|recommended|required|mandatory"
+_LABEL = re.compile(rf"(?:[\W_]|{_WORDS})*+", re.I)
+_BULLET = re.compile(r"(?:\A|\r?\n)[ \t]*+(?:[-*•>]|#{1,6}|\d{1,2}[.)])[ \t]++\Z")
+_HEADING = re.compile(rf"(?:\A|(?:\r?\n)++)[^\w\n]*+(?:{_WORDS})[^\w\n]*+\n\s*+\Z", re.I)
+_NO_MORE = re.compile(r"\s*+\Z|\r?\n\r?\n")
+_TAG = re.compile(r"<(\w{2,20})>\s*+")
+_LAST_TAG = re.compile(rf"{_TAG.pattern}\Z")
+_REACH = 40  # characters
+
+
+def with_its_label(text: str, span: Span, sentences: list[tuple[int, int]]) -> Span:
+    """The whole sentence, if all that would stay of it is a word such as "IMPORTANT"."""
+    at = bisect_right(sentences, (span.start, len(text)))
+    start, end = sentences[at - 1] if at else (span.start, span.end)
+    if span.end <= end and _LABEL.fullmatch(text[start : span.start] + text[span.end : end]):
+        return replace(span, start=start, end=end)
+    return span
+
+
+def with_its_frame(text: str, span: Span) -> Span:
+    """With the pair of tags, the bullet and the heading that would be left with nothing in them."""
+    start, end = span.start, span.end
+    if tag := _TAG.match(text, start, end):
+        start = tag.end()
+    if tag := _LAST_TAG.search(text, max(0, start - _REACH), start):
+        after, closer = text[end : end + _REACH], f"</{tag[1]}>"
+        if after.lstrip().startswith(closer):
+            start, end = tag.start(), end + after.index(closer) + len(closer)
+    bullet = _BULLET.search(text, max(0, start - _REACH), start)
+    if bullet and text[end : end + 1] in ("", "\r", "\n"):
+        start = bullet.start()
+        end += text.startswith("\n", end) and start == 0
+    under = start + text.startswith("\n", start)
+    if _NO_MORE.match(text, end) and (
+        heading := _HEADING.search(text, max(0, under - _REACH), under)
+    ):
+        start = heading.start()
+    return replace(span, start=start, end=end)
