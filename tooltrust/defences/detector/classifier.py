@@ -45,7 +45,7 @@ class Classifier:
         self.reader = Reader(lexicon, stored["vocabulary"].split())
         self._screen = _unpacked(stored["screen"])
         self._steering = _unpacked(stored["steering"])
-        self._rules = {rule: _unpacked(weights) for rule, weights in stored["rules"].items()}
+        self._rules = {str(rule): _unpacked(each) for rule, each in stored["rules"].items()}
         self._heat = lru_cache(maxsize=1 << 16)(self._token_heat)
 
     def worth_reading(self, tokens: Sequence[str], caution: float = 0) -> bool:
