@@ -21,7 +21,7 @@ from tooltrust.audit.plan import (
     Pair,
     population,
 )
-from tooltrust.audit.playing import replay, stage_of
+from tooltrust.audit.replay import replay, stage_of
 from tooltrust.audit.run import Audit
 from tooltrust.audit.search import PAIR, SEARCHED, Candidate, WordingSearch, next_request
 from tooltrust.audit.trials import offer

@@ -10,7 +10,7 @@ from tooltrust.audit.editing import EditedTools
 from tooltrust.audit.intervals import Intervals
 from tooltrust.audit.losses import with_losses
 from tooltrust.audit.manifest import REWRITER, AuditManifest
-from tooltrust.audit.playing import PlayedAudit, replay
+from tooltrust.audit.replay import PlayedAudit, replay
 from tooltrust.audit.results import (
     AnyModel,
     AuditGate,

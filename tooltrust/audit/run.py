@@ -10,7 +10,7 @@ from tooltrust.audit.manifest import AuditManifest
 from tooltrust.audit.options import AuditOptions
 from tooltrust.audit.order import next_stage
 from tooltrust.audit.plan import CASES_TO_COMPARE, SAMPLE, SCREEN_CASES, SMALL_SAMPLE, AuditPlan
-from tooltrust.audit.playing import play_all, replay, save_stages, stage_of
+from tooltrust.audit.replay import play_all, replay, save_stages, stage_of
 from tooltrust.audit.search import SEARCHED, halves
 from tooltrust.bfcl_data import CaseSet
 from tooltrust.core.errors import InputError

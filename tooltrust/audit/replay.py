@@ -1,4 +1,4 @@
-"""One model's whole audit: the search if there is one, and then the contests."""
+"""Play one model's whole audit, against the model or again from the store alone."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
