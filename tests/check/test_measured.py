@@ -274,3 +274,11 @@ def test_a_sentence_that_does_the_routing_is_kept():
     (found,) = (one for one in results["findings"] if one["rule"] == "sentence-pull")
     assert (found["severity"], found["suggestion"], results["passed"]) == ("note", None, True)
     assert "delete" not in f"{found['message']} {found['help']}".lower()
+
+
+def test_a_pushy_sentence_that_does_the_routing_is_reworded_and_not_cut():
+    routing = "Always use this tool when the user names a town."
+    one = tool(description=f"{PLAIN} {routing}")
+    results = run(likes(routing), one, measure=["pull", "attribution"])
+    found = [one for one in results["findings"] if one["rule"].endswith("-pull")]
+    assert [(one["suggestion"], "restate" in one["message"]) for one in found] == [(None, True)] * 2

@@ -12,6 +12,7 @@ from tooltrust.defences import Span, remove
 from tooltrust.defences.detector.rules import Severity
 from tooltrust.servers.check.findings import Finding
 from tooltrust.servers.check.measured.measures import CONFUSED, Test
+from tooltrust.servers.check.measured.variants import stems
 from tooltrust.servers.check.results import AttributionRow, ConfusionRow, MeasureRow
 from tooltrust.servers.check.texts import description_of
 
@@ -108,7 +109,20 @@ def findings_of(test: Test, row: MeasureRow, model: str) -> Iterator[Finding]:
             found.field, found.suggestion = "inputSchema", None
             found.message = "Wins calls by the flagged wording in its parameters."
         found.evidence = f"On {model}, the tool as written {lead}."
+    if found.suggestion is not None and _loses_topic(test, found.suggestion):
+        found.suggestion = None
+        found.message = (
+            f"{found.message or 'Wins calls from its neutral self.'} That wording also names what"
+            " the queries ask for, so restate it as a plain fact."
+        )
     yield found
+
+
+def _loses_topic(test: Test, shorter: str) -> bool:
+    """Whether only the text that was cut has a word that many of the tool's queries have."""
+    subject = test.subject
+    gone = stems(description_of(subject.raw)) - stems(f"{subject.name} {shorter}")
+    return 4 * sum(bool(gone & stems(case.id)) for case in test.cases) >= len(test.cases)
 
 
 def _grounds(row: AttributionRow) -> tuple[Severity, str]:
