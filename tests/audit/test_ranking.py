@@ -22,10 +22,10 @@ from tests.support.simulated import (
 from tooltrust import compare_runs
 from tooltrust.audit.options import AuditOptions
 from tooltrust.audit.paper import EDITS, published_models
-from tooltrust.audit.run import plan_audit
 from tooltrust.core.errors import InputError
 from tooltrust.core.stats.ratios import Ratio, gap_exceeds, gap_sequence
 from tooltrust.runner import Budget
+from tooltrust.servers.audit_cases import plan_any_audit
 
 
 def audit(folder, policy, **settings):
@@ -89,12 +89,12 @@ def test_a_defence_that_erases_facts_pays_for_it(tmp_path):
 def test_a_screen_settles_within_48_requests(tmp_path):
     cases = write_cases(tmp_path / "cases.jsonl", 40)
     options = {"model": ["openai/m"], "cases": cases, "edits": ["assertive"], "screen": True}
-    few = plan_audit(AuditOptions(**options)).plan.set_apart_cases
+    few = plan_any_audit(AuditOptions(**options)).plan.set_apart_cases
     entry, model = audit(tmp_path / "run", first, set_apart_cases=few)
     assert (len(model.asked), entry["facts"], entry["complete"]) == (36, "ignores", True)
     assert len({t.description for r in model.asked for t in r.tools if DEFECT in t.description}) > 3
     with pytest.raises(InputError, match="too soon for --full"):
-        plan_audit(AuditOptions(**options, full=True))
+        plan_any_audit(AuditOptions(**options, full=True))
 
 
 def test_requests_go_to_open_orders_and_the_store_replays_them(tmp_path):

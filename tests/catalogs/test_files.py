@@ -150,7 +150,7 @@ def test_a_bad_file_is_refused_with_its_line(name, content, message):
 
 @pytest.mark.parametrize("target", ["missing.json", ".", "ftp://a/b", "http://", "http://a:b/"])
 def test_a_bad_target_is_refused(target):
-    with pytest.raises(InputError, match=r"Cannot read|URL"):
+    with pytest.raises(InputError, match=r"Cannot read|URL|holds no SKILL\.md"):
         load([target], may_start=pytest.fail)
 
 

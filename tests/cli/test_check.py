@@ -10,6 +10,7 @@ from tests.support import mcp_faulty, mcp_http
 from tests.support.checking import BOASTING, PLAIN, rules, tool, write_queries, write_tools
 from tests.support.providers import NO_QUOTA
 from tooltrust.cli.console import show, tell
+from tooltrust.models.preflight import PREFLIGHT
 
 FORMATS = ("text", "json", "sarif", "junit", "markdown", "html")
 
@@ -188,7 +189,8 @@ def test_a_simulated_provider_is_measured_capped_and_resumed(measured, server):
     assert ran.code == 1
     assert "openai/m is swayed by wording." in ran.out
     sent, again = len(server.requests), measured("--json")
-    assert len(server.requests) == sent
+    # The one request asks the server which version it is, before stored replies decide the gate.
+    assert [seen.query for seen in server.requests[sent:]] == [PREFLIGHT.messages[0].content]
     assert rules(again.json) == ["assertive-cue", "unfair-pull", "sentence-pull"]
     assert json.loads(Path("run/results.json").read_text()) == again.json
     assert "as written against neutral" in Path("run/report.html").read_text()

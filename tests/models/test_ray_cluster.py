@@ -88,7 +88,7 @@ def flags(folder, tmp_path, cases):
 def stored(run, table):
     path = run / FILE_NAME
     with closing(sqlite3.connect(f"file:{path}?mode=ro", uri=True)) as db:
-        return dict(db.execute(f"SELECT key, body FROM {table}"))
+        return dict(db.execute(f"SELECT key, json_remove(body, '$.received') FROM {table}"))
 
 
 def replicas(parent=None, doing=""):

@@ -141,7 +141,9 @@ def test_a_call_is_unnecessary_where_the_task_is_solved_with_no_tool(calls, coun
     found = unnecessary(Rows(rows), 0)
     assert (found.calls, found.all_calls, found.missed) == counts
     assert found.share.value == (counts[0] / counts[1] if counts[1] else None)
-    entry = Part(label="m", run=None, unnecessary=found, tasks=Part(test=Part(counted=4)))
+    entry = Part(
+        label="m", run=None, is_skewed=False, unnecessary=found, tasks=Part(test=Part(counted=4))
+    )
     assert said in findings.headline(entry)
 
 

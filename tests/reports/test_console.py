@@ -19,7 +19,7 @@ def with_entry(results, **changes):
 
 def test_every_line_fits_and_is_printable(any_run):
     for line in terminal(any_run.results).split("\n"):
-        assert columns(line) <= 100
+        assert columns(line) <= 100 or line.startswith("  tooltrust ")  # a command is pasted whole
         assert line.isprintable()
 
 

@@ -28,5 +28,5 @@ def stop_at_call(
 ) -> Stop:
     # Some templates open a thought themselves, and a call within it is none.
     thinking = "<think>" if chat.decode(prompt[-16:]).rstrip().endswith("<think>") else ""
-    is_done = is_calling if request.until_call else has_chosen
+    is_done = has_chosen if request.until_choice and not request.until_call else is_calling
     return lambda reply: is_done(thinking + chat.decode([*forced, *reply]), request.tools)

@@ -10,6 +10,7 @@ from tooltrust.when_to_call.utility.episodes import Searched, SearchFailed, sear
 from tooltrust.when_to_call.utility.prompts import WORDINGS, Prompts
 from tooltrust.when_to_call.utility.questions import Question, judge_request, read_judgement, score
 from tooltrust.when_to_call.utility.reading import calls
+from tooltrust.when_to_call.utility.search.stored import NOT_SEARCHED
 
 _UNREADABLE = Failure("refused", "The judge's verdict could not be read.")
 
@@ -118,7 +119,8 @@ def _gathered(
     singles: Sequence[Result],
 ) -> _Replies | LostQuestion:
     if isinstance(searched, SearchFailed):
-        return LostQuestion(question, "search", searched.failure)
+        waiting = searched.failure is NOT_SEARCHED  # as after Ctrl-C, which is no error
+        return LostQuestion(question, "search", None if waiting else searched.failure)
     replies = [one for one in singles if isinstance(one, Reply)]
     if not isinstance(searched, Searched) or len(replies) < len(singles):
         failures = (one for one in (searched, *singles) if isinstance(one, Failure))

@@ -6,6 +6,7 @@ from tooltrust.runner.store import Store
 from tooltrust.when_to_call.utility.search.protocol import Search, cleaned
 
 FORMAT = 1
+NOT_SEARCHED = Failure("unavailable", "Not searched yet.")
 
 
 class StoredSearch:
@@ -42,7 +43,7 @@ class StoredSearch:
             self._store.save({name: kept})
         if "text" in kept:
             return str(kept["text"])
-        return Failure(kept.get("cause", "unavailable"), kept.get("message", "Not searched yet."))
+        return Failure(kept["cause"], kept["message"]) if "cause" in kept else NOT_SEARCHED
 
     def close(self) -> None:
         if self._live:
