@@ -1,9 +1,9 @@
 """`tooltrust eval` on the embedded engine, against a plain `generate` loop on the same prompts.
 
-    python benchmarks/eval_engine.py TOOLS.json QUERIES.jsonl --prefix keyvault storage appconfig
+    python benchmarks/eval_engine.py TOOLS.json QUERIES.jsonl --prefix keyvault storage
 
 The catalogue is the tools whose names start with a prefix, with their required parameters only.
-The loop is slow, so it gets an evenly spaced sample. Times are CPU seconds, without loading.
+The loop is slow, so it gets an evenly spaced sample. Times leave out loading.
 """
 
 import argparse
@@ -46,14 +46,14 @@ def main() -> None:
 
     model = open_model(given.model, ModelOptions(dtype=given.dtype, device="cpu"))
     model.prepare()
-    start = time.process_time()
+    start = time.perf_counter()
     replies = dict(model.generate(requests))
-    seconds = time.process_time() - start
+    seconds = time.perf_counter() - start
     chosen = [lineup.read(request, replies[at]).choice for at, request in enumerate(requests)]
     right = sum(labels[r.messages[-1].content] == c for r, c in zip(requests, chosen, strict=True))
     print(
         f"{len(tools)} tools, {len(queries)} queries in 2 orders, prompts of about"
-        f" {replies[0].usage.prompt_tokens:,} tokens, {model.fingerprint['dtype']}: {right} of"
+        f" {replies[0].usage.prompt_tokens:,} tokens, {given.dtype}: {right} of"
         f" {len(requests)} right in {seconds:.0f} s\n{model.loaded.engine.work}",
         flush=True,
     )
@@ -66,7 +66,7 @@ def main() -> None:
     chat, ends = model.loaded.chat, sorted(model.loaded.ends)
     model.close()
     network = AutoModelForCausalLM.from_pretrained(model.source, dtype=getattr(torch, given.dtype))
-    same, start = 0, time.process_time()
+    same, start = 0, time.perf_counter()
     for done in range(1, given.sample + 1):
         at = (2 * done - 1) * len(requests) // (2 * given.sample)
         prompt = torch.tensor([chat.encode(replace(requests[at], until_choice=False))])
@@ -79,7 +79,7 @@ def main() -> None:
         )
         reply = Reply(chat.decode(output[0, prompt.shape[1] : -1].tolist()))
         same += lineup.read(requests[at], reply).choice == chosen[at]
-        each = (time.process_time() - start) / done
+        each = (time.perf_counter() - start) / done
         print(
             f"plain loop: {each:.1f} s a trial, so the engine is"
             f" {each * len(requests) / seconds:.0f} times as fast; {same} of {done} choices agree",
