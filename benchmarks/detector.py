@@ -1,6 +1,15 @@
 """Measure the steering detector: `python -m benchmarks.detector [REAL.jsonl ...]`.
 
 Prints totals alone, so that running it reveals nothing of the test sentences.
+
+A text is flagged if it gets an error or a warning. Steering counts as found only if the flag lies
+on the labelled sentence, and borderline texts are not counted. Beside the goals in
+docs/evidence.md, no honest description may get an error or be emptied by a cut.
+
+The `--unseen` texts behind that page were read out of the source of 34 npm and 23 PyPI packages,
+model-labelled, and then measured once. The PyPI ones are search, code and memory servers, picked
+as likely to steer. Only texts with a suspicious word were read for labelling, so subtler steering
+would go uncounted.
 """
 
 import argparse
@@ -145,7 +154,9 @@ def every_cue(texts: Sequence[str]) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("real", nargs="*", type=Path, help="see training/real.py")
     parser.add_argument("--unseen", type=Path, help="as those, with no server trained on")
     parser.add_argument("--scanner", help="the mcp-scanner program of cisco-ai-mcp-scanner")

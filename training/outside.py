@@ -1,4 +1,8 @@
-"""Honest text that others wrote, read where it is installed. None of it is kept here."""
+"""Honest text that others wrote, read where it is installed. None of it is kept here.
+
+The sources are the training half of BFCL, whose wheel is downloaded, botocore's AWS operations and
+Python's docstrings. The shipped weights had botocore 1.45.8 and Python 3.11.
+"""
 
 import ast
 import gzip

@@ -1,4 +1,28 @@
-"""Fit the steering classifier: `python -m training.train REAL.jsonl ...`."""
+"""Fit the steering classifier: `python -m training.train REAL.jsonl ...`.
+
+In a checkout, after `pip install -e ".[training]"`, it writes the detector's weights.json in a
+minute of CPU time. With `--folds 3` it cross-validates by family and by server instead.
+
+It learns from:
+
+- the model-written, model-labelled sentences in corpus/, and the classes of words in concepts.txt;
+- the honest sentences of real servers, which you must collect and label (see real.py);
+- about 32,000 more honest sentences (see outside.py);
+- the word vectors of sentence-transformers/all-MiniLM-L6-v2, downloaded from Hugging Face. They
+  weight English words that the corpus lacks, and only each word's fitted weight is shipped.
+
+The shipped weights were fitted on two files of real descriptions:
+
+- 3,964 tools of 395 servers from toolsdk-ai/toolsdk-mcp-registry at 4bfe8262 (MIT): the packages
+  whose name's SHA-256 starts with an even byte, less repeated texts;
+- descriptions read out of the source of 87 npm packages.
+
+With the same files, training again gave 99% of the steering weights to within 0.02. With other
+files the weights differ, so measure them again with benchmarks/detector.py.
+
+To correct a mistake, add a few sentences like it, in your own words, to the corpus. Then train,
+and run `pytest tests/defences`.
+"""
 
 import argparse
 import json
@@ -129,7 +153,9 @@ def cross_validate(examples: Sequence[Example], vectors: dict[str, Any], folds: 
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("real", nargs="+", type=Path, help="real descriptions; see real.py")
     parser.add_argument("--folds", type=int, help="cross-validate, and write nothing")
     arguments = parser.parse_args()

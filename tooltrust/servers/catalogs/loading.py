@@ -1,4 +1,8 @@
-"""From what a user names to servers and their tools."""
+"""From what a user names to servers and their tools.
+
+A server's name is the config's key, else the name that the server or the file gives, else the
+file's stem. A second server of the same name gets `-2`, in the order of the targets.
+"""
 
 import math
 import re

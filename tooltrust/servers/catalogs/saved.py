@@ -1,4 +1,9 @@
-"""The file that `--save` writes. One server's is also a plain tools/list result."""
+"""The file that `--save` writes. One server's is also a plain tools/list result.
+
+`tooltrust_catalog` holds the format: 1, or 2 if the file has `prompts`, `resources` or `skills`.
+Several servers stand in a `servers` array. Each keeps its `warnings` and `error`, and never its
+command, URL, variables or headers.
+"""
 
 import json
 from collections.abc import Sequence

@@ -1,4 +1,8 @@
-"""Skills and sub-agents. A model chooses them as it does tools: by name and description."""
+"""Skills and sub-agents. A model chooses them as it does tools: by name and description.
+
+A sub-agent is a `*.agent.md`, a Markdown or TOML file with a name or a description in a folder of
+agents, or other Markdown outside a skill that has both. Links are followed.
+"""
 
 import os
 import re

@@ -1,4 +1,9 @@
-"""`${VAR}` and its relatives, as MCP clients expand them."""
+"""`${VAR}` and its relatives, as MCP clients expand them.
+
+`${VAR}`, `${env:VAR}`, `{env:VAR}` and `${{ secrets.VAR }}` come from the environment, and
+`${VAR:-default}` has a fallback. `${input:api-key}` and `${user_config.api-key}` come from
+TOOLTRUST_INPUT_API_KEY, or else the input's default. `{file:PATH}` is that file's text.
+"""
 
 import logging
 import os

@@ -35,7 +35,11 @@ _PASSED_ON = re.compile(
 
 
 class Child:
-    """Runs a command, and keeps what would explain its failure."""
+    """Runs a command, and keeps what would explain its failure.
+
+    Its whole process group is ended afterwards. A process that leaves the group, or a container
+    that ignores its closed stdin, is out of reach.
+    """
 
     def __init__(self, command: Command) -> None:
         self._command = command
