@@ -42,7 +42,7 @@ def searching(
     origin: QueryFrom = "unprompted"
     if not (query := query_in(decision)):
         query, origin = query_in((yield prompts.told_to_search())), "prompted"
-    if not query:
+    if not query:  # scoring this as no help would blame the search for the model's refusal
         query, origin = cleaned(prompts.question.text), "question"
     results = search(query)
     if isinstance(results, Failure):

@@ -1,4 +1,8 @@
-"""Put a few questions to a model in every condition, and score the answers."""
+"""Put a few questions to a model in every condition, and score the answers.
+
+A reply cut at the token cap is scored as it stands: the cap is the same in every condition, and
+dropping long replies would drop the questions that a model is least sure of.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace

@@ -1,4 +1,8 @@
-"""The lines of trials.jsonl."""
+"""The lines of trials.jsonl.
+
+A `condition` is no_tool, always, self, perceived_json, perceived_help or perceived_know, or else
+implicit or explicit with a `price`. A question that was left out has an `error` and no score.
+"""
 
 from collections.abc import Iterator
 

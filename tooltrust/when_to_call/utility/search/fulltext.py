@@ -1,4 +1,7 @@
-"""Full-text search over passages, with SQLite's FTS5."""
+"""Full-text search over passages, with SQLite's FTS5.
+
+Punctuation is not searched, so the Morse questions of "knowledge" all get the same results.
+"""
 
 import re
 import sqlite3
