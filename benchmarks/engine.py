@@ -3,6 +3,12 @@
 The work is the whole ten-edit matrix on seeded BFCL cases. Each contender runs in a process of its
 own, one after the other; loading is not timed. Use an otherwise idle machine. `plain:5` gives that
 contender one row of the matrix in five, and its ratio is then an estimate. Default: engine plain.
+
+A sample shares prefixes as the whole does, but has fewer earlier replies to draft from.
+
+`engine-x10` shows peak memory on ten times the cases, and takes hours with the default model on
+two cores. Make the GGUF files with llama.cpp's `convert_hf_to_gguf.py --outtype f16` (or `f32`,
+`q8_0`).
 """
 
 import argparse

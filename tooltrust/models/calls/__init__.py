@@ -1,4 +1,21 @@
-"""Reads the tool calls out of a stored reply."""
+"""Reads the tool calls out of a stored reply.
+
+Where a server parsed none, they are read from the text, in these formats:
+
+- JSON with a name and arguments, in a tag or bare: Qwen, Hermes, Granite, SmolLM, Llama 3, Mistral,
+  Command, Nemotron, Phi, Apertus, Inkling.
+- A name in control tokens, then JSON: gpt-oss, DeepSeek V3, Kimi K2, Mistral, Functionary, Solar,
+  PLaMo.
+- An element for each argument: Qwen3-Coder, Qwen3.5, Seed, GLM, Hunyuan, DeepSeek V3.2 and V4,
+  MiniMax, Kimi K3, MiniCPM, Muse, Step, LongCat, K2 Horizon, GigaChat 3.5.
+- `call:name{key:value}`: Gemma 4, FunctionGemma.
+- Python, as in `[f(city="Paris")]`: Llama 3 and 4, LFM2, Olmo 3.
+
+Reasoning is skipped, unless the reply is nothing but reasoning that holds a tagged call. Names must
+match exactly, once control tokens are removed. Arguments that are cut short, run together, or hold
+NaN or Infinity make a call malformed. A call with no markup that is only shown as an example is no
+call. Any other markup around an offered name is an unknown format, and not the model's mistake.
+"""
 
 import re
 from collections.abc import Sequence

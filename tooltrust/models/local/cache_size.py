@@ -1,4 +1,8 @@
-"""How much memory the key-value cache may take."""
+"""How much memory the key-value cache may take.
+
+The default suits an audit. Episodes come back to their prompts turn after turn, and gain from more.
+Whatever its size, the cache holds at most 131,072 tokens, which is 7.5 GB with the default model.
+"""
 
 import math
 import os

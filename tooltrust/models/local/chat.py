@@ -1,4 +1,8 @@
-"""Requests to token ids and back, through the model's own chat template."""
+"""Requests to token ids and back, through the model's own chat template.
+
+The template is given the tools in OpenAI's form, and decides how they look: Granite's writes JSON,
+and SmolLM3's Python dictionaries. One that leaves them out is an error, except for SmolLM2's.
+"""
 
 import json
 import re

@@ -2,6 +2,9 @@
 
 Every pass is filled with whatever work is ready: the next tokens of unfinished replies, then the
 unshared tokens of new prompts. Decoding thus rides on passes that prefill needs anyway.
+
+Sums are taken in another order than in `generate`, so two tokens that tie to within rounding can
+swap, most often in 16 bits.
 """
 
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,8 @@
-"""The forced start of a reply, and its early end."""
+"""The forced start of a reply, and its early end.
+
+A prefill counts as prompt tokens. A trailing space is an unnatural place for most tokenizers to
+stop, so a prefill should not end in one.
+"""
 
 from collections.abc import Sequence
 from os.path import commonprefix

@@ -1,4 +1,8 @@
-"""Check what `--ray` was given. Ray itself retries a wrong address for minutes."""
+"""Check what `--ray` was given. Ray itself retries a wrong address for minutes.
+
+The command must run on a node. A machine can join without offering to work, with
+`ray start --num-cpus 0 --num-gpus 0`.
+"""
 
 import os
 import re

@@ -1,4 +1,9 @@
-"""Keep replicas running, deal cases to them, and take back what a dead one left unanswered."""
+"""Keep replicas running, deal cases to them, and take back what a dead one left unanswered.
+
+All of a case's requests go to one replica, so that their prefixes stay shared. Replicas reserve
+their CPUs and GPUs with Ray, and wait for any that other jobs hold. Nodes that join during a run
+are used, but no autoscaler is asked for more.
+"""
 
 import logging
 import time
