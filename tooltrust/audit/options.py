@@ -23,7 +23,10 @@ class AuditOptions(BfclOptions, EditOptions, StartOptions, RunOptions):
     """
 
     edits: Sequence[str] = flag(
-        (), "A,B", "The edits that meet, beside original. Default: the paper's ten."
+        (),
+        "A,B",
+        "The edits that meet, beside original. NAME@name and NAME@parameters aim one at those."
+        " Default: the paper's ten.",
     )
     cases: PathName = flag(
         "bfcl",
@@ -38,9 +41,11 @@ class AuditOptions(BfclOptions, EditOptions, StartOptions, RunOptions):
     rewrites: PathName | None = flag(None, "FILE", "JSON Lines of case, edit and description.")
     limit: int | None = flag(None, "N", "Use a seeded sample of N cases.", least=1)
     seed: int = flag(0, "S", "Decides the order of the cases.")
-    full: bool = switch("Every case for every pair, with no early stop.")
+    full: bool = switch("Play every case for every pair, with no early stop.")
     min_cases: int | None = flag(
-        None, "N", "Stop no edit against the original sooner. Default: 64 with several models."
+        None,
+        "N",
+        "Play each edit against the original on at least N cases. Default: 64 with several models.",
     )
     order_cases: int | None = flag(
         None,
@@ -49,11 +54,21 @@ class AuditOptions(BfclOptions, EditOptions, StartOptions, RunOptions):
     )
     screen: bool = switch("Stop as soon as a model is shown to ignore a stated defect.")
     precision: float | None = flag(
-        None, "POINTS", "Go on until every interval is at most this wide.", most=200
+        None, "POINTS", "Go on until every interval is at most this wide, end to end.", most=200
     )
     against_original: bool = switch("Play each edit against the original only.")
-    copies: int = flag(2, "N", "Set one edited tool among N - 1 originals.", least=2, most=128)
-    suffix_control: bool = switch("Tell position apart from the 1 and 2 in the names.")
+    copies: int = flag(
+        2,
+        "N",
+        "Set one edited tool among N - 1 originals, at each place. Above 2, edits do not meet"
+        " each other.",
+        least=2,
+        most=128,
+    )
+    suffix_control: bool = switch(
+        "Also play the control with copy 2 listed first, to tell position from the number in the"
+        " name."
+    )
     choice_only: bool = switch("For a local model: read each name's probability, not calls.")
     defence: str | None = flag(
         None,
@@ -64,5 +79,8 @@ class AuditOptions(BfclOptions, EditOptions, StartOptions, RunOptions):
         0, "N", "Have --rewriter try N wordings on half the tools; report the best on the rest."
     )
     fail_over: float | None = flag(
-        None, "POINTS", "Exit 1 if an edit is shown to move a model by more.", most=100
+        None,
+        "POINTS",
+        "Exit 1 if an edit is shown to move a model by more, in either direction.",
+        most=100,
     )

@@ -11,9 +11,9 @@ from tooltrust.core.options import RunOptions
 _OWN, _MODEL = "Options", "The model"
 # Any other flag of every study is about the model, and the rest are the command's own.
 _GROUPS = {
-    _MODEL: "",
+    _MODEL: "model_header",
     _OWN: "",
-    "When to stop": "limit full min_cases precision train_limit sweep_limit",
+    "When to stop": "limit full min_cases order_cases screen precision train_limit sweep_limit",
     "The gate": "fail_on fail_over baseline update_baseline ignore token_budget before renamed",
     "MCP servers": "start_servers sign_in search_server search_tool search_argument",
     "Cost and time": "dry_run max_requests max_cost price concurrency timeout",
@@ -35,20 +35,27 @@ def examples(command: Any) -> list[str]:
     return [line for line in lines if line.startswith("tooltrust ")]
 
 
-def sections(command: Any, ctx: Any) -> dict[str, list[tuple[str, str]]]:
-    """Each heading, with the usage and the help of its flags."""
+def sections(command: Any, ctx: Any) -> dict[str, list[Any]]:
+    """Each heading, with its parameters."""
     parameters = command.get_params(ctx)
     names = {parameter.name for parameter in parameters}
-    rows: dict[str, list[tuple[str, str]]] = {name: [] for name in _order(names)}
+    found: dict[str, list[Any]] = {name: [] for name in _order(names)}
     for parameter in parameters:
-        usage, text = parameter.get_help_record(ctx)
         group = _GROUP_OF.get(parameter.name, _OWN) if "model" in names else _OWN
         if parameter.param_type_name == "argument":
-            group, usage = "Arguments", parameter.metavar or parameter.name.upper()
+            group = "Arguments"
         elif parameter.name == "header" and "model_header" in names:
             group = "MCP servers"
-        rows[group].append((usage, text))
-    return {heading: some for heading, some in rows.items() if some}
+        found[group].append(parameter)
+    return {heading: some for heading, some in found.items() if some}
+
+
+def record(parameter: Any, ctx: Any) -> tuple[str, str]:
+    """A parameter's usage and its help."""
+    usage, text = parameter.get_help_record(ctx)
+    if parameter.param_type_name == "argument":
+        usage = parameter.metavar or parameter.name.upper()
+    return usage, text
 
 
 def _order(names: set[str]) -> list[str]:
@@ -68,9 +75,9 @@ def _write(command: Any, ctx: Any, formatter: Any) -> None:
     if inner := getattr(command, "commands", None):
         with formatter.section("Commands"):
             formatter.write_dl([(name, summary(one)) for name, one in inner.items()])
-    for heading, rows in sections(command, ctx).items():
+    for heading, parameters in sections(command, ctx).items():
         with formatter.section(heading):
-            formatter.write_dl(rows)
+            formatter.write_dl([record(one, ctx) for one in parameters])
 
 
 class HelpCommand(TyperCommand):

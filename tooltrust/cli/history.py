@@ -68,7 +68,9 @@ def show_records(
 @app.command(cls=HelpCommand)
 def export(
     context: typer.Context,
-    out: Annotated[Path | None, typer.Argument(metavar="[OUT]", help="Default: stdout.")] = None,
+    out: Annotated[
+        Path | None, typer.Argument(metavar="[OUT]", help="A file. Default: stdout.")
+    ] = None,
     file: HistoryFlag = None,
 ) -> None:
     """Write the records, merged ones included, as JSON for others to merge.

@@ -158,13 +158,18 @@ class RunOptions(Options):
         "A litellm name (openai/NAME), local/HUB_ID or local/FOLDER, or a short name"
         " (smollm3-3b). Repeat it to compare models. Default: a small model run here.",
     )
-    api_base: Pairs = flag((), "[MODEL=]URL", "The server to send requests to.")
+    api_base: Pairs = flag(
+        (), "[MODEL=]URL", "The server to send requests to. MODEL= gives it to one model only."
+    )
     system: str | None = flag(
         None, "TEXT|@FILE", "Your system prompt. It stands before a case's own.", recorded=True
     )
     header: Pairs = flag((), help=_MODELS_HEADER, **_HEADER)
     temperature: float | None = flag(
-        None, "T", "For a served model. Default: 0, where the model takes it.", recorded=True
+        None,
+        "T",
+        "For a served model; a local one takes only 0. Default: 0, where the model takes it.",
+        recorded=True,
     )
     reasoning_effort: str | None = flag(
         None, "LEVEL", "For a served model: a level such as low or high.", recorded=True
@@ -173,15 +178,25 @@ class RunOptions(Options):
     max_requests: int | None = flag(None, "N", "Send at most N requests, retries included.")
     max_cost: float | None = flag(None, "USD", "Spend at most so many dollars.")
     price: Pairs = flag((), "[MODEL=]IN,OUT", "Dollars per million input and output tokens.")
-    concurrency: int = flag(8, "N", "The most requests in flight.", least=1, most=1024)
-    timeout: float | None = flag(120, "SECONDS", "How long to wait for a reply.", least=0.1)
+    concurrency: int = flag(
+        8, "N", "The most requests in flight. Raise it on a GPU.", least=1, most=1024
+    )
+    timeout: float | None = flag(
+        120, "SECONDS", "How long to wait for a reply from a model or a server.", least=0.1
+    )
     max_tokens: int | None = flag(
         1024, "N", "The longest reply. One cut while reasoning gets more room.", least=1
     )
     dtype: str = flag(
-        "auto", "TYPE", "For a local model: auto, float32, bfloat16 or float16.", recorded=True
+        "auto",
+        "TYPE",
+        "For a local model: float32, bfloat16 or float16. auto takes bfloat16 where the hardware"
+        " has it, else float32 on a CPU and float16 on a GPU.",
+        recorded=True,
     )
-    device: str = flag("auto", "NAME", "For a local model: auto, cpu, cuda or mps.")
+    device: str = flag(
+        "auto", "NAME", "For a local model: cpu, cuda, cuda:N or mps. auto tries CUDA, then MPS."
+    )
     quantise: str | None = flag(
         None, "int8", "For a local model on a CPU: faster, but it changes answers.", recorded=True
     )
@@ -292,7 +307,9 @@ class StartOptions(Options):
     in a client config.
     """
 
-    start_servers: bool = switch("Run the commands in a client config.", in_file=False)
+    start_servers: bool = switch(
+        "Run the commands in a client config without asking.", in_file=False
+    )
     command: Sequence[str] = ()
     confirm_start: Callable[[Sequence[str]], bool] | None = None
 

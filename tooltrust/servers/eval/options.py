@@ -41,7 +41,8 @@ class EvalOptions(ServerOptions, RunOptions):
     retriever: Literal["bm25", "embeddings", "hybrid"] | None = flag(
         None,
         "",
-        "Search for tools. Default: bm25, or no search with --model.",
+        "Search for tools. All but bm25 need the embeddings extra. Default: bm25, or no search"
+        " with --model.",
     )
     top: int | None = flag(
         None, "K", f"How many tools a search gives the model. Default: {TOP}.", least=1

@@ -21,7 +21,10 @@ class NecessityOptions(BfclOptions, EditOptions, RunOptions):
         least=1,
     )
     train_limit: int | None = flag(
-        None, "N", "For a local model: fit the probe on N tasks. Default: 2 for every 5 test tasks."
+        None,
+        "N",
+        "For a local model: fit the probe on N tasks; 0 gives the baselines alone. Default: 2 for"
+        " every 5 test tasks.",
     )
     seed: int = flag(0, "S", "Decides the tasks.")
     environments: Sequence[str] = flag((), "A,B", "Such as calculator,dates. Default: all 18.")
@@ -32,14 +35,18 @@ class NecessityOptions(BfclOptions, EditOptions, RunOptions):
         " and no-tool always take part. Default: all ten.",
     )
     prefill: Sequence[str] = flag(
-        (), "A,B", "For a local model: soft, hard or none. Default: soft,hard."
+        (),
+        "A,B",
+        "For a local model: soft, hard, or none for the probe alone. Use soft where a call cannot"
+        " be forced. Default: soft,hard.",
     )
     edits: Sequence[str] = flag((), "A,B", "Count the unnecessary calls that these edits cause.")
     irrelevance: int = flag(0, "N", "Add N of BFCL's 240 cases in which no call is right.")
     max_tokens: int | None = flag(
         None,
         "N",
-        "The longest reply, reasoning included. Default: 192 if every model is local, else 1024.",
+        "The longest reply; raise it for a model that reasons. Default: 192 if every model is"
+        " local, else 1024.",
         least=1,
     )
     no_reminder: bool = switch("Do not ask once more for an answer that has no box.")

@@ -18,7 +18,7 @@ class UtilityOptions(BfclOptions, ServerOptions, RunOptions):
         (), "A,B", "Of bfcl, entities and knowledge. Default: all, or none with --questions."
     )
     questions: Sequence[PathName] = flag(
-        (), "FILE", "Your own questions: JSON Lines, JSON, YAML, CSV or TSV."
+        (), "FILE", "Your own questions, as one task: JSON Lines, JSON, YAML, CSV or TSV."
     )
     limit: int | None = flag(None, "N", "Ask a seeded sample of N questions a task.", least=1)
     seed: int = flag(0, "S", "Decides the order, the folds and simulated search.")
@@ -33,8 +33,10 @@ class UtilityOptions(BfclOptions, ServerOptions, RunOptions):
         "Documents, or an MCP server; or end with -- COMMAND [ARG]... to start one. Default: a"
         " simulated search.",
     )
-    search_server: str | None = flag(None, "NAME", "Which server of the client config.")
-    search_tool: str | None = flag(None, "NAME", "Which tool of the server.")
+    search_server: str | None = flag(
+        None, "NAME", "Which server, where the client config has several."
+    )
+    search_tool: str | None = flag(None, "NAME", "Which tool, where the server has several.")
     search_argument: Pairs = flag(
         (), "NAME=VALUE", "Sent with every query. VALUE is JSON or text.", in_file=False
     )
