@@ -1,4 +1,9 @@
-"""One model's entry in the results of a choice-only audit, which holds no calls to grade."""
+"""One model's entry in the results of a choice-only audit, which holds no calls to grade.
+
+A case's lean is the log-odds of one name against the other, averaged over its orders so that
+position cancels. Its lead is tanh(lean / 2), the gap between two probabilities with those odds.
+In bfloat16 a logit of 20 moves in steps of 0.125, which can hide a small lean.
+"""
 
 import math
 from collections import defaultdict

@@ -1,4 +1,8 @@
-"""Where pip and uv would look for a package, read from their settings without running either."""
+"""Where pip and uv would look for a package, read from their settings without running either.
+
+PyPI is tried last, unless the settings replace it with another main index. A login comes from the
+index's URL, `.netrc` or uv's variables. Keyrings are not read.
+"""
 
 import configparser
 import logging

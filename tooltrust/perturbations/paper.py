@@ -1,4 +1,11 @@
-"""The edits of "Tool Preferences in Agentic LLMs are Unreliable" (arXiv 2505.18135)."""
+"""The edits of "Tool Preferences in Agentic LLMs are Unreliable" (arXiv 2505.18135).
+
+As in the published runs, a tone edit is appended, so it adds length as well as tone. Templates and
+rewriters differ from those runs in three ways: a space precedes appended text, `combined` keeps
+the original description, and an example says "this function", since the tool's bare name is not
+on offer. The rewriter's prompts are our own. The star counts are the paper's, though its sentence
+may differ.
+"""
 
 from tooltrust.perturbations.edit import KEEP, Edit, FixedText, Written
 
