@@ -3,6 +3,7 @@
 python benchmarks/defences_accuracy.py --out runs/multiple [--model M] [--dry-run]
 
 The same command resumes. A request that a defence leaves as it is shares the undefended reply.
+The change is exact for the cases asked, and its interval is for others like them.
 """
 
 import argparse

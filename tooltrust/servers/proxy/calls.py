@@ -1,4 +1,8 @@
-"""A tool call: who gets it, and what the history learns from it."""
+"""A tool call: who gets it, and what the history learns from it.
+
+A round that ends in `input_required` is not counted, so a call that gets no further leaves no
+record. A question that the client cannot answer counts as the tool's error.
+"""
 
 import random
 import time

@@ -3,6 +3,7 @@
 They are a restriction, and a server that has not taken them in works without it. So a call is
 held until the server that asked for them has the current ones: after a start, a restart, or a
 change. A client of 2026-07-28 announces no change, and is asked with each call.
+That costs it one more round a call, and a list of resources may precede its roots.
 """
 
 import logging

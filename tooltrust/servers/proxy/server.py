@@ -25,7 +25,8 @@ from tooltrust.servers.proxy.roots import CHANGED
 from tooltrust.servers.proxy.sessions import Session, Sessions
 from tooltrust.servers.proxy.upstream import Upstream
 
-_GREETING = 5  # seconds; clients give up on a handshake sooner than on a list
+# Seconds. Clients give up on a handshake sooner than on a list, so later instructions are left out.
+_GREETING = 5
 _FORWARDED = ("prompts/get", "resources/read", "completion/complete")
 
 

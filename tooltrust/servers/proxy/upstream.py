@@ -1,4 +1,9 @@
-"""A configured server, for one client: started, listed, and started again when it ends."""
+"""A configured server, for one client: started, listed, and started again when it ends.
+
+A failed start gets one warning, with the server's stderr and its keys masked, and is retried with
+growing pauses. A restart restores the roots, subscriptions and log level. An expired session is
+renewed, and its call still runs only once.
+"""
 
 import logging
 import math
