@@ -147,6 +147,15 @@ def test_equal_ratios_are_seldom_ordered_whatever_their_weights():
     assert 0 < gap.low < 0.9 < gap.high
 
 
+@pytest.mark.parametrize("firmer", [0.0, 0.07, 0.2, 0.33])
+def test_a_steady_gap_between_models_that_call_unequally_is_shown_wherever_it_lies(firmer):
+    def steady(ratio, call_rate):
+        return Ratio(np.full(170, ratio * call_rate), np.full(170, call_rate))
+
+    assert gap_exceeds(steady(firmer + 0.15, 0.9), steady(firmer, 0.5), 0, 0.001)
+    assert not gap_exceeds(steady(firmer + 0.15, 0.9), steady(firmer, 0.5), 0.15, 0.05)
+
+
 def test_the_published_models_are_those_of_the_counts(reference):
     with (reference / "published_counts.csv").open() as file:
         rows = {(row["model"], row["first"], row["second"]): row for row in csv.DictReader(file)}

@@ -19,7 +19,11 @@ STAKES = np.array([0.2, 0.5, 0.8, 0.99])[:, None, None]
 # The capital's split between a bet on both samples, case by case, and one on each alone. The
 # first cancels what a case does to both. The others serve where their weights or lengths differ.
 SPLIT = np.array([0.6, 0.2, 0.2])
-CANDIDATES = 17
+# The capital's split over the stakes, in a bet on a gap. A mean over several edits varies little
+# from case to case, so the boldest stake usually does best.
+GAP_STAKE_SHARES = np.array([0.08, 0.12, 0.15, 0.65])
+CANDIDATES = 13
+PASSES = 3
 BISECTIONS = 11
 
 
@@ -62,23 +66,16 @@ def gap_exceeds(a: Ratio, b: Ratio, gap: float, alpha: float) -> bool:
     cases = max(len(a.gains), len(b.gains))
     if gap >= 2 or not cases:
         return False
-    a_gains, a_weights, b_gains, b_weights = (
-        np.concatenate([x, np.zeros(cases - len(x))]) for x in (*a, *b)
-    )
-    r = np.linspace(max(-1, -1 - gap), 1, CANDIDATES)[:, None]
-    above, below = a_gains - (r + gap) * a_weights, r * b_weights - b_gains
-    bets = [
-        (above + below) / (2 + gap),
-        above / np.maximum(1 + r + gap, 1e-9),
-        below / np.maximum(1 - r, 1e-9),
-    ]
-    # Each bet's capital is log-concave or monotone in r, so between two candidates it is at least
-    # the lesser of theirs.
-    capital = sum(
-        share * np.minimum(each[:, :-1], each[:, 1:]).mean(axis=0)
-        for share, each in zip(SPLIT, map(_capital, bets), strict=True)
-    )
-    return bool((np.max(capital, axis=1) >= 1 / alpha).all())
+    a, b = (Ratio(*(np.pad(x, (0, cases - len(x))) for x in one)) for one in (a, b))
+    low, high = max(-1.0, -1 - gap), 1.0
+    # A wide step hides evidence, so each pass looks closer at what the last could not rule out.
+    for _ in range(PASSES):
+        candidates = np.linspace(low, high, CANDIDATES)
+        left = np.flatnonzero(_gap_capital(a, b, gap, candidates[:, None]) < 1 / alpha)
+        if not len(left):
+            return True
+        low, high = candidates[left[0]], candidates[left[-1] + 1]
+    return False
 
 
 def gap_sequence(a: Ratio, b: Ratio, alpha: float) -> Estimate:
@@ -90,6 +87,24 @@ def gap_sequence(a: Ratio, b: Ratio, alpha: float) -> Estimate:
     low = _largest(lambda gap: gap_exceeds(a, b, gap, alpha / 2), 2)
     high = -_largest(lambda gap: gap_exceeds(b, a, gap, alpha / 2), 2)
     return Estimate(value, min(low, value), max(high, value), shared)
+
+
+def _gap_capital(a: Ratio, b: Ratio, gap: float, r: Values) -> Values:
+    """For each step between two candidates, a capital that every r in it has reached."""
+    above, below = a.gains - (r + gap) * a.weights, r * b.weights - b.gains
+    bets = [
+        (above + below) / (2 + gap),
+        above / np.maximum(1 + r + gap, 1e-9),
+        below / np.maximum(1 - r, 1e-9),
+    ]
+    # Each bet's capital is log-concave or monotone in r, so between two candidates it is at least
+    # the lesser of theirs.
+    capital = sum(
+        share * np.tensordot(GAP_STAKE_SHARES, np.minimum(each[:, :-1], each[:, 1:]), 1)
+        for share, each in zip(SPLIT, map(_capital, bets), strict=True)
+    )
+    reached: Values = np.max(capital, axis=1)
+    return reached
 
 
 def _capital(returns: Values) -> Values:
