@@ -11,7 +11,8 @@ from tooltrust.core.types import Case, digest
 ORIGINAL = "original"
 ALPHA = 0.05
 # Contests against the original are the ones played to a verdict, so they get most of ALPHA.
-ALPHA_AGAINST_ORIGINAL = 0.04
+ALPHA_AGAINST_ORIGINAL = 0.045
+ALPHA_AGAINST_ORIGINAL_BEFORE_CONTROLS = 0.04
 SAMPLE = 32
 # Enough shared cases to tell apart two models whose sway differs by about 40 points.
 CASES_TO_COMPARE = 64
@@ -123,9 +124,8 @@ class AuditPlan:
         main = len(self.edits) - 1
         if not self.fills_matrix:
             return ALPHA / main
-        if pair.against_original:
-            return ALPHA_AGAINST_ORIGINAL / main
-        return (ALPHA - ALPHA_AGAINST_ORIGINAL) / (len(self.pairs) - main)
+        share = ALPHA_AGAINST_ORIGINAL if self.sparing else ALPHA_AGAINST_ORIGINAL_BEFORE_CONTROLS
+        return share / main if pair.against_original else (ALPHA - share) / (len(self.pairs) - main)
 
     def positions(self, pair: Pair) -> range:
         """The places that `a` takes in turn. In the control, `a` is the copy numbered 1."""
