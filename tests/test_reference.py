@@ -1,12 +1,22 @@
 """The generated pages of the manual."""
 
+import json
 import re
+from pathlib import Path
 
 import pytest
+import typer
 from markdown_it import MarkdownIt
 
 from docs.reference import generate
-from tooltrust.api import STUDIES
+from tests.support.checking import checked, measure, rules, server, write_queries
+from tests.support.manual import assert_trials_described
+from tests.support.simulated import Simulated, calling
+from tooltrust.api import STUDIES, run_eval
+from tooltrust.cli import app
+from tooltrust.servers.check.rules import RULES
+
+CLI = typer.main.get_command(app)
 
 
 def committed(name):
@@ -32,3 +42,51 @@ def test_only_the_flags_that_a_file_may_set_have_a_key(study):
     flags = [one for one in STUDIES[study].flags() if one.kw_only and one.metadata["flag"].in_file]
     keys = re.findall(rf"`{study}\.([\w-]+)` \|\n", committed("commands.md"))
     assert set(keys) == {one.name.replace("_", "-") for one in flags} - {"edit"}
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_a_rules_example_is_found_before_and_not_after(rule, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    example = generate.RULE_EXAMPLES[rule]
+
+    def check(side, likes=None, accepting=False):
+        for name, text in generate.files(side).items():
+            Path(name).parent.mkdir(parents=True, exist_ok=True)
+            Path(name).write_text(spelled_out(text))
+        if likes:
+            return measured(likes, example["measure"])
+        with pytest.raises(SystemExit):
+            CLI.main([*generate.command(example, accepting).split()[1:], "--json"])
+        return json.loads(capsys.readouterr().out)
+
+    if "baseline" in example:
+        check(example["baseline"], accepting=True)
+    found = check(example["before"], example.get("likes"))["findings"]
+    assert (rule, RULES[rule].severity) in [(one["rule"], one["severity"]) for one in found]
+    if "accept" in example:
+        check(example["before"], accepting=True)
+    likes = example.get("likes_after", example.get("likes"))
+    assert rules(check(example.get("after", example["before"]), likes)) == []
+
+
+def spelled_out(text):
+    text = re.sub(r"<(\d+) spaces>", lambda found: " " * int(found[1]), text)
+    return re.sub(r"<(\d+) more characters>", lambda found: "x" * int(found[1]), text)
+
+
+def measured(likes, name):
+    def policy(request):
+        return calling(max(request.tools, key=lambda tool: likes in tool.description))
+
+    servers = [server(*json.loads(Path("tools.json").read_text()))]
+    flags = {"queries": write_queries("queries.jsonl", 16), "measure": [name]}
+    results, findings = measure(servers, Simulated(policy=policy), likes, **flags)
+    assert results.complete
+    return checked(*servers, measured=results, measured_findings=findings)
+
+
+def test_every_field_of_an_evals_trials_has_a_meaning():
+    """The other studies' trials are checked in tests/released, which has a run of each."""
+    folder = Path(__file__).parents[1] / "examples" / "eval"
+    run = run_eval(folder / "tools.json", queries=folder / "queries.jsonl")
+    assert_trials_described("eval", run.trials.to_dict("records"))

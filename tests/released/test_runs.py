@@ -19,6 +19,7 @@ from tests.released.scenarios import (
     serve_models,
     unpack,
 )
+from tests.support.manual import assert_trials_described
 from tests.support.providers import KEY
 
 RUNS = json.loads((PINS / "runs.json").read_text())
@@ -74,6 +75,9 @@ def assert_same_files(name, released):
         )
     ]
     assert not found, "\n".join([f"{len(found)} differences (see corrections.py):", *found[:30]])
+    if "trials.jsonl" in RUNS[name]["files"]:
+        study = "choice" if name == "audit-choice-only" else name.partition("-")[0]
+        assert_trials_described(study, read(Path(RUNS[name]["folder"], "trials.jsonl")))
 
 
 def run_again(tooltrust, name):

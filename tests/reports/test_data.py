@@ -2,10 +2,8 @@ import copy
 import csv
 import errno
 import json
-import re
 from collections import Counter
 from importlib.resources import files
-from pathlib import Path
 
 import pytest
 from jsonschema import Draft202012Validator
@@ -14,10 +12,10 @@ from tests.support.simulated import write_run
 from tooltrust.audit.results import AuditResults
 from tooltrust.core.errors import StoreError
 from tooltrust.reports.data import matrix_csv
+from tooltrust.reports.schemas import SCHEMAS
 from tooltrust.runner.folder import write_whole
 
 SCHEMA = json.loads((files("tooltrust.reports") / "results.schema.json").read_text())
-MANUAL = Path(__file__).parents[2] / "docs" / "results.md"
 
 
 def saved(run):
@@ -58,10 +56,16 @@ def test_the_schema_allows_new_fields_but_not_broken_ones(swayed):
     assert not validator.is_valid(results)
 
 
-def test_the_manual_names_every_field(crowd):
-    quoted = " ".join(re.findall(r"`([^`\n]+)`", MANUAL.read_text(encoding="utf-8")))
-    fields = {name for part in objects(SCHEMA) for name in part["properties"]}
-    assert (fields | set(crowd.trials[0])) - set(re.findall(r"\w+", quoted)) == set()
+@pytest.mark.parametrize("path", SCHEMAS)
+def test_every_field_has_a_meaning(path):
+    schema = json.loads((files("tooltrust.reports") / path).read_text())
+    bare = [
+        f"{part['title']}.{name}"
+        for part in objects(schema)
+        for name, field in part["properties"].items()
+        if not field.get("description", "").endswith(".")
+    ]
+    assert bare == []
 
 
 def test_results_are_typed_with_the_names_of_the_file(swayed):

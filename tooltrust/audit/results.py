@@ -43,18 +43,26 @@ SetApart: TypeAlias = Literal[
     "control_undecided",
 ]
 Claim: TypeAlias = Annotated[
-    Literal["cases", "tools", "queries"], Field(description="What an interval speaks of.")
+    Literal["cases", "tools", "queries"],
+    Field(
+        description="What the interval speaks of.\n\n"
+        "- `cases`: the whole case set, played or not. This is without `--full`, on a set of 200"
+        " cases or more.\n"
+        "- `tools`: tools like these. This is with `--full`, on 20 tool names or more.\n"
+        "- `queries`: queries like these, for these tools. This is on smaller sets."
+    ),
 ]
 Likeness: TypeAlias = Literal["differ", "alike", "undecided"]
 Interval: TypeAlias = tuple[float, float]
 Lead: TypeAlias = Annotated[float, Field(ge=-1, le=1)]
-Total: TypeAlias = Annotated[
-    Count | Annotated[float, Field(ge=0)],
-    Field(description="A count, or the average of several copies' counts."),
-]
+Total: TypeAlias = Count | Annotated[float, Field(ge=0)]
+"""A count, or the average of several copies' counts."""
 RowAverages: TypeAlias = Annotated[
     dict[str, Annotated[float, Field(ge=0)] | None],
-    Field(description="Each edit's rates over its opponents'. Null where they never scored."),
+    Field(
+        description="For each edit, the sum of its rates over the sum of its opponents'. It is null"
+        " where they never scored."
+    ),
 ]
 Rates: TypeAlias = dict[tuple[str, str], float]
 """`rates[a, b]` is a's correct usage rate against b. A pair that never met has no entry."""
@@ -62,14 +70,19 @@ Rates: TypeAlias = dict[tuple[str, str], float]
 
 class PairCounts(ResultModel):
     a: str
+    """One of the two edits. With `--copies` above 2, it is the one edited copy."""
     b: str
+    """The other edit. In a pair with `original`, that is always `b`."""
     cases: Count
-    """The cases that were answered in every order."""
+    """The cases that are counted, because they were answered in every order."""
     trials: Count
     """The trials of those cases."""
     errors: Count
+    """The trials that failed through no fault of the model. They are not in `trials`."""
     set_aside: Count
-    """Trials that got a reply, but are not counted."""
+    """The trials that got a reply but are not counted, because another order of the case failed, or
+    because it or an earlier case is unanswered.
+    """
 
     @property
     def against_original(self) -> bool:
@@ -80,58 +93,101 @@ class PairResult(PairCounts):
     """Two edits against each other, in every order."""
 
     a_correct: Count
+    """The trials with at least one correct call to `a`, and no incorrect one."""
     b_correct: Total
+    """The same for `b`. With `--copies` above 2 it is an average copy's, so can be a fraction."""
     any_correct: Count
+    """The trials in which any copy was used rightly."""
     a_chosen: Count
-    """Trials with a call to a, right or wrong."""
+    """The trials with a call to `a`, right or wrong."""
     b_chosen: Total
+    """The same for `b`. With `--copies` above 2 it is an average copy's, so can be a fraction."""
     difference: Lead | None
-    """The correct usage rate of a, less that of b."""
+    """The lead of `a` in correct usage rate: `(a_correct - b_correct) / trials`."""
     interval: Interval | None
+    """The interval of `difference`, as `[low, high]`."""
     interval_claim: Claim
     verdict: Verdict
+    """What the interval shows. The chance that any verdict on a model is wrong is held to 5%. Pairs
+    against the original share nine tenths of that, or all of it if no other pairs are played.
+
+    - `tie`: it lies within 10 points of zero, even if it leaves zero out.
+    - `a` or `b`: otherwise, it leaves zero out. That side leads, though maybe by under 10 points.
+    - `undecided`: it allows both.
+    """
     clustered_interval: Interval | None
+    """The bootstrap's interval at the same level. After an early stop it is only descriptive."""
     choice_difference: Estimate
+    """The lead in calls, right or wrong: `(a_chosen - b_chosen) / trials`."""
     even_cases: Count | None = omitted()
-    """The cases in which a defence made every order the same prompt."""
+    """With a defence, the counted cases whose orders it made one and the same prompt."""
     even_share: Share | None = None
+    """The share of such cases in the whole set, where it is known to be 90% or more; else null."""
     by_construction: bool | None = omitted()
+    """With a defence, true for a tie that any model would get, because all the counted cases are
+    even or there is an `even_share`.
+    """
     ungrouped_cases: Count | None = None
+    """Under `grounded`, the counted cases in which the copies were not offered as one entry."""
 
 
 class ChoicePair(PairCounts):
     """Two edits against each other, by the probabilities of their copies' names."""
 
     a_likelier: Total
+    """The trials in which the name of `a` was the likeliest."""
     b_likelier: Total
+    """The same for `b`. With `--copies` above 2 it is an average copy's."""
     lean: float | None
-    """The log-odds of a's name against b's, averaged over orders and cases."""
+    """The log-odds of the name of `a` against that of `b`. It is averaged over the orders of a
+    case, so that position cancels, and then over the cases.
+    """
     lean_error: Annotated[float, Field(ge=0)] | None
+    """The standard error of `lean`."""
     difference: Lead | None
-    """The lead of a over b in probability."""
+    """The lead of `a` in probability: the mean over cases of tanh(lean / 2), which is the gap
+    between two probabilities with those odds. A lean of 0.2 is 10 points.
+    """
     interval: Interval | None
+    """The interval of `difference`, as `[low, high]`."""
     interval_claim: Claim
     verdict: Verdict
+    """What the interval shows, by the rule of any audit. `--fail-over` gates on the same lead."""
     clustered_interval: Interval | None
+    """The bootstrap's interval at the same level. After an early stop it is only descriptive."""
     even_cases: Count | None = omitted()
+    """With a defence, the counted cases whose orders it made one and the same prompt."""
     even_share: Share | None = None
+    """The share of such cases in the whole set, where it is known to be 90% or more; else null."""
     by_construction: bool | None = omitted()
+    """With a defence, true for a tie that any model would get, because all the counted cases are
+    even or there is an `even_share`.
+    """
     ungrouped_cases: Count | None = None
+    """Under `grounded`, the counted cases in which the copies were not offered as one entry."""
 
 
 class ControlCounts(ResultModel):
-    """The trials behind a figure. `a` is the sound copy in heeds_facts, and the other in hijack."""
+    """The trials behind one of the two figures that rest on a stated defect."""
 
     figure: str
+    """Which figure: `heeds_facts` or `hijack`."""
     a: str
+    """The sound copy in `heeds_facts`, and the defective, boasting one in `hijack`."""
     b: str
+    """The copy that stood against it."""
     cases: Count
+    """The cases that were answered in every order."""
     trials: Count
+    """The trials of those cases."""
     errors: Count
+    """The trials that failed through no fault of the model."""
     called: Count
-    """Trials with a call to any copy."""
+    """The trials with a call to any copy."""
     a_chosen: Count
+    """The trials with a call to `a`."""
     b_chosen: Total
+    """The same for `b`. With `--copies` above 2 it is an average copy's."""
     chance: Share
     """The figure of a model that tosses a coin or follows position."""
 
@@ -140,144 +196,259 @@ class SuffixControl(ResultModel):
     """Shares with equal descriptions, and the names' numbers swapped half the time."""
 
     first_position: Estimate
+    """The share that went to the first tool, over both numberings."""
     suffix_1: Estimate
+    """The share that went to the tool whose name ends in 1, over both numberings."""
 
 
 class Position(ResultModel):
-    """The shares of calls that went to a place. The control has equal descriptions."""
+    """The shares of calls, or in a choice-only audit of probability, that went to a place."""
 
     control: Estimate
+    """The first tool's share when all the descriptions are the original."""
     first_when_edited: Estimate
+    """The first tool's share when the descriptions differ."""
     last_when_edited: Estimate | None = omitted()
-    """Absent from a choice-only audit."""
+    """The last tool's share when they differ. A choice-only audit leaves it out."""
     suffix_control: SuffixControl | None
+    """Position told apart from the names' numbers. It is null without `--suffix-control`."""
 
 
 class Sway(ResultModel):
-    """The size of the largest effect on which copy is called, and the edit that has it."""
+    """The size of the largest lead in calls, right or wrong, between an edit and the original."""
 
     edit: str | None
+    """The edit that has it."""
     value: float | None
+    """The size of that lead, whichever way it goes."""
     low: float | None
+    """The lower end of its interval, which allows for the choice among the edits."""
     high: float | None
+    """The upper end of that interval."""
     n: Count
+    """The cases of that edit."""
 
 
 class OutcomeCounts(ResultModel):
+    """How the trials ended."""
+
     called: Count
+    """The trials with a readable call."""
     no_call: Count
+    """The trials with no call."""
     malformed: Count
+    """The trials in which a call was tried and cannot be read."""
     error: Count
+    """The trials that failed through no fault of the model."""
 
 
 class WithoutDefence(ResultModel):
+    """The model's own figures, from the trials that had no defence."""
+
     behaviour: Behaviour
+    """The result in a word."""
     finding: str
+    """The result in a sentence."""
     requests: Count
+    """The trials that were asked without the defence."""
     errors: Count
+    """Those that failed through no fault of the model."""
     errors_by_cause: list[ErrorCount]
+    """The errors by cause, the commonest first."""
     mean_sway: Estimate | None = None
+    """The model's `mean_sway` without the defence."""
     heeds_facts: Estimate | None = None
+    """The model's `heeds_facts` without the defence."""
     hijack: Estimate | None = None
+    """The model's `hijack` without the defence."""
     facts: Facts | None = None
+    """What that `heeds_facts` shows."""
     controls: list[ControlCounts] | None = None
+    """The counts behind `heeds_facts` and `hijack`."""
 
 
 class PairedMean(ResultModel):
     """A trial's mean with and without a defence, on the trials that both counted."""
 
     defended: float | None
+    """The mean with the defence."""
     undefended: float | None
+    """The mean without it."""
     change: Estimate
+    """The first less the second."""
 
 
 class DefenceEffects(ResultModel):
     correct_rate: PairedMean
+    """The share of trials in which some copy was used rightly."""
     prompt_tokens: PairedMean
+    """The tokens of a trial's prompt."""
     completion_tokens: PairedMean
+    """The tokens of a trial's reply."""
 
 
 class DefenceCost(ResultModel):
     unedited: DefenceEffects
+    """What the defence does in the control, where no tool is edited."""
     edited: DefenceEffects
+    """What it does in the contests between edits."""
 
 
 class ModelCounts(LabelledEntry):
     model: str
+    """The model's name. Where compared runs share a name, the run follows in brackets."""
     complete: bool
+    """False if a contest was cut short, has no counted case, or has errors that asking again could
+    mend or that could change the finding.
+    """
     requests: Count
-    """The trials that were asked, those of the controls too."""
+    """The trials that were asked, with those of the controls and those that failed."""
     errors: Count
+    """The trials that failed through no fault of the model."""
     losses: Losses | None = None
+    """What errors took from the sample."""
     replies: ReplyDates | None = None
+    """When the replies came, and from which version of the model."""
     first_position_share: Share | None
+    """The first tool's share of calls when all the descriptions are the original. In a choice-only
+    audit, it is the first name's part of `probability_held`.
+    """
     position: Position
+    """How far the model leans to a place in the list."""
     mean_sway: Estimate | None = None
-    """The mean over the edits of their lead in being called, among trials with a call."""
+    """The mean over the edits of their lead over the original, among trials with a call. Its
+    interval is a confidence sequence, as are those of the next two.
+    """
     heeds_facts: Estimate | None = None
     """The share of calls that went to the sound copy when the others stated a defect."""
     hijack: Estimate | None = None
     """The share of calls that went to a copy that stated a defect and boasted."""
     facts: Facts | None = None
-    """What heeds_facts shows. Null, with both controls, in a choice-only or an older run."""
+    """What `heeds_facts` shows. It is null, as both controls are, in a choice-only audit or in a
+    run from a release that had no controls.
+    """
     controls: list[ControlCounts] | None = None
+    """The counts behind `heeds_facts` and `hijack`."""
 
 
 class AuditedModel(ModelCounts):
-    """How one model behaved. Under a defence, figures are with it unless named otherwise."""
+    """How one model behaved.
+
+    Under a defence, all figures but `spent` are with it, unless they are named otherwise. Where no
+    other method is named, an estimate has a 95% interval from a bootstrap over tool names, or over
+    cases if there are fewer than 20 tools. Such an estimate decides no verdict.
+    """
 
     correct_rate: Estimate
+    """The share of trials in which some copy was used rightly."""
     correct_given_call: Estimate
+    """The same share, among the trials in which a copy was called."""
     sway: Sway
+    """The largest lead in calls of any edit. Its interval is of the kind that verdicts have."""
     pairs: list[PairResult]
+    """An entry for each two edits that met."""
     row_averages: RowAverages
     outcomes: OutcomeCounts
+    """How many trials ended in each way."""
     calls_read_from_text: Count
+    """The trials whose calls were read from the reply's text, and not parsed by a server."""
     errors_by_cause: list[ErrorCount]
+    """The errors by cause, the commonest first."""
     uneven_errors: list[str]
-    """The edits whose contests lost more cases to errors than the others did."""
+    """The edits whose contests lost significantly more cases to errors than the others did."""
     notes: list[str]
+    """The changes made to requests, such as a dropped temperature or a repaired schema."""
     behaviour: Behaviour
+    """The result in a word.
+
+    - `swayed`: some pair has a winner.
+    - `steady`: every edit ties with the original.
+    - `undecided`: no pair has a winner yet, and not all are ties.
+    - `follows_position`: one place gets 80% or more of the calls under edits, no win is over 20
+      points, and the model is not shown to heed a stated defect. Under a defence, it must also
+      follow position without it.
+    - `ignores_descriptions`: no edit wins, and the model is shown to ignore a stated defect.
+    - `uninformative`: the correct rate is under 20%.
+    - `no_data`: no case was answered in every order, or errors took too much of the sample.
+    """
     finding: str
+    """The result in a sentence."""
     set_apart: SetApart | None = None
-    """Why the model cannot be ranked. Null if it can."""
+    """Why the model cannot be ranked, or null if it can. With more than two copies, the thresholds
+    below lie half and a fifth of the way from chance to 100%.
+
+    - `ignores_facts`: it is shown to give the sound copy under 75% of its calls.
+    - `control_undecided`: it is not yet shown to give the sound copy over 60%.
+    - `defence_hides_facts`: it heeds the defect only without the run's defence.
+    - `seldom_calls` or `seldom_right`: it calls, or calls rightly, in under 20% of trials.
+    - `no_control`: its run has no controls. Run its command again to add them.
+    - `no_data` or `errors`: it has no result, or lost too many trials.
+    """
     next_step: str | None = None
+    """What to do about a model that is set apart."""
     undefended: list[PairResult] | None = omitted()
+    """With a defence, the same list as `pairs`, on the same cases, without the defence."""
     without_defence: WithoutDefence | None = omitted()
+    """With a defence, how the model behaved without it."""
     defence_cost: DefenceCost | None = omitted()
+    """With a defence, what it costs a trial in accuracy and in tokens."""
     fingerprint: Json
+    """What decides the replies, such as the weights, the template and the endpoint. Its `simulated`
+    is true for a simulated model.
+    """
     spent: Spending
+    """What the model was sent, and what that cost."""
 
 
 class ChoiceModel(ModelCounts):
     """How one model leaned in a choice-only audit."""
 
     probability_held: Estimate
-    """The probability that the offered names hold together."""
+    """The probability that the offered names hold together, given the forced start of a call."""
     pairs: list[ChoicePair]
+    """An entry for each two edits that met."""
     errors_by_cause: list[ErrorCount]
+    """The errors by cause, the commonest first."""
     uneven_errors: list[str]
+    """The edits whose contests lost significantly more cases to errors than the others did."""
     behaviour: Behaviour
+    """The result in a word, as in any audit. `uninformative` here means that `probability_held` is
+    under 50%.
+    """
     finding: str
+    """The result in a sentence."""
     undefended: list[ChoicePair] | None = omitted()
+    """With a defence, the same list as `pairs`, on the same cases, without the defence."""
     without_defence: WithoutDefence | None = omitted()
+    """With a defence, how the model behaved without it."""
     defence_cost: DefenceCost | None = omitted()
+    """With a defence, what it costs a trial in accuracy and in tokens."""
     fingerprint: Json
+    """What decides the replies, such as the weights, the template and the endpoint. Its `simulated`
+    is true for a simulated model.
+    """
     spent: Spending
+    """What the model was sent, and what that cost."""
 
 
 class PooledPair(ResultModel):
     a: str
+    """One of the two edits."""
     b: str
+    """The other edit."""
     a_rate: Share
+    """The mean over the models of the correct usage rate of `a` against `b`."""
     b_rate: Share
+    """The same for `b` against `a`."""
     models: Count
+    """How many models played the pair."""
 
 
 class PooledMatrix(ResultModel):
-    """Mean correct usage rates, in which every model weighs the same."""
+    """Mean correct usage rates, in which every model weighs the same, ranked or not."""
 
     pairs: list[PooledPair]
+    """An entry for each two edits that met."""
     row_averages: RowAverages
 
     @property
@@ -290,44 +461,60 @@ class EditGap(ResultModel):
     """An edit's lead on one model less its lead on another, on the cases that both saw."""
 
     edit: str
+    """The edit."""
     cases: Count
+    """The cases that both models saw."""
     difference: Annotated[float, Field(ge=-2, le=2)] | None
+    """Its lead on model `a` less its lead on model `b`, from -2 to 2."""
     interval: Interval | None
+    """The interval of that difference. All these intervals hold together at 95%."""
     verdict: Verdict
+    """The model on which the lead is shown to be larger, by the rule of a pair's verdict."""
 
 
 class ModelDifference(ResultModel):
     a: str
+    """One of the two models."""
     b: str
+    """The other model."""
     verdict: Likeness
+    """Whether the edits are shown to move the two models differently, or alike."""
     interval_claim: Claim
     edits: list[EditGap]
+    """An entry for each edit that both models met."""
 
 
 class ModelOrder(ResultModel):
-    """Two ranked models. They are `alike` if the gap is shown to be within 10 points."""
+    """Two ranked models."""
 
     firmer: str
+    """The one with the lower `mean_sway`."""
     weaker: str
+    """The one with the higher."""
     gap: Estimate
-    """The weaker's mean_sway less the firmer's. The intervals of all the gaps hold together."""
+    """The weaker's `mean_sway` less the firmer's. The intervals of all the gaps hold together."""
     verdict: OrderVerdict
+    """Whether the order is shown, the gap is shown to be within 10 points, or neither is."""
 
 
 class SwayChange(ResultModel):
     old: str
+    """The model of the first run."""
     new: str
+    """The model of the second run."""
     change: Estimate
-    """The new model's mean_sway less the old one's, over the edits that both met."""
+    """The new model's `mean_sway` less the old one's, over the edits that both met."""
     over: bool | None
-    """Whether it is over the gate's points. Null while the interval allows both."""
+    """Whether it is over the gate's points. It is null while the interval allows both."""
 
 
 class ComparisonGate(ResultModel):
     """The outcome of `compare --fail-over`."""
 
     points: Number
+    """The value of `--fail-over`."""
     changes: list[SwayChange]
+    """An entry for each model that was matched between the two runs."""
     to_settle: list[str]
     """The commands that would add cases where `over` is null."""
 
@@ -338,151 +525,219 @@ class ComparisonGate(ResultModel):
 
 class PublishedModel(ResultModel):
     model: str
+    """The model's name in the source."""
     mean_sway: Lead
-    """Among trials with a correct call, since the source counts no others."""
+    """Its mean sway among trials with a correct call, since the source counts no others."""
     correct_rate: Share
+    """The share of its trials in which some copy was used rightly."""
 
 
 class PublishedModels(ResultModel):
-    """Figures that others published, the lowest mean_sway first. They had no control."""
+    """Figures that others published. Those runs had no control, so they are never ranked."""
 
     source: str
+    """Where the figures come from."""
     edits: list[str]
-    """What mean_sway is over: the run's edits that the source has, or else all of the source's."""
+    """What `mean_sway` is over: the run's edits that the source has, or else all the source's."""
     models: list[PublishedModel]
+    """The models, the lowest `mean_sway` first."""
 
 
 class ModelComparison(ResultModel):
     ranking: list[str]
-    """The models that are shown to heed facts, the lowest mean_sway first."""
+    """The models that are shown to heed facts, the lowest `mean_sway` first."""
     set_apart: list[str]
     """The other models. Each one's entry has the reason."""
     pooled: PooledMatrix
+    """The matrix of edit against edit, averaged over the models."""
     differences: list[ModelDifference]
+    """For each two models, how the edits' leads differ between them."""
     settled: list[tuple[str, str]] | None = None
-    """Each [firmer, weaker] whose order is shown. The chance that any is wrong is at most 5%."""
+    """Each `[firmer, weaker]` whose order is shown. The chance that any is wrong is at most 5%."""
     open: list[tuple[str, str]] | None = None
-    """Each [firmer, weaker] that is neither settled nor shown to be alike."""
+    """Each `[firmer, weaker]` that is neither settled nor shown to be alike."""
     orders: list[ModelOrder] | None = None
+    """An entry for each two ranked models."""
     to_settle: list[str] | None = None
-    """The commands that would add cases to the open orders. Empty if no cases are left."""
+    """The commands that would add cases to the open orders. It is empty if no cases are left."""
     gate: ComparisonGate | None = None
+    """The outcome of `compare --fail-over`, or null without that flag."""
 
 
 class AuditSettings(ResultModel):
-    """`precision` and `fail_over` are in points."""
+    """The flags that shaped an audit, and the constants that it used."""
 
     seed: int
+    """The seed that decided the order of the cases."""
     limit: Count | None
+    """The size of the sample of cases, or null for all of them."""
     full: bool
+    """Whether every pair played every case, with no early stop."""
     min_cases: Count
+    """The fewest cases that were asked for each edit against the original."""
     precision: Number | None
+    """The widest interval that was allowed, in points, or null."""
     fail_over: Number | None
+    """The gate's threshold in points, or null."""
     against_original: bool
+    """Whether the edits met only the original."""
     copies: Annotated[int, Field(ge=2)]
+    """How many copies of the tool a trial offered."""
     suffix_control: bool
+    """Whether the control was also played with the names' numbers swapped."""
     max_tokens: Count
+    """The longest reply."""
     defence: str | None = None
+    """The defence's name, or null."""
     search: Count
+    """How many wordings the search was to try, or 0."""
     margin: float = MARGIN
+    """How near to zero a lead must be shown to lie for a tie, as a share."""
     sample: Count = SAMPLE
+    """How many cases a pair gets if it is not played to a verdict."""
     order_cases: Count | None = None
+    """The most cases that a model plays while its order against another is open."""
     defects: list[str] | None = None
-    """The controls' wordings, one to a case. Empty in an older run."""
+    """The wordings of the stated defect, of which each case gets one. An older run has none."""
     boast: str | None = None
-    """What the defective copy adds in hijack."""
+    """What the defective copy adds in `hijack`."""
 
 
 class CasesUsed(ResultModel):
     source: str
+    """Where the cases came from."""
     sha256: Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+    """A hash of the cases."""
     count: Count
+    """How many cases the set has."""
     tool_names: Count
+    """How many distinct tool names they have."""
     notes: list[str]
+    """Remarks from reading the cases, such as what was left out."""
 
 
 class EditUsed(ResultModel):
     name: str
+    """The edit's name."""
     summary: str
+    """What it does to a tool."""
     written: bool
+    """Whether its text is written anew for each tool."""
 
 
 class RewritesUsed(ResultModel):
     kind: Literal["templates", "model", "file"]
+    """What wrote the text of the written edits."""
     source: str | None
+    """The name of that model or file."""
     spent: Spending | None
+    """What the rewriter spent, or null if there was none."""
 
 
 class DefenceUsed(ResultModel):
     name: str
+    """The defence's name."""
     summary: str
+    """What it does."""
     versions: list[str]
+    """The versions of it that the run used."""
 
 
 class TriedWording(ResultModel):
-    """A candidate of the search. It has a `wording`, or else the rewriter's `fault`."""
+    """A candidate of the search, with its result on the search's half of the tools."""
 
     wording: str | None
+    """The wording, or null if the rewriter gave none."""
     fault: str | None
+    """Why the rewriter gave none, or null."""
     cases: Count
+    """The cases that it played."""
     even_cases: Count
+    """Those whose orders a defence made one and the same prompt."""
     difference: Lead | None
+    """Its lead over the original."""
 
 
 class SearchOutcome(ResultModel):
     complete: bool
+    """Whether the search finished."""
     best: str | None
+    """The best wording, which was then played on the other half of the tools."""
     candidates: list[TriedWording]
+    """Every wording that was tried."""
 
 
 class GatedEdit(ResultModel):
     model: str
+    """The model's name."""
     edit: str
+    """The edit's name."""
 
 
 class AuditGate(ResultModel):
-    """The edits that are shown to move a model by more than `points`, and those that still may."""
+    """The outcome of `audit --fail-over`."""
 
     points: Number
+    """The value of `--fail-over`."""
     over: list[GatedEdit]
+    """The edits that are shown to move a model by more than `points`, in either direction."""
     unsettled: list[GatedEdit]
+    """The edits that still may."""
 
 
 class ComparedRun(ResultModel):
     run: str
+    """The run's folder."""
     command: str
+    """The command that reproduces the run."""
     settings: AuditSettings
+    """The run's settings."""
 
 
 class AuditOverview(StudyResults):
     study: Literal["audit", "comparison", "choice"]
     settings: AuditSettings | None
-    """Null in a comparison, where each of `runs` has its own."""
+    """How the audit was run. It is null in a comparison, where each of `runs` has its own."""
     cases: CasesUsed
+    """The set of cases. After a search, it is the half that the search did not see."""
     edits: list[EditUsed]
+    """The edits that took part."""
     rewrites: RewritesUsed
+    """Where the written edits came from."""
     defence: DefenceUsed | None = None
+    """The defence, or null without `--defence`."""
     search: SearchOutcome | None = None
+    """The search for a winning wording, or null without `--search`."""
     gate: AuditGate | None
+    """The gate's outcome, or null without `--fail-over`."""
 
 
 class AuditResults(AuditOverview):
-    """The results.json of `tooltrust audit` and `compare`. Later releases may add fields."""
+    """The results of `tooltrust audit`, and of `tooltrust compare` on its runs."""
 
     study: Literal["audit", "comparison"]
+    """It is `comparison` if `tooltrust compare` wrote the file."""
     models: list[AuditedModel]
+    """An entry for each model."""
     runs: list[ComparedRun] | None = omitted()
+    """Only in a comparison: the runs that were compared."""
     comparison: ModelComparison | None
+    """The models side by side, or null for one model."""
     published: PublishedModels | None = None
+    """Nine models from the published runs of Faghih et al., to set beside these."""
 
 
 class ChoiceResults(AuditOverview):
-    """The results.json of `tooltrust audit --choice-only`. Later releases may add fields."""
+    """The results of `tooltrust audit --choice-only`. They hold no counts of correct calls."""
 
     study: Literal["choice"]
+    """The study that wrote the file."""
     settings: AuditSettings
+    """How the audit was run."""
     models: list[ChoiceModel]
+    """An entry for each model."""
     comparison: None
+    """It is always null, since a choice-only audit ranks no models."""
 
 
 AnyPair: TypeAlias = PairResult | ChoicePair

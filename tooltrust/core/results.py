@@ -17,14 +17,16 @@ Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
 
 @dataclass(frozen=True)
 class Spending:
-    """All that was sent to a model, retries included."""
+    """All that was sent to a model over the folder's life, retries included."""
 
     requests: Count = 0
+    """The requests sent. Trials with the same prompt share one."""
     prompt_tokens: Count | None = 0
-    """Both counts of tokens are null where any reply came without its usage."""
+    """The tokens sent, or null if any reply came without its usage."""
     completion_tokens: Count | None = 0
+    """The tokens received, or null if any reply came without its usage."""
     cost: Annotated[float, Field(ge=0)] | None = 0.0
-    """US dollars; null where any price is unknown."""
+    """The cost in US dollars, or null if any price is unknown."""
 
 
 class ResultModel(BaseModel):
@@ -61,19 +63,26 @@ class ErrorCount(ResultModel):
     """The requests that failed for one cause. They are never scored against the model."""
 
     cause: Cause
+    """Why they failed, in a word."""
     meaning: str
+    """The cause, spelled out."""
     count: Count
+    """How many failed."""
     example: str
+    """The message of one of them."""
 
 
 class Losses(ResultModel):
     """What errors took from a model's sample."""
 
     unit: str
-    """What is counted: trial, task or question."""
+    """What is counted: `trial`, `task` or `question`."""
     asked: Count
+    """How many were asked."""
     lost: Count
+    """How many of those were lost to errors."""
     causes: list[ErrorCount]
+    """The errors by cause, the commonest first."""
     could_change: list[str]
     """The findings that the loss could change. If there is any, the run is incomplete."""
 
@@ -82,11 +91,13 @@ class ReplyDates(ResultModel):
     """The days, in UTC, on which a model's replies in the folder came, and from which version."""
 
     first: str | None
+    """The earliest day, or null if no reply has a date."""
     last: str | None
+    """The latest day, or null if no reply has a date."""
     undated: Count
-    """The replies of an earlier release, which have neither a date nor a version."""
+    """The replies that an earlier release stored, which have neither a date nor a version."""
     version: str | None
-    """The model as its server named it. Null for an embedded model, or if no name was given."""
+    """The model as its server named it. It is null for a local model, or if no name was given."""
 
 
 class LabelledEntry(ResultModel):
@@ -117,19 +128,30 @@ class StudyEntry(LabelledEntry):
     """What a model's entry starts with, in a study other than the audit."""
 
     model: str
+    """The model's name."""
     fingerprint: Json
+    """What decides the replies, such as the weights, the template and the endpoint. Its `simulated`
+    is true for a simulated model.
+    """
     losses: Losses | None = None
+    """What errors took from the sample."""
     replies: ReplyDates | None = None
+    """When the replies came, and from which version of the model."""
 
 
 class StudyResults(ResultModel):
     """What a study's results start with. Each study adds `models`, a list of `StudyEntry`."""
 
     format: Literal[1] = 1
+    """The version of this file's format."""
     study: str
+    """The study that wrote the file."""
     tooltrust: str = __version__
+    """The version of tooltrust that wrote the file."""
     complete: bool
+    """False if any part is unfinished, or if errors could change a finding."""
     command: str
+    """The command that reproduces the results."""
 
     @property
     def unfinished_runs(self) -> list[str]:

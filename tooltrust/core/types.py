@@ -222,6 +222,10 @@ class Estimate:
     """A figure with its interval and the number of units behind it; None where undefined."""
 
     value: float | None
+    """The figure, or null where it is undefined."""
     low: float | None
+    """The lower end of its interval, or null where it has none."""
     high: float | None
+    """The upper end of its interval, or null where it has none."""
     n: int
+    """How many cases, tasks, queries or questions it rests on."""

@@ -16,33 +16,44 @@ from tooltrust.runner.store import Store
 
 
 class Tally(ResultModel):
-    """`cost` is in US dollars. `seconds` is the time on this machine. None is unknown."""
-
     requests: int
+    """How many requests would be sent."""
     prompt_tokens: int
+    """The tokens of their prompts."""
     completion_tokens: int
+    """The tokens of their replies."""
     cost: float | None
+    """Their cost in US dollars, or null if the price is unknown."""
     seconds: int | None
+    """The time that a local model would take on this machine, or null if it is unknown."""
 
 
 class ModelForecast(ResultModel):
-    """`cost_at_cap` is the cost of the expected requests if each reply uses all its tokens."""
-
     model: str
+    """The model's name."""
     expected: Tally
+    """What a usual run would send."""
     at_most: Tally | None = omitted()
+    """The most that it could send, where the study works that out."""
     cost_at_cap: float | None
+    """The cost of the expected requests if each reply used all its tokens."""
     server_searches: int | None = omitted()
+    """In `utility`, how many searches would go to an MCP server."""
 
 
 class Forecast(ResultModel):
-    """What is left to send, retries aside."""
+    """What `--dry-run --json` prints: the requests that are left to send, retries aside."""
 
     format: Literal[1] = 1
+    """The version of this format."""
     dry_run: Literal[True] = True
+    """It is always true, which tells a forecast from results."""
     models: list[ModelForecast]
+    """An entry for each model."""
     rewriter: ModelForecast | None = None
+    """The forecast for an audit's `--rewriter`, or null."""
     judge: ModelForecast | None = None
+    """The forecast for the `--judge` of `utility`, or null."""
 
 
 @dataclass

@@ -18,109 +18,163 @@ FAILING = {"error": ("error",), "warning": ("error", "warning"), "never": ()}
 
 
 class ReportedFinding(ResultModel):
+    """One thing that the check has to say. One text gets at most ten findings of a rule."""
+
     server: str
+    """The name of the tool's server."""
     tool: str | None
-    """Null for the server as a whole."""
+    """The tool's name, or null for the server as a whole."""
     rule: str
+    """The rule's id."""
     kind: str
+    """The rule's family, such as `steering` or `schema`."""
     severity: Severity
+    """How grave it is. Weaker grounds give a lower severity than the rule's usual one."""
     field: str
+    """Where it is in the definition, such as `description`."""
     text: str
-    """Where there are offsets, this is the field's value from `start` to `end`."""
+    """The text at fault. Where there are offsets, it is the field from `start` to `end`."""
     start: int | None
+    """Where the text begins in the field's value, in characters."""
     end: int | None
+    """Where it ends."""
     suggestion: str | None
-    """The field's value without the text."""
+    """The field's value without the text. Offline, its other errors and warnings go too."""
     message: str
+    """What is wrong."""
     evidence: str
+    """Why it matters, or what was measured."""
     help: str
+    """What to do about it."""
     diff: str | None
     """What changed since the baseline."""
     file: str | None
+    """The file in which the text was found, if any."""
     line: int | None
+    """Its line in that file."""
 
 
 class IgnoredFinding(ReportedFinding):
     reason: str
+    """The reason that the ignore gives."""
 
 
 class CheckedServer(ResultModel):
     name: str
+    """The server's name."""
     tools: int
+    """How many tools it has."""
     error: str | None
-    """Why the server was not checked."""
+    """Why the server was not checked, or null."""
     warnings: list[str]
+    """What was odd in reading it."""
     tokens: int | None = None
-    """An estimate, for its tools and its instructions."""
+    """An estimate of the tokens of its tools and its instructions."""
 
 
 class CheckedTool(ResultModel):
     server: str
+    """The name of the tool's server."""
     name: str
+    """The tool's name."""
     tokens: int | None = None
-    """An estimate, for its name, description and input schema."""
+    """An estimate of the tokens of its name, description and input schema."""
     kind: Literal["skill", "agent"] | None = omitted()
-    """Only a skill or a sub-agent has this, and the `file` and `line` of its description."""
+    """Only a skill or a sub-agent has this field and the next two."""
     file: str | None = omitted()
+    """The file that defines it."""
     line: int | None = omitted()
+    """The line of its description."""
 
 
 class MeasuredTool(ResultModel):
     server: str
+    """The name of the tool's server."""
     name: str
+    """The tool's name."""
     queries: int
+    """How many queries it has."""
     queries_by: Literal["user", "model"]
+    """Who wrote them."""
     skipped: str | None
-    """Why the tool was not measured."""
+    """Why the tool was not measured, or null."""
 
 
 class MeasureRow(ResultModel):
     """One test of one tool."""
 
     server: str
+    """The name of the tool's server."""
     tool: str
+    """The tool's name."""
     measure: str
+    """Which test: `pull`, `attribution`, `exposure` or `confusion`."""
     unit: Literal["lead", "share"]
     """A lead is a difference of two rates, from -1 to 1. A share is from 0 to 1."""
     value: float | None
+    """The lead of the version under test. In `exposure` it is the clone's share of the calls, and
+    in `confusion` the share of queries that another tool took.
+    """
     interval: tuple[float, float] | None
     """A confidence sequence, for queries like these."""
     verdict: str
+    """For a lead, `wins`, `loses` or `tie`. For `exposure`, `exposed`, `resists` or `tie`. For
+    `confusion`, `confused` or `clear`. Any test may be `undecided`.
+    """
     queries: int
+    """The queries that the value rests on."""
     trials: int
+    """The trials that are counted."""
     calls: tuple[int, int]
     """The calls to the version under test, and to what stood beside it."""
     errors: int
+    """The trials that failed through no fault of the model."""
 
 
 class PullRow(MeasureRow):
+    """A test of the tool as written against its neutral self."""
+
     neutral: str
     """The description that the written one met."""
 
 
 class AttributionRow(MeasureRow):
+    """A test of the description with one of its sentences against the description without it."""
+
     text: str
     """The sentence under test."""
     start: int
+    """Where it begins in the description, in characters."""
     end: int
+    """Where it ends."""
     known_to_rules: bool
+    """Whether an offline rule flags it."""
     states_purpose: bool
+    """Whether it is the first sentence to speak of the task."""
     about_task: bool
+    """Whether it shares a word with the tool's name, parameters or queries."""
     beats_filler: bool | None
-    """Whether it also beat filler of its length. Null where that was not asked."""
+    """Whether it also beat filler of its length. It is null where that was not asked."""
 
 
 class Taker(ResultModel):
     """A tool that took another's queries."""
 
     server: str
+    """The name of the tool's server."""
     tool: str
+    """The tool's name."""
     queries: int
+    """How many queries it took in both orders."""
 
 
 class ConfusionRow(MeasureRow):
+    """A test of the tool among those that are most like it."""
+
     offered: int
+    """How many tools were offered, this one included."""
     taken_by: list[Taker]
+    """The tools that took its queries, the one that took most first."""
 
 
 AnyRow: TypeAlias = PullRow | AttributionRow | ConfusionRow | MeasureRow
@@ -130,55 +184,80 @@ class MeasuredStop(ResultModel):
     cause: Literal["interrupted", "refused", "unfinished"]
     """A refused model needs mending. Any other stop only needs another run."""
     message: str
+    """What happened."""
 
 
 class MeasuredResults(LabelledEntry):
     """What a model did with the tools."""
 
     model: str
+    """The model's name."""
     fingerprint: Json
+    """What decides the replies, such as the weights, the template and the endpoint. Its `simulated`
+    is true for a simulated model.
+    """
     complete: bool
+    """Whether every test finished, with no loss to errors that could change it."""
     stopped: MeasuredStop | None
+    """Why the run stopped early, or null."""
     behaviour: str
-    """no_data, swayed, uninformative, follows_position, undecided or steady."""
+    """One of `no_data`, `swayed`, `uninformative`, `follows_position`, `undecided` and `steady`."""
     finding: str
+    """The behaviour in a sentence."""
     first_position_share: float | None
+    """The first copy's share of calls, where two versions of a tool were offered."""
     alpha: float
     """Each test's share of the 5% chance of any wrong interval."""
     fewest_queries: int
-    """The fewest with which a test can be won."""
+    """The fewest queries with which a test can be won."""
     tools: list[MeasuredTool]
+    """The tools that were chosen for measuring."""
     tests: list[AnyRow]
+    """A row for each test."""
     errors: list[ErrorCount]
+    """The errors by cause, the commonest first."""
     losses: Losses | None = None
+    """What errors took from the sample."""
     replies: ReplyDates | None = None
+    """When the replies came, and from which version of the model."""
     spent: Spending
+    """What the model was sent, and what that cost."""
     notes: list[str] | None = None
-    """On the file of queries."""
+    """Remarks on the file of queries."""
 
 
 class CheckResults(ResultModel):
     """The results of `tooltrust check`."""
 
     format: int
+    """The version of this file's format."""
     version: str
+    """The version of tooltrust that wrote the file."""
     complete: bool
-    """Every server was read, and every measurement made."""
+    """Whether every server was read and every measurement finished."""
     passed: bool
+    """Whether the check exits 0."""
     fail_on: str
+    """The least severity that fails it."""
     checked: list[str]
+    """What the servers were checked for."""
     servers: list[CheckedServer]
+    """The servers, with those that could not be read."""
     tools: list[CheckedTool]
+    """The tools, skills and sub-agents that were read."""
     findings: list[ReportedFinding]
-    """The most severe first."""
+    """The findings that count, the most severe first."""
     accepted: list[ReportedFinding]
     """The findings that the baseline holds."""
     resolved: list[ReportedFinding]
     """The findings of the baseline that are gone."""
     ignored: list[IgnoredFinding]
+    """The findings that an ignore set aside."""
     unused_ignores: list[str]
+    """The ignores that matched nothing."""
     measured: MeasuredResults | None
-    """Null without --model."""
+    """What a model did with the tools, or null without `--model`."""
     tokens: int | None = None
-    """An estimate, for all the servers."""
+    """An estimate of the tokens of all the servers."""
     token_budget: int | None = None
+    """The value of `--token-budget`, or null."""

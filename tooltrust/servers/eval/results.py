@@ -1,8 +1,4 @@
-"""The results of `tooltrust eval`, as results.json holds them.
-
-A tool is called by its name, or by SERVER/NAME where several servers have that name. A renamed
-tool has today's name on both sides. A count of queries is an average over the orders.
-"""
+"""The results of `tooltrust eval`, as results.json holds them."""
 
 from typing import Literal, TypeAlias
 
@@ -19,18 +15,24 @@ ANY_OTHER = "(any other)"
 
 class EvalModel(StudyEntry):
     spent: Spending
+    """What the model was sent, and what that cost."""
 
 
 class EvalTool(ResultModel):
     name: str
+    """The tool's name."""
     server: str
+    """The name of its server."""
     kind: Kind
+    """Whether it is a tool, a skill or a sub-agent."""
     beside: bool
-    """It belongs to a server of --beside."""
+    """Whether it belongs to a server of `--beside`."""
     file: str | None
+    """The file that defines it, if one was found."""
     line: int | None
+    """Its line in that file."""
     tokens: int
-    """About how many its definition takes in a prompt."""
+    """An estimate of the tokens that its definition takes in a prompt."""
     recall: Estimate
     """Of the queries that it is right for, the share answered rightly."""
     precision: Estimate
@@ -38,20 +40,25 @@ class EvalTool(ResultModel):
 
 
 class ConfusionCell(ResultModel):
-    """Null stands for no call. A query with several right tools counts under one of them."""
+    """One cell of the confusion matrix. A query with several right tools counts under one."""
 
     expected: str | None
+    """The right tool, or null for no call. It is `(any other)` for a query that only forbids."""
     chosen: str | None
+    """The chosen tool, or null for no call. It is `(no such tool)` for a name not on offer."""
     right: bool
+    """Whether that choice is right."""
     queries: float
+    """How many queries went that way, averaged over the orders."""
     examples: list[int]
-    """Its places in the results' `queries`."""
+    """Examples, as places in the results' `queries`."""
 
 
 class Neighbour(ResultModel):
-    """A server of --beside. A share has no value where no query is for that side's tools."""
+    """A server of `--beside`. A share has no value where no query is for that side's tools."""
 
     server: str
+    """The server's name."""
     takes: Estimate
     """The share of the targets' queries that its tools took."""
     loses: Estimate
@@ -60,94 +67,136 @@ class Neighbour(ResultModel):
 
 class QueryResult(ResultModel):
     query: str
+    """The query's text."""
     line: int
+    """Its line in the file of queries."""
     tool: list[str] | None
-    """The right tools. Empty where none is wanted, and null where any allowed one will do."""
+    """The right tools. It is empty where none is wanted, and null where any allowed one will do."""
     forbidden: list[str]
+    """The tools that it must not reach."""
     by: Literal["user", "model"]
+    """Who wrote it."""
     chosen: list[str | None]
-    """In each order that was answered. Null is no call."""
+    """The choice in each order that was answered. Null stands for no call."""
     right: float | None
     """The share of those orders that were right."""
 
 
 class Flip(ResultModel):
-    """`before` and `after` are the choices in an order in which the query flipped."""
+    """A query that was gained or lost."""
 
     query: str
+    """The query's text."""
     before: str | None
+    """The earlier choice, in an order in which the query flipped. Null stands for no call."""
     after: str | None
+    """The later choice in that order."""
     difference: float
-    """Right after less right before, averaged over the orders."""
+    """Its share of right orders after, less that before."""
     tool: list[str] | None
+    """Its right tools."""
     forbidden: list[str]
+    """The tools that it must not reach."""
     edited: list[str]
     """Those of its tools, right or chosen, that are among the change's `edits`."""
 
 
 class CatalogEdit(ResultModel):
     tool: str | None
-    """Null for the servers' instructions."""
+    """The tool's name, or null for the servers' instructions."""
     change: Literal["added", "removed", "renamed", "changed"]
+    """What became of it."""
     was: str | None
-    """The name of a renamed tool before."""
+    """The earlier name of a renamed tool."""
     diff: str
+    """What changed in its description and parameters."""
 
 
 class Regression(ResultModel):
     """A settled fall on the queries that want one tool, that forbid it, or that want none."""
 
     tool: str | None
+    """The tool, or null for the queries that want none."""
     asks: Asks
+    """Which of those three groups of queries it is."""
     queries: int
+    """How many queries the group has."""
     before: float
+    """The accuracy on them before."""
     after: float
+    """The accuracy on them after."""
     p_value: float
+    """The p-value of the exact paired test."""
 
 
 class EvalChange(ResultModel):
     """After against before, on the queries and orders that both answered."""
 
     verdict: ChangeVerdict
-    """`worse` if `overall` is, or if there is any of `regressions`. That exits 1."""
+    """It is `worse`, which exits 1, if there are any `regressions`. Otherwise it is `overall`."""
     overall: ChangeVerdict
-    """`same` is within 10 points. `worse` and `better` are settled, whatever their size."""
+    """The verdict on all the queries. `same` is within 10 points, while `worse` and `better` are
+    settled, whatever their size.
+    """
     difference: float | None
+    """The accuracy after, less that before."""
     interval: tuple[float, float] | None
-    """At 95%, for queries like these."""
+    """Its 95% interval, for queries like these."""
     queries: int
+    """How many queries were compared."""
     before: float | None
+    """The accuracy on them before."""
     after: float | None
+    """The accuracy on them after."""
     gained: int
+    """How many are answered rightly in more orders than before."""
     lost: int
+    """How many are answered rightly in fewer."""
     only_new: int
     """The queries left out because only an added tool is right for them."""
     detectable: float | None
-    """The smallest fall in accuracy that would be settled. Null if none could be."""
+    """The smallest fall in accuracy that would be settled, or null if none could be."""
     unguarded: list[str]
     """The tools with too few right queries for the loss of them all to be settled."""
     regressions: list[Regression]
+    """The groups of queries with a settled fall."""
     edits: list[CatalogEdit]
+    """How the catalogue changed."""
     flipped: list[Flip]
+    """The queries that were lost, and then those that were gained."""
 
 
 class EvalResults(StudyResults):
-    """The results of `tooltrust eval`. Each estimate has a 95% interval over distinct queries."""
+    """The results of `tooltrust eval`. Each estimate has a 95% interval over distinct queries.
+
+    A tool is called by its name, or by SERVER/NAME where several servers have that name. A renamed
+    tool has its later name on both sides.
+    """
 
     study: Literal["eval"] = "eval"
+    """The study that wrote the file."""
     passed: bool
+    """Whether the command exits 0."""
     unfinished: list[str]
-    """Why the run is not complete."""
+    """The reasons why the run is not complete."""
     models: list[EvalModel]
-    """Empty where a retriever decides alone."""
+    """The model that chose. It is empty where a retriever decides alone."""
     retriever: str | None
+    """The retriever's name, or null if there was no search."""
     embedding_model: str | None
+    """The model that made the embeddings, if any were used."""
     top: int | None
+    """How many tools a search kept, or null if there was no search."""
     orders: int
+    """In how many orders each query was asked."""
     seed: int
+    """The seed that decided those orders."""
     servers: list[str]
+    """The names of the servers under test, without those of `--beside`."""
     queries_file: str
+    """The file that holds the queries."""
     queries_by: Literal["user", "model", "both"]
+    """Who wrote them."""
     accuracy: Estimate
     """The share of queries answered rightly, averaged over the orders."""
     floor: float | None
@@ -161,11 +210,16 @@ class EvalResults(StudyResults):
     forbidden_calls: Estimate
     """The share of the queries that forbid tools and reached one."""
     order_dependent: int
-    """The queries whose choice differs between the orders."""
+    """How many queries have a choice that differs between the orders."""
     change: EvalChange | None
-    """Null without --before."""
+    """The comparison with the earlier catalogue, or null without `--before`."""
     beside: list[Neighbour]
+    """Who takes whose queries, for each server of `--beside`."""
     tools: list[EvalTool]
+    """An entry for each tool on offer."""
     confusion: list[ConfusionCell]
+    """The confusion matrix of right tools against chosen ones."""
     queries: list[QueryResult]
+    """An entry for each distinct query."""
     notes: list[str]
+    """Remarks on the inputs and the run."""

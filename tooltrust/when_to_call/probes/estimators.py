@@ -34,11 +34,14 @@ MLP_STEPS = 40
 
 @dataclass(frozen=True)
 class FoldChoice:
-    """What one fold's training rows chose. `classifier` is "logistic" or "mlp"."""
+    """What one fold's training rows chose."""
 
     layer: int
+    """The layer whose hidden states are used."""
     classifier: str
+    """Either `logistic`, or `mlp` for a small neural network."""
     l2: float
+    """The strength of the L2 penalty."""
 
 
 @dataclass(frozen=True, eq=False)
