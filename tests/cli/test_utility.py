@@ -132,9 +132,12 @@ def test_controllers_that_can_read_the_truth_beat_self_decision(utility):
     assert callers["lue_x"]["over_random"]["value"] == pytest.approx(lead)
     assert "Against the random caller, the LUE_x c" in Path("run/report.html").read_text()
     for text in (" ".join(ran.out.split()), Path("run/report.html").read_text()):
-        assert "LUE_x controller searches on 40%. It beats self-decision: +30.0 (" in text
+        assert "LUE_x controller searches on 40% of the questions. It beats self-decision" in text
+        assert "It beats self-decision: +30.0 (" in text
+        assert text.index("LNE") == text.index("latent need estimator (LNE)") + 23
+        assert text.index("LUE") == text.index("latent utility estimator (LUE)") + 26
         assert "and beats always calling: +10.0 (" in text
-        assert "when to search, loses to always calling: -20.0 (" in text
+        assert "Self-decision loses to always calling: -20.0 (" in text
 
 
 def test_states_shuffled_against_the_labels_give_chance(utility):
@@ -318,7 +321,7 @@ def test_compare_sets_searches_side_by_side_on_common_questions(utility, tooltru
     gaps = task["differences"][0]["policies"]
     assert (gaps["no_tool"]["value"], gaps["always"]["value"]) == (0, pytest.approx(6 / 9))
     said = " ".join(tooltrust("compare", "a", "b").out.split())
-    assert "Always calling, [m (simulated), full-text search (a)] beats [m" in said
+    assert "When both always search, [m (simulated), full-text search (a)] beats [m" in said
     utility(scripted(), "--out", "c", judge=Simulated("j", lambda _: Reply("?")))
     assert "scored in different ways" in tooltrust("compare", "a", "c").err
     write_world(3)
@@ -332,8 +335,8 @@ def test_compare_names_the_run_that_is_unfinished(utility, tooltrust):
     assert "no scores to compare in cut." in tooltrust("compare", "whole", "cut").err
     utility(scripted(), "--out", "cut", "--max-requests", 40)
     ran = tooltrust("compare", "whole", "cut")
-    assert (ran.code, ran.out.startswith("Incomplete: cut.")) == (3, True)
-    assert "Incomplete: cut." in Path("runs/comparison/report.html").read_text()
+    assert (ran.code, ran.out.startswith("Not every run is complete (cut).")) == (3, True)
+    assert "Not every run is complete (cut)." in Path("runs/comparison/report.html").read_text()
 
 
 def test_a_dry_run_has_no_column_for_a_time_that_is_unknown(utility):

@@ -222,7 +222,7 @@ def test_a_dry_run_counts_what_is_left_and_writes_nothing(necessity):
 def test_the_terminal_gives_the_spending_and_names_an_unfinished_run(necessity, tooltrust):
     assert "Spent on " in necessity("--limit", 1, "--out", "whole").out
     assert "This run is incomplete" in necessity("--limit", 1, "--max-requests", 0).out
-    assert "Incomplete: run." in tooltrust("compare", "whole", "run").out
+    assert "Not every run is complete (run)." in tooltrust("compare", "whole", "run").out
 
 
 def test_compare_says_when_the_tasks_differ(necessity, tooltrust):

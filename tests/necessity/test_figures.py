@@ -158,4 +158,4 @@ def test_every_condition_that_is_often_cut_is_named():
     )
     (said,) = findings.warnings(entry)
     assert "30 of 100 episodes of default" in said
-    assert said.endswith("It also cut over 5% in no-tool.")
+    assert said.endswith("It also cut over 5% of the episodes of no-tool.")

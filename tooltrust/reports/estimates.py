@@ -12,6 +12,11 @@ Value: TypeAlias = Estimate | float | None
 Kind: TypeAlias = Literal["percent", "points", "size", "decimal", "number"]
 """0.125 is written as 12%, +12.5, 12.5, 0.125 and 0.12 in turn."""
 
+AUROC_MEANING = (
+    "The area under the receiver operating characteristic curve (AUROC) rates a predictor: it is"
+    " 0.5 for a guess and 1 for a perfect ranking."
+)
+
 
 def as_estimate(value: Value) -> Estimate:
     """NaN and infinity become None."""

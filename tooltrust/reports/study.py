@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from tooltrust.core.results import StudyEntry, StudyResults
 from tooltrust.core.types import Json
 from tooltrust.reports import charts
+from tooltrust.reports.estimates import AUROC_MEANING
 from tooltrust.reports.rendering import assets, render
 
 
@@ -15,6 +16,7 @@ def study_page(template: str, results: StudyResults, **context: object) -> str:
     It also sees `charts`. Text is escaped; a `style` attribute or a script is blocked.
     """
     shared = {"charts": charts, "incomplete": incomplete, "as_json": json.dumps}
+    shared["auroc_meaning"] = AUROC_MEANING
     return render(
         template, results=results, **shared, **assets("report.css", "study/study.css"), **context
     )
@@ -23,8 +25,8 @@ def study_page(template: str, results: StudyResults, **context: object) -> str:
 def incomplete(results: StudyResults) -> str:
     if runs := ", ".join(dict.fromkeys(results.unfinished_runs)):
         return (
-            f"Incomplete: {runs}. The figures cover only what finished. To go on with a run, give"
-            " the command that made it again; then compare again."
+            f"Not every run is complete ({runs}). The figures cover only what finished. To go on"
+            " with a run, give the command that made it again; then compare again."
         )
     return (
         "This run is incomplete: it stopped early or requests kept failing. The figures cover only"

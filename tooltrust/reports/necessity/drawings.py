@@ -22,8 +22,8 @@ def trade_off(entry: NecessityEntry, style: PrefillFigures | None = None) -> Mar
         return [Point(row.calls, row.accuracy, name) for name, row in rows.items()]
 
     series = [
-        Series("Prompt-only", points(MODES), line=False),
-        Series("Reason-then-Act", points(MODES, "reason-"), line=False),
+        Series("A prompt alone", points(MODES), line=False),
+        Series("A prompt to reason first", points(MODES, "reason-"), line=False),
     ]
     title = "Accuracy against calls"
     if style:

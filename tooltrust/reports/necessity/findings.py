@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tooltrust.core.losses import NO_FINDING
-from tooltrust.reports.estimates import bounds, estimate, figure
+from tooltrust.reports.estimates import AUROC_MEANING, bounds, estimate, figure
 from tooltrust.reports.figures import count, counted
 from tooltrust.when_to_call.necessity.results import (
     ConditionFigures,
@@ -20,6 +20,27 @@ RIVALS = {
     "reasoned_decision": "the model's own decision after reasoning",
     "default_decision": "the model's own decision by default",
 }
+CONDITIONS = (
+    "Each condition is one way of prompting the model, and an episode is one task played under one"
+    " condition. Brackets hold 95% intervals."
+)
+CONTROLS = (
+    "The controls below test whether the probe knows more than the kind of task. A cell holds the"
+    " tasks of one environment and difficulty, a held-out environment is one that the probe was not"
+    " trained on, and a multi-hop task has three steps. “n/a” marks a figure that is not available."
+)
+MATCHED = (
+    "Below, each prompt is set against the gate's best threshold that is at least as accurate, and"
+    " its best that makes no more calls. Those thresholds are picked on the test tasks, which"
+    " flatters the gate. A negative loss is a gain. “n/a” means that the gate has no such"
+    " threshold, or that the prompt makes no call."
+)
+VERDICTS = (
+    "Each edited description is compared with the original on the same tasks. “Steady” means that"
+    " the share of tasks with a call rises by at most 10 points, and “swayed” that it is shown to"
+    " rise and may rise by more. “Uninformative” means that at least 90% had a call already."
+)
+SIDE_BY_SIDE = f"The table sets the models side by side. {AUROC_MEANING}"
 UNLIKE = (
     "These models were not all measured on the same test tasks with the same token cap and"
     " reminder, so their figures are not like for like."
@@ -78,13 +99,11 @@ def probe(entry: NecessityEntry) -> Iterator[str]:
         yield entry.why_no_probe or ""
         return
     yield "The probe is a classifier that tells from the model's hidden states if it needs a tool."
+    yield AUROC_MEANING
     if figures.auroc.value is None:
-        yield "It cannot be tested, because the model solves all the test tasks or none of them."
+        yield "The probe cannot be tested, because the model solves all the test tasks or none."
         return
-    yield (
-        f"On the test tasks its AUROC is {estimate(figures.auroc, 'decimal')}. AUROC, the area"
-        " under the ROC curve, is 0.5 for a guess and 1 for a perfect ranking."
-    )
+    yield f"On the test tasks the probe's AUROC is {estimate(figures.auroc, 'decimal')}."
     for name, rival in figures.rivals.items():
         lead, scored = rival.probe_lead, figure(rival.auroc, "decimal")
         verb = "is not shown to do better than"
@@ -106,11 +125,13 @@ def probe(entry: NecessityEntry) -> Iterator[str]:
 def prefill(entry: NecessityEntry) -> Iterator[str]:
     if entry.prefill:
         yield (
-            "Probe&Prefill begins the model's reply for it: towards a call where the probe's"
-            " probability reaches a threshold τ, and towards a direct answer elsewhere."
+            "Probe&Prefill is a gate that writes the start of the model's reply, called a prefill."
+            " The gate opens, and steers towards a call, where the probe's probability reaches a"
+            " threshold τ (tau). Elsewhere it steers towards a direct answer. A soft prefill says"
+            " whether a tool is needed, and a hard one begins the call or the answer itself."
         )
     if entry.why_no_threshold:
-        yield f"No τ could be chosen on the training tasks. {entry.why_no_threshold}"
+        yield f"No threshold could be chosen in training. {entry.why_no_threshold}"
     for style in entry.prefill:
         if point := style.headline:
             yield (
@@ -127,7 +148,7 @@ def labels(entry: NecessityEntry) -> Iterator[str]:
                 f"With no tool the model fails {count(found.fails)} of"
                 f" {counted(found.tasks, name)}: {count(found.wrong)} with a wrong answer,"
                 f" {count(found.unreadable)} with no readable answer and {count(found.capped)}"
-                f" at the token cap. The cap cut a reply in {count(found.cut)} of those."
+                f" at the token cap. The cap cut a reply in {count(found.cut)} of those failures."
             )
 
 
@@ -140,12 +161,12 @@ def warnings(entry: NecessityEntry) -> Iterator[str]:
             f"The token cap cut a reply in {count(worst.cut)} of {counted(tasks, 'episode')} of"
             f" {worst.condition}, whose accuracy of {figure(worst.accuracy)} could be up to"
             f" {figure(worst.accuracy_if_uncut)} with a higher --max-tokens."
-            + (f" It also cut over {NOTABLE:.0%} in {others}." if others else "")
+            + (f" It also cut over {NOTABLE:.0%} of the episodes of {others}." if others else "")
         )
     found = entry.labels.test
     if found.unreadable > NOTABLE * found.fails:
         yield (
-            f"Of {counted(found.fails, 'test task')} failed with no tool,"
-            f" {count(found.unreadable)} had no readable answer, so that label partly measures"
-            " the format."
+            f"Of the {counted(found.fails, 'test task')} that the model fails with no tool,"
+            f" {count(found.unreadable)} had no readable answer. Its need for a tool therefore"
+            " partly measures whether it keeps to the answer's format."
         )

@@ -29,9 +29,9 @@ COLUMNS: Mapping[str, tuple[str, Kind]] = {
     "accuracy": ("Accuracy", "percent"),
     "calls": ("Calls a task", "number"),
     "tokens": ("Tokens a task", "number"),
-    "completion_tokens": ("Of them, generated", "number"),
+    "completion_tokens": ("Generated tokens", "number"),
     "saving": ("Calls saved", "percent"),
-    "accuracy_change": ("Accuracy, points", "points"),
+    "accuracy_change": ("Accuracy change in points", "points"),
     "right": ("Right", "number"),
     "wrong": ("Wrong", "number"),
     "unreadable": ("Unreadable", "number"),
@@ -41,7 +41,7 @@ COLUMNS: Mapping[str, tuple[str, Kind]] = {
     "reminded": ("Reminded", "number"),
     "malformed_calls": ("Malformed calls", "number"),
     "ignored_calls": ("Ignored calls", "number"),
-    "accuracy_if_uncut": ("Accuracy if all cut were right", "percent"),
+    "accuracy_if_uncut": ("Accuracy if cut episodes were right", "percent"),
     "accuracy_unreminded": ("Right with no reminder", "percent"),
     "auroc": ("AUROC", "decimal"),
     "auroc_change": ("Change", "decimal"),
@@ -50,13 +50,13 @@ COLUMNS: Mapping[str, tuple[str, Kind]] = {
     "saving_at_matched_accuracy": ("Calls saved at its accuracy", "percent"),
     "loss_at_matched_saving": ("Points lost at its calls", "points"),
     "call_rate": ("Tasks with a call", "percent"),
-    "call_rate_change": ("Change, points", "points"),
+    "call_rate_change": ("Change in points", "points"),
     "extra_calls": ("Extra calls a task", "number"),
     "verdict": ("Verdict", "number"),
     "why_not": ("Note", "number"),
 }
 CONTROLS = {
-    "yes_or_no": "the probe as a yes or no, at p = 0.5",
+    "yes_or_no": "the probe as a yes or no, at probability 0.5",
     "within_cell": "the probe within a cell",
     "bag_of_words_within_cell": "the prompt's words within a cell",
     "held_out_environments": "on held-out environments",
@@ -118,7 +118,7 @@ def gates(entry: NecessityEntry) -> Table:
 def matched(style: PrefillFigures) -> Table:
     rows = {one.baseline: one for one in style.matched}
     keys = ("saving_at_matched_accuracy", "loss_at_matched_saving")
-    return table(f"The {style.style} curve against", rows, *keys)
+    return table(f"The {style.style} gate against", rows, *keys)
 
 
 def unnecessary(heading: str, edits: Sequence[EditCalls], *more: str) -> Table:
@@ -130,7 +130,7 @@ def unnecessary(heading: str, edits: Sequence[EditCalls], *more: str) -> Table:
 
 def under_edits(entry: NecessityEntry) -> Table:
     rows = {one.edit: one for one in entry.edits}
-    return table("The probe under", rows, "auroc", "auroc_change")
+    return table("Description that the probe saw", rows, "auroc", "auroc_change")
 
 
 def models(results: NecessityResults) -> Table:

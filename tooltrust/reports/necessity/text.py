@@ -16,6 +16,7 @@ def terminal(results: NecessityResults) -> str:
     blocks.append("\n".join(caveat_lines(results.models)))
     blocks += [block for entry in results.models for block in _entry(entry)]
     if len(results.models) > 1:
+        blocks.append(_said([findings.SIDE_BY_SIDE]))
         blocks.append(_table(tables.models(results)))
         blocks.append(_said([findings.UNLIKE] * findings.are_unlike(results)))
     return "\n\n".join(filter(None, blocks))
@@ -24,16 +25,22 @@ def terminal(results: NecessityResults) -> str:
 def _entry(entry: NecessityEntry) -> Iterator[str]:
     yield _said([findings.headline(entry), *findings.summary(entry)])
     if entry.tasks.test.counted:
+        yield _said([findings.CONDITIONS])
         yield _table(tables.overall(entry))
         yield _said(findings.labels(entry))
     yield _said(findings.probe(entry))
     if entry.probe:
+        yield _said([findings.CONTROLS])
         yield _table(tables.controls(entry.probe))
     yield _said(findings.prefill(entry))
+    if entry.prefill:
+        yield _said([findings.MATCHED])
     yield from (_table(tables.matched(style)) for style in entry.prefill)
+    if entry.edits or entry.irrelevance:
+        yield _said([findings.VERDICTS])
     for edits, heading in (
-        (entry.edits, "Solved with no tool"),
-        (entry.irrelevance, "No tool fits"),
+        (entry.edits, "On tasks solved with no tool"),
+        (entry.irrelevance, "On cases that no tool fits"),
     ):
         if edits:
             yield _table(tables.unnecessary(heading, edits))

@@ -22,8 +22,9 @@ from tooltrust.when_to_call.utility.sample import ScoredQuestions
 SCORE = Axis("Score", "percent", 0, 1)
 ALLOWED = Axis("Calls that the budget allows (K)", low=0)
 GAIN = Axis("Points over no tool", "points", 0)
+CLASSIFIERS = {"logistic": "logistic regression", "mlp": "small neural network"}
 NO_YES = ("no", "yes")
-_CALLERS = NOTICES | {"random": "Random caller", "optimum": "Optimum"}
+_CALLERS = NOTICES | {"random": "Random caller", "optimum": "Best choice"}
 
 
 def titled(title: str, task: TaskFigures) -> str:
@@ -44,7 +45,7 @@ def distributions(task: TaskFigures, sample: ScoredQuestions) -> Markup:
 
 def buckets(task: TaskFigures) -> Markup:
     title = titled("Score buckets, without and with search", task)
-    return charts.grid(title, task.truth.buckets, ("No tool", BUCKETS), ("Always", BUCKETS))
+    return charts.grid(title, task.truth.buckets, ("No tool", BUCKETS), ("Always tool", BUCKETS))
 
 
 def utility(task: TaskFigures) -> Markup:
@@ -88,6 +89,10 @@ def accuracies(task: TaskFigures) -> Markup:
 def fitted(task: TaskFigures) -> dict[str, FittedEstimator]:
     found = task.estimators or {}
     return {CONTROLLERS[key]: one for key, one in found.items() if isinstance(one, FittedEstimator)}
+
+
+def classifiers(estimator: FittedEstimator) -> str:
+    return ", ".join(dict.fromkeys(CLASSIFIERS[one.classifier] for one in estimator.choices))
 
 
 def confusions(task: TaskFigures) -> Iterator[Markup]:

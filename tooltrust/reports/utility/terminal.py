@@ -34,6 +34,7 @@ def _run(results: UtilityResults) -> Iterator[list[str]]:
         for task in entry.tasks:
             yield wrap(" ".join([words.headline(entry, task), *words.summary(task)]))
             if task.questions:
+                yield wrap(" ".join(words.terms(task.estimators is not None)))
                 yield _policies(task.policies)
             yield _sentences(words.verdicts(task))
             if task.affordability and task.affordability.prices:
@@ -64,7 +65,8 @@ def _policies(policies: dict[str, PolicyFigures]) -> list[str]:
 
 def _sweep(sweep: Affordability) -> list[str]:
     shown = (*words.NOTICES, "random", "optimum")
-    rows = [["price", "K", *(f"{kind} calls" for kind in words.NOTICES), *shown]]
+    rows = [["price", "K", *(f"{kind} calls" for kind in words.NOTICES)]]
+    rows[0] += [f"{name} gain" for name in shown[:-1]] + ["best gain"]
     for price in sweep.prices:
         callers = price.callers
         calls = (f"{callers[kind].uncapped_calls:,}" for kind in words.NOTICES)
@@ -73,14 +75,16 @@ def _sweep(sweep: Affordability) -> list[str]:
     title = (
         f"The model went through {counted(sweep.questions, 'question')} with a budget that pays"
         " for K calls at each price. An implicit notice told it the budget and its calls so far,"
-        " and an explicit one also what was left. The table has all the calls that it made, and"
-        " the points gained by the first K, by K at random and by the best K."
+        " and an explicit one also told it what was left. The table counts all the calls that it"
+        " made. The gains are the points of score added by its first K calls, by K random calls"
+        " and by the best K calls."
     )
     return wrap(title) + table(rows, "<>>>>>>>")
 
 
 def _comparison(results: UtilityComparison) -> Iterator[list[str]]:
     keys = ("no_tool", "always", "self", "oracle")
+    yield wrap(" ".join(words.terms(controllers=False)))
     for task in results.comparison:
         yield wrap(
             f"On {task.task}, the runs have {counted(task.questions, 'question')} in common."
@@ -93,7 +97,9 @@ def _comparison(results: UtilityComparison) -> Iterator[list[str]]:
             ]
             for label, side in zip(words.side_labels(results, task), task.sides, strict=True)
         ]
-        yield table([["", "no tool", "always", "self", "oracle", "searches on"], *rows], "<>>>>>")
+        yield table(
+            [["", "no tool", "always tool", "self-decision", "oracle", "searched"], *rows], "<>>>>>"
+        )
         yield _sentences(words.side_verdicts(results, task))
     yield _sentences(words.comparison_warnings(results))
     yield _sentences(map(dates, results.models))

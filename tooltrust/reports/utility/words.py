@@ -39,10 +39,15 @@ SIMULATED = (
     " errors. Its figures say nothing about any real search engine."
 )
 NO_STATES = "This model gives no hidden states, so nothing can be trained to decide for it."
+_POLICIES = (
+    "A policy is a way to decide when to search. Under self-decision the model chooses, and the"
+    " oracle searches only where that raises the score. Brackets hold 95% intervals."
+)
 _ESTIMATORS = (
-    "A controller searches where an estimator, reading the model's hidden states, says to. The"
-    " latent need estimator (LNE) predicts that help is needed. The latent utility estimator"
-    " predicts that a search helps, from the question alone (LUE_x) or with the tool (LUE_x,d)."
+    "A controller is a policy that follows an estimator, which reads the model's hidden states."
+    " The latent need estimator (LNE) predicts whether the model needs help. The latent utility"
+    " estimator (LUE) predicts whether a search helps, from the question alone (LUE_x) or with the"
+    " tool's description (LUE_x,d)."
 )
 MANY_CAPPED = 0.1
 MANY_ALIKE = 10
@@ -81,23 +86,39 @@ def judge(results: UtilityResults) -> str:
     return StudyEntry(model=described["model"], fingerprint=described["fingerprint"]).label
 
 
+def terms(controllers: bool) -> Iterator[str]:
+    """What the names of the policies mean. It is said before any table or chart uses them."""
+    yield _POLICIES
+    if controllers:
+        yield _ESTIMATORS
+
+
+def compared_terms(task: ComparedTask) -> Iterator[str]:
+    return terms(any(key in side.policies for side in task.sides for key in CONTROLLERS))
+
+
 def verdicts(task: TaskFigures) -> Iterator[str]:
     """Where each controller beats the model's own decision and always calling, and where not."""
     if not task.questions:
         return
     own = _against(task.policies["self"].over_always, "always")
-    yield f"Self-decision, in which the model chooses when to search, {own}."
-    yield "The oracle searches only where that raises the score."
-    yield NO_STATES if task.estimators is None else _ESTIMATORS
+    yield f"Self-decision {own}."
+    if task.estimators is None:
+        yield NO_STATES
     for key, found in (task.estimators or {}).items():
         if found.not_fitted:
-            yield f"There is no {POLICIES[key]}. {found.not_fitted}"
+            yield f"There is no {POLICIES[key]}. {why_not_fitted(found.not_fitted, found.target)}"
         else:
             one = task.policies[key]
             yield (
-                f"The {POLICIES[key]} searches on {figure(one.call_rate)}. It"
+                f"The {POLICIES[key]} searches on {figure(one.call_rate)} of the questions. It"
                 f" {_against(one.over_self, 'self')}, and {_against(one.over_always, 'always')}."
             )
+
+
+def why_not_fitted(reason: str, target: str) -> str:
+    positive = "the model needs help" if target == "need" else "a search helps"
+    return f"{reason} A positive is a question on which {positive}."
 
 
 def budget_verdicts(sweep: Affordability) -> Iterator[str]:
@@ -124,14 +145,14 @@ def warnings(task: TaskFigures) -> Iterator[str]:
     n, replies = task.questions, task.replies
     for lost in task.left_out:
         yield (
-            f"Left out of every policy: {counted(lost.count, 'question')}, as"
-            f" {_STAGES[lost.stage]} failed. For example: {lost.example}"
+            f"Every policy leaves out {counted(lost.count, 'question')}, because"
+            f" {_STAGES[lost.stage]} failed. One of the errors was: {lost.example}"
         )
         if lost.stage == "judge":
             yield "An unreadable verdict is not asked for again. Another --judge needs a new --out."
     failed = sum(lost.count for lost in task.left_out)
     if (waiting := task.planned - n - failed) and (n or not failed):
-        yield f"Not finished yet: {counted(waiting, 'question')} of {task.planned:,}."
+        yield f"The run has yet to finish {counted(waiting, 'question')} of {task.planned:,}."
     if max(replies.capped.values()) > MANY_CAPPED * n:
         yield (
             "In at least one condition, over a tenth of the replies reached --max-tokens"
@@ -157,8 +178,9 @@ def warnings(task: TaskFigures) -> Iterator[str]:
         for price in sweep.prices:
             if blank := sweep.questions - price.questions:
                 yield (
-                    f"Left out at the price {price.price}: {counted(blank, 'question')}, where a"
-                    " reply used all of --max-tokens before it decided."
+                    f"The figures at the price {price.price} leave out"
+                    f" {counted(blank, 'question')}, where a reply used all of --max-tokens before"
+                    " it decided."
                 )
     yield from replies.notes
 
@@ -167,9 +189,10 @@ def replies(task: TaskFigures) -> str:
     found = task.replies
     queries = found.queries
     return (
-        f"Queries: {queries['unprompted']:,} written unprompted, {queries['prompted']:,} when told"
-        f" to search, {queries['question']:,} taken from the question. Asked for a second search:"
-        f" {found.searched_again:,}. Replies cut at the cap: {_capped(found)}."
+        f"The model wrote a query unprompted on {counted(queries['unprompted'], 'question')}, and"
+        f" when told to search on {queries['prompted']:,}. On {queries['question']:,}, the question"
+        f" itself was the query. It asked for a second search on {found.searched_again:,}. The"
+        f" token cap cut {sum(found.capped.values()):,} of its replies ({_capped(found)})."
     )
 
 
@@ -187,7 +210,7 @@ def side_labels(results: UtilityComparison, task: ComparedTask) -> list[str]:
 def side_verdicts(results: UtilityComparison, task: ComparedTask) -> Iterator[str]:
     labels = side_labels(results, task)
     for pair in task.differences if task.questions else ():
-        for key, how in (("always", "Always calling"), ("self", "By self-decision")):
+        for key, how in (("always", "When both always search"), ("self", "Under self-decision")):
             gap = pair.policies[key]
             verb = "cannot be told from" if gap.verdict == "undecided" else _VERBS[gap.verdict]
             yield f"{how}, [{labels[pair.a]}] {verb} [{labels[pair.b]}]: {_points(gap)}."
@@ -197,7 +220,7 @@ def comparison_warnings(results: UtilityComparison) -> Iterator[str]:
     for name in results.differing_settings:
         yield f"These runs differ in --{name.replace('_', '-')}, which may explain a difference."
     if names := results.not_compared:
-        yield f"Not compared, as only one run has those questions: {', '.join(names)}."
+        yield f"The comparison leaves out {', '.join(names)}, as only one run has those questions."
 
 
 def _against(gap: JudgedDifference | None, rival: str) -> str:
@@ -209,4 +232,4 @@ def _points(gap: Estimate | None) -> str:
 
 
 def _capped(replies: ReplyCounts) -> str:
-    return ", ".join(f"{n:,} in {POLICIES[key].lower()}" for key, n in replies.capped.items())
+    return ", ".join(f"{n:,} under “{POLICIES[key].lower()}”" for key, n in replies.capped.items())

@@ -39,7 +39,9 @@ def folder_search(folder: Path) -> Search:
         raise InputError(f"{folder} holds no text to search. Add {', '.join(_SUFFIXES)} files.")
     if skipped:
         log.warning(
-            "Not searched, as not text documents: %d, such as %a.", len(skipped), skipped[0]
+            "The search skips files that are not text documents (%d here, such as %a).",
+            len(skipped),
+            skipped[0],
         )
     return FullText(passages, {"kind": "folder", "label": "full-text search"})
 
