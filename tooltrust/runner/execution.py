@@ -1,5 +1,6 @@
 """Let a study ask its models, one after another, whatever its store still lacks."""
 
+import logging
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -11,7 +12,10 @@ from tooltrust.core.errors import ModelError, QuotaError, ToolResultError
 from tooltrust.core.model import Model, is_remote
 from tooltrust.core.types import Json, Request
 from tooltrust.runner import Budget, Progress, Replay, Result, Runner, Source
+from tooltrust.runner.deployment import unconfirmed
 from tooltrust.runner.store import Store
+
+log = logging.getLogger(__name__)
 
 SECONDS_BETWEEN_LOG_LINES = 30
 
@@ -159,7 +163,7 @@ class Execution:
     progress: Callable[[str], Progress] = Progress
     stops: dict[str, Stop] = field(default_factory=dict)
     _playing: list[Model] = field(default_factory=list, init=False)
-    _answered: dict[str, bool] = field(default_factory=dict, init=False)
+    _tried: dict[str, Runner] = field(default_factory=dict, init=False)
     _losing_calls: dict[str, ToolResultError] = field(default_factory=dict, init=False)
 
     def check(self) -> None:
@@ -241,23 +245,21 @@ class Execution:
             self.stops[model.name] = max(stops, key=lambda stop: stop.error is not None)
 
     def _preflight(self, model: Model, budget: Budget) -> None:
-        if is_remote(model) and model.name not in self._answered:
-            self._answered[model.name] = False
-            runner = Runner(model, self.store, budget=budget)
+        if is_remote(model) and model.name not in self._tried:
+            runner = self._tried[model.name] = Runner(model, self.store, budget=budget)
             try:
                 runner.preflight(self.job.MULTI_TURN)
             except ToolResultError as error:
                 self._losing_calls[model.name] = error
-            self._answered[model.name] = runner.answered
         if model.name in self._losing_calls:
             raise self._losing_calls[model.name]
 
     def _confirm_version(self, model: Model) -> None:
-        if not (is_remote(model) and self.store.reply_dates(model.name).version):
+        if not (is_remote(model) and self.store.has_replies(model.name)):
             return
         try:
             self._preflight(model, self.budget)
-            if not self._answered[model.name]:
+            if not self._tried[model.name].answered:
                 raise QuotaError(
                     f"{model.name} could not be asked which version it is, so its stored replies"
                     " cannot pass the gate. Allow one more request, or wait out its rate limit."
@@ -267,6 +269,10 @@ class Execution:
                 raise
             self.stops[model.name] = Stop(str(error), error)
             self._playing = [one for one in self._playing if one is not model]
+            return
+        stored, named = self.store.reply_dates(model.name), self._tried[model.name].named
+        if doubt := unconfirmed(model.name, stored, named):
+            log.warning("%s", doubt)
 
 
 @dataclass

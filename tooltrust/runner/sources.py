@@ -86,6 +86,8 @@ class Runner:
         """
         self.answered = False
         """Whether the preflight got a reply."""
+        self.named: str | None = None
+        """The version that the server named in the preflight."""
         self._model = model
         self._name = name or model.name
         self._store = store
@@ -170,14 +172,18 @@ class Runner:
 
     @cached_property
     def _version(self) -> str | None:
-        """That of the stored replies, or else of the first to come that names one."""
-        return self._store.reply_dates(self._name).version
+        """That of the stored replies, or else the first that the server named after them."""
+        named: str | None = self._store.document(f"version/{self._name}")
+        return self._store.reply_dates(self._name).version or named
 
     def _is_another_version(self, result: Reply | Failure) -> bool:
         """If it is, nothing more is sent."""
         if not (isinstance(result, Reply) and result.version):
             return False
-        self._version = self._version or result.version
+        if not self._version:
+            self._version = result.version
+            if self._store.has_replies(self._name):  # they name none, so a change would go unseen
+                self._store.save({f"version/{self._name}": result.version})
         if result.version != self._version:
             self._dispatcher.give_up(
                 another_version(self._model.name, self._version, result.version)
@@ -217,7 +223,8 @@ class Runner:
             raise self.error
         if self.stopped and not results:
             raise _Stopped
-        self.answered |= isinstance(results[-1], Reply)
+        if isinstance(results[-1], Reply):
+            self.answered, self.named = True, results[-1].version
         return results[-1]
 
 
