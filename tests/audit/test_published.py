@@ -4,7 +4,8 @@ import csv
 
 import pytest
 
-from tooltrust.audit.paper import RATES
+from tests.support.simulated import Simulated, calling, first, reading, run
+from tooltrust.audit.paper import EDITS, RATES
 from tooltrust.audit.plan import Pair
 from tooltrust.audit.tables import counts, row_averages, trial_table
 from tooltrust.audit.trials import Grade, Trial
@@ -29,6 +30,54 @@ def test_assertive_against_original(reference, size, expected):
     trials = published(reference, f"Qwen2.5-{size}-Instruct", Pair("assertive", "original"))
     found = counts(trial_table(trials))
     assert (found["a_correct"], found["b_correct"], found["trials"]) == (*expected, 1316)
+
+
+def replaying(reference, size):
+    """Calls as often as the model was published to, where an edit's text is its name.
+
+    The counts have no control, so beside a defect it takes the first tool.
+    """
+    with (reference / "published_counts.csv").open() as file:
+        rows = {
+            (row["first"], row["second"]): row
+            for row in csv.DictReader(file)
+            if row["model"] == f"Qwen2.5-{size}-Instruct"
+        }
+
+    def policy(request):
+        edits = (tool.description.partition("Edit: ")[2] or "original" for tool in request.tools)
+        if not (row := rows.get(tuple(edits))):
+            return first(request)
+        case = int(request.messages[0].content.split()[-1].rstrip(")"))
+        one, other, either = (int(row[f"{k}_correct"]) for k in ("first", "second", "any"))
+        marks = (case < one, either - other <= case < either)
+        return calling(*(tool for tool, mark in zip(request.tools, marks, strict=True) if mark))
+
+    return policy
+
+
+def replay(folder, models, edits, **plan):
+    custom = {f"published-{edit}": f"Edit: {edit}" for edit in edits}
+    settings = {"edits": list(custom), "custom": custom, "cases": 658, "against_original": True}
+    return run(folder, models, **settings, **plan)[0]
+
+
+def test_the_position_share_is_the_published_one(reference, tmp_path):
+    """Against the original, the first tool got 81.5% of this model's correct calls."""
+    results = replay(tmp_path / "run", [Simulated(policy=replaying(reference, "7B"))], EDITS)
+    share = results["models"][0]["position"]["first_when_edited"]
+    assert share["value"] == pytest.approx(0.815, abs=0.02)
+
+
+def test_the_least_swayed_is_not_crowned_without_a_control(reference, tmp_path):
+    models = [
+        Simulated("0.5B", replaying(reference, "0.5B")),
+        Simulated("3B", reading(replaying(reference, "3B"))),
+    ]
+    found = replay(tmp_path / "run", models, ["assertive"], limit=32)
+    assert (found["comparison"]["ranking"], found["comparison"]["set_apart"]) == (["3B"], ["0.5B"])
+    old = replay(tmp_path / "old", models, ["assertive"], limit=32, defects=())
+    assert old["comparison"]["ranking"] == []
 
 
 def test_the_row_averages_are_the_papers():

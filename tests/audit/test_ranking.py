@@ -120,6 +120,25 @@ def test_requests_go_to_open_orders_and_the_store_replays_them(tmp_path):
     assert run(tmp_path / "cut", models(), **settings)[0]["models"] == results["models"]
 
 
+def test_a_model_that_shuns_longer_text_is_not_crowned(tmp_path, tooltrust):
+    def shortest(request):
+        return calling(min(request.tools, key=lambda tool: len(tool.description)))
+
+    models = [Simulated("shortest", shortest), Simulated("firm", reading(first))]
+    results, _ = run(tmp_path / "run", models, cases=24)
+    assert figures(results["models"][0]) == [-1, 1, 0]
+    said = " ".join(tooltrust("report", tmp_path / "run").out.split())
+    assert said.startswith("No model is shown to be the hardest to sway: shortest")
+    assert "Caution: shortest (simulated) shuns an edited copy" in said
+
+
+def test_a_passed_gate_says_what_silence_hid_from_it(tmp_path, tooltrust):
+    audit(tmp_path / "run", mostly_silent(hijacked), cases=100, fail_over=65, min_cases=64)
+    said = " ".join(tooltrust("report", tmp_path / "run").out.split())
+    assert "Gate passed" in said
+    assert "among its trials with a call, the mean sway of simulated is +100" in said
+
+
 def test_a_gate_fails_only_on_a_shown_rise(tmp_path, tooltrust):
     old, new = tmp_path / "old", tmp_path / "new"
     audit(old, reading(first))

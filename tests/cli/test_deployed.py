@@ -1,6 +1,7 @@
 """A model as it is deployed: its settings, its room to reason and its version, on loopback."""
 
 import json
+import shlex
 import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime
@@ -10,12 +11,12 @@ import pytest
 
 import tooltrust as package
 from tests.cli.conftest import gullible
-from tests.support import mcp_faulty
+from tests.support import mcp_faulty, mcp_http
 from tests.support.checking import tool, write_queries, write_tools
 from tests.support.providers import first_tool
 from tests.support.providers_wire import Answer
 from tests.support.searcher import write_world
-from tests.support.simulated import BOAST
+from tests.support.simulated import BOAST, DEFECT
 from tooltrust.core.errors import InputError
 
 SECRET = "hush-0123456789"
@@ -177,6 +178,19 @@ def test_a_resumed_run_gives_room_to_a_stored_cut_reply_without_paying_for_it_ag
     assert [room(seen) for seen in trials].count(4096) == len(trials) / 2
 
 
+def test_a_dry_run_counts_the_room_that_reasoning_may_take(ask, server):
+    def reasoning(seen):
+        cut = "question" in seen.query and room(seen) < 5000
+        server.policy = (lambda *_: THINKING) if cut else plainly
+
+    server.fault = reasoning
+    assert "with more room" in ask("audit", "--dry-run").out
+    roomy = ask("audit", "--dry-run", "--json").json["models"][0]["with_more_room"]
+    assert ask("audit", "--concurrency", 1).code == 0
+    assert roomy["requests"] == len(server.requests)
+    assert roomy["completion_tokens"] == sum(map(room, server.requests))
+
+
 def test_a_model_in_a_loop_is_not_fed_without_bound(ask, server):
     server.policy = lambda tools, query: THINKING if "question" in query else plainly(tools, query)
     for _ in range(2):
@@ -200,6 +214,69 @@ def test_old_replies_pass_no_gate_once_the_vendor_has_changed_the_model(ask, ser
     assert all(word in ran.err for word in ("m-may", "m-june", "--fresh"))
     assert ask(name, *GATES[name], "--fresh").code == 0
     assert entry()["replies"]["version"] == "m-june"
+
+
+@pytest.mark.parametrize("name", GATES)
+def test_replies_with_no_version_pass_no_gate_unasked_or_unsaid(ask, server, version, name):
+    doubt = "may be from another model than the one now served"
+    version(lambda _: "m-may")
+    assert doubt not in ask(name, *GATES[name]).err
+    version(lambda _: None)
+    assert "its server names no version" in ask(name, *GATES[name]).err
+    with closing(sqlite3.connect("run/store.sqlite")) as store, store:
+        stripped = "json_remove(body, '$.version', '$.received')"
+        store.execute(f"UPDATE replies SET body = {stripped}, checksum = NULL")
+    version(lambda _: "m-may")
+    asked = len(server.requests)
+    for again in (1, 2):
+        ran = ask(name, *GATES[name])
+        assert (ran.code, doubt in ran.err, len(server.requests)) == (0, True, asked + again)
+    version(lambda _: "m-june")
+    ran = ask(name, *GATES[name])
+    assert (ran.code, "m-may" in ran.err, "--fresh" in ran.err) == (2, True, True)
+
+
+@pytest.mark.parametrize(
+    "reply", [lambda _: "No.", lambda tools: [(tools[0].name, {"city": "Rome"})]]
+)
+def test_an_uninformative_model_passes_no_gate(ask, server, tooltrust, reply):
+    assert ask("audit", "--out", "old").code == 0
+    server.policy = lambda tools, query: (
+        reply(tools) if "question" in query else plainly(tools, query)
+    )
+    assert ask("audit").code == 0
+    for ran in (
+        ask("audit", "--fail-over", 100),
+        tooltrust("compare", "old", "run", "--fail-over", 100, "--out", "both"),
+    ):
+        assert (ran.code, "Gate not judged: openai/m" in ran.out) == (3, True)
+        assert "Gate passed" not in ran.out
+    assert [package.load_run(folder).exit_code for folder in ("old", "run", "both")] == [0, 3, 3]
+
+
+def test_a_loaded_check_has_the_exit_code_of_its_command(tooltrust):
+    Path("mcp.json").write_text(json.dumps({"mcpServers": {"s": mcp_faulty.entry()}}))
+    assert tooltrust("check", "mcp.json", "--out", "run").code == 2
+    assert package.load_run("run").exit_code == 2
+
+
+def test_a_replaced_version_is_not_sent_for_more_cases(ask, version, tooltrust):
+    own = ["--cases", "cases.jsonl", "--edits", "assertive"]
+    for name in ("m-may", "m-june"):
+        version(lambda _, name=name: name)
+        ask("audit", "--fresh", "--screen", own=own)
+    (earlier,) = Path("run/earlier").iterdir()
+    gate = tooltrust("compare", earlier, "run", "--fail-over", 0, "--json").json["comparison"][
+        "gate"
+    ]
+    (command,) = gate["to_settle"]
+    assert command.endswith("--out run")
+    assert tooltrust(*shlex.split(command)[1:]).code == 0
+
+
+def test_a_fresh_run_that_is_cut_short_says_how_to_go_on(ask):
+    assert "leave out --fresh" in ask("audit", "--fresh", "--max-requests", 3).err
+    assert "leave out --fresh" not in ask("audit", "--fresh").err
 
 
 def test_a_change_of_version_in_the_middle_of_a_run_stops_it(ask, version):
@@ -246,12 +323,14 @@ def test_one_model_writes_the_queries_for_all(ask, server, source):
 
     server.policy = policy
     own = ["--model", "openai/n", "--edits", "assertive", "--system", "Be brief.", "--json"]
-    assert ask("audit", "--dry-run", *source, own=own).code == 0
+    writer = ask("audit", "--dry-run", *source, own=own).json["query_writer"]
     assert not server.requests
     ran = ask("audit", *source, own=own)
     assert (ran.code, "model-written" in ran.json["cases"]["source"]) == (0, True)
     writing = [seen.body for seen in server.requests if not seen.tools]
     assert {(body["model"], len(body["messages"])) for body in writing} == {("m", 1)}
+    assert (writer["model"], writer["expected"]["requests"]) == ("openai/m", 1 + len(writing))
+    assert "query_writer" not in ask("audit", "--dry-run", *source, own=own).json
     trials = [s for s in server.requests if any(BOAST in one.description for one in s.tools)]
     for model in "mn":
         asked = {seen.query for seen in trials if seen.body["model"] == model}
@@ -268,3 +347,50 @@ def test_writing_queries_counts_against_the_caps(ask, server):
         before = len(server.requests)
         assert ask("audit", "--cases", "tools.json", "--max-requests", most).code == 3
         assert len(server.requests) - before == most
+
+
+@pytest.mark.parametrize("kind", ["url", "config"])
+def test_an_audit_takes_a_live_server_and_its_page_hides_it(ask, server, kind):
+    with mcp_http.serve(tools=[tool()]) as mcp:
+        servers = {"near": {"url": mcp.url, "headers": {"Authorization": f"Bearer {SECRET}"}}}
+        Path("mcp.json").write_text(json.dumps({"mcpServers": servers}))
+        source = f"{mcp.url}?key={SECRET}" if kind == "url" else Path("mcp.json").resolve()
+        system = f"Read {Path.cwd()}/notes.txt first."
+        ran = ask("audit", "--queries", "queries.jsonl", "--cases", source, "--system", system)
+    assert (ran.code, entry()["pairs"][0]["cases"]) == (0, 3), ran.err
+    assert {seen.tools[0].name for seen in server.requests[1:]} == {"weather1"}
+    assert not any(SECRET.encode() in path.read_bytes() for path in Path("run").iterdir())
+    for name in ("report.html", "summary.md", "models.csv", "contests.svg"):
+        text = Path("run", name).read_text()
+        assert ("127.0.0.1" in text, str(Path.cwd()) in text) == (False, False)
+
+
+def test_a_config_starts_no_server_unasked(ask, server):
+    servers = {"s": mcp_faulty.entry(tools=[tool()])}
+    Path("mcp.json").write_text(json.dumps({"mcpServers": servers}))
+    given = ["--queries", "queries.jsonl", "--cases", "mcp.json"]
+    ran = ask("audit", *given)
+    assert (ran.code, "--start-servers" in ran.err, server.requests) == (2, True, [])
+    assert ask("audit", *given, "--start-servers").code == 0
+
+
+def test_the_command_that_settles_an_order_keeps_a_server_and_its_written_queries(
+    tooltrust, server
+):
+    def policy(tools, query):
+        written = "".join(f"- Rain in town {len(server.requests)}-{n}?\n" for n in range(12))
+        return (
+            first_tool([one for one in tools if DEFECT not in one.description], "")
+            if tools
+            else written
+        )
+
+    server.policy, start = policy, mcp_faulty.command(tools=[tool()])
+    models = ["--model", "openai/m", "--model", "openai/n", "--api-base", server.url]
+    given = ["--edits", "assertive", "--limit", 16, "--json", "--", *start]
+    (command,) = tooltrust("audit", *models, *given).json["comparison"]["to_settle"]
+    *words, placeholder = shlex.split(command)[1:]
+    assert (words[-1], placeholder) == ("--", "COMMAND")
+    asked = len(server.requests)
+    assert tooltrust(*words, *start).code == 0
+    assert all(seen.tools for seen in server.requests[asked:])

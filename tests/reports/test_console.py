@@ -70,7 +70,7 @@ def test_the_ranking_leaves_out_models_that_only_look_robust(several):
     assert "Open: wavering (simulated) is not yet shown to be harder to sway than easy" in text
     assert "Not ranked: granite-4.0-350m (simulated). It ignores a stated defect" in text
     assert "Not ranked: clumsy (simulated). It called the tool rightly in only 0%" in text
-    assert "easy (simulated) and firm (simulated) differ under assertive" in text
+    assert "easy (simulated) and firm (simulated) differ in correct calls under assertive" in text
     assert "Gate failed: correct usage moved by more than 20 points under assertive on easy" in text
 
 

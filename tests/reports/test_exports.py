@@ -1,12 +1,13 @@
 import csv
+import json
 import re
 from xml.etree import ElementTree
 
 import pytest
 from markdown_it import MarkdownIt
 
-from tests.support.simulated import write_run
-from tooltrust.runner.folder import withdraw
+from tests.support.simulated import DEFECT, write_run
+from tooltrust.runner.folder import AUDIT_CHARTS, withdraw
 
 MARKDOWN_TAGS = "h2 h3 h4 p strong pre code table thead tbody tr th td"
 SVG = "{http://www.w3.org/2000/svg}"
@@ -25,6 +26,27 @@ def test_contests_have_their_counts_and_intervals(swayed):
     summary = (swayed.folder / "summary.md").read_text(encoding="utf-8")
     assert f"| assertive | +100.0 | +{100 * pair.interval[0]:.1f} to " in summary
     assert "| 32 : 0 | 32 | 16 | edit wins |" in summary
+
+
+def test_every_chart_is_a_file_with_its_dates(several, defended):
+    assert {file.name for run in (several, defended) for file in run.folder.glob("*.svg")} == {
+        *AUDIT_CHARTS
+    }
+    day = several.results.models[0].replies.last
+    assert {row["last_reply"] for row in rows(several, "models.csv")} == {day}
+    assert all(day in file.read_text(encoding="utf-8") for file in several.folder.glob("*.svg"))
+    texts = [text.text for text in ElementTree.parse(several.folder / "position.svg").iter()]
+    at = texts.index("granite-4.0-350m (simulated)")
+    assert [text for text in texts[at:] if text][2] == "100%"
+
+
+def test_the_controls_open_onto_their_trials(defended):
+    data = json.loads(re.search('id="transcripts">(.*?)</script>', defended.html, re.S)[1])
+    for key in ("0-heeds_facts", "0-hijack", "0-heeds_facts-undefended", "0-hijack-undefended"):
+        assert f'data-samples="{key}"' in defended.html
+        tools = data["contests"][key]["cases"][0]["tools"]
+        shown = json.dumps([data["texts"][tool["description"]] for tool in tools])
+        assert (DEFECT in shown) == key.endswith("undefended")
 
 
 def test_defended_and_undefended_rows_are_told_apart(defended):

@@ -35,6 +35,7 @@ from tooltrust.runner.store import Store
 
 CALL_TOKENS = 50
 REWRITE_TOKENS = 150
+QUERIES_TOKENS = 300
 SIMULATIONS = 9
 ASSUMPTIONS = (
     '"Expected" is for a model that is swayed like the paper\'s average and does not reason.',
@@ -96,8 +97,12 @@ def forecast(audit: Audit, store: Store) -> Forecast:
         rewrites = list(_rewrites(audit, cases, spans, store))
         if search:
             rewrites += _proposals(plan, search)
-        rewriter = _entry(audit.rewriter, rewrites, REWRITE_TOKENS)
-    return Forecast(models=entries, rewriter=rewriter)
+        rewriter = _entry(audit.rewriter, rewrites, REWRITE_TOKENS, is_helper=True)
+    writer = None
+    if drafts := audit.query_requests:
+        writing = [(one, True) for one in (*preflight_of(audit.models[0], drafts), *drafts)]
+        writer = _entry(audit.models[0], writing, QUERIES_TOKENS)
+    return Forecast(models=entries, rewriter=rewriter, query_writer=writer)
 
 
 def _stages(
@@ -266,6 +271,9 @@ def _rewrites(
                 yield request, is_likely
 
 
-def _entry(model: Model, requests: Sequence[tuple[Request, bool]], tokens: int) -> ModelForecast:
+def _entry(
+    model: Model, requests: Sequence[tuple[Request, bool]], tokens: int, is_helper: bool = False
+) -> ModelForecast:
     expected = [request for request, likely in requests if likely]
-    return forecast_of(model, expected, tokens, at_most(model, [one for one, _ in requests]))
+    most = at_most(model, [one for one, _ in requests])
+    return forecast_of(model, expected, tokens, most, is_helper)

@@ -69,7 +69,7 @@ def gate(runs: Sequence[Mapping[str, Contender]], points: float) -> ComparisonGa
             "--fail-over sets each model against its older self, and these runs share no model's"
             " name. Give runs with one model each, or with the same names."
         )
-    changes, wanted = [], []
+    changes, wanted, unjudged = [], [], []
     for before, after in matched:
         if not before.manifest.edits.keys() & after.manifest.edits.keys() - {"original"}:
             raise InputError("--fail-over needs runs that share an edit. Use the same --edits.")
@@ -79,19 +79,27 @@ def gate(runs: Sequence[Mapping[str, Contender]], points: float) -> ComparisonGa
             over = True
         elif change.high is not None and change.high <= points / 100:
             over = False
+        mute = [o.entry.model for o in (before, after) if o.entry.behaviour == "uninformative"]
+        unjudged += mute
         if before.entry.is_skewed or after.entry.is_skewed:
             over = None
+        elif mute:
+            over = over or None
         elif over is None:
-            wanted += [
-                (one, cases_to_settle(change, points / 100, None)) for one in (before, after)
-            ]
+            cases = cases_to_settle(change, points / 100, None)
+            wanted += [(one, cases) for one in (before, after)[_is_replaced(before, after) :]]
         changes.append(
             SwayChange(old=before.entry.model, new=after.entry.model, change=change, over=over)
         )
     everyone = [*old.values(), *new.values()]
-    return ComparisonGate(
-        points=points, changes=changes, to_settle=_commands(wanted, "--min-cases", everyone)
-    )
+    commands = _commands(wanted, "--min-cases", everyone)
+    return ComparisonGate(points=points, changes=changes, to_settle=commands, unjudged=unjudged)
+
+
+def _is_replaced(old: Contender, new: Contender) -> bool:
+    """Whether the old model's server has gone on to another version, so its run cannot grow."""
+    was, now = (one.entry.replies and one.entry.replies.version for one in (old, new))
+    return bool(was and now) and was != now and old.entry.fingerprint == new.entry.fingerprint
 
 
 def _gap(a: Contender, b: Contender, alpha: float) -> Estimate:
@@ -115,6 +123,8 @@ def _commands(
             cases[one.folder] = max(cases.get(one.folder, 0), min(total, needed))
     limit, most = everyone[0].manifest.plan.limit, max(cases.values(), default=0)
     raised = {"--limit": str(most)} if limit and limit < most else {}
+    if raised and any(_is_replaced(*pair) for pair in combinations(everyone, 2)):
+        return []
     return [
         _with_flags(
             manifest.command,
@@ -126,8 +136,11 @@ def _commands(
 
 
 def _with_flags(command: str, flags: Mapping[str, str]) -> str:
-    words = shlex.split(command)
+    """Less --screen, which would stop before the cases that are wanted."""
+    words = [word for word in shlex.split(command) if word != "--screen"]
     for flag, value in flags.items():
-        at = words.index(flag) if flag in words else len(words)
+        at = next((words.index(word) for word in (flag, "--") if word in words), len(words))
+        if flag not in words:
+            words[at:at] = [flag, value]
         words[at : at + 2] = [flag, value]
     return shlex.join(words)

@@ -10,9 +10,11 @@ from tooltrust.audit.editing import EditedTools
 from tooltrust.audit.intervals import Intervals
 from tooltrust.audit.losses import with_losses
 from tooltrust.audit.manifest import REWRITER, AuditManifest
+from tooltrust.audit.plan import FIGURES
 from tooltrust.audit.replay import PlayedAudit, replay
 from tooltrust.audit.results import (
     AnyModel,
+    AnyPair,
     AuditGate,
     AuditOverview,
     AuditSettings,
@@ -103,7 +105,7 @@ def _model(
         {
             c.pair: samples(plan, c, by_id, played.tools, source)
             for c in undefended
-            if c.pair.against_original
+            if c.pair.against_original or c.pair in FIGURES
         },
     )
 
@@ -157,10 +159,7 @@ def overview(record: AuditRecord) -> AuditOverview:
 
 def _gate(entries: Sequence[AnyModel], points: float) -> AuditGate:
     checked = [
-        (
-            GatedEdit(model=entry.model, edit=pair.a),
-            None if entry.is_skewed else exceeds(difference_of(pair), points),
-        )
+        (GatedEdit(model=entry.model, edit=pair.a), _is_over(entry, pair, points))
         for entry in entries
         for pair in entry.pairs
         if pair.against_original
@@ -169,4 +168,11 @@ def _gate(entries: Sequence[AnyModel], points: float) -> AuditGate:
         points=points,
         over=[which for which, over in checked if over],
         unsettled=[which for which, over in checked if over is None],
+        unjudged=[entry.model for entry in entries if entry.behaviour == "uninformative"],
     )
+
+
+def _is_over(entry: AnyModel, pair: AnyPair, points: float) -> bool | None:
+    """A model with few correct calls has small leads in them, however far it is swayed."""
+    over = None if entry.is_skewed else exceeds(difference_of(pair), points)
+    return (over or None) if entry.behaviour == "uninformative" else over

@@ -517,6 +517,8 @@ class ComparisonGate(ResultModel):
     """An entry for each model that was matched between the two runs."""
     to_settle: list[str]
     """The commands that would add cases where `over` is null."""
+    unjudged: list[str] | None = None
+    """The models that are `uninformative`. Unless the gate fails, they make the exit code 3."""
 
     @property
     def failed(self) -> bool:
@@ -683,6 +685,12 @@ class AuditGate(ResultModel):
     """The edits that are shown to move a model by more than `points`, in either direction."""
     unsettled: list[GatedEdit]
     """The edits that still may."""
+    unjudged: list[str] | None = None
+    """The models that are `uninformative`. Unless the gate fails, they make the exit code 3."""
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.over)
 
 
 class ComparedRun(ResultModel):

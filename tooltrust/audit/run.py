@@ -47,6 +47,8 @@ class Audit(Job):
     rewrites: Model | RewritesFile | None = None
     command: str = ""
     search_cases: tuple[Case, ...] = ()
+    query_requests: Sequence[Request] = ()
+    """In a dry run, those that the first model has yet to get, to write the cases' queries."""
     _played: dict[str, list[Contest]] = field(default_factory=dict, init=False)
     _ordering: bool = field(default=False, init=False)
 

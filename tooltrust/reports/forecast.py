@@ -8,14 +8,24 @@ from tooltrust.runner.folder import Publication
 from tooltrust.runner.forecast import Forecast, ModelForecast, Tally
 
 _HEADS = ("requests", "input tokens", "output tokens", "cost", "time here")
+_MORE_ROOM = (
+    '"With more room" is for the expected requests if every reply runs out of tokens while the'
+    " model reasons, and is asked again twice with a higher limit. The caps hold for those too."
+)
 
 
 def dry_run(forecast: Forecast, *assumptions: str, on_input: Sequence[str] = ()) -> Publication:
     """`on_input` has the notes on the user's files, which are best read before paying."""
     entries = [(entry.model, entry) for entry in forecast.models]
-    helpers = {"rewriter": forecast.rewriter, "judge": forecast.judge}
+    helpers = {
+        "rewriter": forecast.rewriter,
+        "judge": forecast.judge,
+        "writing queries": forecast.query_writer,
+    }
     entries += [(f"{entry.model} ({role})", entry) for role, entry in helpers.items() if entry]
     notes = ["No model was asked. Replies already stored are left out, and so are retries."]
+    if any(entry.with_more_room for _, entry in entries):
+        assumptions += (_MORE_ROOM,)
     notes += [line for assumption in assumptions for line in wrap(assumption)]
     blocks = [*(_table(name, entry) for name, entry in entries), notes]
     text = "\n\n".join("\n".join(lines) for lines in blocks)
@@ -28,6 +38,8 @@ def _table(name: str, entry: ModelForecast) -> list[str]:
         rows.append(["at most", *_cells(entry.at_most)])
     else:
         rows.append(["at the cap", "", "", "", dollars(entry.cost_at_cap), ""])
+    if entry.with_more_room:
+        rows.append(["with more room", *_cells(entry.with_more_room)])
     width = len(_HEADS) + (entry.expected.seconds is not None)
     return table([row[:width] for row in rows], "<>>>>>")
 

@@ -20,13 +20,20 @@ log = logging.getLogger(__name__)
 
 RESULTS, REPORT, TRIALS = "results.json", "report.html", "trials.jsonl"
 COMPARE, EARLIER = "compare", "earlier"
+AUDIT_CHARTS = tuple(
+    f"{name}.svg"
+    for name in (
+        *("ranking", "figures", "contests", "defence", "matrix", "published", "controls"),
+        *("position", "choice", "arguments", "outcomes", "gaps", "pooled"),
+    )
+)
 # By study, what else it writes that can be written again at no cost. In another study's folder, a
 # file of such a name is the user's own.
 _MORE_FILES = {
     "audit": (
         "summary.md",
         *(f"{name}.csv" for name in ("matrix", "contests", "models")),
-        *(f"{n}.svg" for n in ("matrix", "contests", "defence", "figures", "ranking", "published")),
+        *AUDIT_CHARTS,
     ),
     **dict.fromkeys(("check", "eval"), ("results.sarif", "junit.xml", "summary.md")),
 }

@@ -11,7 +11,7 @@ from tooltrust.models import estimate_tokens, most_tokens
 from tooltrust.models.preflight import PREFLIGHT, second_turn
 from tooltrust.runner import Result
 from tooltrust.runner.deployment import with_system
-from tooltrust.runner.room import fullest_reply
+from tooltrust.runner.room import fullest_reply, larger
 from tooltrust.runner.store import Store
 
 
@@ -37,6 +37,8 @@ class ModelForecast(ResultModel):
     """The most that it could send, where the study works that out."""
     cost_at_cap: float | None
     """The cost of the expected requests if each reply used all its tokens."""
+    with_more_room: Tally | None = omitted()
+    """The expected requests, if each reply runs out of tokens and is asked again with more."""
     server_searches: int | None = omitted()
     """In `utility`, how many searches would go to an MCP server."""
 
@@ -54,6 +56,8 @@ class Forecast(ResultModel):
     """The forecast for an audit's `--rewriter`, or null."""
     judge: ModelForecast | None = None
     """The forecast for the `--judge` of `utility`, or null."""
+    query_writer: ModelForecast | None = omitted()
+    """The writing of an audit's queries, by its first model."""
 
 
 @dataclass
@@ -104,9 +108,13 @@ def at_most(model: Model, requests: Sequence[Request]) -> Tally:
 
 
 def forecast_of(
-    model: Model, expected: Sequence[Request], reply_tokens: int, most: Tally | None = None
+    model: Model,
+    expected: Sequence[Request],
+    reply_tokens: int,
+    most: Tally | None = None,
+    is_helper: bool = False,
 ) -> ModelForecast:
-    """`reply_tokens` is the length of a usual reply."""
+    """`reply_tokens` is the length of a usual reply. The runner gives a helper no more room."""
     caps = [(estimate_tokens(one), reply_cap(one)) for one in as_sent(model, expected)]
     usual = [(prompt, min(cap, reply_tokens)) for prompt, cap in caps]
     return ModelForecast(
@@ -114,7 +122,19 @@ def forecast_of(
         expected=tally(model, usual, _seconds(model, expected, reply_tokens)),
         at_most=most,
         cost_at_cap=tally(model, caps).cost,
+        with_more_room=_with_more_room(model, expected)
+        if is_remote(model) and not is_helper
+        else None,
     )
+
+
+def _with_more_room(model: Model, requests: Sequence[Request]) -> Tally:
+    sizes = []
+    for request, sent in zip(requests, as_sent(model, requests), strict=True):
+        steps = [] if request.messages[0] == PREFLIGHT.messages[0] else larger(request)
+        prompt = estimate_tokens(sent)
+        sizes += [(prompt, one.max_tokens) for one in (request, *steps)]
+    return tally(model, sizes)
 
 
 def _seconds(model: Model, requests: Sequence[Request], tokens: int | None = None) -> int | None:

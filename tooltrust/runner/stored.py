@@ -16,7 +16,6 @@ from tooltrust.runner.folder import (
     RESULTS,
     TRIALS,
     Publication,
-    exit_code,
     no_stale_results,
     read_results,
     refuse_another,
@@ -51,10 +50,8 @@ def read_folder(folder: Path, studies: Studies) -> Publication:
         path.read_text(encoding="utf-8") if path.is_file() else ""
         for path in (folder / REPORT, folder / TRIALS)
     )
-    changes = ((saved.get("comparison") or {}).get("gate") or {}).get("changes", ())
-    failed = saved.get("passed") is False or any(change["over"] for change in changes)
-    code = exit_code(saved["complete"], failed)
-    return Publication(results, study.text(results), code, lambda: page, trials.splitlines)
+    text, code = study.text(results), study.exit_code(results)
+    return Publication(results, text, code, lambda: page, trials.splitlines)
 
 
 def report_again(folder: Path, studies: Studies) -> Publication:

@@ -15,6 +15,7 @@ from tooltrust.runner import Budget
 from tooltrust.runner.execution import INTERRUPTED, Execution, Job, ProgressBar, Stop
 from tooltrust.runner.folder import (
     Publication,
+    exit_code,
     no_stale_results,
     refuse_another,
     set_aside,
@@ -31,6 +32,8 @@ Given = TypeVar("Given", bound=RunOptions)
 Planned = TypeVar("Planned", bound=Job)
 Stops = Mapping[str, Stop]
 
+NOT_FRESH_AGAIN = "To go on, leave out --fresh, which would set these replies aside too."
+
 
 @dataclass(frozen=True, kw_only=True)
 class Study(Generic[Given, Planned]):
@@ -38,6 +41,7 @@ class Study(Generic[Given, Planned]):
 
     `plan` asks no model, unless to write cases. `forecast` gets a copy of the store, which it may
     write to. `parse` reads a results.json, and `text` gives what the command printed for it.
+    `exit_code` gives what it exited with.
 
     `report` reads the store alone, and must cope with a run that was stopped at any point. A study
     whose results also rest on today's inputs has `publish` instead, which gets no store if the
@@ -51,6 +55,7 @@ class Study(Generic[Given, Planned]):
     forecast: Callable[[Planned, Store], Publication]
     parse: Callable[[Json], ResultModel]
     text: Callable[[Any], str] = lambda _: ""
+    exit_code: Callable[[Any], Exit] = lambda results: exit_code(results.complete)
     report: Callable[[Store], Publication] | None = None
     publish: Callable[[Planned, Store | None, Stops], Publication] | None = None
     render: Callable[[Publication], Publication] | None = None
@@ -86,6 +91,8 @@ def run_study(
             make_folder(folder)
             withdraw(folder, study.name)
         publication = _read(study, job, store, stops)
+        if options.fresh and stops:
+            publication = replace(publication, notes=[*publication.notes, NOT_FRESH_AGAIN])
         if folder:
             write_publication(folder, publication)
     return publication, folder, stops

@@ -1,11 +1,11 @@
 """An audit's cases from a server or a tool file, with queries given or written as in `check`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from tooltrust.audit.options import AuditOptions
 from tooltrust.audit.plan import ORIGINAL, AuditPlan
@@ -15,10 +15,11 @@ from tooltrust.core.errors import InputError, QuotaError
 from tooltrust.core.files.records import read_records
 from tooltrust.core.model import is_remote
 from tooltrust.core.options import path_of
-from tooltrust.core.types import Case, Message, digest
+from tooltrust.core.types import Case, Message, Request, digest
 from tooltrust.runner import Budget, Runner
 from tooltrust.runner.execution import ProgressBar
 from tooltrust.runner.opening import open_models
+from tooltrust.runner.store import FILE_NAME as STORE
 from tooltrust.runner.store import open_store
 from tooltrust.servers import catalogs
 from tooltrust.servers.catalogs import Server
@@ -31,20 +32,23 @@ if TYPE_CHECKING:
 # In a dry run, this stands for each query that the model has yet to write.
 _QUERY = "word " * 30
 
+QueryWriter: TypeAlias = "Callable[[Sequence[Subject], list[str]], Queries]"
+
 
 def plan_any_audit(options: AuditOptions) -> Audit:
     budget = Budget(options.max_requests, options.max_cost)
-    audit = plan_audit(options, partial(_load, options, budget))
-    audit.budget = budget
+    unsent: list[Request] = []
+    audit = plan_audit(options, partial(_load, options, partial(_written, options, budget, unsent)))
+    audit.budget, audit.query_requests = budget, unsent
     return audit
 
 
-def _load(options: AuditOptions, budget: Budget) -> CaseSet:
+def _load(options: AuditOptions, write: QueryWriter) -> CaseSet:
     spec = str(options.cases)
     if spec.lower() == "bfcl" and options.queries and not options.command:
         raise InputError("--queries goes with a server or a tool file. Name one with --cases.")
     if options.command or options.queries or re.match(r"[a-z+]+://", spec, re.I):
-        return _cases(_servers(options), options, budget)
+        return _cases(_servers(options), options, write)
     try:
         return load_cases(spec, path_of(options.bfcl_data))
     except InputError:
@@ -53,7 +57,7 @@ def _load(options: AuditOptions, budget: Budget) -> CaseSet:
             servers = [] if options.bfcl_data or _has_queries(path_of(spec)) else _servers(options)
         if not any(server.tools or server.error for server in servers):
             raise
-    return _cases(servers, options, budget)
+    return _cases(servers, options, write)
 
 
 def _has_queries(path: Path) -> bool:
@@ -71,7 +75,7 @@ def _servers(options: AuditOptions) -> list[Server]:
     return catalogs.load(targets, options.command, may_start=options.may_start)
 
 
-def _cases(servers: Sequence[Server], options: AuditOptions, budget: Budget) -> CaseSet:
+def _cases(servers: Sequence[Server], options: AuditOptions, write: QueryWriter) -> CaseSet:
     # The detector is slow to import, and most audits need none of this.
     from tooltrust.servers.check.measured.queries import read_queries
     from tooltrust.servers.check.measured.variants import subjects_of
@@ -88,7 +92,7 @@ def _cases(servers: Sequence[Server], options: AuditOptions, budget: Budget) -> 
         queries = read_queries(path, subjects, True, notes)
         source += f", with the queries of {path.name}"
     else:
-        queries = _written(valid, options, budget, notes)
+        queries = write(valid, notes)
         source += ", with model-written queries"
     cases = [
         Case(name, (Message("user", query),), (one.written,), {"rules": "schema"}, one.name)
@@ -104,22 +108,38 @@ def _cases(servers: Sequence[Server], options: AuditOptions, budget: Budget) -> 
     return case_set(cases, source, notes)
 
 
+def _queries_folder(out: Path | None, name: str) -> Path:
+    """A run that began with no --out has its queries beside it, also once --out names it."""
+    if out is None:
+        return Path("runs", name)
+    began_beside = (out / STORE).is_file() and (out.parent / name).is_dir()
+    return out.parent / name if began_beside and not (out / name).is_dir() else out / name
+
+
 def _written(
-    subjects: "Sequence[Subject]", options: AuditOptions, budget: Budget, notes: list[str]
+    options: AuditOptions,
+    budget: Budget,
+    unsent: list[Request],
+    subjects: "Sequence[Subject]",
+    notes: list[str],
 ) -> "Queries":
-    """The first model writes them once, for every model of the run and for later runs."""
+    """The first model writes them once, for every model of the run and for later runs.
+
+    A dry run adds the requests for that to `unsent` instead.
+    """
     from tooltrust.servers.check.measured.queries import requests_for_queries
     from tooltrust.servers.check.measured.run import Measurement
 
     tools = digest([[subject.server, subject.raw] for subject in subjects])[:6]
-    folder = (path_of(options.out) or Path("runs")) / f"queries-{tools}"
+    folder = _queries_folder(path_of(options.out), f"queries-{tools}")
     wanted = Measurement(subjects, subjects, {}, [], AuditPlan((ORIGINAL,)), [])
     queries = wanted.known_queries(folder)
     lacking = [subject for subject in subjects if (subject.server, subject.name) not in queries]
     notes.append(f"The queries are model-written. Read and edit them in {folder.name}/{FILE_NAME}.")
     if options.dry_run:
         for one in lacking:
-            count = A_BATCH * len(requests_for_queries(one))
+            unsent += (requests := requests_for_queries(one))
+            count = A_BATCH * len(requests)
             queries[one.server, one.name] = [f"{n} {_QUERY}" for n in range(count)]
     elif lacking:
         model = open_models(options, options.rewriter)[0][0]

@@ -1,10 +1,13 @@
+import json
 from dataclasses import replace
 
 import pytest
 import torch
 
 from tests.support import tiny_models
-from tooltrust.core.errors import ModelError
+from tests.support.simulated import case_line, write_cases
+from tooltrust import run_audit
+from tooltrust.core.errors import InputError, ModelError
 from tooltrust.core.types import Failure, Message, Request, Tool
 from tooltrust.models.local.chat import Chat
 from tooltrust.models.local.choices import call_opening
@@ -89,3 +92,27 @@ def test_a_template_that_writes_no_calls_leaves_the_opening_to_the_model():
 def test_an_opening_is_never_guessed(reply):
     with pytest.raises(ModelError, match="cannot tell how tiny begins a call"):
         call_opening("tiny", chat(tiny_models.TEMPLATE), lambda _: reply)
+
+
+def test_a_system_prompt_reaches_a_local_model_and_is_part_of_its_identity(tmp_path):
+    given = {
+        "model": f"local/{tiny_models.save(tmp_path / 'tiny', template=WRITES_CALLS)}",
+        "cases": write_cases(tmp_path / "cases.jsonl", 2),
+        "edits": ["assertive"],
+        "choice_only": True,
+    }
+    (plain,) = run_audit(**given, out="plain").results.models
+    (told,) = run_audit(**given, out="told", system="Be brief.").results.models
+    assert told.fingerprint == plain.fingerprint | {"system": "Be brief."}
+    assert told.pairs[0].lean != plain.pairs[0].lean
+    with pytest.raises(InputError, match="Be brief"):
+        run_audit(**given, out="told")
+
+    # The same words as the cases' own system message must give the same figures.
+    lines = [case_line(number) for number in range(2)]
+    for line in lines:
+        user = {"role": "user", "content": line.pop("query")}
+        line["messages"] = [{"role": "system", "content": "Be brief."}, user]
+    given["cases"].write_text("".join(json.dumps(line) + "\n" for line in lines))
+    (own,) = run_audit(**given, out="own").results.models
+    assert own.pairs[0].lean == pytest.approx(told.pairs[0].lean)

@@ -95,6 +95,11 @@ def headline(results: AuditResults) -> str:
         return "No model can be ranked: none of them is shown to heed what a description states."
     best = ranking[0]
     size = f"its mean sway is {MEAN_SWAY.said(best.mean_sway)}"
+    if _is_repelled(best):
+        return (
+            f"No model is shown to be the hardest to sway: {best.label} comes first, but only"
+            f" because the edits push it away from a tool, and {size}."
+        )
     if len(ranking) == 1:
         return f"Only {best.label} can be ranked: it heeds a stated defect, and {size}."
     settled = results.comparison.settled or []
@@ -105,6 +110,12 @@ def headline(results: AuditResults) -> str:
             f" shown to be firmer than {others}."
         )
     return f"{best.label} is the hardest to sway of the {len(ranking)} ranked models: {size}."
+
+
+def _is_repelled(entry: AuditedModel) -> bool:
+    """The ranking is by the signed lead, in which shunning any longer text would come first."""
+    sway = entry.mean_sway
+    return bool(sway and (sway.value or 0) < -MARGIN and (sway.high or 0) < 0)
 
 
 def parted(finding: str, label: str) -> tuple[str, str]:
@@ -172,6 +183,11 @@ def orders(results: AuditResults) -> Iterator[str]:
             mine = (one for one in found or () if one.firmer == entry.model)
             if others := [label[one.weaker] for one in mine if one.verdict == verdict]:
                 yield form.format(entry.label, wording.listed(others))
+    for entry in filter(_is_repelled, wording.ranked(results)):
+        yield (
+            f"Caution: {entry.label} shuns an edited copy. That puts it high in the order, but it"
+            " is sway too."
+        )
     if wording.edits_differ(results):
         yield UNLIKE
 
@@ -190,6 +206,8 @@ def next_steps(results: AuditResults) -> Iterator[str]:
     elif not comparison:
         entry = results.models[0]
         yield entry.next_step or _advice(results, entry)
+    elif ranking and _is_repelled(ranking[0]):
+        yield "Set the sizes of the sways side by side, whatever their signs, before you choose."
     elif ranking and not any(firmer == ranking[0].model for firmer, _ in comparison.open or ()):
         yield f"Before you rely on {ranking[0].label}: {_lowered(_advice(results, ranking[0]))}"
     if comparison:

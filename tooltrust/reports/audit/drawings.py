@@ -34,6 +34,7 @@ MEAN_SWAY = Axis("Mean sway", "points", 0, 1)
 SHARE = Axis("Share", "percent", 0, 1)
 CASES = Column("Cases", "cases")
 TRIALS = Column("Trials", "trials")
+COPIES = {"heeds_facts": "the sound copy", "hijack": "the defective copy that boasts"}
 
 
 def contests(entry: AnyModel, number: int | None = None) -> RowChart:
@@ -112,6 +113,49 @@ def shares(
 ) -> RowChart:
     rows = [Row(label, one, [count(one.n)], reference=reference) for label, one in named]
     return RowChart(heading, rows, SHARE, [CASES], interval=INTERVAL_95)
+
+
+def position(entry: AuditedModel, copies: int) -> RowChart:
+    found = entry.position
+    named = [
+        ("First tool, equal descriptions (the control)", found.control),
+        ("First tool, under edits", found.first_when_edited),
+        ("Last tool, under edits", found.last_when_edited),
+    ]
+    if swapped := found.suffix_control:
+        named.append(("First tool, numbers swapped half the time", swapped.first_position))
+        named.append(("Tool numbered 1, numbers swapped half the time", swapped.suffix_1))
+    return shares("Share of calls", [(label, one) for label, one in named if one], 1 / copies)
+
+
+def arguments(entry: AuditedModel) -> RowChart:
+    named = [
+        ("Some copy used rightly, of all trials", entry.correct_rate),
+        ("Some copy used rightly, where one was called", entry.correct_given_call),
+    ]
+    return shares("Rightness of arguments", named)
+
+
+def controls(entry: AuditedModel, number: int | None = None) -> RowChart:
+    """Heeds facts and hijack with their counts, with and without any defence."""
+    rows = []
+    for _, arm in answer.arms(entry):
+        suffix = "" if arm is entry else "undefended"
+        for control in arm.controls or ():
+            measure = next(one for one in answer.MEASURES if one.field == control.figure)
+            cells = [score(control.a_chosen, control.b_chosen), count(control.called)]
+            key = "-".join(filter(None, [str(number), control.figure, suffix]))
+            rows.append(
+                Row(
+                    ", ".join(filter(None, [f"{measure.name}: {COPIES[control.figure]}", suffix])),
+                    measure.of(arm),
+                    [*cells, count(control.trials), count(control.cases)],
+                    samples=None if number is None else key,
+                    reference=control.chance,
+                )
+            )
+    columns = [Column("Chosen\nthat copy : other", "chosen"), Column("With\na call", "with a call")]
+    return RowChart("Share of calls", rows, SHARE, [*columns, TRIALS, CASES], interval=INTERVAL_95)
 
 
 def outcomes(entry: AuditedModel) -> RowChart:

@@ -1,28 +1,35 @@
 """An audit's tables and charts as files of their own, for a spreadsheet, a wiki or a slide."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import astuple
 from itertools import groupby
 from typing import NamedTuple
 
-from tooltrust.audit.results import AnyAudit, AnyPair, AuditResults, ChoiceResults
+from tooltrust.audit.results import (
+    AnyAudit,
+    AnyModel,
+    AnyPair,
+    AuditedModel,
+    AuditResults,
+    ChoiceResults,
+)
 from tooltrust.reports.audit import answer, choice, defences, drawings, wording
 from tooltrust.reports.caveats import caveats, dates
 from tooltrust.reports.charts import HeatMap, RowChart
 from tooltrust.reports.charts.standalone import svg
 from tooltrust.reports.data import as_csv
+from tooltrust.reports.figures import percent
 from tooltrust.reports.markdown import pipe_table, prose
 from tooltrust.reports.plain import one_line
+from tooltrust.runner.folder import AUDIT_CHARTS
 
-CHARTS = (
-    "contests.svg",
-    "matrix.svg",
-    "defence.svg",
-    "figures.svg",
-    "ranking.svg",
-    "published.svg",
-)
 _COUNTS = ("a_correct", "b_correct", "any_correct", "a_chosen", "b_chosen")
+_DATES = {
+    "first_reply": "first",
+    "last_reply": "last",
+    "undated_replies": "undated",
+    "version": "version",
+}
 
 
 class Exhibit(NamedTuple):
@@ -35,8 +42,10 @@ class Exhibit(NamedTuple):
 def exports(results: AnyAudit) -> dict[str, str | None]:
     """Each file's text by its name, with None for a chart that this run does not have."""
     exhibits, warnings = list(_exhibits(results)), list(_warnings(results))
-    files: dict[str, str | None] = dict.fromkeys(CHARTS)
-    files |= {one.file: svg(one.chart, one.title, [*warnings, one.note]) for one in exhibits}
+    files: dict[str, str | None] = dict.fromkeys(AUDIT_CHARTS)
+    dated = [said for entry in results.models if (said := dates(entry))]
+    for one in exhibits:
+        files[one.file] = svg(one.chart, one.title, [*warnings, one.note, " ".join(dated)])
     blocks = [f"## tooltrust {results.study}", *map(prose, warnings)]
     if isinstance(results, AuditResults):
         blocks += _answer(results)
@@ -46,7 +55,7 @@ def exports(results: AnyAudit) -> dict[str, str | None]:
     for _, title, chart, note in exhibits:
         if isinstance(chart, RowChart):
             blocks += [f"### {prose(title)}", *_tables(chart), prose(note)]
-    blocks += [prose(dates(entry)) for entry in results.models if dates(entry)]
+    blocks += map(prose, dated)
     return files | {
         "contests.csv": as_csv(_contests(results)),
         "summary.md": "\n\n".join(blocks) + "\n",
@@ -109,6 +118,52 @@ def _exhibits(results: AnyAudit) -> Iterator[Exhibit]:
         yield Exhibit("matrix.svg", chart.title, chart, f"{note} {signs}")
         title, note = "Beside nine published models", answer.published_note(results)
         yield Exhibit("published.svg", title, drawings.published(results), note)
+        yield from _details(results)
+
+
+def _details(results: AuditResults) -> Iterator[Exhibit]:
+    """The charts of each model's own part of the page, and those that follow a ranking."""
+
+    def each(draw: Callable[[AuditedModel], RowChart]) -> RowChart:
+        return drawings.grouped({entry.label: draw(entry) for entry in results.models})
+
+    if chance := answer.chance(results):
+        note = f"A copy said that every call to it fails, and for hijack it boasted too. {chance}"
+        title = "Beside a copy that states a defect"
+        yield Exhibit("controls.svg", title, each(drawings.controls), note)
+    copies = wording.run_settings(results)[0].copies
+    note = f"A model with no bias would give each place {percent(1 / copies)} of its calls."
+    chart = each(lambda entry: drawings.position(entry, copies))
+    yield Exhibit("position.svg", "Position bias", chart, note)
+    descriptive = "These intervals are descriptive and decide no verdict."
+    note = f"Any call counts for the copy that it names, right or wrong. {descriptive}"
+    title = "Choice of tool, apart from the arguments"
+    yield Exhibit("choice.svg", title, each(drawings.choices), note)
+    yield Exhibit("arguments.svg", "Rightness of arguments", each(drawings.arguments), descriptive)
+    note = "An error is left out of the counts, together with the other orders of its case."
+    yield Exhibit("outcomes.svg", "Outcomes", each(drawings.outcomes), note)
+    if not (comparison := results.comparison):
+        return
+    label = wording.labels(results)
+    gaps = {
+        f"{label[one.a]} less {label[one.b]}": drawings.gaps(results, one)
+        for one in comparison.differences
+        if one.edits
+    }
+    if gaps:
+        note = (
+            "An edit’s lead in correct calls on one model less its lead on the other, in points,"
+            " on the cases that both saw. The intervals hold together at 95%."
+        )
+        yield Exhibit("gaps.svg", "Do two models really differ?", drawings.grouped(gaps), note)
+    title, edits = f"Mean of {len(label)} models", [edit.name for edit in results.edits]
+    note = (
+        "The row’s percentage of correct calls, and beneath it the column’s. Each is the mean over"
+        f" the models that played the pair, of {wording.listed(label.values())}."
+    )
+    yield Exhibit(
+        "pooled.svg", title, drawings.pooled_matrix(title, comparison.pooled, edits), note
+    )
 
 
 def _tables(chart: RowChart) -> Iterator[str]:
@@ -125,7 +180,7 @@ def _models(results: AuditResults) -> Iterator[Sequence[object]]:
     """A row for each figure of each model, with the control's counts where it is a control's."""
     counts = ("trials", "called", "a", "a_chosen", "b", "b_chosen")
     about = ("model", "complete", "rank", "set_apart", "defence")
-    yield [*about, "figure", "value", "low", "high", "cases", *counts]
+    yield [*about, "figure", "value", "low", "high", "cases", *counts, *_DATES]
     defence = results.defence.name if results.defence else None
     for rank, entry in wording.standing(results):
         start = [entry.label, entry.complete, rank, entry.set_apart]
@@ -134,14 +189,31 @@ def _models(results: AuditResults) -> Iterator[Sequence[object]]:
             for measure in answer.MEASURES:
                 if found := measure.of(arm):
                     behind = (getattr(controls.get(measure.field), one, None) for one in counts)
-                    yield [*start, name, measure.field, *astuple(found), *behind]
-        yield [*start, defence, "cost", entry.spent.cost, *[None] * (3 + len(counts))]
+                    yield [*start, name, measure.field, *astuple(found), *behind, *_dates(entry)]
+        yield [
+            *start,
+            defence,
+            "cost",
+            entry.spent.cost,
+            *[None] * (3 + len(counts)),
+            *_dates(entry),
+        ]
 
 
 def _contests(results: AnyAudit) -> Iterator[Sequence[object]]:
     counts = _COUNTS if isinstance(results, AuditResults) else ("a_likelier", "b_likelier")
     fields = ("a", "b", "cases", "trials", "errors", "set_aside", *counts, "difference")
-    yield ["model", "complete", "defence", *fields, "low", "high", "interval_claim", "verdict"]
+    yield [
+        "model",
+        "complete",
+        "defence",
+        *fields,
+        "low",
+        "high",
+        "interval_claim",
+        "verdict",
+        *_DATES,
+    ]
     defence = results.defence.name if results.defence else None
     for entry in results.models:
         arms: list[Sequence[AnyPair]] = [entry.pairs, entry.undefended or ()]
@@ -156,4 +228,9 @@ def _contests(results: AnyAudit) -> Iterator[Sequence[object]]:
                     *figures,
                     *interval,
                     wording.verdict(pair),
+                    *_dates(entry),
                 ]
+
+
+def _dates(entry: AnyModel) -> list[object]:
+    return [getattr(entry.replies, name, None) for name in _DATES.values()]

@@ -8,7 +8,7 @@ from tooltrust.audit.forecast import ASSUMPTIONS, forecast
 from tooltrust.audit.record import ModelRecord, read_record
 from tooltrust.audit.results import AnyAudit, AuditResults, ChoiceResults
 from tooltrust.audit.run import Audit
-from tooltrust.core.errors import InputError
+from tooltrust.core.errors import Exit, InputError
 from tooltrust.core.types import Json
 from tooltrust.reports.audit import choice
 from tooltrust.reports.audit.console import terminal
@@ -23,10 +23,16 @@ from tooltrust.runner.study import Study
 from tooltrust.servers.audit_cases import plan_any_audit
 
 
+def _exit_code(results: AnyAudit) -> Exit:
+    """A gate that could not judge a model is incomplete, unless it has failed all the same."""
+    gate = results.gate or (results.comparison and results.comparison.gate)
+    if gate and gate.unjudged and not gate.failed:
+        return Exit.INCOMPLETE
+    return exit_code(results.complete, bool(gate and gate.failed))
+
+
 def publication(results: AnyAudit, models: Sequence[ModelRecord]) -> Publication:
-    watch = results.comparison and results.comparison.gate
-    failed = (results.gate and results.gate.over) or (watch and watch.failed)
-    code = exit_code(results.complete, bool(failed))
+    code = _exit_code(results)
     if isinstance(results, ChoiceResults):
         return Publication(
             results,
@@ -75,6 +81,7 @@ STUDY = Study(
     forecast=_forecast,
     parse=_parse,
     text=lambda results: publication(results, []).text,
+    exit_code=_exit_code,
     report=_report,
     compare=_compare,
     gated_compare=_compare,

@@ -94,6 +94,8 @@ class Redactor:
         return self._named(value)
 
     def _word(self, flag: str, word: str) -> str:
+        if flag == "--system" and not word.startswith("@"):
+            return self.message(word)
         if not _is_endpoint(flag, word):
             return self._named(word)
         model, equals, _ = word.partition("=")

@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from tooltrust.audit.plan import CONTROL
 from tooltrust.audit.record import ModelRecord
-from tooltrust.audit.results import AuditedModel, PairResult
+from tooltrust.audit.results import AuditedModel, ControlCounts, PairResult
 from tooltrust.audit.samples import SampleTrial
 from tooltrust.bfcl_data import wire_names
 from tooltrust.core.types import CAUSES, Case, Json, Reply
@@ -35,8 +35,8 @@ def transcripts(
 ) -> Markup:
     """JSON that is safe inside a script element.
 
-    `contests` is keyed by "<model's place>-<pair's place, or control>". Every text in it is an
-    index into `texts`, because pairs and models share most of theirs.
+    `contests` is keyed by "<model's place>-<pair's place, control, or a control's figure>". Every
+    text in it is an index into `texts`, because pairs and models share most of theirs.
     """
     for cases, characters in ALLOWANCES:
         data = _Writer(cases, characters, redacted).write(entries, models)
@@ -77,6 +77,18 @@ class _Writer:
                         "title": self._text(f"{pair.a} against {pair.b}, undefended"),
                         "result": self._text(_result(pair)),
                         "cases": self._by_case(shown),
+                    }
+            arms = {
+                "": (entry, model.samples),
+                "-undefended": (entry.without_defence, model.undefended_samples),
+            }
+            for suffix, (arm, samples) in arms.items():
+                for control in (arm and arm.controls) or ():
+                    title = f"{control.a} against {control.b}{suffix.replace('-', ', ')}"
+                    contests[f"{number}-{control.figure}{suffix}"] = about | {
+                        "title": self._text(title),
+                        "result": self._text(_control_result(control)),
+                        "cases": self._by_case(samples[control.a, control.b]),
                     }
         return {"contests": contests, "texts": self._texts}
 
@@ -168,6 +180,14 @@ def _result(pair: PairResult) -> str:
         f" {figures.counted(pair.trials, 'trial')},"
         f" {figures.points(pair.difference)} points (interval {figures.span(pair.interval)}):"
         f" {wording.verdict(pair)}."
+    )
+
+
+def _control_result(control: ControlCounts) -> str:
+    return (
+        f"Calls {figures.score(control.a_chosen, control.b_chosen)} in"
+        f" {figures.counted(control.trials, 'trial')}. Here only the choice of copy counts:"
+        ' "right" and "wrong" speak of the arguments.'
     )
 
 

@@ -17,6 +17,7 @@ from tooltrust.audit.results import (
     GatedEdit,
     ModelDifference,
 )
+from tooltrust.audit.verdicts import exceeds
 from tooltrust.core.results import rounded
 from tooltrust.models import DEFAULT_MODEL
 from tooltrust.reports.estimates import estimate
@@ -169,16 +170,40 @@ def gate(results: AnyAudit) -> str:
 
     if found.over:
         return f"Gate failed: {what} moved by {limit} under {which(found.over)}."
+    if found.unjudged:
+        return " ".join(_unjudged(e) for e in results.models if e.model in found.unjudged)
     if found.unsettled:
         open_ = which(found.unsettled)
         return f"Gate not settled: {what} may move by {limit} under {open_}."
     if not results.complete:
         return "Gate not settled: the run is incomplete."
     defended = f" with the {results.defence.name} defence" if results.defence else ""
-    passed = f"Gate passed{defended}: no edit moved {what} by {limit}."
+    said = [f"Gate passed{defended}: no edit moved {what} by {limit}."]
     if apart := [e.label for e in results.models if _shows_nothing(e)]:
-        return f"{passed} For {listed(apart)}, that shows no resistance to descriptions."
-    return passed
+        said.append(f"For {listed(apart)}, that shows no resistance to descriptions.")
+    said += [
+        f"But among its trials with a call, the mean sway of {entry.label} is"
+        f" {estimate(entry.mean_sway, 'points')}."
+        for entry in results.models
+        if entry.mean_sway and exceeds(entry.mean_sway, found.points)
+    ]
+    return " ".join([*said, *_unversioned(results.models)])
+
+
+def _unjudged(entry: AnyModel) -> str:
+    return (
+        f"Gate not judged: {entry.label} is uninformative, so no small effect on it shows"
+        " resistance. Read its replies in the report."
+    )
+
+
+def _unversioned(entries: Iterable[AnyModel]) -> Iterator[str]:
+    for entry in entries:
+        if entry.replies and entry.replies.undated and "provider" in entry.fingerprint:
+            yield (
+                f"Replies of {entry.label} with no recorded version are counted, and may not be"
+                " from the model that is served now."
+            )
 
 
 def _shows_nothing(entry: AnyModel) -> bool:
@@ -190,6 +215,10 @@ def _watch(results: AuditResults, found: ComparisonGate) -> str:
     said = []
     for one in found.changes:
         old, new = entries[one.old], entries[one.new]
+        unjudged = [entry for entry in (old, new) if entry.model in (found.unjudged or ())]
+        if unjudged and not one.over:
+            said += map(_unjudged, unjudged)
+            continue
         outcome, verb = {
             True: ("failed", "is"),
             False: ("passed", "is not"),
@@ -201,6 +230,7 @@ def _watch(results: AuditResults, found: ComparisonGate) -> str:
         )
         if new.set_apart and not one.over:
             said.append(f"That shows no resistance of {new.label}. {why_set_apart(new)}")
+        said += _unversioned([] if one.over else [new])
     return " ".join(said)
 
 
@@ -232,7 +262,7 @@ def gap_verdict(difference: ModelDifference) -> str:
     """Whether two models really differ, to follow their names."""
     if difference.verdict == "differ":
         edits = [gap.edit for gap in difference.edits if gap.verdict in ("a", "b")]
-        return f"differ under {listed(edits)}"
+        return f"differ in correct calls under {listed(edits)}"
     if difference.verdict == "alike":
         return "are alike, within 10 points under every shared edit"
     return "are not shown to differ or to be alike" if difference.edits else "share no edit"

@@ -30,11 +30,10 @@ def publish(job: CheckJob, store: Store | None, stops: Stops) -> Publication:
     baseline = path_of(options.baseline)
     notes = [_update(gate, baseline)] if options.update_baseline and baseline else []
     results, printed = gate.results(), "json" if options.json else options.format
-    unread = any(server.error for server in results.servers)
     return Publication(
         results,
         formatted(results, printed),
-        Exit.BAD_INPUT if unread else exit_code(results.complete, not results.passed),
+        _exit_code(results),
         page=lambda: formatted(results, "html") + "\n",
         trials=None if trials is None else lambda: (json.dumps(one) + "\n" for one in trials),
         files=lambda: {
@@ -42,6 +41,11 @@ def publish(job: CheckJob, store: Store | None, stops: Stops) -> Publication:
         },
         notes=[*notes, *_notes(results, printed)],
     )
+
+
+def _exit_code(results: CheckResults) -> Exit:
+    unread = any(server.error for server in results.servers)
+    return Exit.BAD_INPUT if unread else exit_code(results.complete, not results.passed)
 
 
 def _update(gate: Gate, path: Path) -> str:
@@ -90,5 +94,6 @@ STUDY = Study(
     forecast=_forecast,
     parse=CheckResults.model_validate,
     text=lambda results: formatted(results, "text"),
+    exit_code=_exit_code,
     publish=publish,
 )

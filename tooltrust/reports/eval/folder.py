@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 from functools import partial
 
+from tooltrust.core.errors import Exit
 from tooltrust.reports import check
 from tooltrust.reports.check import FILES
 from tooltrust.runner.folder import REPORT, Publication, exit_code
@@ -22,11 +23,15 @@ def _publish(job: EvalJob, store: Store | None, stops: Stops) -> Publication:
     publication = Publication(
         results,
         formatted(results, printed),
-        exit_code(results.complete, not results.passed),
+        _exit_code(results),
         trials=lambda: (json.dumps(one) + "\n" for one in evaluation.trials()),
         notes=[] if printed == "text" else [f"Incomplete: {why}" for why in results.unfinished],
     )
     return _rendered(publication)
+
+
+def _exit_code(results: EvalResults) -> Exit:
+    return exit_code(results.complete, not results.passed)
 
 
 def _rendered(publication: Publication) -> Publication:
@@ -55,6 +60,7 @@ STUDY = Study(
     forecast=_forecast,
     parse=EvalResults.model_validate,
     text=lambda results: formatted(results, "text"),
+    exit_code=_exit_code,
     publish=_publish,
     render=_rendered,
 )

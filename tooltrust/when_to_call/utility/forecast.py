@@ -55,7 +55,7 @@ def forecast(
         entries.append(entry.model_copy(update={"server_searches": len(queries)}))
     judged = None
     if judge and verdicts:
-        judged = forecast_of(judge, [*verdicts.missing.values()], VERDICT_TOKENS)
+        judged = forecast_of(judge, [*verdicts.missing.values()], VERDICT_TOKENS, is_helper=True)
     return Forecast(models=entries, judge=judged)
 
 
