@@ -7,6 +7,7 @@ A key is a pattern, with * for anything, over the places that a failing test pri
 CORRECTIONS = {
     "check-*/junit.xml/children/1/children/0/children/0/text": "It did not date the replies.",
     "check-*/results.sarif/*/toolExecutionNotifications/2/message/text": "Nor did this.",
+    "check-*/results.json/measured/spent/*": "It passed old replies without asking the version.",
     "*/results.json/tooltrust": "The version of the release that wrote the file.",
     "*/results.json/comparison/ranking": "A model that reads no description came first.",
     "*/results.json/comparison/set_apart": "With no control, no model is shown to heed facts.",
