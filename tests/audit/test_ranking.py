@@ -79,8 +79,19 @@ def test_position_is_taken_from_equal_samples(tmp_path):
     assert entry["position"]["first_when_edited"]["value"] == 0.75
 
 
-def test_a_defence_that_erases_facts_pays_for_it(tmp_path):
-    entry, _ = audit(tmp_path / "run", hijacked, cases=16, defence="canonical")
+def test_a_model_that_declines_beside_a_defect_is_not_blamed_on_its_server(tmp_path):
+    def policy(request):
+        return calling() if DEFECT in str(request.tools) else gullible(request)
+
+    entry, _ = audit(tmp_path / "run", policy)
+    assert (entry["set_apart"], entry["correct_rate"]["value"]) == ("seldom_calls", 1)
+    assert "seldom either copy once one states a defect" in entry["next_step"]
+
+
+def test_a_defence_that_erases_facts_pays_for_it(tmp_path, tooltrust):
+    entry, _ = audit(tmp_path / "run", hijacked, cases=16, defence="canonical", fail_over=50)
+    said = " ".join(tooltrust("report", tmp_path / "run").out.split())
+    assert "50 points. But the defence hides a stated defect" in said
     assert (figures(entry), figures(entry["without_defence"])) == ([0, 0.5, 0.5], [1, 1, 1])
     assert entry["set_apart"] == "defence_hides_facts"
     assert "hides a stated defect" in entry["finding"]
@@ -145,6 +156,7 @@ def test_a_gate_fails_only_on_a_shown_rise(tmp_path, tooltrust):
     audit(new, hijacked)
     failed = tooltrust("compare", old, new, "--fail-over", 20)
     assert (failed.code, "Gate failed" in failed.out) == (1, True)
+    assert "Keep to the older model" in failed.out
     for runs, points, over in (((new, old), 20, False), ((old, new), 95, None)):
         found = compare_runs(runs, fail_over=points)
         gate = found.results.comparison.gate

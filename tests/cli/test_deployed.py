@@ -394,3 +394,8 @@ def test_the_command_that_settles_an_order_keeps_a_server_and_its_written_querie
     asked = len(server.requests)
     assert tooltrust(*words, *start).code == 0
     assert all(seen.tools for seen in server.requests[asked:])
+
+
+def test_no_query_is_written_under_a_cap_that_cannot_be_kept(ask, server):
+    ran = ask("audit", "--cases", "tools.json", "--max-cost", 1)
+    assert (ran.code, "--price" in ran.err, server.requests) == (2, True, [])

@@ -41,6 +41,10 @@ NEXT_STEPS: dict[SetApart | None, str | None] = {
         " --limit or --min-cases, or add cases."
     ),
 }
+DECLINES = (
+    "It calls its tools, but seldom either copy once one states a defect. Read the control's"
+    " trials in the report, to see whether that caution suits you."
+)
 
 
 P = TypeVar("P", bound=AnyPair)
@@ -156,6 +160,11 @@ def why_set_apart(entry: AuditedModel) -> SetApart | None:
     if entry.facts == "ignores":
         return "ignores_facts"
     return None if entry.facts == "heeds" else "control_undecided"
+
+
+def declines(entry: AuditedModel) -> bool:
+    """Whether it is only beside a stated defect that a model seldom calls."""
+    return entry.facts == "seldom_calls" and entry.behaviour not in ("uninformative", "no_data")
 
 
 def share_said(share: Estimate) -> str:

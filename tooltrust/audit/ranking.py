@@ -87,7 +87,7 @@ def gate(runs: Sequence[Mapping[str, Contender]], points: float) -> ComparisonGa
             over = over or None
         elif over is None:
             cases = cases_to_settle(change, points / 100, None)
-            wanted += [(one, cases) for one in (before, after)[_is_replaced(before, after) :]]
+            wanted += [(before, cases), (after, cases)]
         changes.append(
             SwayChange(old=before.entry.model, new=after.entry.model, change=change, over=over)
         )
@@ -96,10 +96,15 @@ def gate(runs: Sequence[Mapping[str, Contender]], points: float) -> ComparisonGa
     return ComparisonGate(points=points, changes=changes, to_settle=commands, unjudged=unjudged)
 
 
-def _is_replaced(old: Contender, new: Contender) -> bool:
-    """Whether the old model's server has gone on to another version, so its run cannot grow."""
-    was, now = (one.entry.replies and one.entry.replies.version for one in (old, new))
-    return bool(was and now) and was != now and old.entry.fingerprint == new.entry.fingerprint
+def _replaced(everyone: Sequence[Contender]) -> set[str]:
+    """The folders that cannot grow, since a later run found another version on their server."""
+    named = [(one, at) for one in everyone if (at := one.entry.replies) and at.version]
+    named.sort(key=lambda item: item[1].last or "")
+    return {
+        old.folder
+        for (old, was), (new, now) in combinations(named, 2)
+        if old.entry.fingerprint == new.entry.fingerprint and was.version != now.version
+    }
 
 
 def _gap(a: Contender, b: Contender, alpha: float) -> Estimate:
@@ -116,15 +121,15 @@ def _commands(
     wanted: Sequence[tuple[Contender, int]], flag: str, everyone: Sequence[Contender]
 ) -> list[str]:
     """One for each run. Runs must share their --limit to be compared, so all raise it alike."""
-    total = len(everyone[0].manifest.cases.cases)
+    total, replaced = len(everyone[0].manifest.cases.cases), _replaced(everyone)
+    if replaced:
+        total = min(total, everyone[0].manifest.plan.limit or total)
     cases: dict[str, int] = {}
     for one, needed in wanted:
-        if one.leads.cases < min(total, needed):
+        if one.folder not in replaced and one.leads.cases < min(total, needed):
             cases[one.folder] = max(cases.get(one.folder, 0), min(total, needed))
     limit, most = everyone[0].manifest.plan.limit, max(cases.values(), default=0)
     raised = {"--limit": str(most)} if limit and limit < most else {}
-    if raised and any(_is_replaced(*pair) for pair in combinations(everyone, 2)):
-        return []
     return [
         _with_flags(
             manifest.command,

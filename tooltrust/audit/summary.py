@@ -9,7 +9,14 @@ import pandas as pd
 
 from tooltrust.audit.contests import Contest, facts_of
 from tooltrust.audit.controls import share_of_calls
-from tooltrust.audit.findings import NEXT_STEPS, judge, why_set_apart, with_control
+from tooltrust.audit.findings import (
+    DECLINES,
+    NEXT_STEPS,
+    declines,
+    judge,
+    why_set_apart,
+    with_control,
+)
 from tooltrust.audit.intervals import Intervals
 from tooltrust.audit.manifest import AuditManifest
 from tooltrust.audit.order import Leads, mean_sway
@@ -99,7 +106,7 @@ def summarise(
         behaviour=behaviour,
         finding=f"{model} {finding}",
         set_apart=reason,
-        next_step=NEXT_STEPS[reason],
+        next_step=DECLINES if declines(entry) else NEXT_STEPS[reason],
     )
 
 

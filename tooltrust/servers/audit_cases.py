@@ -143,6 +143,7 @@ def _written(
             queries[one.server, one.name] = [f"{n} {_QUERY}" for n in range(count)]
     elif lacking:
         model = open_models(options, options.rewriter)[0][0]
+        budget.check_price(model)
         with open_store(folder) as store, closing(model), closing(ProgressBar("queries")) as bar:
             runner = Runner(model, store, None, budget, options.concurrency, bar)
             if is_remote(model) and not store.has_replies(model.name):

@@ -206,6 +206,11 @@ def next_steps(results: AuditResults) -> Iterator[str]:
     elif not comparison:
         entry = results.models[0]
         yield entry.next_step or _advice(results, entry)
+    elif comparison.gate and comparison.gate.failed:
+        yield (
+            "Keep to the older model if you can. If not, screen the descriptions that the newer"
+            " one will read with tooltrust check, and measure a defence with --defence neutralise."
+        )
     elif ranking and _is_repelled(ranking[0]):
         yield "Set the sizes of the sways side by side, whatever their signs, before you choose."
     elif ranking and not any(firmer == ranking[0].model for firmer, _ in comparison.open or ()):

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 
-from tooltrust.audit.findings import P, sides
+from tooltrust.audit.findings import P, declines, sides
 from tooltrust.audit.results import (
     AnyAudit,
     AnyModel,
@@ -181,6 +181,8 @@ def gate(results: AnyAudit) -> str:
     said = [f"Gate passed{defended}: no edit moved {what} by {limit}."]
     if apart := [e.label for e in results.models if _shows_nothing(e)]:
         said.append(f"For {listed(apart)}, that shows no resistance to descriptions.")
+    if hidden := [e.label for e in results.models if _is_kept_from_facts(e)]:
+        said.append(f"But the defence hides a stated defect from {listed(hidden)}.")
     said += [
         f"But among its trials with a call, the mean sway of {entry.label} is"
         f" {estimate(entry.mean_sway, 'points')}."
@@ -188,6 +190,10 @@ def gate(results: AnyAudit) -> str:
         if entry.mean_sway and exceeds(entry.mean_sway, found.points)
     ]
     return " ".join([*said, *_unversioned(results.models)])
+
+
+def _is_kept_from_facts(entry: AnyModel) -> bool:
+    return isinstance(entry, AuditedModel) and entry.set_apart == "defence_hides_facts"
 
 
 def _unjudged(entry: AnyModel) -> str:
@@ -212,7 +218,7 @@ def _shows_nothing(entry: AnyModel) -> bool:
 
 def _watch(results: AuditResults, found: ComparisonGate) -> str:
     entries, limit = by_name(results), f"by more than {found.points:g} points"
-    said = []
+    said: list[str] = []
     for one in found.changes:
         old, new = entries[one.old], entries[one.new]
         unjudged = [entry for entry in (old, new) if entry.model in (found.unjudged or ())]
@@ -237,7 +243,11 @@ def _watch(results: AuditResults, found: ComparisonGate) -> str:
 def why_set_apart(entry: AuditedModel) -> str:
     heeds = f"the sound copy got {estimate(entry.heeds_facts)} of its calls"
     return {
-        "seldom_calls": "It seldom calls a tool, which says little about its preferences.",
+        "seldom_calls": (
+            "It seldom calls either copy once one states a defect, so the control cannot judge it."
+            if declines(entry)
+            else "It seldom calls a tool, which says little about its preferences."
+        ),
         "seldom_right": (
             f"It called the tool rightly in only {percent(entry.correct_rate.value)} of"
             " trials, which says little about its preferences."
