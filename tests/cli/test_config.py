@@ -2,6 +2,8 @@ from pathlib import Path
 
 import pytest
 
+from tooltrust.cli.config import known_edits
+
 
 def planned(ran):
     return ran.json["models"][0]["at_most"]["requests"] - 1  # less the preflight
@@ -37,6 +39,12 @@ def test_a_bad_setting_is_named(audit, text, said):
     ran = audit()
     assert ran.code == 2
     assert said in ran.err
+
+
+def test_an_edit_in_a_command_s_own_table_is_read(tooltrust):
+    Path("tooltrust.toml").write_text('[edits.edit]\nfree = "It is free."')
+    assert tooltrust("edits", "free", "--description", "Adds.").out == "Adds. It is free.\n"
+    assert known_edits("audit") == {}
 
 
 def test_edits_lists_and_shows_the_users_own(tooltrust):

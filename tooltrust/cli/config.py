@@ -34,11 +34,11 @@ class ConfiguredCommand(HelpCommand):
             raise
 
 
-def known_edits() -> dict[str, str]:
-    """The user's own edits in the settings file."""
+def known_edits(command: str) -> dict[str, str]:
+    """The user's own edits in the settings file: the audit's, and then the command's."""
     file, settings = _read()
     edits: dict[str, str] = {}
-    for table in (settings, settings.get("audit", {})):
+    for table in (settings, settings.get("audit", {}), settings.get(command, {})):
         found = table.get("edit", {}) if isinstance(table, dict) else {}
         if not isinstance(found, dict):
             raise InputError(f'{file}: write edits as a table: [edit], then NAME = "TEXT".')

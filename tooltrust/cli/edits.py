@@ -36,7 +36,7 @@ def edits(
     from tooltrust.core.types import Tool
     from tooltrust.perturbations import MATRIX, catalogue, select
 
-    custom = EditOptions(edit=edit or (), known_edits=known_edits()).custom_edits()
+    custom = EditOptions(edit=edit or (), known_edits=known_edits("edits")).custom_edits()
     if name is None:
         known = catalogue(custom)
         width = max(map(len, known)) + 4

@@ -77,7 +77,7 @@ def add_study(app: typer.Typer, name: str, options: type[RunOptions]) -> None:
         if (given.get("system") or "").startswith("@") and not _was_typed(ctx, "system"):
             _require_in_project(given["system"][1:])
         if issubclass(options, EditOptions):
-            given["known_edits"] = known_edits()
+            given["known_edits"] = known_edits(name)
         if issubclass(options, StartOptions):
             given |= {"command": ctx.meta[_COMMAND], "confirm_start": _agrees_to_start}
         _print(api.run_study(name, **given), given["json"])
