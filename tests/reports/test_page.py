@@ -1,6 +1,7 @@
 import html
 import json
 import re
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -77,6 +78,12 @@ def test_a_comparison_gives_each_command_and_each_split_of_alpha(compared):
     assert "The run old, with seed 0: tooltrust audit" in text
     assert "tooltrust compare old new" in text
     assert "5% for the pair against the original." in text
+    assert "2.25% for each of 2 pairs against the original and 0.5% for the other pair." in text
+
+
+def test_a_run_from_before_the_controls_states_the_split_that_it_used(compared):
+    older = [replace(one, plan=replace(one.plan, sparing=False)) for one in compared.models]
+    text = words(page(compared.results, older))
     assert "2% for each of 2 pairs against the original and 1% for the other pair." in text
 
 

@@ -10,7 +10,7 @@ from tooltrust.audit.editing import EditedTools
 from tooltrust.audit.intervals import Intervals
 from tooltrust.audit.losses import with_losses
 from tooltrust.audit.manifest import REWRITER, AuditManifest
-from tooltrust.audit.plan import FIGURES
+from tooltrust.audit.plan import FIGURES, AuditPlan
 from tooltrust.audit.replay import PlayedAudit, replay
 from tooltrust.audit.results import (
     AnyModel,
@@ -43,7 +43,7 @@ class ModelRecord:
     summary: AnyModel
     contests: Sequence[Contest]
     samples: Mapping[tuple[str, str], Sequence[SampleTrial]]
-    defence: str | None = None
+    plan: AuditPlan
     undefended_samples: Mapping[tuple[str, str], Sequence[SampleTrial]] = field(
         default_factory=dict
     )
@@ -95,13 +95,13 @@ def _model(
     summary = with_losses(summary, contests, plan.fail_over)
     summary = summary.replace(replies=store.reply_dates(name))
     if plan.choice_only:
-        return ModelRecord(summary, contests, {}, plan.defence)
+        return ModelRecord(summary, contests, {}, plan)
     by_id = {case.id: case for case in manifest.cases.cases}
     return ModelRecord(
         summary,
         contests,
         {c.pair: samples(plan, c, by_id, played.tools, source, played.defender) for c in contests},
-        plan.defence,
+        plan,
         {
             c.pair: samples(plan, c, by_id, played.tools, source)
             for c in undefended

@@ -32,9 +32,9 @@ def trial_lines(
 def _labelled_trials(model: ModelRecord) -> Iterator[tuple[Trial, Json]]:
     """Every trial, with the fields that tell the defended from the undefended."""
     for contest in model.contests:
-        for arm, defence in zip(contest.arms, (model.defence, None), strict=False):
+        for arm, defence in zip(contest.arms, (model.plan.defence, None), strict=False):
             for trial in arm.trials:
-                yield trial, trial_fields(trial, defence) if model.defence else {}
+                yield trial, trial_fields(trial, defence) if model.plan.defence else {}
 
 
 def _trial(trial: Trial) -> Json:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from tooltrust.audit import findings, paper, plan
 from tooltrust.audit.record import ModelRecord
-from tooltrust.audit.results import AuditedModel, AuditResults
+from tooltrust.audit.results import AuditResults
 from tooltrust.audit.summary import rates
 from tooltrust.audit.verdicts import MARGIN
 from tooltrust.reports.audit import answer, defences, drawings, wording
@@ -28,7 +28,7 @@ def page(results: AuditResults, models: Sequence[ModelRecord]) -> str:
         any_full=any(one.full for one in settings),
         any_simulated=any(entry.simulated for entry in entries),
         transcripts=transcripts(entries, models, redactor.message),
-        risks=_risks,
+        risks=[_risks(model.plan) for model in models],
         as_json=json.dumps,
         margin=MARGIN,
         answer=answer,
@@ -43,12 +43,8 @@ def page(results: AuditResults, models: Sequence[ModelRecord]) -> str:
     )
 
 
-def _risks(entry: AuditedModel) -> list[tuple[bool, int, float]]:
+def _risks(played: plan.AuditPlan) -> list[tuple[bool, int, float]]:
     """For the pairs against the original, then the others: their number, and each one's alpha."""
-    pairs = [plan.Pair(pair.a, pair.b) for pair in entry.pairs]
-    main = [pair for pair in pairs if pair.against_original]
-    others = [pair for pair in pairs if not pair.against_original]
-    played = plan.AuditPlan(
-        (plan.ORIGINAL, *(pair.a for pair in main)), against_original=not others
-    )
+    main = [pair for pair in played.pairs if pair.against_original]
+    others = [pair for pair in played.pairs if not pair.against_original]
     return [(some is main, len(some), played.alpha(some[0])) for some in (main, others) if some]
