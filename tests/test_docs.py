@@ -5,7 +5,8 @@ import pytest
 from markdown_it import MarkdownIt
 
 ROOT = Path(__file__).parents[1]
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+MANUAL = sorted(ROOT.glob("docs/**/*.md"))
+PAGES = [*sorted(ROOT.glob("*.md")), *MANUAL, ROOT / "benchmarks/data/README.md"]
 
 
 def tokens(page):
@@ -35,4 +36,4 @@ def test_every_link_leads_somewhere(page):
 
 def test_the_readme_lists_every_page():
     listed = {link.partition("#")[0] for link in links(ROOT / "README.md")}
-    assert {f"docs/{page.name}" for page in ROOT.glob("docs/*.md")} <= listed
+    assert {page.relative_to(ROOT).as_posix() for page in MANUAL} <= listed

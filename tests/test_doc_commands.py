@@ -1,0 +1,88 @@
+"""The commands that a newcomer meets first run as written, and print what the docs show."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.providers import serve
+
+ROOT = Path(__file__).parents[1]
+LARGE_MODEL = "smollm3-3b"
+SET_UP = re.compile(r".* && ")  # .ci/run installs, and test_install.py installs elsewhere
+GATES = ("tooltrust check", "tooltrust eval")  # their examples fail on purpose
+
+
+def examples(page):
+    """Each block's command and the output shown, in which `...` stands for what is left out."""
+    text = (ROOT / page).read_text(encoding="utf-8")
+    blocks = re.findall(r"```(?:sh|console)\n(?:\$ )?(.*?)\n(.*?)```", text, re.S)
+    return [(SET_UP.sub("", command), shown) for command, shown in blocks]
+
+
+FIRST = [*examples("README.md"), *examples("docs/quickstart.md")]
+ON_THE_DEFAULT_MODEL = [one for one in FIRST if "audit" in one[0] and "--model" not in one[0]]
+ON_A_LARGE_MODEL = [one for one in FIRST if LARGE_MODEL in one[0]]
+WITH_NO_MODEL = [
+    (command, shown, ".")
+    for command, shown in [*FIRST, examples("docs/check.md")[0]]
+    if (command, shown) not in ON_THE_DEFAULT_MODEL + ON_A_LARGE_MODEL
+    and not command.startswith("pytest")
+] + [(*examples("docs/eval.md")[0], "examples/eval")]
+
+
+def run(command, folder="."):
+    shutil.copytree(ROOT / "examples", "examples", dirs_exist_ok=True)
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    ran = subprocess.run(
+        ["bash", "-c", command],
+        cwd=folder,
+        env=os.environ | {"PATH": path},
+        capture_output=True,
+        text=True,
+    )
+    assert ran.returncode == any(gate in command for gate in GATES), ran.stdout + ran.stderr
+    return ran.stdout
+
+
+def is_shown(shown, printed):
+    return re.search(".*".join(map(re.escape, shown.split("...\n"))), printed, re.S)
+
+
+@pytest.mark.parametrize(("command", "shown", "folder"), WITH_NO_MODEL, ids=lambda text: text[:40])
+def test_a_command_that_needs_no_model_prints_what_is_shown(command, shown, folder):
+    printed = run(command, folder)
+    assert printed
+    assert is_shown(shown, printed), printed
+
+
+@pytest.mark.parametrize("command", [command for command, _ in ON_A_LARGE_MODEL])
+def test_a_command_for_a_large_model_runs_on_a_stand_in(tooltrust, command):
+    words = shlex.split(re.sub(r"--model (\S+)", "", command))[1:]
+    with serve("openai") as server:
+        ran = tooltrust(*words, "--model", server.model, "--api-base", server.url, "--limit", 2)
+    assert ran.code == 0, ran.err
+
+
+@pytest.mark.model
+def test_the_first_command_settles_on_the_default_model_within_48_requests():
+    """The digits are not compared, since they depend on the precision that the hardware takes."""
+    pytest.importorskip("torch", reason="needs the local extra")
+    (command,) = {command for command, _ in ON_THE_DEFAULT_MODEL}
+    printed = run(command)
+    for _, shown in ON_THE_DEFAULT_MODEL:
+        assert is_shown(*(re.sub(r"\d+", "0", text) for text in (shown, printed))), printed
+    (folder,) = Path("runs").iterdir()
+    results = json.loads((folder / "results.json").read_text())
+    (model,) = results["models"]
+    assert model["requests"] <= 48
+    assert (model["errors"], results["cases"]["count"]) == (0, 658)
+    assert model["correct_rate"]["value"] >= 0.5
+    assert f"--model {LARGE_MODEL}" in printed
+    assert f"--model {LARGE_MODEL}" in (folder / "report.html").read_text()
