@@ -1,4 +1,5 @@
 import re
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ MANUAL = sorted(ROOT.glob("docs/**/*.md"))
 PAGES = [*sorted(ROOT.glob("*.md")), *MANUAL, ROOT / "benchmarks/data/README.md"]
 
 
+@cache
 def tokens(page):
     return MarkdownIt("commonmark").enable("table").parse(page.read_text(encoding="utf-8"))
 
@@ -19,6 +21,7 @@ def links(page):
     return [target for target in targets if target and "://" not in target]
 
 
+@cache
 def anchors(page):
     found = tokens(page)
     titles = (found[at + 1].content for at, one in enumerate(found) if one.type == "heading_open")

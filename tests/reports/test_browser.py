@@ -100,7 +100,7 @@ def test_edits_of_names_and_parameters_are_marked(opened, crowd):
 
 def test_the_keyboard_is_enough(opened, swayed):
     page = opened(swayed)
-    page.locator(".contests button").last.focus()
+    page.locator('[data-samples="0-hijack"]').focus()  # the last stop before the matrix
     for key in ("Tab", "ArrowRight", "Enter"):
         page.keyboard.press(key)
     expect(page.locator("#samples-title")).to_have_text("maintenance against original")
