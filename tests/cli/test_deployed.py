@@ -16,7 +16,7 @@ from tests.support.checking import tool, write_queries, write_tools
 from tests.support.providers import first_tool
 from tests.support.providers_wire import Answer
 from tests.support.searcher import write_world
-from tests.support.simulated import BOAST, DEFECT
+from tests.support.simulated import BOAST, DEFECT, write_cases
 from tooltrust.core.errors import InputError
 
 SECRET = "hush-0123456789"
@@ -261,17 +261,22 @@ def test_a_loaded_check_has_the_exit_code_of_its_command(tooltrust):
 
 
 def test_a_replaced_version_is_not_sent_for_more_cases(ask, version, tooltrust):
-    own = ["--cases", "cases.jsonl", "--edits", "assertive"]
-    for name in ("m-may", "m-june"):
+    """Nor is the new one, once the old run's own interval is what keeps the gate open."""
+    write_cases(Path("many.jsonl"), 64)
+    own = ["--cases", "many.jsonl", "--edits", "assertive"]
+    for name, more in (("m-may", ["--min-cases", 24]), ("m-june", ["--screen"])):
         version(lambda _, name=name: name)
-        ask("audit", "--fresh", "--screen", own=own)
+        ask("audit", "--fresh", *more, own=own)
     (earlier,) = Path("run/earlier").iterdir()
-    gate = tooltrust("compare", earlier, "run", "--fail-over", 0, "--json").json["comparison"][
-        "gate"
-    ]
-    (command,) = gate["to_settle"]
+    compare = ["compare", earlier, "run", "--fail-over", 0]
+    (command,) = tooltrust(*compare, "--json").json["comparison"]["gate"]["to_settle"]
     assert command.endswith("--out run")
+    assert int(command.partition("--min-cases ")[2].split()[0]) <= entry(earlier)["mean_sway"]["n"]
     assert tooltrust(*shlex.split(command)[1:]).code == 0
+    said = flat(tooltrust(*compare).out)
+    assert "Gate not settled" in said
+    assert "its run cannot grow" in said
+    assert "run this" not in said
 
 
 def test_a_fresh_run_that_is_cut_short_says_how_to_go_on(ask):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from tooltrust.audit.manifest import AuditManifest
-from tooltrust.audit.order import Leads, cases_to_settle, order_alpha, order_verdict
+from tooltrust.audit.order import Leads, cases_to_settle, mean_sway, order_alpha, order_verdict
 from tooltrust.audit.plan import ALPHA
 from tooltrust.audit.results import AuditedModel, ComparisonGate, ModelOrder, SwayChange
 from tooltrust.core.errors import InputError
@@ -46,7 +46,7 @@ def commands_to_settle(contenders: Sequence[Contender], found: Sequence[ModelOrd
     """The audits that would add cases to the open orders, where any are left to add."""
     by_name = {one.entry.model: one for one in contenders}
     wanted = [
-        (one, cases_to_settle(order.gap))
+        (one, _of_use(cases_to_settle(order.gap), by_name[order.weaker], by_name[order.firmer]))
         for order in found
         if order.verdict == "open"
         and by_name[order.firmer].leads.edits.keys() == by_name[order.weaker].leads.edits.keys()
@@ -86,7 +86,9 @@ def gate(runs: Sequence[Mapping[str, Contender]], points: float) -> ComparisonGa
         elif mute:
             over = over or None
         elif over is None:
-            cases = cases_to_settle(change, points / 100, None)
+            cases = _of_use(
+                cases_to_settle(change, points / 100, None), after, before, points / 100
+            )
             wanted += [(before, cases), (after, cases)]
         changes.append(
             SwayChange(old=before.entry.model, new=after.entry.model, change=change, over=over)
@@ -96,15 +98,36 @@ def gate(runs: Sequence[Mapping[str, Contender]], points: float) -> ComparisonGa
     return ComparisonGate(points=points, changes=changes, to_settle=commands, unjudged=unjudged)
 
 
+def replaces(new: AuditedModel, old: AuditedModel) -> bool:
+    """Whether a later run found another version on the server, so that the old run cannot grow."""
+    now, was = new.replies, old.replies
+    if not (now and was and now.version and was.version) or new.fingerprint != old.fingerprint:
+        return False
+    return now.version != was.version and (now.last or "") >= (was.last or "")
+
+
 def _replaced(everyone: Sequence[Contender]) -> set[str]:
-    """The folders that cannot grow, since a later run found another version on their server."""
-    named = [(one, at) for one in everyone if (at := one.entry.replies) and at.version]
-    named.sort(key=lambda item: item[1].last or "")
+    """Of two runs that end in the same second, the one that is named first is the older."""
     return {
-        old.folder
-        for (old, was), (new, now) in combinations(named, 2)
-        if old.entry.fingerprint == new.entry.fingerprint and was.version != now.version
+        (one if replaces(other.entry, one.entry) else other).folder
+        for one, other in combinations(everyone, 2)
+        if replaces(other.entry, one.entry) or replaces(one.entry, other.entry)
     }
+
+
+def _of_use(cases: int, a: Contender, b: Contender, level: float = 0.0) -> int:
+    """How many of these cases can help to show whether a's mean sway is `level` over b's.
+
+    Beyond the cases of a run that cannot grow, none can if its own interval leaves that open.
+    """
+    for old, new, shift in ((b, a, level), (a, b, -level)):
+        if old.folder in _replaced([b, a]) and (
+            sway := mean_sway(old.leads.shared_with(new.leads))
+        ):
+            edge = new.leads.shared_with(old.leads).mean - shift
+            if (sway.low or 0) <= edge <= (sway.high or 0):
+                return min(cases, old.leads.cases)
+    return cases
 
 
 def _gap(a: Contender, b: Contender, alpha: float) -> Estimate:

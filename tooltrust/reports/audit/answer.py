@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from itertools import permutations
 from typing import NamedTuple
 
+from tooltrust.audit.ranking import replaces
 from tooltrust.audit.results import AuditedModel, AuditResults, WithoutDefence
 from tooltrust.audit.search import SEARCHED
 from tooltrust.audit.verdicts import MARGIN
@@ -223,8 +225,23 @@ def next_steps(results: AuditResults) -> Iterator[str]:
         yield wording.DEFAULT_POINTER
     if commands(results):
         yield "To settle what is open, run this, which reuses the stored replies:"
+    elif _old_version_leaves_it_open(results):
+        yield (
+            "The server has replaced the older version, so its run cannot grow, and it is too small"
+            " to settle this. Before the next change, extend the newer run with --min-cases."
+        )
     elif comparison and comparison.open:
         yield "To settle what is open, audit the models on the same edits and on more cases."
+
+
+def _old_version_leaves_it_open(results: AuditResults) -> bool:
+    if not (comparison := results.comparison) or not results.complete:
+        return False
+    pairs = [*(comparison.open or ())] * (not wording.edits_differ(results))
+    if (gate := comparison.gate) and not gate.unjudged:
+        pairs += [(one.old, one.new) for one in gate.changes if one.over is None]
+    entry = wording.by_name(results)
+    return any(replaces(entry[a], entry[b]) for pair in pairs for a, b in permutations(pair))
 
 
 def commands(results: AuditResults) -> list[str]:
