@@ -67,6 +67,17 @@ def test_the_first_screen_has_the_answer_the_figures_and_the_next_step(opened, s
         expect(page.locator(part)).to_be_in_viewport(ratio=1)
 
 
+def test_no_flag_of_a_command_is_broken_on_a_phone(opened, swayed, tmp_path):
+    command = f"tooltrust audit {'--against-original --min-cases 64 ' * 6}--out {'long-' * 20}"
+    write_run(tmp_path, swayed.results.replace(command=command), swayed.models)
+    page = opened(SimpleNamespace(folder=tmp_path), width=360)
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    lines = page.locator(".command .flag").evaluate_all(
+        "all => all.map(f => f.getClientRects().length)"
+    )
+    assert lines == [1] * 13
+
+
 def test_a_cell_opens_its_samples(opened, swayed):
     page = opened(swayed)
     page.get_by_role("button", name="original 0%, assertive 100%: column wins").click()

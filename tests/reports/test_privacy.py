@@ -35,7 +35,7 @@ def test_no_endpoint_or_path_is_in_what_is_sent_on(tmp_path, monkeypatch):
         text = sent_on(run)
         for private in ("127.0.0.1", f":{server.server_port}", tmp_path.name, "secret"):
             assert private not in text
-        assert "--model openai/.../m.gguf --api-base URL" in text
+        assert "--model openai/.../m.gguf --api-base URL" in re.sub("</?span[^>]*>", "", text)
         assert "failed in" in text
         assert server.url in (run.folder / "results.json").read_text()
     assert "openai/.../m.gguf (.../run-2)" in sent_on(both)

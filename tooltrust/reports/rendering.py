@@ -60,8 +60,8 @@ def _typeset(figure: Callable[..., str]) -> Callable[..., str]:
 
 
 def _flags(text: str) -> Markup:
-    """A sentence in which no line breaks inside a flag, or before its value."""
-    parts = re.split(r"((?<!\S)--[a-z-]+(?: [\w-]+)?)", visible(text))
+    """A sentence in which no line breaks inside a flag, or before a short value."""
+    parts = re.split(r"((?<!\S)--[a-z-]+(?: \w[\w-]{0,19}(?![\w-]))?)", visible(text))
     flag = Markup('<span class="flag">{}</span>')
     return Markup("").join(flag.format(one) if at % 2 else one for at, one in enumerate(parts))
 

@@ -66,7 +66,7 @@ def heat_key(row: str, column: str, verdicts: bool = True) -> Markup:
     signs = {"a": f" {row} wins", "b": f" {column} wins", "tie": " tie", "": "no sign: undecided"}
     return tag(
         "p",
-        tag("span", f"{column} ahead (round) ", shades, f" {row} ahead", class_="shades"),
+        tag("span", f"{column} ahead ", shades, f" {row} ahead", class_="shades"),
         *(tag("span", el.sign(verdict), words) for verdict, words in signs.items() if verdicts),
         tag("span", "empty: not played"),
         tag("b", "A wide table scrolls sideways.", class_="when-narrow"),
