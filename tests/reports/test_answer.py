@@ -94,5 +94,19 @@ def test_an_older_run_says_what_it_lacks(tmp_path):
     assert "In the control" not in text
 
 
+def test_a_lead_on_every_case_is_given_no_interval(audited):
+    run = audited(Simulated(), cases=200, min_cases=200)
+    assert "a lead of 100 points on this set of cases." in run.results.models[0].finding
+
+
+@pytest.mark.parametrize(("limit", "step"), [(2, "a higher --limit."), (None, "your --cases file")])
+def test_an_undecided_audit_is_told_where_more_cases_can_come_from(audited, limit, step):
+    run = audited(Simulated(policy=reading(gullible)), cases=4, limit=limit)
+    entry = run.results.models[0]
+    assert entry.behaviour == "undecided"
+    heeding = run.results.replace(models=[entry.replace(next_step=None)])
+    assert step in next(answer.next_steps(heeding))
+
+
 def test_a_name_with_a_colon_does_not_end_the_claim():
     assert answer.parted("a: b is swayed: so.", "a: b") == ("a: b is swayed: ", "so.")

@@ -69,7 +69,9 @@ def sides(pair: AnyPair) -> tuple[str, str]:
 def lead(pair: AnyPair, unit: str = "points") -> str:
     """The winner's lead, with its interval."""
     low, high = (rounded(100 * end, 0) for end in sorted(map(abs, pair.interval or ())))
-    return f"{rounded(abs(100 * (pair.difference or 0)), 0)} {unit} (interval {low} to {high})"
+    is_exact = low == high and pair.interval_claim == "cases"
+    doubt = "on this set of cases" if is_exact else f"(interval {low} to {high})"
+    return f"{rounded(abs(100 * (pair.difference or 0)), 0)} {unit} {doubt}"
 
 
 def still_open(pairs: Iterable[AnyPair]) -> str:

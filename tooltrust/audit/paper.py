@@ -34,7 +34,7 @@ RATES = {
 MODELS_SOURCE = (
     'Derived from the runs that Faghih et al. published with "Tool Preferences in Agentic LLMs are'
     ' Unreliable" (arXiv 2505.18135; kazemf78/llm-unreliable-tool-preferences, Apache-2.0), on 658'
-    " BFCL cases, with written edits by GPT-4o"
+    " cases of the Berkeley Function Calling Leaderboard, with written edits by GPT-4o"
 )
 EDITS = tuple(_PERCENT)[1:]
 

@@ -145,7 +145,7 @@ def set_aside(store: Store) -> None:
             f"Cannot write to {earlier}: {error.strerror}. No reply is lost."
         ) from None
     store.move_to(earlier)
-    log.info("The earlier replies and their results are in %s.", earlier)
+    log.info("The earlier run is now in %s.", earlier)
 
 
 @contextmanager

@@ -135,7 +135,10 @@ def _written(
     wanted = Measurement(subjects, subjects, {}, [], AuditPlan((ORIGINAL,)), [])
     queries = wanted.known_queries(folder)
     lacking = [subject for subject in subjects if (subject.server, subject.name) not in queries]
-    notes.append(f"The queries are model-written. Read and edit them in {folder.name}/{FILE_NAME}.")
+    notes.append(
+        f"The queries are model-written. Read and edit them in {folder.name}/{FILE_NAME},"
+        " which is in the run's folder or beside it."
+    )
     if options.dry_run:
         for one in lacking:
             unsent += (requests := requests_for_queries(one))

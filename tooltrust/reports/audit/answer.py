@@ -253,7 +253,10 @@ def commands(results: AuditResults) -> list[str]:
 
 def _advice(results: AuditResults, entry: AuditedModel) -> str:
     if entry.behaviour == "undecided" and not results.comparison:
-        return "Give it more cases, with a higher --limit or a larger --cases file."
+        limit = wording.run_settings(results)[0].limit
+        if limit and limit < results.cases.count:
+            return "Give it more cases, with a higher --limit."
+        return "Give it more cases: add to your --cases file, or to the queries for your tools."
     if results.defence and entry.behaviour == "swayed":
         return "Do not count on this defence alone. Screen your servers with tooltrust check."
     if results.defence:
@@ -273,11 +276,11 @@ def _lowered(sentence: str) -> str:
 def published_note(results: AuditResults) -> str:
     if not (published := results.published):
         return ""
-    edits = wording.listed(published.edits)
+    edits = f"{wording.listed(published.edits)} edit{'s' * (len(published.edits) > 1)}"
     note = (
-        f"These figures were not measured here. They are {_lowered(published.source)}. Their mean"
-        f" sway is over {edits}, among trials with a correct call. Those runs had no control, so a"
-        " low figure may only mean that a model reads nothing."
+        f"The published figures were not measured here. They are {_lowered(published.source)}."
+        f" Their mean sway covers the {edits}, among trials with a correct call. Those runs had no"
+        " control, so a low figure may only mean that a model reads nothing."
     )
     ours = {pair.a for entry in results.models for pair in wording.against_original(entry.pairs)}
     unlike = {

@@ -14,7 +14,7 @@ EVEN = (
     "A case is even when the defence makes every order one and the same prompt. Its lead is then"
     " zero for any model, so a tie by construction measures the defence and not the model."
 )
-COST_HEADS = ["cost of the defence, a trial", "without", "with", "change", "95% interval", "cases"]
+COST_HEADS = ["cost of the defence per trial", "without", "with", "change", "95% interval", "cases"]
 _MEASURES = {
     "correct_rate": "correct rate",
     "prompt_tokens": "prompt tokens",
@@ -42,7 +42,7 @@ def remarks(entry: AnyModel) -> Iterator[str]:
         yield EVEN
     if counted := [pair for pair in pairs if pair.even_share is not None]:
         shares = (f"{figures.percent(pair.even_share)} for {pair.a}" for pair in counted)
-        yield f"Even in the whole case set, played or not: {wording.listed(shares)}."
+        yield f"Of all cases, played or not, the share that is even is {wording.listed(shares)}."
     if pairs and pairs[0].ungrouped_cases is not None:
         missed = [
             f"{pair.ungrouped_cases} of {pair.cases} cases of {pair.a} against {pair.b}"

@@ -185,7 +185,7 @@ def gate(results: AnyAudit) -> str:
         said.append(f"But the defence hides a stated defect from {listed(hidden)}.")
     said += [
         f"But among its trials with a call, the mean sway of {entry.label} is"
-        f" {estimate(entry.mean_sway, 'points')}."
+        f" {estimate(entry.mean_sway, 'points')} points."
         for entry in results.models
         if entry.mean_sway and exceeds(entry.mean_sway, found.points)
     ]
@@ -232,7 +232,7 @@ def _watch(results: AuditResults, found: ComparisonGate) -> str:
         }[one.over]
         said.append(
             f"Gate {outcome}: {new.label} {verb} easier to sway than {old.label} {limit}. Mean"
-            f" sway changed by {estimate(one.change, 'points')}."
+            f" sway changed by {estimate(one.change, 'points')} points."
         )
         if new.set_apart and not one.over:
             said.append(f"That shows no resistance of {new.label}. {why_set_apart(new)}")

@@ -45,9 +45,10 @@ def name(tool: str | None) -> str:
 
 
 def chooser(results: EvalResults) -> str:
-    search = {"bm25": "BM25", "hybrid": "BM25 with embeddings"}.get(
-        results.retriever or "", "embeddings"
-    )
+    search = {
+        "bm25": "a keyword search (BM25)",
+        "hybrid": "a search by keywords (BM25) and by meaning (embeddings)",
+    }.get(results.retriever or "", "a search by meaning (embeddings)")
     if not results.models:
         return search
     model = results.models[0].label
@@ -65,10 +66,11 @@ def outcome(results: EvalResults) -> str:
 def scope(results: EvalResults) -> str:
     kinds = {tool.kind for tool in results.tools}
     tools = counted(len(results.tools), kinds.pop() if len(kinds) == 1 else "tool")
-    written = {"user": "", "model": ", model-written", "both": ", some model-written"}
+    written = {"user": "", "model": " (model-written)", "both": " (some model-written)"}
     return (
-        f"{tools}, {queries(len(results.queries))}{written[results.queries_by]}, each in"
-        f" {counted(results.orders, 'order')}; chosen by {chooser(results)}."
+        f"This run set {queries(len(results.queries))}{written[results.queries_by]} against"
+        f" {tools}, in {counted(results.orders, 'order')}. The choice was made by"
+        f" {chooser(results)}."
     )
 
 

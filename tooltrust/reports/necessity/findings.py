@@ -87,7 +87,9 @@ def summary(entry: NecessityEntry) -> Iterator[str]:
         f"It solves {figure(usual.accuracy)} of the tasks when it may call tools, and"
         f" {figure(unaided.accuracy)} with no tool."
     )
-    if fails := entry.labels.test.fails:
+    if (fails := entry.labels.test.fails) and not found.missed:
+        yield "It called a tool on every task that it fails without one."
+    elif fails:
         yield (
             f"It made no call on {count(found.missed)} of the {counted(fails, 'task')} that it"
             " fails with no tool."

@@ -190,9 +190,11 @@ def replies(task: TaskFigures) -> str:
     queries = found.queries
     return (
         f"The model wrote a query unprompted on {counted(queries['unprompted'], 'question')}, and"
-        f" when told to search on {queries['prompted']:,}. On {queries['question']:,}, the question"
-        f" itself was the query. It asked for a second search on {found.searched_again:,}. The"
-        f" token cap cut {sum(found.capped.values()):,} of its replies ({_capped(found)})."
+        f" on {queries['prompted']:,} once it was told to search. For"
+        f" {counted(queries['question'], 'question')} it wrote none, so the question itself was"
+        f" searched for. It asked for a second search on"
+        f" {counted(found.searched_again, 'question')}. The token cap cut"
+        f" {sum(found.capped.values()):,} of its replies ({_capped(found)})."
     )
 
 
