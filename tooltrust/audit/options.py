@@ -26,7 +26,7 @@ class AuditOptions(BfclOptions, EditOptions, StartOptions, RunOptions):
         (),
         "A,B",
         "The edits that meet, beside original. NAME@name and NAME@parameters aim one at those."
-        " Default: the paper's ten.",
+        " Default: the paper's nine.",
     )
     cases: PathName = flag(
         "bfcl",
