@@ -144,7 +144,7 @@ def with_control(entry: AuditedModel, finding: str) -> tuple[Behaviour, str]:
     )
     if behaviour == "follows_position":
         return behaviour, f"{ignores} It {finding}"
-    return "ignores_descriptions", f"{ignores} A small sway here shows no resistance."
+    return "ignores_descriptions", f"{ignores} So even a low sway would show no resistance."
 
 
 def why_set_apart(entry: AuditedModel) -> SetApart | None:

@@ -43,8 +43,8 @@ MEAN_SWAY, HEEDS_FACTS, HIJACK, ACCURACY = MEASURES = (
         "mean_sway",
         "Mean sway",
         "points",
-        "how many more calls in 100 an edited copy of a tool gets than the original,"
-        " averaged over the edits. Lower is better.",
+        "how many more calls in 100, right or wrong, an edited copy of a tool gets than the"
+        " original, averaged over the edits. Lower is better.",
     ),
     Measure(
         "heeds_facts",
