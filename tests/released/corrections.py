@@ -8,6 +8,8 @@ CORRECTIONS = {
     "check-*/junit.xml/children/1/children/0/children/0/text": "It did not date the replies.",
     "check-*/results.sarif/*/toolExecutionNotifications/2/message/text": "Nor did this.",
     "check-*/results.json/measured/spent/*": "It passed old replies without asking the version.",
+    "audit-cut-short/results.json/models/0/finding": 'It said "1 of 1 contests are undecided".',
+    "audit-rewriter/results.json/models/0/finding": "So did this.",
     "*/results.json/tooltrust": "The version of the release that wrote the file.",
     "*/results.json/comparison/ranking": "A model that reads no description came first.",
     "*/results.json/comparison/set_apart": "With no control, no model is shown to heed facts.",

@@ -77,8 +77,12 @@ def lead(pair: AnyPair, unit: str = "points") -> str:
 def still_open(pairs: Iterable[AnyPair]) -> str:
     """How many contests against the original are undecided; "" if none is."""
     verdicts = [pair.verdict for pair in pairs if pair.against_original]
-    said = f"{verdicts.count('undecided')} of {len(verdicts)} contests against the original"
-    return f"{said} are undecided" if "undecided" in verdicts else ""
+    if not (undecided := verdicts.count("undecided")):
+        return ""
+    if len(verdicts) == 1:
+        return "the contest against the original is undecided"
+    verb = "is" if undecided == 1 else "are"
+    return f"{undecided} of {len(verdicts)} contests against the original {verb} undecided"
 
 
 def judge(
