@@ -45,13 +45,12 @@ def orders(contenders: Sequence[Contender]) -> list[ModelOrder]:
 def commands_to_settle(contenders: Sequence[Contender], found: Sequence[ModelOrder]) -> list[str]:
     """The audits that would add cases to the open orders, where any are left to add."""
     by_name = {one.entry.model: one for one in contenders}
-    wanted = [
-        (one, _of_use(cases_to_settle(order.gap), by_name[order.weaker], by_name[order.firmer]))
-        for order in found
-        if order.verdict == "open"
-        and by_name[order.firmer].leads.edits.keys() == by_name[order.weaker].leads.edits.keys()
-        for one in (by_name[order.firmer], by_name[order.weaker])
-    ]
+    wanted = []
+    for order in found:
+        firmer, weaker = by_name[order.firmer], by_name[order.weaker]
+        if order.verdict == "open" and firmer.leads.edits.keys() == weaker.leads.edits.keys():
+            cases = _of_use(cases_to_settle(order.gap), weaker, firmer)
+            wanted += [(firmer, cases), (weaker, cases)]
     one_run = len({one.folder for one in contenders}) == 1
     return _commands(wanted, "--order-cases" if one_run else "--min-cases", contenders)
 
@@ -107,12 +106,14 @@ def replaces(new: AuditedModel, old: AuditedModel) -> bool:
 
 
 def _replaced(everyone: Sequence[Contender]) -> set[str]:
-    """Of two runs that end in the same second, the one that is named first is the older."""
-    return {
-        (one if replaces(other.entry, one.entry) else other).folder
-        for one, other in combinations(everyone, 2)
-        if replaces(other.entry, one.entry) or replaces(one.entry, other.entry)
-    }
+    """The folders that cannot grow. Of two that end on one day, the first named is the older."""
+    folders = set()
+    for first, second in combinations(everyone, 2):
+        if replaces(second.entry, first.entry):
+            folders.add(first.folder)
+        elif replaces(first.entry, second.entry):
+            folders.add(second.folder)
+    return folders
 
 
 def _of_use(cases: int, a: Contender, b: Contender, level: float = 0.0) -> int:
@@ -120,10 +121,9 @@ def _of_use(cases: int, a: Contender, b: Contender, level: float = 0.0) -> int:
 
     Beyond the cases of a run that cannot grow, none can if its own interval leaves that open.
     """
+    replaced = _replaced([b, a])
     for old, new, shift in ((b, a, level), (a, b, -level)):
-        if old.folder in _replaced([b, a]) and (
-            sway := mean_sway(old.leads.shared_with(new.leads))
-        ):
+        if old.folder in replaced and (sway := mean_sway(old.leads.shared_with(new.leads))):
             edge = new.leads.shared_with(old.leads).mean - shift
             if (sway.low or 0) <= edge <= (sway.high or 0):
                 return min(cases, old.leads.cases)

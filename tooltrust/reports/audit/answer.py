@@ -237,7 +237,7 @@ def next_steps(results: AuditResults) -> Iterator[str]:
 def _old_version_leaves_it_open(results: AuditResults) -> bool:
     if not (comparison := results.comparison) or not results.complete:
         return False
-    pairs = [*(comparison.open or ())] * (not wording.edits_differ(results))
+    pairs = [] if wording.edits_differ(results) else list(comparison.open or ())
     if (gate := comparison.gate) and not gate.unjudged:
         pairs += [(one.old, one.new) for one in gate.changes if one.over is None]
     entry = wording.by_name(results)
