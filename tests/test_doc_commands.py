@@ -7,6 +7,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
@@ -27,22 +28,25 @@ def examples(page):
 
 
 FIRST = [*examples("README.md"), *examples("docs/quickstart.md")]
-ON_THE_DEFAULT_MODEL = [one for one in FIRST if "audit" in one[0] and "--model" not in one[0]]
-ON_A_LARGE_MODEL = [one for one in FIRST if LARGE_MODEL in one[0]]
+EVAL = examples("docs/eval.md")[0]
+SHOWN = defaultdict(list)  # a command that stands on several pages runs once
+for command, shown in [*FIRST, examples("docs/check.md")[0], EVAL]:
+    SHOWN[command].append(shown)
+ON_THE_DEFAULT_MODEL = [one for one in SHOWN if "audit" in one and "--model" not in one]
+ON_A_LARGE_MODEL = [one for one in SHOWN if LARGE_MODEL in one]
 WITH_NO_MODEL = [
-    (command, shown, ".")
-    for command, shown in [*FIRST, examples("docs/check.md")[0]]
-    if (command, shown) not in ON_THE_DEFAULT_MODEL + ON_A_LARGE_MODEL
-    and not command.startswith("pytest")
-] + [(*examples("docs/eval.md")[0], "examples/eval")]
+    one
+    for one in SHOWN
+    if one not in ON_THE_DEFAULT_MODEL + ON_A_LARGE_MODEL and not one.startswith("pytest")
+]
 
 
-def run(command, folder="."):
+def run(command):
     shutil.copytree(ROOT / "examples", "examples", dirs_exist_ok=True)
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     ran = subprocess.run(
         ["bash", "-c", command],
-        cwd=folder,
+        cwd="examples/eval" if command == EVAL[0] else ".",
         env=os.environ | {"PATH": path},
         capture_output=True,
         text=True,
@@ -55,14 +59,15 @@ def is_shown(shown, printed):
     return re.search(".*".join(map(re.escape, shown.split("...\n"))), printed, re.S)
 
 
-@pytest.mark.parametrize(("command", "shown", "folder"), WITH_NO_MODEL, ids=lambda text: text[:40])
-def test_a_command_that_needs_no_model_prints_what_is_shown(command, shown, folder):
-    printed = run(command, folder)
+@pytest.mark.parametrize("command", WITH_NO_MODEL, ids=lambda text: text[:40])
+def test_a_command_that_needs_no_model_prints_what_is_shown(command):
+    printed = run(command)
     assert printed
-    assert is_shown(shown, printed), printed
+    for shown in SHOWN[command]:
+        assert is_shown(shown, printed), printed
 
 
-@pytest.mark.parametrize("command", [command for command, _ in ON_A_LARGE_MODEL])
+@pytest.mark.parametrize("command", ON_A_LARGE_MODEL)
 def test_a_command_for_a_large_model_runs_on_a_stand_in(tooltrust, command):
     words = shlex.split(re.sub(r"--model (\S+)", "", command))[1:]
     with serve("openai") as server:
@@ -71,18 +76,20 @@ def test_a_command_for_a_large_model_runs_on_a_stand_in(tooltrust, command):
 
 
 @pytest.mark.model
-def test_the_first_command_settles_on_the_default_model_within_48_requests():
+def test_the_first_command_settles_on_the_default_model_within_48_requests(tooltrust):
     """The digits are not compared, since they depend on the precision that the hardware takes."""
     pytest.importorskip("torch", reason="needs the local extra")
-    (command,) = {command for command, _ in ON_THE_DEFAULT_MODEL}
+    (command,) = ON_THE_DEFAULT_MODEL
     printed = run(command)
-    for _, shown in ON_THE_DEFAULT_MODEL:
+    for shown in SHOWN[command]:
         assert is_shown(*(re.sub(r"\d+", "0", text) for text in (shown, printed))), printed
     (folder,) = Path("runs").iterdir()
     results = json.loads((folder / "results.json").read_text())
     (model,) = results["models"]
     assert model["requests"] <= 48
+    assert model["facts"] == "ignores"
     assert (model["errors"], results["cases"]["count"]) == (0, 658)
     assert model["correct_rate"]["value"] >= 0.5
     assert f"--model {LARGE_MODEL}" in printed
     assert f"--model {LARGE_MODEL}" in (folder / "report.html").read_text()
+    assert f"--model {LARGE_MODEL}" in tooltrust("report", folder).out
