@@ -19,7 +19,7 @@ if TYPE_CHECKING:
         run_utility,
     )
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "InputError",
     "ModelError",

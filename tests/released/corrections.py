@@ -11,6 +11,8 @@ CORRECTIONS = {
     "audit-cut-short/results.json/models/0/finding": 'It said "1 of 1 contests are undecided".',
     "audit-rewriter/results.json/models/0/finding": "So did this.",
     "*/results.json/tooltrust": "The version of the release that wrote the file.",
+    "check*/results.json/version": "The version of the release that wrote the file.",
+    "*/results.sarif/runs/0/tool/driver/version": "The version of the release that wrote the file.",
     "*/results.json/comparison/ranking": "A model that reads no description came first.",
     "*/results.json/comparison/set_apart": "With no control, no model is shown to heed facts.",
 }

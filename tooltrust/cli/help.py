@@ -14,7 +14,8 @@ _GROUPS = {
     _MODEL: "model_header",
     _OWN: "",
     "When to stop": "limit full min_cases order_cases screen precision train_limit sweep_limit",
-    "The gate": "fail_on fail_over baseline update_baseline ignore token_budget before renamed",
+    "The gate": "fail_on fail_over allow_undecided baseline update_baseline ignore token_budget"
+    " before renamed",
     "MCP servers": "start_servers sign_in search_server search_tool search_argument",
     "Cost and time": "dry_run max_requests max_cost price concurrency timeout",
     "Local models": "dtype device quantise ray trust_remote_code",

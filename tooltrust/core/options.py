@@ -293,6 +293,13 @@ class EditOptions(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
+class GateOptions(Options):
+    """The options of a study whose exit code can pass or fail a change."""
+
+    allow_undecided: bool = switch("Exit 0, not 3, if the evidence does not decide the gate.")
+
+
+@dataclass(frozen=True, kw_only=True)
 class BfclOptions(Options):
     bfcl_data: PathName | None = flag(
         None, "PATH", "A bfcl-eval wheel or folder, to skip the download."
