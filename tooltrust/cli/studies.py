@@ -136,7 +136,7 @@ def _agrees_to_start(commands: Sequence[str]) -> bool:
     if not (sys.stdin and sys.stdin.isatty()):
         return False
     listed = "".join(f"\n  {one_line(command)}" for command in commands)
-    tell(f"The config has commands, which would run with your rights:{listed}\nStart them? [y/N]")
+    tell(f"The config would run or send these, with your rights:{listed}\nGo ahead? [y/N]")
     return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 

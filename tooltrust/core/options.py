@@ -315,7 +315,7 @@ class StartOptions(Options):
     """
 
     start_servers: bool = switch(
-        "Run the commands in a client config without asking.", in_file=False
+        "Let a client config run its commands and send your variables.", in_file=False
     )
     command: Sequence[str] = ()
     confirm_start: Callable[[Sequence[str]], bool] | None = None

@@ -44,7 +44,9 @@ def assert_no_findings(
 
 def _servers(target: object, command: Sequence[str], timeout: float) -> list[Server]:
     def read(*targets: str) -> list[Server]:
-        return load(targets, command, timeout=timeout, may_start=lambda _: False)
+        return load(
+            targets, command, timeout=timeout, with_disabled=True, may_start=lambda _: False
+        )
 
     if target is None:
         return read()

@@ -36,7 +36,8 @@ def load(
     targets: Sequence[str],
     command: Sequence[str] = (),
     *,
-    timeout: float = 30,
+    timeout: float | None = None,
+    with_disabled: bool = False,
     headers: Mapping[str, str] = {},
     may_start: Callable[[Sequence[str]], bool],
     may_sign_in: Callable[[str], bool] = lambda host: False,
@@ -50,6 +51,7 @@ def load(
     """
     if not targets and not command:
         raise InputError("Name a file, a URL or a client config, or give a command after --.")
+    timeout = 30 if timeout is None else timeout
     if not 0 < timeout < math.inf:
         raise InputError("The timeout must be a number of seconds above 0.")
     found = [item for target in dict.fromkeys(targets) for item in _read(target, headers)]

@@ -21,7 +21,6 @@ from tooltrust.servers.check.options import CheckOptions
 if TYPE_CHECKING:
     from tooltrust.servers.check.measured.run import Measurement
 
-SERVER_SECONDS = 30.0
 DOCUMENT = "check"
 
 
@@ -83,7 +82,8 @@ def plan_check(options: CheckOptions) -> CheckJob:
     servers = catalogs.load(
         options.target_names,
         options.command,
-        timeout=options.timeout or SERVER_SECONDS,
+        timeout=options.timeout,
+        with_disabled=True,
         headers=options.server_headers(),
         may_start=options.may_start,
         may_sign_in=lambda host: options.sign_in,

@@ -99,7 +99,7 @@ def _load(
         catalogs.load(
             targets,
             command,
-            timeout=options.timeout or SERVER_SECONDS,
+            timeout=options.timeout,
             headers=options.server_headers() if headers else {},
             may_start=options.may_start,
             may_sign_in=lambda host: options.sign_in,
