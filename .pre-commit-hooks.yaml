@@ -3,7 +3,14 @@
   description: Find steering, hidden text and broken schemas in saved tool lists.
   entry: tooltrust check
   language: python
-  files: (^|[/._-])tools\.(json|ya?ml)$
+  # Names that end in tools.json or tools.yaml, except where another program gives them a meaning.
+  files: |
+    (?x)^
+    (?!(.*/)?(
+      dotnet-tools\.json$ | ([jt]sconfig|appsettings|(docker-)?compose)[._-][^/]*$
+      | \.github/(workflows|ISSUE_TEMPLATE)/ | (locales?|i18n|translations)/ | roles/[^/]+/tasks/
+    ))
+    (.*[/._-])?tools\.(json|ya?ml)$
   require_serial: true
   # pre-commit runs `pip install .` with these, which are action/requirements.txt. Without
   # --no-deps, pip would also install all that a model needs, which tooltrust/cli/hook.py adds

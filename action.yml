@@ -12,7 +12,7 @@ inputs:
     description: The command of a stdio server. Quotes group words; no shell runs it.
     default: ""
   fail-on:
-    description: The least severity that fails the job (error, warning or never). Default, error.
+    description: The least severity that fails the job (error, warning or never). Default, error. For eval, never reports a regression without failing.
     default: ""
   baseline:
     description: A baseline file.
@@ -27,7 +27,7 @@ inputs:
     description: Any other flags of the command. Quotes group words; no shell reads them.
     default: ""
   out:
-    description: The folder for report.html, results.json, results.sarif, junit.xml and summary.md.
+    description: The folder for report.html, results.json, results.sarif, junit.xml and summary.md. By default a second step of the job takes tooltrust-report-2, and so on.
     default: tooltrust-report
 
 outputs:
@@ -54,12 +54,13 @@ runs:
         BEFORE: ${{ inputs.before }}
         ARGS: ${{ inputs.args }}
       run: |
-        "$PYTHON" -I -X utf8 "$GITHUB_ACTION_PATH/action/install.py" plan "$RUNNER_TEMP/tooltrust" >>"$GITHUB_OUTPUT"
+        bash "$GITHUB_ACTION_PATH/action/python.sh" "$PYTHON" -I -X utf8 \
+          "$GITHUB_ACTION_PATH/action/install.py" plan "$RUNNER_TEMP/tooltrust" >>"$GITHUB_OUTPUT"
 
     - id: cache
       uses: actions/cache/restore@v5
       with:
-        path: ${{ runner.temp }}/tooltrust
+        path: ${{ steps.plan.outputs.path }}
         key: ${{ steps.plan.outputs.key }}
 
     - id: install
@@ -71,13 +72,14 @@ runs:
         BEFORE: ${{ inputs.before }}
         ARGS: ${{ inputs.args }}
       run: |
-        "$PYTHON" -I -X utf8 "$GITHUB_ACTION_PATH/action/install.py" install "$RUNNER_TEMP/tooltrust"
+        bash "$GITHUB_ACTION_PATH/action/python.sh" "$PYTHON" -I -X utf8 \
+          "$GITHUB_ACTION_PATH/action/install.py" install "$RUNNER_TEMP/tooltrust"
 
     # Saved before the check, which may fail the job, and before any server's code runs.
     - if: steps.cache.outputs.cache-hit != 'true'
       uses: actions/cache/save@v5
       with:
-        path: ${{ runner.temp }}/tooltrust
+        path: ${{ steps.plan.outputs.path }}
         key: ${{ steps.plan.outputs.key }}
 
     - id: check
@@ -95,4 +97,5 @@ runs:
         ARGS: ${{ inputs.args }}
         OUT: ${{ inputs.out }}
       run: |
-        "$TOOLTRUST_PYTHON" -I "$GITHUB_ACTION_PATH/action/run.py"
+        bash "$GITHUB_ACTION_PATH/action/python.sh" "$TOOLTRUST_PYTHON" -I -X utf8 \
+          "$GITHUB_ACTION_PATH/action/run.py"

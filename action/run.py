@@ -1,51 +1,111 @@
 """Run `check`, or with queries `eval`, for the GitHub action. Inputs arrive as variables."""
 
+import hashlib
 import os
 import secrets
 import shlex
-import subprocess
 import sys
+from collections.abc import Mapping
+from itertools import chain, count
 from pathlib import Path
+
+from tooltrust import cli
+from tooltrust.core.errors import Exit
+from tooltrust.runner.folder import read_results, written_by
+
+DEFAULT_OUT = "tooltrust-report"
 
 
 def split(line: str, windows: bool = os.name == "nt") -> list[str]:
-    """On Windows a backslash is part of a path, not an escape."""
+    """Split a line into words. On Windows a backslash is part of a path, not an escape."""
     words = shlex.shlex(line, posix=True)
     words.whitespace_split, words.commenters = True, ""
     words.escape = "" if windows else "\\"
     return list(words)
 
 
-def main() -> int:
-    given = os.environ
-    out = Path(given["OUT"].partition("\n")[0])
-    words = [f"--out={out}", *split(given.get("ARGS", ""))]
+def arguments(given: Mapping[str, str]) -> list[str]:
+    """The command line for the action's inputs, without --out."""
     command, flags = "check", {"--fail-on": "FAIL_ON", "--baseline": "BASELINE"}
     if given.get("QUERIES") or given.get("BEFORE"):
         before = "BEFORE" if given.get("BEFORE") else "BASELINE"
         command, flags = "eval", {"--queries": "QUERIES", "--before": before}
-    for flag, name in flags.items():
-        words += [f"{flag}={given[name]}"] if given.get(name) else []
+    words = [command, *split(given.get("ARGS", ""))]
+    words += [f"{flag}={given[name]}" for flag, name in flags.items() if given.get(name)]
     targets = filter(None, map(str.strip, given.get("TARGETS", "").splitlines()))
     words += [f"./{target}" if target.startswith("-") else target for target in targets]
-    words += ["--", *split(given.get("COMMAND", ""))]
-    summary, sarif = out / "summary.md", out / "results.sarif"
-    for earlier in (summary, sarif):
-        earlier.unlink(missing_ok=True)
+    return [*words, "--", *split(given.get("COMMAND", ""))]
 
+
+def default_folder(words: list[str], job_temp: str | None) -> Path:
+    """The first of tooltrust-report, tooltrust-report-2, ... that this step may use.
+
+    It skips a link, another command's report, and a folder that an earlier step of this job used
+    with other inputs. The runner empties `job_temp` for each job.
+    """
+    step = hashlib.sha256(ascii(words).encode()).hexdigest()
+    for name in chain([DEFAULT_OUT], (f"{DEFAULT_OUT}-{number}" for number in count(2))):
+        folder = Path(name)
+        if folder.is_symlink() or written_by(folder) not in (None, words[0]):
+            continue
+        if not job_temp:
+            break
+        claim = Path(job_temp, f"{name}.step")
+        if not claim.exists() or claim.read_text() == step:
+            claim.write_text(step)
+            break
+    return folder
+
+
+def identity(path: Path) -> tuple[int, int] | None:
+    """A value that changes whenever the file is written again."""
+    return (path.stat().st_ino, path.stat().st_mtime_ns) if path.is_file() else None
+
+
+def run_tooltrust(words: list[str]) -> int:
+    """Run the command line in this process, whose Python has found its library already."""
+    # A server's Python must not load the action's libpython. See python.sh.
+    if library_path := os.environ.pop("JOB_LD_LIBRARY_PATH", None):
+        os.environ["LD_LIBRARY_PATH"] = library_path
+    elif library_path is not None:
+        del os.environ["LD_LIBRARY_PATH"]
     # The runner would obey a line of a description that looks like a workflow command.
     token = secrets.token_hex(16)
     print(f"::stop-commands::{token}", flush=True)
-    check = [sys.executable, "-I", "-X", "utf8", "-m", "tooltrust", command, *words]
-    code = subprocess.call(check, stderr=subprocess.STDOUT)
-    print(f"::{token}::", flush=True)
+    os.dup2(sys.stdout.fileno(), sys.stderr.fileno())
+    try:
+        cli.main(words)
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    finally:
+        sys.stderr.flush()
+        print(f"::{token}::", flush=True)
+    return Exit.DONE
 
-    if sarif.is_file() and summary.is_file():
-        with Path(given["GITHUB_STEP_SUMMARY"]).open("ab") as file:
-            file.write(summary.read_bytes())
-        with Path(given["GITHUB_OUTPUT"]).open("ab") as file:
-            file.write(f"sarif={sarif.as_posix()}\n".encode())
-    return code
+
+def main() -> int:
+    given = dict(os.environ)
+    if given.get("FAIL_ON", "") not in ("", "error", "warning", "never"):
+        print("Error: the input fail-on takes error, warning or never.")
+        return Exit.BAD_INPUT
+    words = arguments(given)
+    out = Path(given["OUT"].partition("\n")[0] or DEFAULT_OUT)
+    if out == Path(DEFAULT_OUT):
+        out = default_folder(words, given.get("RUNNER_TEMP"))
+    summary, sarif = out / "summary.md", out / "results.sarif"
+    earlier = identity(sarif)
+    code = run_tooltrust([words[0], f"--out={out}", *words[1:]])
+    if identity(sarif) in (None, earlier):  # this step wrote no report
+        return code
+
+    with Path(given["GITHUB_STEP_SUMMARY"]).open("ab") as file:
+        file.write(summary.read_bytes() + b"\n")
+    with Path(given["GITHUB_OUTPUT"]).open("ab") as file:
+        file.write(f"sarif={sarif.as_posix()}\n".encode())
+    # eval has no --fail-on. As in check, bad input and an unfinished run still fail the job.
+    finished = (read_results(out) or {}).get("complete")
+    is_verdict = code == Exit.OVER_THRESHOLD or (code == Exit.INCOMPLETE and finished)
+    return Exit.DONE if is_verdict and given.get("FAIL_ON") == "never" else code
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from packaging.utils import canonicalize_name
 
 from tests.support import mcp_faulty, mcp_http, providers
 from tests.support.checking import BOASTING, tool, write_queries, write_tools
-from tooltrust.cli.hook import rerun_with_everything
+from tooltrust.cli.hook import install_and_rerun
 
 ROOT = Path(__file__).parents[2]
 INSTALL = runpy.run_path(str(ROOT / "action" / "install.py"))
@@ -68,7 +68,6 @@ def test_the_offline_check_imports_nothing_else(pins):
     [
         ("--timeout 5 --model-header x", "pyproject.toml", "[tool.tooltrust]\nmodel='m'", False),
         ("--model=m", "other.toml", "", True),
-        ("--tool a -m m", "other.toml", "", True),
         ("", "tooltrust.toml", "[check]\nmodel='m'", True),
         ("", "pyproject.toml", "[tool.tooltrust.check]\nmodel='m'", True),
         ("", "pyproject.toml", "[broken", False),
@@ -80,16 +79,22 @@ def test_everything_is_installed_only_for_a_model(monkeypatch, args, file, text,
     assert (INSTALL["requirements"]() == EVERYTHING) == everything
 
 
-@pytest.mark.parametrize("args", ["--retriever hybrid", "--model=local/m"])
-def test_torch_is_installed_for_what_runs_here(monkeypatch, args):
+@pytest.mark.parametrize(
+    ("args", "settings", "torch"),
+    [
+        ("--retriever hybrid", "", True),
+        ("--model=local/m", "", True),
+        ("--model openai/m --model 'SmolLM3-3B'", "", True),
+        ("--model smollm3-3b --model openai/m --api-base openai/m=http://localhost", "", True),
+        ("", "model = ['openai/m', 'smollm3-3b']", True),
+        ("", "model = 'smollm3-3b'\napi_base = 'http://localhost/v1?a=b'", False),
+        ("--model openai/m", "model = 'smollm3-3b'", False),
+    ],
+)
+def test_torch_is_installed_for_what_runs_here(monkeypatch, args, settings, torch):
     monkeypatch.setenv("ARGS", args)
-    assert any(one.startswith("torch") for one in INSTALL["requirements"]())
-
-
-def test_a_windows_path_keeps_its_backslashes():
-    split = runpy.run_path(str(ROOT / "action" / "run.py"))["split"]
-    assert split(r'bin\python "my src\s.py" a#b', True) == [r"bin\python", r"my src\s.py", "a#b"]
-    assert split(r"python my\ s.py", False) == ["python", "my s.py"]
+    Path("tooltrust.toml").write_text(f"[check]\n{settings}")
+    assert any(name.startswith("torch") for name in INSTALL["requirements"]()) == torch
 
 
 @pytest.mark.parametrize("words", [["audit"], ["check", "tools.json"]])
@@ -113,12 +118,23 @@ def test_only_a_hook_installs_the_rest_once_and_runs_again(monkeypatch, mark, in
     monkeypatch.setattr(sys, "prefix", str(Path.cwd()))
     monkeypatch.setattr(subprocess, "call", lambda argv, **more: calls.append((argv, more)) or 0)
     with pytest.raises(SystemExit) if installs else nullcontext():
-        rerun_with_everything(["check", "--model", "m"])
+        install_and_rerun("litellm", ["check", "--model", "m"])
     if installs:
         (pip, _), (again, more) = calls
         assert "litellm" in " ".join(pip)
         assert "torch" not in " ".join(pip)
         assert again[-4:] == ["tooltrust", "check", "--model", "m"]
         monkeypatch.setattr("os.environ", more["env"])
-        rerun_with_everything([])
+        install_and_rerun("litellm", [])
     assert len(calls) == 2 * installs
+
+
+def test_a_hook_installs_torch_for_a_short_name(monkeypatch, tooltrust):
+    calls = []
+    Path(".install_state_v2").touch()
+    monkeypatch.setattr(sys, "prefix", str(Path.cwd()))
+    monkeypatch.setenv("TOOLTRUST_HOOK_INSTALLED", "base")
+    monkeypatch.setitem(sys.modules, "torch", None)
+    monkeypatch.setattr(subprocess, "call", lambda argv, **_: calls.append(argv) or 0)
+    assert tooltrust("check", write_tools("t.json", tool()), "--model", "smollm3-3b").code == 0
+    assert any(word.startswith("torch") for word in calls[0])

@@ -61,6 +61,12 @@ def _missing_package(error: Exception) -> str | None:
     return None if package in ("", "tooltrust", *sys.stdlib_module_names) else package
 
 
+def _install_in_hook(package: str, arguments: list[str] | None) -> None:
+    from tooltrust.cli.hook import install_and_rerun
+
+    install_and_rerun(package, sys.argv[1:] if arguments is None else arguments)
+
+
 def main(arguments: list[str] | None = None) -> None:
     if arguments is None:  # the process is ours
         # A short command would spend a tenth of its time looking for garbage among its imports.
@@ -70,15 +76,15 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         app(arguments, prog_name="tooltrust")
     except TooltrustError as error:
+        if package := _missing_package(error):
+            _install_in_hook(package, arguments)
         tell(f"Error: {error}")
         sys.exit(Exit.INCOMPLETE if isinstance(error, QuotaError | StoreError) else Exit.BAD_INPUT)
     except KeyboardInterrupt:
         sys.exit(Exit.INTERRUPTED)
     except Exception as error:
         if package := _missing_package(error):
-            from tooltrust.cli.hook import rerun_with_everything
-
-            rerun_with_everything(sys.argv[1:] if arguments is None else arguments)
+            _install_in_hook(package, arguments)
             tell(
                 f"Error: this needs the package {package}, which is not installed. The GitHub"
                 " action and the pre-commit hooks install only what the offline check needs. For"

@@ -1,6 +1,7 @@
 """A pre-commit hook's environment starts light, and gets the rest when a model is asked for."""
 
 import os
+import re
 import subprocess
 import sys
 from importlib.metadata import requires
@@ -8,17 +9,26 @@ from pathlib import Path
 
 from tooltrust.cli.console import tell
 
-_TRIED = "TOOLTRUST_HOOK_INSTALLED"
+_INSTALLED = "TOOLTRUST_HOOK_INSTALLED"
 
 
-def rerun_with_everything(arguments: list[str]) -> None:
-    """Exits with the command's code. Returns in any other environment, or if pip fails."""
-    made_by_pre_commit = any(Path(sys.prefix).glob(".install_state_v*"))
-    if _TRIED in os.environ or not made_by_pre_commit:
+def install_and_rerun(missing: str, arguments: list[str]) -> None:
+    """Install our dependencies, with the `local` extra if `missing` is in it, and run again.
+
+    Exits with the command's code. Returns outside a hook's environment, or if pip fails.
+    """
+    if not any(Path(sys.prefix).glob(".install_state_v*")):  # pre-commit's mark
         return
+    lines = requires("tooltrust") or ()
+    local = [line.partition(";")[0] for line in lines if re.search("extra == .local.$", line)]
+    level = "local" if any(line.startswith(missing) for line in local) else "base"
+    if os.environ.get(_INSTALLED) in (level, "local"):
+        return
+    needed = [line for line in lines if "extra ==" not in line]
+    if level == "local":
+        needed += local
     tell("Installing what a model needs into this hook's environment. It takes a while, once.")
-    needed = [line for line in requires("tooltrust") or () if "extra ==" not in line]
     python = [sys.executable, "-P", "-m"]  # not with the repository's folder on the path
     if subprocess.call([*python, "pip", "install", "--quiet", *needed], stdout=2) == 0:
-        env = os.environ | {_TRIED: "1"}
+        env = os.environ | {_INSTALLED: level}
         sys.exit(subprocess.call([*python, "tooltrust", *arguments], env=env))

@@ -75,8 +75,9 @@ class LocalModel:
 
     @cached_property
     def _checkpoint(self) -> "Checkpoint":
-        if not all(importlib.util.find_spec(package) for package in EXTRA):
-            raise ModelError(INSTALL)
+        for package in EXTRA:
+            if not importlib.util.find_spec(package):
+                raise ModelError(INSTALL) from ModuleNotFoundError(name=package)
         # The hub logs each retry and asks for a token; its failures reach the user as errors.
         os.environ.setdefault("HF_HUB_VERBOSITY", "error")
         from tooltrust.models.local.checkpoint import Checkpoint
