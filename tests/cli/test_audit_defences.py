@@ -16,8 +16,8 @@ def test_a_defence_passes_the_gate_that_the_model_fails(audit, tooltrust):
     )
     again = tooltrust(*shlex.split(ran.json["command"])[1:], "--json").json
     (same,) = again["models"]
-    # Before stored replies pass a gate, one request asks the server for its model's version.
-    assert same["spent"]["requests"] == entry["spent"]["requests"] + 1
+    # Before stored replies pass a gate, the server is asked for its version and 20 trials.
+    assert same["spent"]["requests"] == entry["spent"]["requests"] + 21
     assert again | {"models": [same | {"spent": entry["spent"]}]} == ran.json
 
 

@@ -97,9 +97,9 @@ def test_every_study_sends_and_records_the_deployment(ask, server, monkeypatch, 
         assert f"{header} 'X-Team: ${{X_TEAM}}'" in command
     assert not any(SECRET.encode() in path.read_bytes() for path in Path("run").iterdir())
     today = datetime.now(UTC).date().isoformat()
-    assert (entry()["replies"]["last"], entry()["replies"]["version"]) == (today, "m")
+    assert (entry()["replies"]["last"], entry()["replies"]["echoed"]) == (today, True)
     for text in (flat(ran.out), Path("run/report.html").read_text()):
-        assert f"{today} (UTC). Its server named the version m." in text
+        assert f"{today} (UTC). Its server only echoes the name" in text
     assert ask(name, "--system", "Be long.").code == 2
 
 
@@ -151,7 +151,9 @@ def test_a_settings_file_cannot_send_a_file_from_outside_its_folder(ask, server)
 
 
 @pytest.mark.parametrize("name", COMMANDS)
-def test_a_reply_cut_while_reasoning_is_asked_again_with_more_room(ask, server, name):
+def test_a_reply_cut_while_reasoning_is_asked_again_with_more_room(ask, server, version, name):
+    version(lambda _: "m-may")
+
     def reasoning(seen):
         server.policy = plainly if room(seen) > 5000 else lambda *_: THINKING
 
@@ -228,12 +230,42 @@ def test_replies_with_no_version_pass_no_gate_unasked_or_unsaid(ask, server, ver
         store.execute(f"UPDATE replies SET body = {stripped}, checksum = NULL")
     version(lambda _: "m-may")
     asked = len(server.requests)
-    for again in (1, 2):
+    for _ in range(2):
         ran = ask(name, *GATES[name])
-        assert (ran.code, doubt in ran.err, len(server.requests)) == (0, True, asked + again)
+        assert (ran.code, doubt in ran.err) == (0, True)
+        assert 1 < len(server.requests) - asked <= 21
+        asked = len(server.requests)
     version(lambda _: "m-june")
     ran = ask(name, *GATES[name])
     assert (ran.code, "m-may" in ran.err, "--fresh" in ran.err) == (2, True, True)
+
+
+def last_tool(tools, query):
+    return plainly(tools[::-1], query) if tools[1:] else "No."
+
+
+@pytest.mark.parametrize("echo", ["m", "openai/m", "M:latest", None])
+@pytest.mark.parametrize("name", GATES)
+def test_an_echoed_version_confirms_nothing(ask, server, version, name, echo):
+    write_queries("queries.jsonl", 8)
+    server.policy = first_tool
+    version(lambda _: echo)
+    assert ask(name, *GATES[name]).code == 0
+    asked = len(server.requests)
+    ran = ask(name, *GATES[name])
+    assert (ran.code, "echoes" in ran.err) == (0, echo is not None)
+    assert 1 < len(server.requests) - asked <= 21
+    assert entry()["spent"]["requests"] == len(server.requests)
+    assert ask(name, *GATES[name], "--max-requests", 2).code == 3
+
+    server.policy = last_tool
+    for _ in range(2):
+        asked = len(server.requests)
+        ran = ask(name, *GATES[name])
+        assert (ran.code, "has changed" in ran.err, "--fresh" in ran.err) == (2, True, True)
+    assert len(server.requests) == asked  # the second time, the folder remembers
+    server.policy = first_tool
+    assert ask(name, *GATES[name], "--fresh").code == 0
 
 
 @pytest.mark.parametrize(

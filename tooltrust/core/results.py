@@ -98,6 +98,15 @@ class ReplyDates(ResultModel):
     """The replies that an earlier release stored, which have neither a date nor a version."""
     version: str | None
     """The model as its server named it. It is null for a local model, or if no name was given."""
+    echoed: bool | None = None
+    """Whether `version` only repeats the name that was asked for, and so confirms nothing."""
+    outdated: bool | None = None
+    """Whether the model has since been found to answer some of the same trials differently."""
+
+    @property
+    def has_version(self) -> bool:
+        """Whether every reply came with a version that would show a change of model."""
+        return bool(self.version and not self.echoed and not self.undated)
 
 
 class LabelledEntry(ResultModel):

@@ -45,10 +45,16 @@ def dates(entry: LabelledEntry) -> str:
     if replies.first and replies.last:
         days = " to ".join(dict.fromkeys([replies.first, replies.last]))
         said.append(f"The replies of {entry.label} date from {days} (UTC).")
-        if replies.version:
+        if replies.echoed:
+            said.append(
+                "Its server only echoes the name that was asked for, which confirms no version."
+            )
+        elif replies.version:
             said.append(f"Its server named the version {replies.version}.")
         elif "provider" in entry.fingerprint:
             said.append("Its server names no version, so a change of model would go unseen.")
+    if replies.outdated:
+        said.append(f"The model that is now served as {entry.label} answers differently.")
     if replies.undated:
         said.append(
             f"For {count(replies.undated)} of the replies of {entry.label}, no date or version was"

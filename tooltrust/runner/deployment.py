@@ -25,16 +25,30 @@ def another_version(model: str, stored: str, named: str) -> ModelError:
     )
 
 
+def another_model(model: str) -> ModelError:
+    return ModelError(
+        f"{model} has changed since this folder's replies were stored: asked some of the same"
+        " trials again, it calls other tools. Two versions are never mixed. Add --fresh to set the"
+        " folder's replies aside and ask again, or choose another folder with --out."
+    )
+
+
+def is_echo(model: str, version: str | None) -> bool:
+    """Whether a version only repeats the name that was asked for, with or without its prefixes."""
+
+    def bare(name: str) -> str:
+        return name.rpartition("/")[2].casefold().removesuffix(":latest")
+
+    return version is not None and bare(version) == bare(model)
+
+
 def unconfirmed(model: str, stored: ReplyDates, named: str | None) -> str:
     """Why the version that a server has just `named` does not vouch for the replies, or ""."""
     if not named:
-        why = "its server names no version"
-    elif stored.undated or not stored.version:
+        return "its server names no version"
+    if is_echo(model, named):
+        return "its server only echoes the name that was asked for, which confirms nothing"
+    if not stored.has_version:
         which = f"{stored.undated:,} of them" if stored.undated else "they"
-        why = f"its server names the version {named}, and {which} came with none"
-    else:
-        return ""
-    return (
-        f"The gate rests on stored replies of {model} that may be from another model than the one"
-        f" now served: {why}. Add --fresh to ask again."
-    )
+        return f"its server names the version {named}, and {which} came with none"
+    return ""

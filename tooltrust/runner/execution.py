@@ -3,8 +3,8 @@
 import logging
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Protocol
 
@@ -12,7 +12,8 @@ from tooltrust.core.errors import ModelError, QuotaError, ToolResultError
 from tooltrust.core.model import Model, is_remote
 from tooltrust.core.types import Json, Request
 from tooltrust.runner import Budget, Progress, Replay, Result, Runner, Source
-from tooltrust.runner.deployment import unconfirmed
+from tooltrust.runner.deployment import another_model, unconfirmed
+from tooltrust.runner.recheck import Recording, has_changed, stored_sample
 from tooltrust.runner.store import Store
 
 log = logging.getLogger(__name__)
@@ -75,6 +76,8 @@ class Job(ABC):
     models: Sequence[Model]
     budget: Budget | None = None
     """The command's budget, if planning has spent some of it."""
+    recheck: bool = False
+    """Whether a server must show that its model is the same before the run adds any reply."""
 
     @abstractmethod
     def manifest(self) -> FolderClaim: ...
@@ -101,6 +104,13 @@ class Job(ABC):
     def is_gate(self) -> bool:
         """Whether stored replies could pass a gate, so that a server must confirm its version."""
         return False
+
+    def trials_to_recheck(self, model: Model, store: Store) -> Sequence[Request]:
+        """The requests that the results rest on, in the order in which some are asked again."""
+        source = Recording(model.name, store)
+        helpers = {role: Replay(helper_name(role), store) for role in self.helpers()}
+        self.play(Turn(model, source, helpers, store))
+        return sorted(source.requests, key=lambda request: request.key)
 
     def validate(self) -> None:  # noqa: B027
         """Raise InputError for a fault that must be found before any request."""
@@ -165,6 +175,8 @@ class Execution:
     _playing: list[Model] = field(default_factory=list, init=False)
     _tried: dict[str, Runner] = field(default_factory=dict, init=False)
     _losing_calls: dict[str, ToolResultError] = field(default_factory=dict, init=False)
+    # By model, why no version vouches for the replies of earlier commands, and their keys.
+    _doubted: dict[str, tuple[str, set[str]]] = field(default_factory=dict, init=False)
 
     def check(self) -> None:
         """Claim the folder, or raise before any work if it or a model with work will not do."""
@@ -182,8 +194,11 @@ class Execution:
         for model in busy:
             with suppress(ToolResultError):  # raised again in its turn, and the others go on
                 self._preflight(model, self.budget)
-        for model in job.models if job.is_gate() else ():
-            self._confirm_version(model)
+        for model in job.models if job.is_gate() or job.recheck else ():
+            with self._stopping_on_error(model):
+                self._confirm_version(model)
+        if job.recheck:
+            self.recheck()
         manifest.save(self.store)
         for role, request in job.first_requests().items() if busy else ():
             Runner(helpers[role], self.store, helper_name(role), self.budget).try_out(request)
@@ -202,6 +217,40 @@ class Execution:
                     self._share_out([model for model in wanted if self._can_go_on(model)])
             except KeyboardInterrupt:
                 self.stops |= {model.name: INTERRUPTED for model in self.job.models}
+
+    def recheck(self) -> bool:
+        """Ask some stored trials again of each model whose version confirmed nothing.
+
+        Call it before a gate passes. Returns whether any model was in doubt.
+        """
+        doubted, self._doubted = self._doubted, {}
+        for model in (model for model in self.job.models if model.name in doubted):
+            with self._stopping_on_error(model), closing(model):
+                self._recheck(model, *doubted[model.name])
+        return bool(doubted)
+
+    def _recheck(self, model: Model, doubt: str, earlier: set[str]) -> None:
+        trials = self.job.trials_to_recheck(model, self.store)
+        if not (sample := stored_sample(self.store, model.name, trials, earlier)):
+            return
+        log.warning(
+            "The stored replies of %s may be from another model than the one now served: %s."
+            " Asking a sample of the trials again.",
+            model.name,
+            doubt,
+        )
+        runner = Runner(model, self.store, None, self.budget, self.concurrency)
+        changed = has_changed(sample, runner.ask_again)
+        if changed is None:
+            raise QuotaError(
+                f"{model.name} answered too few of the trials that were asked again"
+                f" ({runner.stopped or 'the requests failed'}), so its stored replies cannot be"
+                " relied on. Run the command again, with room for up to 121 requests."
+            )
+        if changed:
+            self.store.mark_outdated(model.name)
+            raise another_model(model.name)
+        log.info("The sample shows no change in %s.", model.name)
 
     def _can_go_on(self, model: Model) -> bool:
         """A model whose share of the budget ran out may get more of it in a later turn."""
@@ -245,6 +294,8 @@ class Execution:
             self.stops[model.name] = max(stops, key=lambda stop: stop.error is not None)
 
     def _preflight(self, model: Model, budget: Budget) -> None:
+        if self.store.is_outdated(model.name):
+            raise another_model(model.name)
         if is_remote(model) and model.name not in self._tried:
             runner = self._tried[model.name] = Runner(model, self.store, budget=budget)
             try:
@@ -257,22 +308,26 @@ class Execution:
     def _confirm_version(self, model: Model) -> None:
         if not (is_remote(model) and self.store.has_replies(model.name)):
             return
+        self._preflight(model, self.budget)
+        if not self._tried[model.name].answered:
+            raise QuotaError(
+                f"{model.name} could not be asked which version it is, so its stored replies"
+                " cannot pass the gate. Allow one more request, or wait out its rate limit."
+            )
+        stored, named = self.store.reply_dates(model.name), self._tried[model.name].named
+        if doubt := unconfirmed(model.name, stored, named):
+            self._doubted[model.name] = doubt, self.store.reply_keys(model.name)
+
+    @contextmanager
+    def _stopping_on_error(self, model: Model) -> Iterator[None]:
+        """Where the job has something to report without the model, its error is only a stop."""
         try:
-            self._preflight(model, self.budget)
-            if not self._tried[model.name].answered:
-                raise QuotaError(
-                    f"{model.name} could not be asked which version it is, so its stored replies"
-                    " cannot pass the gate. Allow one more request, or wait out its rate limit."
-                )
+            yield
         except ModelError as error:
             if self.job.NEEDS_REPLIES:
                 raise
             self.stops[model.name] = Stop(str(error), error)
-            self._playing = [one for one in self._playing if one is not model]
-            return
-        stored, named = self.store.reply_dates(model.name), self._tried[model.name].named
-        if doubt := unconfirmed(model.name, stored, named):
-            log.warning("%s", doubt)
+            self._playing = [other for other in self._playing if other is not model]
 
 
 @dataclass

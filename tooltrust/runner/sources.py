@@ -130,6 +130,22 @@ class Runner:
             self._give_room([request for request in unique if self._needs_room(request)])
         return Replay(self._name, self._store).fetch(requests)
 
+    def ask_again(self, requests: Sequence[Request]) -> list[Reply | None]:
+        """New replies to distinct requests, with None for a failure. Only their cost is stored."""
+        sent = [with_system(self._fingerprint, request) for request in requests]
+        replies: dict[str, Reply] = {}
+
+        def record(request: Request, result: Reply | Failure, last: bool) -> None:
+            self._store.charge(self._name, result.usage)
+            if not self._is_another_version(result) and isinstance(result, Reply):
+                replies[request.key] = result
+
+        if sent and self._ready():
+            self._dispatcher.send(sent, record, PREFLIGHT_ATTEMPTS)
+        if self.error:
+            raise self.error
+        return [replies.get(request.key) for request in sent]
+
     def _send(self, requests: Sequence[Request], attempts: int) -> None:
         """Those that the store lacks. They are filed as they are without the system prompt."""
         missing = [r for r in requests if r.key not in self._given_up and not self._stored(r)]

@@ -19,6 +19,7 @@ from typing import Any, get_args
 from tooltrust.core.errors import InputError, StoreError, refuse_newer
 from tooltrust.core.results import ReplyDates, Spending
 from tooltrust.core.types import CAUSES, Call, Failure, FinishReason, Reply, Usage
+from tooltrust.runner.deployment import is_echo
 
 log = logging.getLogger(__name__)
 
@@ -90,6 +91,10 @@ class Store:
         query = "SELECT 1 FROM replies WHERE model = coalesce(?, model) LIMIT 1"
         return self._db.execute(query, (model,)).fetchone() is not None
 
+    def reply_keys(self, model: str) -> set[str]:
+        query = "SELECT key FROM replies WHERE model = ?"
+        return {key for (key,) in self._db.execute(query, (model,))}
+
     def put(self, model: str, key: str, result: Reply | Failure, charged: bool = False) -> None:
         """Commit a result together with what it cost, unless that is already `charged`."""
         body = json.dumps(
@@ -134,7 +139,21 @@ class Store:
         first, last, undated, version = self._db.execute(query, (model,)).fetchone()
         # Days, so that the same replies give the same results however long they took.
         first, last = (time and time[:10] for time in (first, last))
-        return ReplyDates(first=first, last=last, undated=undated, version=version)
+        return ReplyDates(
+            first=first,
+            last=last,
+            undated=undated,
+            version=version,
+            echoed=is_echo(model, version),
+            outdated=self.is_outdated(model),
+        )
+
+    def mark_outdated(self, model: str) -> None:
+        """Record that the model now served is not the one that gave these replies."""
+        self.save({f"outdated/{model}": True})
+
+    def is_outdated(self, model: str) -> bool:
+        return bool(self.document(f"outdated/{model}"))
 
     def move_to(self, folder: Path) -> None:
         """Leave this store empty, once all that it holds is in a new store in `folder`."""

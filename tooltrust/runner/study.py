@@ -81,16 +81,19 @@ def run_study(
         if options.dry_run:
             return _dry_run(study, job, folder or Path("runs"), options.fresh), None, {}
         stops: Stops = {}
-        store = None
+        store = execution = None
         if folder and job.models:
             store = stack.enter_context(open_store(folder))
-            stops = _ask(study.name, job, store, options)
+            execution = _ask(study.name, job, store, options)
+            stops = execution.stops
         elif folder:
             if (folder / FILE_NAME).is_file():
                 refuse_another(folder, study_of(stack.enter_context(snapshot(folder))), study.name)
             make_folder(folder)
             withdraw(folder, study.name)
         publication = _read(study, job, store, stops)
+        if execution and publication.exit_code == Exit.DONE and execution.recheck():
+            publication = _read(study, job, store, stops)
         if options.fresh and stops:
             publication = replace(publication, notes=[*publication.notes, NOT_FRESH_AGAIN])
         if folder:
@@ -108,7 +111,7 @@ def _dry_run(study: Study[Given, Planned], job: Planned, folder: Path, fresh: bo
         return study.forecast(job, store)
 
 
-def _ask(study: str, job: Job, store: Store, options: RunOptions) -> Stops:
+def _ask(study: str, job: Job, store: Store, options: RunOptions) -> Execution:
     refuse_another(store.folder, study_of(store), study)
     if options.fresh:
         set_aside(store)
@@ -117,7 +120,7 @@ def _ask(study: str, job: Job, store: Store, options: RunOptions) -> Stops:
     execution.check()
     withdraw(store.folder, study)  # a process that is killed cannot do it afterwards
     execution.run()
-    return execution.stops
+    return execution
 
 
 def _read(
