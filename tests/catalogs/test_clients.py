@@ -35,8 +35,11 @@ CONFIGS = {
     "opencode 2": {"mcp": {"servers": OPENCODE}},
     "zed": {
         "context_servers": {
-            "run": {"command": {"path": "run", "args": ["-y"], "env": RUN["env"]}, "settings": {}},
-            "web": WEB,
+            "run": {
+                "command": {"path": "run", "args": ["-y"], "env": {"K": "t0k"}},
+                "settings": {},
+            },
+            "web": {"url": URL, "headers": {"Authorization": "Bearer t0k"}},
             "an-extension": {"source": "extension", "settings": {}},
         }
     },
@@ -134,8 +137,8 @@ def test_the_servers_of_projects_run_in_their_folders(tmp_path):
 def test_the_proxy_serves_no_projects_servers_and_obeys_each_clients_filter(caplog):
     servers = {"a": RUN | {"enabled_tools": ["x", "y"], "disabled_tools": ["y"]}}
     config = {"mcp_servers": servers, "projects": {"/shop": {"mcpServers": {"db": RUN}}}}
-    (selection,) = load_config(Path(write(config))).selections.values()
-    assert [name for name in "xyz" if selection.keeps({"name": name})] == ["x"]
+    (restrictions,) = load_config(Path(write(config))).restrictions.values()
+    assert [name for name in "xyz" if not restrictions.disabled_by(name)] == ["x"]
     assert "Skipped the project '/shop', with 'db'" in caplog.text
 
 
@@ -168,3 +171,95 @@ def test_codex_writes_toml():
     text = '[tools]\nweb_search = true\n\n[mcp_servers.a]\ncommand = "run"\nenv = { K = "v" }\n'
     (run,) = endpoints(write(text, ".codex/config.toml"))
     assert (run.argv, run.env) == (("run",), {"K": "v"})
+
+
+MCP_REMOTE = {
+    "command": "npx",
+    "args": ["mcp-remote", URL, "--header", "Authorization:${AUTH}", "$AUTH"],
+    "env": {"AUTH": "Bearer abc"},
+}
+
+
+@pytest.mark.parametrize("name", ["servers.json", ".mcp.json", "claude_desktop_config.json"])
+def test_a_variable_of_the_servers_own_is_left_for_it_to_expand(name, caplog):
+    (run,) = endpoints(write({"mcpServers": {"run": MCP_REMOTE}}, name))
+    assert (list(run.argv[1:]), run.env) == (MCP_REMOTE["args"], MCP_REMOTE["env"])
+    assert not caplog.text
+
+
+def test_a_scripts_own_variable_is_left_for_its_shell():
+    script = "for f in a b; do echo ${f}; done"
+    (run,) = endpoints(write({"run": {"command": "sh", "args": ["-c", script]}}))
+    assert run.argv[2] == script
+
+
+def test_goose_fills_headers_from_the_entrys_own_variables():
+    web = {"uri": URL, "envs": {"OWN": "abc"}, "headers": {"X": "${OWN}"}}
+    assert endpoints(write({"extensions": {"web": web}}))[0].headers == {"X": "abc"}
+
+
+@pytest.mark.parametrize(
+    ("name", "table", "expected"),
+    [
+        ("servers.json", "mcpServers", ("t0k", "t0k")),
+        (".gemini/settings.json", "mcpServers", ("t0k", "t0k")),
+        (".mcp.json", "mcpServers", ("$TOKEN", "t0k")),
+        (".cursor/mcp.json", "mcpServers", ("$TOKEN", "t0k")),
+        (".vscode/mcp.json", "servers", ("$TOKEN", "t0k")),
+        ("claude_desktop_config.json", "mcpServers", ("$TOKEN", "${TOKEN}")),
+        ("settings.json", "context_servers", ("$TOKEN", "${TOKEN}")),
+    ],
+)
+def test_the_client_decides_what_is_a_variable(name, table, expected):
+    (run,) = endpoints(
+        write({table: {"a": {"command": "x", "args": ["$TOKEN", "${TOKEN}"]}}}, name)
+    )
+    assert run.argv[1:] == expected
+
+
+def test_codex_expands_nothing_and_gives_a_script_only_the_listed_variables():
+    text = '[mcp_servers.a]\ncommand = "sh"\nargs = ["-c", "x $TOKEN ${K}"]\nenv_vars = ["K"]\n'
+    (run,) = endpoints(write(text, ".codex/config.toml"))
+    assert (run.argv[2], run.env) == ("x $TOKEN ${K}", {"K": "t0k"})
+
+
+@pytest.mark.parametrize(
+    ("name", "folder"),
+    [("app/.mcp.json", "app"), ("app/.vscode/mcp.json", "app"), ("app/servers.json", ".")],
+)
+def test_a_projects_server_starts_in_the_project(name, folder, tmp_path):
+    server = entry(start="options['instructions'] = os.getcwd()")
+    (listed,) = load([write({"mcpServers": {"a": server}}, name)], may_start=bool)
+    assert Path(listed.instructions) == tmp_path / folder
+
+
+def test_the_workspace_of_a_config_in_the_home_folder_is_not_the_whole_home(monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    files = {"command": "files", "args": ["${workspaceFolder}"]}
+    (run,) = endpoints(write({"mcpServers": {"files": files}}, "home/.cursor/mcp.json"))
+    assert (run.argv[1], run.cwd) == (str(tmp_path), None)
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "start", "call"),
+    [
+        ("servers.json", {"timeout": 7}, None, 300),  # its unit is not known
+        ("servers.json", {"startup_timeout_sec": 90, "tool_timeout_sec": 7}, 90, 7),
+        ("servers.json", {"startup_timeout_ms": 10**11}, 600, 300),
+        (".mcp.json", {"timeout": 7000}, None, 7),
+        (".gemini/settings.json", {"timeout": 7000}, 7, 7),
+        ("cline_mcp_settings.json", {"timeout": 7}, None, 7),
+        ("cline_mcp_settings.json", {"timeout": "soon"}, None, 300),
+    ],
+)
+def test_timeouts_are_read_in_the_clients_unit(name, settings, start, call):
+    config = load_config(Path(write({"mcpServers": {"a": {"command": "x", **settings}}}, name)))
+    assert (config.servers["a"].start_timeout, config.timeouts["a"]) == (start, call)
+
+
+def test_an_entrys_timeout_replaces_the_default_but_not_the_users(tooltrust):
+    slow = entry(start="time.sleep(0.6)") | {"startup_timeout_sec": 0.2}
+    check = ("check", write({"mcp_servers": {"a": slow}}), "--start-servers")
+    ran = tooltrust(*check)
+    assert (ran.code, "0.2 s" in ran.out) == (2, True)
+    assert tooltrust(*check, "--timeout", 60).code == 0

@@ -23,7 +23,7 @@ def parsed(name):
     return read_config(document, document.values[0])
 
 
-def test_commands_wait_for_consent_and_urls_do_not():
+def test_commands_wait_for_consent_and_plain_urls_do_not():
     asked = []
     with serve() as remote:
         first = write({"a": entry(log="ran"), "web": {"url": remote.url}})
@@ -50,6 +50,7 @@ def test_commands_are_shown_without_values_or_terminal_codes(monkeypatch):
     )
     assert asked == [
         r"K=*** npx '${FROM_ENV}' --token '***' 'db://***@db/x' '\x1b[2K\r' --key 'a;b'"
+        " (is given $FROM_ENV)"
     ]
     assert KEY not in repr(parsed("mcp.json"))
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support import mcp_http
 from tests.support.mcp_oauth import serve
 from tooltrust.servers.catalogs import load
 from tooltrust.servers.client.oauth import store_folder
@@ -38,7 +39,6 @@ def config(**settings):
 def test_one_sign_in_is_kept_privately_and_refreshed(opened):
     with serve() as remote:
         assert listed(remote.url, agrees=True).tools[0]["description"] == "Knows you as *** here."
-        assert listed(config(url=remote.url)).tools
         remote.access.clear()
         assert listed(remote.url).tools
     assert len(opened) == 1
@@ -109,3 +109,41 @@ def test_the_command_signs_in_for_the_proxy_and_writes_no_token(tooltrust, opene
         proxy = [sys.executable, "-m", "tooltrust", "proxy", "mcp.json"]
         (server,) = load([], proxy, timeout=120, may_start=pytest.fail)
     assert ("whoami" in server.tools[0]["name"], len(opened)) == (True, 1)
+
+
+def test_a_config_uses_a_stored_sign_in_only_with_consent(tooltrust, opened):
+    with serve() as remote:
+        assert tooltrust("check", remote.url, "--sign-in").code == 0
+        remote.seen.clear()
+        refused = tooltrust("check", config(url=remote.url))
+        assert (refused.code, remote.seen) == (2, [])
+        assert remote.origin.removeprefix("http://") in refused.out
+        assert tooltrust("check", "mcp.json", "--start-servers").code == 0
+        assert tooltrust("check", "mcp.json").code == 2
+
+        assert tooltrust("check", "mcp.json", "--sign-in").code == 0
+        assert tooltrust("check", "mcp.json").code == 0
+        remote.seen.clear()
+        edited = tooltrust("check", config(url=remote.url, headers={"X-Tenant": "other"}))
+        assert (edited.code, remote.seen) == (2, [])
+    assert len(opened) == 1
+
+
+def test_a_server_that_lists_without_a_sign_in_is_signed_in_to_when_asked(tooltrust, opened):
+    def described(*flags):
+        ran = tooltrust("check", remote.url, "--save", "saved.json", *flags)
+        assert ran.code == 0
+        saved = json.loads(Path("saved.json").read_text())
+        return saved["tools"][0]["description"], "--sign-in" in ran.out
+
+    with serve(open_list=True) as remote:
+        assert (described(), opened) == (("Knows nobody.", True), [])
+        assert described("--sign-in") == ("Knows you as *** here.", False)
+        assert described("--sign-in") == ("Knows you as *** here.", False)
+    assert len(opened) == 1
+
+
+def test_a_server_without_oauth_is_checked_as_usual_with_sign_in(tooltrust, opened):
+    with mcp_http.serve() as remote:
+        ran = tooltrust("check", remote.url, "--sign-in")
+    assert (ran.code, "sign-in" in ran.out, opened) == (0, False, [])

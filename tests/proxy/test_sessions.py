@@ -3,7 +3,7 @@
 import json
 import os
 import socket
-from contextlib import AsyncExitStack, contextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from pathlib import Path
 
 import anyio
@@ -11,6 +11,8 @@ import httpx2
 import psutil
 import pytest
 from mcp import Client, MCPError
+from mcp.client.streamable_http import streamable_http_client
+from mcp.types import ListRootsResult
 
 from tests.support.mcp_worker import entry, text, tool
 from tests.support.proxying import (
@@ -37,6 +39,7 @@ ENVELOPE = {
     "io.modelcontextprotocol/protocolVersion": "2026-07-28",
     "io.modelcontextprotocol/clientCapabilities": {},
 }
+FORWARDED = {"X-Forwarded-For": "127.0.0.1"}
 HEADERS = {
     "Accept": "application/json, text/event-stream",
     "Content-Type": "application/json",
@@ -56,6 +59,22 @@ def listening(servers, **settings):
 def modern_call(run):
     params = {"name": "search", "arguments": {"run": run}, "_meta": ENVELOPE}
     return {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
+
+
+async def post(http, url, run, **headers):
+    """The text of the result or error of a sessionless call, by a client that keeps no cookies."""
+    http.cookies.clear()
+    reply = (await http.post(url, json=modern_call(run), headers=HEADERS | headers)).json()
+    return reply["error"]["message"] if "error" in reply else reply["result"]["content"][0]["text"]
+
+
+@asynccontextmanager
+async def through_gateway(url, **options):
+    async with (
+        httpx2.AsyncClient(headers=FORWARDED, trust_env=False, timeout=60) as http,
+        Client(streamable_http_client(url, http_client=http), **options) as client,
+    ):
+        yield client
 
 
 async def test_twenty_clients_see_none_of_each_others_state_and_kill_9_leaves_no_child():
@@ -84,9 +103,7 @@ async def test_twenty_clients_see_none_of_each_others_state_and_kill_9_leaves_no
 
 async def test_a_client_with_no_session_or_cookies_is_known_by_its_connection_or_header():
     async def table(http, number, **headers):
-        http.cookies.clear()
-        reply = await http.post(url, json=modern_call(KEEP(number)), headers=HEADERS | headers)
-        return json.loads(reply.json()["result"]["content"][0]["text"])
+        return json.loads(await post(http, url, KEEP(number), **headers))
 
     named = {"Tooltrust-Client": "mine"}
     with listening({"a": entry()}, maxSessions=3) as (url, _):
@@ -99,11 +116,69 @@ async def test_a_client_with_no_session_or_cookies_is_known_by_its_connection_or
             assert [await table(one, 3, **named), await table(two, 4, **named)] == [[3], [3, 4]]
             assert await table(one, 5) == [1, 5]
             assert await table(three, 6) == [6]  # at the cap, the longest idle gives way
-            assert [await table(one, 7), await table(two, 8)] == [[1, 5, 7], [8]]
+            assert await table(one, 7) == [1, 5, 7]
+            assert "state is lost" in await post(two, url, KEEP(8))
+            assert await table(two, 9) == [9]
+
+
+async def test_clients_with_different_credentials_share_no_state():
+    cookie = {"Cookie": f"tooltrust_client={'0' * 32}"}
+    pairs = [
+        ({"Authorization": "Bearer ann"}, {"Authorization": "Bearer bob"}),
+        ({"X-Api-Key": "ann"}, {"X-Api-Key": "bob"}),
+        ({"Cookie": "session=ann"}, {"Cookie": "session=bob"}),
+        (cookie | {"Authorization": "ann"}, cookie | {"Authorization": "bob"}),
+        ({"Tooltrust-Client": "x", "Authorization": "ann"}, {"Tooltrust-Client": "x"}),
+    ]
+    with listening({"a": entry()}) as (url, _):
+        async with httpx2.AsyncClient(trust_env=False, timeout=60) as http:  # one connection
+            for ann, bob in pairs:
+                calls = [(1, ann), (2, bob), (3, ann)]
+                tables = [await post(http, url, KEEP(number), **who) for number, who in calls]
+                assert tables == ["[1]", "[2]", "[1, 3]"], ann
+
+
+async def test_behind_a_gateway_a_client_needs_a_session_or_a_name():
+    with listening({"a": entry(log="log")}) as (url, _):
+        async with httpx2.AsyncClient(trust_env=False, timeout=60) as http:
+            for header in ("X-Forwarded-For", "Forwarded", "X-Real-IP", "Via"):
+                assert "Tooltrust-Client" in await post(http, url, KEEP(1), **{header: "a"})
+            assert logged("log", "tools/call") == []
+            named = FORWARDED | {"Tooltrust-Client": "mine"}
+            assert [await post(http, url, KEEP(n), **named) for n in (1, 2)] == ["[1]", "[1, 2]"]
+        async with through_gateway(url) as client:  # it falls back to a session
+            assert [await said(client, run=KEEP(n)) for n in (1, 2)] == ["[1]", "[1, 2]"]
+
+
+async def test_behind_a_gateway_stateless_servers_need_no_session():
+    def answer(message, headers):
+        results = {
+            "server/discover": {"supportedVersions": ["2026-07-28"], "capabilities": {"tools": {}}},
+            "tools/list": {"tools": [tool("search")]},
+            "tools/call": text("found"),
+        }
+        return 200, results.get(message["method"], {}) | {"resultType": "complete"}
+
+    with remote(answer) as server, listening({"a": {"url": server}}) as (url, _):
+        async with httpx2.AsyncClient(trust_env=False, timeout=60) as http:
+            assert await post(http, url, "", **FORWARDED) == "found"
+
+
+@pytest.mark.parametrize(("settings", "passed"), [({}, False), ({"roots": True}, True)])
+async def test_the_roots_of_another_machine_pass_only_if_asked_for(settings, passed):
+    async def roots(context):
+        return ListRootsResult(roots=[])
+
+    declared = "result = text(str('roots' in state['hello']['capabilities']))"
+    with listening({"a": entry()}, **settings) as (url, _):
+        async with through_gateway(url, mode="legacy", list_roots_callback=roots) as client:
+            assert await said(client, run=declared) == str(passed)
+        async with Client(url, mode="legacy", list_roots_callback=roots) as client:
+            assert await said(client, run=declared) == "True"
 
 
 async def test_a_client_that_insists_on_discovery_is_served_and_starts_afresh():
-    async def post(message, method):
+    async def ask(message, method):
         http.cookies.clear()
         return (await http.post(url, json=message, headers=HEADERS | {"Mcp-Method": method})).json()
 
@@ -111,17 +186,15 @@ async def test_a_client_that_insists_on_discovery_is_served_and_starts_afresh():
     async with httpx2.AsyncClient(trust_env=False, timeout=60) as http:
         with listening({"a": entry()}) as (url, _):
             for number in (1, 2):  # on one connection, as through a gateway
-                found = await post(discover, "server/discover")
+                found = await ask(discover, "server/discover")
                 assert "2026-07-28" in found["result"]["supportedVersions"]
                 for table in ([number], [number, number]):
-                    reply = await post(modern_call(KEEP(number)), "tools/call")
+                    reply = await ask(modern_call(KEEP(number)), "tools/call")
                     assert reply["result"]["content"][0]["text"] == str(table)
         with listening({"a": entry()}, requireSessions=True) as (url, _):
             async with Client(url) as client:
                 await said(client)  # by now the servers are known
-            assert (
-                "needs a session" in (await post(discover, "server/discover"))["error"]["message"]
-            )
+            assert "needs a session" in (await ask(discover, "server/discover"))["error"]["message"]
 
 
 async def test_sessions_have_a_cap_and_end_when_idle():

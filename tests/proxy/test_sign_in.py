@@ -14,24 +14,51 @@ from tooltrust.servers.catalogs import load
 pytestmark = pytest.mark.anyio
 
 
-async def test_a_sign_in_is_used_refreshed_and_taken_up_again(monkeypatch, tmp_path, caplog):
-    opened = []
+@pytest.fixture
+def opened(monkeypatch, tmp_path):
+    """The pages opened in a browser whose user agrees to everything."""
+    pages = []
 
     def visit(url):
-        opened.append(url)
+        pages.append(url)
         urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url).close()
-
-    async def sign_in():
-        agreeing = {"may_start": pytest.fail, "may_sign_in": lambda host: True}
-        await anyio.to_thread.run_sync(lambda: load([str(CONFIG)], **agreeing))
-
-    async def reaches(client):
-        with pytest.raises(MCPError, match=r"No\."):  # its answer to every call
-            await said(client, "whoami")
 
     monkeypatch.setattr(webbrowser, "open", visit)
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
     monkeypatch.delenv("CI", raising=False)
+    return pages
+
+
+async def sign_in():
+    agreeing = {"may_start": pytest.fail, "may_sign_in": lambda host: True}
+    await anyio.to_thread.run_sync(lambda: load([str(CONFIG)], **agreeing))
+
+
+async def reaches(client):
+    with pytest.raises(MCPError, match=r"No\."):  # its answer to every call
+        await said(client, "whoami")
+
+
+@pytest.mark.parametrize("well_known", [True, False])
+async def test_a_sign_in_that_only_a_call_asks_for(opened, well_known):
+    with serve(open_list=True, well_known=well_known) as remote:
+        async with proxied({"a": {"url": remote.url}}) as client:
+            assert await names(client) == ["whoami"]
+            assert "--sign-in" in await said(client, "whoami")
+            assert opened == []
+            await sign_in()
+            await reaches(client)
+    assert len(opened) == 1
+
+
+async def test_a_key_that_only_a_call_refuses_is_named_as_the_cause(opened):
+    with serve(open_list=True) as remote:
+        server = {"url": remote.url, "headers": {"Authorization": "Bearer wrong"}}
+        async with proxied({"a": server}) as client:
+            assert "(HTTP 401). Send a valid key" in await said(client, "whoami")
+
+
+async def test_a_sign_in_is_used_refreshed_and_taken_up_again(opened, caplog):
     with serve() as remote:
         configure(servers := {"a": {"url": remote.url}})
         async with proxied(servers) as client:

@@ -223,4 +223,4 @@ async def test_the_everything_server_offers_the_same_tools_as_directly():
         assert await names(client) == expected
         assert "Re: " in await said(client, "trigger-sampling-request", prompt="Hi")
         assert "file:///a" in await said(client, "get-roots-list")
-    assert len(expected) > mcp_real.TOOL_COUNTS["everything"]
+    assert len(expected) >= mcp_real.TOOL_COUNTS["everything"]

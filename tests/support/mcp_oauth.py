@@ -13,15 +13,17 @@ from tests.support.mcp_faulty import answer, tool
 
 
 @contextmanager
-def serve(registers=True, declines=False):
+def serve(registers=True, declines=False, open_list=False, well_known=True):
     """Yields the server, with its `url`, its valid `access` and `refresh` tokens, and `grants`.
 
-    Its one tool's description repeats the caller's token.
+    Its one tool's description repeats the caller's token. With `open_list`, it wants a token only
+    for a call. Without `well_known`, only its 401 says where its metadata is.
     """
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.origin = f"http://127.0.0.1:{server.server_port}"
         server.url, server.registers, server.declines = f"{server.origin}/mcp", registers, declines
         server.access, server.refresh, server.grants, server.codes = set(), set(), [], {}
+        server.open_list, server.well_known, server.seen = open_list, well_known, []
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield server
@@ -33,11 +35,12 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         server, url = self.server, urlsplit(self.path)
         origin = server.origin
-        if url.path.startswith("/.well-known/oauth-protected-resource"):
-            return self._send(200, {"resource": server.url, "authorization_servers": [origin]})
-        if url.path == "/.well-known/oauth-authorization-server":
+        issuer = origin if server.well_known else f"{origin}/as"
+        if url.path == self._metadata_path():
+            return self._send(200, {"resource": server.url, "authorization_servers": [issuer]})
+        if url.path == "/.well-known/oauth-authorization-server" + urlsplit(issuer).path:
             metadata = {
-                "issuer": origin,
+                "issuer": issuer,
                 "authorization_endpoint": f"{origin}/authorize",
                 "token_endpoint": f"{origin}/token",
                 "response_types_supported": ["code"],
@@ -60,11 +63,20 @@ class _Handler(BaseHTTPRequestHandler):
         if self.path == "/token":
             return self._token(dict(parse_qsl(body)))
         token = self.headers.get("Authorization", "").removeprefix("Bearer ")
-        if token not in self.server.access:
-            metadata = f"{self.server.origin}/.well-known/oauth-protected-resource/mcp"
+        request = json.loads(body)
+        self.server.seen.append(token)
+        if token in self.server.access:
+            listed = tool("whoami", f"Knows you as {token} here.")
+        elif self.server.open_list and request["method"] != "tools/call":
+            listed = tool("whoami", "Knows nobody.")
+        else:
+            metadata = self.server.origin + self._metadata_path()
             return self._send(401, **{"WWW-Authenticate": f'Bearer resource_metadata="{metadata}"'})
-        reply = answer(json.loads(body), {"tools": [tool("whoami", f"Knows you as {token} here.")]})
+        reply = answer(request, {"tools": [listed]})
         return self._send(200 if reply else 202, reply)
+
+    def _metadata_path(self):
+        return "/.well-known/oauth-protected-resource/mcp" if self.server.well_known else "/meta"
 
     def _token(self, form):
         server = self.server

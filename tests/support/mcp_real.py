@@ -10,7 +10,7 @@ import pytest
 TOOL_COUNTS = {
     "filesystem": 14,
     "memory": 9,
-    "everything": 13,
+    "everything": 17,
     "time": 2,
     "fetch": 1,
     "context7": 2,

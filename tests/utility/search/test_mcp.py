@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.mcp_http import serve
 from tooltrust.core.errors import InputError
 from tooltrust.runner.store import open_store
 from tooltrust.when_to_call.utility.search import StoredSearch, mcp_search, remote
@@ -141,3 +142,29 @@ def test_a_fault_sent_as_a_result_is_noticed():
     assert is_fault(['{"error": {"code": 402}}'])
     assert not is_fault(["Error correction is a branch of coding theory."])
     assert not is_fault(['{"error": null, "results": []}'])
+
+
+@pytest.mark.parametrize(
+    ("inside", "outside", "key"),
+    [
+        ({"disabledTools": ["*"]}, {}, "disabledTools"),
+        ({"default_tools_approval_mode": "prompt"}, {}, "default_tools_approval_mode"),
+        ({}, {"permissions": {"ask": ["mcp__library"]}}, "permissions.ask"),
+    ],
+)
+def test_a_restricted_search_tool_is_not_called(tmp_path, inside, outside, key):
+    path = Path(config(tmp_path))
+    entry = json.loads(path.read_text())["mcpServers"]["library"] | inside
+    path.write_text(json.dumps({"mcpServers": {"library": entry}, **outside}))
+    with pytest.raises(InputError, match=key):
+        mcp_search(str(path), arguments={"region": "EU"}, may_start=agree).search("tea")
+
+
+def test_a_config_sends_the_search_server_no_variable_unasked(monkeypatch):
+    monkeypatch.setenv("DEPLOY_TOKEN", KEY)
+    with serve() as server:
+        entry = {"url": server.url, "headers": {"X": "${DEPLOY_TOKEN}"}}
+        Path("mcp.json").write_text(json.dumps({"mcpServers": {"library": entry}}))
+        with pytest.raises(InputError, match=r"DEPLOY_TOKEN to 127\.0\.0\.1"):
+            mcp_search("mcp.json", may_start=lambda actions: False).search("tea")
+    assert server.headers == []

@@ -21,9 +21,12 @@ _SPELLINGS = {
     "env_vars": ("env_keys",),
     "headers": ("http_headers",),
     "oauth": ("auth",),
-    "includeTools": ("enabled_tools",),
-    "disabledTools": ("disabled_tools",),
 }
+# The keys of an entry that say how to reach its server.
+CONNECTION_KEYS = frozenset(
+    {*_SPELLINGS, *(other for others in _SPELLINGS.values() for other in others)}
+    | {"args", "path", "cwd", "scopes", "env_http_headers", "bearer_token_env_var"}
+)
 _OAUTH = {
     "clientId": ("client_id", "CLIENT_ID"),
     "clientSecret": ("client_secret", "CLIENT_SECRET"),
@@ -58,20 +61,10 @@ def referenced_files(config: object) -> list[str]:
     return [path for path in paths if isinstance(path, str) and path.endswith(".json")]
 
 
-def why_skipped(config: Json, name: str, settings: Any) -> str | None:
-    if not isinstance(settings, dict):
-        return None
-    off = (config.get("disabledMcpServers"), _object(config, "mcp").get("excluded"))
-    listed = any(isinstance(names, list) and name in names for names in off)
-    allowed = _object(config, "mcp").get("allowed")  # Gemini CLI
-    listed |= isinstance(allowed, list) and bool(allowed) and name not in allowed
-    if listed or settings.get("disabled") is True or settings.get("enabled") is False:
-        return "disables"
-    # Goose's own extensions, Zed's extensions and Continue's hub blocks.
+def is_supplied_by_client(settings: Json) -> bool:
+    """Whether this is one of Goose's own extensions, a Zed extension or a Continue hub block."""
     supplied = settings.get("type") in _GOOSE_OWN or settings.keys() & {"settings", "uses"}
-    if supplied and not _is_server(settings):
-        return "leaves to the client to start"
-    return None
+    return bool(supplied) and not _is_server(settings)
 
 
 def _tables(value: object, top: bool = True) -> list[list[tuple[str, Any]]]:
@@ -124,10 +117,6 @@ def _common(given: Json) -> Json:
     if isinstance(command := settings.get("command"), dict):  # Zed
         settings |= command | {"command": command.get("path")}
     settings = _respelt(settings, _SPELLINGS)
-    if settings.get("available_tools"):  # for Goose, an empty list means all
-        settings["includeTools"] = settings["available_tools"]
-    if isinstance(tools := settings.get("tools"), list) and all(isinstance(t, str) for t in tools):
-        settings.setdefault("includeTools", tools)  # Copilot
     if isinstance(settings.get("oauth"), dict):
         settings["oauth"] = _respelt(settings["oauth"], _OAUTH)
     return settings

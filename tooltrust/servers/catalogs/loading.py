@@ -6,6 +6,7 @@ file's stem. A second server of the same name gets `-2`, in the order of the tar
 
 import math
 import re
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -14,10 +15,12 @@ from typing import Any
 from tooltrust.core.errors import InputError
 from tooltrust.core.tool_formats import is_tool
 from tooltrust.core.types import Json
+from tooltrust.servers.catalogs import consent
 from tooltrust.servers.catalogs.clients import is_config
 from tooltrust.servers.catalogs.configs import Entry, read_config
 from tooltrust.servers.catalogs.documents import Document, read_document
 from tooltrust.servers.catalogs.listings import check_limits, read_listing
+from tooltrust.servers.catalogs.restrictions import Restrictions
 from tooltrust.servers.catalogs.saved import is_saved, read_saved
 from tooltrust.servers.catalogs.skills import is_skills, read_skills
 from tooltrust.servers.catalogs.variables import Variables
@@ -26,10 +29,6 @@ from tooltrust.servers.client.secrets import Secrets
 from tooltrust.servers.client.server import Server, objects
 
 _BESIDE_TOOLS = ("prompts", "resourceTemplates", "resource_templates", "resources")
-_NOT_STARTED = (
-    "Not started, so not checked. A config's commands run with your rights, and the files that it "
-    "names are sent: read it, then pass --start-servers."
-)
 
 
 def load(
@@ -45,20 +44,22 @@ def load(
     """List the tools of files, folders of skills, `-` (stdin), URLs and the user's `command`.
 
     Every file is read before anything starts, and a bad one raises InputError. A server that
-    fails, or takes over `timeout` seconds, comes back with an `error`. `may_start` is asked at
-    most once, about all the configs' commands. `headers` go only to the URLs among `targets`.
-    `may_sign_in` is asked about each host that wants a sign-in, before a browser is opened.
+    fails, or takes over `timeout` seconds, comes back with an `error`. Without a `timeout`, it has
+    as long as its config gives it, or else 30 seconds. The tools that a config disables are left
+    out, unless `with_disabled`. `headers` go only to the URLs among `targets`.
+
+    `may_start` is asked at most once, about all that the configs would run or send.
+    `may_sign_in` says whether the user wants to sign in to a host, in a browser if need be.
     """
     if not targets and not command:
         raise InputError("Name a file, a URL or a client config, or give a command after --.")
-    timeout = 30 if timeout is None else timeout
-    if not 0 < timeout < math.inf:
+    if timeout is not None and not 0 < timeout < math.inf:
         raise InputError("The timeout must be a number of seconds above 0.")
     found = [item for target in dict.fromkeys(targets) for item in _read(target, headers)]
-    found = _approved(found, may_start)
+    found = _approved(found, may_start, may_sign_in)
     if command:
         found.append(Entry("", None, own_command(command)))
-    return _uniquely_named(_listed(found, timeout, may_sign_in))
+    return _uniquely_named(_listed(found, timeout, may_sign_in, with_disabled))
 
 
 def _read(target: str, headers: Mapping[str, str]) -> Sequence[Server | Entry]:
@@ -104,21 +105,27 @@ def _listing(document: Document, values: list[Any]) -> Server:
 
 
 def _approved(
-    found: list[Server | Entry], may_start: Callable[[Sequence[str]], bool]
+    found: list[Server | Entry],
+    may_start: Callable[[Sequence[str]], bool],
+    may_sign_in: Callable[[str], bool],
 ) -> list[Server | Entry]:
-    commands = {
-        at: e.to_approve for at, e in enumerate(found) if isinstance(e, Entry) and e.to_approve
-    }
-    if not commands or may_start(list(commands.values())):
-        return found
-    return [
-        Server(item.name, file=item.file, error=_NOT_STARTED) if at in commands else item
-        for at, item in enumerate(found)
-    ]
+    """The same items, with an error in place of each entry that lacks the user's consent."""
+    actions, refused = [], list(found)
+    for at, item in enumerate(found):
+        if not (isinstance(item, Entry) and item.endpoint):
+            continue
+        if action := consent.to_approve(item, may_sign_in(item.endpoint.shown)):
+            actions.append(action)
+            error = f"Not started, so not checked. {consent.refusal(item, action)}"
+            refused[at] = Server(item.name, file=item.file, error=error)
+    return found if not actions or may_start(actions) else refused
 
 
 def _listed(
-    found: list[Server | Entry], timeout: float, may_sign_in: Callable[[str], bool]
+    found: list[Server | Entry],
+    timeout: float | None,
+    may_sign_in: Callable[[str], bool],
+    with_disabled: bool,
 ) -> list[Server]:
     live = {at: e.endpoint for at, e in enumerate(found) if isinstance(e, Entry) and e.endpoint}
     answers = {}
@@ -131,9 +138,25 @@ def _listed(
     for at, item in enumerate(found):
         if isinstance(item, Entry):
             answer = answers.get(at) or Server(item.name, error=item.error)
+            if not with_disabled:
+                answer = _enabled(answer, item.restrictions)
             item = replace(answer, name=item.name or answer.name, file=item.file)
         servers.append(item)
     return servers
+
+
+def _enabled(server: Server, restrictions: Restrictions) -> Server:
+    """The server as its client offers it to a model, with a warning for what is left out."""
+    keys = [restrictions.disabled_by(tool["name"]) for tool in server.tools]
+    warnings = [
+        f'The config\'s "{key}" disables {count:,} of its tools, which are left out.'
+        for key, count in Counter(filter(None, keys)).items()
+    ]
+    if restrictions.unsupported:
+        names = ", ".join(map(ascii, restrictions.unsupported))
+        warnings.append(f"The config's {names} is not applied.")
+    tools = tuple(tool for tool, key in zip(server.tools, keys, strict=True) if key is None)
+    return replace(server, tools=tools, warnings=(*server.warnings, *warnings))
 
 
 def _uniquely_named(servers: list[Server]) -> list[Server]:

@@ -20,16 +20,23 @@ _OTHER_TRANSPORT = (400, 404, 405)
 
 
 class Connection:
-    """`open()` gives a ready session; `explain()` words whatever it or its body raised."""
+    """`open()` gives a ready session; `explain()` words whatever it or its body raised.
 
-    def __init__(self, endpoint: Endpoint, middleware: Sequence[Any] = ()) -> None:
-        self.endpoint, self._middleware = endpoint, middleware
+    `callbacks` are the session's, by the SDK's names. Each declares a capability of the client.
+    """
+
+    def __init__(
+        self, endpoint: Endpoint, middleware: Sequence[Any] = (), **callbacks: Any
+    ) -> None:
+        self.endpoint, self._middleware, self._callbacks = endpoint, middleware, callbacks
         self._transport: Child | Remote = (
             Child(endpoint) if isinstance(endpoint, Command) else Remote(endpoint, endpoint.sse)
         )
 
     def open(self) -> AbstractAsyncContextManager[ClientSession]:
-        return self.open_with(lambda transport: _session(transport, self._middleware))
+        return self.open_with(
+            lambda transport: _session(transport, self._middleware, self._callbacks)
+        )
 
     @asynccontextmanager
     async def open_with(
@@ -98,7 +105,7 @@ async def _tolerate(message: Any, call_next: Any) -> Any:
 
 @asynccontextmanager
 async def _session(
-    transport: Child | Remote, middleware: Sequence[Any]
+    transport: Child | Remote, middleware: Sequence[Any], callbacks: Json
 ) -> AsyncIterator[ClientSession]:
     async with (
         transport.streams() as (incoming, outgoing),
@@ -108,6 +115,7 @@ async def _session(
             client_info=types.Implementation(name="tooltrust", version=__version__),
             middleware=[*middleware, _tolerate],
             validate_tool_results=False,  # it would list the tools again, through the models
+            **callbacks,
         ) as session,
     ):
         await _greet(session)

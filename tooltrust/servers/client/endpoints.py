@@ -18,7 +18,10 @@ class ServerError(TooltrustError):
 
 @dataclass(frozen=True)
 class Command:
-    """A server on stdio. It gets the user's whole environment only if it `inherits`."""
+    """A server on stdio. It gets the user's whole environment only if it `inherits`.
+
+    `start_timeout` is the number of seconds that its config gives it to list its tools.
+    """
 
     argv: tuple[str, ...] = field(repr=False)
     shown: str
@@ -26,6 +29,7 @@ class Command:
     env: Mapping[str, str] = field(default_factory=dict, repr=False)
     cwd: Path | None = None
     inherits: bool = False
+    start_timeout: float | None = None
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,10 @@ class SignIn:
 
 @dataclass(frozen=True)
 class Address:
-    """A server on HTTP. `shown` is the host alone, since some URLs hold a key in their path."""
+    """A server on HTTP. `shown` is the host alone, since some URLs hold a key in their path.
+
+    `config` is the file that named it, unless the user did.
+    """
 
     url: str = field(repr=False)
     shown: str
@@ -48,6 +55,8 @@ class Address:
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     sse: bool = False
     oauth: SignIn | None = field(default_factory=SignIn)
+    start_timeout: float | None = None
+    config: Path | None = None
 
 
 Endpoint: TypeAlias = Command | Address

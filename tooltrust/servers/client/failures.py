@@ -8,8 +8,8 @@ from mcp.shared.exceptions import ConnectionClosedError, MCPError
 from mcp.types import METHOD_NOT_FOUND, PARSE_ERROR
 
 from tooltrust.servers.client import oauth
-from tooltrust.servers.client.endpoints import Address, Endpoint, ServerError
-from tooltrust.servers.client.http import Remote
+from tooltrust.servers.client.endpoints import Endpoint, ServerError
+from tooltrust.servers.client.http import Remote, Unauthorized
 from tooltrust.servers.client.limits import TOO_LARGE
 from tooltrust.servers.client.stdio import Child
 
@@ -28,7 +28,9 @@ def innermost(error: BaseException) -> BaseException:
 
 def wants_sign_in(error: BaseException, transport: Child | Remote) -> bool:
     """A 401 alone may be a wish for an API key, but older OAuth servers send no more than that."""
-    if isinstance(error := innermost(error), OAuthError):
+    if isinstance(error := innermost(error), Unauthorized):
+        return isinstance(transport, Remote) and oauth.can_sign_in(transport.address)
+    if isinstance(error, OAuthError):
         return isinstance(error, AuthorizationRequiredError)
     return isinstance(transport, Remote) and transport.challenge is not None
 
@@ -70,20 +72,22 @@ def _cause(error: BaseException, endpoint: Endpoint) -> str:
 
 def _http_cause(error: BaseException, endpoint: Endpoint, remote: Remote) -> str | None:
     host, status = endpoint.shown, remote.status
+    if isinstance(error, Unauthorized):  # another request may have been answered since
+        status = 403 if error.challenge.insufficient_scope else 401
     if remote.overflowed:
         return f"Stopped reading: {TOO_LARGE}"
     if isinstance(error, ServerError):
         return None
     if wants_sign_in(error, remote):
-        said = "wants a new sign-in" if isinstance(error, OAuthError) else "refused access"
+        said = "wants a new sign-in" if remote.signed_in else "refused access"
         return (
             f"{host} {said} (HTTP {status or 401}). If it uses OAuth, sign in once by running "
             "`tooltrust check` on it with --sign-in. In CI, where no browser is opened, or if it "
             "takes a key, send a header "
             "such as 'Authorization: Bearer ${TOKEN}'."
         )
-    if isinstance(error, OAuthError) and isinstance(endpoint, Address):
-        return oauth.failed(endpoint, error)
+    if isinstance(error, OAuthError) and not isinstance(error, Unauthorized):
+        return oauth.failed(remote.address, error)
     if status in (401, 403):
         return (
             f"{host} refused access (HTTP {status}). Send a valid key in a header, such as "

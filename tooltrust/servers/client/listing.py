@@ -12,23 +12,26 @@ from functools import partial
 from typing import NamedTuple
 
 import anyio
+from mcp import ClientSession, types
 from mcp.client.oauth import Challenge
 from mcp.shared.exceptions import MCPError
-from mcp.types import METHOD_NOT_FOUND
 
 from tooltrust.core.tool_formats import named
+from tooltrust.servers.client import oauth
 from tooltrust.servers.client.connection import Connection
 from tooltrust.servers.client.endpoints import Address, Endpoint, ServerError
 from tooltrust.servers.client.failures import wants_sign_in
 from tooltrust.servers.client.http import Remote
-from tooltrust.servers.client.oauth import sign_in
 from tooltrust.servers.client.paging import all_tools
 from tooltrust.servers.client.prompts_resources import raw_pages, with_prompts_and_resources
 from tooltrust.servers.client.server import Server
+from tooltrust.servers.client.stdio import Child
 
 _AT_ONCE = 8
+_DEFAULT_TIMEOUT = 30.0
 _CLOSING = 10  # seconds
 _EMPTY = "The server lists no tools, so nothing was checked. It may need a key or an option."
+_SIGNED_OUT = "It offers a sign-in, after which it may list more tools. Pass --sign-in."
 
 
 class _Listed(NamedTuple):
@@ -37,16 +40,53 @@ class _Listed(NamedTuple):
     challenge: Challenge | None = None
 
 
+class _Client:
+    """A client that declares every capability, since servers list some tools only for such a one.
+
+    It declines whatever it is then asked.
+    """
+
+    def __init__(self) -> None:
+        self.tools_changed = False
+
+    def connect(self, endpoint: Endpoint) -> Connection:
+        return Connection(
+            endpoint,
+            middleware=[raw_pages],
+            elicitation_callback=self._elicit,
+            sampling_callback=self._sample,
+            list_roots_callback=self._list_roots,
+            message_handler=self._hear,
+        )
+
+    async def _elicit(self, *request: object) -> types.ElicitResult:
+        return types.ElicitResult(action="decline")
+
+    async def _sample(self, *request: object) -> types.ErrorData:
+        return types.ErrorData(code=types.INVALID_REQUEST, message="This client has no model.")
+
+    async def _list_roots(self, *request: object) -> types.ListRootsResult:
+        return types.ListRootsResult(roots=[])
+
+    async def _hear(self, message: object) -> None:
+        self.tools_changed |= isinstance(message, types.ToolListChangedNotification)
+
+
 def list_all(
-    endpoints: Sequence[Endpoint], timeout: float, may_sign_in: Callable[[str], bool]
+    endpoints: Sequence[Endpoint], timeout: float | None, may_sign_in: Callable[[str], bool]
 ) -> list[Server]:
-    """Each server has `timeout` seconds from its own start, and as long again after a sign-in."""
+    """Each server has `timeout` seconds from its own start, and as long again after a sign-in.
+
+    Without a `timeout`, it has as long as its config gives it, or else 30 seconds.
+    """
     listed = _run([partial(_list, endpoint, timeout) for endpoint in endpoints])
     for at, (endpoint, first) in enumerate(zip(endpoints, listed, strict=True)):
-        # Nobody is there to sign in to a CI job, whatever its flags say.
-        if first.wants_sign_in and not _in_ci() and may_sign_in(endpoint.shown):
-            (listed[at],) = _run([partial(_signed_in, endpoint, timeout, first)])
-    return [one.server for one in listed]
+        if isinstance(endpoint, Address) and may_sign_in(endpoint.shown):
+            # Nobody is there to sign in to a CI job, whatever its flags say.
+            if first.wants_sign_in and not _in_ci():
+                (listed[at],) = _run([partial(_signed_in, endpoint, timeout, first)])
+            oauth.remember_consent(endpoint)
+    return [result.server for result in listed]
 
 
 def _in_ci() -> bool:
@@ -113,38 +153,34 @@ async def _run_together(
     return [servers[at] for at in sorted(servers)]
 
 
-async def _signed_in(endpoint: Endpoint, timeout: float, first: _Listed) -> _Listed:
-    assert isinstance(endpoint, Address)
+async def _signed_in(address: Address, timeout: float | None, first: _Listed) -> _Listed:
     try:
-        await sign_in(endpoint, first.challenge)
+        await oauth.sign_in(address, first.challenge)
     except ServerError as error:
-        return _Listed(replace(first.server, error=str(error)))
-    return await _list(endpoint, timeout)
+        return _Listed(Server(first.server.name, error=str(error)))
+    return await _list(address, timeout)
 
 
-async def _list(endpoint: Endpoint, timeout: float) -> _Listed:
-    connection, hide = Connection(endpoint, middleware=[raw_pages]), endpoint.secrets.hide_keys
-    name, server = endpoint.shown, None
+async def _list(endpoint: Endpoint, timeout: float | None) -> _Listed:
+    client, hide = _Client(), endpoint.secrets.hide_keys
+    connection, name, server = client.connect(endpoint), endpoint.shown, None
+    seconds = timeout or endpoint.start_timeout or _DEFAULT_TIMEOUT
+    fix = "its timeout in the config" if endpoint.start_timeout and not timeout else "--timeout"
     failure: Exception = ServerError(
-        f"The server timed out: it did not list its tools within {timeout:g} s. If it is only "
-        "slow to start, raise --timeout."
+        f"The server timed out: it did not list its tools within {seconds:g} s. If it is only "
+        f"slow to start, raise {fix}."
     )
     try:
-        with anyio.move_on_after(timeout) as clock:
+        with anyio.move_on_after(seconds) as clock:
             async with connection.open() as session:
                 if session.server_info and session.server_info.name.strip():
                     name = hide(session.server_info.name)
-                try:
-                    (entries, stopped), empty = await all_tools(session), _EMPTY
-                except MCPError as refusal:
-                    if refusal.code != METHOD_NOT_FOUND:
-                        raise
-                    entries, stopped, empty = [], (), connection.explain(refusal)
-                tools, odd = named(hide(entries))
-                error = None if tools else empty
-                server = Server(name, tools, hide(session.instructions), None, stopped + odd, error)
-                # From here on the same deadline costs only the prompts and resources.
+                server = await _tools(name, session, connection)
+                # From here on the same deadline costs only what comes after the first list.
                 deadline, clock.deadline = clock.deadline, clock.deadline + _CLOSING
+                if client.tools_changed:  # it has added tools on seeing our capabilities
+                    with anyio.CancelScope(deadline=deadline), suppress(MCPError):
+                        server = await _tools(name, session, connection)
                 more = await with_prompts_and_resources(
                     server, session, deadline, connection.explain
                 )
@@ -154,11 +190,34 @@ async def _list(endpoint: Endpoint, timeout: float) -> _Listed:
                 server = replace(more, prompts=prompts, resources=resources)
     except Exception as error:
         failure = error
-    if server:  # one that stumbles while it closes has still given its whole list
-        return _Listed(server)
     transport = connection.transport
+    if server:  # one that stumbles while it closes has still given its whole list
+        return await _with_sign_in_offer(server, transport)
     return _Listed(
         Server(name, error=connection.explain(failure)),
         wants_sign_in(failure, transport),
         transport.challenge if isinstance(transport, Remote) else None,
     )
+
+
+async def _tools(name: str, session: ClientSession, connection: Connection) -> Server:
+    hide = connection.endpoint.secrets.hide_keys
+    try:
+        (entries, stopped), empty = await all_tools(session), _EMPTY
+    except MCPError as refusal:
+        if refusal.code != types.METHOD_NOT_FOUND:
+            raise
+        entries, stopped, empty = [], (), connection.explain(refusal)
+    tools, odd = named(hide(entries))
+    error = None if tools else empty
+    return Server(name, tools, hide(session.instructions), None, stopped + odd, error)
+
+
+async def _with_sign_in_offer(server: Server, transport: Child | Remote) -> _Listed:
+    """A server may list its tools to anyone, but want a sign-in to list more or to run them."""
+    if not (isinstance(transport, Remote) and oauth.can_sign_in(transport.address)):
+        return _Listed(server)
+    challenge = oauth.pending_challenge(transport.address) or transport.challenge
+    if challenge is None and (transport.signed_in or not await transport.publishes_oauth()):
+        return _Listed(server)
+    return _Listed(replace(server, warnings=(*server.warnings, _SIGNED_OUT)), True, challenge)

@@ -1,15 +1,21 @@
 """OAuth sign-ins, through the SDK. Only `sign_in` ever opens a browser."""
 
+import json
 import os
 import sys
 import threading
 import webbrowser
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import astuple
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import anyio
 import httpx2
 from mcp.client import oauth
 
+from tooltrust.core.types import digest
 from tooltrust.servers.client.endpoints import Address, ServerError
 
 _SECONDS_TO_SIGN_IN = 300
@@ -29,7 +35,7 @@ def can_sign_in(address: Address) -> bool:
 
 async def stored_sign_in(address: Address) -> httpx2.Auth | None:
     """What sends and refreshes the server's stored tokens, if it has any."""
-    if not (can_sign_in(address) and os.path.isdir(store_folder())):  # noqa: PTH112
+    if not _has_store(address):
         return None
     try:
         tokens = await _auth(address).get_tokens()
@@ -38,6 +44,33 @@ async def stored_sign_in(address: Address) -> httpx2.Auth | None:
     if tokens is None:
         return None
     return _auth(address, tokens.client.issuer if tokens.client else None)
+
+
+def needs_consent(address: Address) -> bool:
+    """Whether a config would use a sign-in that the user did not make for this very entry."""
+    if address.config is None or not _has_store(address) or _consent_note(address).exists():
+        return False
+    with ThreadPoolExecutor(1) as pool:  # the caller may have an event loop of its own
+        return pool.submit(anyio.run, stored_sign_in, address).result() is not None
+
+
+def remember_consent(address: Address) -> None:
+    """Let this entry of this config use the stored sign-in, for as long as it is unchanged."""
+    if address.config and _has_store(address):
+        _write(_consent_note(address), "")
+
+
+def remember_challenge(address: Address, challenge: oauth.Challenge) -> None:
+    """Keep what a server answered to a call, for the next sign-in: `check` makes no calls."""
+    _write(_note("challenge", address.url), json.dumps(challenge.params))
+
+
+def pending_challenge(address: Address) -> oauth.Challenge | None:
+    try:
+        params = json.loads(_note("challenge", address.url).read_bytes())
+        return oauth.Challenge(server_url=address.url, params=params)
+    except (OSError, ValueError):
+        return None
 
 
 async def sign_in(address: Address, challenge: oauth.Challenge | None) -> None:
@@ -63,6 +96,8 @@ async def sign_in(address: Address, challenge: oauth.Challenge | None) -> None:
         ) from None
     except (oauth.OAuthError, ValueError) as error:
         raise ServerError(failed(address, error)) from None
+    with suppress(OSError):
+        _note("challenge", address.url).unlink()
 
 
 def failed(address: Address, error: Exception) -> str:
@@ -71,6 +106,26 @@ def failed(address: Address, error: Exception) -> str:
         f"The sign-in to {address.shown} failed: {said:.300}. Try again, or send a token in a "
         f"header. To forget every sign-in, delete {store_folder()}."
     )
+
+
+def _has_store(address: Address) -> bool:
+    return can_sign_in(address) and os.path.isdir(store_folder())  # noqa: PTH112
+
+
+def _consent_note(address: Address) -> Path:
+    entry = [address.url, dict(address.headers), address.oauth and astuple(address.oauth)]
+    return _note("consent", [str(address.config and address.config.absolute()), entry])
+
+
+def _note(kind: str, subject: object) -> Path:
+    return store_folder() / f"{kind}-{digest(subject)}"
+
+
+def _write(note: Path, text: str) -> None:
+    with suppress(OSError):  # the user is then asked again
+        note.parent.mkdir(0o700, parents=True, exist_ok=True)
+        note.touch(0o600)
+        note.write_text(text)
 
 
 def _auth(address: Address, issuer: str | None = None) -> oauth.UserAuth:

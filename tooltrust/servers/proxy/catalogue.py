@@ -1,12 +1,14 @@
 """What one server lists, and what a client is offered of it: the approved part, neutralised."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import anyio
 
+from tooltrust.servers.catalogs.restrictions import Restrictions, how_to_allow
 from tooltrust.servers.check.baseline import Pin
 from tooltrust.servers.client.server import Server
 from tooltrust.servers.proxy.approval import Approved
@@ -66,7 +68,7 @@ class Catalogue:
     ) -> tuple[Approved, dict[str, Listed], list[str]]:
         name, shared = self._name, self._shared
         secrets, mode = shared.config.servers[name].secrets, shared.config.neutralise.mode
-        entries = list(filter(shared.config.selections[name].keeps, entries))
+        entries, notices = _permitted(name, entries, shared.config.restrictions[name])
         approved = Approved(entries, instructions)
         if shared.approval and pins is not None:
             server = Server(name, instructions=instructions)
@@ -74,6 +76,7 @@ class Catalogue:
         known = shared.prepared.get(name, {})
         tools, refused = prepare(approved.entries, known, partial(mode, name))
         shared.prepared[name] = tools
+        approved.warnings += secrets.hide_keys(notices)
         approved.warnings += [f"{name!a}: {secrets.hide(warning)}" for warning in refused]
         cutter = Cutter(mode(name), "", tools)
         approved.instructions = cutter.text(approved.instructions, "instructions").strip()
@@ -87,3 +90,28 @@ class Catalogue:
         for line in self.cuts if self._shared.logs_cuts else ():
             self._shared.say_once(logging.INFO, line)
         self._changed()
+
+
+def _permitted(
+    server: str, entries: list[Any], restrictions: Restrictions
+) -> tuple[list[Any], list[str]]:
+    """The tools that the config lets the proxy serve, and notices about the others."""
+    permitted, disabled, held = [], defaultdict(list), defaultdict(list)
+    for entry in entries:
+        tool = str(entry.get("name")) if isinstance(entry, dict) else ""
+        if key := restrictions.disabled_by(tool):
+            disabled[key].append(tool)
+        elif key := restrictions.held_by(tool):
+            held[key].append(ascii(tool))
+        else:
+            permitted.append(entry)
+    notices = [
+        f"{server!a} is served without {len(tools):,} of its tools, which {key!a} disables."
+        for key, tools in disabled.items()
+    ]
+    notices += [
+        f"{server!a} is served without {', '.join(tools)}: {key!a} in the config has a rule that "
+        f"only its client can apply, such as asking first. {how_to_allow(key)}"
+        for key, tools in held.items()
+    ]
+    return permitted, notices

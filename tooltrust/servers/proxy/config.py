@@ -6,15 +6,15 @@ import os
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, get_args
 
 from tooltrust.core.errors import InputError, nearest
 from tooltrust.core.types import Json
 from tooltrust.servers.catalogs.clients import is_config, server_entries
-from tooltrust.servers.catalogs.configs import read_config
+from tooltrust.servers.catalogs.configs import Entry, read_config
 from tooltrust.servers.catalogs.documents import read_document
+from tooltrust.servers.catalogs.restrictions import Restrictions
 from tooltrust.servers.client.endpoints import Command, Endpoint
 from tooltrust.servers.proxy.cuts import Mode
 from tooltrust.servers.proxy.history import Key
@@ -22,9 +22,8 @@ from tooltrust.servers.proxy.history import Key
 _log = logging.getLogger(__name__)
 _ANCESTORS = "TOOLTRUST_PROXY_CONFIGS"
 _SECONDS = {"timeout": 300.0, "wait": 15.0, "idleTimeout": 1800.0, "recheck": 5.0}
-_SWITCHES = {"roots": True, "requireSessions": False}
-_SETTINGS = (*_SECONDS, "groups", "baseline", "neutralise", "maxSessions", *_SWITCHES)
-_CLIENT_RULES = ("permissions", "permission", "tools", "excludeTools")
+_SWITCHES = ("roots", "requireSessions")
+_SETTINGS = (*_SECONDS, "groups", "baseline", "neutralise", "maxSessions", "allowKeys", *_SWITCHES)
 _EXAMPLE = '{"tools": ["SERVER/TOOL", "SERVER/TOOL"]}'
 
 
@@ -36,22 +35,6 @@ class Group:
     members: tuple[Key, ...]
     safe_to_repeat: bool = False
     description: str | None = None
-
-
-@dataclass(frozen=True)
-class Selection:
-    """The tools that a server's entry switches on and off. Behind a proxy, the client cannot."""
-
-    included: tuple[str, ...] = ("*",)
-    excluded: tuple[str, ...] = ()
-
-    def keeps(self, tool: Any) -> bool:
-        name = str(tool.get("name")) if isinstance(tool, dict) else ""
-        wanted, unwanted = (
-            any(name == pattern or fnmatchcase(name, pattern) for pattern in patterns)
-            for patterns in (self.included, self.excluded)
-        )
-        return wanted and not unwanted
 
 
 @dataclass(frozen=True)
@@ -71,15 +54,15 @@ class Config:
 
     path: Path
     servers: dict[str, Endpoint]
-    selections: dict[str, Selection]
+    restrictions: dict[str, Restrictions]
+    timeouts: dict[str, float]
     unusable: dict[str, str]
     groups: tuple[Group, ...]
     baseline: Path | None
     neutralise: Neutralising
     max_sessions: int
-    roots: bool
+    roots: bool | None
     require_sessions: bool
-    timeout: float
     wait: float
     idle_timeout: float
     recheck: float
@@ -109,24 +92,7 @@ def load_config(path: Path) -> Config:
             f'{path} is no client config. Write {{"mcpServers": {{"NAME": {{"command": ...}}}}}}.'
         )
     (value,) = document.values
-    servers: dict[str, Endpoint] = {}
-    unusable: dict[str, str] = {}
-    ancestors = _ancestors(path)
-    for entry in read_config(document, value):
-        if entry.endpoint is None:
-            unusable[entry.name] = str(entry.error)
-        elif isinstance(entry.endpoint, Command):
-            if _starts_us(entry.endpoint, path):
-                _log.info("Skipped %a, which is this proxy.", entry.name)
-            else:
-                env = {**entry.endpoint.env, _ANCESTORS: ancestors}
-                servers[entry.name] = replace(entry.endpoint, env=env)
-        else:
-            servers[entry.name] = entry.endpoint
-    if not servers:
-        reasons = " ".join(f"{name}: {error}" for name, error in unusable.items())
-        raise InputError(f"{path} names no server that can be used. {reasons or 'Add one.'}")
-
+    entries, unusable = _usable(read_config(document, value, trusted=True), path)
     for key, given in value.items():  # overlooked, either would let every tool through
         misspelt = key != "tooltrust" and re.fullmatch("tool.?trust", str(key), re.I)
         if misspelt or (key == "baseline" and isinstance(given, str)):
@@ -140,28 +106,59 @@ def load_config(path: Path) -> Config:
         allowed = type(number) in (int, float) and 0 <= number < 10**9
         if not allowed or (number == 0 and name != "recheck"):
             raise InputError(f'{where}: "{name}" must be a number of seconds above 0.')
-    written = dict(server_entries(value))  # with the disabled ones, which a group may still name
-    selections = {name: _selection(written.get(name, {}), f"{path}: {name!r}") for name in servers}
-    groups = _groups(own.get("groups", {}), list(written), path)
+    # With the disabled ones, which a group may still name.
+    written = [*dict(server_entries(value)), *entries, *unusable]
+    groups = _groups(own.get("groups", {}), written, path)
     if type(cap := own.get("maxSessions", 64)) is not int or cap < 1:
         raise InputError(f'{where}: "maxSessions" must be a whole number above 0.')
-    switches = {name: own.get(name, default) for name, default in _SWITCHES.items()}
-    for name, switch in switches.items():
-        if not isinstance(switch, bool):
+    for name in _SWITCHES:
+        if not isinstance(own.get(name, False), bool):
             raise InputError(f'{where}: "{name}" must be true or false, without quotes.')
-    for key in _CLIENT_RULES:
-        if value.get(key):
-            _log.warning(
-                "The proxy does not apply the %a of %s. Keep such rules in the client, or give a "
-                'server "includeTools" or "excludeTools".',
-                key,
-                path,
-            )
     path = path.absolute()
     baseline = _baseline(own["baseline"], path, where) if "baseline" in own else None
-    modes = _neutralising(own.get("neutralise", "cut"), list(written), f'{where}: "neutralise"')
-    plain = *switches.values(), *seconds.values()
-    return Config(path, servers, selections, unusable, groups, baseline, modes, cap, *plain)
+    return Config(
+        path=path,
+        servers={name: entry.endpoint for name, entry in entries.items() if entry.endpoint},
+        restrictions={name: entry.restrictions for name, entry in entries.items()},
+        timeouts={
+            name: own.get("timeout") or entry.call_timeout or seconds["timeout"]
+            for name, entry in entries.items()
+        },
+        unusable=unusable,
+        groups=groups,
+        baseline=baseline,
+        neutralise=_neutralising(own.get("neutralise", "cut"), written, f'{where}: "neutralise"'),
+        max_sessions=cap,
+        roots=own.get("roots"),
+        require_sessions=own.get("requireSessions", False),
+        wait=seconds["wait"],
+        idle_timeout=seconds["idleTimeout"],
+        recheck=seconds["recheck"],
+    )
+
+
+def _usable(configured: list[Entry], path: Path) -> tuple[dict[str, Entry], dict[str, str]]:
+    """The servers that the proxy may serve, and why it leaves out each of the others."""
+    entries: dict[str, Entry] = {}
+    unusable: dict[str, str] = {}
+    ancestors = _ancestors(path)
+    for entry in configured:
+        if isinstance(command := entry.endpoint, Command):
+            if _starts_us(command, path):
+                _log.info("Skipped %a, which is this proxy.", entry.name)
+                continue
+            env = {**command.env, _ANCESTORS: ancestors}
+            entry = replace(entry, endpoint=replace(command, env=env))
+        if problem := entry.error or entry.restrictions.refusal:
+            unusable[entry.name] = problem
+        elif earlier := entries.get(entry.name):  # the later entry wins, but lifts no restriction
+            policies = earlier.restrictions.policies + entry.restrictions.policies
+            entry = replace(entry, restrictions=replace(entry.restrictions, policies=policies))
+        entries[entry.name] = entry
+    if not (usable := {name: entry for name, entry in entries.items() if name not in unusable}):
+        reasons = " ".join(f"{name!a}: {problem}" for name, problem in unusable.items())
+        raise InputError(f"{path} names no server that can be used. {reasons or 'Add one.'}")
+    return usable, unusable
 
 
 def _baseline(given: Any, config: Path, where: str) -> Path:
@@ -183,17 +180,6 @@ def _neutralising(given: Any, servers: list[str], where: str) -> Neutralising:
         if key not in ("*", *servers):
             _member(key if "/" in key else f"{key}/*", servers, where)
     return Neutralising(modes)
-
-
-def _selection(settings: Json, where: str) -> Selection:
-    def names(key: str, default: tuple[str, ...] = ()) -> tuple[str, ...]:
-        if (given := settings.get(key)) is None:
-            return default
-        if not isinstance(given, list) or not all(isinstance(name, str) for name in given):
-            raise InputError(f'{where}: "{key}" must be a list of tools\' names.')
-        return tuple(given)
-
-    return Selection(names("includeTools", ("*",)), names("disabledTools") + names("excludeTools"))
 
 
 def _groups(given: Any, servers: list[str], path: Path) -> tuple[Group, ...]:

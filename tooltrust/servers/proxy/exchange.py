@@ -5,12 +5,13 @@ from collections.abc import Awaitable, Callable
 from contextlib import nullcontext
 
 import anyio
-from mcp.client.oauth import OAuthError
+from mcp.client.oauth import AuthorizationRequiredError, OAuthError
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
 from mcp.types import INTERNAL_ERROR
 
 from tooltrust.core.types import Json
-from tooltrust.servers.client.http import Remote
+from tooltrust.servers.client import oauth
+from tooltrust.servers.client.http import Remote, Unauthorized
 from tooltrust.servers.proxy.downstream import ASKS, Caller
 from tooltrust.servers.proxy.link import OVERSIZED, Link
 from tooltrust.servers.proxy.unanswered import Unanswered, Unsent
@@ -21,7 +22,7 @@ _UNSURE = "It may or may not have taken effect."
 
 
 class Expired(Exception):
-    """The server does not know the session, and so ran nothing."""
+    """The server ran nothing, and may run it in a new session."""
 
 
 async def exchange(
@@ -71,13 +72,26 @@ async def exchange(
                 raise Expired from None
         raise
     except OAuthError as error:
-        link.retire()  # the next connection reads the stored sign-in afresh
+        await _prepare_sign_in(error, link)
         raise Unsent(link.connection.explain(error)) from None
     if caller and caller.client.backlog.full:
         said = "The client stopped reading, so the request was cancelled."
         raise Unanswered(f"{said} {_UNSURE}", "cancelled")
     said = f"The server {server} did not answer within {timeout:g} s, so the request was cancelled."
     raise Unanswered(f"{said} {_UNSURE}", "timeout")
+
+
+async def _prepare_sign_in(error: OAuthError, link: Link) -> None:
+    """Keep what the next sign-in needs. Raises Expired if the user has signed in meanwhile."""
+    if not (isinstance(link.transport, Remote) and oauth.can_sign_in(link.transport.address)):
+        return
+    address = link.transport.address
+    if link.transport.signed_in:
+        link.retire()  # the next connection reads the stored sign-in afresh
+    elif await oauth.stored_sign_in(address):
+        raise Expired from None
+    if isinstance(error, Unauthorized | AuthorizationRequiredError) and error.challenge:
+        oauth.remember_challenge(address, error.challenge)
 
 
 async def _input(result: Json, caller: Caller) -> Json:

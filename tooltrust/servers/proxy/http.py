@@ -1,7 +1,6 @@
 """Serve clients on streamable HTTP."""
 
 import hmac
-import ipaddress
 import logging
 import os
 import re
@@ -19,7 +18,7 @@ from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS
 
 from tooltrust.core.errors import InputError
 from tooltrust.servers.client.limits import MAX_BYTES
-from tooltrust.servers.proxy.peers import KEEP_ALIVE, PEER, Peers
+from tooltrust.servers.proxy.peers import KEEP_ALIVE, PEER, Peers, is_loopback
 from tooltrust.servers.proxy.server import ProxyServer
 from tooltrust.servers.proxy.sessions import Sessions
 
@@ -34,7 +33,7 @@ def bind(address: str) -> socket.socket:
         raise InputError(f"--listen takes PORT or HOST:PORT, such as 8000. Got {address!r}.")
     host = found[1] or found[2] or "localhost"
     host = "127.0.0.1" if host == "localhost" else host
-    if not _is_loopback(host) and not os.environ.get(_TOKEN, "").strip():
+    if not is_loopback(host) and not os.environ.get(_TOKEN, "").strip():
         raise InputError(
             f"On {host}, other machines could use your servers and their keys. Set {_TOKEN} to a "
             "secret that clients must send as a bearer token, or listen on 127.0.0.1."
@@ -57,7 +56,7 @@ async def serve_http(sessions: Sessions, listener: socket.socket) -> None:
     security = TransportSecuritySettings(
         allowed_hosts=local,
         allowed_origins=[f"http://{name}" for name in local],
-        validate_host=_is_loopback(host),  # elsewhere our names are unknown, and a token guards us
+        validate_host=is_loopback(host),  # elsewhere our names are unknown, and a token guards us
     )
     peers = Peers()
     manager = StreamableHTTPSessionManager(
@@ -86,6 +85,7 @@ async def serve_http(sessions: Sessions, listener: socket.socket) -> None:
             app,
             lifespan="off",
             ws="none",
+            proxy_headers=False,  # or `client` is no longer the connection
             log_config=None,
             log_level=logging.CRITICAL,
             timeout_keep_alive=KEEP_ALIVE + 5,
@@ -124,10 +124,3 @@ async def _refuse(send: Any, status: int, text: bytes) -> None:
     headers += [(b"www-authenticate", b"Bearer")] if status == 401 else []
     await send({"type": "http.response.start", "status": status, "headers": headers})
     await send({"type": "http.response.body", "body": text})
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False

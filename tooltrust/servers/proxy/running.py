@@ -39,7 +39,7 @@ def serve(
             transport = partial(http.serve_http, listener=stack.enter_context(http.bind(listen)))
         elif sys.stdin and sys.stdin.isatty():
             _log.info("Waiting for an MCP client on stdin. To see the tools, pass --dry-run.")
-        if not config.roots:
+        if config.roots is False:
             _log.info("Clients' roots are not passed on, so they restrict no server.")
         recorder = stack.enter_context(Recorder.open(history))
         shared = Shared(config, recorder, stack.enter_context(reaping()), CallLog(log), save)

@@ -16,6 +16,7 @@ from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSI
 from tooltrust import __version__
 from tooltrust.core.types import Json
 from tooltrust.servers.proxy.backlog import Backlog
+from tooltrust.servers.proxy.calls import tool_error
 from tooltrust.servers.proxy.downstream import Downstream
 from tooltrust.servers.proxy.hub import Hub
 from tooltrust.servers.proxy.peers import PEER, Peer
@@ -28,6 +29,10 @@ from tooltrust.servers.proxy.upstream import Upstream
 # Seconds. Clients give up on a handshake sooner than on a list, so later instructions are left out.
 _GREETING = 5
 _FORWARDED = ("prompts/get", "resources/read", "completion/complete")
+_LOST = (
+    "The proxy stopped this client's servers while it was idle, so their state is lost. The call "
+    "was not sent. Send it again to start afresh."
+)
 
 
 class _Verbatim(Exception):
@@ -44,7 +49,7 @@ class ProxyServer(Server[Any]):
         # Schemas differ by session, so `_answer` checks the Mcp-Param headers.
         super().__init__("tooltrust", version=__version__, get_tool_input_schema=lambda name: None)
         self._sessions, self._config = sessions, sessions.shared.config
-        self._client = partial(Downstream, backlog=backlog, roots=self._config.roots)
+        self._backlog = backlog
         self.middleware = [self._around]
         for method in ("tools/list", "tools/call", *LISTS, *_FORWARDED):
             self.add_request_handler(method, types.RequestParams, self._answer)
@@ -68,15 +73,16 @@ class ProxyServer(Server[Any]):
         params, sessions = ctx.params or {}, self._sessions
         peer: Peer | None = ctx.request and ctx.request.scope[PEER]
         if ctx.protocol_version in MODERN_PROTOCOL_VERSIONS:
-            key, meta = peer and peer.key, params.get("_meta") or {}
-            if (session := sessions.find(key)) is None:
-                client = self._client(ctx.protocol_version, meta.get(types.CLIENT_INFO_META_KEY))
+            meta = params.get("_meta") or {}
+            info = meta.get(types.CLIENT_INFO_META_KEY)
+            if (session := sessions.find(key := peer and peer.key(info))) is None:
+                client = self._client(ctx.protocol_version, info, peer)
                 session = sessions.open(key, client, expires=peer is not None)
             session.hub.declare(meta.get(types.CLIENT_CAPABILITIES_META_KEY))
         elif (session := sessions.find(connection := ctx.session._connection)) is None:
             if version is None:  # a new one would lack the client's capabilities, roots among them
                 raise MCPError(types.INVALID_REQUEST, "There is no session. Connect again.")
-            client = self._client(version, params.get("clientInfo"))
+            client = self._client(version, params.get("clientInfo"), peer)
             session = sessions.open(connection, client)
             connection.exit_stack.callback(session.scope.cancel)
         if version:
@@ -85,7 +91,16 @@ class ProxyServer(Server[Any]):
             peer.backlog = session.client.backlog
         return session
 
+    def _client(self, version: str, info: object, peer: Peer | None) -> Downstream:
+        roots = self._config.roots
+        if roots is None:  # another machine's roots could only open more of this one's files
+            roots = not (peer and peer.remote)
+        return Downstream(version, info, self._backlog, roots)
+
     async def _around(self, ctx: ServerRequestContext[Any, Any], call_next: Any) -> Any:
+        deadline = anyio.current_time() + _GREETING
+        if ctx.request and ctx.protocol_version in MODERN_PROTOCOL_VERSIONS:
+            await self._require_identity(ctx, deadline)
         try:
             result = await call_next(ctx)
         except _Verbatim as answer:
@@ -93,21 +108,24 @@ class ProxyServer(Server[Any]):
             return for_client(ctx.method, answer.result, ctx.protocol_version, stamp)
         if ctx.method not in ("initialize", "server/discover"):
             return result
-        deadline = anyio.current_time() + _GREETING
-        unnamed = ctx.request and not ctx.request.scope[PEER].named
-        if ctx.method == "server/discover" and unnamed and self._config.require_sessions:
-            await self._insist_on_a_session(ctx, deadline)
         with (session := self._session(ctx, result.get("protocolVersion"))).in_use():
+            self._sessions.take_loss(session)  # a client that starts afresh expects no state
             with anyio.CancelScope(deadline=deadline):
                 await session.hub.ready.wait()
             instructions = await session.hub.instructions()
         return {**result, "instructions": instructions} if instructions else result
 
-    async def _insist_on_a_session(self, ctx: ServerRequestContext[Any], deadline: float) -> None:
-        """An older server keeps state by connection, and only a session says whose it is."""
+    async def _require_identity(self, ctx: ServerRequestContext[Any, Any], deadline: float) -> None:
+        """Refuse a sessionless client whose state could not be kept, or not kept apart.
+
+        The error makes a client that also speaks an older revision fall back to a session.
+        """
+        peer: Peer | None = ctx.request and ctx.request.scope[PEER]
+        if not peer or peer.named or not (peer.forwarded or self._config.require_sessions):
+            return
         with anyio.CancelScope(deadline=deadline):
             await self._sessions.surveyed.wait()
-        if self._sessions.shared.older:
+        if self._sessions.shared.keeps_state:
             raise MCPError(
                 types.UNSUPPORTED_PROTOCOL_VERSION,
                 "A server behind this proxy needs a session. Use initialize, or send a header "
@@ -130,7 +148,10 @@ class ProxyServer(Server[Any]):
             work = partial(hub.library.forward, ctx.method, params)
             if ctx.method == "tools/call":
                 _check_headers(ctx, hub, params)
-                work = partial(hub.call, params)
+                if self._sessions.take_loss(session):
+                    self._sessions.shared.calls.write(hub.client, params["name"], None, "not_sent")
+                    raise _Verbatim(tool_error(_LOST))
+                work, session.has_called = partial(hub.call, params), True
             result = await session.rounds.run(ctx, params, work)
             raise _Verbatim(peer.resumable(result) if peer else result)
 

@@ -22,20 +22,22 @@ from tooltrust.servers.proxy.upstream import Upstream
 _log = logging.getLogger(__name__)
 _ASKED = "Clients are asked to speak 2025-11-25 or older, which has sessions."
 _BY_CONNECTION = (
-    "A client of 2026-07-28 that sends neither cookies nor a Tooltrust-Client header is known by "
-    'its connection: whoever shares that shares the state. See "requireSessions".'
+    "A client of 2026-07-28 that sends no Tooltrust-Client header is known by its cookie or "
+    'connection. If a gateway in front adds no forwarding header, set "requireSessions".'
 )
+_MOST_LOSSES = 10_000
 
 
 class Session:
     """It ends with its `scope`, or after `idle` seconds without a request."""
 
-    def __init__(self, hub: Hub, idle: float) -> None:
-        self.hub, self.client = hub, hub.client
+    def __init__(self, key: Hashable, hub: Hub, idle: float) -> None:
+        self.key, self.hub, self.client = key, hub, hub.client
         self.listen = ListenHandler(hub)
         self.rounds = Rounds(hub.client)
         self.watched: dict[str, Upstream] = {}
         self.scope = anyio.CancelScope()
+        self.has_called = False
         self._idle, self._busy = idle, 0
 
     @contextmanager
@@ -60,6 +62,7 @@ class Sessions:
             '"maxSessions" in its config.'
         )
         self._open: dict[Hashable, Session] = {}
+        self._lost: dict[Hashable, bool] = {}
         self._numbers = count(1)
 
     @classmethod
@@ -77,20 +80,28 @@ class Sessions:
         """Raises MCPError at the cap."""
         if not self.make_room():
             raise MCPError(INTERNAL_ERROR, self.refusal)
+        if expires and (ending := self._open.get(key)):
+            self._note_loss(ending)
         client.number = next(self._numbers)
         idle = self.shared.config.idle_timeout if expires else math.inf
-        session = self._open[key] = Session(Hub(self.shared, client), idle)
-        self._tasks.start_soon(self._serve, key, session)
+        session = self._open[key] = Session(key, Hub(self.shared, client), idle)
+        self._tasks.start_soon(self._serve, key, session, expires)
         return session
+
+    def take_loss(self, session: Session) -> bool:
+        """Whether this client lost the state of an earlier session, and has yet to be told."""
+        return self._lost.pop(session.key, False)
 
     def make_room(self) -> bool:
         """A client of 2026-07-28 cannot say that it has left, so the longest idle gives way."""
         live = [session for key in self._open if (session := self.find(key))]
         if len(live) < self.shared.config.max_sessions:
             return True
-        idle = [s.scope for s in live if s.scope.deadline < math.inf and not s.rounds.paused]
-        if idle:
-            min(idle, key=lambda scope: scope.deadline).cancel()
+        idle = [s for s in live if s.scope.deadline < math.inf and not s.rounds.paused]
+        if idle:  # one that has called no tool has nothing to lose
+            min(
+                idle, key=lambda session: (session.has_called, session.scope.deadline)
+            ).scope.cancel()
             said = 'An idle client lost its servers\' state to a new one. Raise "maxSessions".'
             self.shared.say_once(logging.WARNING, said)
         else:
@@ -108,7 +119,7 @@ class Sessions:
                 _log.info("These may keep state: %s. %s", ", ".join(map(ascii, older)), rule)
             await hub.suggest_groups()
 
-    async def _serve(self, key: Hashable, session: Session) -> None:
+    async def _serve(self, key: Hashable, session: Session, expires: bool) -> None:
         try:
             with session.scope:
                 async with anyio.create_task_group() as tasks:
@@ -122,6 +133,14 @@ class Sessions:
         finally:
             if self._open.get(key) is session:
                 del self._open[key]
+                if expires:
+                    self._note_loss(session)
+
+    def _note_loss(self, session: Session) -> None:
+        if session.has_called and self.shared.keeps_state:
+            self._lost[session.key] = True
+            if len(self._lost) > _MOST_LOSSES:
+                del self._lost[next(iter(self._lost))]
 
 
 @asynccontextmanager

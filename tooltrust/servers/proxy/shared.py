@@ -20,7 +20,10 @@ _log = logging.getLogger(__name__)
 
 
 class Shared:
-    """`prepared` spares a new session the neutralising. `older` servers lack 2026-07-28."""
+    """`prepared` spares a new session the neutralising. `older` servers lack 2026-07-28.
+
+    `stateless` servers speak it over HTTP, so they keep nothing for a connection.
+    """
 
     def __init__(
         self,
@@ -37,9 +40,15 @@ class Shared:
         self.names = Names(group.name for group in config.groups)
         self.prepared: dict[str, dict[str, Listed]] = {}
         self.older: set[str] = set()
+        self.stateless: set[str] = set()
         self._said: set[int] = set()
         self._saved = saved
         self._seen: dict[str, Server] = {}
+
+    @property
+    def keeps_state(self) -> bool:
+        """Whether a client's calls may leave state in a server's process or session."""
+        return not self.stateless.issuperset(self.config.servers)
 
     def say_once(self, level: int, text: str) -> None:
         if len(self._said) > 100_000:

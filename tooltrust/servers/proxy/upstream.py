@@ -125,7 +125,7 @@ class Upstream:
             if (link := self.link) is None or not link.alive:
                 raise Unsent(f"The server {self.name} is not running, so the request was not sent.")
             try:
-                timeout = self._config.timeout
+                timeout = self._config.timeouts[self.name]
                 return await exchange(self.name, link, method, params, timeout, caller, check)
             except Expired:
                 link.retire()
@@ -161,8 +161,9 @@ class Upstream:
     async def _connect(self, probe: bool) -> tuple[Link, str]:
         """Serve until the connection ends, and say why it did."""
         link = Link(self.name, self._endpoint, self._client, self._shared.reaper, self._heard)
+        seconds = self._endpoint.start_timeout or _START
         try:
-            with anyio.move_on_after(_START) as start:
+            with anyio.move_on_after(seconds) as start:
                 async with link.open(probe), anyio.create_task_group() as tasks:
                     self._subscriptions.acknowledged = anyio.Event()
                     tasks.start_soon(self._subscriptions.keep, link)
@@ -177,7 +178,7 @@ class Upstream:
                     tasks.cancel_scope.cancel()
             if start.cancelled_caught:
                 raise ServerError(
-                    f"It did not list its tools within {_START} s. Try it on its own."
+                    f"It did not list its tools within {seconds:g} s. Try it on its own."
                 )
             return link, link.ending()
         except Exception as error:
@@ -190,6 +191,8 @@ class Upstream:
         self._capabilities = link.greeting.capabilities
         if link.modern:
             self._shared.older.discard(self.name)
+            if isinstance(link.transport, Remote):
+                self._shared.stateless.add(self.name)
         elif self._client.modern:
             self._shared.older.add(self.name)
             said = f"{self.name!a} lacks {self._client.version}, so its questions and log messages"

@@ -17,6 +17,7 @@ from mcp.shared.exceptions import ConnectionClosedError, MCPError
 
 from tooltrust.core.errors import InputError
 from tooltrust.core.types import Failure, Json
+from tooltrust.servers.catalogs.restrictions import Restrictions, how_to_allow
 from tooltrust.servers.client.connection import Connection
 from tooltrust.servers.client.endpoints import Endpoint, ServerError
 from tooltrust.servers.client.listing import exit_on_termination, quiet_sdk
@@ -40,10 +41,11 @@ class McpSearch:
         identity: Json,
         timeout: float,
         approve: Callable[[], None],
+        restrictions: Restrictions,
     ) -> None:
         self.identity = identity
         self._endpoint, self._name, self._fixed = endpoint, name, fixed
-        self._timeout, self._approve = timeout, approve
+        self._timeout, self._approve, self._restrictions = timeout, approve, restrictions
         self._stack = ExitStack()
         self._open: tuple[BlockingPortal, ClientSession, Connection] | None = None
         self._call: tuple[str, str, Json] | None = None
@@ -67,7 +69,15 @@ class McpSearch:
                 said = self._explain(connection, error)
                 raise InputError(f"Cannot search with {self.identity['label']}. {said}") from None
             tools = self._endpoint.secrets.hide_keys(tools)
-            self._call = fitted(tools, self._name, self._fixed)
+            call = fitted(tools, self._name, self._fixed)
+            if key := self._restrictions.disabled_by(call[0]):
+                raise InputError(f"The config's {key!a} disables {call[0]!a}. Name another tool.")
+            if key := self._restrictions.held_by(call[0]):
+                raise InputError(
+                    f"The config's {key!a} leaves calls of {call[0]!a} for its client to decide. "
+                    + how_to_allow(key)
+                )
+            self._call = call
         except BaseException:
             self.close()
             raise

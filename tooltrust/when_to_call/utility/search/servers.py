@@ -8,8 +8,9 @@ from urllib.parse import parse_qsl, urlsplit
 
 from tooltrust.core.errors import InputError, nearest
 from tooltrust.core.types import Json, digest
+from tooltrust.servers.catalogs import consent
 from tooltrust.servers.catalogs.clients import is_config
-from tooltrust.servers.catalogs.configs import read_config
+from tooltrust.servers.catalogs.configs import Entry, read_config
 from tooltrust.servers.catalogs.documents import read_document
 from tooltrust.servers.catalogs.variables import Variables
 from tooltrust.servers.client.endpoints import Command, Endpoint, address, own_command
@@ -30,11 +31,13 @@ def mcp_search(
     """`target` is a URL, a client config's path, or a command as a list of words.
 
     `tool`, and a config's `server`, may be left out where there is only one. `arguments` go with
-    every query. `may_start` is asked about a config's command, when it is first needed.
+    every query. `may_start` is asked about what a config would run or send, when it first would.
     """
     if not 0 < timeout < math.inf:
         raise InputError("The timeout must be a number of seconds above 0.")
-    name, endpoint, to_approve = _endpoint(target, server, headers)
+    entry = _entry(target, server, headers)
+    name, endpoint = entry.name, entry.endpoint
+    assert endpoint
     variables = Variables(endpoint.secrets)
     fixed = {
         key: variables.expand(value) if isinstance(value, str) else value
@@ -52,20 +55,15 @@ def mcp_search(
     }
 
     def approve() -> None:
-        if to_approve and not may_start([to_approve]):
-            raise InputError(
-                "The search server was not started. A config's commands run with your rights:"
-                " read them, then pass --start-servers."
-            )
+        if (action := consent.to_approve(entry)) and not may_start([action]):
+            raise InputError(f"The search server was not started. {consent.refusal(entry, action)}")
 
     from tooltrust.when_to_call.utility.search.remote import McpSearch
 
-    return McpSearch(endpoint, tool, fixed, identity, timeout, approve)
+    return McpSearch(endpoint, tool, fixed, identity, timeout, approve, entry.restrictions)
 
 
-def _endpoint(
-    target: str | Sequence[str], server: str | None, headers: Mapping[str, str]
-) -> tuple[str, Endpoint, str | None]:
+def _entry(target: str | Sequence[str], server: str | None, headers: Mapping[str, str]) -> Entry:
     endpoint: Endpoint
     if not target:
         raise InputError("Name the search server: a URL, a client config, or a command after --.")
@@ -77,10 +75,10 @@ def _endpoint(
         endpoint = address(target, expanded, variables.secrets)
     else:
         return _configured(target, server)
-    return endpoint.shown, endpoint, None
+    return Entry(endpoint.shown, None, endpoint)
 
 
-def _configured(file: str, server: str | None) -> tuple[str, Endpoint, str | None]:
+def _configured(file: str, server: str | None) -> Entry:
     document = read_document(file)
     configs = filter(is_config, document.values)
     entries = {entry.name: entry for value in configs for entry in read_config(document, value)}
@@ -97,9 +95,9 @@ def _configured(file: str, server: str | None) -> tuple[str, Endpoint, str | Non
             + nearest(server or "", entries)
         )
     entry = entries[server]
-    if entry.endpoint is None:
-        raise InputError(f"{file}, server {server!a}: {entry.error}")
-    return server, entry.endpoint, entry.to_approve
+    if problem := entry.error or entry.restrictions.refusal:
+        raise InputError(f"{file}, server {server!a}: {problem}")
+    return entry
 
 
 def _settings(endpoint: Endpoint) -> list[object]:
