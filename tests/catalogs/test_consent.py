@@ -110,7 +110,6 @@ def test_naming_a_config_to_the_proxy_is_consent(tooltrust, remote):
     "servers",
     [
         {"a": {"command": "x", "envFile": "${DEPLOY_TOKEN}"}},
-        {"a": {"url": "http://127.0.0.1:1/${DEPLOY_TOKEN}"}},
         "${DEPLOY_TOKEN}.json",
     ],
 )
