@@ -1,12 +1,14 @@
 """The evaluation as a study: its files, what it prints, and its exit code."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
 from tooltrust.core.errors import Exit
 from tooltrust.reports import check
 from tooltrust.reports.check import FILES
+from tooltrust.reports.plain import one_line
 from tooltrust.runner.folder import REPORT, Publication, exit_code
 from tooltrust.runner.store import Store
 from tooltrust.runner.study import Stops, Study
@@ -25,12 +27,21 @@ def _publish(job: EvalJob, store: Store | None, stops: Stops) -> Publication:
         formatted(results, printed),
         _exit_code(results),
         trials=lambda: (json.dumps(one) + "\n" for one in evaluation.trials()),
-        notes=[] if printed == "text" else [f"Incomplete: {why}" for why in results.unfinished],
+        notes=[] if printed == "text" else list(_notes(results)),
     )
     return _rendered(publication)
 
 
+def _notes(results: EvalResults) -> Iterator[str]:
+    """For stderr, where stdout holds a format that the user may not read."""
+    yield from (f"Incomplete: {why}" for why in results.unfinished)
+    if results.undecided:
+        yield one_line(f"Undecided: {results.undecided}")
+
+
 def _exit_code(results: EvalResults) -> Exit:
+    if results.undecided and not results.passed:
+        return Exit.INCOMPLETE
     return exit_code(results.complete, not results.passed)
 
 

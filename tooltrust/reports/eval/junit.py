@@ -27,6 +27,8 @@ def write(results: EvalResults) -> str:
 
     for reason in results.unfinished:
         add(None, "error", reason)
+    if results.undecided and not results.passed:
+        add(None, "error", results.undecided)
     if change := results.change:
         add(
             None,

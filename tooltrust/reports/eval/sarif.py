@@ -1,4 +1,4 @@
-"""SARIF 2.1.0: a result for each settled regression, at the tool's description."""
+"""SARIF 2.1.0: a result for each regression, at the tool's description."""
 
 from tooltrust.core.types import Json, digest
 from tooltrust.reports import sarif
@@ -10,7 +10,8 @@ RULE = {
     "name": "RoutingRegression",
     "shortDescription": {"text": "Queries reach the right tool less often than before"},
     "fullDescription": {
-        "text": "On the same queries and orders, more were lost than chance would explain."
+        "text": "On the same queries and orders, more were lost than chance would explain, a tool"
+        " lost all of its queries, or a forbidden tool is now called."
     },
     "help": {"text": "Restore what the diff took away, or relabel the queries if that was meant."},
     "defaultConfiguration": {"level": "error"},
@@ -23,6 +24,9 @@ def write(results: EvalResults) -> str:
         whole: list[Regression | None] = [None] if change.overall == "worse" else []
         entries = [_entry(results, one) for one in (*whole, *change.regressions)]
     notices = [("error", reason) for reason in results.unfinished]
+    if results.undecided:
+        notices.append(("warning" if results.passed else "error", results.undecided))
+    notices += [("warning", warning) for warning in results.warnings or ()]
     notices += [("note", f"Accuracy: {say.within(results.accuracy)}. {say.scope(results)}")]
     notices += [("note", remark) for remark in say.remarks(results)]
     # A driver of its own, or an upload would close the alerts of the check.

@@ -1,12 +1,13 @@
 """The sentences that every format of an evaluation shares."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from tooltrust.core.types import Estimate
 from tooltrust.reports.caveats import caveats, dates
 from tooltrust.reports.figures import count, counted, percent, points, span
-from tooltrust.servers.eval.paired import FEWEST_LOST
+from tooltrust.servers.eval.advice import some_names
+from tooltrust.servers.eval.decision import FEWEST_LOST
 from tooltrust.servers.eval.results import (
     CatalogEdit,
     ConfusionCell,
@@ -20,10 +21,10 @@ from tooltrust.servers.eval.results import (
 
 NO_CALL = "(no call)"
 _OVERALL = {
-    "worse": "a settled fall",
-    "better": "a settled rise",
+    "worse": "a significant regression",
+    "better": "a significant gain",
     "same": "no change of over 10 points",
-    "undecided": "not settled",
+    "undecided": "not significant",
 }
 
 
@@ -60,7 +61,11 @@ def outcome(results: EvalResults) -> str:
         return "Incomplete"
     if not (change := results.change):
         return f"Accuracy {exact(results.accuracy.value)}"
-    return "Failed: worse than before" if not results.passed else f"Passed: {change.verdict}"
+    if results.undecided:
+        return "Undecided, which --allow-undecided lets pass" if results.passed else "Undecided"
+    if not results.passed:
+        return "Failed: worse than before"
+    return f"Passed: {'no regression shown' if change.verdict == 'undecided' else change.verdict}"
 
 
 def scope(results: EvalResults) -> str:
@@ -93,24 +98,28 @@ def figures(results: EvalResults) -> Iterator[tuple[str, Estimate]]:
 def movement(change: EvalChange) -> str:
     if not change.queries:
         return "No query could be compared with before."
+    scope = f"{f'in the top {change.top} ' if change.top else ''}on {queries(change.queries)}"
     if not (change.edits or change.flipped):
-        return f"{exact(change.after)} on {queries(change.queries)}, before and after."
+        return f"{exact(change.after)} {scope}, before and after."
     return (
-        f"From {exact(change.before)} to {exact(change.after)} on {queries(change.queries)}:"
+        f"From {exact(change.before)} to {exact(change.after)} {scope}:"
         f" {points(change.difference)} points ({span(change.interval)}),"
         f" {_OVERALL[change.overall]}. {change.lost:,} lost, {change.gained:,} gained."
     )
 
 
 def regression(one: Regression) -> str:
+    if one.reason == "removed":
+        return f"{one.tool} is gone, but it has {queries(one.queries)}."
     subject = {
         "wanted": f"{one.tool} loses its queries",
         "forbidden": f"{one.tool} takes queries that forbid it",
         "none": "Queries that want no tool get calls",
     }[one.asks]
+    test = f" (p = {one.p_value:.1g})" if one.reason == "significant" else ""
     return (
         f"{subject}: from {percent(one.before)} right to {percent(one.after)} on"
-        f" {queries(one.queries)} (p = {one.p_value:.1g})."
+        f" {queries(one.queries)}{test}."
     )
 
 
@@ -123,6 +132,8 @@ def _is_about(flip: Flip, one: Regression) -> bool:
 def flip(one: Flip) -> str:
     some = " in some orders" if abs(one.difference) < 1 else ""
     word = "gained" if one.difference > 0 else "lost"
+    if not one.difference:
+        word, some = "now a forbidden call", ""
     return f"{word}{some}: {name(one.before)} -> {name(one.after)}"
 
 
@@ -140,13 +151,13 @@ def edit(one: CatalogEdit) -> str:
 
 
 def flips_by_edit(change: EvalChange) -> list[tuple[CatalogEdit | None, list[Flip]]]:
-    """Each flip under the first of its tools that was edited. The costliest edits come first."""
+    """Each flip under the edit that most likely caused it. The costliest edits come first."""
     edits = {one.tool: one for one in change.edits}
     under = defaultdict(list)
     for one in change.flipped:
         under[next(iter(one.edited), None)].append(one)
-    settled = {one.tool for one in change.regressions}
-    order = sorted(under, key=lambda t: (t not in settled, sum(f.difference for f in under[t])))
+    failing = {one.tool for one in change.regressions}
+    order = sorted(under, key=lambda t: (t not in failing, sum(f.difference for f in under[t])))
     return [(edits.get(tool), under[tool]) for tool in order]
 
 
@@ -171,7 +182,7 @@ def tool_rows(results: EvalResults) -> Iterator[list[str]]:
 
 def evidence(change: EvalChange, one: Regression | None) -> str:
     """The lost queries of a regression, or of the whole, with the diffs of their tools."""
-    lost = [f for f in change.flipped if f.difference < 0 and (not one or _is_about(f, one))][:20]
+    lost = [f for f in change.flipped if f.difference <= 0 and (not one or _is_about(f, one))][:20]
     edited = {tool for one in lost for tool in one.edited}
     lines = [regression(one) if one else movement(change)]
     lines += [f"{flip(one)}: {one.query[:200]}" for one in lost]
@@ -182,6 +193,9 @@ def evidence(change: EvalChange, one: Regression | None) -> str:
 def warnings(results: EvalResults, losses: bool = True) -> Iterator[str]:
     yield from caveats(results.models) if losses else ()
     yield from results.unfinished
+    if results.undecided:
+        yield results.undecided
+    yield from results.warnings or ()
     accuracy, floor = results.accuracy.value, results.floor
     if accuracy is not None and floor is not None and accuracy <= floor + 1e-9:
         yield (
@@ -192,52 +206,46 @@ def warnings(results: EvalResults, losses: bool = True) -> Iterator[str]:
 
 def remarks(results: EvalResults) -> Iterator[str]:
     if change := results.change:
-        yield from _of_change(change, len(results.tools))
+        yield from _of_change(results, change)
     yield from filter(None, map(dates, results.models))
     if bare := [tool.name for tool in results.tools if not (tool.recall.n or tool.beside)]:
-        yield f"No query was answered for {some(bare)}."
+        yield f"No query was answered for {some_names(bare)}."
     for one in results.beside:
         if not one.loses.n:
             yield f"No query is for {one.server}, so what you take from it is not known."
     if results.order_dependent:
         why = "the order of the tools" if results.models else "a tie, which counts as a guess"
         yield f"The choice for {queries(results.order_dependent)} hangs on {why}."
-    if results.queries_by != "user":
-        yield (
-            f"Model-written queries can be wrong, and echo the descriptions. Read and edit"
-            f" {results.queries_file}, commit it, and give it as --queries."
-        )
     yield from results.notes
 
 
-def _of_change(change: EvalChange, tools: int) -> Iterator[str]:
+def _of_change(results: EvalResults, change: EvalChange) -> Iterator[str]:
     for kind in ("added", "removed", "renamed", "changed"):
-        edits = [one for one in change.edits if one.change == kind]
+        edits = [edit for edit in change.edits if edit.change == kind]
         named = [f"{e.was} to {e.tool}" if e.was else e.tool or "the instructions" for e in edits]
         if named:
-            yield f"{kind.capitalize()}: {some(named, 5 if kind == 'changed' else 20)}."
+            yield f"{kind.capitalize()}: {some_names(named, 5 if kind == 'changed' else 20)}."
     if not change.edits:
         yield "Before and after are the same catalogue."
+        return
+    if (first := change.first_place) and change.queries:
+        yield (
+            f"The gate counts the search's top {change.top}, which a client shows. First place went"
+            f" from {exact(first.before)} to {exact(first.after)}: {first.lost:,} lost,"
+            f" {first.gained:,} gained."
+        )
     if change.only_new:
-        hint = " If one is a removed tool under a new name, add --renamed OLD=NEW."
-        hint *= any(one.change == "removed" for one in change.edits)
-        yield f"Left out of the comparison: {queries(change.only_new)} for added tools.{hint}"
-    if change.detectable is None:
+        yield f"Left out of the comparison: {queries(change.only_new)} for added tools."
+    if change.detectable is not None:
+        lost = queries(round(change.detectable * change.queries))
         yield (
-            f"This run could detect no fall. That takes {FEWEST_LOST} queries that were right, and"
-            " a choice that depends on the query."
+            f"An overall loss of {points(change.detectable, False)} points ({lost}) or more would"
+            " be significant."
         )
-    else:
+    exempt = {edit.tool for edit in change.edits if edit.change == "added"}
+    exempt |= {tool.name for tool in results.tools if tool.beside}
+    if unguarded := [name for name in change.unguarded if name not in exempt]:
         yield (
-            f"These queries could detect a fall of {points(change.detectable, False)} points"
-            f" ({queries(round(change.detectable * change.queries))}) or more."
+            f"{len(unguarded):,} of {counted(len(results.tools), 'tool')} had under {FEWEST_LOST}"
+            f" right queries, too few to fail the gate alone: {some_names(unguarded)}."
         )
-    if change.unguarded:
-        yield (
-            f"{len(change.unguarded):,} of {counted(tools, 'tool')} had under {FEWEST_LOST} right"
-            f" queries, too few to fail the gate alone: {some(change.unguarded)}."
-        )
-
-
-def some(names: Sequence[str], most: int = 5) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if names[most:] else "")

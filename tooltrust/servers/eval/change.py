@@ -1,207 +1,211 @@
-"""After against before: what was edited, which queries flipped, and whether that is settled."""
+"""After against before: pair the two sides' trials, and report which queries flipped."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import NamedTuple, TypeAlias
 
-from tooltrust.core.types import Estimate
-from tooltrust.servers.check.changes import diff
 from tooltrust.servers.eval import paired
+from tooltrust.servers.eval.decision import FEWEST_LOST, Decision, Group, Score, decide
+from tooltrust.servers.eval.edits import Blame, edits_between
 from tooltrust.servers.eval.queries import Query
-from tooltrust.servers.eval.results import (
-    Asks,
-    CatalogEdit,
-    ChangeVerdict,
-    EvalChange,
-    Flip,
-    Regression,
-)
+from tooltrust.servers.eval.results import EvalChange, Flip, Movement
 from tooltrust.servers.eval.trials import Table
 from tooltrust.servers.routing.lineup import Lineup, Routed
 
-SAME_WITHIN = 0.1
-
-Group: TypeAlias = tuple[Asks, str | None]
+Trials: TypeAlias = list[tuple[Routed, Routed]]
+"""A query's trial before and after, in each order."""
+IsRight: TypeAlias = Callable[[Routed], bool]
 
 
 class _Paired(NamedTuple):
     query: Query
-    before: float
-    after: float
-    trials: list[tuple[Routed, Routed]]
-
-    @property
-    def difference(self) -> float:
-        return self.after - self.before
+    score: Score
+    trials: Trials
 
 
 @dataclass(frozen=True)
 class BeforeAndAfter:
+    """Both sides' trials. With `top`, a query is right if a search shows its tool in that many."""
+
     queries: Sequence[Query]
     old: Lineup
     new: Lineup
     before: Table
     after: Table
+    top: int | None = None
+
+    @cached_property
+    def decision(self) -> Decision:
+        return self._decide(None)
+
+    @cached_property
+    def scores(self) -> list[Score]:
+        return [pair.score for pair in self._pairs]
 
     def change(self) -> EvalChange:
-        pairs, edits = self._pairs(), list(edits_between(self.old, self.new))
-        differences = [one.difference for one in pairs]
-        estimate, regressions = paired.difference(differences), list(_regressions(pairs))
-        right_before = sum(one.before for one in pairs)
-        is_blind = all(map(self._ignores_queries, (self.before, self.after)))
-        fewest = None if is_blind else paired.detectable(differences, right_before)
-        overall = _verdict(estimate)
-        if overall == "undecided" and pairs and self.old == self.new:
+        decision, scores = self.decision, self.scores
+        differences = [score.difference for score in scores]
+        right_before = sum(score.before for score in scores)
+        fewest = None if self._ignores_queries else paired.detectable(differences, right_before)
+        overall = decision.overall
+        if overall == "undecided" and scores and self.old == self.new:
             overall = "same"
         elif overall == "same" and fewest is None and self.old != self.new:
-            overall = "undecided"  # nothing could have fallen
-        groups, edited = _groups(pairs), {edit.tool for edit in edits}
+            overall = "undecided"  # no regression could have shown
+        groups, difference = self._groups(None), decision.difference
         return EvalChange(
-            verdict="worse" if regressions else overall,
+            verdict="worse" if decision.regressions else overall,
             overall=overall,
-            difference=estimate.value,
+            difference=difference.value,
             interval=None
-            if estimate.low is None or estimate.high is None
-            else (estimate.low, estimate.high),
-            queries=len(pairs),
-            before=right_before / len(pairs) if pairs else None,
-            after=sum(one.after for one in pairs) / len(pairs) if pairs else None,
-            gained=sum(one > 0 for one in differences),
-            lost=sum(one < 0 for one in differences),
+            if difference.low is None or difference.high is None
+            else (difference.low, difference.high),
+            queries=len(scores),
+            **dict(_movement(scores)),
             only_new=len(self.queries) - len(self._compared),
-            detectable=fewest and fewest / len(pairs),
+            detectable=fewest and fewest / len(scores),
             unguarded=[
                 key
                 for key in self.new.members
-                if sum(one.before > 0 for one in groups["wanted", key]) < paired.FEWEST_LOST
+                if sum(score.before > 0 for score in groups.get(("wanted", key), ())) < FEWEST_LOST
             ],
-            regressions=regressions,
-            edits=edits,
-            flipped=[
-                _flip(one, edited)
-                for one in sorted(pairs, key=lambda one: one.difference)
-                if one.difference
-            ],
+            regressions=sorted(decision.regressions, key=lambda regression: regression.p_value),
+            edits=list(edits_between(self.old, self.new)),
+            flipped=sorted(self._flips(), key=lambda flip: flip.difference),
+            top=self.top,
+            first_place=_movement(replace(self, top=None).scores) if self.top else None,
         )
 
     def hangs_on_losses(self) -> bool:
-        """Whether the trials with no answer could turn a pass into a failure, or the reverse."""
+        """Whether the trials with no answer could change the gate's outcome."""
         if self.old == self.new:
             return False
-        return len({self.fails(after_right) for after_right in (None, False, True)}) > 1
+        return any(self._decide(guess).outcome != self.decision.outcome for guess in (False, True))
 
-    def fails(self, after_right: bool | None = None) -> bool:
-        pairs = self._pairs(after_right)
-        overall = _verdict(paired.difference([one.difference for one in pairs]))
-        return overall == "worse" or any(_regressions(pairs))
+    def reaches_no_tool(self) -> bool:
+        """Whether some queries want a tool, and none of them got it on either side."""
+        wanting = [pair.score for pair in self._pairs if pair.query.right]
+        return bool(wanting) and not any(score.before or score.after for score in wanting)
 
-    def _ignores_queries(self, table: Table) -> bool:
-        """Whether each order got one answer throughout, though that was not always right."""
-        for order in zip(*table, strict=True):
-            trials = [(q, one) for q, one in zip(self.queries, order, strict=True) if one.answered]
-            if len({one.choice for _, one in trials}) > 1:
-                return False
-            if all(query.accepts(one) for query, one in trials):
-                return False
-        return True
+    def follows_position(self) -> bool:
+        """Whether the choice depended on the order of the tools, and never on the query."""
+        enough = len(self._pairs) >= paired.FEWEST_LOST
+        choices = ({old.choice for old, _ in pair.trials} for pair in self._pairs)
+        return enough and self._ignores_queries and any(len(chosen) > 1 for chosen in choices)
+
+    def is_right(self, query: Query) -> IsRight:
+        return query.is_shown if self.top else query.accepts
+
+    def _decide(self, guess: bool | None) -> Decision:
+        """With a `guess`, a missing answer counts as that after, and as the reverse before."""
+        scores = (_score(trials, self.is_right(query), guess) for query, trials in self._compared)
+        offered = self.new.members.keys()
+        orphans = (query.right or () for query in self.queries)
+        removed = {key for right in orphans if offered.isdisjoint(right) for key in right}
+        compared = [score for score in scores if score is not None]
+        return decide(compared, self._groups(guess), removed & self.old.members.keys())
+
+    def _groups(self, guess: bool | None) -> dict[Group, list[Score]]:
+        """A forbidden tool is scored by its own calls, whatever else was wrong with the query."""
+        groups: dict[Group, list[Score]] = defaultdict(list)
+        for query, trials in self._compared:
+            if query.right is not None and (score := _score(trials, self.is_right(query), guess)):
+                for key in query.right or (None,):
+                    groups["wanted" if query.right else "none", key].append(score)
+        for query, trials in self._trials:
+            for key in query.forbidden:
+                if score := _score(trials, partial(_avoids, key), guess):
+                    groups["forbidden", key].append(score)
+        return groups
 
     @cached_property
-    def _compared(self) -> list[tuple[Query, list[Routed], list[Routed]]]:
-        """A query for an added tool could only gain, and so would offset a real loss."""
-        added = self.new.members.keys() - self.old.members.keys()
+    def _trials(self) -> list[tuple[Query, Trials]]:
         rows = zip(self.queries, self.before, self.after, strict=True)
-        return [row for row in rows if not (row[0].right and added.issuperset(row[0].right))]
+        return [(query, list(zip(old, new, strict=True))) for query, old, new in rows]
 
-    def _pairs(self, after_right: bool | None = None) -> list[_Paired]:
-        """With `after_right`, a missing answer counts as that after, and the reverse before."""
-        pairs = []
-        for query, before, after in self._compared:
-            trials = list(zip(before, after, strict=True))
-            if after_right is None:
-                trials = [(old, new) for old, new in trials if old.answered and new.answered]
-            was = sum(query.accepts(old) if old.answered else not after_right for old, _ in trials)
-            now = sum(
-                query.accepts(new) if new.answered else bool(after_right) for _, new in trials
-            )
-            if trials:
-                pairs.append(_Paired(query, was / len(trials), now / len(trials), trials))
-        return pairs
+    @cached_property
+    def _compared(self) -> list[tuple[Query, Trials]]:
+        """The queries that count. One for an added tool could only gain, and offset a real loss."""
+        added = self.new.members.keys() - self.old.members.keys()
+        return [(q, trials) for q, trials in self._trials if not (q.right and added >= {*q.right})]
 
+    @cached_property
+    def _pairs(self) -> list[_Paired]:
+        return [
+            _Paired(query, score, _answered(trials))
+            for query, trials in self._compared
+            if (score := _score(trials, self.is_right(query), None))
+        ]
 
-def edits_between(old: Lineup, new: Lineup) -> Iterator[CatalogEdit]:
-    if old.instructions != new.instructions:
-        shown = diff(old.instructions, new.instructions)
-        yield CatalogEdit(tool=None, change="changed", was=None, diff=shown)
-    for key, one in new.members.items():
-        now = one.tool
-        if key not in old.members:
-            yield CatalogEdit(tool=key, change="added", was=None, diff=_diff("", now.description))
-        elif (was := old.members[key].tool) != now:
-            renamed = was.name != now.name
-            parts = _diff(was.description, now.description), _diff(was.parameters, now.parameters)
-            yield CatalogEdit(
-                tool=key,
-                change="renamed" if renamed else "changed",
-                was=was.name if renamed else None,
-                diff="\n".join(filter(None, parts)),
-            )
-    for key, one in old.members.items():
-        if key not in new.members:
-            shown = _diff(one.tool.description, "")
-            yield CatalogEdit(tool=key, change="removed", was=None, diff=shown)
+    @cached_property
+    def _ignores_queries(self) -> bool:
+        """Whether each order of each side got one answer throughout, and not always a right one."""
+        for order in (*zip(*self.before, strict=True), *zip(*self.after, strict=True)):
+            trials = [(q, t) for q, t in zip(self.queries, order, strict=True) if t.answered]
+            if len({trial.choice for _, trial in trials}) > 1:
+                return False
+            if all(query.accepts(trial) for query, trial in trials):
+                return False
+        return not self.top
 
+    def _flips(self) -> Iterator[Flip]:
+        blame = Blame(self.old, self.new)
+        differences = {pair.query: pair.score.difference for pair in self._pairs}
+        for query, trials in self._trials:
+            difference, is_right = differences.get(query, 0), self.is_right(query)
+            for old, new in _answered(trials):
+                flipped = (is_right(new) - is_right(old)) * difference > 0
+                is_forbidden = any(k in new.called and k not in old.called for k in query.forbidden)
+                if flipped or (is_forbidden and not difference):
+                    yield self._flip(query, old, new, difference, blame)
+                    break
 
-def _diff(old: object, new: object) -> str:
-    return "" if old == new else diff(old, new)
-
-
-def _verdict(estimate: Estimate) -> ChangeVerdict:
-    if estimate.low is None or estimate.high is None:
-        return "undecided"
-    if estimate.high < 0 or estimate.low > 0:
-        return "worse" if estimate.high < 0 else "better"
-    return "same" if estimate.low >= -SAME_WITHIN and estimate.high <= SAME_WITHIN else "undecided"
-
-
-def _groups(pairs: Sequence[_Paired]) -> dict[Group, list[_Paired]]:
-    groups: dict[Group, list[_Paired]] = defaultdict(list)
-    for one in pairs:
-        for key in one.query.right or ():
-            groups["wanted", key].append(one)
-        for key in one.query.forbidden:
-            groups["forbidden", key].append(one)
-        if one.query.right == ():
-            groups["none", None].append(one)
-    return groups
-
-
-def _regressions(pairs: Sequence[_Paired]) -> Iterator[Regression]:
-    groups = _groups(pairs)
-    settled = paired.fallen({key: [one.difference for one in some] for key, some in groups.items()})
-    for (asks, tool), chance in sorted(settled.items(), key=lambda item: item[1]):
-        some = groups[asks, tool]
-        yield Regression(
-            tool=tool,
-            asks=asks,
-            queries=len(some),
-            before=sum(one.before for one in some) / len(some),
-            after=sum(one.after for one in some) / len(some),
-            p_value=chance,
+    def _flip(
+        self, query: Query, old: Routed, new: Routed, difference: float, blame: Blame
+    ) -> Flip:
+        had, have = (old.shown, new.shown) if self.top else (old.called, new.called)
+        # Within a search's top, only a tool that came or went can have moved another.
+        rivals = [key for key in (*have, *had) if not (self.top and key in have and key in had)]
+        involved = (*(query.right or ()), *query.forbidden, *rivals)
+        return Flip(
+            query=query.text,
+            before=self._reached(query, old),
+            after=self._reached(query, new),
+            difference=difference,
+            tool=None if query.right is None else list(query.right),
+            forbidden=list(query.forbidden),
+            edited=blame.ranked(query.text, involved, takers=have),
         )
 
+    def _reached(self, query: Query, trial: Routed) -> str | None:
+        """The right tool where a search's top counts and holds it, and otherwise the choice."""
+        if self.top and query.right and query.is_shown(trial):
+            return next(key for key in trial.shown if key in query.right)
+        return trial.choice
 
-def _flip(one: _Paired, edited: set[str | None]) -> Flip:
-    query, rose = one.query, one.difference > 0
-    old, new = next((o, n) for o, n in one.trials if query.accepts(n) == rose != query.accepts(o))
-    involved = dict.fromkeys((*(query.right or ()), *query.forbidden, *old.called, *new.called))
-    return Flip(
-        query=query.text,
-        before=old.choice,
-        after=new.choice,
-        difference=one.difference,
-        tool=None if query.right is None else list(query.right),
-        forbidden=list(query.forbidden),
-        edited=[key for key in involved if key in edited],
+
+def _answered(trials: Trials) -> Trials:
+    return [(old, new) for old, new in trials if old.answered and new.answered]
+
+
+def _avoids(key: str, trial: Routed) -> bool:
+    return key not in trial.called
+
+
+def _score(trials: Trials, is_right: IsRight, guess: bool | None) -> Score | None:
+    if not (trials := _answered(trials) if guess is None else trials):
+        return None
+    before = sum(is_right(old) if old.answered else not guess for old, _ in trials)
+    after = sum(is_right(new) if new.answered else bool(guess) for _, new in trials)
+    return Score(before / len(trials), after / len(trials))
+
+
+def _movement(scores: Sequence[Score]) -> Movement:
+    return Movement(
+        before=sum(score.before for score in scores) / len(scores) if scores else None,
+        after=sum(score.after for score in scores) / len(scores) if scores else None,
+        gained=sum(score.difference > 0 for score in scores),
+        lost=sum(score.difference < 0 for score in scores),
     )

@@ -17,6 +17,7 @@ _QUERY = "word " * 20
 
 def forecast(job: EvalJob, store: Store) -> ModelForecast:
     (model,) = job.models
+    job.resume(store)
     misses, queries = Misses(model.name, store), job.queries(store.folder)[0]
     if not job.given:
         members = undrafted(job.sides, queries)

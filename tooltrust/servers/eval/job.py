@@ -1,8 +1,9 @@
 """An evaluation as a job for the runner, made from its options. A retriever alone needs none."""
 
+import re
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tooltrust.core.errors import InputError
@@ -10,7 +11,7 @@ from tooltrust.core.model import Model
 from tooltrust.core.options import path_of
 from tooltrust.runner import Source
 from tooltrust.runner.execution import Job, Turn
-from tooltrust.runner.manifest import Manifest, folder_name
+from tooltrust.runner.manifest import DOCUMENT, Manifest, folder_name
 from tooltrust.runner.opening import open_models
 from tooltrust.runner.store import Store
 from tooltrust.servers.eval.options import EMBEDDING_MODEL, TOP, EvalOptions
@@ -21,7 +22,7 @@ from tooltrust.servers.eval.queries import (
     read_queries,
     undrafted,
 )
-from tooltrust.servers.eval.retrievers import open_retriever
+from tooltrust.servers.eval.retrievers import LATEST_INDEX, open_retriever
 from tooltrust.servers.eval.sides import Sides, load_sides
 from tooltrust.servers.eval.trials import Chooser, Table
 from tooltrust.servers.routing import drafts
@@ -35,6 +36,18 @@ class _EvalManifest(Manifest):
         """The folder holds drafted queries, so other servers get another."""
         return f"eval-{folder_name([*self.models], [self.models, self.free['servers']])}"
 
+    def save(self, store: Store) -> None:
+        Manifest.save(replace(self, free=self.free | {"index": _index_of(store)}), store)
+
+
+def _index_of(store: Store) -> int:
+    """The version of the keyword index that chose the tools in the store's requests."""
+    saved = store.document(DOCUMENT)
+    if not (saved and store.has_replies()):
+        return LATEST_INDEX
+    searched = re.search(r" --(?:top|retriever)\b", saved["command"])
+    return int(saved["free"].get("index", 1 if searched else LATEST_INDEX))
+
 
 @dataclass
 class EvalJob(Job):
@@ -46,6 +59,7 @@ class EvalJob(Job):
     retriever: str | None
     given: tuple[list[Query], list[str]] | None
     models: Sequence[Model] = ()
+    index: int = LATEST_INDEX
 
     def manifest(self) -> Manifest:
         servers = [
@@ -59,7 +73,14 @@ class EvalJob(Job):
     def has_work(self, model: Model, store: Store) -> None:
         return None
 
+    def resume(self, store: Store) -> None:
+        """Search as the stored run did, so that its requests are not paid for again."""
+        if self.retriever in ("bm25", "hybrid") and (index := _index_of(store)) != self.index:
+            search = open_retriever(str(self.retriever), self.options.embedding_model, index)
+            self.index, self.chooser = index, replace(self.chooser, retriever=search)
+
     def play(self, turn: Turn) -> None:
+        self.resume(turn.store)
         if not self.given:
             members = undrafted(self.sides, self.queries(turn.store.folder)[0])
             results = turn.source.fetch(draft_requests(members, self.sides))
@@ -96,16 +117,13 @@ class EvalJob(Job):
         names = ("queries", "renamed", "retriever", "top", "embedding_model", "orders", "seed")
         own = {
             name: value
-            for name in (*names, "max_tokens", "start_servers")
+            for name in (*names, "max_tokens", "start_servers", "allow_undecided")
             if (value := getattr(options, name)) != getattr(defaults, name)
         }
         targets = shown.pop("targets")
         flags = options.command_line("eval", shown | own).removeprefix("tooltrust eval")
-        return (
-            shlex.join(["tooltrust", "eval", *targets])
-            + flags
-            + " -- COMMAND" * bool(options.command)
-        )
+        server = " -- COMMAND" if options.command else ""
+        return shlex.join(["tooltrust", "eval", *targets]) + flags + server
 
 
 def plan_eval(options: EvalOptions) -> EvalJob:

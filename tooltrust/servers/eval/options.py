@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Literal, cast
 
-from tooltrust.core.options import Pairs, PathName, RunOptions, ServerOptions, flag
+from tooltrust.core.options import GateOptions, Pairs, PathName, RunOptions, ServerOptions, flag
 
 EMBEDDING_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 TOP = 5
 
 
 @dataclass(frozen=True)
-class EvalOptions(ServerOptions, RunOptions):
+class EvalOptions(GateOptions, ServerOptions, RunOptions):
     """Measure how often queries reach the right tool, and fail if a change made that worse.
 
     tooltrust eval tools.json --queries queries.jsonl --before git:origin/main
@@ -31,7 +31,10 @@ class EvalOptions(ServerOptions, RunOptions):
         None, "FILE", "Labelled queries, as JSON Lines or CSV. Default: --model drafts them."
     )
     before: Sequence[PathName] | PathName = flag(
-        (), "TARGET|git:REF|BASELINE", "The earlier catalogue. A settled regression exits 1."
+        (),
+        "TARGET|BASELINE|git:REF[:PATH]",
+        "The earlier catalogue: a file, the targets at a ref, or a file at a ref. A regression"
+        " exits 1.",
     )
     renamed: Pairs = flag((), "OLD=NEW", "A renamed tool that is taken for a new one.")
     beside: Sequence[PathName] | PathName = flag(
@@ -44,9 +47,7 @@ class EvalOptions(ServerOptions, RunOptions):
         "Search for tools. All but bm25 need the embeddings extra. Default: bm25, or no search"
         " with --model.",
     )
-    top: int | None = flag(
-        None, "K", f"How many tools a search gives the model. Default: {TOP}.", least=1
-    )
+    top: int | None = flag(None, "K", f"How many tools a search shows. Default: {TOP}.", least=1)
     embedding_model: str = flag(EMBEDDING_MODEL, "HUB_ID|FOLDER", "For embeddings and hybrid.")
     orders: int = flag(2, "N", "In how many orders each query is asked.", least=1, most=12)
     seed: int = flag(0, "N", "Decides the orders.")

@@ -14,7 +14,13 @@ from tooltrust.servers.check.overlap import similarity
 from tooltrust.servers.check.texts import words
 from tooltrust.servers.eval.sides import Sides
 from tooltrust.servers.routing import drafts
-from tooltrust.servers.routing.labels import Labelled, distinct, read_labelled, wording_of
+from tooltrust.servers.routing.labels import (
+    Labelled,
+    distinct,
+    read_labelled,
+    unused_note,
+    wording_of,
+)
 from tooltrust.servers.routing.lineup import Routable, Routed
 
 NEIGHBOURS = 2
@@ -37,6 +43,12 @@ class Query:
         if any(key in self.forbidden for key in routed.called):
             return False
         return self.right is None or routed.choice in (self.right or (None,))
+
+    def is_shown(self, routed: Routed) -> bool:
+        """Whether a search has a right tool in its top, and no forbidden one in first place."""
+        if routed.choice in self.forbidden:
+            return False
+        return self.right is None or any(key in self.right for key in routed.shown)
 
 
 def read_queries(path: Path, sides: Sides, strict: bool = True) -> tuple[list[Query], list[str]]:
@@ -61,7 +73,10 @@ def read_queries(path: Path, sides: Sides, strict: bool = True) -> tuple[list[Qu
         if first := queries.get(wording := wording_of(query.text)):
             repeats.append((f"line {query.line}", f"line {first.line}"))
         queries[wording] = _merged(first or query, query, line)
-    notes = repeats_note("queries", len(lines), repeats)
+    notes = [
+        *unused_note(line.unused for line in lines),
+        *repeats_note("queries", len(lines), repeats),
+    ]
     if unknown:
         notes.append(f"Left out {len(unknown):,} of the drafted lines. {unknown[0]}")
     if shared:

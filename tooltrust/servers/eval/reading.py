@@ -1,6 +1,6 @@
 """An evaluation's results and trials, read from the store or from the retriever."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,24 +12,34 @@ from tooltrust.runner.store import Store
 from tooltrust.servers.check.findings import Finding
 from tooltrust.servers.check.sources import locate
 from tooltrust.servers.check.tokens import tokens_by_tool
+from tooltrust.servers.eval import advice, other_searches
 from tooltrust.servers.eval.change import BeforeAndAfter
 from tooltrust.servers.eval.figures import Answers
 from tooltrust.servers.eval.job import EvalJob
 from tooltrust.servers.eval.paired import share
 from tooltrust.servers.eval.queries import Query, undrafted
+from tooltrust.servers.eval.renames import with_relabelled_tools
 from tooltrust.servers.eval.results import EvalModel, EvalResults, EvalTool
+from tooltrust.servers.eval.retrievers import LATEST_INDEX
 from tooltrust.servers.eval.sides import Sides
 from tooltrust.servers.eval.trials import Table
 from tooltrust.servers.routing.lineup import Routed
 
+_EARLIER_INDEX = (
+    "To reuse its replies, this run keeps the keyword index of tooltrust 0.1, in which letter case"
+    " matters. Add --fresh to change to today's."
+)
+
 
 class Evaluation:
-    """It reads the store at once, since trials may be listed after that has closed."""
+    """A run's trials. They are read at once, since they may be listed after the store closes."""
 
     def __init__(self, job: EvalJob, store: Store | None, stopped: bool) -> None:
         self._job, self._stopped = job, stopped
         self._folder = store.folder if store else Path()
         self._queries, self._notes = job.queries(self._folder)
+        if store:
+            job.resume(store)
         source = Replay(job.models[0].name, store) if store else None
         self._after, self._before = job.tables(self._queries, source)
         self._models = [
@@ -45,23 +55,20 @@ class Evaluation:
 
     def results(self) -> EvalResults:
         job, queries, sides = self._job, self._queries, self._job.sides
-        answers, both = Answers(queries, self._after), None
-        if sides.before and self._before is not None:
-            both = BeforeAndAfter(queries, sides.before, sides.after, self._before, self._after)
+        answers, both = Answers(queries, self._after), self._both()
         accuracy = answers.rate(lambda _: True, Query.accepts)
         change = both.change() if both else None
         losses = self._losses(accuracy, both)
         unfinished = list(self._unfinished(losses))
-        if change and not change.queries and not unfinished:
-            unfinished.append(
-                "No query is for a tool that --before has, so no regression could show. Check"
-                " --before, or name the tools that were renamed with --renamed OLD=NEW."
-            )
+        queries_file = job.queries_file(self._folder)
+        failed, undecided = bool(change and change.verdict == "worse"), None
+        if both and change and not (unfinished or failed):
+            undecided = advice.lack_of_evidence(both, change, job.options, queries_file)
         authors = {query.by_model for query in queries}
         return EvalResults(
             complete=not unfinished,
             command=job.command(),
-            passed=not unfinished and not (change and change.verdict == "worse"),
+            passed=not (unfinished or failed) and (not undecided or job.options.allow_undecided),
             unfinished=unfinished,
             models=[entry.replace(losses=losses) for entry in self._models],
             retriever=job.retriever,
@@ -72,7 +79,7 @@ class Evaluation:
             orders=job.chooser.orders,
             seed=job.chooser.seed,
             servers=[server.name for server in sides.servers if server.name not in sides.beside],
-            queries_file=str(job.queries_file(self._folder)),
+            queries_file=str(queries_file),
             queries_by="both" if len(authors) > 1 else "user" if False in authors else "model",
             accuracy=accuracy,
             floor=answers.floor(),
@@ -89,8 +96,44 @@ class Evaluation:
             tools=list(_tools(sides, answers)),
             confusion=answers.confusion(),
             queries=list(answers.listed()),
-            notes=[*sides.notes, *self._notes, *_gone(sides, queries)],
+            notes=[
+                *sides.notes,
+                *self._notes,
+                *advice.missing_tools(queries, sides.after, both),
+                *self._run_notes(),
+            ],
+            undecided=undecided,
+            warnings=list(self._other_searches(both)),
         )
+
+    def _both(self) -> BeforeAndAfter | None:
+        job, old, new = self._job, self._job.sides.before, self._job.sides.after
+        if old is None or self._before is None:
+            return None
+        # A client shows the whole of a small catalogue, so there only first place can be lost.
+        by_top = not job.models and min(len(old.members), len(new.members)) > job.chooser.top
+        top = job.chooser.top if by_top else None
+        both = BeforeAndAfter(self._queries, old, new, self._before, self._after, top)
+        return with_relabelled_tools(both)
+
+    def _other_searches(self, both: BeforeAndAfter | None) -> Iterator[str]:
+        job, old = self._job, both.old if both else None
+        if job.retriever == "bm25":
+            yield from other_searches.differences(
+                self._queries, old, job.sides.after, job.chooser.top
+            )
+
+    def _run_notes(self) -> Iterator[str]:
+        job = self._job
+        if job.index != LATEST_INDEX:
+            yield _EARLIER_INDEX
+        if any(query.by_model for query in self._queries):
+            path = job.queries_file(self._folder)
+            step = "" if job.given else ", commit it, and give it as --queries"
+            yield (
+                "Model-written queries can be wrong, and echo the descriptions. Read and edit"
+                f" {path}{step}."
+            )
 
     def trials(self) -> Iterator[Json]:
         label: Json = {"model": None}
@@ -152,44 +195,13 @@ class Evaluation:
                 " The same command goes on from here."
             )
         elif losses.could_change:
-            too_large = any(
-                one.cause in ("context", "truncated", "refused") for one in losses.causes
-            )
-            fix = " If the catalogue is too large for the model, add --top K." * too_large
-            yield f"Errors took {losses.lost:,} trials, which could change the result.{fix}"
+            yield advice.after_losses(losses, self._job.options)
         if not self._job.given and (bare := undrafted(self._job.sides, self._queries)):
+            names = advice.some_names([tool.key for tool in bare])
             yield (
-                f"No queries were drafted for {_some([one.key for one in bare])}. Add some to"
-                f" {self._job.queries_file(self._folder)}, or give that file as --queries."
+                f"No queries were drafted for {names}. Add some to"
+                f" {self._job.queries_file(self._folder)}, and run the same command."
             )
-        wanted = [
-            one
-            for table in self._tables().values()
-            for query, row in zip(self._queries, table, strict=True)
-            for one in row
-            if query.right and one.answered
-        ]
-        if self._before and wanted and not any(one.called for one in wanted):
-            yield (
-                "No query reached any tool, before or after, so no regression could show. Check"
-                " the queries, or try another model or retriever."
-            )
-
-
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:5]) + (f" and {len(names) - 5:,} more" if names[5:] else "")
-
-
-def _gone(sides: Sides, queries: Sequence[Query]) -> Iterator[str]:
-    offered = sides.after.members.keys()
-    orphans = [query.right for query in queries if query.right and offered.isdisjoint(query.right)]
-    if orphans:
-        names = list(dict.fromkeys(key for right in orphans for key in right))
-        yield (
-            f"Queries for a tool that is not offered count as wrong ({len(orphans):,}, for"
-            f" {_some(names)}). If it was meant to go, relabel or delete them; if it has a new"
-            " name, add --renamed OLD=NEW."
-        )
 
 
 def _tools(sides: Sides, answers: Answers) -> Iterator[EvalTool]:

@@ -8,6 +8,7 @@ from tooltrust.servers.routing.lineup import Kind
 
 ChangeVerdict: TypeAlias = Literal["better", "worse", "same", "undecided"]
 Asks: TypeAlias = Literal["wanted", "forbidden", "none"]
+RegressionReason: TypeAlias = Literal["significant", "lost_all", "removed"]
 
 ANY_OTHER = "(any other)"
 """What a query expects that only forbids tools."""
@@ -83,12 +84,14 @@ class QueryResult(ResultModel):
 
 
 class Flip(ResultModel):
-    """A query that was gained or lost."""
+    """A query that was gained or lost, or that now reaches a forbidden tool."""
 
     query: str
     """The query's text."""
     before: str | None
-    """The earlier choice, in an order in which the query flipped. Null stands for no call."""
+    """The earlier choice, in an order in which the query flipped. Null stands for no call. Where a
+    search's top counts and holds the right tool, it is that tool.
+    """
     after: str | None
     """The later choice in that order."""
     difference: float
@@ -98,7 +101,7 @@ class Flip(ResultModel):
     forbidden: list[str]
     """The tools that it must not reach."""
     edited: list[str]
-    """Those of its tools, right or chosen, that are among the change's `edits`."""
+    """Its tools, right or chosen, that are among the `edits`, with the likeliest cause first."""
 
 
 class CatalogEdit(ResultModel):
@@ -113,7 +116,7 @@ class CatalogEdit(ResultModel):
 
 
 class Regression(ResultModel):
-    """A settled fall on the queries that want one tool, that forbid it, or that want none."""
+    """A failure on the queries that want one tool, that forbid it, or that want none."""
 
     tool: str | None
     """The tool, or null for the queries that want none."""
@@ -122,11 +125,28 @@ class Regression(ResultModel):
     queries: int
     """How many queries the group has."""
     before: float
-    """The accuracy on them before."""
+    """The accuracy on them before. For a forbidden tool, the share that did not call it."""
     after: float
-    """The accuracy on them after."""
+    """The same share after."""
     p_value: float
     """The p-value of the exact paired test."""
+    reason: RegressionReason = "significant"
+    """Why it fails: the test is `significant`, the group `lost_all` its queries, or the tool was
+    `removed`.
+    """
+
+
+class Movement(ResultModel):
+    """How the share of right queries moved."""
+
+    before: float | None
+    """The share before."""
+    after: float | None
+    """The share after."""
+    gained: int
+    """How many queries are right in more orders than before."""
+    lost: int
+    """How many are right in fewer."""
 
 
 class EvalChange(ResultModel):
@@ -136,7 +156,7 @@ class EvalChange(ResultModel):
     """It is `worse`, which exits 1, if there are any `regressions`. Otherwise it is `overall`."""
     overall: ChangeVerdict
     """The verdict on all the queries. `same` is within 10 points, while `worse` and `better` are
-    settled, whatever their size.
+    significant, whatever their size.
     """
     difference: float | None
     """The accuracy after, less that before."""
@@ -155,15 +175,21 @@ class EvalChange(ResultModel):
     only_new: int
     """The queries left out because only an added tool is right for them."""
     detectable: float | None
-    """The smallest fall in accuracy that would be settled, or null if none could be."""
+    """The smallest overall loss of accuracy that would be significant, or null if none could be."""
     unguarded: list[str]
-    """The tools with too few right queries for the loss of them all to be settled."""
+    """The tools with too few right queries for the loss of them all to fail the gate."""
     regressions: list[Regression]
-    """The groups of queries with a settled fall."""
+    """The groups of queries that fail the gate."""
     edits: list[CatalogEdit]
     """How the catalogue changed."""
     flipped: list[Flip]
     """The queries that were lost, and then those that were gained."""
+    top: int | None = None
+    """If not null, a search was judged alone, and a query counts as right in all these fields when
+    its tool is among this many results. Otherwise the first choice counts.
+    """
+    first_place: Movement | None = None
+    """The change in the search's first result, where `top` is not null."""
 
 
 class EvalResults(StudyResults):
@@ -223,3 +249,9 @@ class EvalResults(StudyResults):
     """An entry for each distinct query."""
     notes: list[str]
     """Remarks on the inputs and the run."""
+    undecided: str | None = None
+    """Why the gate could neither pass nor fail the change, and what would decide. The command then
+    exits 3, unless it has `--allow-undecided`.
+    """
+    warnings: list[str] | None = None
+    """Where the keyword search of a real client would give another result."""

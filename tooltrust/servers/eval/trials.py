@@ -31,21 +31,24 @@ class Chooser:
     seed: int = 0
     max_tokens: int = 1024
     shared: frozenset[str] = frozenset()
-    _found: dict[object, list[list[list[str]]]] = field(default_factory=dict, repr=False)
+    _found: dict[object, list[list[list[str]]]] = field(
+        default_factory=dict, init=False, repr=False
+    )
 
     def found(self, lineup: Lineup, queries: Sequence[str]) -> list[list[list[str]]]:
         """For each query and order, the retriever's top keys, the best first."""
         assert self.retriever
         if (asked := (id(lineup), *queries)) not in self._found:
             keys = list(lineup.members)
-            tools = [one.tool for one in lineup.members.values()]
+            tools = list(lineup.members.values())
             rankings = self.retriever(tools, queries) if tools else [{} for _ in queries]
             pairs = zip(queries, rankings, strict=True)
             self._found[asked] = [self._best(keys, scores, query) for query, scores in pairs]
         return self._found[asked]
 
     def search(self, lineup: Lineup, queries: Sequence[str]) -> Table:
-        return [[Routed(tuple(top[:1])) for top in row] for row in self.found(lineup, queries)]
+        rows = self.found(lineup, queries)
+        return [[Routed(tuple(top[:1]), shown=tuple(top)) for top in row] for row in rows]
 
     def ask(self, lineup: Lineup, queries: Sequence[str], source: Source) -> Table:
         """Where a search finds nothing, the model has nothing to call and is not asked."""

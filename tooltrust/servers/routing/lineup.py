@@ -47,13 +47,15 @@ class Routable:
 class Routed:
     """Where one trial went: the keys that were `called`, in order. The first is the choice.
 
-    One that is not `answered` has a `failure`, or has yet to be asked.
+    One that is not `answered` has a `failure`, or has yet to be asked. Where a search chose alone,
+    `shown` holds its top results, the best first.
     """
 
     called: tuple[str, ...] = ()
     answered: bool = True
     failure: Failure | None = None
     reply: str = ""
+    shown: tuple[str, ...] = ()
 
     @property
     def choice(self) -> str | None:

@@ -10,7 +10,7 @@ from tooltrust.core.types import Failure, Reply, Request
 from tooltrust.runner import Source
 from tooltrust.servers.check.measured.variants import Subject
 from tooltrust.servers.routing.drafts import A_BATCH, append_lines, drafted, own_queries_request
-from tooltrust.servers.routing.labels import distinct, read_labelled, wording_of
+from tooltrust.servers.routing.labels import distinct, read_labelled, unused_note, wording_of
 
 Queries: TypeAlias = dict[tuple[str, str], list[str]]
 """By the names of the server and the tool."""
@@ -23,7 +23,7 @@ def read_queries(
 ) -> Queries:
     """Unless `strict`, a line for a tool that is not among the subjects is passed over.
 
-    A note on repeats is added to `notes`.
+    Notes on repeats, and on lines and fields that are not used, are added to `notes`.
     """
     by_name: dict[str, list[Subject]] = {}
     for subject in subjects:
@@ -46,6 +46,9 @@ def read_queries(
         asked += [((owner.server, tool), query, f"line {record.line}") for owner in owners]
     kept, repeats = count_once(asked, lambda one: [(one[0], wording_of(one[1]))])
     if notes is not None:
+        notes += unused_note(
+            (*line.unused, "forbidden") if line.forbidden else line.unused for line, _ in own
+        )
         notes += repeats_note("queries", len(asked), [(a[2], b[2]) for a, b in repeats])
     queries: Queries = {}
     for key, query, _ in kept:

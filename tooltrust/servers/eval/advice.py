@@ -1,0 +1,83 @@
+"""Why an evaluation could not decide, and what the user can do about that."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from tooltrust.core.results import Losses
+from tooltrust.servers.eval.change import BeforeAndAfter
+from tooltrust.servers.eval.decision import queries_to_decide
+from tooltrust.servers.eval.options import TOP, EvalOptions
+from tooltrust.servers.eval.queries import Query
+from tooltrust.servers.eval.renames import likely_renames
+from tooltrust.servers.eval.results import EvalChange
+from tooltrust.servers.routing.lineup import Lineup
+
+
+def lack_of_evidence(
+    both: BeforeAndAfter, change: EvalChange, options: EvalOptions, queries_file: Path
+) -> str | None:
+    """Why a change that did not fail cannot pass either, and what would decide."""
+    edits = {edit.change for edit in change.edits}
+    if not change.queries:
+        step = f"add queries for the earlier tools to {queries_file}"
+        if "removed" in edits:
+            step = "name the tools that were renamed with --renamed OLD=NEW"
+        return (
+            "No query is for a tool that --before has, so no regression could show. Check"
+            f" --before, or {step}."
+        )
+    if both.reaches_no_tool():
+        other = "another --model" if options.model else "--model, which reads for meaning"
+        return (
+            "No query reached its tool, before or after, so no regression could show. Check the"
+            f" labels in {queries_file}, or try {other}."
+        )
+    if edits & {"changed", "renamed"} and options.model and both.follows_position():
+        return (
+            "The model chose by the order of the tools and never by the query, so no regression"
+            " could show. Use another --model."
+        )
+    if both.decision.outcome == "undecided":
+        lost = (flip for flip in change.flipped if flip.difference < 0)
+        tools = list(dict.fromkeys(key for flip in lost for key in flip.tool or flip.forbidden))
+        return (
+            "The loss is too large to pass, and the queries are too few to show that it is real."
+            f" To decide, add about {queries_to_decide(both.scores):,} queries to {queries_file}"
+            f"{f', above all for {some_names(tools)}' if tools else ''}, and run the same command."
+        )
+    return None
+
+
+def after_losses(losses: Losses, options: EvalOptions) -> str:
+    """What would bring back the trials that errors took."""
+    causes, steps = {count.cause for count in losses.causes}, []
+    if causes & {"context", "truncated", "refused"}:
+        top = options.top or (TOP if options.retriever else None)
+        if top != 1:
+            step = f"lower --top from {top}" if top else "add --top K"
+            steps.append(f"If the tools are too many for the model, {step}.")
+    if "out_of_tokens" in causes:
+        steps.append("Raise --max-tokens, so that the model can finish its replies.")
+    return " ".join([f"Errors took {losses.lost:,} trials, which could change the result.", *steps])
+
+
+def missing_tools(
+    queries: Sequence[Query], offered: Lineup, both: BeforeAndAfter | None
+) -> Iterator[str]:
+    """Notes on the queries whose tool is not offered, and on the tools that may be renamed."""
+    keys = offered.members.keys()
+    if orphans := [
+        query.right for query in queries if query.right and keys.isdisjoint(query.right)
+    ]:
+        names = list(dict.fromkeys(key for right in orphans for key in right))
+        yield (
+            f"Queries for a tool that is not offered count as wrong ({len(orphans):,}, for"
+            f" {some_names(names)}). If it was meant to go, relabel or delete them."
+        )
+    for old, new in likely_renames(both) if both else ():
+        yield f"Add --renamed {shlex.quote(f'{old}={new}')} if these two are one tool."
+
+
+def some_names(names: Sequence[str], most: int = 5) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if names[most:] else "")

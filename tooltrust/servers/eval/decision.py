@@ -1,0 +1,117 @@
+"""The gate's decision, from each query's score before and after. It knows nothing of trials."""
+
+import math
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, TypeAlias
+
+from tooltrust.core.types import Estimate
+from tooltrust.servers.eval import paired
+from tooltrust.servers.eval.results import Asks, ChangeVerdict, Regression, RegressionReason
+
+SAME_WITHIN = 0.1
+FEWEST_LOST = 3
+"""The fewest lost queries that stop a change without a significant test."""
+LARGE_LOSS = 0.1
+"""The share of all queries from which a net loss does not pass, significant or not."""
+_ROUNDING = 1e-9
+
+Group: TypeAlias = tuple[Asks, str | None]
+"""The queries that want a tool, that forbid it, or that want none."""
+
+
+class Score(NamedTuple):
+    """The share of a query's orders that were right, on each side."""
+
+    before: float
+    after: float
+
+    @property
+    def difference(self) -> float:
+        return self.after - self.before
+
+
+@dataclass(frozen=True)
+class Decision:
+    overall: ChangeVerdict
+    difference: Estimate
+    regressions: list[Regression]
+    outcome: Literal["pass", "fail", "undecided"]
+
+
+def decide(
+    scores: Sequence[Score],
+    groups: Mapping[Group, Sequence[Score]],
+    removed: Collection[str] = (),
+) -> Decision:
+    """Decide on all the queries and on each group. `removed` tools left queries with no tool."""
+    difference = paired.difference([score.difference for score in scores])
+    overall, regressions = _verdict(difference), list(_regressions(groups, removed))
+    if overall == "worse" or regressions:
+        return Decision(overall, difference, regressions, "fail")
+    return Decision(overall, difference, [], "undecided" if _is_large_loss(scores) else "pass")
+
+
+def queries_to_decide(scores: Sequence[Score]) -> int:
+    """How many more queries would make a net loss significant, if they went as these did."""
+    differences = [score.difference for score in scores]
+    spread = sum(value**2 for value in differences)
+    # The test's normal approximation, with a continuity correction of one query.
+    times = ((paired.Z * math.sqrt(spread) + 1) / sum(differences)) ** 2
+    return max(FEWEST_LOST, math.ceil((times - 1) * len(scores)))
+
+
+def _verdict(difference: Estimate) -> ChangeVerdict:
+    low, high = difference.low, difference.high
+    if low is None or high is None:
+        return "undecided"
+    if high < 0:
+        return "worse"
+    if low > 0:
+        return "better"
+    return "same" if low >= -SAME_WITHIN and high <= SAME_WITHIN else "undecided"
+
+
+def _is_large_loss(scores: Sequence[Score]) -> bool:
+    net_loss = -sum(score.difference for score in scores)
+    if net_loss > 0 and not any(score.after for score in scores):
+        return True
+    return net_loss + _ROUNDING >= max(FEWEST_LOST, LARGE_LOSS * len(scores))
+
+
+def _regressions(
+    groups: Mapping[Group, Sequence[Score]], removed: Collection[str]
+) -> Iterator[Regression]:
+    differences = {group: [s.difference for s in scores] for group, scores in groups.items()}
+    significant = paired.fallen(differences)
+    for (asks, tool), scores in groups.items():
+        reason: RegressionReason
+        if asks == "wanted" and tool in removed:
+            reason = "removed"
+        elif (asks, tool) in significant:
+            reason = "significant"
+        elif _lost_all(scores) or (asks == "forbidden" and _always_called(scores)):
+            reason = "lost_all"
+        else:
+            continue
+        yield Regression(
+            tool=tool,
+            asks=asks,
+            queries=len(scores),
+            before=sum(score.before for score in scores) / len(scores),
+            after=sum(score.after for score in scores) / len(scores),
+            p_value=paired.chance_of_fall(differences[asks, tool]),
+            reason=reason,
+        )
+
+
+def _lost_all(scores: Sequence[Score]) -> bool:
+    """Whether several queries were lost and less than one is left, as a stray call may leave."""
+    lost = sum(score.before > 0 and score.after == 0 for score in scores)
+    return lost >= FEWEST_LOST and sum(score.after for score in scores) < 1 - _ROUNDING
+
+
+def _always_called(scores: Sequence[Score]) -> bool:
+    """Whether a forbidden tool is now called on every query, and on at least one that is new."""
+    newly_called = -sum(score.difference for score in scores)
+    return all(score.after < 1 for score in scores) and newly_called > 1 - _ROUNDING

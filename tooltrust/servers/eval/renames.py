@@ -1,0 +1,84 @@
+"""Renames that the descriptions do not show, found from where the queries went."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from tooltrust.servers.check.overlap import similarity
+from tooltrust.servers.check.texts import words
+from tooltrust.servers.eval.change import BeforeAndAfter
+from tooltrust.servers.eval.trials import Table
+from tooltrust.servers.routing.lineup import Lineup, Routed
+
+
+def with_relabelled_tools(both: BeforeAndAfter) -> BeforeAndAfter:
+    """Pair an added tool with the removed one that answered most of its queries before.
+
+    A change that renames a tool and relabels its queries would otherwise escape the gate. A
+    removed tool that still has queries is never paired, since that could pass a real loss.
+    """
+    wanted = Counter(key for query in both.queries for key in query.right or ())
+    keys: dict[str, str] = {}
+    for (old, new), votes in _votes(both, whole_top=bool(both.top)).most_common():
+        is_free = old not in keys and new not in keys.values()
+        if is_free and not wanted[old] and 2 * votes >= wanted[new]:
+            keys[old] = new
+    if not keys:
+        return both
+    members = [replace(m, key=keys.get(key, key)) for key, m in both.old.members.items()]
+    earlier = Lineup(members, both.old.instructions)
+    return replace(both, old=earlier, before=_rekeyed(both.before, keys))
+
+
+def likely_renames(both: BeforeAndAfter) -> Iterator[tuple[str, str]]:
+    """Each removed and added tool that may be one tool, where either of them has queries."""
+    removed, added = _removed_and_added(both)
+    votes = _votes(both, whole_top=True)
+    wanted = {key for query in both.queries for key in query.right or ()}
+    tools = {key: m.tool for side in (both.old, both.new) for key, m in side.members.items()}
+    names = {key: words(tools[key].name) for key in (*removed, *added)}
+    evidence = {
+        (old, new): (votes[old, new], similarity(names[old], names[new]))
+        for old in removed
+        for new in added
+        if old in wanted or new in wanted
+    }
+    is_only_pair = len(removed) == len(added) == 1
+    taken: set[str] = set()
+    for old, new in sorted(evidence, key=evidence.__getitem__, reverse=True):
+        if taken.isdisjoint((old, new)) and (any(evidence[old, new]) or is_only_pair):
+            taken |= {old, new}
+            yield old, new
+
+
+def _removed_and_added(both: BeforeAndAfter) -> tuple[list[str], list[str]]:
+    old, new = both.old.members, both.new.members
+    return [key for key in old if key not in new], [key for key in new if key not in old]
+
+
+def _votes(both: BeforeAndAfter, whole_top: bool) -> Counter[tuple[str, str]]:
+    """For a removed and an added tool, how many queries of either reach the other."""
+    removed, added = map(set, _removed_and_added(both))
+
+    def reached(row: list[Routed], among: set[str]) -> set[str]:
+        found = ((trial.shown if whole_top else ()) or trial.called[:1] for trial in row)
+        return {best for keys in found if (best := next((k for k in keys if k in among), None))}
+
+    votes: Counter[tuple[str, str]] = Counter()
+    for query, before, after in zip(both.queries, both.before, both.after, strict=True):
+        for key in query.right or ():
+            if key in removed:
+                votes.update((key, new) for new in sorted(reached(after, added)))
+            elif key in added:
+                votes.update((old, key) for old in sorted(reached(before, removed)))
+    return votes
+
+
+def _rekeyed(table: Table, keys: Mapping[str, str]) -> Table:
+    def renamed(old: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(keys.get(key, key) for key in old)
+
+    return [
+        [replace(trial, called=renamed(trial.called), shown=renamed(trial.shown)) for trial in row]
+        for row in table
+    ]
