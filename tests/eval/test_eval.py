@@ -99,11 +99,12 @@ def test_noise_passes_and_a_rise_is_better():
 
 
 def test_repeats_and_orders_are_not_evidence():
-    asked = lines(*[(f"{case} parcel {n}!", "track") for n in range(5) for case in ("My", "MY")])
+    asked = [(f"{case} parcel {n}!", "track") for n in range(2) for case in ("My", "MY", "my")]
+    asked = lines(*asked, ("My money", "refund"))
     run = evaluate(by_topic, VAGUE, before=tools(SHOP, "old.json"), queries=asked, orders=8)
     change = run.results.change
-    assert (change.queries, change.verdict, change.detectable) == (5, "undecided", None)
-    assert change.interval[1] == 0
+    assert (change.queries, change.verdict, change.detectable) == (3, "undecided", None)
+    assert (run.exit_code, change.interval[1] >= 0) == (0, True)
 
 
 @pytest.mark.parametrize(
@@ -141,8 +142,9 @@ def test_a_model_that_never_calls_passes_no_gate():
 
 def test_a_model_that_takes_the_first_tool_decides_nothing():
     before = tools(SHOP, "old.json")
-    change = evaluate(first, VAGUE, before=before).results.change
-    assert (change.verdict, change.detectable) == ("undecided", None)
+    run = evaluate(first, VAGUE, before=before)
+    change = run.results.change
+    assert (run.exit_code, change.verdict, change.detectable) == (3, "undecided", None)
     grown = SHOP | {f"new{n}": "Unrelated." for n in range(12)}
     for after, before in ((grown, SHOP), (SHOP, grown)):
         run = evaluate(first, after, before=tools(before, "old.json"), queries=queries_for(7))

@@ -90,7 +90,9 @@ def _regressions(
             reason = "removed"
         elif (asks, tool) in significant:
             reason = "significant"
-        elif _lost_all(scores) or (asks == "forbidden" and _always_called(scores)):
+        elif asks == "forbidden" and _is_now_called(scores):
+            reason = "called"
+        elif _lost_all(scores):
             reason = "lost_all"
         else:
             continue
@@ -111,7 +113,8 @@ def _lost_all(scores: Sequence[Score]) -> bool:
     return lost >= FEWEST_LOST and sum(score.after for score in scores) < 1 - _ROUNDING
 
 
-def _always_called(scores: Sequence[Score]) -> bool:
-    """Whether a forbidden tool is now called on every query, and on at least one that is new."""
-    newly_called = -sum(score.difference for score in scores)
-    return all(score.after < 1 for score in scores) and newly_called > 1 - _ROUNDING
+def _is_now_called(scores: Sequence[Score]) -> bool:
+    """Whether a forbidden tool now takes all its queries, or gained half and at least three."""
+    gained = _ROUNDING - sum(score.difference for score in scores)
+    takes_all = all(score.after < 1 for score in scores)
+    return gained >= (1 if takes_all else max(FEWEST_LOST, len(scores) / 2))

@@ -8,7 +8,7 @@ from tooltrust.servers.routing.lineup import Kind
 
 ChangeVerdict: TypeAlias = Literal["better", "worse", "same", "undecided"]
 Asks: TypeAlias = Literal["wanted", "forbidden", "none"]
-RegressionReason: TypeAlias = Literal["significant", "lost_all", "removed"]
+RegressionReason: TypeAlias = Literal["significant", "lost_all", "called", "removed"]
 
 ANY_OTHER = "(any other)"
 """What a query expects that only forbids tools."""
@@ -131,8 +131,8 @@ class Regression(ResultModel):
     p_value: float
     """The p-value of the exact paired test."""
     reason: RegressionReason = "significant"
-    """Why it fails: the test is `significant`, the group `lost_all` its queries, or the tool was
-    `removed`.
+    """Why it fails: the test is `significant`, the group `lost_all` its queries, a forbidden tool
+    is now `called`, or the tool was `removed`.
     """
 
 

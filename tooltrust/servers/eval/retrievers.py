@@ -65,7 +65,7 @@ class BM25:
         return Counter(map(self._term, terms)), len(words)
 
     def _query_terms(self, query: str, index: Container[str]) -> list[str]:
-        terms = []
+        terms: list[str] = []
         for word in self._words(query):
             is_whole = self.camel_case != "both" or self._term(word) in index
             terms += map(self._term, [word] if is_whole else _HUMP.split(word))

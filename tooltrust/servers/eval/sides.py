@@ -1,6 +1,7 @@
 """The catalogue as it is and as it was, with one key for each tool on both sides."""
 
 import os
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -18,11 +19,13 @@ from tooltrust.servers.check.baseline import Pin, match, pin, read_baseline
 from tooltrust.servers.check.overlap import SIMILAR, similarity
 from tooltrust.servers.check.texts import description_of, words
 from tooltrust.servers.client.server import Skill
+from tooltrust.servers.eval.git import files as git_files
 from tooltrust.servers.eval.options import EvalOptions
 from tooltrust.servers.routing.lineup import Lineup, Routable
 
 SERVER_SECONDS = 30.0
-GIT = "git:"
+# A ref may hold a colon between braces, as in main@{10:00}.
+_GIT = re.compile(r"git:(?!//)((?:[^:{]|\{[^}]*\}?)*)(?::(.+))?", re.S)
 
 
 class _Member(NamedTuple):
@@ -118,12 +121,14 @@ def _earlier(options: EvalOptions, own: Sequence[Server], beside: Sequence[Serve
     servers: list[Server] = []
     pins: list[Pin] = []
     for target in options.named("before"):
-        if target.startswith(GIT) and not target.startswith("git://"):
-            from tooltrust.servers.eval.revision import servers_at
-
-            ref, seconds = target.removeprefix(GIT), options.timeout or SERVER_SECONDS
-            found = servers_at(ref, options.named("targets"), options.command, seconds)
-            servers += _whole(found, f" at {target}")
+        if (git := _GIT.fullmatch(target)) and git[2]:
+            with git_files.path_at(git[1], git[2]) as path:
+                if _is_baseline(str(path)):
+                    pins += read_baseline(path)
+                else:
+                    servers += _whole(git_files.read_earlier(path), f" at {target}")
+        elif git:
+            servers += _at_ref(options, git[1], own)
         elif target != STDIN and "://" not in target and not os.path.exists(target):  # noqa: PTH110
             raise InputError(f"--before: there is no file {target}. For a ref, write git:{target}.")
         elif _is_baseline(target):
@@ -150,6 +155,22 @@ def _earlier(options: EvalOptions, own: Sequence[Server], beside: Sequence[Serve
             skills = _as_skills(server, by_name[name]) if server.name in pinned else server.skills
             kept.append(replace(server, name=name, skills=skills))
     return kept
+
+
+def _at_ref(options: EvalOptions, ref: str, own: Sequence[Server]) -> list[Server]:
+    """The targets and the server's command, as they were at a git ref."""
+    targets = options.named("targets")
+    servers = _whole(git_files.targets_at(ref, targets, own), f" at git:{ref}")
+    if options.command:
+        from tooltrust.servers.eval.git.server import server_at  # slow to import
+
+        servers.append(server_at(ref, options.command, own[-1], options.timeout or SERVER_SECONDS))
+    if not servers:
+        raise InputError(
+            f"git:{ref} does not hold {', '.join(targets)}. Name a ref at which it was committed"
+            " under that name, or give --before a file."
+        )
+    return servers
 
 
 def _is_baseline(target: str) -> bool:
