@@ -21,7 +21,7 @@ inputs:
     description: A file of labelled queries. With it, the action runs `tooltrust eval` and not `check`.
     default: ""
   before:
-    description: For eval, the earlier catalogue (git:REF, a file or a baseline). Default, the baseline.
+    description: For eval, the earlier catalogue (git:REF, git:REF:PATH, a file or a baseline). A committed file is read from the base branch. Default, the baseline.
     default: ""
   args:
     description: Any other flags of the command. Quotes group words; no shell reads them.

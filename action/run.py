@@ -1,16 +1,18 @@
 """Run `check`, or with queries `eval`, for the GitHub action. Inputs arrive as variables."""
 
 import hashlib
+import json
 import os
 import secrets
 import shlex
+import subprocess
 import sys
 from collections.abc import Mapping
 from itertools import chain, count
 from pathlib import Path
 
 from tooltrust import cli
-from tooltrust.core.errors import Exit
+from tooltrust.core.errors import Exit, InputError
 from tooltrust.runner.folder import read_results, written_by
 
 DEFAULT_OUT = "tooltrust-report"
@@ -28,13 +30,70 @@ def arguments(given: Mapping[str, str]) -> list[str]:
     """The command line for the action's inputs, without --out."""
     command, flags = "check", {"--fail-on": "FAIL_ON", "--baseline": "BASELINE"}
     if given.get("QUERIES") or given.get("BEFORE"):
-        before = "BEFORE" if given.get("BEFORE") else "BASELINE"
-        command, flags = "eval", {"--queries": "QUERIES", "--before": before}
+        command, flags = "eval", {"--queries": "QUERIES", "--before": "BEFORE"}
+        given = {**given, "BEFORE": at_base(given.get("BEFORE") or given.get("BASELINE"), given)}
     words = [command, *split(given.get("ARGS", ""))]
     words += [f"{flag}={given[name]}" for flag, name in flags.items() if given.get(name)]
     targets = filter(None, map(str.strip, given.get("TARGETS", "").splitlines()))
     words += [f"./{target}" if target.startswith("-") else target for target in targets]
     return [*words, "--", *split(given.get("COMMAND", ""))]
+
+
+def at_base(before: str | None, given: Mapping[str, str]) -> str:
+    """A committed file as the base of the change has it, since the change may also update it."""
+    base = base_of_change(given)
+    if not (before and base and os.path.exists(before)):  # noqa: PTH110
+        return before or ""
+    is_outside = (
+        not Path(before)
+        .resolve()
+        .is_relative_to(Path(given.get("GITHUB_WORKSPACE", ".")).resolve())
+    )
+    if is_outside or git("ls-files", "--", before) == "":  # an earlier step made it
+        return before
+    if not git("rev-parse", "--verify", "--quiet", f"{base}^{{tree}}"):
+        branch = base.removeprefix("origin/")
+        wanted = base if branch == base else f"+refs/heads/{branch}:refs/remotes/{base}"
+        is_shallow = git("rev-parse", "--is-shallow-repository") == "true"
+        if (
+            git("fetch", "--no-tags", *(["--depth=1"] if is_shallow else []), "origin", wanted)
+            is None
+        ):
+            raise InputError(
+                f"Cannot fetch {base}, whose copy of {before} is needed. The job needs git, and"
+                " actions/checkout with fetch-depth: 0."
+            )
+    path = f"./{Path(os.path.relpath(before)).as_posix()}"
+    if git("cat-file", "-e", f"{base}:{path}") is not None:
+        return f"git:{base}:{path}"
+    # Each rename is its status, its old path and its new one, from the repository's root.
+    renames = (git("diff", "-z", "--name-status", "-M20%", "--diff-filter=R", base) or "").split(
+        "\0"
+    )
+    moved = dict(zip(renames[2::3], renames[1::3], strict=False))
+    if old := moved.get(git("ls-files", "-z", "--full-name", "--", before).rstrip("\0")):
+        return f"git:{base}:{old}"
+    print("The base of this change has no copy of the earlier catalogue, so the change's is used.")
+    return before
+
+
+def base_of_change(given: Mapping[str, str]) -> str | None:
+    """A pull request's base branch, or the commit before a push or a merge group."""
+    if branch := given.get("GITHUB_BASE_REF"):
+        return f"origin/{branch}"
+    path = Path(given.get("GITHUB_EVENT_PATH", ""))
+    event = json.loads(path.read_bytes()) if path.is_file() else {}
+    commit = event.get("merge_group", {}).get("base_sha") or event.get("before") or ""
+    return commit if commit.strip("0") else None  # a new branch has zeros
+
+
+def git(*words: str) -> str | None:
+    """What git prints, or None if it fails."""
+    try:
+        done = subprocess.run(["git", *words], capture_output=True)
+    except OSError:
+        return None
+    return None if done.returncode else os.fsdecode(done.stdout).rstrip("\r\n")
 
 
 def default_folder(words: list[str], job_temp: str | None) -> Path:
@@ -88,7 +147,11 @@ def main() -> int:
     if given.get("FAIL_ON", "") not in ("", "error", "warning", "never"):
         print("Error: the input fail-on takes error, warning or never.")
         return Exit.BAD_INPUT
-    words = arguments(given)
+    try:
+        words = arguments(given)
+    except InputError as error:
+        print(f"Error: {' '.join(str(error).split())}")
+        return Exit.BAD_INPUT
     out = Path(given["OUT"].partition("\n")[0] or DEFAULT_OUT)
     if out == Path(DEFAULT_OUT):
         out = default_folder(words, given.get("RUNNER_TEMP"))

@@ -13,6 +13,8 @@ from tests.action.conftest import ACTION, ROOT
 from tests.support import evaluating as shop
 from tests.support import mcp_faulty, providers
 from tests.support.checking import BOASTING, tool, write_queries, write_tools
+from tests.support.repositories import VAGUE, commit, git
+from tooltrust import run_check
 
 
 def regression():
@@ -134,3 +136,27 @@ def test_a_windows_path_keeps_its_backslashes():
     split = runpy.run_path(str(ROOT / "action" / "run.py"))["split"]
     assert split(r'bin\python "my src\s.py" a#b', True) == [r"bin\python", r"my src\s.py", "a#b"]
     assert split(r"python my\ s.py", False) == ["python", "my s.py"]
+
+
+@pytest.mark.parametrize("change", ["pull request", "renamed", "push"])
+def test_eval_reads_the_bases_baseline_and_not_the_one_that_a_change_updated(job, change):
+    run_check(shop.tools(shop.SHOP), baseline="base.json", update_baseline=True)
+    queries, name = shop.queries_for(), "moved.json" if change == "renamed" else "base.json"
+    commit()
+    base = git("rev-parse", "HEAD").strip()
+    # The checkout of a pull request lacks the base branch.
+    git("clone", "-q", "--bare", ".", ".git/origin")
+    git("remote", "add", "origin", str(Path(".git/origin").absolute()))
+    Path("base.json").rename(name)
+    run_check(shop.tools(VAGUE), baseline=name, update_baseline=True)
+    commit()
+    Path("event.json").write_text(json.dumps({"before": base}))
+    event = {"GITHUB_EVENT_PATH": "event.json"} if change == "push" else {"GITHUB_BASE_REF": "main"}
+    step = job.step(event, targets="tools.json", queries=queries, baseline=name)
+    assert step.code == 1, step.log
+    if change == "pull request":
+        step = job.step(
+            {"GITHUB_BASE_REF": "gone"}, targets="tools.json", queries=queries, before=name
+        )
+        assert (step.code, "fetch-depth" in step.log) == (2, True)
+        assert job.step(event, **regression()).code == 1  # with a file that git does not track
