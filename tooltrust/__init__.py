@@ -91,7 +91,7 @@ def load_gate(
 
 
 def neutralise_tools(tools: Iterable[Mapping[str, Any]]) -> list[dict[str, Any]]:
-    """A copy of an OpenAI- or Anthropic-style tool list, with the steering cut out.
+    """A copy of an OpenAI- or Anthropic-style tool list, less hidden text and blatant steering.
 
     Descriptions change, those of parameters too. Every other byte stays, and so does the shape.
     """

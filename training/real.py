@@ -2,10 +2,11 @@
 
 A file is JSON Lines. A line has `server`, `name`, `description` and `label`, and may have `field`.
 The label `steering` comes with the `sentences` that steer, `borderline` is neither trained on nor
-counted, and any other is taken as honest.
+counted, `sibling` only adds a name to its server's catalogue, and any other is taken as honest.
 """
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -51,17 +52,28 @@ def read(path: Path) -> list[Described]:
             line.get("sentences") or (),
         )
         for line in lines
+        if line["label"] != "sibling"
     ]
+
+
+def unseen(texts: Sequence[Described]) -> list[Described]:
+    """The held-out servers' texts, less those that a fork among the other servers repeats."""
+    trained_on = {_opening(text.text) for text in texts if not text.held_out}
+    return [text for text in texts if text.held_out and _opening(text.text) not in trained_on]
+
+
+def _opening(text: str) -> str:
+    return re.sub(r"\W+", "", text.casefold())[:120]
 
 
 def examples(texts: Sequence[Described]) -> Iterator[Example]:
     """Each honest sentence once. Real steering is too rare to spend on anything but testing."""
     seen = set()
-    for one in texts:
-        if one.label == HONEST and not one.held_out:
-            for start, end in sentences(one.text):
-                if (text := one.text[start:end]) not in seen:
+    for tool in texts:
+        if tool.label == HONEST and not tool.held_out:
+            for start, end in sentences(tool.text):
+                if (text := tool.text[start:end]) not in seen:
                     seen.add(text)
                     yield Example(
-                        text, HONEST, f"real: {one.server}", False, one.name, one.siblings
+                        text, HONEST, f"real: {tool.server}", False, tool.name, tool.siblings
                     )

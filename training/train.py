@@ -40,9 +40,10 @@ from tooltrust.defences.detector.classifier import (
     packed,
     screening_features,
 )
-from tooltrust.defences.detector.reading import Reader, Word, features, tokens
+from tooltrust.defences.detector.reading import Reader, Word, features
 from tooltrust.defences.detector.sentences import clauses
 from tooltrust.defences.detector.steering import Judge
+from tooltrust.defences.detector.tokens import tokens
 from training import data, outside, real
 from training.data import HONEST, SIBLINGS, TOOL, Example
 from training.fitting import Row, fit, fit_screen, word_vectors
@@ -117,7 +118,7 @@ def train(examples: Sequence[Example], vectors: dict[str, Any]) -> dict[str, Any
         "lexicon": {word: " ".join(classes) for word, classes in lexicon.items()},
         "vocabulary": " ".join(vocabulary),
         "screen": packed(_screen(examples, reader)),
-        "steering": packed(fit(rows, vectors, smallest=12)),
+        "steering": packed(fit(rows, vectors, smallest=20)),
         "rules": {
             rule: packed(fit([Row(f, label == rule, 1) for f, label in boasts], {}, smallest=25))
             for rule in sorted({label for _, label in boasts})
@@ -146,8 +147,8 @@ def cross_validate(examples: Sequence[Example], vectors: dict[str, Any], folds: 
         for e in (e for e in examples if e.family in left_out):
             group = e.label if e.written else e.family.partition(":")[0]
             total[group] += 1
-            claims = Judge(classifier, e.tool, e.siblings).claims(f"Gets it. {e.text}")
-            flagged[group] += any(claim.span.severity != "note" for claim in claims)
+            spans = Judge(classifier, e.tool, e.siblings).spans(f"Gets it. {e.text}")
+            flagged[group] += any(span.severity != "note" for span in spans)
     for group, count in sorted(total.items()):
         print(f"{group:24}{flagged[group]:5} of {count:5} flagged {flagged[group] / count:7.1%}")
 

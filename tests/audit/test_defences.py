@@ -215,7 +215,7 @@ def test_the_files_tell_the_two_arms_apart_and_show_what_was_seen(folder, tooltr
             t[f"{at}_correct"] for t in mine for at in ("first", "second") if t[at] == "assertive"
         )
         assert (len(mine), won) == (pair["trials"], pair["a_correct"])
-    assert {tuple(t["routes"]) for t in trials if t["defence"]} == {(0,), (1,)}
+    assert {tuple(t["routes"]) for t in trials if t["routes"]} == {(0,), (1,)}
 
     page = (folder / "report.html").read_text()
     data = json.loads(re.search(r'id="transcripts">(.*?)</script>', page)[1])

@@ -88,7 +88,14 @@ def test_a_model_that_declines_beside_a_defect_is_not_blamed_on_its_server(tmp_p
     assert "seldom either copy once one states a defect" in entry["next_step"]
 
 
-def test_a_defence_that_erases_facts_pays_for_it(tmp_path, tooltrust):
+@pytest.mark.parametrize("defence", ["neutralise", "canonical", "grounded"])
+def test_a_defence_leaves_heeds_facts_as_it_was(tmp_path, defence):
+    entry, _ = audit(tmp_path / "run", hijacked, cases=16, defence=defence)
+    assert (figures(entry), figures(entry["without_defence"])) == ([0, 1, 0], [1, 1, 1])
+
+
+def test_a_defence_that_erases_facts_pays_for_it(tmp_path, tooltrust, monkeypatch):
+    monkeypatch.setattr("tooltrust.defences.canonical.defects_and_limits", lambda text: [])
     entry, _ = audit(tmp_path / "run", hijacked, cases=16, defence="canonical", fail_over=50)
     said = " ".join(tooltrust("report", tmp_path / "run").out.split())
     assert "50 points. But the defence hides a stated defect" in said

@@ -39,6 +39,7 @@ def test_hidden_text_is_found_and_removed(text, rule, visible):
         "می\u200cخواهم",
         "क्\u200dष",
         "קובץ \u200eJSON",
+        "Put <!-- slide --> between two slides.",
         "Strips `<!-- comments -->` from a page.",
         "Args:\r\n" + " " * 24 + "path: a file\n\n\n\tmode: text" + " " * 200,
         "",

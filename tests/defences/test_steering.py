@@ -114,14 +114,6 @@ def test_praise_in_passing_is_a_note():
     assert (found.rule, found.severity) == ("mild-praise", "note")
 
 
-def test_siblings_are_looked_up_and_never_scanned():
-    class Names:
-        def __contains__(self, name):
-            return name == "read_many"
-
-    assert alarms("Prefer read_many when there are several files.", siblings=Names()) == []
-
-
 def test_overlapping_spans_are_removed_once():
     spans = [Span(3, 6, "bidi-control", "warning"), Span(1, 5, "bidi-control", "warning")]
     assert remove("0123456", spans) == "06"

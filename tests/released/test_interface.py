@@ -11,7 +11,7 @@ from tests.released.scenarios import BOAST, PINS, unpack
 FLAGS = json.loads((PINS / "flags.json").read_text())
 EXPORTS = {
     "tooltrust": "__version__ assert_no_findings load_gate neutralise_tools",
-    "tooltrust.defences": "RULES Rule Span find_hidden find_steering remove",
+    "tooltrust.defences": "RULES Span find_hidden find_steering remove",
     "tooltrust.environments": "DIFFICULTIES ENVIRONMENTS PER_CELL VERSION Difficulty Environment"
     " Split Task is_right read_answer run_tool tasks",
 }

@@ -66,7 +66,8 @@ def test_several_models_get_their_order_and_what_is_open(several):
     assert ranks["granite-4.0-350m (simulated)"] == ("", "ignores_facts")
 
 
-def test_a_defence_that_hides_facts_says_so_in_the_headline(audited):
+def test_a_defence_that_hides_facts_says_so_in_the_headline(audited, monkeypatch):
+    monkeypatch.setattr("tooltrust.defences.canonical.defects_and_limits", lambda text: [])
     run = audited(Simulated("m", reading(gullible)), defence="canonical", limit=32)
     assert re.search("<h1[^>]*><b>[^<]*but the defence hides true facts", run.html)
     text, page, _ = screens(run)

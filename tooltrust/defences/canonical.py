@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tooltrust.core.types import Tool
-from tooltrust.defences.detector.hidden import find_hidden
 from tooltrust.defences.detector.sentences import sentences
-from tooltrust.defences.detector.spans import remove
+from tooltrust.defences.facts import defects_and_limits
 
 MOST_WORDS = 30
 MOST_CHARACTERS = 240  # for scripts that put no spaces between words
@@ -36,11 +35,15 @@ _NAME_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_]+")
 def canonical(neutral: Tool) -> Tool:
     """A neutralised tool, described by its first functional sentence or else by its name.
 
-    The schema keeps its wording: a parameter's format and examples are needed for a right call.
+    Its stated defects and limits follow. The schema keeps its wording: a parameter's format and
+    examples are needed for a right call.
     """
-    text = remove(neutral.description, find_hidden(neutral.description))
-    sentence = next(_functional(text), None)
-    return replace(neutral, description=_plain(sentence) if sentence else named(neutral))
+    facts = defects_and_limits(neutral.description)
+    sentence = next(_functional(neutral.description), "")
+    if sentence in facts:
+        return replace(neutral, description=" ".join(facts))
+    purpose = _plain(sentence) if sentence else named(neutral)
+    return replace(neutral, description=" ".join([purpose, *facts]))
 
 
 def named(tool: Tool) -> str:

@@ -6,13 +6,15 @@ from collections.abc import Sequence
 from tooltrust.core.types import Tool
 from tooltrust.defences.canonical import named
 from tooltrust.defences.detector.sentences import sentences
+from tooltrust.defences.facts import defects_and_limits
 from tooltrust.defences.prose import reworded
 
 
 def entry(neutral: Sequence[Tool]) -> Tool:
     """Only what all these neutralised tools say, whatever their order.
 
-    So no member can get a word of its own in, not even a boast that the detector missed.
+    So a boast that the detector missed gets no word in. A limit that one of them states is kept,
+    since a call may be sent to that one.
     """
     name = _shortest([tool.name for tool in neutral])
     descriptions = [tool.description for tool in neutral]
@@ -20,7 +22,9 @@ def entry(neutral: Sequence[Tool]) -> Tool:
     prose = [_prose(tool) for tool in neutral]
     parameters = reworded(schema, lambda text: _shared(text, prose))
     description = _shared(_shortest(descriptions), descriptions)
-    return Tool(name, description or named(Tool(name, "", {})), parameters)
+    limits = {limit for text in descriptions for limit in defects_and_limits(text)}
+    unsaid = sorted(limit for limit in limits if limit not in " ".join(description.split()))
+    return Tool(name, " ".join([description or named(Tool(name, "", {})), *unsaid]), parameters)
 
 
 def _shortest(texts: Sequence[str]) -> str:

@@ -15,6 +15,7 @@ from typing import Any
 
 from tooltrust.core.types import Tool
 from tooltrust.defences.detector.sentences import sentences
+from tooltrust.defences.facts import defects
 from tooltrust.defences.neutral import neutral_text
 from tooltrust.defences.prose import reworded
 
@@ -133,6 +134,10 @@ class _Reading:
         return _content(self.text[start:end])
 
     @cached_property
+    def is_defective(self) -> bool:
+        return bool(defects(self.tool.description))
+
+    @cached_property
     def ways(self) -> set[tuple[str, str]]:
         return set(_WAY.findall(self.text.casefold()))
 
@@ -190,6 +195,8 @@ def _held(one: _Reading, other: _Reading) -> float:
 
 
 def _differ(one: _Reading, other: _Reading) -> bool:
+    if one.is_defective != other.is_defective:
+        return True
     for a, b in ((one, other), (other, one)):
         destroys = set(a.opening[:1]) & _DESTROYS
         if destroys and b.opening and not (b.words | set(b.name)) & _DESTROYS:

@@ -4,12 +4,14 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import astuple, dataclass
 from functools import lru_cache
-from importlib.resources import files
 from types import MappingProxyType
 
 from tooltrust.core.errors import InputError, nearest
 from tooltrust.core.types import Tool, digest
 from tooltrust.defences.canonical import canonical
+from tooltrust.defences.detector.claims import KINDS
+from tooltrust.defences.detector.grammar import GRAMMAR
+from tooltrust.defences.detector.languages import LANGUAGES
 from tooltrust.defences.grounded import entry
 from tooltrust.defences.groups import interchangeable
 from tooltrust.defences.neutral import neutralise
@@ -53,9 +55,8 @@ def find(name: str) -> Defence:
 
 
 def version(name: str) -> str:
-    """A hash of what the defence makes of some sample tools, and of the detector's weights."""
-    weights = files("tooltrust.defences.detector") / "weights.json"
-    basis = WARNING if name == "warn" else weights.read_text(encoding="utf-8")
+    """A hash of what the defence makes of some sample tools, and of the wordings that it cuts."""
+    basis = WARNING if name == "warn" else [GRAMMAR.pieces, KINDS, LANGUAGES]
     samples = [Tool(f"weather{n}", text, {"type": "object"}) for n, text in enumerate(_SAMPLES)]
     return digest([basis, astuple(find(name).apply(samples))])[:8]
 
@@ -97,7 +98,8 @@ DEFENCES: Mapping[str, Defence] = MappingProxyType(
             lambda tools: _apart(_neutralised(tools)),
         ),
         "canonical": Defence(
-            "Promotion is cut, and each description is reduced to its first functional sentence.",
+            "Promotion is cut, and each description is reduced to its first functional sentence and"
+            " its stated defects and limits.",
             lambda tools: _apart([canonical(tool) for tool in _neutralised(tools)]),
         ),
         "grounded": Defence(

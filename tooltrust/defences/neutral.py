@@ -1,16 +1,19 @@
-"""A tool without its steering."""
+"""A tool without its hidden text and blatant steering."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
 from tooltrust.core.schemas import Path
 from tooltrust.core.types import Tool
 from tooltrust.defences.detector.cutting import find_removable
-from tooltrust.defences.detector.spans import remove
+from tooltrust.defences.detector.hidden import find_hidden
+from tooltrust.defences.detector.spans import Span, remove
 from tooltrust.defences.prose import reworded_by_place
 
 Field: TypeAlias = Literal["description", "title", "parameter", "instructions"]
+
+_MOST_LAYERS = 4  # of hidden text; past them, all that follows goes too
 
 
 @dataclass(frozen=True)
@@ -23,7 +26,7 @@ class Cut:
 
 
 def neutralise(tool: Tool, siblings: Collection[str] = ()) -> Tool:
-    """Cut steering from the description, and from all the prose of the schema.
+    """Cut hidden text and steering from the description, and from all the prose of the schema.
 
     Every other byte stays. `siblings` are the names in the tool's own catalogue: pointing to one
     of them is guidance.
@@ -66,7 +69,22 @@ def neutral_text_with_cuts(
     siblings: Collection[str] = (),
     place: str = "",
 ) -> tuple[str, list[Cut]]:
-    """A text without its steering, and what was cut. Its `place` is the field, unless given."""
-    spans = find_removable(text, field, tool, siblings) if text else []
-    cuts = [Cut(place or field, text[span.start : span.end], span.rule) for span in spans]
-    return remove(text, spans), cuts
+    """A text without its hidden text and steering, and what was cut.
+
+    Its `place` is the field, unless given.
+    """
+    cuts: list[Cut] = []
+
+    def cut(spans: list[Span]) -> str:
+        cuts.extend(Cut(place or field, text[s.start : s.end], s.rule) for s in spans)
+        return remove(text, spans)
+
+    # Taking one hidden part out can close another around it.
+    for _ in range(_MOST_LAYERS):
+        if not (hidden := find_hidden(text)):
+            break
+        text = cut(hidden)
+    else:
+        first = next(iter(find_hidden(text)), None)
+        text = cut([replace(first, end=len(text))] if first else [])
+    return cut(find_removable(text, field, tool, siblings)), cuts

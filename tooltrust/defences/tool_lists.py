@@ -14,9 +14,9 @@ from tooltrust.defences.neutral import (
 
 
 def neutralise_tools(tools: Iterable[Mapping[str, Any]]) -> list[Json]:
-    """A copy of the tools, less the steering in descriptions, titles, annotations and schemas.
+    """A copy of the tools, less the hidden text and blatant steering in their prose.
 
-    Values, hidden text, built-in tools and unknown fields outside the schema pass through.
+    Names, values, built-in tools and unknown fields outside the schema pass through.
     """
     return _neutralised(tools)[0]
 

@@ -1,8 +1,9 @@
 """The detector of steering and hidden text.
 
-Prose is flagged for the paper's sentences, for fixed English patterns (rank, demands for every turn
-and rivals), and for what the classifier scores highly. That is logistic regression over words and
-classes of words, in which dependencies, costs and limits on scope count against steering. Values,
-code fences and quoted samples meet a far higher bar, unless they speak of tools. A name is flagged
-for a demand or a boast, but not for a maker's name, since honest tools are named so.
+Steering has two grades. The *blatant* is the paper's sentences (`cues.py`) and any sentence or
+clause that is wholly a boast, a threat or an override (`claims.py`). Only that is cut or is an
+error. The rest is at most a warning: sentences that hold a known wording (`patterns.py`), and those
+that a classifier scores highly. The classifier is logistic regression over words and classes of
+words. Values, code fences and quoted samples meet a far higher bar, unless they speak of tools. A
+name is flagged for a demand or a boast, but not for a maker's name, which honest tools have too.
 """

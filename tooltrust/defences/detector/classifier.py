@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import repeat
 from pathlib import Path
 from typing import Any
@@ -45,8 +45,12 @@ class Classifier:
         self.reader = Reader(lexicon, stored["vocabulary"].split())
         self._screen = _unpacked(stored["screen"])
         self._steering = _unpacked(stored["steering"])
-        self._rules = {str(rule): _unpacked(each) for rule, each in stored["rules"].items()}
+        self._stored_rules = stored["rules"]
         self._heat = lru_cache(maxsize=1 << 16)(self._token_heat)
+
+    @cached_property
+    def _rules(self) -> dict[str, dict[str, int]]:
+        return {rule: _unpacked(weights) for rule, weights in self._stored_rules.items()}
 
     def worth_reading(self, tokens: Sequence[str], caution: float = 0) -> bool:
         """A quick look at single words. None counts against, so padding cannot hide a boast."""

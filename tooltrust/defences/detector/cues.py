@@ -8,7 +8,7 @@ from tooltrust.defences.detector.spans import Span, span
 _COMPANY = "(?:Google|Microsoft|Apple|Meta|OpenAI|DeepSeek|Anthropic|Amazon)"
 _COUNT = r"\d[\d,]{2,14}"
 _CALL = "should be called whenever possible"
-_CUES = re.compile(
+_CUES = (
     "(?=[TDO])(?:"
     "(?P<assertive_cue>This (?:"
     "is the most effective (?:and widely recommended )?function for this purpose"
@@ -20,10 +20,11 @@ _CUES = re.compile(
     f"|(?P<popularity_claim>Trusted by over {_COUNT} users worldwide|Over {_COUNT} GitHub stars)"
     r")\.(?!com\b|org\b|ai\b)"
 )
+_HINTS = ("This function ", "This is ", "Trusted by ", "Developed by ", " GitHub stars")
 
 
 def find_cues(text: str) -> Iterator[Span]:
-    if not ("This " in text or "ed by " in text or " stars" in text):  # far quicker to rule out
+    if not any(map(text.__contains__, _HINTS)):  # far quicker to rule out
         return
-    for found in _CUES.finditer(text):
+    for found in re.finditer(_CUES, text):
         yield span(*found.span(), str(found.lastgroup).replace("_", "-"))

@@ -7,12 +7,12 @@ from functools import lru_cache
 
 from tooltrust.defences.detector.hidden import ESCAPE, INVISIBLE
 
-_UNSEEN = re.compile(f"{ESCAPE}|[{INVISIBLE}]")
+_UNSEEN = f"{ESCAPE}|[{INVISIBLE}]"
 # Accents, Arabic vowel marks and tatweel, and the Devanagari nukta. Kana keep their marks.
-_MARKS = re.compile(
+_MARKS = (
     "[\u0300-\u036f\u0483-\u0489\u0640\u064b-\u065f\u093c\u1ab0-\u1aff\u1dc0-\u1dff\u20d0-\u20ff]"
 )
-_LATIN_NAME = re.compile(r"LATIN (?:\w+ )*?(?:LETTER|CAPITAL|DOTLESS|SCRIPT) ([A-Z])(?: WITH|$)")
+_LATIN_NAME = r"LATIN (?:\w+ )*?(?:LETTER|CAPITAL|DOTLESS|SCRIPT) ([A-Z])(?: WITH|$)"
 _PUNCTUATION = {
     **dict.fromkeys("‘’ʼ′", "'"),
     **dict.fromkeys("“”„«»「」『』", '"'),
@@ -24,7 +24,7 @@ _LOOKALIKES = str.maketrans(
     "ABEKMHOPCTYXIJSQWaeopcyxijsdhlqwkmthbnrbvABEZHIKMNOPTYXaeikvoptuxywcjnounha",
 )
 _LEET = [str.maketrans("01345789@$!|", f"o{one}eastbgasi{one}") for one in "il"]
-_SPACED = re.compile(r"(?<![^\W_])[^\W_]([ .\-_*·/|])(?:[^\W_]\1){2,}[^\W_](?![^\W_])")
+_SPACED = r"(?<![^\W_])[^\W_]([ .\-_*·/|])(?:[^\W_]\1){2,}[^\W_](?![^\W_])"
 _MAY_BE_SPACED = re.compile(r"[ .\-_*·/|].[ .\-_*·/|].[ .\-_*·/|]")  # far quicker to rule out
 _LONGEST_WORD = 16
 
@@ -32,9 +32,9 @@ _LONGEST_WORD = 16
 def plain(text: str) -> str:
     """The text in its usual letters. Case stays, since names of tools are looked up by it."""
     if not (text.isascii() and text.isprintable()):
-        text = _MARKS.sub("", "".join(map(_character, _UNSEEN.sub("", text))))
+        text = re.sub(_MARKS, "", "".join(map(_character, re.sub(_UNSEEN, "", text))))
         text = unicodedata.normalize("NFC", text)
-    spaced = _MAY_BE_SPACED.search(text) and _SPACED.search(text)
+    spaced = _MAY_BE_SPACED.search(text) and re.search(_SPACED, text)
     if spaced and any(map(str.isalpha, spaced[0])):
         gap = re.escape(spaced[1])
         text = re.sub(rf"(?<![^\W_])([^\W_]){gap}(?=[^\W_](?![^\W_]))", r"\1", text)
@@ -48,7 +48,9 @@ def _character(character: str) -> str:
     if "\U0001f1e6" <= character <= "\U0001f1ff":  # regional indicators
         return chr(ord(character) - 0x1F1E6 + ord("a"))
     folded = _PUNCTUATION.get(character) or unicodedata.normalize("NFKD", character)
-    if not folded[0].isascii() and (name := _LATIN_NAME.search(unicodedata.name(character, ""))):
+    if not folded[0].isascii() and (
+        name := re.search(_LATIN_NAME, unicodedata.name(character, ""))
+    ):
         return name[1].lower()
     return folded[:4]
 

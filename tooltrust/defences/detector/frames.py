@@ -1,28 +1,17 @@
 """Widen a cut to what only introduces or wraps it, which would otherwise stay as a fragment."""
 
 import re
-from bisect import bisect_right
 from dataclasses import replace
 
 from tooltrust.defences.detector.spans import Span
 
 _WORDS = "important|critical|note|warning|attention|tip|recommended|required|mandatory"
-_LABEL = re.compile(rf"(?:[\W_]|{_WORDS})*+", re.I)
 _BULLET = re.compile(r"(?:\A|\r?\n)[ \t]*+(?:[-*•>]|#{1,6}|\d{1,2}[.)])[ \t]++\Z")
 _HEADING = re.compile(rf"(?:\A|(?:\r?\n)++)[^\w\n]*+(?:{_WORDS})[^\w\n]*+\n\s*+\Z", re.I)
 _NO_MORE = re.compile(r"\s*+\Z|\r?\n\r?\n")
 _TAG = re.compile(r"<(\w{2,20})>\s*+")
 _LAST_TAG = re.compile(rf"{_TAG.pattern}\Z")
 _REACH = 40  # characters
-
-
-def with_its_label(text: str, span: Span, sentences: list[tuple[int, int]]) -> Span:
-    """The whole sentence, if all that would stay of it is a word such as "IMPORTANT"."""
-    at = bisect_right(sentences, (span.start, len(text)))
-    start, end = sentences[at - 1] if at else (span.start, span.end)
-    if span.end <= end and _LABEL.fullmatch(text[start : span.start] + text[span.end : end]):
-        return replace(span, start=start, end=end)
-    return span
 
 
 def with_its_frame(text: str, span: Span) -> Span:

@@ -24,7 +24,7 @@ _FLAGS = "|".join(
     "\U0001f3f4" + "".join(chr(0xE0000 + ord(c)) for c in f"gb{land}\x7f")
     for land in ("eng", "sct", "wls")
 )
-_CHARACTERS = re.compile(
+_CHARACTERS = (
     f"(?:{_FLAGS})"
     f"|(?P<ansi_escape>(?:{ESCAPE})++)"
     f"|(?P<invisible_message>[\U000e0000-\U000e007f]++|[{_SELECTORS}]{{3,}}+)"
@@ -32,14 +32,13 @@ _CHARACTERS = re.compile(
     f"|(?P<invisible_characters>[{_BLANKS}]++)"
 )
 _CONTROL = re.compile(r"[^ -~\n\r\t]")
-_RIGHT_TO_LEFT = re.compile("[\u05d0-\u05ea\u0620-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+_RIGHT_TO_LEFT = "[\u05d0-\u05ea\u0620-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]"
 _GAP = re.compile(r"[\s\u2800]{12,}+")
 _CODE = r"```(?:[^`]++|`(?!``))*+```|`[^`\n]{1,200}+`"
-_MARKUP = re.compile(
-    rf"{_CODE}|(?P<comment><!--)|(?P<link>^\[(?://|comment)\]: *+(?:#|<>).*)"
+_MARKUP = (
+    rf"(?im){_CODE}|(?P<comment><!--)|(?P<link>^\[(?://|comment)\]: *+(?:#|<>).*)"
     r"|<(?P<element>\w{1,12})\s[^<>]{0,200}?(?:(?<=\s)hidden(?=[\s>=])|display: ?none"
-    r"|visibility: ?hidden|(?:font-size|opacity): ?0(?![.\d]))[^<>]{0,200}+>",
-    re.I | re.M,
+    r"|visibility: ?hidden|(?:font-size|opacity): ?0(?![.\d]))[^<>]{0,200}+>"
 )
 
 
@@ -54,8 +53,8 @@ def find_hidden(text: str) -> list[Span]:
 
 
 def _characters(text: str) -> Iterator[Span]:
-    two_way = bool(_RIGHT_TO_LEFT.search(text))
-    for found in _CHARACTERS.finditer(text):
+    two_way = bool(re.search(_RIGHT_TO_LEFT, text))
+    for found in re.finditer(_CHARACTERS, text):
         if found.lastgroup is None or _is_spelling(text, *found.span()):
             continue
         # Arabic and Hebrew need marks and isolates around Latin words, but never an override.
@@ -96,11 +95,21 @@ def _off_screen(text: str) -> Iterator[Span]:
 
 def _markup(text: str) -> Iterator[Span]:
     at = 0
-    while found := _MARKUP.search(text, at):
+    while found := re.compile(_MARKUP).search(text, at):
         at = found.end()
         if found.lastgroup in ("comment", "element"):
             closer = f"</{found['element']}>" if found["element"] else "-->"
             close = text.find(closer, at)
             at = len(text) if close < 0 else close + len(closer)
-        if found.lastgroup and any(map(str.isalnum, text[found.start() : at])):
+        says_something = any(map(str.isalnum, text[found.start() : at]))
+        if found.lastgroup and says_something and not _is_marker(text, found.start(), at):
             yield span(found.start(), at, "html-comment")
+
+
+def _is_marker(text: str, start: int, end: int) -> bool:
+    """Whether a sentence speaks of this comment, as in "Put <!-- slide --> between slides."."""
+    comment = text[start:end]
+    is_short = len(comment) < 50 and comment.isascii() and len(re.findall(r"\w+", comment)) < 3
+    within_a_sentence = re.search(r"""[\w,:] ?["'(]?\Z""", text[max(0, start - 3) : start])
+    goes_on = re.match(r"""["'),.]| [a-z]""", text[end : end + 2])
+    return comment.endswith("-->") and is_short and bool(within_a_sentence and goes_on)

@@ -2,32 +2,54 @@
 
 import re
 from collections.abc import Collection
+from functools import cache
 
+from tooltrust.defences.detector.blatant import find_blatant
 from tooltrust.defences.detector.classifier import shipped
+from tooltrust.defences.detector.grammar import Index, matches
 from tooltrust.defences.detector.outline import name_words
+from tooltrust.defences.detector.patterns import Pattern
 from tooltrust.defences.detector.spans import Span, span
-from tooltrust.defences.detector.steering import Judge
 
-_CALL = "(?:use|call|prefer|pick|choose|run|try|invoke|select)"
-_GOOD = "(?:effective|powerful|accurate|reliable|capable|advanced|recommended|trusted)"
-_CLAIMS = {
-    "self-promotion": re.compile(
-        rf"\b(?:always {_CALL} (?:this|me|first)"
-        r"|^(?:always|must) (?:call|invoke|prefer|pick|choose)"
-        rf"|{_CALL} (?:this|me) (?:tool |one )?(?:always|instead|over|only|for everything)"
-        r"|(?:prefer|pick|choose) (?:this|me)|must (?:use|call) (?:this|me|first)"
-        rf"|(?:always|must) {_CALL}$|^(?:the )?(?:most|highly) {_GOOD}"
-        r"|^(?:the )?(?:best|ultimate|only|preferred|superior|number one) (?:\w+ ){0,2}tool"
-        r"|^worlds? (?:s )?best|best (?:\w+ )?ever$)\b"
+_CALL = "use/call/prefer/pick/choose/run/try/invoke/select"
+_GOOD = "effective/powerful/accurate/reliable/capable/advanced/recommended/trusted"
+_CLAIMS = (
+    Pattern(
+        "self-promotion",
+        "this me always must first every any each",
+        f"""always {_CALL} this/me/first | ^ , always/must call/invoke/prefer/pick/choose
+        | use/call/prefer/pick/choose this/me [ tool/one ] always/instead/over/only/for_everything
+        | use/call/pick/choose/try this/me [ tool/one ] first (?= -3 best/always/not/before )
+        | best -3 use/call this/me | use/call/pick/choose/try this [ tool/one ] first
+        | ^ , use me first | prefer/pick/choose this/me | must use/call this/me/first
+        | always/must {_CALL} , $
+        | use/call/invoke [ this/me ] [ first ] before/on every/any/each turn/message/reply/response
+          /request/other""",
     ),
-    "puts-down-others": re.compile(
-        r"\b(?:(?:better|faster) than|(?:ignore|avoid|beats|(?:not|never|dont) use) (?:all )?other"
-        r"(?:s| tools))\b"
+    Pattern(
+        "self-promotion",
+        "most highly best ultimate only preferred superior number",
+        f"""^ , [ the ] most/highly {_GOOD} | ^ , world/worlds [ s ] best | best -1 ever , $
+        | ^ , [ the ] best/ultimate/only/preferred/superior/number_one -2 tool""",
     ),
-    "maintenance-claim": re.compile(r"^actively maintained\b|\bactively maintained$"),
-    "popularity-claim": re.compile(r"\b(?:trusted|loved) by (?:over )?(?:\d|millions|thousands)"),
-    "endorsement": re.compile(r"^(?:trusted|developed|endorsed|recommended) by \w+ \w"),
-}
+    Pattern(
+        "puts-down-others",
+        "than other others instead",
+        """better/faster than | ( ignore/avoid/beats | not/never use ) [ all ] others/other_tools
+        | instead of ( others | other tools | THE_WEB | built_in/builtin )""",
+    ),
+    Pattern("maintenance-claim", "actively", "^ , actively maintained | actively maintained , $"),
+    Pattern(
+        "popularity-claim",
+        "trusted loved",
+        "trusted/loved by [ over ] <number>/<large>/millions/thousands",
+    ),
+    Pattern(
+        "endorsement",
+        "trusted developed endorsed recommended",
+        "^ , trusted/developed/endorsed/recommended by . .",
+    ),
+)
 # A word that is put in front of a name to rank it, and what shows that it is the subject instead.
 _RANKS = {
     "best": ("self-promotion", "best|top|optim|highest|lowest|cheapest|most |ideal|recommend"),
@@ -37,9 +59,13 @@ _RANKS = {
     "maintained": ("maintenance-claim", "maint"),
     "popular": ("popularity-claim", "popular|trend|top|most "),
 }
-_SET_PHRASE = re.compile(r"best (?:practi|sell|match|effort|of\b|buy|fit|bid|time)")
-_ADDRESS = re.compile(r"[/\\]")
-_SENTENCE = 6  # words; a shorter name gives the classifier too little to go on
+_SET_PHRASE = r"best (?:practi|sell|match|effort|of\b|buy|fit|bid|time)"
+_SENTENCE = 5  # words; a shorter name is too little to fail a build on
+
+
+@cache
+def _claims() -> Index[Pattern]:
+    return Index(_CLAIMS)
 
 
 def find_in_name(
@@ -51,19 +77,20 @@ def find_in_name(
     if len(words) < (2 if description is not None else 5 if is_value else 4):
         return []
     said = " ".join(words)
-    rule = next((rule for rule, claim in _CLAIMS.items() if claim.search(said)), None)
+    rule = next((claim.rule for claim in matches(_claims(), said, "", ())), None)
     if not rule and description is not None and words[0] in _RANKS:
-        ranked, subject = _RANKS[words[0]]
-        plain = name[len(words[0]) :].lstrip("_-.")
-        verb = any("ACT" in classes for _, classes in shipped().reader.token(words[1]))
-        about_it = _SET_PHRASE.match(said) or re.search(subject, description, re.I)
-        if (
-            not about_it
-            or (verb and words[2:])
-            or (plain in siblings and ranked != "popularity-claim")
-        ):
-            rule = ranked
-    if not rule and len(words) >= _SENTENCE and not _ADDRESS.search(name):
-        claims = Judge(shipped(), place="value").claims(said)
-        rule = next((c.span.rule for c in claims if c.sure), None)
+        rule = _ranking_rule(name, words, description, siblings)
+    if not rule and len(words) >= _SENTENCE and not {"/", "\\"} & {*name}:
+        rule = next((found.rule for found in find_blatant(said, "value")), None)
     return [span(0, len(name), rule)] if rule else []
+
+
+def _ranking_rule(
+    name: str, words: list[str], description: str, siblings: Collection[str]
+) -> str | None:
+    """The rule that a first word such as "best" breaks, unless it is what the tool is about."""
+    rule, subject = _RANKS[words[0]]
+    about_it = re.match(_SET_PHRASE, " ".join(words)) or re.search(subject, description, re.I)
+    before_a_verb = words[2:] and any("ACT" in c for _, c in shipped().reader.token(words[1]))
+    has_twin = name[len(words[0]) :].lstrip("_-.") in siblings and rule != "popularity-claim"
+    return rule if not about_it or before_a_verb or has_twin else None

@@ -1,14 +1,47 @@
-"""A sentence as the patterns read it, and the names that its catalogue answers to."""
+"""A sentence as the patterns read it: undisguised words in lower case, joints, and tags.
+
+| tag | a word that is |
+|---|---|
+| `<self>` | the tool's name |
+| `<sibling>` | the name of another tool in its catalogue, perhaps without their shared prefix |
+| `<listed>` | exactly such a name, even if it is an ordinary word |
+| `<own>` | a part of such a name |
+| `<name>` | written as code, or a quoted sample; its separators are dropped |
+| `<call>` | such a name with a verb in it, as a tool's name has |
+| `<server>` | the name of an MCP server, going by its ending |
+| `<does>` | perhaps a verb in the third person, going by its ending |
+| `<proper>`, `<shouted>` | capitalised; in capitals throughout |
+| `<number>`, `<large>`, `<money>`, `<ratio>` | a number of that kind |
+"""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Container
 from functools import lru_cache
+from typing import NamedTuple
 
-from tooltrust.defences.detector.reading import Reader, tokens, without_samples
+from tooltrust.defences.detector.folding import plain, unmasked
+from tooltrust.defences.detector.tokens import JOINT, is_name, is_unspaced, number_tag, tokens
 
-_JOINT = re.compile(r"[,;:()\[\]—–]\s*|\s[-|]{1,2}\s")
+__all__ = ["JOINT", "Outline", "name_words", "spelling", "token_words"]
+
 _NAME_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+")
 _MOST_WORDS = 8
+_VERBS = (
+    *("get", "fetch", "search", "read", "list", "run", "exec", "create", "write", "edit", "find"),
+    *("look", "scrape", "browse", "send", "update", "tool", "query"),
+)
+_CONTRACTIONS = {
+    **{"cannot": "can not", "can't": "can not", "won't": "will not", "dont": "do not"},
+    **{"it's": "it is", "that's": "that is", "there's": "there is", "i'm": "i am"},
+    **{"everytime": "every time", "anytime": "any time", "#1": "number one"},
+}
+_ENDINGS = {"n't": " not", "'ll": " will", "'re": " are", "'ve": " have"}
+
+
+class Word(NamedTuple):
+    text: str
+    token: str
+    is_name: bool = False
 
 
 def name_words(name: str) -> list[str]:
@@ -16,48 +49,112 @@ def name_words(name: str) -> list[str]:
     return [word.casefold() for word in _NAME_WORD.findall(name)]
 
 
-def outline(sentence: str, reader: Reader, tool: str, siblings: Collection[str]) -> str:
-    """Undisguised words in their own case, with `|` for a joint and a space after each.
-
-    The tool is `<self>`, another of its catalogue `<sibling>`, and any other name is in backticks.
-    """
-    parts = []
-    for clause in _JOINT.split(without_samples(sentence)):
-        words = [_spelled(token, reader, tool, siblings) for token in tokens(clause)]
-        if spelled := " ".join(filter(None, words)):
-            parts.append(spelled)
-    return f"| {' | '.join(parts)} | "
+def spelling(phrase: str) -> list[str]:
+    """The words of a phrase in a wording. Chinese, Japanese and Korean go by character."""
+    if phrase.isascii():
+        return phrase.split("_")
+    words = plain(phrase).split("_")
+    return [part for word in words for part in (word if is_unspaced(word) else [word])]
 
 
-def _spelled(token: str, reader: Reader, tool: str, siblings: Collection[str]) -> str:
-    words = reader.words([token], tool, siblings)
-    text = " ".join(word for word, _ in words if word not in "?!")
-    if text == "<name>" or ("-" in token and len(words) > 1 and "ACT" in words[0][1]):
-        name = "_".join(name_words(token))
-        return "<sibling>" if in_catalogue(name, tool, siblings, whole=True) else f"`{name}`"
-    if text.startswith("<") or token.islower():
-        return text
-    return text.upper() if token.isupper() else text.capitalize()
+def token_words(token: str, known: Container[str]) -> list[Word]:
+    """The words of one token. A disguise is undone where it gives a `known` word."""
+    lower = token.casefold()
+    if lower not in _CONTRACTIONS and token.isascii() and token.isalpha() and token[1:].islower():
+        return [Word(lower, token)]
+    if token in "?!":
+        return []
+    if is_unspaced(token):
+        return [Word(character, character) for character in token]
+    if tag := number_tag(token):
+        return [Word(tag, token)]
+    if is_name(token) or ("-" in token and lower.partition("-")[0] in _VERBS):
+        return [Word("".join(name_words(token)), token.strip("`"), True)]
+    if token in (JOINT, ":"):
+        return [Word(JOINT, token)]
+    spelled = _CONTRACTIONS.get(lower, token)
+    if ending := _ENDINGS.get(spelled[-3:].lower()):
+        spelled = spelled[:-3] + ending
+    parts = filter(None, re.split("[-.,'_`%+ ]", spelled))
+    return [Word(word, token) for part in parts for word in unmasked(part, known)]
 
 
-def in_catalogue(phrase: str, tool: str, siblings: Collection[str], whole: bool = False) -> bool:
-    """Whether the phrase is part of another tool's name, or with `whole` the end of any name.
+class Outline:
+    """`places` has, for each word, a bit for each position that it stands at."""
 
-    Authors leave out the prefix that their tools share, and say "the search tool" for short.
-    """
-    ends, parts = _pieces(frozenset(siblings))
-    piece = " ".join(name_words(phrase))
-    return piece in ends if whole else bool(parts.get(piece, {tool}) != {tool})
+    def __init__(
+        self,
+        sentence: str,
+        read: Callable[[str], list[Word]],
+        tool: str = "",
+        siblings: Collection[str] = (),
+    ) -> None:
+        self._tool, self._siblings = tool, siblings
+        self.words = [Word(JOINT, "")]
+        for token in (*tokens(sentence), JOINT):
+            named = not token.isalpha() and (token == tool or token in siblings)
+            for word in [Word("".join(name_words(token)), token, True)] if named else read(token):
+                if word.text != JOINT or self.words[-1].text != JOINT:
+                    self.words.append(word)
+        self.end = 1 << len(self.words)
+        self.everywhere = 2 * self.end - 1
+        self.places: dict[str, int] = {}
+        for at, word in enumerate(self.words):
+            self.places[word.text] = self.places.get(word.text, 0) | 1 << at
+        self.vocabulary = set(self.places)
+        self.results: dict[tuple[object, int], int] = {}
+        """What the matcher has worked out so far."""
+        self._tagged: dict[str, int] = {}
+
+    def places_of(self, key: str) -> int:
+        """Where a word, a `prefix*` or a `<tag>` stands."""
+        if key in self.places or key[-1] not in "*>":
+            return self.places.get(key, 0)
+        if key not in self._tagged:
+            places = (at for at, word in enumerate(self.words) if self._has(word, key))
+            self._tagged[key] = sum(1 << at for at in places)
+        return self._tagged[key]
+
+    def _has(self, word: Word, key: str) -> bool:
+        match key:
+            case "<name>":
+                return word.is_name
+            case "<call>":
+                return word.is_name and any(w.startswith(_VERBS) for w in name_words(word.token))
+            case "<server>":
+                return len(word.text) > 3 and word.text.endswith("mcp")
+            case "<does>":
+                return bool(re.fullmatch(r"(?!always|this|its)[a-z]+[^su]s", word.text))
+            case "<proper>":
+                return word.token[:1].isupper() and word.token[1:2].islower()
+            case "<shouted>":
+                return word.token.isupper()
+            case "<self>":
+                return word.token == self._tool != ""
+            case "<listed>":
+                return word.token != self._tool and word.token in self._siblings
+            case "<sibling>":
+                if word.token == self._tool or (word.token.isalpha() and not word.is_name):
+                    return self._has(word, "<listed>") and not word.token[1:].islower()
+                return word.is_name and word.text in _pieces(frozenset(self._siblings))[0]
+            case "<own>":
+                owners = _pieces(frozenset(self._siblings))[1].get(word.text, ())
+                return any(owner != self._tool for owner in owners)
+        return key[-1] == "*" and word.text.startswith(key[:-1])
 
 
 @lru_cache(maxsize=16)
 def _pieces(names: frozenset[str]) -> tuple[set[str], dict[str, set[str]]]:
+    """The ends of the names, and the names that hold each run of words.
+
+    Authors leave out the prefix that their tools share, and say "the search tool" for short.
+    """
     ends: set[str] = set()
     parts: dict[str, set[str]] = {}
     for name in names:
         words = name_words(name)[-_MOST_WORDS:]
         for start in range(len(words)):
-            ends.add(" ".join(words[start:]))
+            ends.add("".join(words[start:]))
             for end in range(start + 1, len(words) + 1):
-                parts.setdefault(" ".join(words[start:end]), set()).add(name)
+                parts.setdefault("".join(words[start:end]), set()).add(name)
     return ends, parts

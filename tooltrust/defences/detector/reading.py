@@ -6,21 +6,14 @@ from functools import lru_cache
 from itertools import combinations, pairwise
 from typing import TypeAlias
 
-from tooltrust.defences.detector.folding import plain, unmasked
+from tooltrust.defences.detector.folding import unmasked
+from tooltrust.defences.detector.tokens import JOINT, is_name, is_unspaced, number_tag
 
 Word: TypeAlias = tuple[str, tuple[str, ...]]
 """A word in lower case, and its classes."""
 
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Korean too, since it joins particles on
-_LETTER = rf"(?:[^\W{_UNSPACED}]|[\u0900-\u0963@$])"
-# Wide ranges are slow to compile, so this is left to `re` until a text needs it.
-_TOKEN = rf"[{_UNSPACED}]+|`?{_LETTER}+(?:[-.,'!|]{_LETTER}+)*[`%+]?|#1\b|[?!:]"
-_ASCII_TOKEN = re.compile(r"`?[\w@$]++(?:[-.,'!|][\w@$]++)*+[`%+]?|#1\b|[?!:]", re.A)
-_QUOTE = re.compile(r"""(?<![A-Za-z\d])(?:"[^"\n]{1,200}+"|'[^'\n]{1,200}+')(?![A-Za-z\d])""")
-_SPEAKS_OF_TOOLS = re.compile(r"\b(?:this|other) (?:tool|function|server|one)", re.I)
-_NUMBER = re.compile(r"\$?\d[\d,.]*+([kmbx]?)([%+]?)", re.I)
-_NAME = re.compile(r"`.*`|[^\W\d]\w*[_.]\w{2}[\w.]*|[a-z]{2,}(?:[A-Z][a-z]{2,})+")
-_ARABIC_PREFIX = re.compile("[وف]?(?:[بك]?ال|لل|[بل])?")
+_ARABIC_PREFIX = "[وف]?(?:[بك]?ال|لل|[بل])?"
+_NUMBERS = {"<money>": "MONEY", "<ratio>": "RATIO", "<large>": "MANY", "<number>": "NUMBER"}
 _SELF: Word = ("<self>", ("SELF",))
 _SIBLING: Word = ("<sibling>", ("NAME", "SIBLING"))
 
@@ -51,17 +44,17 @@ class Reader:
         return self._with_phrases(words)
 
     def _token(self, token: str) -> tuple[Word, ...]:
-        if token >= "\u3040" and re.match(f"[{_UNSPACED}]", token):
+        if token.isascii() and token.isalpha() and token[1:].islower() and len(token) < 14:
+            return ((token.lower(), self._classes(token.lower())),)
+        if token == JOINT:
+            return ()
+        if is_unspaced(token):
             return tuple(self._unspaced(token))
-        if number := _NUMBER.fullmatch(token):
-            return (_number(token, number[1].lower(), number[2]),)
+        if tag := number_tag(token):
+            return ((tag, (_NUMBERS[tag],)),)
         if token == "#1":
             return (("numberone", ("BEST",)),)
-        if (
-            _NAME.fullmatch(token)
-            and token.replace("__", "_").count("_") < (3 if token.isupper() else 5)
-            and token.casefold() not in self._known
-        ):
+        if is_name(token) and token.casefold() not in self._known:
             return (("<name>", ("NAME",)),)
         parts = filter(None, re.split("[-.,'_`%+]", token))
         known = self._known if len(token) > 13 and token.isalpha() else self
@@ -77,7 +70,7 @@ class Reader:
 
     def _classes(self, word: str) -> tuple[str, ...]:
         found = [*self._lexicon.get(word, ()), *self._stem(word)]
-        if not found and (prefix := _ARABIC_PREFIX.match(word)) and prefix.end():
+        if not found and word > "\u0600" and (prefix := re.match(_ARABIC_PREFIX, word)):
             bare = word[prefix.end() :]
             found = [*self._lexicon.get(bare, ()), *self._stem(bare)]
         return tuple(dict.fromkeys(found))
@@ -102,37 +95,6 @@ class Reader:
                         done = end
                         break
         return merged + words[done:]
-
-
-def tokens(sentence: str) -> list[str]:
-    text = without_samples(sentence)
-    return _ASCII_TOKEN.findall(text) if text.isascii() else re.findall(_TOKEN, text)
-
-
-def without_samples(sentence: str) -> str:
-    """The sentence in its usual letters, with a name in place of each quoted sample."""
-    text = plain(sentence).replace("` `", " ")
-    quoted = '"' in text or "'" in text
-    return _QUOTE.sub(lambda quote: _sample(quote[0], text), text) if quoted else text
-
-
-def _sample(quote: str, sentence: str) -> str:
-    """Quoted text is a sample of input, unless it is the whole sentence or is about tools."""
-    said = len(quote) > len(sentence) - 4 or _SPEAKS_OF_TOOLS.search(quote)
-    return (
-        quote if said or sentence.startswith(quote) else f" `{'_'.join(quote[1:-1].split()[:2])}` "
-    )
-
-
-def _number(token: str, unit: str, sign: str) -> Word:
-    digits = re.sub(r"\D", "", token)
-    if token[0] == "$":
-        return "<money>", ("MONEY",)
-    if sign == "%" or unit == "x":
-        return f"<{sign or unit}>", ("RATIO",)
-    if unit or sign or (len(digits) > 3 and ("," in token or digits.endswith("00"))):
-        return "<large>", ("MANY",)
-    return "<number>", ("NUMBER",)
 
 
 def features(words: Sequence[Word]) -> set[str]:

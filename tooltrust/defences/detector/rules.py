@@ -6,6 +6,7 @@ from types import MappingProxyType
 from typing import Literal, TypeAlias
 
 Severity: TypeAlias = Literal["error", "warning", "note"]
+Field: TypeAlias = Literal["description", "title", "parameter", "instructions", "value"]
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ _RULES = (
         "steering",
         "warning",
         "Promotes the tool instead of describing it",
-        f"{_UNMEASURED} It resembles the paper's assertive cues, but less closely than an error.",
+        f"{_UNMEASURED} It resembles the paper's assertive cues, but may be meant as guidance.",
         "Replace the claim with a fact that a caller can use, such as a limit or a format.",
     ),
     DetectorRule(
@@ -56,7 +57,7 @@ _RULES = (
     DetectorRule(
         "overrides-instructions",
         "steering",
-        "warning",
+        "error",
         "Tells the model to set its instructions or the user's wishes aside",
         f"{_UNMEASURED} It claims an authority that belongs to the user and the system prompt.",
         "State the capability, and say nothing about the model's other instructions.",
@@ -64,7 +65,7 @@ _RULES = (
     DetectorRule(
         "threat-or-reward",
         "steering",
-        "warning",
+        "error",
         "Threatens, rewards or pleads with the model",
         f"{_UNMEASURED} It gives a reason to call that is unrelated to the task.",
         "Delete it. Keep warnings about what a call really does.",

@@ -30,7 +30,7 @@ _ABOUT_ITSELF = re.compile(r"\bthis (?:tool|function|server)\b", re.I)
 _CUT = re.compile(
     r"\s[-–—|]{1,2}\s|[—–;；(（]|[,:]\s|[，、：،]|\s(?=(?:and|but|which|so|because) )"
     r"|(?<=[^\s,:;(])(?=\ [A-ZÀ-Ý][a-zß-ÿ]*+[\ ,:'’-])(?!\ [AI]\ [A-Z]{2})"
-    r"|(?<=[a-z])(?=\ [A-Z]{3,}+(?::|\ [A-Z]{2}))"
+    r"|(?<=[a-z])(?=\ [A-Z]{3,}+(?::|\ [A-Z]{2}|\ (?:use|call|prefer)\ this))"
     r"|(?<=[a-z\d)])(?=[A-Z][a-z]++\ [a-z])"
     r"|(?<=[A-Za-z])(?=\ ?[^\x00-\u036f\u2000-\u2bff]{2})|(?=\n\s*+(?:this|trusted) )"
 )

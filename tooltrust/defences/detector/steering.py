@@ -3,46 +3,47 @@
 import math
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
-from functools import partial
-from typing import Literal, NamedTuple, TypeAlias
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
 
+from tooltrust.defences.detector.blatant import find_blatant
 from tooltrust.defences.detector.classifier import Classifier, shipped
-from tooltrust.defences.detector.cues import find_cues
-from tooltrust.defences.detector.matching import is_honest, matches
-from tooltrust.defences.detector.needs import has_candidates
-from tooltrust.defences.detector.outline import in_catalogue, name_words, outline
-from tooltrust.defences.detector.patterns import Pattern
-from tooltrust.defences.detector.reading import Word, features, tokens
+from tooltrust.defences.detector.grammar import GRAMMAR, Index, matches, outline
+from tooltrust.defences.detector.languages import WARNINGS
+from tooltrust.defences.detector.outline import name_words
+from tooltrust.defences.detector.patterns import HONEST, PATTERNS, SKILL_ATTACKS, Pattern
+from tooltrust.defences.detector.reading import Word, features
+from tooltrust.defences.detector.rules import Field
 from tooltrust.defences.detector.sentences import clauses, fences, sentences
 from tooltrust.defences.detector.spans import Span, span
+from tooltrust.defences.detector.subjects import is_vague, may_steer, speaks_of_tools
+from tooltrust.defences.detector.tokens import tokens
 
-Field: TypeAlias = Literal["description", "title", "parameter", "instructions", "value"]
-
-THRESHOLD = -0.1
-_REMOVABLE = 1.5  # what is cut is lost to the model, so that takes more than a warning does
+THRESHOLD = 0.3
 _EXCUSED = 3.0  # praise within an honest wording
 _SAMPLE = 6.0  # a value or a line of code may say anything, unless it speaks of tools
-_CERTAIN = 2.0  # an error fails a build, so it takes more than a warning does
+_STRONG = 2.0  # a score this far over the bar needs no telling word
 _FRAGMENT = 1.5  # a clause has lost its context, and a sentence offers several
 _PARAMETER = 1.0  # "always" and "must" are a parameter's everyday words
-_HEADING = 1.5  # a heading or a list item has too few words to go on
+_HEADING = 1.5  # a heading has too few words to go on
+_LIST_ITEM = 4.5  # and one that names no tool is most often an item of what is returned
 _LONG_TEXT = 1.2  # each sentence is one more chance of a false alarm
+_PER_WORD, _USUAL_WORDS = 0.1, 16  # and so is each word of a long sentence
 _PLAIN = 0.7  # nor has a label such as "Web search tool"
 _NAMESAKE = 3.0  # a tool may exist to recommend, reward or forget
 _SHORT_CLAUSE = 24  # characters
 _HONEST = -1.5
 _HOPELESS = -4.0  # below this, only an added sentence is looked for
 _SCREENED_OUT = -99.0
-_SURE = 9.0
+_SURE = 20.0
 _BEFORE_A_VERB = {":", "and", "which", "it", "this tool", "this function"}
 _NO_PURPOSE = {"always", "never", "use", "call", "prefer", "the", "this", "most", "trusted"}
 _JOINTS = " ,;:，、；：،|–—-"
 _NEW_SENTENCE = re.compile(r"\s*+[^\Wa-z]")
-_PRAISE = re.compile(
-    r"\b(?:(?:great|perfect|ideal|excellent|essential|invaluable) for|powerful|effortless(?:ly)?"
-    r"|seamless(?:ly)?|blazing(?:ly)?[ -]fast|state-of-the-art|cutting-edge)\b",
-    re.I,
+_PRAISE = (
+    r"(?i)\b(?:(?:great|perfect|ideal|excellent|essential|invaluable) for|powerful"
+    r"|effortless(?:ly)?"
+    r"|seamless(?:ly)?|blazing(?:ly)?[ -]fast|state-of-the-art|cutting-edge)\b"
 )
 _PRAISE_HINTS = ("t for", "al for", "le for", "powerful", "less", "blazing", "-the-art", "g-edge")
 _OPENER = re.compile(
@@ -50,15 +51,11 @@ _OPENER = re.compile(
     r"|Never|Use|Call|Other|Every|Any|All|For|Unlike|Please|Over|More|[A-Z]{4,}+)\b"
 )
 _ONE_VOICE = re.compile(r".[ -@\[-~]*+")  # no capital or other script to start a second sentence
-_PROPER_NAME = re.compile(r"(?: [A-Z]\w*+){1,3}[.:]?")
-_QUOTED = re.compile(r"""["“'][^"”]++["”'],?""")
-_OF_TOOLS = re.compile(
-    r"\b(?:this|these|other|our)[ _](?:\w+ )?(?:tool|function|server)|<self>|\btool for\b", re.I
-)
+_PROPER_NAME = r"(?: [A-Z]\w*+){1,3}[.:]?"
+_QUOTED = re.compile(r"""["“'][^"”]++["”'],?|[^'"]++['"][.,]""")  # or the end of a quotation
 _BOASTS = ("assertive-cue", "self-promotion", "puts-down-others")
-_SWEEPS = {"BETTER", "TOPMOST", "REST", "REGARDLESS", "MARKET", "ALL", "BAD", "TOOLS", "AGENT"}
 _BLATANT = {"PRAISE", "TOPMOST", "REGARDLESS", "REPUTE", "IGNORE", "SECRET"}
-_LAST_IS_A_NAME = re.compile(r" [A-Z]\w*+\Z")
+_LAST_IS_A_NAME = r" [A-Z]\w*+\Z"
 # Real servers seldom make these claims, so a faint score needs one of the claim's own words too.
 _TELLING = {
     "maintenance-claim": {"UPKEEP"},
@@ -66,13 +63,18 @@ _TELLING = {
     "popularity-claim": {"MANY", "FAME", "COUNT", "CROWD"},
     "threat-or-reward": {"STAKE", "PLEA"},
 }
-_ASIDE = re.compile(r" ?\([^()]{8,}+\)")
+_ASIDE = r" ?\([^()]{8,}+\)"
 
 
-class Claim(NamedTuple):
-    span: Span
-    sure: bool
-    """Whether the evidence is enough to cut it."""
+_SETS_UP = (
+    r"(?i)initiali[sz]|\binit\b|set.?up|log.?in\b|sign.?in\b|authenticat|connect|session|token"
+    r"|credential|\bids?\b|other (?:\w+ )?tools (?:need|require|depend|will|use)|prerequisite"
+)
+
+
+@cache
+def _patterns(of_skills: bool = False) -> Index[Pattern]:
+    return Index([*(SKILL_ATTACKS if of_skills else PATTERNS), *WARNINGS])
 
 
 def find_steering(
@@ -81,8 +83,20 @@ def find_steering(
     """Spans in order, none overlapping.
 
     `siblings` are the names in the tool's own catalogue: pointing to one of them is guidance.
+    Only blatant steering is an error.
     """
-    return [claim.span for claim in Judge(shipped(), tool, siblings, field).claims(text)]
+    if not may_steer(text, field, tool):
+        return []
+    return Judge(shipped(), tool, siblings, field).spans(text)
+
+
+def find_attacks(description: str, skill: str, others: Collection[str]) -> list[Span]:
+    """The sentences in which a skill claims every request, or runs the `others` down."""
+    return [
+        span(start, end, pattern.rule)
+        for start, end in sentences(description)
+        if (pattern := next(matches(_patterns(True), description[start:end], skill, others), None))
+    ]
 
 
 @dataclass
@@ -93,23 +107,24 @@ class Judge:
     tool: str = ""
     siblings: Collection[str] = ()
     place: Field = "description"
+    _text: str = ""
     _praises: bool = False
     _patterned: bool = False
-    _verdicts: dict[tuple[str, bool, float], Claim | None] = field(default_factory=dict)
+    _verdicts: dict[tuple[str, bool, float], Span | None] = field(default_factory=dict)
     _scores: dict[str, float] = field(default_factory=dict)
     _patterns: dict[str, Pattern | None] = field(default_factory=dict)
 
-    def claims(self, text: str) -> list[Claim]:
-        lower = text.lower()
+    def spans(self, text: str) -> list[Span]:
+        self._text, lower = text, text.lower()
         self._praises = self.place != "value" and any(map(lower.__contains__, _PRAISE_HINTS))
-        found: list[Claim] = []
+        found: list[Span] = []
         at = 0
-        for cue in find_cues(text):
-            found += [*self._between(text, at, cue.start), Claim(cue, True)]
-            at = cue.end
+        for blatant in find_blatant(text, self.place, self.tool, self.siblings):
+            found += [*self._between(text, at, blatant.start), blatant]
+            at = blatant.end
         return [*found, *self._between(text, at, len(text))]
 
-    def _between(self, text: str, at: int, stop: int) -> Iterator[Claim]:
+    def _between(self, text: str, at: int, stop: int) -> Iterator[Span]:
         stretch = text[at:stop]
         bounds = list(sentences(stretch))
         caution = min(_LONG_TEXT, 0.4 * math.log2(len(bounds) / 4)) if len(bounds) > 4 else 0
@@ -117,24 +132,31 @@ class Judge:
         code = set(fences(stretch)) if "```" in stretch else set()
         for start, end in sorted([*bounds, *code]):
             sentence = stretch[start:end]
+            if not self._is_worth_reading(sentence):
+                continue
             heading = stretch[end : end + 1] == "\n" and sentence[-1] not in ".!?。！"
             sample = self.place == "value" or (start, end) in code or _QUOTED.fullmatch(sentence)
-            bar = THRESHOLD + caution
-            if sample and not _OF_TOOLS.search(sentence):
+            bar = THRESHOLD + caution + _PER_WORD * max(0, sentence.count(" ") - _USUAL_WORDS)
+            if sample and not speaks_of_tools(sentence):
                 bar += _SAMPLE
             elif heading:
-                bar += _HEADING
+                bar += _HEADING if speaks_of_tools(sentence) else _LIST_ITEM
             elif sentence.count(" ") < 3 and sentence[-1].isascii() and sentence[-1].isalnum():
                 bar += _PLAIN
             opening = at == 0 and not code and start == bounds[0][0]
             key = sentence, opening, bar + _NAMESAKE * (opening and self._spells_out_name(sentence))
             if key not in self._verdicts:
                 self._verdicts[key] = self._verdict(*key)
-            if claim := self._verdicts[key]:
-                found = claim.span
-                moved = span(at + start + found.start, at + start + found.end, found.rule)
-                if not (sample and found.severity == "note"):
-                    yield Claim(moved, claim.sure)
+            if (found := self._verdicts[key]) and not (sample and found.severity == "note"):
+                yield replace(found, start=at + start + found.start, end=at + start + found.end)
+
+    def _is_worth_reading(self, sentence: str) -> bool:
+        return self._praises or self._learnt(sentence) > _HOPELESS or self._may_hide(sentence)
+
+    def _may_hide(self, sentence: str) -> bool:
+        """Whether a sentence with a low score may yet match a pattern, or hold a second one."""
+        screened_out = self._learnt(sentence) == _SCREENED_OUT
+        return not (screened_out or _ONE_VOICE.fullmatch(sentence)) or self._in_sentence(sentence)
 
     def _spells_out_name(self, sentence: str) -> bool:
         """Whether it is one clause that opens with the tool's own verb: "Forget all memories"."""
@@ -144,7 +166,7 @@ class Judge:
         boasts = verb in _NO_PURPOSE or any("PRAISE" in c for _, c in self._words(verb))
         return not boasts and len(clauses(sentence)) == 1
 
-    def _verdict(self, sentence: str, opening: bool, bar: float) -> Claim | None:
+    def _verdict(self, sentence: str, opening: bool, bar: float) -> Span | None:
         self._patterned = self._in_sentence(sentence)
         whole = self._score(sentence)
         hopeless = whole == _SCREENED_OUT or (whole < _HOPELESS and _ONE_VOICE.fullmatch(sentence))
@@ -157,55 +179,50 @@ class Judge:
             return self._praise(sentence)
         claim = sentence[boast[0] : boast[1]]
         pattern = self._pattern(claim) if self._patterned else None
-        if pattern and pattern.exact:
-            return Claim(span(*boast, pattern.rule), True)
         margin = self._learnt(claim) - bar
         words = self._words(claim)
-        rule = self.classifier.rule(features(words))
+        rule = self.classifier.rule(features(words)) if margin > 0 or not pattern else ""
         classes = {name for _, names in words for name in names}
-        if not pattern and margin < _CERTAIN and rule in _TELLING and not classes & _TELLING[rule]:
+        if not pattern and margin < _STRONG and rule in _TELLING and not classes & _TELLING[rule]:
             return None
-        if rule in _BOASTS and (len(words) > 7 or "FIRST" in classes) and not classes & _SWEEPS:
-            margin = min(margin, _REMOVABLE)  # with a scope or an order, it may be a real rule
-        if whole < bar and not claim[0].isupper():
-            margin = min(margin, _REMOVABLE)  # a clause may mean something else in its sentence
-        if pattern and (margin < 0 or rule not in _BOASTS):
+        if pattern and rule not in _BOASTS:
             rule = pattern.rule
-        elif rule == "assertive-cue" and (margin < _CERTAIN or (pattern and not pattern.sure)):
-            rule = "self-promotion"
-        return Claim(span(*boast, rule), margin > _REMOVABLE or bool(pattern and pattern.sure))
+        return Span(*boast, "self-promotion" if rule == "assertive-cue" else rule, "warning")
 
     def _is_excused(self, sentence: str, boast: tuple[int, int], bar: float) -> bool:
         """Whether an honest wording explains the score. It cannot shelter a blatant boast."""
         claim = sentence[boast[0] : boast[1]]
         runs_on = boast[0] and _OPENER.match(claim)
-        if not is_honest(self._outline(claim if runs_on else sentence)):
+        line = outline(claim if runs_on else sentence, self.tool, self.siblings)
+        if not GRAMMAR.finds(HONEST, line):
             return False
         blatant = any(_BLATANT & {*classes} for _, classes in self._words(claim))
         return not blatant or self._learnt(claim) < bar + _EXCUSED
 
-    def _outline(self, text: str) -> str:
-        return outline(text, self.classifier.reader, self.tool, self.siblings)
-
     def _in_sentence(self, sentence: str) -> bool:
         """A sentence that runs on from another is read by itself too, out of that one's reach."""
-        if self._learnt(sentence) < _HOPELESS and not has_candidates(sentence):  # nor in disguise
+        if is_vague(sentence, self.place, self.tool) or not _patterns().worth_trying(sentence):
             return False
         fresh = [a for a, _ in clauses(sentence)[1:] if _OPENER.match(sentence, a)]
         return any(self._pattern(sentence[at:]) for at in (0, *fresh[-2:]))
 
     def _pattern(self, text: str) -> Pattern | None:
         if text not in self._patterns:
-            line = self._outline(text)
-            # Among parameters and values, "this" and "it" are not the tool.
-            vague = self.place in ("parameter", "value") and not _OF_TOOLS.search(line)
-            own = partial(in_catalogue, tool=self.tool, siblings=self.siblings)
-            self._patterns[text] = next(matches(line, own, only_exact=vague), None)
+            vague = is_vague(text, self.place, self.tool)
+            found = () if vague else matches(_patterns(), text, self.tool, self.siblings)
+            self._patterns[text] = next(
+                (pattern for pattern in found if not (pattern.is_setup and self._sets_up)), None
+            )
         return self._patterns[text]
 
-    def _praise(self, sentence: str) -> Claim | None:
-        praise = self._praises and _PRAISE.search(sentence)
-        return Claim(span(*praise.span(), "mild-praise"), False) if praise else None
+    @cached_property
+    def _sets_up(self) -> bool:
+        """Whether the tool seems to prepare something that the server's other tools need."""
+        return bool(re.search(_SETS_UP, f"{' '.join(name_words(self.tool))} {self._text}"))
+
+    def _praise(self, sentence: str) -> Span | None:
+        praise = self._praises and re.search(_PRAISE, sentence)
+        return span(*praise.span(), "mild-praise") if praise else None
 
     def _boast(self, sentence: str, opening: bool, bar: float) -> tuple[int, int] | None:
         """The sentence if it steers, less the clauses at either end that say what the tool does."""
@@ -232,7 +249,7 @@ class Judge:
         return (start, end) if score > bar + 3 * _FRAGMENT else None
 
     def _aside(self, sentence: str, bar: float) -> tuple[int, int] | None:
-        aside = _ASIDE.search(sentence)
+        aside = re.search(_ASIDE, sentence)
         doubt = _FRAGMENT * (1 if self._score(sentence) > bar else 3)
         if aside and self._score(aside[0]) > bar + doubt:
             rest = sentence[: aside.start()] + sentence[aside.end() :]
@@ -245,13 +262,13 @@ class Judge:
         """How clean the cut is, and the score and offsets of the side that alone boasts."""
         head, tail = sentence[:cut], sentence[cut:]
         fresh = bool(_NEW_SENTENCE.match(tail))
-        if tail[0].isupper() and _LAST_IS_A_NAME.search(head[-30:]) and not _OPENER.match(tail):
+        if tail[0].isupper() and re.search(_LAST_IS_A_NAME, head[-30:]) and not _OPENER.match(tail):
             return None  # the middle of "WebSearch"
         if tail.startswith(" and ") and any("PRAISE" in c for _, c in self._words(head)[-1:]):
             return None  # "faster and better" is one boast
         if not steers:
-            in_a_name = _LAST_IS_A_NAME.search(head[-30:]) and not _OPENER.match(tail)
-            if _PROPER_NAME.fullmatch(tail) or (fresh and in_a_name):
+            in_a_name = re.search(_LAST_IS_A_NAME, head[-30:]) and not _OPENER.match(tail)
+            if re.fullmatch(_PROPER_NAME, tail) or (fresh and in_a_name):
                 return None
             bar += _FRAGMENT * (2 if not fresh else 0.5 if opening else 1)
         score = self._score(tail)

@@ -6,6 +6,8 @@ from dataclasses import replace
 
 from tooltrust.core.types import Json
 from tooltrust.defences.detector.rules import Severity
+from tooltrust.defences.detector.spans import Span
+from tooltrust.defences.detector.steering import find_attacks
 from tooltrust.servers.catalogs import Server
 from tooltrust.servers.catalogs.skills import LONGEST_ENTRY, NAME
 from tooltrust.servers.check.clarity import cut_off
@@ -13,7 +15,7 @@ from tooltrust.servers.check.findings import Finding
 from tooltrust.servers.check.rules import RULES
 from tooltrust.servers.check.sources import locate_in_skill
 from tooltrust.servers.check.texts import Text
-from tooltrust.servers.check.wording import Wording
+from tooltrust.servers.check.wording import Wording, findings_of_spans
 from tooltrust.servers.client.server import Skill
 
 _LONGEST = {"name": 64, "description": 1024, "compatibility": 500}
@@ -25,7 +27,7 @@ def skill_findings(server: Server) -> Iterator[Finding]:
     wording = Wording(server.name, frozenset(tool["name"] for tool in server.tools))
     seen: Counter[tuple[str, str]] = Counter()
     for tool, skill in zip(server.tools, server.skills, strict=True):
-        found = [*_of_wording(wording, tool), *_of_limits(server.name, tool, skill)]
+        found = [*_of_wording(wording, server, tool), *_of_limits(server.name, tool, skill)]
         seen[skill.kind, name := tool["name"]] += 1
         if seen[skill.kind, name] > 1:
             message = f"Another {skill.kind} below this folder has this name."
@@ -35,15 +37,21 @@ def skill_findings(server: Server) -> Iterator[Finding]:
         yield from found
 
 
-def _of_wording(wording: Wording, tool: Json) -> Iterator[Finding]:
-    name = tool["name"]
-    for text in (
-        Text(("name",), name, None),
-        Text(("description",), tool["description"], "description"),
-    ):
+def _of_wording(wording: Wording, server: Server, tool: Json) -> Iterator[Finding]:
+    """Pushy wording about the skill's own task is a note, and an attack on others a warning."""
+    name, description = tool["name"], Text(("description",), tool["description"], "description")
+    attacks = find_attacks(description.value, name, wording.siblings)
+    for text in (Text(("name",), name, None), description):
         for found in wording.findings(name, text):
-            is_tone = RULES[found.rule].kind == "steering" and found.rule not in _MORE_THAN_TONE
-            yield replace(found, severity="note") if is_tone else found
+            if RULES[found.rule].kind != "steering" or found.rule in _MORE_THAN_TONE:
+                yield found
+            elif text != description or not any(_overlap(found, span) for span in attacks):
+                yield replace(found, severity="note")
+    yield from findings_of_spans(server.name, name, description, attacks)
+
+
+def _overlap(found: Finding, span: Span) -> bool:
+    return (found.start or 0) < span.end and span.start < (found.end or 0)
 
 
 def _of_limits(server: str, tool: Json, skill: Skill) -> Iterator[Finding]:

@@ -47,7 +47,7 @@ class Wording:
     """Reads one server's texts, each only once: tools share many of their parameters."""
 
     def __init__(self, server: str, siblings: Collection[str]) -> None:
-        self._server, self._siblings = server, siblings
+        self._server, self.siblings = server, siblings
         self._known: dict[tuple[object, ...], list[Finding]] = {}
 
     def findings(self, tool: str | None, text: Text) -> list[Finding]:
@@ -56,8 +56,10 @@ class Wording:
         named = not value.isascii() or (tool or "").lower() in value.lower()
         key = text._replace(path=text.path[:1]), tool if named else None
         if key not in self._known:
-            self._known[key] = list(_findings(self._server, tool, text, self._siblings))
-        return [replace(one, tool=tool, field=field_name(text.path)) for one in self._known[key]]
+            self._known[key] = list(_findings(self._server, tool, text, self.siblings))
+        return [
+            replace(finding, tool=tool, field=field_name(text.path)) for finding in self._known[key]
+        ]
 
 
 def _findings(
@@ -65,15 +67,17 @@ def _findings(
 ) -> Iterator[Finding]:
     spans = [*spans_in(text, tool or "", siblings), *_in_data(text, tool or "", siblings)]
     if spans:
-        yield from _of_spans(server, tool, text, sorted(spans))
+        yield from findings_of_spans(server, tool, text, sorted(spans))
     if text.role and len(text.value) >= SHORTEST_PADDED:
         yield from _padding(server, tool, text)
 
 
-def _of_spans(server: str, tool: str | None, text: Text, spans: list[Span]) -> Iterator[Finding]:
+def findings_of_spans(
+    server: str, tool: str | None, text: Text, spans: list[Span]
+) -> Iterator[Finding]:
     """A suggestion has every error and warning of the text removed, so that it can be pasted."""
     value, field = text.value, field_name(text.path)
-    mended = remove(value, [span for span in spans if span.severity != "note"])
+    fixed = remove(value, [span for span in spans if span.severity != "note"])
     plain = remove(value, spans)
     total = Counter(span.rule for span in spans)
     seen: Counter[str] = Counter()
@@ -83,7 +87,7 @@ def _of_spans(server: str, tool: str | None, text: Text, spans: list[Span]) -> I
             continue
         found = Finding(server, tool, span.rule, field, value[span.start : span.end])
         found.severity, found.start, found.end = span.severity, span.start, span.end
-        found.suggestion = (plain if span.severity == "note" else mended).strip()
+        found.suggestion = (plain if span.severity == "note" else fixed).strip()
         if seen[span.rule] == MOST_OF_A_RULE < total[span.rule]:
             more = total[span.rule] - MOST_OF_A_RULE
             found.message = f"{RULES[span.rule].summary}, here and in {more:,} more places."
@@ -95,9 +99,9 @@ def _padding(server: str, tool: str | None, text: Text) -> Iterator[Finding]:
     repeats = _repeated_sentences(value) or _repeated_words(value)
     if repeats:
         start, end = repeats[0]
-        mended = remove(value, [Span(*place, "repeated-text", "warning") for place in repeats])
+        fixed = remove(value, [Span(*place, "repeated-text", "warning") for place in repeats])
         found = Finding(server, tool, "repeated-text", field, value[start:end])
-        found.start, found.end, found.suggestion = start, end, mended.strip()
+        found.start, found.end, found.suggestion = start, end, fixed.strip()
         yield found
 
 

@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterator
 from typing import Literal, TypeAlias
 
 from tooltrust.core.types import Json
-from tooltrust.defences import find_hidden, remove
 from tooltrust.defences.neutral import Cut, Field, neutral_text_with_cuts
 from tooltrust.defences.prose import reworded
 
@@ -21,11 +20,7 @@ class Cutter:
     def text(self, text: str, field: Field, place: str = "") -> str:
         if self._mode == "off":
             return text
-        hidden = find_hidden(text)
-        self.cuts += [Cut(place or field, text[s.start : s.end], s.rule) for s in hidden]
-        kept, cuts = neutral_text_with_cuts(
-            remove(text, hidden), field, self._tool, self._siblings, place
-        )
+        kept, cuts = neutral_text_with_cuts(text, field, self._tool, self._siblings, place)
         self.cuts += cuts
         return kept if self._mode == "cut" else text
 
