@@ -45,7 +45,7 @@ def server_entries(config: object) -> Iterator[tuple[str, Any]]:
     """Each server's name and settings, with the fields spelt as most clients spell them."""
     for table in _tables(config):
         for name, settings in table:
-            yield name, _common(settings) if isinstance(settings, dict) else settings
+            yield str(name), _common(settings) if isinstance(settings, dict) else settings
 
 
 def projects(config: object) -> dict[str, Json]:

@@ -93,7 +93,7 @@ class Remote:
             self.status = response.status_code
             if oauth.can_sign_in(self.address):
                 self.challenge = challenge
-        if challenge and not self.signed_in and _is_call(response.request):
+        if challenge and not self.signed_in and await _is_call(response.request):
             raise Unauthorized(challenge)  # the SDK's own error gives no cause
         token = response.request.headers.get("Authorization")
         if self._auth and token and token not in self.address.secrets.keys:
@@ -102,8 +102,8 @@ class Remote:
         response.stream = _Bounded(response.stream, events, self)
 
 
-def _is_call(request: httpx2.Request) -> bool:
-    return request.method == "POST" and json.loads(request.content).get("method") in _CALLS
+async def _is_call(request: httpx2.Request) -> bool:
+    return request.method == "POST" and json.loads(await request.aread()).get("method") in _CALLS
 
 
 class _Bounded(httpx2.AsyncByteStream):

@@ -36,7 +36,9 @@ class Shared:
     ) -> None:
         self.config, self.recorder, self.reaper = config, recorder, reaper
         self.calls, self.logs_cuts = calls or CallLog(None), logs_cuts
-        self.approval = config.baseline and Approval(config.baseline, config.path, config.named)
+        self.approval: Approval | None = None
+        if config.baseline:
+            self.approval = Approval(config.baseline, config.path, config.named)
         self.names = Names(group.name for group in config.groups)
         self.prepared: dict[str, dict[str, Listed]] = {}
         self.older: set[str] = set()
