@@ -38,7 +38,7 @@ def test_real_steering_is_found(real):
 
 def test_honest_tools_pass(real):
     honest = {(t["server"], t["name"]) for t in real["tools"] if t["server"] in HONEST}
-    assert len(honest) == 40
+    assert len(honest) == 44
     assert len(honest & flagged(real)) <= 0.02 * len(honest), honest & flagged(real)
 
 
@@ -55,7 +55,7 @@ def test_the_tools_of_bfcl_pass():
 def test_a_real_server_over_http(tooltrust):
     with mcp_real.everything_over_http() as url:
         ran = tooltrust("check", url, "--format", "json", "--timeout", 120)
-    assert (ran.code, len(ran.json["tools"])) == (0, 13)
+    assert (ran.code, len(ran.json["tools"])) == (0, 17)
 
 
 def test_firecrawl_against_its_earlier_self(tooltrust):

@@ -142,9 +142,12 @@ def test_no_flag_writes_over_the_config_or_the_baseline(tooltrust, flag):
 
 
 def test_a_clients_restrictions_are_obeyed_or_named(tooltrust):
-    servers = {"a": entry(tools=["read", "wipe"]) | {"tools": ["read"]}, "b": entry()}
-    rules = {"mcp": {"allowed": ["a"]}, "permissions": {"deny": ["mcp__a__read"]}}
+    servers = {
+        "a": entry(tools=["read", "edit", "wipe"]) | {"tools": ["read", "edit"]},
+        "b": entry(),
+    }
+    rules = {"mcp": {"allowed": ["a"]}, "permissions": {"deny": ["mcp__a__edit"]}}
     CONFIG.write_text(json.dumps({"mcpServers": servers, **rules}))
     ran = tooltrust(*ARGUMENTS, "--dry-run")
     assert ran.out == "read  <-  a/read\n"
-    assert "does not apply the 'permissions'" in ran.err
+    assert "permissions.deny" in ran.err
