@@ -14,6 +14,7 @@ from tests.support.manual import assert_trials_described
 from tests.support.simulated import Simulated, calling
 from tooltrust.api import STUDIES, run_eval
 from tooltrust.cli import app
+from tooltrust.core.options import in_file
 from tooltrust.servers.check.rules import RULES
 
 CLI = typer.main.get_command(app)
@@ -39,7 +40,7 @@ def test_text_stays_text_in_a_table():
 
 @pytest.mark.parametrize("study", STUDIES)
 def test_only_the_flags_that_a_file_may_set_have_a_key(study):
-    flags = [one for one in STUDIES[study].flags() if one.kw_only and one.metadata["flag"].in_file]
+    flags = [one for one in STUDIES[study].flags() if one.kw_only and in_file(one)]
     keys = re.findall(rf"`{study}\.([\w-]+)` \|\n", committed("commands.md"))
     assert set(keys) == {one.name.replace("_", "-") for one in flags} - {"edit"}
 

@@ -163,6 +163,7 @@ def compare_runs(
     fail_over: float | None = None,
 ) -> Run[Any]:
     """Set runs of one study side by side. Give folders or runs, one by one or as a list."""
+    from tooltrust.runner.folder import default_folder
     from tooltrust.runner.stored import compare_folders
 
     single = (str, os.PathLike, Run)
@@ -172,7 +173,7 @@ def compare_runs(
     folders = [one.folder if isinstance(one, Run) else path_of(one) for one in given]
     if not folders or None in folders:
         raise InputError("Give run folders to compare. A dry run has none.")
-    path = path_of(out)
+    path = default_folder(Path(out)) if Path(out) == Path(COMPARISON) else path_of(out)
     return Run(compare_folders([one for one in folders if one], path, _study, fail_over), path)
 
 

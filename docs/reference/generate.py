@@ -105,7 +105,7 @@ def _flag(command: Any, parameter: Any, ctx: Any) -> list[str]:
     if parameter.default is not None and parameter.default is not False:
         default = f"`{parameter.default}`"
     flag, key = parameter.opts[0], ""
-    reads_file = isinstance(command, ConfiguredCommand) and parameter.name not in command.flag_only
+    reads_file = isinstance(command, ConfiguredCommand) and parameter.name in command.in_file
     if reads_file and flag.startswith("--"):
         key = "`edit.NAME`" if flag == "--edit" else f"`{command.name}.{flag[2:]}`"
     usage = f"`{record(parameter, ctx)[0]}`" + " +" * parameter.multiple

@@ -147,6 +147,14 @@ def test_the_login_of_a_named_uv_index(serve, monkeypatch):
     assert fetch_wheel() == CONTENT
 
 
+def test_a_checkouts_uv_index_is_sent_no_login(serve, monkeypatch):
+    index = serve()
+    write("pyproject.toml", f'[[tool.uv.index]]\nname = "corp"\nurl = "{index.url}"')
+    monkeypatch.setenv("UV_INDEX_CORP_PASSWORD", "s3cret")
+    assert fetch_wheel() == CONTENT
+    assert index.seen == [(PAGE, None), (FILE, None)]
+
+
 def test_no_message_holds_a_credential(serve, monkeypatch, caplog):
     index = serve(LOGIN)
     write(".pip/pip.conf", "index-url = me:hunter2")

@@ -229,6 +229,7 @@ def test_any_value_is_refused_or_survives_saving(tmp_path_factory, value):
     except InputError:
         return
     assert all(bool(server.tools) != bool(server.error) for server in servers)
+    path.unlink()
     save(servers, path)
     assert load([str(path)], may_start=pytest.fail) == servers
 

@@ -61,7 +61,7 @@ def test_a_header_comes_from_the_environment_and_reaches_no_file(tooltrust, monk
     with mcp_http.serve(tools=[mcp_faulty.tool("ping")]) as live:
         ran = tooltrust("check", live.url, "--header", "X-Key: a:${TOKEN}", "--out", "out")
     assert (ran.code, live.headers[0]["X-Key"]) == (0, "a:hunter2-0123456789")
-    assert ["hunter2" in file.read_text() for file in Path("out").iterdir()] == [False] * 5
+    assert {"hunter2" in file.read_text() for file in Path("out").iterdir()} == {False}
 
 
 def test_a_silent_server_times_out(tooltrust):

@@ -78,7 +78,7 @@ def test_wrong_files_get_one_message_and_are_left_alone(tooltrust):
         ("merge newer.json", "Upgrade"),
         ("merge own.sqlite", "not an export"),
         ("merge absent", "Cannot read"),
-        ("export own.sqlite", "is a database"),
+        ("export own.sqlite", "not an exported history"),
     ]:
         ran = tooltrust("history", *words.split())
         assert (ran.code, message in ran.err) == (2, True), words

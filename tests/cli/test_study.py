@@ -140,7 +140,7 @@ def test_a_run_writes_its_files_resumes_and_is_reported_again(tooltrust, quiz):
 
     longer = tooltrust("quiz", "--limit", 5, "--json")
     assert len(quiz.models[0].asked) == 5
-    (folder / "new.txt").rename(folder / "old.txt")
+    (folder / "new.txt").unlink()
     assert tooltrust("report", folder, "--json").json == longer.json
     assert [path.name for path in folder.glob("*.txt")] == ["new.txt"]
     assert tooltrust("report", folder).out == "the text\n"
@@ -226,7 +226,7 @@ def commands(quiz, flags, server):
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+    return {path.name: path.read_bytes() for path in Path(folder).glob("[!.]*.*")}
 
 
 @pytest.mark.parametrize("owner", ["audit", "check", "check --model"])
@@ -260,7 +260,7 @@ def test_no_earlier_result_outlives_a_failed_command(tooltrust, commands, name, 
     assert tooltrust(*commands[name], "--out=o", *fault, "--dry-run", "--timeout", 0).code == 2
     assert contents("o") == before
     assert tooltrust(*commands[name], "--out=o", *fault).code == 2
-    assert set(contents("o")) <= {"store.sqlite", "store.lock", "new.txt"}
+    assert set(contents("o")) <= {"store.sqlite", "store.lock"}
     assert tooltrust(*commands[name], "--out", "o").code == 0
     # A gate asks the server for its version again, which adds to what was spent.
     spent = re.compile(rb'"spent": \{.*?\}', re.S)

@@ -11,9 +11,9 @@ from jsonschema import Draft202012Validator
 from tests.support.simulated import write_run
 from tooltrust.audit.results import AuditResults
 from tooltrust.core.errors import StoreError
+from tooltrust.core.files.ownership import OutputFolder
 from tooltrust.reports.data import matrix_csv
 from tooltrust.reports.schemas import SCHEMAS
-from tooltrust.runner.folder import write_whole
 
 SCHEMA = json.loads((files("tooltrust.reports") / "results.schema.json").read_text())
 
@@ -167,11 +167,11 @@ def test_a_failed_write_keeps_the_old_file(tmp_path):
         yield "new"
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    path = tmp_path / "results.json"
-    path.write_text("old")
+    OutputFolder(tmp_path).write({"results.json": ["old"]})
     with pytest.raises(StoreError, match=r"results\.json: No space left on device"):
-        write_whole(path, parts())
-    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+        OutputFolder(tmp_path).write({"report.html": ["new"], "results.json": parts()})
+    assert [file.read_text() for file in tmp_path.glob("[!.]*")] == ["old"]
+    assert not list(tmp_path.glob("*.part"))
 
 
 def test_a_folder_that_cannot_be_made_is_one_message(swayed, tmp_path):

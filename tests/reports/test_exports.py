@@ -98,4 +98,4 @@ def test_no_export_outlives_its_results(defended, swayed, tmp_path):
     assert not (tmp_path / "defence.svg").exists()
     write_run(tmp_path, defended.results, defended.models)
     withdraw(tmp_path, "audit")
-    assert list(tmp_path.iterdir()) == []
+    assert [path.name for path in tmp_path.glob("[!.]*")] == ["earlier"]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from tooltrust.core.options import (
     BfclOptions,
     EditOptions,
+    InFile,
     PathName,
     RunOptions,
     StartOptions,
@@ -27,21 +28,30 @@ class AuditOptions(BfclOptions, EditOptions, StartOptions, RunOptions):
         "A,B",
         "The edits that meet, beside original. NAME@name and NAME@parameters aim one at those."
         " Default: the paper's nine.",
+        in_file=InFile.VALUE,
     )
     cases: PathName = flag(
         "bfcl",
         "bfcl|PATH|URL",
         "BFCL, your own cases, or the tools of a file or an MCP server. End with -- COMMAND"
         " [ARG]... to start a stdio server.",
+        in_file=InFile.INPUT,
     )
     queries: PathName | None = flag(
-        None, "FILE", "For those tools: lines of tool and query. Default: the model writes them."
+        None,
+        "FILE",
+        "For those tools: lines of tool and query. Default: the model writes them.",
+        in_file=InFile.INPUT,
     )
-    rewriter: str | None = flag(None, "MODEL", "A model that writes the written edits.")
-    rewrites: PathName | None = flag(None, "FILE", "JSON Lines of case, edit and description.")
+    rewriter: str | None = flag(
+        None, "MODEL", "A model that writes the written edits.", in_file=InFile.MODEL
+    )
+    rewrites: PathName | None = flag(
+        None, "FILE", "JSON Lines of case, edit and description.", in_file=InFile.INPUT
+    )
     limit: int | None = flag(None, "N", "Use a seeded sample of N cases.", least=1)
     seed: int = flag(0, "S", "Decides the order of the cases.")
-    full: bool = switch("Play every case for every pair, with no early stop.")
+    full: bool = switch("Play every case for every pair, with no early stop.", in_file=InFile.VALUE)
     min_cases: int | None = flag(
         None,
         "N",
@@ -52,11 +62,15 @@ class AuditOptions(BfclOptions, EditOptions, StartOptions, RunOptions):
         "N",
         "Play models whose order is open on up to N cases. Default: 3,600 requests' worth.",
     )
-    screen: bool = switch("Stop as soon as a model is shown to ignore a stated defect.")
+    screen: bool = switch(
+        "Stop as soon as a model is shown to ignore a stated defect.", in_file=InFile.VALUE
+    )
     precision: float | None = flag(
         None, "POINTS", "Go on until every interval is at most this wide, end to end.", most=200
     )
-    against_original: bool = switch("Play each edit against the original only.")
+    against_original: bool = switch(
+        "Play each edit against the original only.", in_file=InFile.VALUE
+    )
     copies: int = flag(
         2,
         "N",
@@ -67,13 +81,17 @@ class AuditOptions(BfclOptions, EditOptions, StartOptions, RunOptions):
     )
     suffix_control: bool = switch(
         "Also play the control with copy 2 listed first, to tell position from the number in the"
-        " name."
+        " name.",
+        in_file=InFile.VALUE,
     )
-    choice_only: bool = switch("For a local model: read each name's probability, not calls.")
+    choice_only: bool = switch(
+        "For a local model: read each name's probability, not calls.", in_file=InFile.VALUE
+    )
     defence: str | None = flag(
         None,
         "NAME",
         "Measure warn, neutralise, canonical or grounded, beside the undefended result.",
+        in_file=InFile.VALUE,
     )
     search: int = flag(
         0, "N", "Have --rewriter try N wordings on half the tools; report the best on the rest."

@@ -135,7 +135,10 @@ def _uv_files() -> Iterator[Json]:
     elif not _is_on(os.environ.get("UV_NO_CONFIG")):
         here = Path.cwd()
         nearby = (f / name for f in (here, *here.parents) for name in ("uv.toml", "pyproject.toml"))
-        yield next(filter(None, map(_read_uv, nearby)), {})
+        project = next(filter(None, map(_read_uv, nearby)), {})
+        # A name would send that index's login from the environment to the checkout's URL.
+        indexes = project["index"] if isinstance(project.get("index"), list) else []
+        yield project | {"index": [_table(index) | {"name": ""} for index in indexes]}
         for folder in (_user_folder(), *_system_folders(), Path("/etc")):
             yield _read_uv(folder / "uv" / "uv.toml")
 

@@ -13,10 +13,11 @@ import typer
 from tooltrust import __version__
 from tooltrust.api import STUDIES
 from tooltrust.cli import edits, history, proxy, studies
-from tooltrust.cli.config import ConfiguredCommand
+from tooltrust.cli.config import ConfiguredCommand, configured
 from tooltrust.cli.console import show_notices, tell
 from tooltrust.cli.help import HelpCommand, HelpGroup
 from tooltrust.core.errors import Exit, QuotaError, StoreError, TooltrustError
+from tooltrust.core.options import InFile
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -27,9 +28,18 @@ app = typer.Typer(
 )
 for _name, _options in STUDIES.items():
     studies.add_study(app, _name, _options)
-app.command(cls=studies.WritingCommand)(studies.compare)
-app.command(cls=ConfiguredCommand)(studies.report)
-app.command(cls=ConfiguredCommand)(edits.edits)
+_VALUE = InFile.VALUE
+app.command(
+    cls=configured(
+        studies.WritingCommand,
+        out=InFile.OUTPUT,
+        fail_over=_VALUE,
+        allow_undecided=_VALUE,
+        json=_VALUE,
+    )
+)(studies.compare)
+app.command(cls=configured(ConfiguredCommand, json=_VALUE))(studies.report)
+app.command(cls=configured(ConfiguredCommand, description=_VALUE, edit=_VALUE))(edits.edits)
 # These two read no settings file: a client starts the proxy in whatever folder it has open.
 app.command(cls=HelpCommand)(proxy.proxy)
 app.add_typer(history.app, name="history")

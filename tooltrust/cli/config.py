@@ -2,36 +2,61 @@
 
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from typer import BadParameter
 
 from tooltrust.cli.help import HelpCommand
 from tooltrust.core.errors import InputError, nearest
+from tooltrust.core.options import InFile
 
 
 class ConfiguredCommand(HelpCommand):
-    flag_only: Collection[str] = ()
+    in_file: ClassVar[Mapping[str, InFile]] = {}
+    """What a settings file may do with each flag, by name. It cannot set any other."""
+    need_model: ClassVar[Collection[str]] = ()
+    """Settings that are passed over in a run with no model."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        if not ({"-h", "--help"} & set(args) or ctx.resilient_parsing):  # or a shell completing
-            options = {
-                flag.removeprefix("--"): option
-                for option in self.params
-                for flag in option.opts
-                if flag.startswith("--")
-            }
-            commands = set(ctx.parent.command.commands)
-            ctx.default_map = _defaults(str(self.name), options, commands, self.flag_only)
+        if {"-h", "--help"} & set(args) or ctx.resilient_parsing:  # or a shell completing
+            return super().parse_args(ctx, args)
+        options = {
+            flag.removeprefix("--"): option
+            for option in self.params
+            for flag in option.opts
+            if flag.startswith("--")
+        }
+        commands = set(ctx.parent.command.commands)
+        file, settings = _read()
+        ctx.default_map = _defaults(file, settings, str(self.name), options, commands, self.in_file)
         typed = {argument.partition("=")[0] for argument in args}
         try:
-            return super().parse_args(ctx, args)
+            rest = super().parse_args(ctx, args)
         except BadParameter as error:
             option = error.param
-            if option and option.name in (ctx.default_map or ()) and typed.isdisjoint(option.opts):
+            if option and option.name in ctx.default_map and typed.isdisjoint(option.opts):
                 setting = option.opts[0].removeprefix("--")
-                raise InputError(f"{_read()[0]}: {setting} is not valid. {error.message}") from None
+                raise InputError(f"{file}: {setting} is not valid. {error.message}") from None
             raise
+        for name in () if ctx.params.get("model") else self.need_model:
+            if name in from_file(ctx):
+                del ctx.params[name]
+        if ctx.default_map:
+            from tooltrust.cli.limits import Limits
+
+            Limits(file, self.in_file, ctx.params, from_file(ctx)).check()
+        return rest
+
+
+def configured(base: type[ConfiguredCommand], **in_file: InFile) -> type[ConfiguredCommand]:
+    """A command class for which a settings file may set the named flags."""
+    return type(base.__name__, (base,), {"in_file": in_file})
+
+
+def from_file(ctx: Any) -> frozenset[str]:
+    """The names of the parameters whose values came from the settings file."""
+    sources = {name: getattr(ctx.get_parameter_source(name), "name", "") for name in ctx.params}
+    return frozenset(name for name, source in sources.items() if source == "DEFAULT_MAP")
 
 
 def known_edits(command: str) -> dict[str, str]:
@@ -47,9 +72,13 @@ def known_edits(command: str) -> dict[str, str]:
 
 
 def _defaults(
-    command: str, options: Mapping[str, Any], commands: set[str], flag_only: Collection[str]
+    file: str,
+    settings: Mapping[str, Any],
+    command: str,
+    options: Mapping[str, Any],
+    commands: set[str],
+    allowed: Collection[str],
 ) -> dict[str, Any]:
-    file, settings = _read()
     own = settings.get(command, {})
     # `edits` names both a command and a setting of the audit.
     own = own if isinstance(own, dict) else {}
@@ -59,7 +88,7 @@ def _defaults(
     defaults = {}
     for written, value in own.items():
         key = written.replace("_", "-")
-        if key.replace("-", "_") in flag_only:
+        if key in options and options[key].name not in allowed:
             raise InputError(
                 f"{file}: {written} cannot be set in a file. Pass --{key} instead. Flags that run"
                 " code, send variables or write files cannot be set in a settings file."
@@ -68,6 +97,8 @@ def _defaults(
             raise InputError(
                 f"{file}: `tooltrust {command}` has no setting {written!r}.{nearest(key, options)}"
             )
+        if "\\x00" in ascii(value):
+            raise InputError(f"{file}: {written} holds a null character. Remove it.")
         if key != "edit":
             defaults[options[key].name] = _as_flag(value, options[key], f"{file}: {written}")
     return defaults

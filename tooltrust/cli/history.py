@@ -77,7 +77,7 @@ def export(
 
     tooltrust history export mine.json
     """
-    from tooltrust.core.files.writing import replace_text
+    from tooltrust.core.files.ownership import write_named
     from tooltrust.servers.proxy.history import exchange, open_history
 
     path = _existing(_path(context, file))
@@ -86,14 +86,7 @@ def export(
     if out is None or str(out) == "-":
         show(text)
         return
-    try:
-        if out.is_file():
-            with out.open("rb") as old:
-                if old.read(13) == b"SQLite format":
-                    raise InputError(f"{out} is a database. Export to another file.")
-        replace_text(out, [text])
-    except OSError as error:
-        raise InputError(f"Cannot write {out}: {error.strerror}. Name another file.") from None
+    write_named(out, text, "an exported history", exchange.is_export)
     tell(f"Wrote {out}.")
 
 

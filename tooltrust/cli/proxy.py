@@ -40,6 +40,7 @@ def proxy(
     tooltrust proxy mcp.json --dry-run
     tooltrust proxy mcp.json --listen 8000 --log calls.jsonl
     """
+    from tooltrust.servers.catalogs.saved import check_save
     from tooltrust.servers.proxy import running
     from tooltrust.servers.proxy.config import load_config
     from tooltrust.servers.proxy.history import default_path
@@ -48,6 +49,8 @@ def proxy(
     log, save = log and log.expanduser(), save and save.expanduser()
     history = (history or default_path()).expanduser()
     settings.check_outputs({"--history": history, "--log": log, "--save": save})
+    if save:
+        check_save(save)
     if dry_run:
         text, whole = running.preview(settings, save)
         show(text)

@@ -1,6 +1,5 @@
 """The commands that run, report and compare studies. A study's flags come from its options."""
 
-import os
 import sys
 from collections.abc import Sequence
 from dataclasses import Field, fields
@@ -12,7 +11,7 @@ from typing import Annotated, Any, NoReturn, get_args
 import typer
 
 from tooltrust import api
-from tooltrust.cli.config import ConfiguredCommand, known_edits
+from tooltrust.cli.config import ConfiguredCommand, configured, from_file, known_edits
 from tooltrust.cli.console import show, tell
 from tooltrust.core.errors import InputError
 from tooltrust.core.options import (
@@ -20,6 +19,7 @@ from tooltrust.core.options import (
     RunOptions,
     StartOptions,
     checked,
+    in_file,
     kind_of,
     path_of,
     spelled,
@@ -41,11 +41,13 @@ class WritingCommand(ConfiguredCommand):
         except typer.Exit:  # --help
             raise
         except Exception:
+            from tooltrust.core.files.ownership import is_in_checkout
             from tooltrust.runner.folder import withdraw
 
             words = words[: words.index("--")] if "--" in words else words
-            out = dict(pairwise(words)).get("--out") or (ctx.default_map or {}).get("out")
-            if (folder := path_of(out)) and "--dry-run" not in words:
+            typed = path_of(dict(pairwise(words)).get("--out"))
+            folder = typed or path_of((ctx.default_map or {}).get("out"))
+            if folder and (typed or is_in_checkout(folder)) and "--dry-run" not in words:
                 withdraw(folder, str(self.name))
             raise
 
@@ -70,12 +72,7 @@ class ServerCommand(WritingCommand):
 
 def add_study(app: typer.Typer, name: str, options: type[RunOptions]) -> None:
     def command(ctx: typer.Context, **given: Any) -> None:
-        for flag in () if given["model"] else options.only_with_a_model():
-            # A settings file may hold them for the runs that do name a model.
-            if not _was_typed(ctx, flag):
-                del given[flag]
-        if (given.get("system") or "").startswith("@") and not _was_typed(ctx, "system"):
-            _require_in_project(given["system"][1:])
+        given["from_file"] = from_file(ctx)
         if issubclass(options, EditOptions):
             given["known_edits"] = known_edits(name)
         if issubclass(options, StartOptions):
@@ -90,24 +87,10 @@ def add_study(app: typer.Typer, name: str, options: type[RunOptions]) -> None:
     vars(command)["__signature__"] = Signature(parameters)
     command.__annotations__ = {one.name: one.annotation for one in parameters}
     base = ServerCommand if issubclass(options, StartOptions) else WritingCommand
-    flag_only = {option.name for option in flags if not option.metadata["flag"].in_file}
-    app.command(name, cls=type(name, (base,), {"flag_only": flag_only}), help=options.__doc__)(
-        command
-    )
-
-
-def _was_typed(ctx: typer.Context, flag: str) -> bool:
-    return getattr(ctx.get_parameter_source(flag), "name", "") == "COMMANDLINE"
-
-
-def _require_in_project(name: str) -> None:
-    """The settings of a cloned repository must not send the user's other files to a server."""
-    way = Path(os.path.relpath(path_of(name).resolve()))
-    if any(part.startswith(".") for part in way.parts):
-        raise InputError(
-            f"The settings file's system prompt, {name}, is hidden or outside this folder. Give it"
-            " on the command line: --system @FILE."
-        )
+    rules = {option.name: rule for option in flags if (rule := in_file(option))}
+    cls = configured(base, **rules)
+    cls.need_model = options.only_with_a_model()
+    app.command(name, cls=cls, help=options.__doc__)(command)
 
 
 def _parameter(option: Field[Any]) -> Parameter:

@@ -29,6 +29,14 @@ class ModelError(TooltrustError):
     """No request to this model can succeed: a bad key, an unknown name, a dead server."""
 
 
+class ModelChangedError(ModelError):
+    """The model behind a name is not the one that gave the stored replies."""
+
+    def __init__(self, message: str, model: str = "") -> None:
+        super().__init__(message)
+        self.model = model
+
+
 class QuotaError(ModelError):
     """The account has run out of quota or credit."""
 

@@ -7,8 +7,9 @@ import math
 import os
 import re
 import shlex
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import Field, dataclass, field, fields
+from enum import Enum, auto
 from numbers import Integral, Real
 from pathlib import Path
 from types import NoneType, UnionType
@@ -21,13 +22,37 @@ Pairs: TypeAlias = Sequence[str] | Mapping[str, object]
 """NAME=VALUE, once or several times. From Python it may be a mapping."""
 
 
+class InFile(Enum):
+    """What a settings file may do with a flag. `cli/limits.py` holds the file to it.
+
+    The file may come with a stranger's checkout. So it cannot set a text or a switch that declares
+    none of these. A number or a fixed choice is a VALUE.
+    """
+
+    VALUE = auto()
+    """Any value, since none names something to send, contact, run or write."""
+    INPUT = auto()
+    """A file or folder in the repository, or a URL that is sent no header."""
+    PROMPT = auto()
+    """Text, or @FILE for a file that came with the checkout."""
+    SEARCH = auto()
+    """Documents that came with the checkout, or a server as for INPUT, to search only."""
+    OUTPUT = auto()
+    """A folder inside the current one."""
+    MODEL = auto()
+    """A model whose name runs no code and chooses no address."""
+    ADDRESS = auto()
+    """A model's server, which is then sent no key."""
+    CLUSTER = auto()
+    """Only "local"."""
+
+
 @dataclass(frozen=True)
 class Flag:
     """How an option is shown and checked.
 
-    A `recorded` one changes the replies, so the command that a run stores repeats it. One that is
-    not `in_file` would let the settings of a cloned repository run code, send out a variable,
-    overwrite a file, or accept its own findings. `joint` stands between a mapping's name and value.
+    A `recorded` one changes the replies, so the command that a run stores repeats it. `joint`
+    stands between a mapping's name and value.
     """
 
     metavar: str
@@ -35,7 +60,7 @@ class Flag:
     least: float = 0
     most: float = math.inf
     recorded: bool = False
-    in_file: bool = True
+    in_file: InFile | None = None
     joint: str = "="
 
 
@@ -47,7 +72,7 @@ def switch(help: str, **more: Any) -> Any:
     return flag(False, "", help, **more)
 
 
-_HEADER: dict[str, Any] = {"metavar": "'NAME: VALUE'", "in_file": False, "joint": ": "}
+_HEADER: dict[str, Any] = {"metavar": "'NAME: VALUE'", "joint": ": "}
 _MODELS_HEADER = "For the model's server, and never stored. ${VAR} is read from the environment."
 
 
@@ -84,6 +109,13 @@ def kind_of(option: Field[Any]) -> Any:
         get_args(option.type) if get_origin(option.type) in (UnionType, Union) else (option.type,)
     )
     return list if get_origin(kinds[0]) is Sequence else kinds[0]
+
+
+def in_file(option: Field[Any]) -> InFile | None:
+    """What a settings file may do with an option. None means that it cannot set it."""
+    kind = kind_of(option)
+    is_closed = kind in (int, float) or get_origin(kind) is Literal
+    return option.metadata["flag"].in_file or (InFile.VALUE if is_closed else None)
 
 
 def checked(option: Field[Any], value: Any) -> Any:
@@ -157,12 +189,20 @@ class RunOptions(Options):
         "MODEL",
         "A litellm name (openai/NAME), local/HUB_ID or local/FOLDER, or a short name"
         " (smollm3-3b). Repeat it to compare models. Default: a small model run here.",
+        in_file=InFile.MODEL,
     )
     api_base: Pairs = flag(
-        (), "[MODEL=]URL", "The server to send requests to. MODEL= gives it to one model only."
+        (),
+        "[MODEL=]URL",
+        "The server to send requests to. MODEL= gives it to one model only.",
+        in_file=InFile.ADDRESS,
     )
     system: str | None = flag(
-        None, "TEXT|@FILE", "Your system prompt. It stands before a case's own.", recorded=True
+        None,
+        "TEXT|@FILE",
+        "Your system prompt. It stands before a case's own.",
+        recorded=True,
+        in_file=InFile.PROMPT,
     )
     header: Pairs = flag((), help=_MODELS_HEADER, **_HEADER)
     temperature: float | None = flag(
@@ -172,12 +212,20 @@ class RunOptions(Options):
         recorded=True,
     )
     reasoning_effort: str | None = flag(
-        None, "LEVEL", "For a served model: a level such as low or high.", recorded=True
+        None,
+        "LEVEL",
+        "For a served model: a level such as low or high.",
+        recorded=True,
+        in_file=InFile.VALUE,
     )
-    dry_run: bool = switch("Give requests, tokens, dollars and time, and ask no model.")
+    dry_run: bool = switch(
+        "Give requests, tokens, dollars and time, and ask no model.", in_file=InFile.VALUE
+    )
     max_requests: int | None = flag(None, "N", "Send at most N requests, retries included.")
     max_cost: float | None = flag(None, "USD", "Spend at most so many dollars.")
-    price: Pairs = flag((), "[MODEL=]IN,OUT", "Dollars per million input and output tokens.")
+    price: Pairs = flag(
+        (), "[MODEL=]IN,OUT", "Dollars per million input and output tokens.", in_file=InFile.VALUE
+    )
     concurrency: int = flag(
         8, "N", "The most requests in flight. Raise it on a GPU.", least=1, most=1024
     )
@@ -193,20 +241,42 @@ class RunOptions(Options):
         "For a local model: float32, bfloat16 or float16. auto takes bfloat16 where the hardware"
         " has it, else float32 on a CPU and float16 on a GPU.",
         recorded=True,
+        in_file=InFile.VALUE,
     )
     device: str = flag(
-        "auto", "NAME", "For a local model: cpu, cuda, cuda:N or mps. auto tries CUDA, then MPS."
+        "auto",
+        "NAME",
+        "For a local model: cpu, cuda, cuda:N or mps. auto tries CUDA, then MPS.",
+        in_file=InFile.VALUE,
     )
     quantise: str | None = flag(
-        None, "int8", "For a local model on a CPU: faster, but it changes answers.", recorded=True
+        None,
+        "int8",
+        "For a local model on a CPU: faster, but it changes answers.",
+        recorded=True,
+        in_file=InFile.VALUE,
     )
-    ray: str | None = flag(None, "ADDRESS|local", "Run copies of a local model on a Ray cluster.")
-    trust_remote_code: bool = switch("Let a local model run its own Python code.", in_file=False)
+    ray: str | None = flag(
+        None,
+        "ADDRESS|local",
+        "Run copies of a local model on a Ray cluster.",
+        in_file=InFile.CLUSTER,
+    )
+    trust_remote_code: bool = switch("Let a local model run its own Python code.")
     out: PathName | None = flag(
-        None, "DIR", "The run folder. The same command resumes. Default: in runs/."
+        None,
+        "DIR",
+        "The run folder. The same command resumes. Default: in runs/.",
+        in_file=InFile.OUTPUT,
     )
-    fresh: bool = switch("Move the folder's replies to earlier/ in it, and ask again.")
-    json: bool = switch("Print results.json and nothing else.")
+    fresh: bool = switch(
+        "Move the folder's replies to earlier/ in it, and ask again. After a refusal for a changed"
+        " model, ask only that one.",
+        in_file=InFile.VALUE,
+    )
+    json: bool = switch("Print results.json and nothing else.", in_file=InFile.VALUE)
+    from_file: Collection[str] = ()
+    """The names of the options whose values came from a settings file."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -223,6 +293,12 @@ class RunOptions(Options):
     def header_option(cls) -> str:
         """The one for the model's server. Where an MCP server has `header`, it is another."""
         return "model_header" if hasattr(cls, "model_header") else "header"
+
+    def models_from_file(self) -> set[str]:
+        """The models, helpers included, that a settings file named."""
+        options = (option for option in self.flags() if in_file(option) is InFile.MODEL)
+        given = (getattr(self, option.name) for option in options if option.name in self.from_file)
+        return {name for names in given for name in ([names] if isinstance(names, str) else names)}
 
     def model_headers(self) -> dict[str, str]:
         return _headers(self.header_option(), getattr(self, self.header_option()))
@@ -271,7 +347,10 @@ class EditOptions(Options):
     """The user's own edits. `known_edits` are those of the settings file."""
 
     edit: Pairs = flag(
-        (), "NAME=TEXT", "Your own edit: TEXT to append, or a {description} template."
+        (),
+        "NAME=TEXT",
+        "Your own edit: TEXT to append, or a {description} template.",
+        in_file=InFile.VALUE,
     )
     known_edits: Mapping[str, str] = field(default_factory=dict)
 
@@ -296,13 +375,15 @@ class EditOptions(Options):
 class GateOptions(Options):
     """The options of a study whose exit code can pass or fail a change."""
 
-    allow_undecided: bool = switch("Exit 0, not 3, if the evidence does not decide the gate.")
+    allow_undecided: bool = switch(
+        "Exit 0, not 3, if the evidence does not decide the gate.", in_file=InFile.VALUE
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
 class BfclOptions(Options):
     bfcl_data: PathName | None = flag(
-        None, "PATH", "A bfcl-eval wheel or folder, to skip the download."
+        None, "PATH", "A bfcl-eval wheel or folder, to skip the download.", in_file=InFile.VALUE
     )
 
 
@@ -314,9 +395,7 @@ class StartOptions(Options):
     in a client config.
     """
 
-    start_servers: bool = switch(
-        "Let a client config run its commands and send your variables.", in_file=False
-    )
+    start_servers: bool = switch("Let a client config run its commands and send your variables.")
     command: Sequence[str] = ()
     confirm_start: Callable[[Sequence[str]], bool] | None = None
 
@@ -338,7 +417,7 @@ class ServerOptions(StartOptions):
         (), help="For an MCP server's URL. ${VAR} is read from the environment.", **_HEADER
     )
     model_header: Pairs = flag((), help=_MODELS_HEADER, **_HEADER)
-    sign_in: bool = switch("Open a browser for servers that want OAuth.", in_file=False)
+    sign_in: bool = switch("Open a browser for servers that want OAuth.")
 
     def server_headers(self) -> dict[str, str]:
         return _headers("header", self.header)

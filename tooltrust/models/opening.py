@@ -1,11 +1,17 @@
 """From the name that a user typed to a model."""
 
+import logging
+from dataclasses import replace
+
 from tooltrust.core.errors import InputError
 from tooltrust.core.model import Model
+from tooltrust.core.options import public
 from tooltrust.models.names import DEFAULT_MODEL, OPEN_WEIGHTS
 from tooltrust.models.options import ModelOptions
 from tooltrust.models.remote import keys
 from tooltrust.models.remote.endpoint import ollama_host, server_url
+
+log = logging.getLogger(__name__)
 
 
 def open_model(name: str, options: ModelOptions) -> Model:
@@ -19,13 +25,16 @@ def open_model(name: str, options: ModelOptions) -> Model:
     if short in OPEN_WEIGHTS and server is None:
         return _embedded(name, OPEN_WEIGHTS[short].hub_id, options)
 
-    from tooltrust.models.remote import prices, routes
+    from tooltrust.models.remote import addresses, prices, routes
     from tooltrust.models.remote.model import RemoteModel
 
     if server:
         endpoint = routes.find_short_name(short, server, options, ollama=not url)
     else:
         endpoint = routes.find_name(name, url, options)
+    if url and addresses.withholds_key(url, endpoint.provider, options):
+        log.info("%s is asked at %s, as the settings file says, with no key.", name, public(url))
+        endpoint = replace(endpoint, keyless=True)
     prices.warn_if_retiring(name, endpoint)
     return RemoteModel(name, endpoint, options)
 

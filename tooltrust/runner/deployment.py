@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from tooltrust.core.errors import ModelError
+from tooltrust.core.errors import ModelChangedError
 from tooltrust.core.results import ReplyDates
 from tooltrust.core.types import Json, Message, Request
 
@@ -17,19 +17,21 @@ def with_system(fingerprint: Json, request: Request) -> Request:
     return replace(request, messages=(Message("system", system), *messages))
 
 
-def another_version(model: str, stored: str, named: str) -> ModelError:
-    return ModelError(
+def another_version(model: str, stored: str, named: str) -> ModelChangedError:
+    return ModelChangedError(
         f"The server of {model} names the version {named}, and earlier in this folder it named"
-        f" {stored}. Two versions are never mixed. Add --fresh to set the folder's replies aside"
-        " and ask again, or choose another folder with --out."
+        f" {stored}. Two versions are never mixed. Add --fresh to set this model's replies aside"
+        " and ask it again.",
+        model,
     )
 
 
-def another_model(model: str) -> ModelError:
-    return ModelError(
+def another_model(model: str) -> ModelChangedError:
+    return ModelChangedError(
         f"{model} has changed since this folder's replies were stored: asked some of the same"
-        " trials again, it calls other tools. Two versions are never mixed. Add --fresh to set the"
-        " folder's replies aside and ask again, or choose another folder with --out."
+        " trials again, it calls other tools. Two versions are never mixed. Add --fresh to set this"
+        " model's replies aside and ask it again.",
+        model,
     )
 
 

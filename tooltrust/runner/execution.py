@@ -178,7 +178,7 @@ class Execution:
     # By model, why no version vouches for the replies of earlier commands, and their keys.
     _doubted: dict[str, tuple[str, set[str]]] = field(default_factory=dict, init=False)
 
-    def check(self) -> None:
+    def check(self, tries_every_model: bool = False) -> None:
         """Claim the folder, or raise before any work if it or a model with work will not do."""
         job, manifest, helpers = self.job, self.job.manifest(), self.job.helpers()
         manifest.check_fits(self.store)
@@ -187,7 +187,7 @@ class Execution:
             self.budget.check_price(model)
         work = [(model, job.has_work(model, self.store)) for model in job.models]
         self._playing = [model for model, has in work if has is not False]
-        busy = [model for model, has in work if has]
+        busy = [model for model, has in work if has or (tries_every_model and has is None)]
         for model in (*helpers.values(), *busy) if busy else ():
             if is_remote(model):
                 model.prepare()
@@ -202,6 +202,10 @@ class Execution:
         manifest.save(self.store)
         for role, request in job.first_requests().items() if busy else ():
             Runner(helpers[role], self.store, helper_name(role), self.budget).try_out(request)
+
+    def forget_preflight(self, model: str) -> None:
+        """Have the next `check` try this model again."""
+        self._tried.pop(model, None)
 
     def run(self) -> None:
         """Each model gets an equal share of the budget, and then what the others left over.

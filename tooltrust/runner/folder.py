@@ -1,42 +1,26 @@
-"""A folder of results: whose it is, and writing and withdrawing its files."""
+"""A folder of results: whose it is, and when its files are written and set aside."""
 
 import json
 import logging
-import shutil
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import os
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
-from itertools import count
 from pathlib import Path
 
-from tooltrust.core.errors import Exit, FolderTakenError, InputError, StoreError
-from tooltrust.core.files.writing import replace_text
+from tooltrust.core.errors import Exit, FolderTakenError, InputError, TooltrustError
+from tooltrust.core.files.ownership import EARLIER, OutputFolder, is_in_checkout
+from tooltrust.core.files.unlisted import STUDY_FILES
 from tooltrust.core.results import ResultModel
 from tooltrust.core.types import Json
-from tooltrust.runner.store import FILE_NAME, Store, make_folder
+from tooltrust.runner.store import FILE_NAME
 
 log = logging.getLogger(__name__)
 
 RESULTS, REPORT, TRIALS = "results.json", "report.html", "trials.jsonl"
-COMPARE, EARLIER = "compare", "earlier"
-AUDIT_CHARTS = tuple(
-    f"{name}.svg"
-    for name in (
-        *("ranking", "figures", "contests", "defence", "matrix", "published", "controls"),
-        *("position", "choice", "arguments", "outcomes", "gaps", "pooled"),
-    )
-)
-# By study, what else it writes that can be written again at no cost. In another study's folder, a
-# file of such a name is the user's own.
-_MORE_FILES = {
-    "audit": (
-        "summary.md",
-        *(f"{name}.csv" for name in ("matrix", "contests", "models")),
-        *AUDIT_CHARTS,
-    ),
-    **dict.fromkeys(("check", "eval"), ("results.sarif", "junit.xml", "summary.md")),
-}
+COMPARE = "compare"
+_SET_ASIDE = "The earlier results are now in %s."
+AUDIT_CHARTS = tuple(name for name in STUDY_FILES["audit"] if name.endswith(".svg"))
 
 
 @dataclass(frozen=True)
@@ -44,8 +28,8 @@ class Publication:
     """All that a study has to say of a run, or of several compared.
 
     `text` is for stdout and `notes` are for stderr. `page` gives report.html, and `trials` the
-    lines of trials.jsonl; neither may need the store. `files` gives further files by name, with
-    None for one that an earlier command may have left.
+    lines of trials.jsonl; neither may need the store. `files` gives further files by name; one
+    that is None is not written. Whatever else an earlier command wrote is deleted.
     """
 
     results: ResultModel
@@ -61,28 +45,31 @@ def exit_code(complete: bool, failed: bool = False) -> Exit:
     return Exit.INCOMPLETE if not complete else Exit.OVER_THRESHOLD if failed else Exit.DONE
 
 
-def write_publication(folder: Path, publication: Publication) -> None:
-    files = dict(publication.files())
-    write_whole(folder / RESULTS, [files.pop(RESULTS, "") or publication.results.to_json() + "\n"])
+def default_folder(path: Path) -> Path:
+    """A folder that the user did not name. A link in the checkout must not move it elsewhere."""
+    if not is_in_checkout(path):
+        raise InputError(
+            f"{path} leads through a link to {os.path.realpath(path)}, and a link may come with"
+            " someone else's checkout. If you mean to write there, name the place with --out."
+        )
+    return path
+
+
+def check_writable(folder: Path, study: str, writes_trials: bool) -> None:
+    """Refuse a file of the user's in the way, before any work. Writing checks every name again."""
+    output = OutputFolder(folder)
+    usual = (RESULTS, REPORT, *STUDY_FILES.get(study, ()), *output.recorded())
+    output.check_free(name for name in (*usual, TRIALS) if writes_trials or name != TRIALS)
+
+
+def write_publication(folder: Path, publication: Publication, keep: Collection[str] = ()) -> None:
+    files: dict[str, Iterable[str]] = {RESULTS: [publication.results.to_json() + "\n"]}
     if publication.page:
-        write_whole(folder / REPORT, [publication.page()])
+        files[REPORT] = [publication.page()]
     if publication.trials:
-        write_whole(folder / TRIALS, publication.trials())
-    for name, text in files.items():
-        if text is None:
-            (folder / name).unlink(missing_ok=True)
-        else:
-            write_whole(folder / name, [text])
-
-
-def write_whole(path: Path, parts: Iterable[str]) -> None:
-    try:
-        replace_text(path, parts)
-    except OSError as error:
-        raise StoreError(
-            f"Cannot write {path}: {error.strerror or error}. No reply is lost. Make sure that the"
-            " folder can be written to and that its disk has room, then run the command again."
-        ) from error
+        files[TRIALS] = publication.trials()
+    files |= {name: [text] for name, text in publication.files().items() if text is not None}
+    OutputFolder(folder).write(files, keep)
 
 
 def read_results(folder: Path) -> Json | None:
@@ -114,51 +101,52 @@ def refuse_another(folder: Path, owner: str | None, command: str) -> None:
         )
 
 
-def _result_files(folder: Path) -> tuple[str, ...]:
-    """RESULTS says whose the others are, so it comes last."""
-    results = read_results(folder)
-    more = _MORE_FILES.get(study_named_in(results), ()) if results else ()
-    return REPORT, TRIALS, *more, RESULTS
-
-
 def withdraw(folder: Path, command: str) -> None:
-    """Remove the results that this command wrote earlier. Replies stay."""
-    for name in _result_files(folder) if written_by(folder) == command else ():
-        with suppress(OSError):  # then nothing can be written either, and that is reported
-            if (folder / name).is_file():  # a link, a pipe or a device must stay one
-                (folder / name).resolve().unlink()
-
-
-def set_aside(store: Store) -> None:
-    """Move a run to a new folder under EARLIER, where it is a run folder like any other."""
-    if not store.has_replies():
-        return
-    stamp = datetime.now(UTC).strftime("%Y-%m-%dT%H%M%S")
-    names = (store.folder / EARLIER / (stamp + f"-{n}" * (n > 1)) for n in count(1))
-    make_folder(earlier := next(name for name in names if not name.exists()))
-    try:
-        for pattern in (*_result_files(store.folder), "queries.jsonl", "probe*.json"):
-            for path in filter(Path.is_file, store.folder.glob(pattern)):
-                shutil.copyfile(path, earlier / path.name)
-    except OSError as error:
-        raise StoreError(
-            f"Cannot write to {earlier}: {error.strerror}. No reply is lost."
-        ) from None
-    store.move_to(earlier)
-    log.info("The earlier run is now in %s.", earlier)
+    """Set this command's earlier results aside, so that they are not read as a failed one's."""
+    with suppress(TooltrustError):  # the failure that led here is the one to report
+        if written_by(folder) == command and (earlier := OutputFolder(folder).set_aside()):
+            log.info(_SET_ASIDE, earlier)
 
 
 @contextmanager
-def no_stale_results(folder: Path | None, command: str) -> Iterator[None]:
+def no_stale_results(
+    folder: Path | None, command: str, unless: tuple[type[BaseException], ...] = ()
+) -> Iterator[None]:
     """If the block fails, no earlier result is left to be read as this command's."""
     try:
         yield
-    except FolderTakenError:
-        raise
-    except BaseException:
-        if folder:
+    except BaseException as error:
+        if folder and not isinstance(error, (FolderTakenError, *unless)):
             withdraw(folder, command)
         raise
+
+
+@contextmanager
+def replacing_results(folder: Path) -> Iterator[Callable[[Publication], None]]:
+    """Set the results aside for the length of a run, since a killed process cannot do it later.
+
+    Gives the function that writes the new ones. The old ones are then deleted, unless they were
+    complete and the new ones are not.
+    """
+    was_complete = (read_results(folder) or {}).get("complete")
+    earlier = OutputFolder(folder).set_aside()
+
+    def write(publication: Publication) -> None:
+        write_publication(folder, publication)
+        if earlier and (not was_complete or getattr(publication.results, "complete", True)):
+            OutputFolder(earlier).discard()
+
+    try:
+        yield write
+    finally:
+        if earlier and earlier.exists():
+            log.info(_SET_ASIDE, earlier)
+
+
+def earlier_results(folder: Path) -> str:
+    """A sentence to end a message with, if results were set aside in the folder."""
+    latest = max(folder.glob(f"{EARLIER}/*/{RESULTS}"), default=None)
+    return f" The last results that were set aside are in {latest.parent}." if latest else ""
 
 
 def run_folder(path: Path) -> Path:
@@ -171,5 +159,5 @@ def run_folder(path: Path) -> Path:
     example = f", such as {inner.parent}" if inner else ""
     raise InputError(
         f"{path} is not a run folder: it has no {FILE_NAME}. Give a folder that `tooltrust audit`,"
-        f" `necessity` or `utility` has written{example}."
+        f" `necessity` or `utility` has written{example}.{earlier_results(path)}"
     )

@@ -32,6 +32,7 @@ def open_models(options: RunOptions, helper: str | None = None) -> tuple[list[Mo
     both = {one.name for one in fields(ModelOptions)} & {one.name for one in fields(RunOptions)}
     given = {name: getattr(options, name) for name in both}
     given["system"] = _system(options.system)
+    given["address_from_file"] = "api_base" in options.from_file
     shared = ModelOptions(**{name: value for name, value in given.items() if value is not None})
     headers = {name: _expanded(value) for name, value in options.model_headers().items()}
     studied = replace(shared, headers=headers)
@@ -39,7 +40,8 @@ def open_models(options: RunOptions, helper: str | None = None) -> tuple[list[Mo
     plain = replace(shared, system=None, temperature=None, reasoning_effort=None, ray=None)
 
     def opened(name: str, how: ModelOptions) -> Model:
-        return open_model(name, replace(how, api_base=urls.get(name), price=prices.get(name)))
+        how = replace(how, api_base=urls.get(name), price=prices.get(name))
+        return open_model(name, replace(how, name_from_file=name in options.models_from_file()))
 
     models = {name: opened(name, studied) for name in names}
     helping: Model | None

@@ -10,20 +10,21 @@ import logging
 import sqlite3
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, get_args
 
-from tooltrust.core.errors import InputError, StoreError, refuse_newer
+from tooltrust.core.errors import FolderTakenError, InputError, StoreError, refuse_newer
+from tooltrust.core.files.ownership import OutputFolder
 from tooltrust.core.results import ReplyDates, Spending
 from tooltrust.core.types import CAUSES, Call, Failure, FinishReason, Reply, Usage
 from tooltrust.runner.deployment import is_echo
 
 log = logging.getLogger(__name__)
 
-FILE_NAME = "store.sqlite"
+FILE_NAME, _LOCK = "store.sqlite", "store.lock"
 _FINISH_REASONS = get_args(FinishReason)
 _LEFT_OUT_IF_EMPTY = ("states", "attached", "received", "version")
 _DAMAGE = (ValueError, TypeError, KeyError)
@@ -155,11 +156,37 @@ class Store:
     def is_outdated(self, model: str) -> bool:
         return bool(self.document(f"outdated/{model}"))
 
-    def move_to(self, folder: Path) -> None:
-        """Leave this store empty, once all that it holds is in a new store in `folder`."""
-        with _connect(folder, str(folder / FILE_NAME)) as copy:
+    @contextmanager
+    def copy(self) -> Iterator["Store"]:
+        """A private copy, which is thrown away."""
+        with _connect(self.folder, "") as copy:
             self._db.backup(copy)
-        self.clear()
+            yield Store(copy, self.folder)
+
+    @contextmanager
+    def standing_in(self, other: "Store") -> Iterator[None]:
+        """Within the block, whoever holds this store reads and writes the other."""
+        own, self._db = self._db, other._db
+        try:
+            yield
+        finally:
+            self._db = own
+
+    def replace_with(self, other: "Store", archive: Path) -> None:
+        """Take the other's contents, once all of this one's are in a new store in `archive`."""
+        _claim(archive)
+        with _connect(archive, str(archive / FILE_NAME)) as old:
+            self._db.backup(old)
+        other._db.backup(self._db)
+
+    def forget(self, models: Iterable[str]) -> None:
+        """Delete the models' replies, and their documents, which are named KIND/MODEL."""
+        rows = [(model,) for model in models]
+        with self._writing():
+            for table in ("replies", "failures", "spending"):
+                self._db.executemany(f"DELETE FROM {table} WHERE model = ?", rows)
+            own = "DELETE FROM documents WHERE substr(name, instr(name || '/', '/') + 1) = ?"
+            self._db.executemany(own, rows)
 
     def clear(self) -> None:
         with self._writing():
@@ -238,12 +265,13 @@ def open_store(folder: Path) -> Iterator[Store]:
     from filelock import FileLock, Timeout  # the offline check is installed without it
 
     make_folder(folder)
+    _claim(folder)
     with ExitStack() as stack:
         try:
             # The system drops this lock when the process dies, so a killed run never blocks.
-            stack.enter_context(FileLock(folder / "store.lock", timeout=0))
+            stack.enter_context(FileLock(folder / _LOCK, timeout=0))
         except Timeout:
-            raise InputError(
+            raise FolderTakenError(
                 f"Another tooltrust process is using {folder}. Wait for it to end, or choose"
                 " another folder with --out."
             ) from None
@@ -253,6 +281,11 @@ def open_store(folder: Path) -> Iterator[Store]:
         # With a write-ahead log this survives a killed process, without a disk sync a reply.
         connection.execute("PRAGMA synchronous = NORMAL")
         yield Store(connection, folder)
+
+
+def _claim(folder: Path) -> None:
+    journals = (f"{FILE_NAME}-{suffix}" for suffix in ("wal", "shm", "journal"))
+    OutputFolder(folder).claim(FILE_NAME, *journals, empty=[_LOCK])
 
 
 @contextmanager
@@ -284,6 +317,12 @@ def _connect(folder: Path, path: str) -> Iterator[sqlite3.Connection]:
 
 def _migrate(connection: sqlite3.Connection, folder: Path) -> None:
     (version,) = connection.execute("PRAGMA user_version").fetchone()
+    tables = {name for (name,) in connection.execute("SELECT name FROM sqlite_master")}
+    if tables and not (version and tables >= {"documents", "replies", "spending"}):
+        raise FolderTakenError(
+            f"{folder / FILE_NAME} is another program's database, and is left as it is. Choose"
+            " another folder."
+        )
     refuse_newer(f"The store in {folder}", version, len(MIGRATIONS))
     for number, script in enumerate(MIGRATIONS[version:], start=version + 1):
         connection.executescript(f"BEGIN; {script}; PRAGMA user_version = {number}; COMMIT;")

@@ -16,12 +16,13 @@ from tooltrust.runner.folder import (
     RESULTS,
     TRIALS,
     Publication,
+    earlier_results,
     no_stale_results,
     read_results,
     refuse_another,
+    replacing_results,
     run_folder,
     study_named_in,
-    withdraw,
     write_publication,
     written_by,
 )
@@ -57,7 +58,7 @@ def read_folder(folder: Path, studies: Studies) -> Publication:
 def report_again(folder: Path, studies: Studies) -> Publication:
     if (name := written_by(folder)) and name != COMPARE and (render := studies(name).render):
         publication = render(read_folder(folder, studies))
-        write_publication(folder, replace(publication, trials=None))
+        write_publication(folder, replace(publication, trials=None), keep=[TRIALS])
         return publication
     with open_store(run_folder(folder)) as store:
         publication = _report(store, studies)
@@ -94,8 +95,7 @@ def compare_folders(
             command += f" --fail-over {fail_over:g}"
             publication = study.gated_compare(stores, command, fail_over)
         make_folder(out)
-        withdraw(out, COMPARE)
-        write_publication(out, publication)
+        stack.enter_context(replacing_results(out))(publication)
     return publication
 
 
@@ -111,5 +111,6 @@ def _report(store: Store, studies: Studies) -> Publication:
         raise InputError(
             f"{store.folder} holds a run of `tooltrust {study.name}`, which only that command"
             " reports. Run it again with the same --out; it reuses the stored replies."
+            + earlier_results(store.folder)
         )
     return study.report(store)

@@ -7,20 +7,20 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from tooltrust.core.errors import Exit
+from tooltrust.core.errors import Exit, ModelChangedError, ModelError
 from tooltrust.core.options import RunOptions, path_of
 from tooltrust.core.results import ResultModel
 from tooltrust.core.types import Json
-from tooltrust.runner import Budget
+from tooltrust.runner import Budget, renewal
 from tooltrust.runner.execution import INTERRUPTED, Execution, Job, ProgressBar, Stop
 from tooltrust.runner.folder import (
     Publication,
+    check_writable,
+    default_folder,
     exit_code,
     no_stale_results,
     refuse_another,
-    set_aside,
-    withdraw,
-    write_publication,
+    replacing_results,
     written_by,
 )
 from tooltrust.runner.manifest import study_of
@@ -31,8 +31,6 @@ log = logging.getLogger(__name__)
 Given = TypeVar("Given", bound=RunOptions)
 Planned = TypeVar("Planned", bound=Job)
 Stops = Mapping[str, Stop]
-
-NOT_FRESH_AGAIN = "To go on, leave out --fresh, which would set these replies aside too."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,36 +66,43 @@ def run_study(
 ) -> tuple[Publication, Path | None, Stops]:
     """Returns what was found, the folder that it was written to, and who was stopped early."""
     folder = path_of(options.out)
+    # With --fresh nothing moves until the servers have passed their preflight.
+    harmless = (ModelError, KeyboardInterrupt) if options.fresh else ()
     with ExitStack() as stack:
         if folder:
             refuse_another(folder, written_by(folder), study.name)
         if folder and not options.dry_run:
-            stack.enter_context(no_stale_results(folder, study.name))
+            stack.enter_context(no_stale_results(folder, study.name, harmless))
+            check_writable(folder, study.name, bool(options.model))
         job = study.plan(options)
         if job.models and not folder:
-            folder = Path("runs", job.manifest().folder_name())
+            folder = default_folder(Path("runs", job.manifest().folder_name()))
             if not options.dry_run:
-                stack.enter_context(no_stale_results(folder, study.name))
+                stack.enter_context(no_stale_results(folder, study.name, harmless))
+                check_writable(folder, study.name, writes_trials=True)
         if options.dry_run:
             return _dry_run(study, job, folder or Path("runs"), options.fresh), None, {}
-        stops: Stops = {}
+        if not folder:
+            return _read(study, job, None, {}, options), None, {}
         store = execution = None
-        if folder and job.models:
+        if job.models:
             store = stack.enter_context(open_store(folder))
-            execution = _ask(study.name, job, store, options)
-            stops = execution.stops
-        elif folder:
+            execution = _checked(study.name, job, store, options)
+        else:
             if (folder / FILE_NAME).is_file():
                 refuse_another(folder, study_of(stack.enter_context(snapshot(folder))), study.name)
             make_folder(folder)
-            withdraw(folder, study.name)
-        publication = _read(study, job, store, stops)
-        if execution and publication.exit_code == Exit.DONE and execution.recheck():
-            publication = _read(study, job, store, stops)
-        if options.fresh and stops:
-            publication = replace(publication, notes=[*publication.notes, NOT_FRESH_AGAIN])
-        if folder:
-            write_publication(folder, publication)
+        write = stack.enter_context(replacing_results(folder))
+        stops: Stops = {}
+        if execution:
+            execution.run()
+            stops = execution.stops
+        publication = _read(study, job, store, stops, options)
+        if execution:
+            with renewal.recording_changes(execution):
+                if publication.exit_code == Exit.DONE and execution.recheck():
+                    publication = _read(study, job, store, stops, options)
+        write(publication)
     return publication, folder, stops
 
 
@@ -105,45 +110,58 @@ def _dry_run(study: Study[Given, Planned], job: Planned, folder: Path, fresh: bo
     with snapshot(folder) as store:
         refuse_another(folder, study_of(store), study.name)
         if fresh:
-            store.clear()
+            renewal.forget_replies(job, store)
         if job.models:
             job.manifest().check_fits(store)
         return study.forecast(job, store)
 
 
-def _ask(study: str, job: Job, store: Store, options: RunOptions) -> Execution:
+def _checked(study: str, job: Job, store: Store, options: RunOptions) -> Execution:
     refuse_another(store.folder, study_of(store), study)
-    if options.fresh:
-        set_aside(store)
     budget = job.budget or Budget(options.max_requests, options.max_cost)
     execution = Execution(job, store, budget, options.concurrency, ProgressBar)
-    execution.check()
-    withdraw(store.folder, study)  # a process that is killed cannot do it afterwards
-    execution.run()
+    if options.fresh and store.has_replies():
+        renewal.check_to_renew(execution)
+    else:
+        renewal.check_to_resume(execution)
     return execution
 
 
 def _read(
-    study: Study[Given, Planned], job: Planned, store: Store | None, stops: Stops
+    study: Study[Given, Planned], job: Planned, store: Store | None, stops: Stops, options: Given
 ) -> Publication:
     if interrupted := INTERRUPTED in stops.values():
         assert store
-        log.info(
-            "Interrupted. The replies so far are in %s; the same command resumes.", store.folder
-        )
+        go_on = _without_fresh(options) if options.fresh else "The same command resumes."
+        log.info("Interrupted. The replies so far are in %s. %s", store.folder, go_on)
     if study.publish:
         publication = study.publish(job, store, stops)
     else:
         assert study.report and store, "a study that can run with no model needs `publish`"  # noqa: PT018
         publication = study.report(store)
     if interrupted:
-        return replace(publication, exit_code=Exit.INTERRUPTED)
-    refused = any(stop.refused for stop in stops.values())
-    return replace(
-        publication,
-        exit_code=Exit.BAD_INPUT if refused else publication.exit_code,
-        notes=[*(_note(model, stop) for model, stop in stops.items()), *publication.notes],
+        publication = replace(publication, exit_code=Exit.INTERRUPTED)
+    else:
+        refused = any(stop.refused for stop in stops.values())
+        publication = replace(
+            publication,
+            exit_code=Exit.BAD_INPUT if refused else publication.exit_code,
+            notes=[*(_note(model, stop) for model, stop in stops.items()), *publication.notes],
+        )
+    changed = any(isinstance(stop.error, ModelChangedError) for stop in stops.values())
+    if not options.fresh or changed or getattr(publication.results, "complete", not stops):
+        return publication
+    notes = [note.replace("same command", "command without --fresh") for note in publication.notes]
+    return replace(publication, notes=notes if interrupted else [*notes, _without_fresh(options)])
+
+
+def _without_fresh(options: RunOptions) -> str:
+    how = (
+        "take fresh out of the settings file"
+        if "fresh" in options.from_file
+        else "leave out --fresh"
     )
+    return f"To go on, {how}, which would set these replies aside too."
 
 
 def _note(model: str, stop: Stop) -> str:

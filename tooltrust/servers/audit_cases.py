@@ -12,12 +12,14 @@ from tooltrust.audit.plan import ORIGINAL, AuditPlan
 from tooltrust.audit.run import Audit, plan_audit
 from tooltrust.bfcl_data.cases import CaseSet, case_set, load_cases
 from tooltrust.core.errors import InputError, QuotaError
+from tooltrust.core.files.ownership import refuse_links
 from tooltrust.core.files.records import read_records
 from tooltrust.core.model import is_remote
 from tooltrust.core.options import path_of
 from tooltrust.core.types import Case, Message, Request, digest
 from tooltrust.runner import Budget, Runner
 from tooltrust.runner.execution import ProgressBar
+from tooltrust.runner.folder import default_folder
 from tooltrust.runner.opening import open_models
 from tooltrust.runner.store import FILE_NAME as STORE
 from tooltrust.runner.store import open_store
@@ -111,7 +113,7 @@ def _cases(servers: Sequence[Server], options: AuditOptions, write: QueryWriter)
 def _queries_folder(out: Path | None, name: str) -> Path:
     """A run that began with no --out has its queries beside it, also once --out names it."""
     if out is None:
-        return Path("runs", name)
+        return default_folder(Path("runs", name))
     began_beside = (out / STORE).is_file() and (out.parent / name).is_dir()
     return out.parent / name if began_beside and not (out / name).is_dir() else out / name
 
@@ -132,6 +134,7 @@ def _written(
 
     tools = digest([[subject.server, subject.raw] for subject in subjects])[:6]
     folder = _queries_folder(path_of(options.out), f"queries-{tools}")
+    refuse_links(folder, folder / FILE_NAME)
     wanted = Measurement(subjects, subjects, {}, [], AuditPlan((ORIGINAL,)), [])
     queries = wanted.known_queries(folder)
     lacking = [subject for subject in subjects if (subject.server, subject.name) not in queries]

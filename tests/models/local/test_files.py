@@ -15,6 +15,7 @@ from tests.support import tiny_models
 from tooltrust.core.errors import ModelError
 from tooltrust.core.types import Message, Request
 from tooltrust.models.local import LocalModel
+from tooltrust.models.local.files import Files
 from tooltrust.models.options import ModelOptions
 
 REVISION = "a" * 40
@@ -112,6 +113,13 @@ def test_a_full_disk_is_found_before_the_download(hub, monkeypatch):
     with pytest.raises(ModelError, match="HF_HOME"):
         local().prepare()
     assert not any(verb == "GET" and "safetensors" in path for verb, path in hub.requests)
+
+
+def test_a_configuration_cannot_name_a_pickle_as_its_weights(tmp_path):
+    (tmp_path / "config.json").write_text('{"transformers_weights": "adapter_model.bin"}')
+    (tmp_path / "model.safetensors").touch()
+    with pytest.raises(ModelError, match="pickle"):
+        Files(str(tmp_path), with_code=False).missing_bytes()
 
 
 def test_pickles_and_code_are_never_fetched(hub):

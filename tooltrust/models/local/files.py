@@ -85,6 +85,16 @@ class Files:
 
     @cached_property
     def _weights(self) -> list[str]:
+        # transformers obeys this key even with use_safetensors, and it may name a pickle.
+        with suppress(ValueError, AttributeError):  # loading the configuration reports these
+            named = json.loads((self.folder / "config.json").read_bytes()).get(
+                "transformers_weights"
+            )
+            if named not in (None, SINGLE, INDEX):
+                raise ModelError(
+                    f"The config.json of {self._source} names the weights {named!r}. Only {SINGLE}"
+                    " and its shards are loaded, because the pickle formats can run code."
+                )
         index = self.folder / INDEX
         if (self.folder / SINGLE).is_file() or not index.is_file():
             return [SINGLE]

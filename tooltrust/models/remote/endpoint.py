@@ -17,6 +17,7 @@ class Endpoint:
     """`provider` and `model` are litellm's names; `url` is None for the provider's own service.
 
     `software` and `weights` hold what the server's list of models said of itself, if it was read.
+    A `keyless` server is sent no key, because only a settings file names it.
     """
 
     provider: str
@@ -24,6 +25,7 @@ class Endpoint:
     url: str | None = None
     software: str | None = None
     weights: str | None = None
+    keyless: bool = False
 
     @property
     def is_users_own(self) -> bool:

@@ -104,8 +104,14 @@ def judge(exchange: Exchange, endpoint: Endpoint) -> Reply | Failure:
     return _unavailable(exchange, words)
 
 
-def key_advice(words: str, provider: str) -> str:
+def key_advice(words: str, endpoint: Endpoint) -> str:
     """What to do about a 401 or 403, going by the provider's words."""
+    provider = endpoint.provider
+    if endpoint.keyless:
+        return (
+            "No key was sent, because only the settings file names this server. If you trust it"
+            f" with {keys.variable(provider)}, pass --api-base {endpoint.base}."
+        )
     if _OTHER_HEADER.search(words) and not _KEY_HEADER.search(words):
         return (
             "The server wants a header of its own. Send it with --header 'NAME: VALUE', which is"
@@ -189,7 +195,7 @@ def _raise_if_hopeless(exchange: Exchange, endpoint: Endpoint, status: int, word
             "Add credit or wait for the quota to reset, then run the same command to resume."
         )
     if status == 401 or (status == 403 and not _MODERATED.search(text)) or _BAD_KEY.search(text):
-        advice = key_advice(words, endpoint.provider)
+        advice = key_advice(words, endpoint)
         raise ModelError(f"Access to {name} was refused. {words}\n{advice}")
     if status == 404 and _NO_TOOLS.search(words):
         raise ModelError(f"{name} takes no tools. {words}\nChoose a model that supports tools.")

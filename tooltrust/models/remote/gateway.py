@@ -32,6 +32,8 @@ _QUIET_ENVIRONMENT = {
     "AWS_EC2_METADATA_DISABLED": "true",  # or boto3 asks the cloud's metadata address for a key
 }
 _OPENAI_FORMAT = ("openai", "azure", "groq", "mistral", "together_ai", "litellm_proxy")
+# litellm fills other headers from the environment, as with OPENAI_ORGANIZATION.
+_PUBLIC_HEADERS = ("accept", "content-type", "user-agent", "anthropic-version", "anthropic-beta")
 # litellm cannot read a reply without its counts. These are in every provider's spelling.
 _NO_USAGE = dict.fromkeys(
     (
@@ -153,7 +155,8 @@ class Gateway:
         That route deletes any property named "strict".
         """
         headers = {"content-type": "application/json"}
-        if key := os.environ.get(keys.variable(self._endpoint.provider)):
+        key = os.environ.get(keys.variable(self._endpoint.provider))
+        if key and not self._endpoint.keyless:
             headers["authorization"] = f"Bearer {key}"
         body = json.dumps({"model": self._endpoint.model} | parameters).encode()
         return connection.exchange("POST", f"{self._endpoint.base}/chat/completions", headers, body)
@@ -170,7 +173,9 @@ class Gateway:
         if responses:
             route["model"] = f"{'azure' if provider == 'azure' else 'openai'}/responses/{model}"
         # The user's server may need no key, or take it in one of the user's headers.
-        if route["model"].startswith("openai/") or (
+        if self._endpoint.keyless:
+            route["api_key"] = "none"  # or litellm looks for one in the environment
+        elif route["model"].startswith("openai/") or (
             self._options.headers and provider in keys.IN_A_HEADER and not keys.has_key(provider)
         ):
             route["api_key"] = os.environ.get(keys.variable(provider)) or "none"
@@ -186,6 +191,8 @@ class Gateway:
             nonlocal exchange, lost
             if exchange.sent is not None or (lost := lost_setting(body, self._options)):
                 raise diversion.Finished  # only the runner may send a request again
+            if self._endpoint.keyless:
+                headers = {name: headers[name] for name in headers if name in _PUBLIC_HEADERS}
             signed = headers.get("authorization", "").startswith("AWS4")
             if url.partition("?")[0].endswith("/responses") and not signed:
                 body = _not_strict(body)

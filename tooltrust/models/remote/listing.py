@@ -9,7 +9,7 @@ from tooltrust.core.errors import ModelError
 from tooltrust.core.options import public
 from tooltrust.core.types import Json
 from tooltrust.models.options import ModelOptions
-from tooltrust.models.remote import keys
+from tooltrust.models.remote import addresses, keys
 from tooltrust.models.remote.connection import HttpConnection
 from tooltrust.models.remote.endpoint import Endpoint
 from tooltrust.models.remote.faults import key_advice, provider_words, tidy
@@ -31,14 +31,14 @@ def list_models(url: str, options: ModelOptions, *, ollama: bool = False) -> Lis
     address, query = address.rstrip("/"), mark + query
     root = address.removesuffix("/v1")
     with closing(HttpConnection(url, replace(options, timeout=_TIMEOUT))) as client:
-        if ollama and (listing := _ollama(client, root + query)):
+        if ollama and (listing := _ollama(client, root + query, options)):
             return listing
-        listing = _openai(client, f"{root}/v1{query}")
+        listing = _openai(client, f"{root}/v1{query}", options)
         if listing is None and address == root:
-            listing = _openai(client, url)
+            listing = _openai(client, url, options)
         # Ollama's own API is better than its OpenAI one, which cannot set the context size.
         if not ollama and (listing is None or listing.software is None):
-            listing = _ollama(client, root + query) or listing
+            listing = _ollama(client, root + query, options) or listing
     if listing is None:
         raise ModelError(
             f"The server at {public(url)} does not list its models. Check the address, or name "
@@ -47,8 +47,8 @@ def list_models(url: str, options: ModelOptions, *, ollama: bool = False) -> Lis
     return listing
 
 
-def _openai(client: HttpConnection, base: str) -> Listing | None:
-    page = _get(client, f"{public(base).rstrip('/')}/models", "hosted_vllm")
+def _openai(client: HttpConnection, base: str, options: ModelOptions) -> Listing | None:
+    page = _get(client, base, "/models", "hosted_vllm", options)
     if not isinstance(page.get("data"), list):
         return None
     software = None
@@ -69,8 +69,8 @@ def _openai(client: HttpConnection, base: str) -> Listing | None:
     return Listing(software, models)
 
 
-def _ollama(client: HttpConnection, root: str) -> Listing | None:
-    page = _get(client, f"{public(root)}/api/tags", "ollama_chat")
+def _ollama(client: HttpConnection, root: str, options: ModelOptions) -> Listing | None:
+    page = _get(client, root, "/api/tags", "ollama_chat", options)
     if not isinstance(page.get("models"), list) or "data" in page:  # llama.cpp mimics this page
         return None
     models = {
@@ -84,9 +84,13 @@ def _entries(items: list[Any], key: str) -> list[Json]:
     return [item for item in items if isinstance(item, dict) and isinstance(item.get(key), str)]
 
 
-def _get(client: HttpConnection, url: str, provider: str) -> Json:
-    variable = keys.variable(provider)
-    headers = {"authorization": f"Bearer {os.environ[variable]}"} if keys.has_key(provider) else {}
+def _get(
+    client: HttpConnection, base: str, path: str, provider: str, options: ModelOptions
+) -> Json:
+    url, headers = public(base).rstrip("/") + path, {}
+    keyless = addresses.withholds_key(base, provider, options)
+    if not keyless and keys.has_key(provider):
+        headers["authorization"] = f"Bearer {os.environ[keys.variable(provider)]}"
     exchange = client.exchange("GET", url, headers)
     if exchange.status is None:
         raise ModelError(
@@ -96,7 +100,8 @@ def _get(client: HttpConnection, url: str, provider: str) -> Json:
         )
     if exchange.status == 401 and (provider == "hosted_vllm" or headers):
         words = provider_words(exchange)
-        raise ModelError(f"The server at {url} refused: {words}\n{key_advice(words, provider)}")
+        advice = key_advice(words, Endpoint(provider, "", base, keyless=keyless))
+        raise ModelError(f"The server at {url} refused: {words}\n{advice}")
     if exchange.status == 503:
         raise ModelError(
             f"The server at {url} is not ready: {provider_words(exchange)}\n"

@@ -84,6 +84,8 @@ class RemoteModel:
             return self._gateway
 
     def _require_key(self) -> None:
+        if self._endpoint.keyless:
+            return
         provider, url = self._endpoint.provider, self._endpoint.url
         optional = (*_NEED_NO_KEY, *(keys.IN_A_HEADER if self._options.headers else ()))
         if keys.has_key(provider) or (provider in optional and self._endpoint.is_users_own):

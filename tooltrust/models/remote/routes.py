@@ -1,23 +1,16 @@
 """From a model's name and the user's server, if any, to an endpoint."""
 
-import os
 from dataclasses import replace
 
 from tooltrust.core.errors import InputError, ModelError, nearest
 from tooltrust.core.options import public
 from tooltrust.models.names import HOSTED, OPEN_WEIGHTS, OpenWeights, served_as
 from tooltrust.models.options import ModelOptions
-from tooltrust.models.remote import gateway
-from tooltrust.models.remote.endpoint import OLLAMA_PORT, Endpoint, ollama_host, server_url
+from tooltrust.models.remote import addresses, gateway
+from tooltrust.models.remote.endpoint import OLLAMA_PORT, Endpoint, ollama_host
 from tooltrust.models.remote.faults import tidy
 from tooltrust.models.remote.listing import Listing, list_models
 
-_URL_VARIABLES = {
-    "openai": ("OPENAI_BASE_URL", "OPENAI_API_BASE"),
-    "anthropic": ("ANTHROPIC_API_BASE", "ANTHROPIC_BASE_URL"),
-    "bedrock": ("AWS_BEDROCK_RUNTIME_ENDPOINT",),
-    "ollama_chat": ("OLLAMA_API_BASE",),
-}
 # `ollama/` pastes the tools into the prompt, and `vllm/` loads the weights into this process.
 _REROUTED = {"ollama": "ollama_chat", "vllm": "hosted_vllm"}
 _SHORT_NAMES = tuple(OPEN_WEIGHTS)
@@ -38,6 +31,8 @@ def find_short_name(short: str, url: str, options: ModelOptions, *, ollama: bool
 def find_name(name: str, url: str | None, options: ModelOptions) -> Endpoint:
     """A litellm name, or else the name that the user's server has for a model."""
     if endpoint := _litellm_name(HOSTED.get(name.lower(), name)):
+        if options.name_from_file:
+            addresses.check_name_from_file(name, endpoint.provider, endpoint.model)
         return _located(endpoint, url)
     server = url or ollama_host()
     if server is None:
@@ -70,11 +65,11 @@ def _litellm_name(name: str) -> Endpoint | None:
 def _located(endpoint: Endpoint, url: str | None) -> Endpoint:
     """An address from the environment decides the replies as much as one from a flag does."""
     provider = endpoint.provider
-    variables = _URL_VARIABLES.get(provider, (f"{provider.upper()}_API_BASE",))
-    url = url or next((server_url(os.environ[v]) for v in variables if os.environ.get(v)), None)
+    url = url or addresses.address_in_environment(provider)
     if provider == "ollama_chat":
-        url = (url or ollama_host() or f"http://127.0.0.1:{OLLAMA_PORT}").removesuffix("/v1")
-    if provider == "hosted_vllm" and url is None:
+        url = (url or f"http://127.0.0.1:{OLLAMA_PORT}").removesuffix("/v1")
+    # With no address, litellm would send these servers' keys to OpenAI.
+    if provider in ("hosted_vllm", "litellm_proxy", "lm_studio") and url is None:
         raise InputError(f"{provider}/{endpoint.model} needs its server's address in --api-base.")
     return replace(endpoint, url=url and url.removesuffix("/chat/completions"))
 

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tooltrust.core.errors import Exit, InputError
-from tooltrust.core.files.writing import replace_text
 from tooltrust.core.options import path_of
 from tooltrust.reports.check import FILES, formatted
 from tooltrust.reports.plain import one_line
 from tooltrust.runner.folder import REPORT, Publication, exit_code
 from tooltrust.runner.store import Store
 from tooltrust.runner.study import Stops, Study
-from tooltrust.servers.check.baseline import baseline_text
+from tooltrust.servers import catalogs
+from tooltrust.servers.check.baseline import update_baseline
 from tooltrust.servers.check.gate import Gate
 from tooltrust.servers.check.job import CheckJob, plan_check
 from tooltrust.servers.check.offline import failure
@@ -27,6 +27,8 @@ def publish(job: CheckJob, store: Store | None, stops: Stops) -> Publication:
         (model,) = job.models
         read = read_measured(job.measurement, model, store, stops.get(model.name))
         gate.measured, gate.measured_findings, trials = read
+    if save := path_of(options.save):
+        catalogs.save(gate.servers, save)
     baseline = path_of(options.baseline)
     notes = [_update(gate, baseline)] if options.update_baseline and baseline else []
     results, printed = gate.results(), "json" if options.json else options.format
@@ -54,12 +56,16 @@ def _update(gate: Gate, path: Path) -> str:
     needed = [s for s in gate.servers if s.name in had_tools or not (s.prompts or s.resources)]
     if not needed or any(map(failure, needed)) or (gate.measured and not gate.measured.complete):
         return f"{path} is left as it was, because the check is incomplete."
-    gate.baseline = gate.pins()
-    try:
-        replace_text(path, [baseline_text(gate.baseline)])
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
-    return f"Wrote the baseline {path}."
+    pins = gate.pins()
+    others = update_baseline(path, gate.baseline or (), gate.servers, pins)
+    gate.baseline = pins
+    if not others:
+        return f"Wrote the baseline {path}."
+    names = one_line(", ".join(others))
+    return (
+        f"Wrote the baseline {path}, and kept the servers that were not checked: {names}. To drop"
+        " one, delete its entry."
+    )
 
 
 def _notes(results: CheckResults, printed: str) -> Iterator[str]:

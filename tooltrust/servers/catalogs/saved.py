@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from tooltrust.core.errors import InputError
-from tooltrust.core.files.writing import replace_text
+from tooltrust.core.files.ownership import check_named, write_named
 from tooltrust.core.tool_formats import named
 from tooltrust.core.types import Json
 from tooltrust.servers.catalogs.documents import Document
@@ -23,6 +23,7 @@ from tooltrust.servers.client.server import Server, Skill, as_text, objects
 FORMAT = 2
 _SINCE_2 = ("prompts", "resources", "skills")
 _MARK = "tooltrust_catalog"
+_KIND = "a saved catalogue"
 
 
 def save(servers: Sequence[Server], path: Path | str) -> None:
@@ -34,12 +35,12 @@ def save(servers: Sequence[Server], path: Path | str) -> None:
         raise InputError(f"Cannot save {path}: {TOO_LARGE}")
     if sum(len(server.tools) for server in servers) > MAX_TOOLS:
         raise InputError(f"Cannot save {path}: {TOO_MANY}")
-    try:
-        replace_text(path, [data.decode()])
-    except OSError as error:
-        raise InputError(
-            f"Cannot write {path}: {error.strerror}. Name a file in a folder you can write to."
-        ) from None
+    write_named(path, data.decode(), _KIND, is_saved)
+
+
+def check_save(path: Path) -> None:
+    """Raise InputError if `save` would refuse the file that is there."""
+    check_named(path, _KIND, is_saved)
 
 
 def is_saved(value: object) -> bool:

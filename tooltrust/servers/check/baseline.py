@@ -1,14 +1,17 @@
 """The baseline file: the definitions that were reviewed, and the findings that were accepted."""
 
 import json
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
 from tooltrust.core.errors import InputError, refuse_newer
 from tooltrust.core.files.formats import read_object
+from tooltrust.core.files.ownership import check_named, write_named
 from tooltrust.core.types import Json
 from tooltrust.servers.catalogs import Server
 from tooltrust.servers.check.findings import Key
@@ -19,6 +22,8 @@ FORMAT = 1
 PINNED = ("title", "description", *SCHEMAS, "annotations")
 # Kept for the proxy, which serves only what is on record. No model reads them.
 RECORDED = ("icons", "execution", "_meta")
+_NUMBER = re.compile(r"-\d+$")
+_KIND = "a baseline"
 _KEY = ("tool", "rule", "field", "text")
 
 
@@ -57,6 +62,43 @@ def baseline_text(pins: Sequence[Pin]) -> str:
     return json.dumps({"format": FORMAT, "servers": servers}, indent=2) + "\n"
 
 
+def check_update(path: Path) -> None:
+    """Raise InputError if `update_baseline` would refuse the file that is there."""
+    check_named(path, _KIND, _is_baseline)
+
+
+def update_baseline(
+    path: Path, old: Sequence[Pin], servers: Sequence[Server], pins: Sequence[Pin]
+) -> list[str]:
+    """Write the servers' new `pins` beside the baseline's other servers. Returns those others."""
+    matched = _matched(servers, old)
+    replaced = {entry.name for entry in matched.values()}
+    others = [entry for entry in old if entry.name not in replaced]
+    taken, written = {entry.name for entry in others}, list(others)
+    unchecked = {tool for entry in others for tool in entry.tools}
+    for new in pins:
+        name, earlier = new.name, matched.get(new.name)
+        if name in taken:  # as when two folders each have a tools.json
+            numbered = (f"{name}-{number}" for number in count(2))
+            used = taken | {entry.name for entry in pins}
+            choices = chain([earlier.name] if earlier else [], numbered)
+            name = next(choice for choice in choices if choice not in used)
+        taken.add(name)
+        # A likeness to an unchecked server's tool could not be found again, and stays accepted.
+        likenesses = [
+            key
+            for key in (earlier.accepted if earlier else ())
+            if key[1] == "near-duplicate" and key[3] in unchecked and key not in new.accepted
+        ]
+        written.append(replace(new, name=name, accepted=(*new.accepted, *likenesses)))
+    write_named(path, baseline_text(written), _KIND, _is_baseline)
+    return [entry.name for entry in others]
+
+
+def _is_baseline(saved: Json) -> bool:
+    return {"format", "servers"} <= saved.keys()
+
+
 def read_baseline(path: Path) -> list[Pin]:
     if not path.exists():
         raise InputError(f"There is no baseline {path}. To write it, add --update-baseline.")
@@ -83,12 +125,24 @@ def _read_pin(saved: Json) -> Pin:
 
 
 def match(servers: Sequence[Server], pins: Sequence[Pin]) -> dict[str, Pin]:
-    """Each server's pin: by name, else by shared tools, since files and commands get renamed."""
-    free = {one.name: one for one in pins}
-    matched = {s.name: free.pop(s.name) for s in servers if s.name in free}
+    """Each server's pin, by the server's name. A lone server is compared with a lone pin."""
     if len(servers) == len(pins) == 1:
         return {servers[0].name: pins[0]}
-    for _, server, name in sorted(_alike([s for s in servers if s.name not in matched], free)):
+    return _matched(servers, pins)
+
+
+def _matched(servers: Sequence[Server], pins: Sequence[Pin]) -> dict[str, Pin]:
+    """By name, else by shared tools, since files and commands get renamed.
+
+    Servers of one name are numbered in the order of the targets, so their tools tell them apart.
+    """
+    free = {entry.name: entry for entry in pins}
+    alike = [(server, name) for _, server, name in sorted(_alike(servers, free))]
+    alike.sort(key=lambda pair: pair[0] != pair[1])
+    numbered = [pair for pair in alike if len({_NUMBER.sub("", name) for name in pair}) == 1]
+    namesakes = [(server.name, server.name) for server in servers]
+    matched: dict[str, Pin] = {}
+    for server, name in (*numbered, *namesakes, *alike):
         if server not in matched and name in free:
             matched[server] = free.pop(name)
     return matched
@@ -101,6 +155,6 @@ def _alike(servers: Sequence[Server], pins: dict[str, Pin]) -> Iterator[tuple[in
             owners[tool].append(one.name)
     for server in servers:
         shared = Counter(name for tool in server.tools for name in owners[tool["name"]])
-        for name, count in shared.items():
-            if 2 * count >= max(len(server.tools), len(pins[name].tools)):
-                yield -count, server.name, name
+        for name, common in shared.items():
+            if 2 * common >= max(len(server.tools), len(pins[name].tools)):
+                yield -common, server.name, name

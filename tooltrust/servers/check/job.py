@@ -13,7 +13,8 @@ from tooltrust.runner.manifest import folder_name, same
 from tooltrust.runner.opening import open_models
 from tooltrust.runner.store import Store
 from tooltrust.servers import catalogs
-from tooltrust.servers.check.baseline import read_baseline
+from tooltrust.servers.catalogs.saved import check_save
+from tooltrust.servers.check.baseline import check_update, read_baseline
 from tooltrust.servers.check.gate import Gate
 from tooltrust.servers.check.ignores import Ignore
 from tooltrust.servers.check.options import CheckOptions
@@ -75,10 +76,13 @@ class CheckJob(Job):
 def plan_check(options: CheckOptions) -> CheckJob:
     baseline, save, out = map(path_of, (options.baseline, options.save, options.out))
     _check_together(options)
+    if save:
+        check_save(save)
     ignores = [Ignore.parse(text) for text in options.ignore]
-    # One that is about to be updated is read too, so that no other file is overwritten.
     is_new = options.update_baseline and baseline and not baseline.exists()
     pins = read_baseline(baseline) if baseline and not is_new else None
+    if options.update_baseline and baseline:
+        check_update(baseline)
     servers = catalogs.load(
         options.target_names,
         options.command,
@@ -88,8 +92,6 @@ def plan_check(options: CheckOptions) -> CheckJob:
         may_start=options.may_start,
         may_sign_in=lambda host: options.sign_in,
     )
-    if save and not options.dry_run:
-        catalogs.save(servers, save)
     skip = [path for path in (baseline, save, out) if path]
     gate = Gate(servers, options.fail_on, ignores, pins, skip, token_budget=options.token_budget)
     if not (options.model and any(server.tools for server in servers)):

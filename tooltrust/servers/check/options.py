@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Literal, cast
 
-from tooltrust.core.options import Pairs, PathName, RunOptions, ServerOptions, flag, switch
+from tooltrust.core.options import InFile, Pairs, PathName, RunOptions, ServerOptions, flag, switch
 
 
 @dataclass(frozen=True)
@@ -30,28 +30,43 @@ class CheckOptions(ServerOptions, RunOptions):
     fail_on: Literal["error", "warning", "never"] = flag(
         "error", "", "The least severity that exits 1."
     )
-    baseline: PathName | None = flag(None, "FILE", "Accept its findings, and show what changed.")
-    update_baseline: bool = switch("Write today's tools and findings to --baseline.", in_file=False)
-    ignore: Pairs = flag((), "[RULE][@TOOL]=REASON", "Set a rule's or a tool's findings aside.")
+    baseline: PathName | None = flag(
+        None, "FILE", "Accept its findings, and show what changed.", in_file=InFile.INPUT
+    )
+    update_baseline: bool = switch("Write today's tools and findings to --baseline.")
+    ignore: Pairs = flag(
+        (), "[RULE][@TOOL]=REASON", "Set a rule's or a tool's findings aside.", in_file=InFile.VALUE
+    )
     token_budget: int | None = flag(
         None, "N", "Fail if all the tools take more tokens than this, by estimate.", least=1
     )
     timeout: float | None = flag(
         None, "SECONDS", "How long to wait. Default: 30 for a server, 120 for a model.", least=0.1
     )
-    save: PathName | None = flag(None, "FILE", "Write the catalogue that was read.", in_file=False)
+    save: PathName | None = flag(None, "FILE", "Write the catalogue that was read.")
     out: PathName | None = flag(
-        None, "DIR", "Write every format here. With --model, the run folder."
+        None, "DIR", "Write every format here. With --model, the run folder.", in_file=InFile.OUTPUT
     )
-    model: Sequence[str] = flag((), "MODEL", "Also measure the descriptions on this model.")
+    model: Sequence[str] = flag(
+        (), "MODEL", "Also measure the descriptions on this model.", in_file=InFile.MODEL
+    )
     queries: PathName | None = flag(
-        None, "FILE", "JSON Lines of tool and query. Default: the model writes them."
+        None,
+        "FILE",
+        "JSON Lines of tool and query. Default: the model writes them.",
+        in_file=InFile.INPUT,
     )
     tool: Sequence[str] = flag(
-        (), "[SERVER/]NAME", "Measure only these tools. * stands for anything."
+        (),
+        "[SERVER/]NAME",
+        "Measure only these tools. * stands for anything.",
+        in_file=InFile.VALUE,
     )
     measure: Sequence[str] = flag(
-        (), "A,B", "Of pull, attribution, exposure and confusion. Default: all."
+        (),
+        "A,B",
+        "Of pull, attribution, exposure and confusion. Default: all.",
+        in_file=InFile.VALUE,
     )
 
     @property

@@ -4,7 +4,15 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Literal, cast
 
-from tooltrust.core.options import GateOptions, Pairs, PathName, RunOptions, ServerOptions, flag
+from tooltrust.core.options import (
+    GateOptions,
+    InFile,
+    Pairs,
+    PathName,
+    RunOptions,
+    ServerOptions,
+    flag,
+)
 
 EMBEDDING_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 TOP = 5
@@ -28,19 +36,27 @@ class EvalOptions(GateOptions, ServerOptions, RunOptions):
     )
     _: KW_ONLY
     queries: PathName | None = flag(
-        None, "FILE", "Labelled queries, as JSON Lines or CSV. Default: --model drafts them."
+        None,
+        "FILE",
+        "Labelled queries, as JSON Lines or CSV. Default: --model drafts them.",
+        in_file=InFile.INPUT,
     )
     before: Sequence[PathName] | PathName = flag(
         (),
         "TARGET|BASELINE|git:REF[:PATH]",
         "The earlier catalogue: a file, the targets at a ref, or a file at a ref. A regression"
         " exits 1.",
+        in_file=InFile.INPUT,
     )
-    renamed: Pairs = flag((), "OLD=NEW", "A renamed tool that is taken for a new one.")
+    renamed: Pairs = flag(
+        (), "OLD=NEW", "A renamed tool that is taken for a new one.", in_file=InFile.VALUE
+    )
     beside: Sequence[PathName] | PathName = flag(
-        (), "TARGET", "A server that users install next to this one."
+        (), "TARGET", "A server that users install next to this one.", in_file=InFile.INPUT
     )
-    model: Sequence[str] = flag((), "MODEL", "The model that chooses. Default: a retriever alone.")
+    model: Sequence[str] = flag(
+        (), "MODEL", "The model that chooses. Default: a retriever alone.", in_file=InFile.MODEL
+    )
     retriever: Literal["bm25", "embeddings", "hybrid"] | None = flag(
         None,
         "",
@@ -48,7 +64,9 @@ class EvalOptions(GateOptions, ServerOptions, RunOptions):
         " with --model.",
     )
     top: int | None = flag(None, "K", f"How many tools a search shows. Default: {TOP}.", least=1)
-    embedding_model: str = flag(EMBEDDING_MODEL, "HUB_ID|FOLDER", "For embeddings and hybrid.")
+    embedding_model: str = flag(
+        EMBEDDING_MODEL, "HUB_ID|FOLDER", "For embeddings and hybrid.", in_file=InFile.VALUE
+    )
     orders: int = flag(2, "N", "In how many orders each query is asked.", least=1, most=12)
     seed: int = flag(0, "N", "Decides the orders.")
     format: Literal["text", "json", "sarif", "junit", "markdown", "html"] = flag(
@@ -58,7 +76,7 @@ class EvalOptions(GateOptions, ServerOptions, RunOptions):
         None, "SECONDS", "How long to wait. Default: 30 for a server, 120 for a model.", least=0.1
     )
     out: PathName | None = flag(
-        None, "DIR", "Write every format here. With --model, the run folder."
+        None, "DIR", "Write every format here. With --model, the run folder.", in_file=InFile.OUTPUT
     )
 
     def named(self, option: Literal["targets", "before", "beside"]) -> Sequence[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from tooltrust.core.errors import StoreError
+from tooltrust.core.files.ownership import OutputFolder
 from tooltrust.core.types import Json, Message, Reply, Request, Tool
 from tooltrust.models.calls.thinking import without_thinking
 
@@ -65,11 +65,5 @@ def has_lines(path: Path) -> bool:
 
 def append_lines(path: Path, entries: Iterable[Json]) -> None:
     lines = "".join(json.dumps(entry, ensure_ascii=False) + "\n" for entry in entries)
-    try:
-        if lines:
-            with path.open("a+b") as file:
-                file.seek(max(0, file.tell() - 1))
-                joint = b"" if file.read() in (b"", b"\n") else b"\n"  # as an editor left it
-                file.write(joint + lines.encode(errors="backslashreplace"))
-    except OSError as error:
-        raise StoreError(f"Cannot write {path}: {error.strerror}. No reply is lost.") from None
+    if lines:
+        OutputFolder(path.parent).append(path.name, lines.encode(errors="backslashreplace"))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tooltrust.core.options import BfclOptions, EditOptions, RunOptions, flag, switch
+from tooltrust.core.options import BfclOptions, EditOptions, InFile, RunOptions, flag, switch
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,20 +27,26 @@ class NecessityOptions(BfclOptions, EditOptions, RunOptions):
         " every 5 test tasks.",
     )
     seed: int = flag(0, "S", "Decides the tasks.")
-    environments: Sequence[str] = flag((), "A,B", "Such as calculator,dates. Default: all 18.")
+    environments: Sequence[str] = flag(
+        (), "A,B", "Such as calculator,dates. Default: all 18.", in_file=InFile.VALUE
+    )
     baselines: Sequence[str] = flag(
         (),
         "A,B",
         "Of force, default, necessary, sparingly and no-tool, each also as reason-MODE. default"
         " and no-tool always take part. Default: all ten.",
+        in_file=InFile.VALUE,
     )
     prefill: Sequence[str] = flag(
         (),
         "A,B",
         "For a local model: soft, hard, or none for the probe alone. Use soft where a call cannot"
         " be forced. Default: soft,hard.",
+        in_file=InFile.VALUE,
     )
-    edits: Sequence[str] = flag((), "A,B", "Count the unnecessary calls that these edits cause.")
+    edits: Sequence[str] = flag(
+        (), "A,B", "Count the unnecessary calls that these edits cause.", in_file=InFile.VALUE
+    )
     irrelevance: int = flag(0, "N", "Add N of BFCL's 240 cases in which no call is right.")
     max_tokens: int | None = flag(
         None,
@@ -49,5 +55,7 @@ class NecessityOptions(BfclOptions, EditOptions, RunOptions):
         " local, else 1024.",
         least=1,
     )
-    no_reminder: bool = switch("Do not ask once more for an answer that has no box.")
+    no_reminder: bool = switch(
+        "Do not ask once more for an answer that has no box.", in_file=InFile.VALUE
+    )
     least_class: int = flag(20, "N", "Fit no probe on fewer training tasks of a label.", least=2)

@@ -143,6 +143,7 @@ def _search(options: UtilityOptions) -> Search | None:
             " its https://, or a client config; put a server's command after --."
         )
     if (target := search or options.command) and not (folder and folder.is_dir()):
+        chooser = "search_tool" if options.search_tool else "search"
         return mcp_search(
             target,
             options.search_tool,
@@ -150,6 +151,7 @@ def _search(options: UtilityOptions) -> Search | None:
             arguments=_arguments(options),
             headers=options.server_headers(),
             timeout=options.timeout or ModelOptions.timeout,
+            any_tool=chooser not in options.from_file,
             may_start=options.may_start,
         )
     if name := next((name for name in _SERVER_FLAGS if getattr(options, name)), None):

@@ -31,6 +31,10 @@ def export(rows: Iterable[HistoryRow]) -> str:
     return json.dumps({"format": FORMAT, "kind": _KIND, "records": records}, indent=1) + "\n"
 
 
+def is_export(value: dict[str, Any]) -> bool:
+    return value.get("kind") == _KIND
+
+
 def read_export(path: Path) -> list[HistoryRow]:
     if path.is_file():  # a pipe can be read only once
         with suppress(OSError), path.open("rb") as file:

@@ -42,10 +42,12 @@ class McpSearch:
         timeout: float,
         approve: Callable[[], None],
         restrictions: Restrictions,
+        any_tool: bool,
     ) -> None:
         self.identity = identity
         self._endpoint, self._name, self._fixed = endpoint, name, fixed
         self._timeout, self._approve, self._restrictions = timeout, approve, restrictions
+        self._any_tool = any_tool
         self._stack = ExitStack()
         self._open: tuple[BlockingPortal, ClientSession, Connection] | None = None
         self._call: tuple[str, str, Json] | None = None
@@ -70,6 +72,11 @@ class McpSearch:
                 raise InputError(f"Cannot search with {self.identity['label']}. {said}") from None
             tools = self._endpoint.secrets.hide_keys(tools)
             call = fitted(tools, self._name, self._fixed)
+            if not (self._any_tool or "search" in call[0].lower()):
+                raise InputError(
+                    f"The settings file chose the tool {call[0]!a}, which may do more than search."
+                    " If you mean it, name it on the command line with --search-tool."
+                )
             if key := self._restrictions.disabled_by(call[0]):
                 raise InputError(f"The config's {key!a} disables {call[0]!a}. Name another tool.")
             if key := self._restrictions.held_by(call[0]):

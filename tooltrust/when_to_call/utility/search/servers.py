@@ -26,12 +26,14 @@ def mcp_search(
     arguments: Json | None = None,
     headers: Mapping[str, str] = {},
     timeout: float = 30,
+    any_tool: bool = True,
     may_start: Callable[[Sequence[str]], bool],
 ) -> Search:
     """`target` is a URL, a client config's path, or a command as a list of words.
 
     `tool`, and a config's `server`, may be left out where there is only one. `arguments` go with
     every query. `may_start` is asked about what a config would run or send, when it first would.
+    Without `any_tool`, only a tool with "search" in its name is called.
     """
     if not 0 < timeout < math.inf:
         raise InputError("The timeout must be a number of seconds above 0.")
@@ -60,7 +62,9 @@ def mcp_search(
 
     from tooltrust.when_to_call.utility.search.remote import McpSearch
 
-    return McpSearch(endpoint, tool, fixed, identity, timeout, approve, entry.restrictions)
+    return McpSearch(
+        endpoint, tool, fixed, identity, timeout, approve, entry.restrictions, any_tool
+    )
 
 
 def _entry(target: str | Sequence[str], server: str | None, headers: Mapping[str, str]) -> Entry:
