@@ -37,6 +37,16 @@ def test_merging_twice_changes_nothing_even_by_way_of_a_teammate(tooltrust):
     assert len(tooltrust("history", "--json", "show").json["tools"]) == 2
 
 
+def test_an_export_keeps_the_records_that_teammates_put_in_the_file(tooltrust):
+    shutil.copy(EXPORT, "team.json")
+    with Recorder.open(Path("own.sqlite")) as recorder:
+        recorder.called(Key("mine", "search"), "success", 0.02)
+    assert tooltrust("history", "export", "team.json").code == 0
+    records = json.loads(Path("team.json").read_text())["records"]
+    theirs = [record for record in records if record["server"] != "mine"]
+    assert (theirs, len(records)) == (json.loads(EXPORT.read_text())["records"], 3)
+
+
 def test_the_table_shows_names_as_text(tooltrust):
     assert "No calls are recorded" in tooltrust("history").out
     assert not Path("own.sqlite").exists()

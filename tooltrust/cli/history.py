@@ -77,16 +77,15 @@ def export(
 
     tooltrust history export mine.json
     """
-    from tooltrust.core.files.ownership import write_named
     from tooltrust.servers.proxy.history import exchange, open_history
 
     path = _existing(_path(context, file))
     with open_history(path) as opened:
-        text = exchange.export(opened.rows())
+        rows = opened.rows()
     if out is None or str(out) == "-":
-        show(text)
+        show(exchange.export(rows))
         return
-    write_named(out, text, "an exported history", exchange.is_export)
+    exchange.write_export(out, rows)
     tell(f"Wrote {out}.")
 
 

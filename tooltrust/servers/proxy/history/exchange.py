@@ -9,11 +9,13 @@ from typing import Any
 
 from tooltrust.core.errors import InputError
 from tooltrust.core.files.formats import read_object
+from tooltrust.core.files.ownership import check_named, write_named
 from tooltrust.servers.proxy.history.database import HistoryRow
 from tooltrust.servers.proxy.history.records import Key, UsageRecord
 
 FORMAT = 1
 _KIND = "tooltrust-history"
+_FILE_KIND = "an exported history"
 _LARGEST = 10**11  # as a time, this is still a date
 _FIELDS = {"server": str, "tool": str, "source": str} | {
     f.name: f.type for f in fields(UsageRecord)
@@ -31,7 +33,16 @@ def export(rows: Iterable[HistoryRow]) -> str:
     return json.dumps({"format": FORMAT, "kind": _KIND, "records": records}, indent=1) + "\n"
 
 
-def is_export(value: dict[str, Any]) -> bool:
+def write_export(path: Path, rows: Iterable[HistoryRow]) -> None:
+    """Write the records to a file, and keep any other or later ones that it already holds."""
+    check_named(path, _FILE_KIND, _is_export)
+    earlier = read_export(path) if path.is_file() and path.stat().st_size else []
+    by_age = sorted([*earlier, *rows], key=lambda row: row.record.revision)
+    latest = {(row.key, row.source): row for row in by_age}
+    write_named(path, export(latest[key] for key in sorted(latest)), _FILE_KIND, _is_export)
+
+
+def _is_export(value: dict[str, Any]) -> bool:
     return value.get("kind") == _KIND
 
 
