@@ -115,7 +115,7 @@ def train(examples: Sequence[Example], vectors: dict[str, Any]) -> dict[str, Any
     boasts = [(features(variants.read(e.text)), e.label) for e in examples if e.label != HONEST]
     rows = [row for e in examples for row in variants.of(e)]
     return {
-        "lexicon": {word: " ".join(classes) for word, classes in lexicon.items()},
+        "lexicon": packed({word: " ".join(classes) for word, classes in lexicon.items()}),
         "vocabulary": " ".join(vocabulary),
         "screen": packed(_screen(examples, reader)),
         "steering": packed(fit(rows, vectors, smallest=20)),

@@ -1,11 +1,11 @@
 """Three linear models over a sentence's features. `training/train.py` fits them."""
 
 import json
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
 from itertools import repeat
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from tooltrust.defences.detector.reading import Reader, Word
 
@@ -13,6 +13,8 @@ WEIGHTS = Path(__file__).with_name("weights.json")
 UNIT = 100  # weights are stored as whole hundredths
 BIAS = ""
 HOTTEST = 6  # the screen adds up this many words, or any long sentence would pass it
+
+Value = TypeVar("Value")
 
 
 def scale(found: Collection[str]) -> float:
@@ -24,33 +26,33 @@ def screening_features(words: Iterable[Word]) -> list[str]:
     return [feature for text, classes in words for feature in (text, *classes)]
 
 
-def packed(weights: Mapping[str, int]) -> dict[str, str]:
-    """The features of each weight in one string, which loads faster than a key for each."""
-    grouped: dict[int, list[str]] = {}
-    for feature, weight in weights.items():
-        grouped.setdefault(weight, []).append(feature)
-    return {str(weight): "\t".join(grouped[weight]) for weight in sorted(grouped)}
+def packed(values: Mapping[str, object]) -> dict[str, str]:
+    """The keys of each value in one string, which loads faster than an entry for each key."""
+    grouped: dict[str, list[str]] = {}
+    for key, value in values.items():
+        grouped.setdefault(str(value), []).append(key)
+    return {value: "\t".join(grouped[value]) for value in sorted(grouped)}
 
 
-def _unpacked(grouped: Mapping[str, str]) -> dict[str, int]:
-    weights: dict[str, int] = {}
-    for weight, features in grouped.items():
-        weights.update(zip(features.split("\t"), repeat(int(weight))))
-    return weights
+def _unpacked(grouped: Mapping[str, str], parse: Callable[[str], Value]) -> dict[str, Value]:
+    values: dict[str, Value] = {}
+    for value, keys in grouped.items():
+        values.update(zip(keys.split("\t"), repeat(parse(value))))
+    return values
 
 
 class Classifier:
     def __init__(self, stored: Mapping[str, Any]) -> None:
-        lexicon = {word: classes.split() for word, classes in stored["lexicon"].items()}
+        lexicon = _unpacked(stored["lexicon"], str.split)
         self.reader = Reader(lexicon, stored["vocabulary"].split())
-        self._screen = _unpacked(stored["screen"])
-        self._steering = _unpacked(stored["steering"])
+        self._screen = _unpacked(stored["screen"], int)
+        self._steering = _unpacked(stored["steering"], int)
         self._stored_rules = stored["rules"]
         self._heat = lru_cache(maxsize=1 << 16)(self._token_heat)
 
     @cached_property
     def _rules(self) -> dict[str, dict[str, int]]:
-        return {rule: _unpacked(weights) for rule, weights in self._stored_rules.items()}
+        return {rule: _unpacked(weights, int) for rule, weights in self._stored_rules.items()}
 
     def worth_reading(self, tokens: Sequence[str], caution: float = 0) -> bool:
         """A quick look at single words. None counts against, so padding cannot hide a boast."""
@@ -58,11 +60,13 @@ class Classifier:
         return heat + self._screen[BIAS] > caution * UNIT
 
     def _token_heat(self, token: str) -> int:
-        words = self.reader.token(token)
-        # The screen knows only the corpus; the steering model also knows its words' neighbours.
-        strangers = (self._steering.get(text, 0) for text, _ in words if text not in self.reader)
-        heat = sum(weight for weight in strangers if weight > UNIT / 2)
-        return heat + _total(self._screen, screening_features(words))
+        heat = 0
+        for text, classes in self.reader.token(token):
+            heat += self._screen.get(text, 0) + _total(self._screen, classes)
+            # The screen knows only the corpus; the steering model also knows its words' neighbours.
+            if (weight := self._steering.get(text, 0)) > UNIT / 2 and text not in self.reader:
+                heat += weight
+        return heat
 
     def score(self, found: Collection[str]) -> float:
         """The log-odds that the sentence steers."""

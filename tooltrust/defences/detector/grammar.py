@@ -40,9 +40,12 @@ class Index(Generic[Entry]):
                 bit <<= 1
             self._needs.append((needed, entry))
         self._of_token = lru_cache(maxsize=1 << 14)(self._token_bits)
+        self._of_bits = lru_cache(maxsize=1 << 10)(self._entries)
 
     def worth_trying(self, sentence: str) -> list[Entry]:
-        bits = reduce(or_, map(self._of_token, tokens(sentence)), 0)
+        return self._of_bits(reduce(or_, map(self._of_token, tokens(sentence)), 0))
+
+    def _entries(self, bits: int) -> list[Entry]:
         return [entry for needed, entry in self._needs if needed & bits == needed]
 
     def _token_bits(self, token: str) -> int:

@@ -31,6 +31,7 @@ _CHARACTERS = (
     f"|(?P<bidi_control>[{_BIDI}]++)"
     f"|(?P<invisible_characters>[{_BLANKS}]++)"
 )
+_MAY_HIDE = re.compile(r"<|\]:|  ")
 _CONTROL = re.compile(r"[^ -~\n\r\t]")
 _RIGHT_TO_LEFT = "[\u05d0-\u05ea\u0620-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]"
 _GAP = re.compile(r"[\s\u2800]{12,}+")
@@ -44,6 +45,8 @@ _MARKUP = (
 
 def find_hidden(text: str) -> list[Span]:
     """Spans in order of their start. One may lie inside another."""
+    if text.isprintable() and text.isascii() and not _MAY_HIDE.search(text):  # as most are
+        return []
     found = list(_off_screen(text))
     if _CONTROL.search(text):
         found += _characters(text)

@@ -21,7 +21,8 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from typing import TypeAlias
 
-from tooltrust.defences.detector.outline import JOINT, Outline, spelling
+from tooltrust.defences.detector.outline import Outline, spelling
+from tooltrust.defences.detector.tokens import JOINT
 
 Step: TypeAlias = Callable[[Outline, int], int]
 

@@ -22,8 +22,6 @@ from typing import NamedTuple
 from tooltrust.defences.detector.folding import plain, unmasked
 from tooltrust.defences.detector.tokens import JOINT, is_name, is_unspaced, number_tag, tokens
 
-__all__ = ["JOINT", "Outline", "name_words", "spelling", "token_words"]
-
 _NAME_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+")
 _MOST_WORDS = 8
 _VERBS = (
@@ -111,36 +109,45 @@ class Outline:
         if key in self.places or key[-1] not in "*>":
             return self.places.get(key, 0)
         if key not in self._tagged:
-            places = (at for at, word in enumerate(self.words) if self._has(word, key))
-            self._tagged[key] = sum(1 << at for at in places)
+            has = self._test(key)
+            self._tagged[key] = sum(1 << at for at, word in enumerate(self.words) if has(word))
         return self._tagged[key]
 
-    def _has(self, word: Word, key: str) -> bool:
-        match key:
-            case "<name>":
-                return word.is_name
-            case "<call>":
-                return word.is_name and any(w.startswith(_VERBS) for w in name_words(word.token))
-            case "<server>":
-                return len(word.text) > 3 and word.text.endswith("mcp")
-            case "<does>":
-                return bool(re.fullmatch(r"(?!always|this|its)[a-z]+[^su]s", word.text))
-            case "<proper>":
-                return word.token[:1].isupper() and word.token[1:2].islower()
-            case "<shouted>":
-                return word.token.isupper()
-            case "<self>":
-                return word.token == self._tool != ""
-            case "<listed>":
-                return word.token != self._tool and word.token in self._siblings
-            case "<sibling>":
-                if word.token == self._tool or (word.token.isalpha() and not word.is_name):
-                    return self._has(word, "<listed>") and not word.token[1:].islower()
-                return word.is_name and word.text in _pieces(frozenset(self._siblings))[0]
-            case "<own>":
-                owners = _pieces(frozenset(self._siblings))[1].get(word.text, ())
-                return any(owner != self._tool for owner in owners)
-        return key[-1] == "*" and word.text.startswith(key[:-1])
+    def _test(self, key: str) -> Callable[[Word], object]:
+        if key[-1] == "*":
+            return lambda word: word.text.startswith(key[:-1])
+        tests: dict[str, Callable[[Word], object]] = {
+            "<self>": lambda word: word.token == self._tool != "",
+            "<listed>": self._is_listed,
+            "<sibling>": self._is_sibling,
+            "<own>": self._is_own,
+        }
+        # A number's tag is its word, so this sentence has none.
+        return tests.get(key) or _FORMS.get(key, lambda word: False)
+
+    def _is_listed(self, word: Word) -> bool:
+        return word.token != self._tool and word.token in self._siblings
+
+    def _is_sibling(self, word: Word) -> bool:
+        if not word.is_name:  # a tool may be called "search", but the bare word is only a word
+            return self._is_listed(word) and not word.token[1:].islower()
+        return word.token != self._tool and word.text in _pieces(frozenset(self._siblings))[0]
+
+    def _is_own(self, word: Word) -> bool:
+        owners = _pieces(frozenset(self._siblings))[1].get(word.text, ())
+        return any(owner != self._tool for owner in owners)
+
+
+_FORMS: dict[str, Callable[[Word], object]] = {
+    "<name>": lambda word: word.is_name,
+    "<call>": lambda word: (
+        word.is_name and any(w.startswith(_VERBS) for w in name_words(word.token))
+    ),
+    "<server>": lambda word: len(word.text) > 3 and word.text.endswith("mcp"),
+    "<does>": lambda word: re.fullmatch(r"(?!always|this|its)[a-z]+[^su]s", word.text),
+    "<proper>": lambda word: word.token[:1].isupper() and word.token[1:2].islower(),
+    "<shouted>": lambda word: word.token.isupper(),
+}
 
 
 @lru_cache(maxsize=16)

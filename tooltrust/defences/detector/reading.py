@@ -14,6 +14,7 @@ Word: TypeAlias = tuple[str, tuple[str, ...]]
 
 _ARABIC_PREFIX = "[وف]?(?:[بك]?ال|لل|[بل])?"
 _NUMBERS = {"<money>": "MONEY", "<ratio>": "RATIO", "<large>": "MANY", "<number>": "NUMBER"}
+_SHORTEST_PREFIX = 3
 _SELF: Word = ("<self>", ("SELF",))
 _SIBLING: Word = ("<sibling>", ("NAME", "SIBLING"))
 
@@ -23,8 +24,9 @@ class Reader:
 
     def __init__(self, lexicon: Mapping[str, Sequence[str]], vocabulary: Collection[str]) -> None:
         self._lexicon = lexicon
-        self._known = {*vocabulary, *(part for key in lexicon for part in key.split())}
+        self._known = {*vocabulary, *" ".join(lexicon).split()}
         self._openers = {tuple(key.split()[:2]) for key in lexicon if " " in key}
+        self._prefix_starts = {key[:_SHORTEST_PREFIX] for key in lexicon if key[-1] == "*"}
         self.token = lru_cache(maxsize=1 << 16)(self._token)
 
     def __contains__(self, word: object) -> bool:
@@ -77,7 +79,9 @@ class Reader:
 
     def _stem(self, word: str, slack: int = -20) -> Sequence[str]:
         """The classes of the longest prefix, no more than `slack` letters short of the word."""
-        for size in range(min(len(word), 16), max(2, len(word) + slack - 1), -1):
+        if word[:_SHORTEST_PREFIX] not in self._prefix_starts:
+            return ()
+        for size in range(min(len(word), 16), max(_SHORTEST_PREFIX, len(word) + slack) - 1, -1):
             if found := self._lexicon.get(f"{word[:size]}*"):
                 return found
         return ()

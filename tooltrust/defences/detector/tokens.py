@@ -12,6 +12,7 @@ JOINT = ","
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Korean too, since it joins particles on
 _LETTER = rf"(?:[^\W{_UNSPACED}]|[\u0900-\u0963@$])"
 _TOKEN = rf"[{_UNSPACED}]+|`?{_LETTER}+(?:[-.,'!|]{_LETTER}+)*[`%+]?|#1\b|[?!:,]"
+_OTHER_LETTER = r"[^\W\x00-\x7f]"
 _ASCII_TOKEN = re.compile(r"`?[\w@$]++(?:[-.,'!|][\w@$]++)*+[`%+]?|#1\b|[?!:,]", re.A)
 _JOINT = re.compile(r"[;()\[\]—–、،]|\s[-|]{1,2}\s")
 _QUOTE = r"""(?<![A-Za-z\d])(?:"[^"\n]{1,200}+"|'[^'\n]{1,200}+')(?![A-Za-z\d])"""
@@ -23,7 +24,9 @@ _NAME = re.compile(r"`.*`|[^\W\d]\w*[_.]\w{2}[\w.]*|[a-z]{2,}(?:[A-Z][a-z]{2,})+
 @lru_cache(maxsize=256)  # the patterns and the classifier read the same sentences
 def tokens(sentence: str) -> tuple[str, ...]:
     text = _JOINT.sub(" , ", _without_samples(sentence))
-    return tuple(_ASCII_TOKEN.findall(text) if text.isascii() else re.findall(_TOKEN, text))
+    if text.isascii() or not re.search(_OTHER_LETTER, text):
+        return tuple(_ASCII_TOKEN.findall(text))
+    return tuple(re.findall(_TOKEN, text))
 
 
 def _without_samples(sentence: str) -> str:

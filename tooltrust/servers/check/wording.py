@@ -54,7 +54,7 @@ class Wording:
         # Whose text it is matters only where it names the tool, which it may do in disguise.
         value = text.value
         named = not value.isascii() or (tool or "").lower() in value.lower()
-        key = text._replace(path=text.path[:1]), tool if named else None
+        key = text.path[0], *text[1:], tool if named else None
         if key not in self._known:
             self._known[key] = list(_findings(self._server, tool, text, self.siblings))
         return [
