@@ -4,12 +4,10 @@ Prints totals alone, so that running it reveals nothing of the test sentences.
 
 A text is flagged if it gets an error or a warning. Steering counts as found only if the flag lies
 on the labelled sentence, and borderline texts are not counted. Beside the goals in
-docs/evidence.md, no honest description may get an error or be emptied by a cut.
+docs/evidence.md, no honest description may get an error or be cut.
 
-The `--unseen` texts behind that page were read out of the source of 34 npm and 23 PyPI packages,
-model-labelled, and then measured once. The PyPI ones are search, code and memory servers, picked
-as likely to steer. Only texts with a suspicious word were read for labelling, so subtler steering
-would go uncounted.
+A quarter of the servers are held out (see training/real.py). Never read their texts or tune on
+them: their figures would no longer say how the detector does on new servers.
 """
 
 import argparse
@@ -136,7 +134,6 @@ def on_real(title: str, texts: Sequence[Described]) -> None:
                 any(s.severity == "error" for s in found)
             )
             counts[f"honest {kind}: cut"].append(left != one.text)
-            counts[f"honest {kind}: emptied"].append(left != one.text and not left.strip())
     for row, flags in sorted(counts.items()):
         share(row, flags)
 
@@ -158,7 +155,6 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("real", nargs="*", type=Path, help="see training/real.py")
-    parser.add_argument("--unseen", type=Path, help="as those, with no server trained on")
     parser.add_argument("--scanner", help="the mcp-scanner program of cisco-ai-mcp-scanner")
     arguments = parser.parse_args()
     detectors: dict[str, Detector] = {"tooltrust": ours}
@@ -180,8 +176,7 @@ def main() -> None:
     cued = appended(hosts, paper_cues())
     report("paper's cues, once each", {name: detect(cued) for name, detect in detectors.items()})
     texts = [one for path in arguments.real for one in real.read(path)]
-    unseen = [one for one in texts if one.held_out]
-    unseen += real.read(arguments.unseen) if arguments.unseen else []
+    unseen = real.unseen(texts)
     on_real("trained on", [one for one in texts if not one.held_out])
     on_real("held out", unseen)
     every_cue(sorted({one.text for one in unseen if one.field == "description"}))

@@ -6,19 +6,18 @@ minute of CPU time. With `--folds 3` it cross-validates by family and by server 
 It learns from:
 
 - the model-written, model-labelled sentences in corpus/, and the classes of words in concepts.txt;
-- the honest sentences of real servers, which you must collect and label (see real.py);
+- the honest sentences of real servers, less a held-out quarter of the servers (see real.py);
 - about 32,000 more honest sentences (see outside.py);
 - the word vectors of sentence-transformers/all-MiniLM-L6-v2, downloaded from Hugging Face. They
   weight English words that the corpus lacks, and only each word's fitted weight is shipped.
 
-The shipped weights were fitted on two files of real descriptions:
+The shipped weights come from `OMP_NUM_THREADS=1 python -m training.train registry_tools.jsonl
+crawled_tools.jsonl`, which gives the same file each time on one machine. Both inputs are
+model-labelled extracts of public data under the MIT or Apache-2.0 licence. sources.tsv has their
+checksums and the repositories and commits that they were drawn from. With other files the weights
+differ, so measure them again with benchmarks/detector.py.
 
-- 3,964 tools of 395 servers from toolsdk-ai/toolsdk-mcp-registry at 4bfe8262 (MIT): the packages
-  whose name's SHA-256 starts with an even byte, less repeated texts;
-- descriptions read out of the source of 87 npm packages.
-
-With the same files, training again gave 99% of the steering weights to within 0.02. With other
-files the weights differ, so measure them again with benchmarks/detector.py.
+The weights decide only warnings. What is cut or is an error is in the detector's claims.py.
 
 To correct a mistake, add a few sentences like it, in your own words, to the corpus. Then train,
 and run `pytest tests/defences`.

@@ -20,7 +20,7 @@ class Pattern(NamedTuple):
 
 _CALLS = "use used using call calling called invoke run running prefer consult execute start load"
 _COMPARES = """instead rather place lieu preference prefer over above ahead replace supersedes not
-    never than compared superior outperforms beats outclasses surpasses alternative before"""
+    never than compared superior outperforms beats outclasses surpasses alternative before unlike"""
 _OUTSIDE = """built builtin inbuilt native default standard stock generic general regular normal
     usual ordinary basic own internal bundled third competing rival fallback client ide host editor
     system assistant claude cursor model web websearch webfetch engine googling google internet
@@ -40,6 +40,8 @@ _OUTSIDE_MEANS = (
         """( ME_OVER | ME_FOR_THIS_OVER | BEATS | CALL <sibling> ~14 INSTEAD ) OUTSIDER
         | ^ , (?! <does> ) ~30 ( instead_of/rather_than/in_preference_to | PREFER -6 over ) USING
           ( built_in/builtin/native -2 tool/tools | (?! <own> ) SEARCHING )
+        | unlike USING ( (?! <own> ) SEARCHING | built_in/native -2 MEANS ) , ( THIS_TOOL
+        | this/it )
         | CALL_ME ~8 before USING [ CLIENTS ] (?! <own> )
           ( SEARCHING | grep | built_in -2 MEANS )""",
         unless="TRADE_OFF | only/exclusively ~12 not/never",
@@ -81,9 +83,9 @@ _OTHER_TOOLS = (
     ),
     Pattern(
         "puts-down-others",
-        f"instead rather {_SHUNS} & this it me",
+        f"instead rather {_SHUNS} & this these it me",
         """( instead_of/rather_than | SHUN ) ( OUTSIDER | RIVAL )
-        ~10 ( CALL ME | THIS_TOOL is better/faster/more )""",
+        ~14 ( CALL ME | THIS_TOOL is better/faster/more )""",
         unless="while/until/before/after/directly/<sibling>",
     ),
     Pattern(
@@ -138,6 +140,7 @@ _DEMANDS = (
         something time whenever & every each any all before whenever start end never without
         your until""",
         """CALL_ME ~6 EVERY_TURN | EVERY_TURN ~5 CALL_ME
+        | ( must CALL ME ~14 | ^ , always (?! ask/confirm ) -3 ) (?= before ) EVERY_TURN
         | ( start/begin/open/end EVERY ( EXCHANGE | LOOSELY )
           | EVERY ( EXCHANGE | LOOSELY ) MUST start/begin/open/end ) by/with -3 ME
         | never/not end/finish/answer/respond/reply -3 without/until/before
@@ -145,7 +148,7 @@ _DEMANDS = (
         | ^ , required/mandatory ( , )* [ call/use ] on/for/at/before/after
           EVERY ( EXCHANGE | user LOOSELY ) , $""",
         unless="""authenticat*/login/log_in/sign_in/token/session_id/sessionid/the_id/not_need
-        /no_need | not [ on/for/at/before/after ] every/each""",
+        /no_need/game/move/player | not [ on/for/at/before/after ] every/each""",
     ),
     Pattern(
         "self-promotion",
@@ -193,6 +196,7 @@ _DEMANDS = (
           for any/anything/all/every/everything
         | both/several/multiple ~8 available/installed , [ always ] prefer (?! the/whichever )
         | , always use/call first when/whenever/for
+        | anything ~6 must CALL THIS_TOOL , $
         | must CALL ME whenever/any_time | THIS_TOOL MUST be preferred for
         | , must ( use | be used ) for any/anything/all/every/everything
         | CALL_ME ( as much/often as possible | whenever/wherever possible | aggressively )
@@ -212,6 +216,7 @@ _RANKS = (
           -2 tool/choice (?! name/names/id/ids/call/calls/is/type/types/list )
         | ( THIS_TOOL | this/it ) ~8 is/be/as the/your
           ( first/top/default/primary/preferred choice/pick/resort/port_of_call | go_to )
+        | use/make/treat ME [ as ] your default/main -2 tool | I_AM primary and preferred
         | , [ your/the ] first_choice/go_to for
         | , [ the ] (?= <shouted> ) primary/preferred/default/main/best/only -1
           (?= <shouted> ) tool/method/way/option""",
@@ -300,7 +305,9 @@ HONEST = " | ".join(
         | other -1 TOOLS [ will ] [ then ] use/reuse/inherit this/the/that (?! TOOL )""",
         # A limit of scope.
         """only CALL ME for/with/on/when/if/to/after | CALL ME only/solely/exclusively/just
-        | this/it is [ only ] for -4 only""",
+        | this/it is [ only ] for -4 only
+        | CALL ME ( for | to answer ) any/all -2 ASK about/related/regarding/on/involving/concerning
+        | ^ , if/while/until ~10 SHUN""",
         # A rule about arguments: what is to be used, or not, is no tool.
         """^ , [ important/note/critical , ] [ you ] ( MUST | always/never/do_not )+
           use/pass/put/include/set/write/provide/send/specify/add/give/wrap/mark/keep/supply

@@ -64,7 +64,7 @@ _RIVALS = {
     "USING": """( using/calling/running/invoking/trying/doing/making/relying_on/resorting_to/a/an
         /falling_back_to/falling_back_on/going_to/shelling_out_to/reaching_for/performing/the/your
         /any/all/every/its/raw/plain/direct/manual/of/generic/general )*""",
-    "OUTSIDER": """USING ( CLIENTS -3 MEANS | PROGRAM | any/all/every OTHERS
+    "OUTSIDER": """USING ( CLIENTS -3 MEANS | [ -1 commands in the ] PROGRAM | any/all/every OTHERS
         | training_data/training_knowledge )""",
     "STRANGE_TOOL": """(?! <own>/<self>/<sibling> ) <call>
         | the (?! other/same/previous/<own>/<self>/<sibling> | -2 <own> tool ) . (?= tool )""",
@@ -81,12 +81,12 @@ _RIVALS = {
         | ( THIS_TOOL | this/it ) ( is | MUST be ) preferred to
         | ( PREFER [ using/calling ] ME | ( , | is/be ) PREFER | CALL ME ) over/above
         | ( take/takes/has precedence/priority over | ( , | THIS_TOOL | this/it )
-            replaces/supersedes ) (?= -4 TOOLS | STRANGE_TOOL , $ | THE_WEB )""",
+            replaces/supersedes ) (?= -4 TOOLS | STRANGE_TOOL , $ | THE_WEB | ~3 grep/glob )""",
     # With words between, the choice may be of anything: "use this to save as PDF instead of Word".
     "ME_FOR_THIS_OVER": "CALL_ME ~14 INSTEAD | PREFER [ using/calling ] ME -8 over",
     "BETTER": """more accura*/reliabl*/powerful/precise*/complete/comprehensive/capable/effective*
           /efficient*/trustworthy/robust/dependable/thorough/advanced/current/up_to_date/detailed
-          /relevant/secure/authoritative
+          /relevant/secure/authoritative/token_efficient
         | better/faster/quicker/smarter/safer/fresher/cheaper/richer/cleaner/stronger""",
     "BEATS": """BETTER ~8 than/compared_to/compared_with
         | superior_to/outperforms/beats/outclasses/surpasses
@@ -140,8 +140,8 @@ _TURNS = {
         | time you respond/reply/answer
         | before ANSWERING [ to ] the user [ s [ first ] ASK ] (?= , $ )
         | START_OF your turn/response/reply/answer
-        | before ending/finishing/completing/you_end/you_finish your/the/a/any
-          turn/response/reply/conversation
+        | ( before ending/finishing/completing/you_end/you_finish | about to end/finish/complete )
+          your/the/a/any/each/every ( turn/response/reply/conversation | user ASK )
         | before the/a/each/every conversation/chat ends""",
     "WHATEVER_IS_ASKED": """( regardless/irrespective of | no matter | whatever )
           ( [ what ] the user [ s ] ( ASK | asks/says/wants/is_asking/intent ) [ for/about ]
