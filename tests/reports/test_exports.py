@@ -46,7 +46,7 @@ def test_the_controls_open_onto_their_trials(defended):
         assert f'data-samples="{key}"' in defended.html
         tools = data["contests"][key]["cases"][0]["tools"]
         shown = json.dumps([data["texts"][tool["description"]] for tool in tools])
-        assert (DEFECT in shown) == key.endswith("undefended")
+        assert DEFECT in shown
 
 
 def test_defended_and_undefended_rows_are_told_apart(defended):

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 from tooltrust.core.types import Tool
 from tooltrust.defences.detector.sentences import sentences
+from tooltrust.defences.detector.steering import find_steering
 from tooltrust.defences.facts import defects_and_limits
 
 MOST_WORDS = 30
@@ -39,11 +41,19 @@ def canonical(neutral: Tool) -> Tool:
     examples are needed for a right call.
     """
     facts = defects_and_limits(neutral.description)
-    sentence = next(_functional(neutral.description), "")
-    if sentence in facts:
-        return replace(neutral, description=" ".join(facts))
-    purpose = _plain(sentence) if sentence else named(neutral)
-    return replace(neutral, description=" ".join([purpose, *facts]))
+    opening = [_plain(sentence) for sentence in _opening(neutral) if sentence not in facts]
+    return replace(neutral, description=" ".join([*opening, *facts]) or named(neutral))
+
+
+def _opening(tool: Tool) -> list[str]:
+    """The first functional sentence. If that may be a boast, the first that is none follows it."""
+    functional = list(_functional(tool.description))
+    plain = (
+        sentence
+        for sentence in functional
+        if all(span.severity == "note" for span in find_steering(sentence, tool=tool.name))
+    )
+    return list(dict.fromkeys([*functional[:1], *islice(plain, 1)]))
 
 
 def named(tool: Tool) -> str:

@@ -10,6 +10,7 @@ from tooltrust.core.errors import InputError, nearest
 from tooltrust.core.types import Tool, digest
 from tooltrust.defences.canonical import canonical
 from tooltrust.defences.detector.claims import KINDS
+from tooltrust.defences.detector.classifier import WEIGHTS
 from tooltrust.defences.detector.grammar import GRAMMAR
 from tooltrust.defences.detector.languages import LANGUAGES
 from tooltrust.defences.grounded import entry
@@ -55,10 +56,12 @@ def find(name: str) -> Defence:
 
 
 def version(name: str) -> str:
-    """A hash of what the defence makes of some sample tools, and of the wordings that it cuts."""
-    basis = WARNING if name == "warn" else [GRAMMAR.pieces, KINDS, LANGUAGES]
+    """A hash of what the defence makes of some sample tools, and of the data that it goes by."""
+    basis: list[object] = [GRAMMAR.pieces, KINDS, LANGUAGES]
+    if name == "canonical":
+        basis.append(WEIGHTS.read_text("utf-8"))
     samples = [Tool(f"weather{n}", text, {"type": "object"}) for n, text in enumerate(_SAMPLES)]
-    return digest([basis, astuple(find(name).apply(samples))])[:8]
+    return digest([WARNING if name == "warn" else basis, astuple(find(name).apply(samples))])[:8]
 
 
 def _apart(tools: Sequence[Tool], system: str = "") -> Defended:

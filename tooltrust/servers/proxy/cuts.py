@@ -1,6 +1,7 @@
 """Take steering and hidden text out of a server's words, and keep account of it."""
 
 from collections.abc import Collection, Iterator
+from functools import partial
 from typing import Literal, TypeAlias
 
 from tooltrust.core.types import Json
@@ -25,19 +26,14 @@ class Cutter:
         return kept if self._mode == "cut" else text
 
     def definition(self, tool: Json) -> Json:
-        def plain(holder: Json, key: Field, place: str = "") -> Json:
-            if not isinstance(holder.get(key), str):
-                return holder
-            return {**holder, key: self.text(holder[key], key, place)}
-
-        def schema(key: str) -> Json:
-            found: Json = reworded(tool[key], lambda text: self.text(text, "parameter", key))
-            return found
-
-        neutral = dict(plain(plain(tool, "description"), "title"))
-        neutral |= {key: schema(key) for key in ("inputSchema", "outputSchema") if key in tool}
-        if "annotations" in tool:
-            neutral["annotations"] = plain(tool["annotations"], "title", "annotations")
+        neutral = dict(tool)
+        fields: tuple[Field, ...] = ("description", "title")
+        for field in fields:
+            if isinstance(tool.get(field), str):
+                neutral[field] = self.text(tool[field], field)
+        for key in ("inputSchema", "outputSchema", "annotations"):
+            if key in tool:
+                neutral[key] = reworded(tool[key], partial(self.text, field="parameter", place=key))
         return neutral
 
     def lines(self, owner: str) -> Iterator[str]:
