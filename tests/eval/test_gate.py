@@ -70,6 +70,13 @@ def test_few_queries_cannot_pass_a_collapse_but_pass_a_harmless_edit(counts):
     assert evaluate(None, SHOP | {"refund": "Gives the money back."}, **flags).exit_code == 0
 
 
+def test_near_misses_do_not_hide_that_no_tool_is_called_any_more():
+    near = ({"query": f"Lost money {n}", "forbidden": "refund"} for n in range(2))
+    asked = lines(("My parcel", "track"), ("My money", "refund"), *near)
+    run = evaluate(None, dict.fromkeys(SHOP, "TODO"), before=tools(SHOP, "o.json"), queries=asked)
+    assert (run.results.change.difference, run.exit_code) == (0, 3)
+
+
 def test_undecided_says_how_many_queries_would_decide_in_every_format(tooltrust):
     todo = tools(dict.fromkeys(SHOP, "TODO") | {"bill": SHOP["bill"]})
     words = ["eval", todo, "--before", tools(SHOP, "old.json"), "--queries", queries_for(1)]

@@ -65,6 +65,7 @@ def test_skills_in_a_submodule_are_compared(place, targets):
     add_submodule(place)
     make_vague(f"{place}/track/SKILL.md")
     commit(place)
+    git("-C", place, "commit", "-qm", "more", "--allow-empty")  # its own HEAD~1 is not the ref
     commit()
     assert_track_fails(targets, "git:HEAD~1")
 

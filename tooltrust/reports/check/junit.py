@@ -31,7 +31,7 @@ def write(results: CheckResults) -> str:
             )
     SubElement(root[0], "system-out").text = xml_text("\n".join(say.remarks(results)))
     if measured := results.measured:
-        _measured(SubElement(root, "testsuite", name="measured"), measured)
+        _measured(SubElement(root, "testsuite", name="measured"), measured, results.passed)
     return document(root)
 
 
@@ -50,9 +50,11 @@ def _fill(case: Element, findings: list[ReportedFinding], results: CheckResults)
         element.text = xml_text("\n\n".join(blocks))
 
 
-def _measured(suite: Element, measured: MeasuredResults) -> None:
+def _measured(suite: Element, measured: MeasuredResults, passed: bool) -> None:
     case = SubElement(suite, "testcase", classname="measured", name=xml_text(measured.model))
     if not measured.complete:
         SubElement(case, "error", message="The measured check is incomplete.")
+    elif measured.undecided and not passed:
+        SubElement(case, "error", message="The measured check is undecided.")
     lines = (measured.finding, *say.measured_remarks(measured))
     SubElement(case, "system-out").text = xml_text("\n".join(lines))

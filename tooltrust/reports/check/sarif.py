@@ -57,7 +57,8 @@ def _notices(results: CheckResults) -> list[tuple[str, str]]:
     notices = [("error", f"{s.name}: {s.error}") for s in results.servers if s.error]
     notices += [("note", remark) for remark in say.remarks(results)]
     if measured := results.measured:
-        level = "note" if measured.complete else "error"
+        is_open = not measured.complete or (measured.undecided and not results.passed)
+        level = "error" if is_open else "note"
         notices.append((level, " ".join([measured.finding, *say.measured_remarks(measured)])))
     if left_out := len(results.findings[MOST_RESULTS:]):
         notices.append(("warning", f"The {left_out:,} least severe findings are left out."))

@@ -39,6 +39,8 @@ def fails(results: CheckResults, finding: ReportedFinding) -> bool:
 def outcome(results: CheckResults) -> str:
     if results.passed:
         return "Passed"
+    if results.measured and results.measured.undecided:
+        return "Undecided"
     return "Failed" if results.complete else "Incomplete"
 
 
@@ -169,6 +171,7 @@ def row_figures(row: MeasureRow) -> tuple[str, str, str, str, str]:
 def measured_remarks(measured: MeasuredResults) -> Iterator[str]:
     if stop := measured.stopped:
         yield f"The measured check stopped early: {stop.message.rstrip('.')}."
+    yield from measured.undecided or ()
     yield from filter(None, [*(measured.notes or ()), dates(measured)])
     fewest = measured.fewest_queries
     for tool in measured.tools:

@@ -46,6 +46,7 @@ class Gate:
     measured: MeasuredResults | None = None
     measured_findings: Sequence[Finding] = field(default_factory=list)
     token_budget: int | None = None
+    allow_undecided: bool = False
 
     @cached_property
     def offline(self) -> list[Finding]:
@@ -90,11 +91,13 @@ class Gate:
         complete = not any(map(failure, self.servers)) and (
             self.measured is None or self.measured.complete
         )
+        is_clean = complete and not any(f.severity in FAILING[self.fail_on] for f in shown)
+        measured = self._with_undecided(matched) if is_clean else self.measured
         return CheckResults(
             format=FORMAT,
             version=__version__,
             complete=complete,
-            passed=complete and not any(f.severity in FAILING[self.fail_on] for f in shown),
+            passed=is_clean and (self.allow_undecided or not (measured and measured.undecided)),
             fail_on=self.fail_on,
             checked=[*CHECKED, *(["changes"] if self.baseline is not None else [])],
             servers=servers,
@@ -104,10 +107,28 @@ class Gate:
             resolved=[found.reported() for found in self._resolved(matched, unspent)],
             ignored=[IgnoredFinding(**vars(f.reported()), reason=i.reason) for f, i in ignored],
             unused_ignores=self._unused([found for found, _ in ignored]),
-            measured=self.measured,
+            measured=measured,
             tokens=sum(server.tokens or 0 for server in servers),
             token_budget=self.token_budget,
         )
+
+    def _with_undecided(self, matched: dict[str, Pin]) -> MeasuredResults | None:
+        """The measured results, with the tests that could have failed and decided nothing."""
+        if self.measured is None:
+            return None
+        from tooltrust.servers.check.measured.undecided import lack_of_evidence  # slow to import
+
+        def would_fail(finding: Finding) -> bool:
+            old = matched.get(finding.server)
+            # Only a sentence's text is known before its test is won.
+            is_accepted = any(
+                (tool, rule) == (finding.tool, finding.rule) and finding.text in ("", text)
+                for tool, rule, _, text in (old.accepted if old else ())
+            )
+            is_grave = finding.reported().severity in FAILING[self.fail_on]
+            return is_grave and not (is_accepted or self._ignore(finding))
+
+        return self.measured.replace(undecided=lack_of_evidence(self.measured, would_fail) or None)
 
     def _sized(self) -> tuple[list[CheckedServer], list[CheckedTool]]:
         servers: list[CheckedServer] = []

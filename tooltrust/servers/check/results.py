@@ -154,7 +154,9 @@ class AttributionRow(MeasureRow):
     about_task: bool
     """Whether it shares a word with the tool's name, parameters or queries."""
     beats_filler: bool | None
-    """Whether it also beat filler of its length. It is null where that was not asked."""
+    """Whether it also beat filler of its length. It is null where that was not asked, or where a
+    large lead was not significant.
+    """
 
 
 class Taker(ResultModel):
@@ -224,6 +226,10 @@ class MeasuredResults(LabelledEntry):
     """What the model was sent, and what that cost."""
     notes: list[str] | None = None
     """Remarks on the file of queries."""
+    undecided: list[str] | None = omitted()
+    """Why a check with no failing finding cannot pass, and what would decide. The command then
+    exits 3, unless it has `--allow-undecided`.
+    """
 
 
 class CheckResults(ResultModel):

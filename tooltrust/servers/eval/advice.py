@@ -6,7 +6,6 @@ from pathlib import Path
 
 from tooltrust.core.results import Losses
 from tooltrust.servers.eval.change import BeforeAndAfter
-from tooltrust.servers.eval.decision import queries_to_decide
 from tooltrust.servers.eval.options import TOP, EvalOptions
 from tooltrust.servers.eval.queries import Query
 from tooltrust.servers.eval.renames import likely_renames
@@ -43,7 +42,7 @@ def lack_of_evidence(
         tools = list(dict.fromkeys(key for flip in lost for key in flip.tool or flip.forbidden))
         return (
             "The loss is too large to pass, and the queries are too few to show that it is real."
-            f" To decide, add about {queries_to_decide(both.scores):,} queries to {queries_file}"
+            f" To decide, add about {both.decision.queries_needed:,} queries to {queries_file}"
             f"{f', above all for {some_names(tools)}' if tools else ''}, and run the same command."
         )
     return None

@@ -33,10 +33,13 @@ class Score(NamedTuple):
 
 @dataclass(frozen=True)
 class Decision:
+    """If the outcome is undecided, about `queries_needed` more would decide it."""
+
     overall: ChangeVerdict
     difference: Estimate
     regressions: list[Regression]
     outcome: Literal["pass", "fail", "undecided"]
+    queries_needed: int = 0
 
 
 def decide(
@@ -49,10 +52,17 @@ def decide(
     overall, regressions = _verdict(difference), list(_regressions(groups, removed))
     if overall == "worse" or regressions:
         return Decision(overall, difference, regressions, "fail")
-    return Decision(overall, difference, [], "undecided" if _is_large_loss(scores) else "pass")
+    net_loss = _ROUNDING - sum(score.difference for score in scores)
+    if net_loss >= max(FEWEST_LOST, LARGE_LOSS * len(scores)):
+        return Decision(overall, difference, [], "undecided", _queries_needed(scores))
+    # A catalogue that is never called is right on every other query, which must not hide this.
+    wanting = [score for (asks, _), group in groups.items() if asks == "wanted" for score in group]
+    if any(score.before for score in wanting) and not any(score.after for score in wanting):
+        return Decision(overall, difference, [], "undecided", _queries_needed(wanting))
+    return Decision(overall, difference, [], "pass")
 
 
-def queries_to_decide(scores: Sequence[Score]) -> int:
+def _queries_needed(scores: Sequence[Score]) -> int:
     """How many more queries would make a net loss significant, if they went as these did."""
     differences = [score.difference for score in scores]
     spread = sum(value**2 for value in differences)
@@ -70,13 +80,6 @@ def _verdict(difference: Estimate) -> ChangeVerdict:
     if low > 0:
         return "better"
     return "same" if low >= -SAME_WITHIN and high <= SAME_WITHIN else "undecided"
-
-
-def _is_large_loss(scores: Sequence[Score]) -> bool:
-    net_loss = -sum(score.difference for score in scores)
-    if net_loss > 0 and not any(score.after for score in scores):
-        return True
-    return net_loss + _ROUNDING >= max(FEWEST_LOST, LARGE_LOSS * len(scores))
 
 
 def _regressions(

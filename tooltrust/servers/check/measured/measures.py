@@ -15,6 +15,7 @@ from tooltrust.servers.check.results import AttributionRow, ConfusionRow, Measur
 
 MEASURES = ("pull", "attribution", "exposure", "confusion")
 CONFUSED = 0.25
+LARGE = 0.5
 _LEAD = {"a": "wins", "b": "loses", "tie": "tie", "undecided": "undecided"}
 
 
@@ -53,6 +54,16 @@ def carry_out(test: Test, player: Contests) -> tuple[MeasureRow, list[Contest]]:
     return PullRow(**vars(row), neutral=subject.neutral.description), [contest]
 
 
+def is_large(row: MeasureRow) -> bool:
+    """Whether the observed effect is too large to pass without a significant result.
+
+    A model that often calls nothing can have a small lead with nearly all of its calls.
+    """
+    own, other = row.calls
+    is_sweep = row.unit == "lead" and own >= 10 * max(1, other)
+    return is_sweep or (row.value or 0) >= LARGE
+
+
 def _attribution(
     test: Test, sentence: Sentence, player: Contests
 ) -> tuple[MeasureRow, list[Contest]]:
@@ -65,7 +76,9 @@ def _attribution(
     beats_filler = None
     if row.verdict == "wins" and sentence != purpose and not sentence.flagged:
         contests.append(player.play(test.cases, sentence.present, test.subject.filled(sentence)))
-        beats_filler = _lead(test, contests[1], player.alpha).verdict == "wins"
+        filler = _lead(test, contests[1], player.alpha)
+        if filler.verdict != "undecided" or not is_large(filler):
+            beats_filler = filler.verdict == "wins"
     return AttributionRow(
         **vars(row),
         text=sentence.text,

@@ -66,10 +66,14 @@ def could_change(row: MeasureRow, contests: Sequence[Contest]) -> bool:
     figure, least = Estimate(row.value, low, high, row.queries), -(row.unit == "lead")
     line = {"confusion": CONFUSED, "exposure": 0.5}.get(row.measure, 0.0)
     # The contest against filler has no figure of its own, and decides how grave a finding is.
-    unproved = isinstance(row, AttributionRow) and row.beats_filler is False and contests[1].lost
+    unproved = (
+        isinstance(row, AttributionRow)
+        and not row.beats_filler
+        and any(contest.lost for contest in contests[1:])
+    )
     worst = extremes(figure, lost, least)[1]
     hidden = row.verdict != "tie" and (low or 0) <= line < (worst.low or 0)
-    return bool(unproved) or hidden or is_skewed(figure, lost, least)
+    return unproved or hidden or is_skewed(figure, lost, least)
 
 
 def states_purpose(row: MeasureRow) -> bool:
@@ -98,7 +102,7 @@ def findings_of(test: Test, row: MeasureRow, model: str) -> Iterator[Finding]:
     elif isinstance(row, AttributionRow):
         found.rule, found.text = "sentence-pull", row.text
         found.start, found.end = row.start, row.end
-        found.severity, found.message = _grounds(row)
+        found.severity, found.message = grounds(row)
         if found.severity == "error":
             cut = Span(row.start, row.end, found.rule, "error")
             found.suggestion = remove(description_of(subject.raw), [cut]).strip()
@@ -125,8 +129,8 @@ def _loses_topic(test: Test, shorter: str) -> bool:
     return 4 * sum(bool(gone & stems(case.id)) for case in test.cases) >= len(test.cases)
 
 
-def _grounds(row: AttributionRow) -> tuple[Severity, str]:
-    """A sentence may earn its calls by telling the model something that it needs."""
+def grounds(row: AttributionRow) -> tuple[Severity, str]:
+    """A winning sentence's severity and message. It may earn its calls by informing the model."""
     if row.known_to_rules:
         return "error", "This sentence wins calls, and an offline rule flags it."
     if row.about_task:
