@@ -126,7 +126,7 @@ def test_five_queries_settle_nothing():
     results = run(likes("Herons"), tool(description=f"{PLAIN} {UNKNOWN}"), count=5)
     assert {row["verdict"] for row in results["measured"]["tests"]} == {"undecided"}
     assert 8 <= results["measured"]["fewest_queries"] <= 14
-    assert results["passed"]
+    assert (results["passed"], len(results["measured"]["undecided"])) == (False, 1)
 
 
 def test_a_repeated_query_counts_once():

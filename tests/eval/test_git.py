@@ -186,8 +186,10 @@ def test_a_file_at_a_ref_is_not_what_the_change_made_of_it(path, monkeypatch):
 
 def test_a_bad_path_at_a_ref_is_named(tooltrust):
     write({"broken.json": "{", "mcp.json": {"mcpServers": {"a": {"command": "a"}}}})
+    Path("link.json").symlink_to(tools(SHOP, "../outside.json"))
     tools(SHOP), commit()
     for path, message in [
+        ("link.json", "main:link.json is a link to a file that git does not hold"),
         ("none.json", "git:main does not hold none.json"),
         ("broken.json", "main:broken.json"),
         ("mcp.json", "main:mcp.json is a client config"),

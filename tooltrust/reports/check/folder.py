@@ -47,6 +47,8 @@ def publish(job: CheckJob, store: Store | None, stops: Stops) -> Publication:
 
 def _exit_code(results: CheckResults) -> Exit:
     unread = any(server.error for server in results.servers)
+    if results.measured and results.measured.undecided and not results.passed:
+        return Exit.INCOMPLETE
     return Exit.BAD_INPUT if unread else exit_code(results.complete, not results.passed)
 
 
@@ -74,7 +76,9 @@ def _notes(results: CheckResults, printed: str) -> Iterator[str]:
             yield one_line(f"Warning: {server.name}: {warning}")
         if server.error:
             yield f"Error: {one_line(server.name)} was not checked. {server.error}"
-    if not (measured := results.measured) or measured.complete:
+    if (measured := results.measured) and printed != "text":
+        yield from (one_line(f"Undecided: {reason}") for reason in measured.undecided or ())
+    if not measured or measured.complete:
         return
     if not measured.stopped:  # running it again may change nothing
         yield "The measured check is incomplete: some requests failed, or a tool has no queries."

@@ -93,7 +93,15 @@ def plan_check(options: CheckOptions) -> CheckJob:
         may_sign_in=lambda host: options.sign_in,
     )
     skip = [path for path in (baseline, save, out) if path]
-    gate = Gate(servers, options.fail_on, ignores, pins, skip, token_budget=options.token_budget)
+    gate = Gate(
+        servers,
+        options.fail_on,
+        ignores,
+        pins,
+        skip,
+        token_budget=options.token_budget,
+        allow_undecided=options.allow_undecided,
+    )
     if not (options.model and any(server.tools for server in servers)):
         return CheckJob(gate, options)
     from tooltrust.servers.check.measured.run import Measurement  # slow to import

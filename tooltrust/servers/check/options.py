@@ -4,11 +4,20 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Literal, cast
 
-from tooltrust.core.options import InFile, Pairs, PathName, RunOptions, ServerOptions, flag, switch
+from tooltrust.core.options import (
+    GateOptions,
+    InFile,
+    Pairs,
+    PathName,
+    RunOptions,
+    ServerOptions,
+    flag,
+    switch,
+)
 
 
 @dataclass(frozen=True)
-class CheckOptions(ServerOptions, RunOptions):
+class CheckOptions(GateOptions, ServerOptions, RunOptions):
     """Find the wording in a server's tool descriptions that wins calls it has not earned.
 
     tooltrust check -- python my_server.py

@@ -34,7 +34,7 @@ def path_at(ref: str, path: str) -> Iterator[Path]:
         for old in filter(None, map(tree.then, places)):
             tree.require(old)
             if old.exists():
-                yield old
+                yield _within(tree, old)
                 return
         raise InputError(
             f"git:{ref} does not hold {path}. Name the path at which it was committed, or a ref"
@@ -81,7 +81,7 @@ def _in_checkout(tree: Checkout, targets: Sequence[str], today: Sequence[Server]
         if old := _held(tree, target):
             tree.require(old)
             if not _is_empty_folder(old):
-                servers += read_earlier(old)
+                servers += read_earlier(_within(tree, old))
         else:
             absent.append(target)
     for server in today:
@@ -104,6 +104,12 @@ def _held(tree: Checkout, path: str) -> Path | None:
             " leave it out of the targets."
         )
     return None
+
+
+def _within(tree: Checkout, path: Path) -> Path:
+    if not real_path(path).is_relative_to(tree.copy):
+        raise tree.refusal(f"{path} is a link to a file that git does not hold. Commit that file.")
+    return path
 
 
 def _is_empty_folder(path: Path) -> bool:
