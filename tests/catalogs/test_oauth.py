@@ -129,6 +129,18 @@ def test_a_config_uses_a_stored_sign_in_only_with_consent(tooltrust, opened):
     assert len(opened) == 1
 
 
+def test_a_settings_file_cannot_use_a_stored_sign_in(tooltrust):
+    Path("tools.json").write_text('[{"name": "find", "description": "Finds a thing."}]')
+    Path("q.jsonl").write_text('{"query": "find a thing", "tool": "find"}')
+    evaluate = ("eval", "tools.json", "--queries", "q.jsonl")
+    with serve() as remote:
+        listed(remote.url, agrees=True)
+        remote.seen.clear()
+        Path("tooltrust.toml").write_text(f'[eval]\nbeside = "{remote.url}"')
+        assert (tooltrust(*evaluate).code, remote.seen) == (2, [])
+        assert tooltrust(*evaluate, "--beside", remote.url).code == 0
+
+
 def test_a_server_that_lists_without_a_sign_in_is_signed_in_to_when_asked(tooltrust, opened):
     def described(*flags):
         ran = tooltrust("check", remote.url, "--save", "saved.json", *flags)

@@ -58,6 +58,9 @@ class Limits:
         for flag in _FOR_SERVERS if "model_header" in self.values else ():
             if self.values.get(flag):
                 self._refuse(name, public(value), f"would be sent your {spelled(flag)}")
+        agreed = self.values.get("sign_in") or self.values.get("start_servers")
+        if "://" in value and not agreed and _has_sign_in(value):
+            self._refuse(name, public(value), "would be sent your stored sign-in")
         if rule is InFile.SEARCH and "api_base" in self.from_file:
             addresses = (url.partition("://")[2] or url for url in self.values["api_base"])
             if not all(is_loopback(server_url(address)) for address in addresses):
@@ -125,6 +128,17 @@ def _is_server(rule: InFile, value: str) -> bool:
     if rule is InFile.SEARCH:
         return not path_of(value).is_dir()
     return rule is InFile.INPUT and "://" in value
+
+
+def _has_sign_in(url: str) -> bool:
+    from tooltrust.servers.client import oauth
+    from tooltrust.servers.client.endpoints import address
+    from tooltrust.servers.client.secrets import Secrets
+
+    try:
+        return oauth.has_sign_in(address(url, {}, Secrets()))
+    except InputError:  # the command reports a bad URL
+        return False
 
 
 def _input_path(rule: InFile, value: str) -> Path | None:

@@ -48,7 +48,11 @@ async def stored_sign_in(address: Address) -> httpx2.Auth | None:
 
 def needs_consent(address: Address) -> bool:
     """Whether a config would use a sign-in that the user did not make for this very entry."""
-    if address.config is None or not _has_store(address) or _consent_note(address).exists():
+    return bool(address.config) and has_sign_in(address) and not _consent_note(address).exists()
+
+
+def has_sign_in(address: Address) -> bool:
+    if not _has_store(address):
         return False
     with ThreadPoolExecutor(1) as pool:  # the caller may have an event loop of its own
         return pool.submit(anyio.run, stored_sign_in, address).result() is not None
