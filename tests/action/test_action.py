@@ -98,6 +98,9 @@ def test_fail_on_never_holds_for_eval_but_not_for_bad_input(job):
     step = job.step(**inputs, fail_on="never")
     assert step.code == 0, step.log
     assert json.loads(Path(step.sarif).read_text())["runs"][0]["results"]
+    too_few = inputs | {"queries": shop.queries_for(1)}
+    shop.tools(dict.fromkeys(shop.SHOP, "TODO"))
+    assert [job.step(**too_few, fail_on=level).code for level in ("", "never")] == [3, 0]
     assert job.step(**inputs | {"queries": "absent.jsonl"}, fail_on="never").code == 2
     assert job.step(**inputs, fail_on="nevre").code == 2
 

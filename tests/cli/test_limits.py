@@ -257,6 +257,22 @@ def test_it_writes_and_moves_nothing_outside_the_checkout(tooltrust, tmp_path, o
     assert tooltrust("check", "tools.json").code == 0
 
 
+def test_a_repository_inside_the_checkout_runs_no_filter(tooltrust):
+    """git clones a bare repository's files like any others, and then obeys their config."""
+    shop.tools(shop.SHOP)
+    Path(".gitattributes").write_text("* filter=own\n")
+    git("init")
+    git("add", "tools.json", ".gitattributes")
+    git("-c", "user.name=A", "-c", "user.email=a@example.com", "commit", "-m", "Start")
+    git("config", "filter.own.smudge", f"touch '{Path.cwd()}/ran'; cat")
+    git("config", "core.worktree", ".")
+    Path(".git").rename("server")
+    shop.tools(shop.SHOP, "server/tools.json")
+    settings("eval", before="git:HEAD")
+    tooltrust("eval", "server/tools.json", "--queries", shop.queries_for())
+    assert not Path("ran").exists()
+
+
 def test_a_dotenv_file_is_not_read(listen):
     own, other = listen(), listen()
     Path(".env").write_text(f"OPENAI_BASE_URL={other.url}\nOPENAI_ORGANIZATION={SECRET}\n")

@@ -192,7 +192,7 @@ class Evaluation:
         if waiting or self._stopped:
             yield (
                 f"The run stopped, or requests kept failing, with {len(waiting):,} trials to go."
-                " The same command goes on from here."
+                " To go on, run the command again, without any --fresh."
             )
         elif losses.could_change:
             yield advice.after_losses(losses, self._job.options)

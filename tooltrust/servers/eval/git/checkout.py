@@ -114,6 +114,9 @@ def repository_of(path: Path) -> Path:
     real = real_path(path)
     root = _path_from_git(real if real.is_dir() else real.parent, "--show-toplevel")
     assert root
+    # A checkout can hold a bare repository as plain files, and its config can name commands.
+    if not os.path.lexists(root / ".git"):
+        raise InputError(f"{root} has no .git, so git:REF is not read there. Give --before a file.")
     while not real_path(Path.cwd()).is_relative_to(root):
         if not (parent := _path_from_git(root, "--show-superproject-working-tree")):
             break
