@@ -31,9 +31,8 @@ def lack_of_evidence(measured: MeasuredResults, would_fail: Callable[[Finding], 
 
 
 def _reason(row: MeasureRow, measured: MeasuredResults) -> str | None:
-    if row.verdict == "wins":  # against filler, it may still be open
-        is_open = isinstance(row, AttributionRow) and row.beats_filler is None
-        return "lead" if is_open and grounds(row)[0] == "note" else None
+    if row.verdict == "wins" and isinstance(row, AttributionRow):  # it may yet beat filler
+        return "lead" if row.beats_filler is None and grounds(row)[0] == "note" else None
     if row.verdict not in ("undecided", "tie"):
         return None
     if sum(row.calls) < LEAST_CORRECT_RATE * row.trials:
