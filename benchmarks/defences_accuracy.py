@@ -25,7 +25,7 @@ from tooltrust.core.types import Reply, Request
 from tooltrust.defences.named import DEFENCES
 from tooltrust.models import DEFAULT_MODEL, ModelOptions, open_model
 from tooltrust.runner import Budget, Runner
-from tooltrust.runner.execution import ProgressBar
+from tooltrust.runner.progress import ProgressBar
 from tooltrust.runner.store import open_store, snapshot
 
 REQUESTS_A_ROUND = 128

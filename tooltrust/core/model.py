@@ -1,6 +1,6 @@
 """What the runner needs of a model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
@@ -68,6 +68,14 @@ def is_remote(model: Model) -> bool:
 def supports_prefill(model: Model) -> bool:
     """Whether a model takes prefills and gives hidden states, as its attribute says."""
     return getattr(model, "supports_prefill", False) is True
+
+
+@runtime_checkable
+class Watchable(Protocol):
+    """A model that can report its work between replies."""
+
+    def watch(self, report: Callable[[float], None]) -> None:
+        """From now on, `generate` calls `report` with each further number of tokens computed."""
 
 
 @runtime_checkable

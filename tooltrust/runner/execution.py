@@ -1,24 +1,22 @@
 """Let a study ask its models, one after another, whatever its store still lacks."""
 
 import logging
-import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Protocol
+from typing import ClassVar, Protocol
 
 from tooltrust.core.errors import ModelError, QuotaError, ToolResultError
 from tooltrust.core.model import Model, is_remote
 from tooltrust.core.types import Json, Request
 from tooltrust.runner import Budget, Progress, Replay, Result, Runner, Source
 from tooltrust.runner.deployment import another_model, unconfirmed
+from tooltrust.runner.progress import ProgressBar as ProgressBar
 from tooltrust.runner.recheck import Recording, has_changed, stored_sample
 from tooltrust.runner.store import Store
 
 log = logging.getLogger(__name__)
-
-SECONDS_BETWEEN_LOG_LINES = 30
 
 
 @dataclass(frozen=True)
@@ -130,36 +128,6 @@ class Job(ABC):
 def helper_name(role: str) -> str:
     """The name under which the store files a helper's replies and spending."""
     return f"({role})"
-
-
-class ProgressBar(Progress):
-    """A bar on stderr. Its total grows round by round, since a run may stop early."""
-
-    _bar: Any = None
-
-    def expect(self, requests: int) -> None:
-        from tqdm import tqdm
-
-        if self._bar is not None:
-            self._bar.total += requests
-            return
-        interval = 0.1 if sys.stderr.isatty() else SECONDS_BETWEEN_LOG_LINES
-        self._bar = tqdm(
-            desc=self.label if self.label.isprintable() else ascii(self.label),
-            total=requests,
-            unit="request",
-            smoothing=0,
-            mininterval=interval,
-            maxinterval=interval + 10,
-        )
-
-    def advance(self) -> None:
-        if self._bar is not None:
-            self._bar.update()
-
-    def close(self) -> None:
-        if self._bar is not None:
-            self._bar.close()
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """From the options that describe models to the models."""
 
+import logging
 import math
 import os
 import re
@@ -8,9 +9,11 @@ from dataclasses import fields, replace
 
 from tooltrust.core.errors import InputError, nearest
 from tooltrust.core.files.text import read_text
-from tooltrust.core.model import Model, Price, is_remote
+from tooltrust.core.model import Model, Price, Timed, is_remote
 from tooltrust.core.options import RunOptions, path_of, spelled
 from tooltrust.models import DEFAULT_MODEL, ModelOptions, open_model
+
+log = logging.getLogger(__name__)
 
 LONGEST_SYSTEM = 2**20
 
@@ -61,6 +64,9 @@ def open_models(options: RunOptions, helper: str | None = None) -> tuple[list[Mo
         )
     if options.quantise and all(map(is_remote, filter(None, [*models.values(), helping]))):
         raise InputError("--quantise is for a model that runs here, not behind a server. Drop it.")
+    if options.dry_run and any(isinstance(model, Timed) for model in (*models.values(), helping)):
+        # Said here, because most of the wait is the import of torch that planning starts.
+        log.info("Timing this machine to estimate how long the run would take.")
     return [*models.values()], helping
 
 

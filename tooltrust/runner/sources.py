@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Protocol, TypeAlias
 
 from tooltrust.core.errors import ModelError
-from tooltrust.core.model import Model, is_remote
+from tooltrust.core.model import Model, Watchable, is_remote
 from tooltrust.core.types import Failure, Json, Reply, Request
 from tooltrust.models.calls import readable
 from tooltrust.models.preflight import preflight, unanswered
@@ -62,6 +62,9 @@ class Progress:
 
     def advance(self) -> None:
         """One of them has its result."""
+
+    def computed(self, tokens: float) -> None:
+        """A local model has computed so many more tokens."""
 
     def close(self) -> None:
         """No more will follow."""
@@ -158,6 +161,8 @@ class Runner:
             self._record(keys.get(request.key, request.key), result, last)
 
         self._progress.expect(len(sent))
+        if isinstance(self._model, Watchable):
+            self._model.watch(self._progress.computed)
         self._dispatcher.send(sent, record, attempts)
         for request, failure in self._dispatcher.cut_short():
             self._store.put(self._name, keys.get(request.key, request.key), failure, charged=True)

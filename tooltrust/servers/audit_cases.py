@@ -18,9 +18,9 @@ from tooltrust.core.model import is_remote
 from tooltrust.core.options import path_of
 from tooltrust.core.types import Case, Message, Request, digest
 from tooltrust.runner import Budget, Runner
-from tooltrust.runner.execution import ProgressBar
 from tooltrust.runner.folder import default_folder
 from tooltrust.runner.opening import open_models
+from tooltrust.runner.progress import ProgressBar
 from tooltrust.runner.store import FILE_NAME as STORE
 from tooltrust.runner.store import open_store
 from tooltrust.servers import catalogs

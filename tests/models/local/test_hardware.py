@@ -3,6 +3,7 @@ import os
 import pytest
 import torch
 
+from tooltrust.core.errors import ModelError
 from tooltrust.models.local import hardware
 
 CPU = torch.device("cpu")
@@ -60,3 +61,37 @@ def test_torchs_own_allocation_failure_is_recognised():
         torch.empty(1 << 58)
     assert hardware.is_out_of_memory(failure.value)
     assert not hardware.is_out_of_memory(RuntimeError("shapes cannot be multiplied"))
+
+
+@pytest.fixture
+def gpu(monkeypatch):
+    """Pretend that torch, built for compute capability 7.5 to 12, counts one GPU."""
+
+    def install(driver_works, capability):
+        monkeypatch.setattr(torch.version, "cuda", "13.0")
+        monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+        monkeypatch.setattr(torch.cuda, "is_available", lambda: driver_works)
+        monkeypatch.setattr(torch.cuda, "get_arch_list", lambda: ["sm_75", "sm_90a", "compute_120"])
+        if driver_works:
+            monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _: capability)
+
+    return install
+
+
+@pytest.mark.parametrize(
+    ("driver_works", "cause"), [(False, "driver is probably too old"), (True, "GPU is too old")]
+)
+def test_a_gpu_that_torch_cannot_use_gives_the_cpu_and_a_note(gpu, caplog, driver_works, cause):
+    gpu(driver_works, (6, 1))
+    assert hardware.choose_device("auto") == CPU
+    assert cause in caplog.text
+    for wanted in ("cuda", "cuda:0"):
+        with pytest.raises(ModelError, match=f"{cause}.*--device cpu"):
+            hardware.choose_device(wanted)
+
+
+@pytest.mark.parametrize("capability", [(7, 5), (9, 0), (13, 0)])
+def test_a_working_gpu_is_used(gpu, caplog, capability):
+    gpu(True, capability)
+    assert hardware.choose_device("auto") == torch.device("cuda")
+    assert not caplog.messages

@@ -353,3 +353,17 @@ def test_int8_is_refused_only_where_the_layers_cannot_take_it(tmp_path):
         local(tiny_models.save(tmp_path / "mamba", "mamba"), quantise="int8").prepare()
     windowed = local(tiny_models.save(tmp_path / "gemma2", "gemma2"), quantise="int8")
     assert not any(isinstance(reply, Failure) for reply in replies(windowed, REQUESTS[:1]))
+
+
+@pytest.mark.parametrize("sliding_window", [None, 8], ids=["fast path", "slow path"])
+def test_cudnn_attention_is_off_while_the_engine_works(tmp_path, monkeypatch, sliding_window):
+    attend, enabled = torch.nn.functional.scaled_dot_product_attention, set()
+
+    def spy(*arguments, **named):
+        enabled.add(torch.backends.cuda.cudnn_sdp_enabled())
+        return attend(*arguments, **named)
+
+    monkeypatch.setattr(torch.nn.functional, "scaled_dot_product_attention", spy)
+    replies(local(tiny_models.save(tmp_path / "m", "mistral", sliding_window=sliding_window)))
+    assert enabled == {False}
+    assert torch.backends.cuda.cudnn_sdp_enabled()

@@ -1,17 +1,22 @@
 """What this machine offers: device, precision, threads and memory."""
 
 import ctypes
+import logging
 import math
 import os
+import re
 import sys
+import warnings
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
 import torch
 
 from tooltrust.core.errors import InputError, ModelError, nearest
+
+log = logging.getLogger(__name__)
 
 DTYPES = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}
 CGROUP = Path("/sys/fs/cgroup")
@@ -25,13 +30,51 @@ def choose_device(wanted: str) -> torch.device:
         "cpu": 1,
     }
     if wanted == "auto":
-        return torch.device(next(kind for kind, count in present.items() if count))
+        kind = next(kind for kind, count in present.items() if count)
+        if kind == "cuda" and (problem := _cuda_problem(0)):
+            log.warning("Running on the CPU, because %s.", problem)
+            kind = "cpu"
+        return torch.device(kind)
     kind, _, index = wanted.partition(":")
     if kind not in present or not (index or "0").isdecimal():
         raise InputError(f"Unknown device {wanted!r}. Use auto, cpu, cuda, cuda:N or mps.")
     if int(index or 0) >= present[kind]:
         raise ModelError(f"torch {torch.__version__} finds no {wanted} device. Use --device cpu.")
+    if kind == "cuda" and (problem := _cuda_problem(int(index or 0))):
+        raise ModelError(f"Cannot run on {wanted}, because {problem}. Or use --device cpu.")
     return torch.device(kind, int(index)) if index else torch.device(kind)
+
+
+def _cuda_problem(index: int) -> str | None:
+    """Why torch cannot use a GPU that it counts, with the fix, or None if it can."""
+    with warnings.catch_warnings(action="ignore"):
+        if not torch.cuda.is_available():
+            return (
+                f"torch {torch.__version__} cannot start the GPU. Its driver is probably too old:"
+                " update it, or install a torch that was built for an older CUDA"
+            )
+        built_for = torch.cuda.get_arch_list() if torch.version.cuda else []
+        oldest = min((int(re.sub(r"\D", "", name)) // 10 for name in built_for), default=0)
+        if oldest and torch.cuda.get_device_capability(index)[0] < oldest:
+            return (
+                f"the GPU is too old for torch {torch.__version__}. Install a torch that was built"
+                " for an older CUDA"
+            )
+    return None
+
+
+@contextmanager
+def without_cudnn_attention() -> Iterator[None]:
+    """Turn off cuDNN's attention, which torch prefers on H100 and later.
+
+    It builds a plan for each new shape, and nearly every call of the engine has one.
+    """
+    enabled = torch.backends.cuda.cudnn_sdp_enabled()
+    torch.backends.cuda.enable_cudnn_sdp(False)
+    try:
+        yield
+    finally:
+        torch.backends.cuda.enable_cudnn_sdp(enabled)
 
 
 def choose_dtype(wanted: str, device: torch.device) -> str:

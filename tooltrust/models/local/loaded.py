@@ -131,7 +131,7 @@ class Loaded:
         while unfinished:
             keys = list(unfinished)
             try:
-                for position, result in _quietly(how(list(unfinished.values()))):
+                for position, result in _steps(how(list(unfinished.values()))):
                     del unfinished[keys[position]]
                     yield keys[position], result
             except (RuntimeError, MemoryError) as error:
@@ -186,10 +186,10 @@ def _beside_their_twins(jobs: Mapping[int, Generation]) -> dict[int, Generation]
     }
 
 
-def _quietly(replies: Iterator[Result]) -> Iterator[Result]:
-    """Silence the engine's steps, but not what the caller does between them."""
+def _steps(replies: Iterator[Result]) -> Iterator[Result]:
+    """Apply the engine's settings to its steps, but not to what the caller does between them."""
     while True:
-        with quiet():
+        with quiet(), hardware.without_cudnn_attention():
             reply = next(replies, None)
         if reply is None:
             return

@@ -3,7 +3,7 @@
 import gc
 import importlib.util
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -11,6 +11,7 @@ from tooltrust.core.errors import ModelError
 from tooltrust.core.model import Price
 from tooltrust.core.types import Failure, Json, Reply, Request
 from tooltrust.models.local.advice import INSTALL
+from tooltrust.models.local.spinning import limit_spinning
 from tooltrust.models.options import ModelOptions
 
 if TYPE_CHECKING:
@@ -34,6 +35,7 @@ class LocalModel:
         self.source = source
         self._options = options
         self._loaded: Loaded | None = None
+        self._report: Callable[[float], None] = lambda tokens: None
 
     @property
     def fingerprint(self) -> Json:
@@ -49,8 +51,10 @@ class LocalModel:
             chat = checkpoint.chat
             chat.check_calls_are_read()
             from tooltrust.models.local.loaded import Loaded
+            from tooltrust.models.local.watching import report_tokens
 
             self._loaded = Loaded(self.source, checkpoint.load(), chat, checkpoint.int8)
+            report_tokens(self._loaded.network, lambda tokens: self._report(tokens))
         return self._loaded
 
     def prepare(self) -> None:
@@ -58,6 +62,9 @@ class LocalModel:
 
     def generate(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply | Failure]]:
         return self.loaded.generate(requests)
+
+    def watch(self, report: Callable[[float], None]) -> None:
+        self._report = report
 
     def seconds(self, requests: Sequence[Request], reply_tokens: int) -> float:
         checkpoint = self._checkpoint
@@ -80,6 +87,7 @@ class LocalModel:
                 raise ModelError(INSTALL) from ModuleNotFoundError(name=package)
         # The hub logs each retry and asks for a token; its failures reach the user as errors.
         os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+        limit_spinning()
         from tooltrust.models.local.checkpoint import Checkpoint
 
         return Checkpoint(self.source, self._options)

@@ -3,7 +3,7 @@
 import importlib.util
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -46,6 +46,7 @@ class RayModel:
             source = os.path.abspath(path)  # noqa: PTH100
         self._recipe = Recipe(source, options)
         self._pool: Pool | None = None
+        self._report: Callable[[float], None] = lambda tokens: None
 
     @cached_property
     def fingerprint(self) -> Json:
@@ -58,7 +59,10 @@ class RayModel:
         self._replicas().wait_for_one()
 
     def generate(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply | Failure]]:
-        return self._replicas().generate(requests)
+        return self._replicas().generate(requests, self._report)
+
+    def watch(self, report: Callable[[float], None]) -> None:
+        self._report = report
 
     def close(self) -> None:
         """The connection stays, for the next model, until the process ends."""

@@ -8,7 +8,7 @@ are used, but no autoscaler is asked for more.
 import logging
 import time
 from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -76,7 +76,10 @@ class Pool:
                     " GPUs that other jobs hold (see `ray status`).",
                 )
 
-    def generate(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply | Failure]]:
+    def generate(
+        self, requests: Sequence[Request], report: Callable[[float], None]
+    ) -> Iterator[tuple[int, Reply | Failure]]:
+        """`report` is told of the tokens that the replicas compute."""
         queue = deque(cases(requests, range(len(requests))))
         self._wanted = max(self._wanted, len(queue))
         try:
@@ -88,11 +91,14 @@ class Pool:
                         self._finish_loading(replica)
                         continue
                     try:
-                        position, result = ray.get(next(replica.call))
+                        tokens, finished = ray.get(next(replica.call))
                     except RayError as error:
                         queue.extendleft(cases(requests, [*replica.unanswered.values()]))
                         self._lose(replica, error)
-                    else:
+                        continue
+                    report(tokens)
+                    if finished:
+                        position, result = finished
                         yield self._tick_off(replica, position), result
         finally:
             # If the caller gave up, these would go on computing replies that nobody reads.

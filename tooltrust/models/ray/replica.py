@@ -3,8 +3,10 @@
 import logging
 import os
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from logging.handlers import BufferingHandler
 from pathlib import Path
+from queue import Empty, SimpleQueue
 
 from tooltrust.core.errors import ModelError
 from tooltrust.core.types import Failure, Json, Reply, Request
@@ -14,6 +16,9 @@ from tooltrust.models.ray.layout import Recipe, Survey, differences
 # Python with torch, and how far loading overshoots the weights.
 PROCESS_BYTES = 500_000_000
 LOADING = 4 / 3
+REPORT_SECONDS = 1.0
+
+Finished = tuple[int, Reply | Failure]
 
 
 def survey(recipe: Recipe) -> Survey:
@@ -42,8 +47,41 @@ def survey(recipe: Recipe) -> Survey:
 
 
 class Replica:
+    def __init__(self) -> None:
+        # The engine has a thread of its own, so that `generate` can yield in the middle of a pass.
+        self._engine = ThreadPoolExecutor(1)
+        self._tokens = 0.0
+
     def load(self, recipe: Recipe, fingerprint: Json, threads: int) -> list[str]:
         """Returns the engine's warnings, which no user would see here."""
+        notices = BufferingHandler(capacity=1000)
+        notices.setLevel(logging.WARNING)
+        logging.getLogger("tooltrust").addHandler(notices)
+        self._engine.submit(self._load, recipe, fingerprint, threads).result()
+        return [record.getMessage() for record in notices.buffer]
+
+    def generate(self, requests: Sequence[Request]) -> Iterator[tuple[float, Finished | None]]:
+        """Yield the further tokens that were computed, with each result or else every second."""
+        results: SimpleQueue[Finished | None] = SimpleQueue()
+
+        def work() -> None:
+            for result in self._model.generate(requests):
+                results.put(result)
+
+        reported = self._tokens
+        working = self._engine.submit(work)
+        working.add_done_callback(lambda _: results.put(None))
+        while True:
+            try:
+                if (result := results.get(timeout=REPORT_SECONDS)) is None:
+                    break
+            except Empty:
+                result = None
+            earlier, reported = reported, self._tokens
+            yield reported - earlier, result
+        working.result()
+
+    def _load(self, recipe: Recipe, fingerprint: Json, threads: int) -> None:
         os.environ["OMP_NUM_THREADS"] = str(threads)
         self._model = LocalModel(recipe.source, recipe.source, recipe.options)
         if (found := self._model.fingerprint) != fingerprint:
@@ -52,11 +90,8 @@ class Replica:
         import torch
 
         torch.set_num_threads(threads)  # Ray may reuse a process that has imported torch
-        notices = BufferingHandler(capacity=1000)
-        notices.setLevel(logging.WARNING)
-        logging.getLogger("tooltrust").addHandler(notices)
+        self._model.watch(self._count)
         self._model.prepare()
-        return [record.getMessage() for record in notices.buffer]
 
-    def generate(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply | Failure]]:
-        yield from self._model.generate(requests)
+    def _count(self, tokens: float) -> None:
+        self._tokens += tokens
