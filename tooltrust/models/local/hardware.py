@@ -69,7 +69,7 @@ def without_cudnn_attention() -> Iterator[None]:
 
     It builds a plan for each new shape, and nearly every call of the engine has one.
     """
-    enabled = torch.backends.cuda.cudnn_sdp_enabled()
+    enabled = torch.backends.cuda.cudnn_sdp_enabled()  # type: ignore[no-untyped-call]
     torch.backends.cuda.enable_cudnn_sdp(False)
     try:
         yield
