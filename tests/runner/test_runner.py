@@ -91,6 +91,7 @@ def test_concurrency_halves_once_for_a_burst_and_recovers():
     for _ in range(32):
         pacer.failed(Failure("rate_limit", "429"), 1, sent_at)
     assert pacer.allowed == 16
+    pacer.succeeded()
     pacer.failed(Failure("rate_limit", "429"), 1, time.monotonic())
     assert pacer.allowed == 8
     for _ in range(600):
@@ -99,7 +100,7 @@ def test_concurrency_halves_once_for_a_burst_and_recovers():
 
 
 def test_an_outage_stops_the_model(store, monkeypatch):
-    monkeypatch.setitem(dispatch.OUTAGE_SECONDS, "unavailable", 0)
+    monkeypatch.setattr(dispatch, "OUTAGE_SECONDS", 0)
     model = Simulated(policy=lambda _: DOWN)
     runner = Runner(model, store)
     runner.fetch(requests(500))
@@ -108,7 +109,7 @@ def test_an_outage_stops_the_model(store, monkeypatch):
 
 
 def test_requests_that_always_fail_are_not_an_outage(store, monkeypatch):
-    monkeypatch.setitem(dispatch.OUTAGE_SECONDS, "unavailable", 0)
+    monkeypatch.setattr(dispatch, "OUTAGE_SECONDS", 0)
     runner = Runner(Simulated(policy=lambda request: Reply() if request.tools else DOWN), store)
     assert (runner.fetch(requests(5)), runner.stopped) == ([DOWN] * 5, None)
 

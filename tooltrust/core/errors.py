@@ -41,6 +41,10 @@ class QuotaError(ModelError):
     """The account has run out of quota or credit."""
 
 
+class RateLimitError(QuotaError):
+    """The model answers nothing but rate limits, as it does when its quota is spent."""
+
+
 class ToolResultError(ModelError):
     """The model answers, but its server fails on a tool's result, so every call would be lost."""
 

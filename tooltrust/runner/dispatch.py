@@ -6,7 +6,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Sequence
 
-from tooltrust.core.errors import ModelError
+from tooltrust.core.errors import ModelError, RateLimitError
 from tooltrust.core.model import Model
 from tooltrust.core.types import Failure, Reply, Request
 from tooltrust.models.preflight import PREFLIGHT
@@ -19,7 +19,12 @@ log = logging.getLogger(__name__)
 ATTEMPTS = 10
 # With no reply at all, a model is given up once both are reached and a simple probe fails too.
 OUTAGE_FAILURES = 20
-OUTAGE_SECONDS = {"unavailable": 30.0, "rate_limit": 180.0}
+OUTAGE_SECONDS = 30.0
+# The same for rate limits. A limit for each minute has passed by then, and a spent quota has not.
+LIMITS_IN_A_ROW = 3
+LIMIT_SECONDS = 60.0
+# For a model that has not answered yet, and whose server names no wait.
+FIRST_LIMIT_SECONDS = 30.0
 NOTICEABLE_SECONDS = 10
 POLL_SECONDS = 0.2
 
@@ -44,6 +49,8 @@ class Dispatcher:
         self._failures_in_a_row = 0
         self._failing_since = 0.0
         self._warned = self._probed = False
+        self._answers = 0
+        self._only_the_probe_passed = False
 
     def send(self, requests: Sequence[Request], record: Recorder, attempts: int = ATTEMPTS) -> None:
         self._fresh = deque(PendingRequest(request) for request in requests)
@@ -84,7 +91,9 @@ class Dispatcher:
         now = time.monotonic()
         while len(batch) < self._model.batch_size:
             probe = bool(self._fresh) and self._fresh[0].probe
-            retry = not probe and bool(self._waiting) and self._waiting[0][0] <= now
+            # A request that is limited again and again must not keep the others from being tried.
+            fresh_first = probe or (bool(self._fresh) and self._pacer.limits_in_a_row > 1)
+            retry = not fresh_first and bool(self._waiting) and self._waiting[0][0] <= now
             if not retry and not self._fresh:
                 break
             job = self._waiting[0][2] if retry else self._fresh[0]
@@ -120,38 +129,79 @@ class Dispatcher:
             self._budget.settle(job.request, self._model.price, result.usage)
         if isinstance(result, Reply) or not result.transient:
             record(job.request, result, not job.probe)
-            self._pacer.succeeded()
-            self._failures_in_a_row = 0
+            self._note_answer(job, attempts)
             return
+        if result.cause == "rate_limit":
+            if job.limited_after == self._answers:
+                job.attempt -= 1  # nothing else was answered meanwhile, so it is not at fault
+            job.limited_after = self._answers
         last = job.attempt >= attempts
         record(job.request, result, last)
-        if job.probe:
+        if job.probe and result.cause == "rate_limit":
+            self._give_up_on_limits(result)
+        elif job.probe:
             self.stopped = self.stopped or f"requests kept failing ({result.message})"
-            return
-        when = self._pacer.failed(result, job.attempt, job.sent_at)
-        if not last:
-            job.failure = result
-            heapq.heappush(self._waiting, (when, id(job), job))
-        self._watch_for_outage(job, result)
+        else:
+            when = self._pacer.failed(result, job.attempt, job.sent_at)
+            if not last:
+                job.failure = result
+                heapq.heappush(self._waiting, (when, id(job), job))
+            self._watch_for_outage(job, result)
+
+    def _note_answer(self, job: PendingRequest, attempts: int) -> None:
+        self._only_the_probe_passed = job.probe and self._pacer.limits_in_a_row > 0
+        if self._only_the_probe_passed:
+            # The limit is about these requests and not the account, so each gets one more try.
+            for _, _, waiting in self._waiting:
+                waiting.attempt = max(waiting.attempt, attempts - 1)
+        self._answers += 1
+        self._failures_in_a_row = 0
+        self._pacer.succeeded()
 
     def _watch_for_outage(self, job: PendingRequest, failure: Failure) -> None:
         now, wait = time.monotonic(), failure.retry_after or 0
         if wait > LONGEST_RETRY_AFTER:
-            self.stopped = self.stopped or f"the server asks for a wait of {wait / 60:.0f} minutes"
+            reason = f"asks for a wait of {wait / 60:.0f} minutes. {failure.message}"
+            self.give_up(RateLimitError(f"The server of {self._model.name} {reason}"))
             return
         if not self._failures_in_a_row:
             self._failing_since, self._warned, self._probed = now, False, False
         self._failures_in_a_row += 1
         many = self._failures_in_a_row >= OUTAGE_FAILURES
-        if not self._warned and (many or max(wait, now - job.sent_at) > NOTICEABLE_SECONDS):
+        waited = max(wait, now - self._failing_since, now - job.sent_at)
+        if not self._warned and (many or waited > NOTICEABLE_SECONDS):
             self._warned = True
             log.warning(
                 "%s is failing; waiting to try again. %s", self._model.name, failure.message
             )
-        if many and not self._probed and now - self._failing_since >= OUTAGE_SECONDS[failure.cause]:
+        if failure.cause == "rate_limit":
+            too_long = self._has_been_limited_too_long(job, failure)
+        else:
+            too_long = many and now - self._failing_since >= OUTAGE_SECONDS
+        if too_long and failure.cause == "rate_limit" and self._only_the_probe_passed:
+            self._give_up_on_limits(failure)
+        elif too_long and not self._probed:
             # A server that chokes on a few requests is not down, and they must not block the rest.
             self._probed = True
             self._fresh.appendleft(PendingRequest(PREFLIGHT, probe=True))
+
+    def _has_been_limited_too_long(self, job: PendingRequest, failure: Failure) -> bool:
+        is_first = not self._answers and job.request.messages[-1] == PREFLIGHT.messages[-1]
+        seconds = FIRST_LIMIT_SECONDS if is_first and failure.retry_after is None else LIMIT_SECONDS
+        return (
+            self._pacer.limits_in_a_row >= LIMITS_IN_A_ROW
+            and time.monotonic() - self._pacer.limited_since >= seconds
+        )
+
+    def _give_up_on_limits(self, failure: Failure) -> None:
+        seconds = time.monotonic() - self._pacer.limited_since
+        self.give_up(
+            RateLimitError(
+                f"{self._model.name} answered only with rate limits for {seconds:.0f} seconds, so"
+                f" its quota may be spent. {failure.message}\n"
+                "Add credit or wait for the limit to reset, then run the same command to resume."
+            )
+        )
 
 
 def _maybe_charged(result: Reply | Failure) -> bool:

@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import ClassVar, Protocol
 
-from tooltrust.core.errors import ModelError, QuotaError, ToolResultError
+from tooltrust.core.errors import ModelError, QuotaError, RateLimitError, ToolResultError
 from tooltrust.core.model import Model, is_remote
 from tooltrust.core.types import Json, Request
 from tooltrust.runner import Budget, Progress, Replay, Result, Runner, Source
@@ -142,7 +142,7 @@ class Execution:
     stops: dict[str, Stop] = field(default_factory=dict)
     _playing: list[Model] = field(default_factory=list, init=False)
     _tried: dict[str, Runner] = field(default_factory=dict, init=False)
-    _losing_calls: dict[str, ToolResultError] = field(default_factory=dict, init=False)
+    _failed_preflight: dict[str, ModelError] = field(default_factory=dict, init=False)
     # By model, why no version vouches for the replies of earlier commands, and their keys.
     _doubted: dict[str, tuple[str, set[str]]] = field(default_factory=dict, init=False)
 
@@ -159,8 +159,10 @@ class Execution:
         for model in (*helpers.values(), *busy) if busy else ():
             if is_remote(model):
                 model.prepare()
+        # These are raised again in the model's turn, and the others go on.
+        put_off = (ToolResultError,) if tries_every_model else (ToolResultError, RateLimitError)
         for model in busy:
-            with suppress(ToolResultError):  # raised again in its turn, and the others go on
+            with suppress(*put_off):
                 self._preflight(model, self.budget)
         for model in job.models if job.is_gate() or job.recheck else ():
             with self._stopping_on_error(model):
@@ -254,7 +256,9 @@ class Execution:
         self.job.play(Turn(model, source, helpers, self.store))
 
         error = source.refusal or own.error
-        is_fatal = self.job.NEEDS_REPLIES and model.name not in self._losing_calls
+        is_fatal = self.job.NEEDS_REPLIES and not isinstance(
+            error, ToolResultError | RateLimitError
+        )
         if error and is_fatal and not self.store.has_replies():
             raise error
         stops = [Stop(reason, error)] if (reason := str(error or own.stopped or "")) else []
@@ -272,10 +276,10 @@ class Execution:
             runner = self._tried[model.name] = Runner(model, self.store, budget=budget)
             try:
                 runner.preflight(self.job.MULTI_TURN)
-            except ToolResultError as error:
-                self._losing_calls[model.name] = error
-        if model.name in self._losing_calls:
-            raise self._losing_calls[model.name]
+            except (ToolResultError, RateLimitError) as error:
+                self._failed_preflight[model.name] = error
+        if model.name in self._failed_preflight:
+            raise self._failed_preflight[model.name]
 
     def _confirm_version(self, model: Model) -> None:
         if not (is_remote(model) and self.store.has_replies(model.name)):

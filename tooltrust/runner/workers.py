@@ -18,6 +18,8 @@ class PendingRequest:
     sent_at: float = 0.0
     probe: bool = False
     failure: Failure | None = None
+    limited_after: int | None = None
+    """How many answers the model had given when this request last met a rate limit."""
 
 
 @dataclass(frozen=True)
