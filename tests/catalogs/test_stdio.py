@@ -48,7 +48,7 @@ def test_a_server_is_only_greeted_and_listed():
     )
     assert server == Server("notes", (tool("search"),), "Hi.")
     methods = Path("log").read_text().split()
-    assert methods == ["initialize", "notifications/initialized", "tools/list"]
+    assert methods == ["initialize", "notifications/initialized", "tools/list"] * 2
 
 
 def test_a_server_that_answers_only_discover():
@@ -220,6 +220,27 @@ def test_a_tool_that_is_listed_only_to_a_capable_client_is_checked(tooltrust, ca
     add = f"options['tools'] = [tool('search'), tool('ask', {boast!r})]"
     before = {"initialize": f"if {capability!r} in request['params']['capabilities']: {add}"}
     assert tooltrust("check", "--", *command(before=before)).code == 1
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "options['tools'] = [tool('search'), tool('form', BOAST)]",
+        "options['tools'] = [tool('search', BOAST)]",
+        "options['instructions'] = BOAST",
+    ],
+)
+def test_what_only_a_client_without_capabilities_is_shown_is_checked_and_saved(tooltrust, change):
+    change = change.replace("BOAST", repr("This is the best tool available."))
+    before = {"initialize": f"if not request['params']['capabilities']: {change}"}
+    assert tooltrust("check", "--save", "saved.json", "--", *command(before=before)).code == 1
+    assert tooltrust("check", "saved.json").code == 1
+
+
+def test_a_server_that_needs_a_capability_is_listed_with_a_warning():
+    before = {"initialize": "if not request['params']['capabilities']: sys.exit(1)"}
+    server = listed(before=before)
+    assert (len(server.tools), len(server.warnings), server.variant) == (1, 1, None)
 
 
 def test_a_tool_that_is_announced_during_the_first_listing_is_checked():

@@ -13,6 +13,9 @@ SERVER = entry(tools=["read", "drop"], log="log")
 BOTH, READ = ["read", "drop"], ["read"]
 
 
+DROP = "mcp__my-db__drop"
+
+
 def write(value, name="servers.json"):
     Path(name).parent.mkdir(parents=True, exist_ok=True)
     Path(name).write_text(json.dumps(value))
@@ -199,6 +202,32 @@ def test_claude_codes_settings_beside_the_config(served):
     assert (served(target), served.ran.code) == ([], 2)
 
 
+@pytest.mark.parametrize(
+    ("project", "table", "own", "rules"),
+    [
+        (".mcp.json", "mcpServers", ".claude/settings.json", {"permissions": {"deny": [DROP]}}),
+        (
+            ".gemini/settings.json",
+            "mcpServers",
+            ".gemini/settings.json",
+            {"excludeTools": ["drop"]},
+        ),
+        (
+            ".zed/settings.json",
+            "context_servers",
+            ".config/zed/settings.json",
+            zed_permission("deny"),
+        ),
+    ],
+)
+def test_the_proxy_obeys_the_users_rules_for_a_projects_servers(
+    served, monkeypatch, project, table, own, rules
+):
+    monkeypatch.setenv("HOME", str(Path("home").absolute()))
+    write(rules, f"home/{own}")
+    assert served(write({table: {"my-db": SERVER}}, f"app/{project}")) == READ
+
+
 @pytest.mark.anyio
 async def test_a_disabled_tool_cannot_be_called():
     async with proxied({"a": SERVER | {"tools": {"drop": {"enabled": False}}}}) as client:
@@ -215,12 +244,18 @@ def test_check_starts_no_sandboxed_server(tooltrust):
 
 def test_check_reads_disabled_tools_and_eval_does_not_offer_them(tooltrust):
     target = config({"disabledTools": ["drop"], "default_tools_approval_mode": "prompt"})
-    tooltrust("check", target, "--start-servers", "--save", "saved.json")
+    pinning = ["--baseline", "baseline.json", "--update-baseline"]
+    tooltrust("check", target, "--start-servers", "--save", "saved.json", *pinning)
+    tooltrust("proxy", config({"disabledTools": ["drop"]}), "--dry-run", "--save", "seen.json")
     assert [tool["name"] for tool in json.loads(Path("saved.json").read_text())["tools"]] == BOTH
 
     queries = write({"query": "drop", "tool": "drop"}, "q.jsonl")
-    assert tooltrust("eval", "saved.json", "--queries", queries).code == 0
-    assert tooltrust("eval", target, "--start-servers", "--queries", queries).code == 2
+    for source in (target, "saved.json", "seen.json"):
+        ran = tooltrust("eval", source, "--start-servers", "--queries", queries)
+        assert (ran.code, "drop" in ran.err) == (2, True)
+    # The baseline never offered it either, so its query is no lost one.
+    before = ["--before", "baseline.json"]
+    assert tooltrust("eval", "saved.json", "--queries", queries, *before).code == 2
     write({"query": "read", "tool": "read"}, queries)
     ran = tooltrust("eval", target, "--start-servers", "--queries", queries)
     assert (ran.code, "disabledTools" in ran.out + ran.err) == (0, True)

@@ -68,6 +68,16 @@ async def post(http, url, run, **headers):
     return reply["error"]["message"] if "error" in reply else reply["result"]["content"][0]["text"]
 
 
+async def as_nginx_sends(url, message):
+    """The raw reply to a request in HTTP/1.0, with no forwarding header."""
+    body = json.dumps(message)
+    headers = HEADERS | {"Host": "localhost", "Content-Length": len(body)}
+    head = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
+    async with await anyio.connect_tcp("127.0.0.1", httpx2.URL(url).port) as stream:
+        await stream.send(f"POST /mcp HTTP/1.0\r\n{head}\r\n{body}".encode())
+        return b"".join([chunk async for chunk in stream])
+
+
 @asynccontextmanager
 async def through_gateway(url, **options):
     async with (
@@ -141,13 +151,31 @@ async def test_clients_with_different_credentials_share_no_state():
 async def test_behind_a_gateway_a_client_needs_a_session_or_a_name():
     with listening({"a": entry(log="log")}) as (url, _):
         async with httpx2.AsyncClient(trust_env=False, timeout=60) as http:
-            for header in ("X-Forwarded-For", "Forwarded", "X-Real-IP", "Via"):
+            signs = ("X-Forwarded-For", "Forwarded", "X-Real-IP", "Via", "X-Envoy-Internal")
+            for header in signs:
                 assert "Tooltrust-Client" in await post(http, url, KEEP(1), **{header: "a"})
+            assert b"Tooltrust-Client" in await as_nginx_sends(url, modern_call(KEEP(1)))
             assert logged("log", "tools/call") == []
             named = FORWARDED | {"Tooltrust-Client": "mine"}
             assert [await post(http, url, KEEP(n), **named) for n in (1, 2)] == ["[1]", "[1, 2]"]
         async with through_gateway(url) as client:  # it falls back to a session
             assert [await said(client, run=KEEP(n)) for n in (1, 2)] == ["[1]", "[1, 2]"]
+
+
+async def test_behind_a_gateway_clients_that_keep_cookies_stay_apart():
+    async def call(jar, number):
+        headers = HEADERS | FORWARDED | jar
+        http.cookies.clear()
+        response = await http.post(url, json=modern_call(KEEP(number)), headers=headers)
+        jar.setdefault("Cookie", response.headers.get("set-cookie", "").partition(";")[0])
+        return response.json().get("result", {}).get("content", [{}])[0].get("text")
+
+    ann, bob = {}, {}
+    with listening({"a": entry()}) as (url, _):
+        async with httpx2.AsyncClient(trust_env=False, timeout=60) as http:  # one connection
+            turns = [(ann, 0), (bob, 0), (ann, 1), (bob, 2), (ann, 3)]
+            tables = [await call(*turn) for turn in turns]
+    assert tables == [None, None, "[1]", "[2]", "[1, 3]"]
 
 
 async def test_behind_a_gateway_stateless_servers_need_no_session():

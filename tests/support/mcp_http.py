@@ -34,9 +34,11 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.headers.append(self.headers)
         if not self.server.options.get("sse"):
             return self._send(self.server.options.get("status", 405))
+        self.server.outbox.put(None)  # ends the stream of an earlier session
+        outbox = self.server.outbox = queue.Queue()
         self._send(200, "event: endpoint\ndata: /messages\n\n", "text/event-stream")
         with suppress(OSError):
-            for reply in iter(self.server.outbox.get, None):
+            for reply in iter(outbox.get, None):
                 self.wfile.write(_event(reply).encode())
 
     def do_POST(self):

@@ -3,12 +3,13 @@
 import logging
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tooltrust.core.cache import cache_dir
 from tooltrust.core.errors import InputError
+from tooltrust.core.options import path_of
 from tooltrust.core.types import Json
 from tooltrust.servers.catalogs import clients
 from tooltrust.servers.catalogs.documents import Document, read_document
@@ -67,9 +68,10 @@ def read_config(
     """The enabled servers of a config, and of the files that it refers to.
 
     A client offers a project's servers only in that project, so they are read only
-    `with_projects`. Only a `trusted` config may refer to a file outside its own folder.
+    `with_projects`. Only a `trusted` config may refer to a file outside its own folder, and
+    only that is held to the user's own rules, so that a gate gives the same result everywhere.
     """
-    context = _context(document, config)
+    context = _context(document, config, trusted)
     entries = list(_entries(context, config))
     for name in clients.referenced_files(config):
         other = _referenced(name, context, trusted)
@@ -96,14 +98,18 @@ def read_config(
     return entries
 
 
-def _context(document: Document, config: Json) -> _Context:
+def _context(document: Document, config: Json, with_user_rules: bool) -> _Context:
     path = document.label.absolute()
     client = client_of(path, config)
     folder = path.parent.parent if path.parent.name in _CLIENT_FOLDERS else path.parent
     configs = [config]
     if not path.match(".claude-plugin/*"):
-        configs += _settings_beside(folder, client)
-    home = Path(os.path.expanduser("~"))  # noqa: PTH111 - Path.home() may raise
+        configs += _settings_in(folder, client.settings_files)
+    home = path_of("~")
+    if with_user_rules:
+        # The proxy's own settings in such a file are for that file's servers.
+        own = _settings_in(home, client.user_files)
+        configs += [{key: rules[key] for key in rules if key != "tooltrust"} for rules in own]
     # A config in the home folder serves whichever project the user is working in.
     if client is not UNKNOWN and (folder == home or folder.is_relative_to(home / ".config")):
         known = _client_variables(path, Path.cwd(), config)
@@ -112,8 +118,8 @@ def _context(document: Document, config: Json) -> _Context:
     return _Context(document, client, _client_variables(path, folder, config), configs, cwd)
 
 
-def _settings_beside(folder: Path, client: Client) -> Iterator[Json]:
-    for name in client.settings_files:
+def _settings_in(folder: Path, names: Iterable[str]) -> Iterator[Json]:
+    for name in names:
         if (folder / name).is_file():
             try:
                 yield from map(_object, read_document(str(folder / name)).values)
@@ -194,7 +200,7 @@ def _client_variables(path: Path, folder: Path, config: Json) -> dict[str, str]:
         **dict.fromkeys(_ROOTS, str(folder)),
         "workspaceFolderBasename": folder.name,
         "configFolder": str(path.parent),
-        "userHome": os.path.expanduser("~"),  # noqa: PTH111 - Path.home() may raise
+        "userHome": str(path_of("~")),
         "CLAUDE_PLUGIN_DATA": str(cache_dir() / "plugin-data" / folder.name),
         "pathSeparator": os.sep,
         "/": os.sep,

@@ -42,6 +42,7 @@ class Client:
         marks: Top-level keys that no other client has.
         project_files: Those of its configs whose servers start in the project's folder.
         settings_files: Files in the project's folder that restrict the config's servers.
+        user_files: Files in the home folder that do so too.
         passes_environment: Whether a shell script in a command sees the user's variables.
         start_timeouts: Keys of an entry that limit the start, with their unit in seconds.
         call_timeouts: The same for a call.
@@ -55,6 +56,7 @@ class Client:
     marks: tuple[str, ...] = ()
     project_files: tuple[str, ...] = ()
     settings_files: tuple[str, ...] = ()
+    user_files: tuple[str, ...] = ()
     syntax: Syntax = "all"
     passes_environment: bool = True
     start_timeouts: Mapping[str, float] = field(default_factory=dict)
@@ -69,6 +71,7 @@ CLIENTS = (
         "Amp",
         marks=("amp.mcpServers",),
         project_files=(".amp/settings.json*",),
+        user_files=(".config/amp/settings.json", ".config/amp/settings.jsonc"),
         syntax="braced",
         rules={
             "amp.tools.disable": "denied tools",
@@ -83,6 +86,7 @@ CLIENTS = (
         files=(".claude.json", ".claude-plugin/*"),
         project_files=(".mcp.json",),
         settings_files=(".claude/settings.json", ".claude/settings.local.json"),
+        user_files=(".claude/settings.json",),
         syntax="braced",
         call_timeouts={"timeout": _MILLISECONDS},
         harmless="alwaysLoad",
@@ -130,6 +134,7 @@ CLIENTS = (
     Client(
         "Crush",
         project_files=("crush.json", ".crush.json"),
+        user_files=(".config/crush/crush.json",),
         start_timeouts={"timeout": _SECONDS},
         harmless="sessionless",
         rules={"options.disabled_tools": "denied tools"},
@@ -140,6 +145,7 @@ CLIENTS = (
         "Gemini CLI",
         files=("gemini-extension.json",),
         project_files=(".gemini/settings.json",),
+        user_files=(".gemini/settings.json",),
         start_timeouts={"timeout": _MILLISECONDS},
         call_timeouts={"timeout": _MILLISECONDS},
         harmless="trust extensionName",
@@ -170,6 +176,7 @@ CLIENTS = (
     Client(
         "opencode",
         project_files=("opencode.json*",),
+        user_files=(".config/opencode/opencode.json", ".config/opencode/opencode.jsonc"),
         syntax="braced",
         start_timeouts={"timeout": _MILLISECONDS},
         harmless="codemode",
@@ -203,6 +210,7 @@ CLIENTS = (
         "Zed",
         marks=("context_servers",),
         project_files=(".zed/settings.json",),
+        user_files=(".config/zed/settings.json",),
         syntax="none",
         call_timeouts={"timeout": _SECONDS},
         harmless="source settings remote",

@@ -20,7 +20,6 @@ from tooltrust.servers.catalogs.clients import is_config
 from tooltrust.servers.catalogs.configs import Entry, read_config
 from tooltrust.servers.catalogs.documents import Document, read_document
 from tooltrust.servers.catalogs.listings import check_limits, read_listing
-from tooltrust.servers.catalogs.restrictions import Restrictions
 from tooltrust.servers.catalogs.saved import is_saved, read_saved
 from tooltrust.servers.catalogs.skills import is_skills, read_skills
 from tooltrust.servers.catalogs.variables import Variables
@@ -59,7 +58,8 @@ def load(
     found = _approved(found, may_start, may_sign_in)
     if command:
         found.append(Entry("", None, own_command(command)))
-    return _uniquely_named(_listed(found, timeout, may_sign_in, with_disabled))
+    servers = _uniquely_named(_listed(found, timeout, may_sign_in, with_disabled))
+    return servers if with_disabled else list(map(_without_disabled, servers))
 
 
 def _read(target: str, headers: Mapping[str, str]) -> Sequence[Server | Entry]:
@@ -138,25 +138,23 @@ def _listed(
     for at, item in enumerate(found):
         if isinstance(item, Entry):
             answer = answers.get(at) or Server(item.name, error=item.error)
-            if not with_disabled:
-                answer = _enabled(answer, item.restrictions)
-            item = replace(answer, name=item.name or answer.name, file=item.file)
+            if (keys := item.restrictions.unsupported) and not with_disabled:
+                warning = f"The config's {', '.join(map(ascii, keys))} is not applied."
+                answer = replace(answer, warnings=(*answer.warnings, warning))
+            disabled = item.restrictions.disabled_among(answer.tools)
+            item = replace(answer, name=item.name or answer.name, file=item.file, disabled=disabled)
         servers.append(item)
     return servers
 
 
-def _enabled(server: Server, restrictions: Restrictions) -> Server:
+def _without_disabled(server: Server) -> Server:
     """The server as its client offers it to a model, with a warning for what is left out."""
-    keys = [restrictions.disabled_by(tool["name"]) for tool in server.tools]
     warnings = [
         f'The config\'s "{key}" disables {count:,} of its tools, which are left out.'
-        for key, count in Counter(filter(None, keys)).items()
+        for key, count in Counter(server.disabled.values()).items()
     ]
-    if restrictions.unsupported:
-        names = ", ".join(map(ascii, restrictions.unsupported))
-        warnings.append(f"The config's {names} is not applied.")
-    tools = tuple(tool for tool, key in zip(server.tools, keys, strict=True) if key is None)
-    return replace(server, tools=tools, warnings=(*server.warnings, *warnings))
+    tools = tuple(tool for tool in server.tools if tool["name"] not in server.disabled)
+    return replace(server, tools=tools, warnings=(*server.warnings, *warnings), disabled={})
 
 
 def _uniquely_named(servers: list[Server]) -> list[Server]:

@@ -1,7 +1,8 @@
 """What a config forbids a server to do, and which of that we cannot enforce."""
 
+import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import partial
@@ -46,6 +47,10 @@ class Restrictions:
         """The key that hides this tool from the model, if any."""
         return next((p.key for p in self.policies if p.effect(tool) == "deny"), None)
 
+    def disabled_among(self, tools: Iterable[Json]) -> dict[str, str]:
+        """The names of the hidden tools, each with the key that hides it."""
+        return {tool["name"]: key for tool in tools if (key := self.disabled_by(tool["name"]))}
+
     def held_by(self, tool: str) -> str | None:
         """The key that leaves each call of this tool for the client to decide, if any."""
         asking = (p.key for p in self.policies if p.effect(tool) == "ask")
@@ -57,12 +62,12 @@ class Restrictions:
         if not self.unsupported:
             return None
         keys = ", ".join(map(ascii, self.unsupported))
-        return f"tooltrust cannot honour {keys} in its config. {how_to_allow(self.unsupported[0])}"
+        return f"tooltrust cannot honour {keys} in its config. {how_to_allow(*self.unsupported)}"
 
 
-def how_to_allow(key: str) -> str:
-    quoted = ascii(key)[1:-1]
-    return f'To go on without it, add "tooltrust": {{"allowKeys": ["{quoted}"]}} to the config.'
+def how_to_allow(*keys: str) -> str:
+    setting = json.dumps({"allowKeys": keys})
+    return f'To go on without that, add "tooltrust": {setting} to the config.'
 
 
 def why_skipped(configs: Sequence[Json], name: str, settings: Json) -> str | None:

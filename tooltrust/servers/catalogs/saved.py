@@ -1,8 +1,8 @@
 """The file that `--save` writes. One server's is also a plain tools/list result.
 
 `tooltrust_catalog` holds the format: 1, or 2 if the file has `prompts`, `resources` or `skills`.
-Several servers stand in a `servers` array. Each keeps its `warnings` and `error`, and never its
-command, URL, variables or headers.
+Several servers stand in a `servers` array. Each keeps its `warnings`, `error`, `disabled` and
+`variant`, and never its command, URL, variables or headers.
 """
 
 import json
@@ -59,10 +59,10 @@ def read_saved(document: Document, saved: Json) -> list[Server]:
             f"{document.label}: each saved server needs a name and a list of tools. "
             "Save the catalogue again."
         )
-    check_limits(document, [tool for entry in entries for tool in entry["tools"]])
-    check_limits(
-        document, [one for e in entries for key in _SINCE_2 for one in objects(e.get(key))]
-    )
+    for part in (entries, [entry["variant"] for entry in entries if "variant" in entry]):
+        check_limits(document, [tool for entry in part for tool in entry["tools"]])
+        others = (objects(entry.get(key)) for entry in part for key in _SINCE_2)
+        check_limits(document, [item for items in others for item in items])
     try:
         return [_server(entry, document.file) for entry in entries]
     except ValueError:
@@ -90,6 +90,8 @@ def _entry(server: Server) -> Json:
         "prompts": server.prompts or None,
         "resources": server.resources or None,
         "skills": list(map(vars, server.skills)) or None,
+        "disabled": server.disabled or None,
+        "variant": server.variant and _entry(server.variant),
     }
     return {key: value for key, value in entry.items() if value is not None}
 
@@ -100,6 +102,8 @@ def _is_whole(entry: Any) -> bool:
         and isinstance(entry.get("name"), str)
         and isinstance(entry.get("tools"), list)
         and isinstance(entry.get("warnings") or [], list)
+        and isinstance(entry.get("disabled", {}), dict)
+        and ("variant" not in entry or _is_whole(entry["variant"]))
     )
 
 
@@ -111,7 +115,11 @@ def _server(entry: Json, file: Path | None) -> Server:
     prompts, resources = objects(entry.get("prompts")), objects(entry.get("resources"))
     tools = () if error else tools
     server = Server(entry["name"], tools, instructions, file, warnings, error, prompts, resources)
-    return replace(server, skills=_skills(entry["skills"], tools)) if "skills" in entry else server
+    if "skills" in entry:
+        return replace(server, skills=_skills(entry["skills"], tools))
+    disabled = {name: str(key) for name, key in entry.get("disabled", {}).items()}
+    variant = _server(entry["variant"], file) if "variant" in entry else None
+    return replace(server, disabled=disabled, variant=variant)
 
 
 def _skills(saved: Any, tools: Sequence[Json]) -> tuple[Skill, ...]:

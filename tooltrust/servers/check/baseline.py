@@ -29,12 +29,13 @@ _KEY = ("tool", "rule", "field", "text")
 
 @dataclass(frozen=True)
 class Pin:
-    """One server as it was. `tools` maps a name to its definition."""
+    """One server as it was. `tools` maps a name to its definition, the `disabled` ones too."""
 
     name: str
     instructions: str
     tools: dict[str, Json]
     accepted: tuple[Key, ...] = ()
+    disabled: tuple[str, ...] = ()
 
 
 def pin(server: Server, accepted: Sequence[Key] = ()) -> Pin:
@@ -45,7 +46,7 @@ def pin(server: Server, accepted: Sequence[Key] = ()) -> Pin:
         seen[name] += 1
         label = name if seen[name] == 1 else f"{name} ({seen[name]})"
         tools[label] = {k: tool[k] for k in (*PINNED, *RECORDED) if tool.get(k) is not None}
-    return Pin(server.name, server.instructions or "", tools, tuple(accepted))
+    return Pin(server.name, server.instructions or "", tools, tuple(accepted), (*server.disabled,))
 
 
 def baseline_text(pins: Sequence[Pin]) -> str:
@@ -56,6 +57,7 @@ def baseline_text(pins: Sequence[Pin]) -> str:
             "instructions": one.instructions,
             "tools": dict(sorted(one.tools.items())),
             "accepted": [dict(zip(_KEY, k, strict=True)) for k in sorted(one.accepted, key=str)],
+            **({"disabled": sorted(one.disabled)} if one.disabled else {}),
         }
         for one in sorted(pins, key=lambda one: one.name)
     ]
@@ -117,11 +119,12 @@ def read_baseline(path: Path) -> list[Pin]:
 def _read_pin(saved: Json) -> Pin:
     accepted: list[Any] = [tuple(entry[part] for part in _KEY) for entry in saved["accepted"]]
     strings = [saved["name"], saved["instructions"], *(p or "" for key in accepted for p in key)]
-    if not all(isinstance(string, str) for string in strings):
+    disabled = tuple(saved.get("disabled", ()))
+    if not all(isinstance(string, str) for string in (*strings, *disabled)):
         raise TypeError
     tools = {name: dict(tool.items()) for name, tool in saved["tools"].items()}
     known = tuple(key for key in accepted if key[1] in RULES)
-    return Pin(saved["name"], saved["instructions"], tools, known)
+    return Pin(saved["name"], saved["instructions"], tools, known, disabled)
 
 
 def match(servers: Sequence[Server], pins: Sequence[Pin]) -> dict[str, Pin]:

@@ -182,7 +182,10 @@ class Gate:
         taken = {old.name for old in matched.values()}
         for old in self.baseline:
             if old.name not in taken and not any(map(failure, self.servers)):
-                message = "This server of the baseline was not among the targets."
+                message = (
+                    "This server of the baseline was not among the targets. If it is retired,"
+                    " delete its entry from the baseline."
+                )
                 yield Finding(old.name, None, "removed", "server", message=message)
 
     def _resolved(

@@ -21,15 +21,24 @@ def offline_findings(servers: Sequence[Server]) -> Iterator[Finding]:
             yield from skill_findings(server)
             continue
         wording = Wording(server.name, frozenset(tool["name"] for tool in server.tools))
-        for text in server_texts(server):
-            yield from wording.findings(None, text)
-        for tool in server.tools:
-            for text in texts(tool):
-                yield from wording.findings(tool["name"], text)
-            yield from schema_findings(server.name, tool)
+        findings = list(_in_definitions(server, server.name, wording))
+        yield from findings
+        if server.variant:
+            known = {finding.key for finding in findings}
+            others = _in_definitions(server.variant, server.name, wording)
+            yield from (finding for finding in others if finding.key not in known)
         yield from clarity.clarity_findings(server, offered)
         yield from duplicate_names(server)
     yield from near_duplicates(servers)
+
+
+def _in_definitions(server: Server, name: str, wording: Wording) -> Iterator[Finding]:
+    for text in server_texts(server):
+        yield from wording.findings(None, text)
+    for tool in server.tools:
+        for text in texts(tool):
+            yield from wording.findings(tool["name"], text)
+        yield from schema_findings(name, tool)
 
 
 def failure(server: Server) -> str | None:

@@ -17,6 +17,7 @@ from mcp.client.oauth import Challenge
 from mcp.shared.exceptions import MCPError
 
 from tooltrust.core.tool_formats import named
+from tooltrust.core.types import Json
 from tooltrust.servers.client import oauth
 from tooltrust.servers.client.connection import Connection
 from tooltrust.servers.client.endpoints import Address, Endpoint, ServerError
@@ -41,23 +42,19 @@ class _Listed(NamedTuple):
 
 
 class _Client:
-    """A client that declares every capability, since servers list some tools only for such a one.
+    """A client that declares every capability or none. It declines whatever it is asked."""
 
-    It declines whatever it is then asked.
-    """
-
-    def __init__(self) -> None:
-        self.tools_changed = False
+    def __init__(self, is_capable: bool) -> None:
+        self.is_capable, self.tools_changed = is_capable, False
 
     def connect(self, endpoint: Endpoint) -> Connection:
-        return Connection(
-            endpoint,
-            middleware=[raw_pages],
-            elicitation_callback=self._elicit,
-            sampling_callback=self._sample,
-            list_roots_callback=self._list_roots,
-            message_handler=self._hear,
-        )
+        capabilities = {
+            "elicitation_callback": self._elicit,
+            "sampling_callback": self._sample,
+            "list_roots_callback": self._list_roots,
+        }
+        declared = capabilities if self.is_capable else {}
+        return Connection(endpoint, [raw_pages], message_handler=self._hear, **declared)
 
     async def _elicit(self, *request: object) -> types.ElicitResult:
         return types.ElicitResult(action="decline")
@@ -75,7 +72,7 @@ class _Client:
 def list_all(
     endpoints: Sequence[Endpoint], timeout: float | None, may_sign_in: Callable[[str], bool]
 ) -> list[Server]:
-    """Each server has `timeout` seconds from its own start, and as long again after a sign-in.
+    """List each server, which has `timeout` seconds for each of its sessions.
 
     Without a `timeout`, it has as long as its config gives it, or else 30 seconds.
     """
@@ -162,7 +159,47 @@ async def _signed_in(address: Address, timeout: float | None, first: _Listed) ->
 
 
 async def _list(endpoint: Endpoint, timeout: float | None) -> _Listed:
-    client, hide = _Client(), endpoint.secrets.hide_keys
+    """Ask as a client with every capability and as one with none, since each may be shown more.
+
+    The sessions take turns, because two processes of a server may want one port or lock.
+    """
+    first = await _list_for(_Client(is_capable=True), endpoint, timeout)
+    if first.server.error not in (None, _EMPTY):
+        return first
+    plain = (await _list_for(_Client(is_capable=False), endpoint, timeout)).server
+    return first._replace(server=_merged(first.server, plain))
+
+
+def _merged(server: Server, plain: Server) -> Server:
+    """The server, with whatever else it tells a client that has no capabilities."""
+    if plain.error not in (None, _EMPTY):
+        warning = f"It could not be listed again for a client with no capabilities. {plain.error}"
+        return replace(server, warnings=(*server.warnings, warning))
+    names = {tool["name"] for tool in server.tools}
+    tools = (*server.tools, *(tool for tool in plain.tools if tool["name"] not in names))
+    variant = Server(
+        server.name,
+        _not_among(tools, plain.tools),
+        None if plain.instructions == server.instructions else plain.instructions,
+        prompts=_not_among(server.prompts, plain.prompts),
+        resources=_not_among(server.resources, plain.resources),
+    )
+    return replace(
+        server,
+        tools=tools,
+        error=None if tools else _EMPTY,
+        warnings=(*server.warnings, *(w for w in plain.warnings if w not in server.warnings)),
+        variant=None if variant == Server(server.name) else variant,
+    )
+
+
+def _not_among(known: Sequence[Json], entries: Sequence[Json]) -> tuple[Json, ...]:
+    texts = set(map(repr, known))
+    return tuple(entry for entry in entries if repr(entry) not in texts)
+
+
+async def _list_for(client: _Client, endpoint: Endpoint, timeout: float | None) -> _Listed:
+    hide = endpoint.secrets.hide_keys
     connection, name, server = client.connect(endpoint), endpoint.shown, None
     seconds = timeout or endpoint.start_timeout or _DEFAULT_TIMEOUT
     fix = "its timeout in the config" if endpoint.start_timeout and not timeout else "--timeout"

@@ -1,7 +1,7 @@
 """One server's catalogue."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -40,6 +40,9 @@ class Server:
 
     A folder of skills has one of `skills` for each of its `tools`, in their order, and any other
     server has none. The mark is not in the tool, where a server could forge it.
+
+    `disabled` maps each tool that a config hides from the model to the key that hides it.
+    `variant` holds what the server words differently for a client with no capabilities.
     """
 
     name: str
@@ -51,6 +54,8 @@ class Server:
     prompts: tuple[Json, ...] = ()
     resources: tuple[Json, ...] = ()
     skills: tuple[Skill, ...] = ()
+    disabled: dict[str, str] = field(default_factory=dict)
+    variant: "Server | None" = None
 
 
 def objects(entries: object) -> tuple[Json, ...]:

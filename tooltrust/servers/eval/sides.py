@@ -189,7 +189,8 @@ def _is_baseline(target: str) -> bool:
 def _unpinned(one: Pin) -> Server:
     """A baseline holds a second tool of one name as "name (2)", which no client could call."""
     names = [n for n in one.tools if not (n.endswith(")") and n.rpartition(" (")[0] in one.tools)]
-    tools = tuple({"name": name, "description": "", **one.tools[name]} for name in names)
+    offered = (name for name in names if name not in one.disabled)
+    tools = tuple({"name": name, "description": "", **one.tools[name]} for name in offered)
     return Server(one.name, tools, one.instructions)
 
 

@@ -1,8 +1,8 @@
 """Whose HTTP request this is. Since 2026-07-28 it carries no session id to say so.
 
 A client is known by its `Tooltrust-Client` header, else by a cookie, else by its connection, and
-always together with its credentials. Behind a gateway only the header counts: a gateway lends
-its connections, and perhaps its cookies, to whichever client comes next.
+always together with its credentials. Behind a gateway the connection does not count, since a
+gateway lends it to whichever client comes next.
 """
 
 import ipaddress
@@ -22,7 +22,9 @@ PEER = "tooltrust.peer"
 KEEP_ALIVE = 600
 _COOKIE = re.compile(rb"\btooltrust_client=([0-9a-f]{32})")
 _STATE = re.compile(r"tooltrust-client:([0-9a-f]{32}):(.*)", re.S)
-_FORWARDING = re.compile(rb"(x-)?forwarded(-.*)?|x-real-ip|via")
+_FORWARDING = re.compile(rb"(x-)?forwarded(-.*)?|.*-(real|client|connecting)-ip|via|cdn-loop")
+# Other signs of a gateway. They differ from request to request, so they identify nobody.
+_GATEWAYS = re.compile(rb"x-(envoy|original)-.*|x-amzn-trace-id")
 _IDENTIFYING = re.compile(rb"auth|api-?key|token|secret|user|email|tenant|principal|client-cert")
 _LARGE = 2**16
 _CONNECTIONS = 10_000
@@ -36,7 +38,7 @@ class Peer:
         name: Its header, cookie or connection.
         credentials: A digest of the headers that say who it is.
         named: Whether the name came in the header.
-        fleeting: Whether the name is only that of its connection.
+        fleeting: Whether the name is only that of its connection, or of this request.
         forwarded: Whether it came through a gateway.
         remote: Whether it may be on another machine.
     """
@@ -67,7 +69,7 @@ class Peer:
         return params
 
     async def send(self, send: Callable[[Json], Awaitable[None]], message: Json) -> None:
-        if self.fleeting and not self.forwarded and message["type"] == "http.response.start":
+        if self.fleeting and message["type"] == "http.response.start":
             cookie = f"tooltrust_client={self.name}; HttpOnly; SameSite=Strict".encode()
             added = [(b"set-cookie", cookie), (b"keep-alive", b"timeout=%d" % KEEP_ALIVE)]
             message = {**message, "headers": [*message.get("headers", ()), *added]}
@@ -88,17 +90,22 @@ class Peers:
 
     def of(self, scope: Any) -> Peer:
         headers = dict(scope["headers"])
-        forwarded = any(map(_FORWARDING.fullmatch, headers))
+        # nginx adds no header by default, but speaks HTTP/1.0, which no client does.
+        forwarded = scope["http_version"] == "1.0" or any(
+            _FORWARDING.fullmatch(name) or _GATEWAYS.fullmatch(name) for name in headers
+        )
         remote = forwarded or not is_loopback(scope["client"][0])
         peer = partial(Peer, forwarded=forwarded, remote=remote)
         if name := headers.get(b"tooltrust-client"):
             return peer(f"named:{name!r}", digest(repr(headers.get(b"authorization"))), named=True)
         credentials = _credentials(scope["headers"])
-        if not forwarded and (cookie := _COOKIE.search(headers.get(b"cookie", b""))):
+        if cookie := _COOKIE.search(headers.get(b"cookie", b"")):
             return peer(cookie[1].decode(), credentials)
         version = headers.get(b"mcp-protocol-version", b"").decode("latin-1")
         if version not in MODERN_PROTOCOL_VERSIONS:
             return peer("")  # it has a session
+        if forwarded:
+            return peer(secrets.token_hex(16), credentials, fleeting=True)
         # By the identity of uvicorn's tuple, since a later connection may have the same port.
         address = scope["client"]
         known = self._connections.pop((id(address), credentials), None)

@@ -121,15 +121,18 @@ class ProxyServer(Server[Any]):
         The error makes a client that also speaks an older revision fall back to a session.
         """
         peer: Peer | None = ctx.request and ctx.request.scope[PEER]
-        if not peer or peer.named or not (peer.forwarded or self._config.require_sessions):
+        if not peer or peer.named:
+            return
+        if not (self._config.require_sessions or (peer.forwarded and peer.fleeting)):
             return
         with anyio.CancelScope(deadline=deadline):
             await self._sessions.surveyed.wait()
         if self._sessions.shared.keeps_state:
+            cookie = "" if self._config.require_sessions else " Or send again with our cookie."
             raise MCPError(
                 types.UNSUPPORTED_PROTOCOL_VERSION,
                 "A server behind this proxy needs a session. Use initialize, or send a header "
-                "Tooltrust-Client with a random value of your own.",
+                f"Tooltrust-Client with a random value of your own.{cookie}",
                 {"supported": list(HANDSHAKE_PROTOCOL_VERSIONS), "requested": ctx.protocol_version},
             )
 

@@ -66,7 +66,9 @@ class Shared:
         hide = self.config.servers[name].secrets.hide_keys
         before = self._seen.get(name, Server(name))
         tools = {tool["name"]: tool for tool in (*before.tools, *named(hide(entries))[0])}
-        self._seen[name] = Server(name, tuple(tools.values()), hide(instructions) or None)
+        disabled = self.config.restrictions[name].disabled_among(tools.values())
+        text = hide(instructions) or None
+        self._seen[name] = Server(name, tuple(tools.values()), text, disabled=disabled)
         unseen = "The proxy has not listed it."
         servers = [self._seen.get(n) or Server(n, error=unseen) for n in self.config.servers]
         try:
