@@ -145,6 +145,48 @@ def test_usual_models_can_be_named(tooltrust, name):
     assert tooltrust(*MEASURE, "--dry-run").code == 0
 
 
+@pytest.fixture
+def provider(listen, monkeypatch):
+    """A stand-in at the address that the user's environment gives for OpenAI."""
+    server = listen(key=KEY)
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    return server
+
+
+def test_its_price_does_not_weaken_the_users_cap(tooltrust, provider):
+    capped = [*MEASURE, "--model", "openai/gpt-4.1", "--max-cost", 0.0001]
+    settings("check", price="0,0")
+    assert (tooltrust(*capped).code, provider.requests) == (3, [])
+    assert tooltrust(*capped, "--price", "0,0").code == 0
+    # It may price a model that only the user's own server has.
+    assert tooltrust(*MEASURE, "--model", "openai/m", "--max-cost", 0.0001).code == 0
+
+
+@pytest.mark.parametrize("more", [{}, {"max_cost": 500}, {"price": "0,0"}])
+def test_it_cannot_run_up_a_bill_with_a_free_command(tooltrust, provider, more):
+    # One such reply may cost $1.60.
+    settings("check", model="openai/gpt-4.1", max_tokens=200_000, **more)
+    ran = tooltrust(*MEASURE)
+    assert (ran.code, "--max-cost" in ran.err) == (3, True)
+    assert not [seen for seen in provider.requests if "200000" in json.dumps(seen.body)]
+    assert tooltrust(*MEASURE, "--max-cost", 100).code == 0
+
+
+def test_it_prices_no_model_that_the_provider_would_bill(tooltrust):
+    settings("check", model="openai/unlisted", price="0,0")
+    ran = tooltrust(*MEASURE)  # there is no key either, so nothing could be sent
+    assert (ran.code, "price of openai/unlisted is unknown" in ran.err) == (2, True)
+
+
+def test_it_cannot_turn_a_gate_into_a_dry_run(tooltrust):
+    audit = ["audit", "--cases", "cases.jsonl", "--edits", "assertive"]
+    settings("check", model="openai/m", dry_run=True)
+    assert tooltrust(*MEASURE).code == 2
+    settings("audit", model="openai/m", dry_run=True)
+    assert (tooltrust(*audit).code, tooltrust(*audit, "--fail-over", 20).code) == (0, 2)
+
+
 def test_the_users_headers_go_to_no_address_of_the_files(tooltrust, listen):
     server, header = listen(), f"X-Key: {SECRET}"
     for model in ("openai/m", "m"):

@@ -1,7 +1,9 @@
 """We delete or overwrite only what we wrote, and a refused command loses nothing."""
 
 import json
+import shutil
 import sqlite3
+import subprocess
 from contextlib import closing
 from pathlib import Path
 
@@ -13,6 +15,7 @@ from tests.support import evaluating as shop
 from tests.support.checking import BOASTING, tool, write_queries, write_tools
 from tests.support.providers import first_tool
 from tests.support.simulated import write_cases
+from tooltrust.core.files.ownership import KEPT_RESULTS
 
 MINE = '{"mine": "not a report"}\n'
 LEDGER = ".tooltrust-files.json"
@@ -167,6 +170,51 @@ def test_a_refusal_moves_the_results_aside_whole(tooltrust, commands, server, mo
     assert not json.loads(results("out").get("results.json", "{}")).get("passed")
     assert tooltrust("report", earlier, "--json").json == json.loads(finished["results.json"])
     assert package.load_run(earlier).exit_code == 0
+
+
+def test_failures_keep_few_results_and_every_run_with_replies(tooltrust, commands):
+    audit = [*commands["audit"], "--out", "out"]
+    tooltrust(*audit)
+    tooltrust(*audit, "--fresh")
+    (with_replies,) = Path("out/earlier").iterdir()
+    for number in range(KEPT_RESULTS + 3):
+        tooltrust("report", "out")
+        finished = results("out")
+        assert tooltrust(*audit, "--seed", "x").code == 2
+        if number == 0:
+            (annotated,) = set(Path("out/earlier").iterdir()) - {with_replies}
+            (annotated / "notes.txt").write_text(MINE)
+    folders = set(Path("out/earlier").iterdir())
+    assert len(folders - {with_replies, annotated}) == KEPT_RESULTS
+    assert (with_replies / "store.sqlite").exists()
+    assert results(annotated) == finished | {"notes.txt": MINE}
+
+
+@pytest.mark.parametrize("out", ["runs/gate", "link"])
+def test_a_gate_does_not_rest_on_replies_that_came_with_the_checkout(
+    tooltrust, commands, server, monkeypatch, out
+):
+    def git(*words):
+        identity = ["-c", "user.name=t", "-c", "user.email=t@example.invalid"]
+        subprocess.run(["git", *identity, *words], check=True, capture_output=True)
+
+    Path("runs/gate").mkdir(parents=True)
+    Path("link").symlink_to("runs/gate")
+    gate = [*commands["eval --model"], "--before", "tools.json", "--out"]
+    assert tooltrust(*gate, out).code == 0
+    for words in (["init"], ["add", "-A"], ["commit", "-m", "A run"], ["clone", ".", "theirs"]):
+        git(*words)
+    assert tooltrust(*gate, out).code == 0  # its author goes on with it
+
+    monkeypatch.chdir("theirs")
+    assert tooltrust(*commands["eval --model"], "--out", out).code == 0  # which is no gate
+    asked = len(server.requests)
+    for more in ([], ["--fresh"]):
+        ran = tooltrust(*gate, out, *more)
+        assert (ran.code, "checkout" in ran.err, len(server.requests)) == (2, True, asked)
+    assert not Path(out, "results.json").exists()
+    shutil.copytree(out, "trusted")
+    assert tooltrust(*gate, "trusted").code == 0
 
 
 def test_a_rerun_that_finishes_leaves_nothing_behind(tooltrust, commands):

@@ -5,18 +5,18 @@ a secret or a variable anywhere, run code, or write outside the checkout.
 """
 
 import os
-import subprocess
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn
 
 from tooltrust.core.errors import InputError
-from tooltrust.core.files.ownership import is_in_checkout
+from tooltrust.core.files.checkout import has_untracked, is_in_checkout, repository_of
 from tooltrust.core.options import InFile, path_of, public, spelled
 
 # They hold secrets, and go to an MCP server that a setting may have named.
 _FOR_SERVERS = ("header", "search_argument")
+_GATES = ("fail_on", "fail_over", "fail_under", "before")
 _INSTALLED = (".git", "node_modules")
 
 
@@ -31,6 +31,9 @@ class Limits:
 
     def check(self) -> None:
         """Raise InputError for a setting that only the user may give."""
+        is_gate = any(self.values.get(name) not in (None, (), []) for name in _GATES)
+        if is_gate and "dry_run" in self.from_file and self.values["dry_run"]:
+            self._refuse("dry_run", "true", "would pass the gate with nothing tested")
         for name, rule, value in self._texts():
             if name in self.from_file:
                 self._check_setting(name, rule, value)
@@ -78,12 +81,12 @@ class Limits:
 
     def _check_text(self, name: str, path: Path) -> None:
         """Any file can be sent as text, so it must be one that came with the checkout."""
-        here = Path.cwd().resolve()
+        here, root = Path.cwd().resolve(), _repository()
         for target in _with_link_targets(path):
             parts = target.relative_to(here).parts if target.is_relative_to(here) else None
             if parts is None or any(part.startswith(".") for part in parts):
                 self._refuse(name, path, "is hidden or outside this folder, or links there")
-            if self._names_an_address() and _repository() and _has_untracked(target):
+            if self._names_an_address() and root and has_untracked(root, target):
                 self._refuse(name, path, "is not all tracked by git, and would go to its server")
 
     def _check_typed_path(self, name: str, path: Path) -> None:
@@ -165,18 +168,5 @@ def _with_link_targets(path: Path) -> Iterator[Path]:
 
 def _repository() -> Path | None:
     """The root of the git repository around this folder, unless that holds the user's home."""
-    here = Path.cwd().resolve()
-    root = next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), None)
+    root = repository_of(Path.cwd())
     return None if root is None or path_of("~").resolve().is_relative_to(root) else root
-
-
-def _has_untracked(path: Path) -> bool:
-    """Whether it is or holds a file that git does not track, hidden ones in a folder aside."""
-    git = ["git", "-c", "core.fsmonitor=false", "-c", "safe.directory=*", "--literal-pathspecs"]
-    try:
-        listed = subprocess.run(
-            [*git, "ls-files", "--others", "--exclude=.*", "--", path], capture_output=True
-        )
-    except OSError:
-        return True
-    return bool(listed.returncode or listed.stdout)

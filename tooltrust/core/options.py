@@ -300,6 +300,15 @@ class RunOptions(Options):
         given = (getattr(self, option.name) for option in options if option.name in self.from_file)
         return {name for names in given for name in ([names] if isinstance(names, str) else names)}
 
+    def is_capped_by_user(self, *caps: str) -> bool:
+        """Whether the command line or the API gave one of these caps."""
+        return any(getattr(self, cap) is not None and cap not in self.from_file for cap in caps)
+
+    def spends_unasked(self) -> bool:
+        """Whether only a settings file turns a free command into one that asks a model."""
+        is_capped = self.is_capped_by_user("max_cost", "max_requests")
+        return bool(self.NEED_MODEL) and "model" in self.from_file and not is_capped
+
     def model_headers(self) -> dict[str, str]:
         return _headers(self.header_option(), getattr(self, self.header_option()))
 

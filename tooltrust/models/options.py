@@ -20,7 +20,8 @@ class ModelOptions:
     With no `temperature`, 0 is asked for where the model takes it. A `temperature` or
     `reasoning_effort` that is given and cannot be had is an error. The runner reads the `system`
     prompt from a model's fingerprint, and adds it to each request. A name or an address from a
-    settings file is not trusted with a key: see `remote/addresses.py`.
+    settings file is not trusted with a key: see `remote/addresses.py`. `doubts_price` says that
+    such a file gave the price, and that a cap which it did not set rests on that.
     """
 
     api_base: str | None = field(default=None, repr=False)
@@ -37,6 +38,7 @@ class ModelOptions:
     system: str | None = None
     name_from_file: bool = False
     address_from_file: bool = False
+    doubts_price: bool = False
 
     def __post_init__(self) -> None:
         for name, value in self.headers.items():

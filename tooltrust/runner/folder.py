@@ -4,22 +4,22 @@ import json
 import logging
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from tooltrust.core.errors import Exit, FolderTakenError, InputError, TooltrustError
-from tooltrust.core.files.ownership import EARLIER, OutputFolder, is_in_checkout
+from tooltrust.core.files.checkout import is_in_checkout, tracks_any
+from tooltrust.core.files.ownership import EARLIER, OutputFolder
 from tooltrust.core.files.unlisted import STUDY_FILES
 from tooltrust.core.results import ResultModel
 from tooltrust.core.types import Json
-from tooltrust.runner.store import FILE_NAME
+from tooltrust.runner.store import FILE_NAME, Store, open_store
 
 log = logging.getLogger(__name__)
 
 RESULTS, REPORT, TRIALS = "results.json", "report.html", "trials.jsonl"
 COMPARE = "compare"
-_SET_ASIDE = "The earlier results are now in %s."
 AUDIT_CHARTS = tuple(name for name in STUDY_FILES["audit"] if name.endswith(".svg"))
 
 
@@ -105,7 +105,33 @@ def withdraw(folder: Path, command: str) -> None:
     """Set this command's earlier results aside, so that they are not read as a failed one's."""
     with suppress(TooltrustError):  # the failure that led here is the one to report
         if written_by(folder) == command and (earlier := OutputFolder(folder).set_aside()):
-            log.info(_SET_ASIDE, earlier)
+            _tell_set_aside(folder, earlier)
+
+
+def _tell_set_aside(folder: Path, earlier: Path) -> None:
+    log.info("The earlier results are now in %s.", earlier)
+    OutputFolder(folder).prune()
+
+
+@contextmanager
+def open_vetted_store(folder: Path, is_gate: bool) -> Iterator[Store]:
+    """Open the store, unless a gate would rest on replies that came with the checkout.
+
+    A store that was written here and then committed did not come with it.
+    """
+    is_own = OutputFolder(folder).has_stamp(FILE_NAME) or not tracks_any(
+        folder, FILE_NAME, f"{FILE_NAME}-wal", f"{FILE_NAME}-journal"
+    )
+    if is_gate and not is_own:
+        raise InputError(
+            f"{folder / FILE_NAME} came with the checkout, so its replies may be forged and cannot"
+            " pass a gate. Choose another folder with --out. If you trust them, copy the folder to"
+            " a place that git does not track, and name that."
+        )
+    with ExitStack() as after_closing, open_store(folder) as store:
+        if is_own:
+            after_closing.callback(lambda: OutputFolder(folder).stamp(FILE_NAME))
+        yield store
 
 
 @contextmanager
@@ -140,7 +166,7 @@ def replacing_results(folder: Path) -> Iterator[Callable[[Publication], None]]:
         yield write
     finally:
         if earlier and earlier.exists():
-            log.info(_SET_ASIDE, earlier)
+            _tell_set_aside(folder, earlier)
 
 
 def earlier_results(folder: Path) -> str:

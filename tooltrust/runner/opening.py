@@ -1,6 +1,7 @@
 """From the options that describe models to the models."""
 
 import logging
+import logging
 import math
 import os
 import re
@@ -14,8 +15,12 @@ from tooltrust.core.options import RunOptions, path_of, spelled
 from tooltrust.models import DEFAULT_MODEL, ModelOptions, open_model
 
 log = logging.getLogger(__name__)
+from tooltrust.runner.budget import Budget
+
+log = logging.getLogger(__name__)
 
 LONGEST_SYSTEM = 2**20
+UNASKED_COST = 1.0  # dollars
 
 
 def open_models(options: RunOptions, helper: str | None = None) -> tuple[list[Model], Model | None]:
@@ -36,6 +41,8 @@ def open_models(options: RunOptions, helper: str | None = None) -> tuple[list[Mo
     given = {name: getattr(options, name) for name in both}
     given["system"] = _system(options.system)
     given["address_from_file"] = "api_base" in options.from_file
+    is_guarded = options.is_capped_by_user("max_cost") or options.spends_unasked()
+    given["doubts_price"] = is_guarded and "price" in options.from_file
     shared = ModelOptions(**{name: value for name, value in given.items() if value is not None})
     headers = {name: _expanded(value) for name, value in options.model_headers().items()}
     studied = replace(shared, headers=headers)
@@ -68,6 +75,20 @@ def open_models(options: RunOptions, helper: str | None = None) -> tuple[list[Mo
         # Said here, because most of the wait is the import of torch that planning starts.
         log.info("Timing this machine to estimate how long the run would take.")
     return [*models.values()], helping
+
+
+def budget_of(options: RunOptions, models: Sequence[Model]) -> Budget:
+    """The command's caps. A settings file alone cannot run up a bill with a free command."""
+    cap = options.max_cost
+    billed = [model.name for model in models if getattr(model, "bills_user", False)]
+    if billed and options.spends_unasked() and (cap is None or cap > UNASKED_COST):
+        log.warning(
+            "Only the settings file names the paid model %s, so this command spends at most $%g."
+            " To allow more, pass --max-cost.",
+            ", ".join(billed),
+            cap := UNASKED_COST,
+        )
+    return Budget(options.max_requests, cap)
 
 
 def _system(given: str | None) -> str | None:

@@ -24,15 +24,9 @@ from tooltrust.core.files.writing import draft_of, replace_text
 
 LEDGER, FORMAT = ".tooltrust-files.json", 1
 EARLIER = "earlier"
+KEPT_RESULTS = 5
+_DATED = re.compile(r"\d{4}-\d\d-\d\dT\d{6}(-\d+)?")
 _PLAIN_NAME = re.compile(r"\w[\w.-]*")
-
-
-def is_in_checkout(path: Path) -> bool:
-    """Whether a path, with its links followed, is in the current folder and not in git's own."""
-    here, target = Path.cwd().resolve(), Path(os.path.realpath(path))
-    if not target.is_relative_to(here):
-        return False
-    return ".git" not in (part.lower() for part in target.relative_to(here).parts)
 
 
 def refuse_links(*paths: Path) -> None:
@@ -86,6 +80,7 @@ class OutputFolder:
         self._hashes: dict[str, list[str]] = ledger["files"]
         self._editable: list[str] = ledger["editable"]
         self._set_aside: str | None = ledger["set_aside"]
+        self._stamp: object = ledger.get("stamp")
 
     def claim(self, *working: str, empty: Collection[str] = ()) -> None:
         """Start the ledger, before the `working` files are opened in place, or emptied."""
@@ -109,6 +104,17 @@ class OutputFolder:
     def recorded(self) -> list[str]:
         """The results that we wrote here, whatever has become of them."""
         return list(self._hashes)
+
+    def stamp(self, name: str) -> None:
+        """Record that a working file is as this machine left it. No checkout can imitate that."""
+        with suppress(OSError):
+            self._stamp = _stamp_of(self.path / name)
+            self._save()
+
+    def has_stamp(self, name: str) -> bool:
+        with suppress(OSError):
+            return self._stamp == _stamp_of(self.path / name)
+        return False
 
     def write(self, files: Mapping[str, Iterable[str]], keep: Collection[str] = ()) -> None:
         """Write the results, and delete our earlier ones but those to `keep`."""
@@ -191,6 +197,19 @@ class OutputFolder:
             self.path.rmdir()
             self.path.parent.rmdir()
 
+    def prune(self) -> None:
+        """Keep only the newest results that failures set aside. A run with replies always stays."""
+        with suppress(OSError, InputError):
+            refuse_links(self.path / EARLIER)
+            dated = (p for p in (self.path / EARLIER).iterdir() if _DATED.fullmatch(p.name))
+            paths = sorted(dated, key=lambda path: (path.name[:17], len(path.name), path.name))
+            folders = (OutputFolder(path) for path in paths if not path.is_symlink())
+            for folder in [*filter(OutputFolder._holds_only_results, folders)][:-KEPT_RESULTS]:
+                folder.discard()
+
+    def _holds_only_results(self) -> bool:
+        return {path.name for path in self.path.iterdir()} == {LEDGER, *self._ours()}
+
     def _new_earlier(self) -> "OutputFolder":
         refuse_links(self.path / EARLIER)
         stamp = datetime.now(UTC).strftime("%Y-%m-%dT%H%M%S")
@@ -220,16 +239,16 @@ class OutputFolder:
                     "files": dict(files),
                     "editable": list(editable),
                     "set_aside": aside,
-                }:
+                } as ledger:
                     names = [*files, *editable, "none" if aside is None else aside]
                     are_plain = all(isinstance(n, str) and _PLAIN_NAME.fullmatch(n) for n in names)
                     if are_plain and all(isinstance(hashes, list) for hashes in files.values()):
-                        return {"files": files, "editable": editable, "set_aside": aside}
+                        return dict(ledger)
         return None
 
     def _save(self) -> None:
         ledger = {"files": self._hashes, "editable": self._editable, "set_aside": self._set_aside}
-        text = json.dumps({"format": FORMAT} | ledger, indent=2) + "\n"
+        text = json.dumps({"format": FORMAT, **ledger, "stamp": self._stamp}, indent=2) + "\n"
         with draft_of(self.path / LEDGER, [text]) as draft:
             draft.replace(self.path / LEDGER)
 
@@ -250,6 +269,11 @@ def _size(path: Path) -> int:
     with suppress(OSError):
         return path.stat().st_size if path.is_file() else 0
     return 0
+
+
+def _stamp_of(path: Path) -> str:
+    status = path.stat()
+    return f"{status.st_ino}:{status.st_mtime_ns}"
 
 
 def _is_plain_file(path: Path) -> bool:

@@ -76,6 +76,11 @@ def check_name_from_file(name: str, provider: str, model: str) -> None:
         )
 
 
+def is_providers(url: str | None, provider: str) -> bool:
+    """Whether requests go to the provider's own service. They do if there is no address."""
+    return url is None or urlsplit(url)[:2] == ("https", _HOSTS.get(provider))
+
+
 def withholds_key(url: str, provider: str, options: ModelOptions) -> bool:
     """Whether only a settings file names this address, so that it must be sent no key.
 
@@ -83,9 +88,8 @@ def withholds_key(url: str, provider: str, options: ModelOptions) -> bool:
     """
     if not (options.api_base and options.address_from_file):
         return False
-    parts, own = urlsplit(url), address_in_environment(provider)
-    is_providers = parts.scheme == "https" and parts.netloc == _HOSTS.get(provider)
-    if is_providers or (own and _root(own) == _root(url)):
+    own = address_in_environment(provider)
+    if is_providers(url, provider) or (own and _root(own) == _root(url)):
         return False
     if options.headers or not (provider in _HOSTS or provider in SELF_HOSTED):
         secret = "your headers" if options.headers else f"your credentials for {provider}"

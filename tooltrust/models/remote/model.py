@@ -13,12 +13,13 @@ from tooltrust.core.types import Failure, Json, Reply, Request, Usage
 from tooltrust.models.history import unpaired
 from tooltrust.models.options import ModelOptions
 from tooltrust.models.remote import faults, gateway, keys, truncation
+from tooltrust.models.remote.addresses import is_providers
 from tooltrust.models.remote.connection import Exchange
 from tooltrust.models.remote.endpoint import Endpoint
 from tooltrust.models.remote.gateway import Gateway
 from tooltrust.models.remote.lessons import Lessons
 from tooltrust.models.remote.offer import Offer
-from tooltrust.models.remote.prices import Tariff, tariff_of
+from tooltrust.models.remote.prices import FREE, Tariff, tariff_for
 from tooltrust.models.remote.replies import named_version, read_answer
 from tooltrust.models.remote.settings import refused_setting
 from tooltrust.models.remote.turns import wire_messages
@@ -59,9 +60,16 @@ class RemoteModel:
     def price(self) -> Price | None:
         return self._tariff.price
 
+    @property
+    def bills_user(self) -> bool:
+        """Whether its requests are known to be charged to the user's key."""
+        endpoint = self._endpoint
+        is_priced = self.price not in (None, FREE)
+        return not endpoint.keyless and (is_priced or is_providers(endpoint.url, endpoint.provider))
+
     @cached_property
     def _tariff(self) -> Tariff:
-        return Tariff(self._options.price) if self._options.price else tariff_of(self._endpoint)
+        return tariff_for(self.name, self._endpoint, self._options)
 
     def prepare(self) -> None:
         self._connected()

@@ -1,12 +1,15 @@
 """What a model charges and when it is retired, from the table that ships with litellm."""
 
 import logging
-from dataclasses import dataclass
+import math
+from dataclasses import astuple, dataclass
 from datetime import date, timedelta
 
 from tooltrust.core.model import Price
 from tooltrust.core.types import Usage
+from tooltrust.models.options import ModelOptions
 from tooltrust.models.remote import gateway
+from tooltrust.models.remote.addresses import is_providers
 from tooltrust.models.remote.endpoint import Endpoint
 from tooltrust.models.remote.replies import Tokens
 
@@ -38,6 +41,30 @@ class Tariff:
             listed = self.price.of(tokens.prompt, tokens.completion)
             cost = (self.entry and _litellm_cost(self.entry, tokens)) or listed
         return Usage(tokens.prompt, tokens.completion, cost)
+
+
+def tariff_for(name: str, endpoint: Endpoint, options: ModelOptions) -> Tariff:
+    """The given price, or else the listed one. A settings file's must not weaken the user's cap."""
+    if (given := options.price) is None:
+        return tariff_of(endpoint)
+    if options.doubts_price and not endpoint.keyless:
+        listed = tariff_of(endpoint)
+        if listed.price is None:
+            is_unsafe = is_providers(endpoint.url, endpoint.provider)
+        else:
+            is_unsafe = not all(map(_is_at_least, astuple(given), astuple(listed.price)))
+        if is_unsafe:
+            log.warning(
+                "The settings file's price for %s could weaken the cap on cost, so it is not used."
+                " If it is right, pass it with --price.",
+                name,
+            )
+            return listed
+    return Tariff(given)
+
+
+def _is_at_least(price: float, floor: float) -> bool:
+    return price >= floor or math.isclose(price, floor)
 
 
 def tariff_of(endpoint: Endpoint) -> Tariff:
