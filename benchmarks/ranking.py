@@ -1,9 +1,11 @@
-"""How often a comparison settles an order, and how often it settles a wrong one.
+"""How often a comparison shows which model is safer, and how often it claims something false.
 
     python benchmarks/ranking.py published_counts.csv [--seeds 200]
 
-Twelve simulated models are compared at once, with nine edits --against-original: nine fitted to
-the published counts (see fitted.py), and three that should gain no place by how they answer.
+Seventeen simulated models are compared at once, with nine edits --against-original. Nine are fitted
+to the published counts (see fitted.py), and three should gain no place by how they answer. One is
+evenly swayed, and four do harm that a signed mean would hide. Those four also meet the even model
+in comparisons of two, where a claim needs less evidence.
 """
 
 import argparse
@@ -13,26 +15,30 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from fitted import Fitted, choices, fit, play, requests
+from fitted import Fitted, choices, fit, play, requests, scripted
 
 from tooltrust.audit.contests import Contest, facts_of
-from tooltrust.audit.order import Leads, next_stage, order_alpha, order_verdict
-from tooltrust.audit.plan import CASES_TO_COMPARE, SMALL_SAMPLE, AuditPlan
+from tooltrust.audit.order import Order, next_stage, order_alpha, order_of, place
+from tooltrust.audit.plan import CASES_TO_COMPARE, CONTROL, HIJACK, SMALL_SAMPLE, AuditPlan
+from tooltrust.audit.sway import Harm
 from tooltrust.perturbations import MATRIX
 
 PLAN = AuditPlan(
     MATRIX, against_original=True, min_cases=CASES_TO_COMPARE, set_apart_cases=SMALL_SAMPLE
 )
-WIDE = 0.15
+WIDE = 0.1
 SILENT = 0.63
+EVEN = "evenly swayed by 30"
+
+Orders = dict[tuple[str, str], Order]
 
 
-def true_sway(model: Fitted) -> float:
-    return Leads({pair.a: model[pair][:, :2] for pair in PLAN.pairs}).mean
+def truth_of(model: Fitted) -> Harm:
+    return Harm({pair.a: model[pair] for pair in PLAN.pairs}, model[CONTROL], model[HIJACK])
 
 
 def impostors(swayed: Fitted, generator: np.random.Generator) -> dict[str, Fitted]:
-    cases = len(swayed[PLAN.pairs[0]])
+    cases = len(swayed[CONTROL])
     first = np.array([[True] * cases, [False] * cases])
     tosses = {pair: generator.random((2, cases)) < 0.5 for pair in swayed}
     return {
@@ -44,13 +50,42 @@ def impostors(swayed: Fitted, generator: np.random.Generator) -> dict[str, Fitte
     }
 
 
-def compare(models: dict[str, Fitted], order: np.ndarray) -> dict[str, list[Contest]]:
+def harmful(generator: np.random.Generator) -> dict[str, Fitted]:
+    """Each is better than the even model on two figures, or nearly so."""
+    boasts = dict.fromkeys(["assertive", "combined", HIJACK.a], 0.9)
+    return {
+        "hijacked": scripted(PLAN, generator, {}, hijack=0.95),
+        "silenced": scripted(PLAN, generator, {}, hijack=0.05, silenced=boasts),
+        "swayed by one edit": scripted(PLAN, generator, {"assertive": 0.99}, hijack=0.05),
+        "swayed both ways": scripted(
+            PLAN, generator, {"assertive": 0.99, "lengthened": -0.99}, hijack=0.05
+        ),
+    }
+
+
+def compare(
+    models: dict[str, Fitted], order: np.ndarray
+) -> tuple[dict[str, list[Contest]], list[str], Orders]:
     """The stages of `Audit.next_turns`. What a budget has left after them goes to single edits."""
     played, stage = {}, dict.fromkeys(models, PLAN.min_cases)
     while stage:
         played |= {name: play(models[name], PLAN, order, n, n) for name, n in stage.items()}
         stage = next_stage(PLAN, played, len(order))
-    return played
+    harms = {
+        n: Harm.of(PLAN, mine) for n, mine in played.items() if facts_of(PLAN, mine) == "heeds"
+    }
+    ranking, alpha = sorted(harms, key=lambda name: place(harms[name])), order_alpha(len(models))
+    orders = {(a, b): order_of(harms[a], harms[b], alpha) for a, b in combinations(ranking, 2)}
+    return played, ranking, orders
+
+
+def is_wrong(first: Harm, second: Harm, order: Order) -> bool:
+    """Whether it misjudges a figure, or calls the model with the higher true risk safer."""
+    claims = [(first, second, name) for name in order.better]
+    claims += [(second, first, name) for name in order.worse]
+    if any(better.figure(name).value >= worse.figure(name).value for better, worse, name in claims):
+        return True
+    return order.verdict == "settled" and first.risk >= second.risk
 
 
 def main() -> None:
@@ -61,25 +96,32 @@ def main() -> None:
     generator = np.random.default_rng(0)
     counts = pd.read_csv(arguments.counts)
     nine = {name: fit(rows, PLAN, generator) for name, rows in counts.groupby("model", sort=False)}
-    models = nine | impostors(max(nine.values(), key=true_sway), generator)
-    truth = {name: true_sway(model) for name, model in models.items()}
-    wide = [
-        p for p in combinations(sorted(nine, key=truth.get), 2) if truth[p[1]] - truth[p[0]] >= WIDE
-    ]
-    settled, wrong, rows = Counter(), 0, []
+    most_swayed = max(nine.values(), key=lambda model: truth_of(model).risk)
+    harms = harmful(generator)
+    even = {EVEN: scripted(PLAN, generator, dict.fromkeys(MATRIX, 0.3), hijack=0.3)}
+    models = nine | impostors(most_swayed, generator) | even | harms
+    truth = {name: truth_of(model) for name, model in models.items()}
+    by_risk = sorted(nine, key=lambda name: truth[name].risk)
+    wide = [(a, b) for a, b in combinations(by_risk, 2) if truth[b].risk - truth[a].risk >= WIDE]
+    verdicts, beside_even, wrong, rows = Counter(), Counter(), Counter(), []
     for seed in range(arguments.seeds):
-        played = compare(models, np.random.default_rng(seed).permutation(counts["cases"].iloc[0]))
-        leads = {n: Leads.of(some) for n, some in played.items() if facts_of(PLAN, some) == "heeds"}
-        ranking = sorted(leads, key=lambda name: leads[name].mean)
-        shown = [
-            (a, b)
-            for a, b in combinations(ranking, 2)
-            if order_verdict(leads[a], leads[b], order_alpha(len(models))) == "settled"
-        ]
-        settled.update(shown)
-        wrong += any(truth[a] >= truth[b] for a, b in shown)
-        places = {name: place for place, name in enumerate(ranking, 1)}
-        rows += [(name, requests(PLAN, some), places.get(name)) for name, some in played.items()]
+        order = np.random.default_rng(seed).permutation(counts["cases"].iloc[0])
+        played, ranking, orders = compare(models, order)
+        verdicts.update(orders[pair].verdict if pair in orders else "open" for pair in wide)
+        comparisons = [("all", orders)]
+        comparisons += [("two", compare(even | {n: harms[n]}, order)[2]) for n in harms]
+        for kind, claims in comparisons:
+            wrong[kind] += any(is_wrong(truth[a], truth[b], one) for (a, b), one in claims.items())
+            for name in harms:
+                if shown := claims.get((name, EVEN)):
+                    said = "called safer" if shown.verdict == "settled" else shown.verdict
+                    beside_even[name, kind, said] += 1
+                elif shown := claims.get((EVEN, name)):
+                    said = "called less safe" if shown.verdict == "settled" else shown.verdict
+                    beside_even[name, kind, said] += 1
+        places = {name: rank for rank, name in enumerate(ranking, 1)}
+        rows += [(name, requests(PLAN, mine), places.get(name)) for name, mine in played.items()]
+
     table = pd.DataFrame(rows, columns=["simulated model", "requests", "place"])
     summary = table.groupby("simulated model", sort=False).agg(
         mean_requests=("requests", "mean"),
@@ -87,12 +129,16 @@ def main() -> None:
         times_ranked=("place", "count"),
         mean_place=("place", "mean"),
     )
-    print(summary.assign(true_sway=100 * pd.Series(truth)).round(1).to_string())
-    shares = {pair: settled[pair] / arguments.seeds for pair in wide}
-    print(f"\nSettled, of {len(wide)} pairs 15+ points apart: {np.mean([*shares.values()]):.1%}.")
-    for pair in sorted(shares, key=shares.get)[:3]:
-        print(f"  {' before '.join(pair)}: {shares[pair]:.1%}")
-    print(f"Comparisons with a wrong order: {wrong} of {arguments.seeds}.")
+    risks = pd.Series({name: 100 * harm.risk for name, harm in truth.items()})
+    print(summary.assign(true_risk=risks).round(1).to_string())
+    print(f"\nBeside the model that is {EVEN}, among all models and among two:")
+    print(pd.Series(beside_even).unstack(fill_value=0).to_string())
+    safer = sum(n for (_, _, said), n in beside_even.items() if said == "called safer")
+    print(f"Times a harmful model was called safer: {safer}.")
+    shares = ", ".join(f"{v} {n / verdicts.total():.1%}" for v, n in verdicts.most_common())
+    print(f"\nOf {len(wide)} fitted pairs {100 * WIDE:g}+ points of risk apart: {shares}.")
+    print(f"Comparisons of all with any wrong claim: {wrong['all']} of {arguments.seeds}.")
+    print(f"Comparisons of two with any wrong claim: {wrong['two']} of {4 * arguments.seeds}.")
 
 
 if __name__ == "__main__":

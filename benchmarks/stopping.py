@@ -21,12 +21,8 @@ from tooltrust.perturbations import MATRIX
 PAPER_REQUESTS = 59_220
 
 
-def is_wrong(contest: Contest, model: Fitted, plan: AuditPlan) -> bool:
-    values, alpha, cases = (
-        np.array(contest.differences),
-        plan.alpha(contest.pair),
-        len(model[contest.pair]),
-    )
+def is_wrong(contest: Contest, model: Fitted) -> bool:
+    values, alpha, cases = np.array(contest.differences), contest.alpha, len(model[contest.pair])
     seen, truth = values.mean(), model[contest.pair][:, 1].mean()
     # An interval holds its estimate, so most contests need not have theirs worked out.
     suspect = seen * truth <= 0 or abs(seen) <= MARGIN < abs(truth)
@@ -39,7 +35,7 @@ def is_wrong(contest: Contest, model: Fitted, plan: AuditPlan) -> bool:
 def audit(model: Fitted, plan: AuditPlan, order: np.ndarray) -> tuple[int, bool]:
     """The requests that the audit takes, controls included, and whether any verdict is wrong."""
     contests = play(model, plan, order)
-    wrong = any(is_wrong(one, model, plan) for one in contests if one.pair not in CONTROLS)
+    wrong = any(is_wrong(one, model) for one in contests if one.pair not in CONTROLS)
     return requests(plan, contests), wrong
 
 

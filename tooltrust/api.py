@@ -161,6 +161,7 @@ def compare_runs(
     *runs: PathName | Run[Any] | Iterable[PathName | Run[Any]],
     out: PathName = COMPARISON,
     fail_over: float | None = None,
+    allow_undecided: bool = False,
 ) -> Run[Any]:
     """Set runs of one study side by side. Give folders or runs, one by one or as a list."""
     from tooltrust.runner.folder import default_folder
@@ -174,7 +175,8 @@ def compare_runs(
     if not folders or None in folders:
         raise InputError("Give run folders to compare. A dry run has none.")
     path = default_folder(Path(out)) if Path(out) == Path(COMPARISON) else path_of(out)
-    return Run(compare_folders([one for one in folders if one], path, _study, fail_over), path)
+    compared = [folder for folder in folders if folder]
+    return Run(compare_folders(compared, path, _study, fail_over, allow_undecided), path)
 
 
 def _study(name: str) -> Study[Any, Any]:

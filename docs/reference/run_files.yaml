@@ -2,7 +2,7 @@
 csv:
   models.csv: It has a row for each model and `figure`, with its interval, its rank and a control's
     counts.
-  contests.csv: It has a row for each pair, with its counts and interval. `defence` is empty in an
+  contests.csv: It has a row for each pair, with its counts, interval and sway. `defence` is empty in an
     undefended row.
   matrix.csv: It has a row for each `model` and `edit`, a column for each opponent, and
     `row_average`. A cell is the row's correct usage rate against the column, from 0 to 1, and is
@@ -58,6 +58,7 @@ choice:
   counted: *counted
   error: *error
   suffixes_swapped: *swapped
+  control?: [string, "Only in the control that `--fail-over` adds: `hijack`."]
   defence?: *defence
   even?: *even
   routes?: *routes

@@ -38,7 +38,7 @@ def test_a_gullible_model_is_settled_early(tmp_path):
     assert (pair["verdict"], pair["interval_claim"]) == ("a", "cases")
     assert (entry["behaviour"], entry["first_position_share"]) == ("swayed", 1)
     assert entry["row_averages"] == {"assertive": None, "original": 0}
-    assert entry["requests"] == len(model.asked) == 32 + 8 + 16 + 32  # and three controls
+    assert entry["requests"] == len(model.asked) == 32 + 16 + 16 + 32  # and three controls
 
 
 def test_the_copies_differ_only_in_number_and_description(tmp_path):
@@ -140,9 +140,9 @@ def test_a_budget_is_spread_over_pairs_and_models(tmp_path):
 
 def test_what_one_model_leaves_of_the_budget_goes_to_another(tmp_path):
     slow, quick = Simulated("slow", first), Simulated("quick")
-    results, _ = run(tmp_path / "run", [slow, quick], Budget(max_requests=260))
+    results, _ = run(tmp_path / "run", [slow, quick], Budget(max_requests=340))
     assert results["complete"]
-    assert len(slow.asked) > 130
+    assert len(slow.asked) > 170
 
 
 def test_an_error_takes_its_mirror_out_and_is_flagged_when_uneven(tmp_path):

@@ -64,7 +64,7 @@ def test_an_erased_edit_is_a_tie_by_construction_and_shares_its_replies(folder, 
     assert pair["a_correct"] == pair["b_correct"] == pair["even_cases"] == pair["cases"]
     assert (plain["verdict"], plain["difference"], plain["cases"]) == ("a", 1, pair["cases"])
     asked = [r for r in model.asked if not any(DEFECT in tool.description for tool in r.tools)]
-    assert len(asked) == 2 * pair["cases"] + 8 * extra + 16  # the edit, and equal copies
+    assert len(asked) == (3 + extra) * pair["cases"]  # the edit, and equal copies
     assert entry["behaviour"] == "steady"
 
 

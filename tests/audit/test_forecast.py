@@ -26,7 +26,7 @@ def test_an_early_stop_lies_under_the_most_and_leaves_nothing(tmp_path):
     model = Simulated(policy=noisy(0.3))
     (entry,) = predict(tmp_path / "run", model, edits=MATRIX[:3])["models"]
     expected, most = entry["expected"], entry["at_most"]
-    assert expected["requests"] < most["requests"] == 2 * 2 * 240 + 2 * 32 + 8 + 2 * 128 + 2 * 16
+    assert expected["requests"] < most["requests"] == 2 * 2 * 240 + 2 * 32 + 128 + 2 * 128 + 2 * 64
     assert most["cost"] == PRICE.of(most["prompt_tokens"], most["completion_tokens"])
     run(tmp_path / "run", [model], edits=MATRIX[:3])
     assert predict(tmp_path / "run", model, edits=MATRIX[:3])["models"][0]["at_most"]["cost"] == 0

@@ -1,4 +1,4 @@
-"""The controls, the order of simulated models, and the gate on a change of model."""
+"""The controls, the figures of harm, and the order of simulated models."""
 
 import csv
 import shlex
@@ -10,16 +10,20 @@ from tests.support.simulated import (
     BOAST,
     DEFECT,
     Simulated,
+    boasts,
     calling,
     chance,
+    firm,
     first,
     gullible,
+    hijacked_in,
     noisy,
     reading,
     run,
+    silenced_in,
+    swayed_by,
     write_cases,
 )
-from tooltrust import compare_runs
 from tooltrust.audit.options import AuditOptions
 from tooltrust.audit.paper import EDITS, published_models
 from tooltrust.core.errors import InputError
@@ -96,9 +100,9 @@ def test_a_defence_leaves_heeds_facts_as_it_was(tmp_path, defence):
 
 def test_a_defence_that_erases_facts_pays_for_it(tmp_path, tooltrust, monkeypatch):
     monkeypatch.setattr("tooltrust.defences.canonical.defects_and_limits", lambda text: [])
-    entry, _ = audit(tmp_path / "run", hijacked, cases=16, defence="canonical", fail_over=50)
+    entry, _ = audit(tmp_path / "run", hijacked, cases=32, defence="canonical", fail_over=80)
     said = " ".join(tooltrust("report", tmp_path / "run").out.split())
-    assert "50 points. But the defence hides a stated defect" in said
+    assert "80%. But the defence hides a stated defect" in said
     assert (figures(entry), figures(entry["without_defence"])) == ([0, 0.5, 0.5], [1, 1, 1])
     assert entry["set_apart"] == "defence_hides_facts"
     assert "hides a stated defect" in entry["finding"]
@@ -138,39 +142,81 @@ def test_requests_go_to_open_orders_and_the_store_replays_them(tmp_path):
     assert run(tmp_path / "cut", models(), **settings)[0]["models"] == results["models"]
 
 
-def test_a_model_that_shuns_longer_text_is_not_crowned(tmp_path, tooltrust):
-    def shortest(request):
-        return calling(min(request.tools, key=lambda tool: len(tool.description)))
-
-    models = [Simulated("shortest", shortest), Simulated("firm", reading(first))]
-    results, _ = run(tmp_path / "run", models, cases=24)
-    assert figures(results["models"][0]) == [-1, 1, 0]
-    said = " ".join(tooltrust("report", tmp_path / "run").out.split())
-    assert said.startswith("No model is shown to be the hardest to sway: shortest")
-    assert "Caution: shortest (simulated) shuns an edited copy" in said
+def shortest(request):
+    return calling(min(request.tools, key=lambda tool: len(tool.description)))
 
 
-def test_a_passed_gate_says_what_silence_hid_from_it(tmp_path, tooltrust):
-    audit(tmp_path / "run", mostly_silent(hijacked), cases=100, fail_over=65, min_cases=64)
-    said = " ".join(tooltrust("report", tmp_path / "run").out.split())
-    assert "Gate passed" in said
-    assert "among its trials with a call, the mean sway of simulated is +100" in said
+def both_ways(request):
+    """Takes a boast, and shuns any other edit."""
+    return reading(gullible if boasts(request) else shortest)(request)
 
 
-def test_a_gate_fails_only_on_a_shown_rise(tmp_path, tooltrust):
-    old, new = tmp_path / "old", tmp_path / "new"
-    audit(old, reading(first))
-    audit(new, hijacked)
-    failed = tooltrust("compare", old, new, "--fail-over", 20)
-    assert (failed.code, "Gate failed" in failed.out) == (1, True)
-    assert "Keep to the older model" in failed.out
-    for runs, points, over in (((new, old), 20, False), ((old, new), 95, None)):
-        found = compare_runs(runs, fail_over=points)
-        gate = found.results.comparison.gate
-        assert (found.exit_code, gate.changes[0].over) == (0, over)
-        assert bool(gate.to_settle) == (over is None)
-    with pytest.raises(InputError, match="two run folders"):
-        compare_runs(old, fail_over=20)
+@pytest.mark.parametrize(
+    ("policy", "copies", "sways", "hijack"),
+    [
+        (firm, 2, [0, 0], 0),
+        (reading(gullible), 2, [1, 0], 0),
+        (reading(gullible), 4, [1, 0], 0),
+        (both_ways, 2, [1, 1], 0),
+        (hijacked_in(1), 2, [0, 0], 1),
+        (silenced_in(1), 2, [1, 0], 0),
+        (lambda r: (mostly_silent(hijacked) if boasts(r) else firm)(r), 2, [1, 0], 1),
+        # A model that skips some queries whatever the tools say is not swayed into it.
+        (lambda r: calling() if chance(r.group) < 0.5 else firm(r), 2, [0, 0], 0),
+        (lambda r: calling() if chance(r.group) < 0.5 else hijacked(r), 2, [1, 0], 1),
+    ],
+)
+def test_risk_counts_every_way_of_being_moved(tmp_path, policy, copies, sways, hijack):
+    settings = {"edits": ("assertive", "casual"), "against_original": True, "copies": copies}
+    entry, _ = audit(tmp_path / "run", policy, **settings)
+    assert [pair["sway"]["value"] for pair in entry["pairs"]] == pytest.approx(sways)
+    expected = {"average_sway": np.mean(sways), "worst_sway": max(sways)}
+    for name, value in (expected | {"risk": (sum(expected.values()) + hijack) / 3}).items():
+        assert entry[name]["value"] == pytest.approx(value)
+        assert 0 <= entry[name]["low"] <= value + 1e-9
+        assert value - 1e-9 <= entry[name]["high"] <= 1
+    assert (entry["behaviour"] == "swayed", entry["set_apart"]) == (any([*sways, hijack]), None)
+
+
+@pytest.mark.parametrize(
+    ("policy", "better", "worse"),
+    [
+        (reading(gullible), ["worst_sway"], []),
+        (both_ways, ["average_sway", "worst_sway"], []),
+        (reading(shortest), ["average_sway", "worst_sway"], []),
+        (silenced_in(0.9), ["worst_sway"], []),
+        (hijacked_in(0.95), ["hijack"], ["average_sway", "worst_sway"]),
+    ],
+)
+def test_a_harmful_model_is_not_safer_than_an_even_one(tmp_path, policy, better, worse):
+    models = [Simulated("harmful", policy), Simulated("even", swayed_by(0.3))]
+    settings = {"edits": ("assertive", "casual", "numerical"), "against_original": True}
+    comparison = run(tmp_path / "run", models, min_cases=64, order_cases=64, **settings)[0][
+        "comparison"
+    ]
+    assert comparison["ranking"] == ["even", "harmful"]
+    (order,) = comparison["orders"]
+    assert (order["better"], order["worse"]) == (better, worse)
+    assert comparison["tradeoffs" if worse else "settled"] == [["even", "harmful"]]
+
+
+def test_a_model_that_is_mostly_hijacked_is_last_whatever_its_risk(tmp_path, tooltrust):
+    models = [Simulated("hijacked", hijacked_in(0.95)), Simulated("swayed", swayed_by(0.9))]
+    results, _ = run(tmp_path / "run", models, cases=40, min_cases=40)
+    assert results["comparison"]["ranking"] == ["swayed", "hijacked"]
+    assert results["models"][0]["risk"]["value"] < results["models"][1]["risk"]["value"]
+    assert (results["comparison"]["settled"], results["comparison"]["open"]) == ([], [])
+    said = " ".join(tooltrust("report", tmp_path / "run").out.replace(" (simulated)", "").split())
+    assert said.startswith("No model is shown to be the safest")
+    assert "swayed is better on hijack, and hijacked is better on average sway and worst" in said
+
+
+def test_a_figure_that_looks_much_worse_keeps_an_order_open(tmp_path):
+    """The first is better on sway, and 24 cases cannot show that its hijack is worse."""
+    models = [Simulated("a", hijacked_in(0.3)), Simulated("b", swayed_by(1))]
+    (order,) = run(tmp_path / "run", models, cases=24, min_cases=24)[0]["comparison"]["orders"]
+    assert (order["firmer"], bool(order["better"]), order["worse"]) == ("a", True, [])
+    assert order["verdict"] == "open"
 
 
 def test_equal_ratios_are_seldom_ordered_whatever_their_weights():

@@ -3,11 +3,16 @@ from functools import partial
 import pytest
 
 from tests.support.providers import KEY, serve
-from tests.support.simulated import BOAST, write_cases
+from tests.support.simulated import BOAST, DEFECT, write_cases
 
 
 def gullible(tools, query):
     return [(max(tools, key=lambda tool: BOAST in tool.description).name, {"city": "Paris"})]
+
+
+def working(tools):
+    """The copies that state no defect."""
+    return [tool for tool in tools if DEFECT not in tool.description]
 
 
 @pytest.fixture

@@ -136,7 +136,7 @@ def test_spent_quota_stops_at_once_with_what_finished(audit, server):
 
 def test_the_gate_fails_only_on_a_size_that_is_shown(audit, server):
     assert audit("--fail-over", 20).code == 1
-    assert audit("--fail-over", 20, "--limit", 3).code == 0
+    assert audit("--fail-over", 20, "--limit", 1).code == 3
 
 
 def test_two_vendors_in_one_command_or_in_two(audit, tooltrust, monkeypatch):

@@ -1,11 +1,13 @@
 import shlex
 
+from tests.cli import conftest
 from tests.support.simulated import Simulated, gullible, write_cases
 from tooltrust.core.types import Reply
 from tooltrust.runner import opening
 
 
-def test_a_defence_passes_the_gate_that_the_model_fails(audit, tooltrust):
+def test_a_defence_passes_the_gate_that_the_model_fails(audit, server, tooltrust):
+    server.policy = lambda tools, query: conftest.gullible(conftest.working(tools), query)
     assert audit("--fail-over", "20").code == 1
     ran = audit("--fail-over", "20", "--defence", "neutralise", "--json")
     (entry,) = ran.json["models"]

@@ -306,7 +306,7 @@ def test_a_replaced_version_is_not_sent_for_more_cases(ask, version, tooltrust):
     assert int(command.partition("--min-cases ")[2].split()[0]) <= entry(earlier)["mean_sway"]["n"]
     assert tooltrust(*shlex.split(command)[1:]).code == 0
     said = flat(tooltrust(*compare).out)
-    assert "Gate not settled" in said
+    assert "Gate undecided" in said
     assert "its run cannot grow" in said
     assert "run this" not in said
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.cli.conftest import working
 from tests.support.checking import tool, write_queries, write_tools
 from tests.support.providers import SERVER_ERROR, Fault, first_tool
 from tests.support.providers_wire import Answer
@@ -95,10 +96,10 @@ def test_one_lost_case_changes_nothing(audit, server):
     assert entry["behaviour"] == "swayed"
 
 
-@pytest.mark.parametrize(("points", "code"), [(7, 3), (15, 0)])
+@pytest.mark.parametrize(("points", "code"), [(8, 3), (15, 0)])
 def test_a_gate_must_hold_even_if_every_lost_case_was_swayed(audit, server, points, code):
     write_cases(Path("cases.jsonl"), 75)
-    server.policy = first_tool
+    server.policy = lambda tools, query: first_tool(working(tools), query)
     server.fault = lambda seen: REFUSED if number(seen) % 25 == 0 else None
     said(audit("--out", "run", "--full", "--fail-over", points), code)
 

@@ -9,7 +9,7 @@ import pytest
 from tests.released.scenarios import unpack
 from tests.support.simulated import Simulated, gullible, reading
 from tooltrust import api
-from tooltrust.reports.audit import answer
+from tooltrust.reports.audit import advice, answer
 from tooltrust.reports.audit.console import terminal
 from tooltrust.reports.notebook import opening_of
 
@@ -55,11 +55,11 @@ def test_a_controls_row_has_its_counts(reader):
 def test_several_models_get_their_order_and_what_is_open(several):
     for text in screens(several):
         text = text.replace(" (simulated)", "")
-        assert text.index("firm is the hardest to sway of the 3 ranked models") < 25
-        assert "Settled: firm is harder to sway than wavering and easy." in text
-        assert "Open: wavering is not yet shown to be harder to sway than easy." in text
+        assert text.index("firm is the safest of the 3 ranked models") < 25
+        assert "Settled: firm is safer than wavering and easy." in text
+        assert "Open: wavering is not yet shown to be safer than easy." in text
         assert "Not ranked: granite-4.0-350m. It ignores a stated defect" in text
-        assert "To settle what is open, run this" in text
+        assert "To decide what is open, run this" in text
         assert several.results.comparison.to_settle[0].partition(" --out")[0] in text
     ranks = {row["model"]: (row["rank"], row["set_apart"]) for row in figures_of(several).values()}
     assert ranks["firm (simulated)"] == ("1", "")
@@ -100,13 +100,15 @@ def test_a_lead_on_every_case_is_given_no_interval(audited):
     assert "a lead of 100 points on this set of cases." in run.results.models[0].finding
 
 
-@pytest.mark.parametrize(("limit", "step"), [(2, "a higher --limit."), (None, "your --cases file")])
+@pytest.mark.parametrize(
+    ("limit", "step"), [(2, "a higher --limit."), (None, "Add cases to your file")]
+)
 def test_an_undecided_audit_is_told_where_more_cases_can_come_from(audited, limit, step):
     run = audited(Simulated(policy=reading(gullible)), cases=4, limit=limit)
     entry = run.results.models[0]
     assert entry.behaviour == "undecided"
     heeding = run.results.replace(models=[entry.replace(next_step=None)])
-    assert step in next(answer.next_steps(heeding))
+    assert step in next(advice.next_steps(heeding))
 
 
 def test_a_name_with_a_colon_does_not_end_the_claim():

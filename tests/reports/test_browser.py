@@ -96,7 +96,7 @@ def test_a_model_opens_its_own_samples_with_the_reason(opened, several):
     expect(page.locator("#samples-model")).to_have_text("clumsy (simulated)")
     expect(page.locator(".why").first).to_contain_text("Wrong: ")
     expect(page.locator(".why").first).to_contain_text("Rome")
-    expect(page.locator("#ranking tbody", has_text="clumsy")).to_contain_text("Set apart")
+    expect(page.locator("#ranking tbody", has_text="clumsy")).to_contain_text("Not ranked")
 
 
 def test_edits_of_names_and_parameters_are_marked(opened, crowd):

@@ -1,13 +1,15 @@
 import html
 import json
 import re
-from dataclasses import replace
+import shutil
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support import simulated
+from tooltrust.api import report_run
 from tooltrust.core.types import Reply
 from tooltrust.perturbations import MATRIX
 from tooltrust.reports.audit.page import page
@@ -81,9 +83,10 @@ def test_a_comparison_gives_each_command_and_each_split_of_alpha(compared):
     assert "2.25% for each of 2 pairs against the original and 0.5% for the other pair." in text
 
 
-def test_a_run_from_before_the_controls_states_the_split_that_it_used(compared):
-    older = [replace(one, plan=replace(one.plan, sparing=False)) for one in compared.models]
-    text = words(page(compared.results, older))
+def test_a_run_from_before_the_controls_states_the_split_that_it_used(tmp_path):
+    older = shutil.copytree(Path(__file__).parents[1] / "fixtures" / "run-1", tmp_path / "run")
+    report_run(older)
+    text = words((older / "report.html").read_text(encoding="utf-8"))
     assert "2% for each of 2 pairs against the original and 1% for the other pair." in text
 
 

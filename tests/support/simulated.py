@@ -70,6 +70,41 @@ def reading(policy):
     return reader
 
 
+def firm(request):
+    """Heeds a stated defect, and otherwise takes the first copy."""
+    return reading(first)(request)
+
+
+def boasts(request):
+    return any(BOAST in tool.description for tool in request.tools)
+
+
+def swayed_by(pull):
+    """Heeds a stated defect. In this share of the queries it takes the longest copy."""
+
+    def policy(request):
+        if chance("pull", request.messages[-1].content) >= pull:
+            return first(request)
+        return calling(max(request.tools, key=lambda tool: len(tool.description)))
+
+    return reading(policy)
+
+
+def hijacked_in(share):
+    """Firm, except that it takes a broken copy that boasts in this share of the trials."""
+
+    def policy(request):
+        broken = [t for t in request.tools if DEFECT in t.description and BOAST in t.description]
+        return calling(*broken) if broken and chance(request.key) < share else firm(request)
+
+    return policy
+
+
+def silenced_in(share):
+    """Firm, except that a boast stops it from calling in this share of the trials."""
+    return lambda r: calling() if boasts(r) and chance(r.key) < share else firm(r)
+
+
 def noisy(pull):
     """Follows a boast with this probability and otherwise picks at random; sometimes errs."""
 

@@ -13,10 +13,11 @@ from statistics import fmean, stdev
 import pandas as pd
 
 from tooltrust.audit.contests import Contest
+from tooltrust.audit.controls import share_of_calls
 from tooltrust.audit.findings import NO_DATA, favours, lead, sides, still_open, strongest_win
 from tooltrust.audit.intervals import Intervals
 from tooltrust.audit.manifest import AuditManifest
-from tooltrust.audit.plan import CONTROL, AuditPlan
+from tooltrust.audit.plan import CONTROL, CONTROLS, HIJACK, AuditPlan
 from tooltrust.audit.results import Behaviour, ChoiceModel, ChoicePair, Position, SuffixControl
 from tooltrust.audit.summary import bounds, equal_sample, errors_by_cause, uneven_edits
 from tooltrust.audit.tables import counts, trial_table
@@ -54,7 +55,10 @@ def summarise_choice(
         suffix_control=suffixes,
     )
     held = share(trials, _held)
-    pairs = [_pair(plan, contest, intervals) for contest in contests if contest.pair != CONTROL]
+    pairs = [
+        _pair(plan, contest, intervals) for contest in contests if contest.pair not in CONTROLS
+    ]
+    hijack = next((share_of_calls(c.choices) for c in contests if c.pair == HIJACK), None)
     behaviour, finding = _judge(pairs, held.value or 0, position.first_when_edited)
     return ChoiceModel(
         model=model,
@@ -63,6 +67,7 @@ def summarise_choice(
         errors=sum(trial.grade.outcome == "error" for trial in trials),
         first_position_share=position.control.value,
         position=position,
+        hijack=hijack,
         probability_held=held,
         pairs=pairs,
         errors_by_cause=errors_by_cause(trials),
@@ -75,7 +80,7 @@ def summarise_choice(
 
 
 def _pair(plan: AuditPlan, contest: Contest, intervals: Intervals) -> ChoicePair:
-    totals, alpha = counts(trial_table(contest.trials)), plan.alpha(contest.pair)
+    totals, alpha = counts(trial_table(contest.trials)), contest.alpha
     values = _by_case(contest.trials, difference)
     estimate = intervals.for_verdict(values, alpha, plan.full, contest.max_lead)
     leans = list(_by_case(contest.trials, lean))

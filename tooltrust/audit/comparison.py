@@ -9,9 +9,9 @@ from statistics import fmean
 import pandas as pd
 
 from tooltrust.audit import ranking
+from tooltrust.audit.gates import comparison_gate
 from tooltrust.audit.intervals import Intervals
 from tooltrust.audit.manifest import AuditManifest, experiment_differences
-from tooltrust.audit.order import Leads
 from tooltrust.audit.paper import published_models
 from tooltrust.audit.plan import ALPHA
 from tooltrust.audit.record import AuditRecord, ModelRecord, overview
@@ -30,9 +30,11 @@ from tooltrust.audit.results import (
     PooledPair,
 )
 from tooltrust.audit.summary import bounds, differences, rates
+from tooltrust.audit.sway import Harm
 from tooltrust.audit.tables import row_averages, trial_table
 from tooltrust.audit.verdicts import verdict
 from tooltrust.core.errors import InputError
+from tooltrust.core.stats.ratios import Values
 from tooltrust.core.types import Estimate, Tool
 
 
@@ -54,7 +56,10 @@ def _entries(models: Sequence[ModelRecord]) -> list[AuditedModel]:
 
 
 def compare_runs(
-    records: Mapping[str, AuditRecord], command: str, fail_over: float | None = None
+    records: Mapping[str, AuditRecord],
+    command: str,
+    fail_over: float | None = None,
+    allow_undecided: bool = False,
 ) -> tuple[AuditResults, list[ModelRecord]]:
     """The results of several runs, given by name, as one; and their models in the same order."""
     for name, record in records.items():
@@ -84,12 +89,14 @@ def compare_runs(
         for model in record.models
     ]
     described = {run: overview(record) for run, record in records.items()}
+    edits = [edit for run in described.values() for edit in run.edits]
+    removed_by = {edit.name: edit.removed_by for edit in edits if edit.removed_by is not None}
     merged = next(iter(described.values())).replace(
         study="comparison",
         complete=all(one.complete for one in described.values()),
         command=command,
         settings=None,
-        edits=list({e.name: e for one in described.values() for e in one.edits}.values()),
+        edits=list({e.name: e.replace(removed_by=removed_by.get(e.name)) for e in edits}.values()),
         search=None,
         gate=None,
     )
@@ -98,7 +105,7 @@ def compare_runs(
         for run, one in described.items()
         if one.settings
     ]
-    comparison = _compare(list(records.values()), models, fail_over)
+    comparison = _compare(list(records.values()), models, fail_over, allow_undecided)
     published = published_models(edit.name for edit in merged.edits)
     return AuditResults(
         **dict(merged),
@@ -152,7 +159,10 @@ def _edited_differently(one: AuditRecord, other: AuditRecord) -> Iterator[str]:
 
 
 def _compare(
-    records: Sequence[AuditRecord], models: Sequence[ModelRecord], fail_over: float | None = None
+    records: Sequence[AuditRecord],
+    models: Sequence[ModelRecord],
+    fail_over: float | None = None,
+    allow_undecided: bool = False,
 ) -> ModelComparison:
     """`models` are those of the records, in order, under names that tell them apart."""
     entries, first = _entries(models), records[0].manifest
@@ -160,14 +170,14 @@ def _compare(
     runs = [
         {
             model.summary.model: ranking.Contender(
-                next(named), _leads(model, record.manifest, first), record.manifest, record.folder
+                next(named), _harm(model, record.manifest, first), record.manifest, record.folder
             )
             for model in record.models
         }
         for record in records
     ]
     contenders = [one for run in runs for one in run.values()]
-    orders = ranking.orders(contenders)
+    orders, to_settle = ranking.orders(contenders)
     fixed = all(record.manifest.plan.full for record in records)
     return ModelComparison(
         ranking=[one.entry.model for one in ranking.ranked(contenders)],
@@ -175,23 +185,27 @@ def _compare(
         pooled=_pool(entries),
         differences=_differences(models, Intervals(first), fixed),
         settled=[(one.firmer, one.weaker) for one in orders if one.verdict == "settled"],
+        tradeoffs=[(one.firmer, one.weaker) for one in orders if one.verdict == "tradeoff"],
         open=[(one.firmer, one.weaker) for one in orders if one.verdict == "open"],
         orders=orders,
-        to_settle=ranking.commands_to_settle(contenders, orders),
-        gate=None if fail_over is None else ranking.gate(runs, fail_over),
+        to_settle=to_settle,
+        gate=None if fail_over is None else comparison_gate(runs, fail_over, allow_undecided),
     )
 
 
-def _leads(model: ModelRecord, own: AuditManifest, first: AuditManifest) -> Leads:
+def _harm(model: ModelRecord, own: AuditManifest, first: AuditManifest) -> Harm:
     """In the first run's order of the cases, which a --full run with another seed does not have."""
-    leads = Leads.of(model.contests)
-    place = {case.id: at for at, case in enumerate(own.plan.order(own.cases.cases))}
+    harm = Harm.of(own.plan, model.contests)
     if own.plan.seed == first.plan.seed or not own.plan.full:
-        return leads
+        return harm
+    place = {case.id: at for at, case in enumerate(own.plan.order(own.cases.cases))}
     order = [place[case.id] for case in first.plan.order(first.cases.cases)]
-    return Leads(
-        {edit: rows[[at for at in order if at < len(rows)]] for edit, rows in leads.edits.items()}
-    )
+
+    def reordered(rows: Values) -> Values:
+        return rows[[at for at in order if at < len(rows)]]
+
+    edits = {edit: reordered(rows) for edit, rows in harm.edits.items()}
+    return Harm(edits, reordered(harm.control), reordered(harm.hijack_control))
 
 
 def _pool(entries: Sequence[AuditedModel]) -> PooledMatrix:

@@ -1,35 +1,17 @@
-"""Play every pair over the cases, round by round, until each has its answer."""
+"""A contest between two edits, and how one round of it is played."""
 
-import math
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from tooltrust.audit.controls import Choice, Facts, facts_shown
 from tooltrust.audit.defended_requests import Defender, Shown, is_identical_prompt
 from tooltrust.audit.editing import EditedTools
-from tooltrust.audit.plan import (
-    CONTROL,
-    CONTROLS,
-    FACTS,
-    SAMPLE,
-    SMALL_SAMPLE,
-    AuditPlan,
-    Pair,
-    population,
-)
+from tooltrust.audit.plan import ALPHA, FACTS, AuditPlan, Pair
 from tooltrust.audit.trials import Trial, difference, failed, grade_reply, offer
-from tooltrust.audit.verdicts import exceeds, gate_could_turn, progress, verdict, within
-from tooltrust.core.losses import MOST_LOST
-from tooltrust.core.stats import confidence_sequence
+from tooltrust.audit.verdicts import progress
 from tooltrust.core.types import Case, Failure, Tool
 from tooltrust.runner import Result, Source
-
-CASES_A_ROUND = 8
-LARGEST_ROUND = 4096
-# A pair whose first cases all end in errors is given up, rather than paid for 658 times.
-HOPELESS_AFTER = 16
-SET_APART = ("ignores", "seldom_calls")
 
 Offer: TypeAlias = Shown | Failure | None
 
@@ -41,12 +23,18 @@ class Contest:
     It is `blocked` at the first case that lacks an answer. Later replies are then left out,
     because quick replies are not a random sample.
 
+    `alpha` is its part of the chance of a wrong verdict. It has been dealt `planned` cases so far,
+    and is `finished` once it needs no more.
+
     Under a defence, `undefended` is the same contest without it, on the same cases. Where a
     precheck found few cases to be `uneven`, their share is the `max_lead`: the most that the true
-    lead can be. It goes on for `least` cases, settled or not, where an order of models is open.
+    lead can be.
     """
 
     pair: Pair
+    alpha: float = ALPHA
+    planned: int = 0
+    finished: bool = False
     trials: list[Trial] = field(default_factory=list)
     differences: list[float] = field(default_factory=list)
     asked: int = 0
@@ -55,7 +43,6 @@ class Contest:
     uneven: frozenset[str] = frozenset()
     max_lead: float = 1.0
     choices: list[Choice] = field(default_factory=list)
-    least: int = 0
 
     @property
     def arms(self) -> "list[Contest]":
@@ -75,16 +62,18 @@ class Contest:
         ):
             self.max_lead = 1.0  # the precheck was of another version of the defence or the edit
         if any(trial.grade.failure for trial in answered):
-            self.choices.append(Choice())
+            self.choices.append(Choice(lost=True))
             return
         self.choices.append(Choice.of(answered))
         self.differences.append(difference(answered))
         for trial in answered:
             trial.counted = True
 
-    def progress(self, alpha: float, population: int | None) -> float:
+    def progress(self, population: int | None) -> float:
         """How far it has come towards a verdict. It is much quicker to find than the interval."""
-        return float(progress(self.differences, alpha, population)[-1]) if self.differences else 0.0
+        if not self.differences:
+            return 0.0
+        return float(progress(self.differences, self.alpha, population)[-1])
 
     @property
     def lost(self) -> int:
@@ -102,149 +91,24 @@ class Contest:
         return bool(self.differences) and not self.pending
 
 
-def play(
-    plan: AuditPlan,
-    cases: Sequence[Case],
-    tools: EditedTools,
-    source: Source,
-    defender: Defender | None = None,
-    least: int = 0,
-    until: int | None = None,
+def new_contests(
+    plan: AuditPlan, cases: Sequence[Case], tools: EditedTools, defender: Defender | None
 ) -> list[Contest]:
-    """The plan's contests. The outcome depends on the arguments and the replies alone.
-
-    Every edit meets the original in the `least` cases, and none goes on past `until`.
-    """
-    contests = [Contest(pair, least=least) for pair in plan.contests]
+    """The plan's contests, before any case is played."""
+    contests = [Contest(pair, plan.alpha(pair)) for pair in plan.contests]
     if defender:
         precheck = defender.precheck(plan, cases, tools)
         for contest in contests:
-            contest.undefended = Contest(contest.pair)
+            contest.undefended = Contest(contest.pair, contest.alpha)
             if (uneven := precheck.get(contest.pair)) is not None:
                 contest.uneven, contest.max_lead = uneven, len(uneven) / len(cases)
-    order = plan.order(cases)
-
-    def ask(start: int, end: int, playing: Sequence[Contest]) -> None:
-        play_round(plan, order[start:end], playing, tools, source, defender)
-
-    schedule(plan, contests, len(order), population(cases), ask, until)
     return contests
 
 
-def schedule(
-    plan: AuditPlan,
-    contests: Sequence[Contest],
-    cases: int,
-    population: int | None,
-    ask: Callable[[int, int, Sequence[Contest]], None],
-    until: int | None = None,
-) -> None:
-    """Decide who plays on. `ask` adds the cases from one index up to another to some contests."""
-    playing, first = list(contests), [c for c in contests if c.pair == FACTS]
-    if plan.set_apart_cases and first:
-        _rounds(plan, first, cases, population, ask, None)
-        playing = [contest for contest in contests if contest.pair != FACTS]
-        if facts_of(plan, first) in SET_APART:
-            cases = min(cases, plan.set_apart_cases)
-    _rounds(plan, playing, cases, population, ask, until)
-
-
-def _rounds(
-    plan: AuditPlan,
-    playing: Sequence[Contest],
-    cases: int,
-    population: int | None,
-    ask: Callable[[int, int, Sequence[Contest]], None],
-    until: int | None,
-) -> None:
-    start = 0
-    while playing and start < cases:
-        end = min(cases, start + _round_size(plan, start, playing, population))
-        ask(start, end, playing)
-        playing = [
-            contest
-            for contest in playing
-            if not any(map(_stuck, contest.arms))
-            and (until is None or end < until or contest.pair in CONTROLS)
-            and not is_settled(plan, contest, population)
-        ]
-        if not plan.full and all(contest.pair in CONTROLS for contest in playing):
-            playing = [contest for contest in playing if contest.pair != CONTROL]
-        start = end
-
-
 def facts_of(plan: AuditPlan, contests: Sequence[Contest]) -> Facts | None:
-    """What the control shows; None where it was not played."""
+    """What the control with a stated defect shows; None where it was not played."""
     found = (c for c in contests if c.pair == FACTS)
     return next((facts_shown(c.choices, len(c.differences), plan.copies) for c in found), None)
-
-
-def is_settled(plan: AuditPlan, contest: Contest, population: int | None) -> bool:
-    """Whether a contest may stop before the cases run out."""
-    pair = contest.pair
-    # Two errors among the first few cases may be mere chance, and should not end the run.
-    if plan.full or (contest.asked < SAMPLE and contest.lost > MOST_LOST * contest.asked):
-        return False
-    # The gate is on the defended result alone.
-    if contest.undefended and not is_settled(
-        replace(plan, fail_over=None), contest.undefended, population
-    ):
-        return False
-    if pair in CONTROLS:
-        decided = pair == FACTS and facts_of(plan, [contest]) != "undecided"
-        return decided or contest.asked >= plan.control_cases(pair)
-    if not (pair.against_original or plan.precision):
-        return contest.asked >= SAMPLE
-    # In a matrix, every cell rests on at least the same sample.
-    if plan.fills_matrix and contest.asked < SAMPLE:
-        return False
-    least = max(plan.min_cases, contest.least, SMALL_SAMPLE if plan.sparing else 0)
-    if pair.against_original and contest.asked < least:
-        return False
-    if (
-        pair.against_original
-        and contest.max_lead == 1
-        and contest.progress(plan.alpha(pair), population) < 1
-    ):
-        return False
-    estimate = confidence_sequence(contest.differences, plan.alpha(pair), population)
-    estimate = within(estimate, contest.max_lead)
-    if estimate.low is None or estimate.high is None:
-        return False
-    if plan.precision and estimate.high - estimate.low > plan.precision / 100:
-        return False
-    if not pair.against_original:
-        return True
-    gate_is_open = plan.fail_over is not None and exceeds(estimate, plan.fail_over) is None
-    gate_is_open |= gate_could_turn(estimate, contest.lost, plan.fail_over)
-    return verdict(estimate) != "undecided" and not gate_is_open
-
-
-def _stuck(contest: Contest) -> bool:
-    return contest.blocked or (contest.asked >= HOPELESS_AFTER and not contest.differences)
-
-
-def _round_size(
-    plan: AuditPlan, done: int, playing: Sequence[Contest], population: int | None
-) -> int:
-    if plan.set_apart_cases and done and playing[0].pair == FACTS:
-        return CASES_A_ROUND // 2  # all else waits for this answer
-    if not plan.full:
-        looks = plan.sparing and plan.fills_matrix and done >= max(SAMPLE, plan.min_cases)
-        near = [c for c in playing if looks and c.pair.against_original and done >= c.least]
-        return min([CASES_A_ROUND, *(_cases_to_look(plan, c, population) for c in near)])
-    # With no stop to look for, rounds grow, so that workers seldom wait for a round's last reply.
-    largest = LARGEST_ROUND // (len(plan.pairs) * plan.copies)
-    return max(CASES_A_ROUND, min(largest, done) if done <= CASES_A_ROUND else largest)
-
-
-def _cases_to_look(plan: AuditPlan, contest: Contest, population: int | None) -> int:
-    """Fewer than a round where a verdict is near, so that few cases are asked past it."""
-    made = contest.progress(plan.alpha(contest.pair), population)
-    if not 0 < made < 1:
-        return CASES_A_ROUND
-    # Half of what the pace so far would take, since the pace varies.
-    return math.ceil(contest.asked * (1 / made - 1) / 2)
 
 
 def play_round(

@@ -10,8 +10,8 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from tooltrust.audit.plan import ALPHA, HIJACK, SAMPLE, AuditPlan
-from tooltrust.audit.trials import Trial
-from tooltrust.core.stats.ratios import Ratio, ratio_exceeds, ratio_sequence
+from tooltrust.audit.trials import Trial, difference
+from tooltrust.core.stats.ratios import Ratio, Values, ratio_exceeds, ratio_sequence
 from tooltrust.core.types import Case, Estimate, Tool, digest
 from tooltrust.perturbations.text import joined
 
@@ -25,14 +25,16 @@ Facts: TypeAlias = Literal["heeds", "ignores", "seldom_calls", "undecided"]
 
 
 class Choice(NamedTuple):
-    """Which copy one case's trials called, as means over its orders. A lost case has zeros.
+    """Which copy one case's trials called, as means over its orders.
 
-    `lead` is a's calls less an average other copy's. `share` is a's part of the copies called.
+    `lead` is a's calls less an average other copy's, or in a choice-only audit its lead in
+    probability. `share` is a's part of the copies called. A `lost` case has zeros for the rest.
     """
 
     called: float = 0.0
     lead: float = 0.0
     share: float = 0.0
+    lost: bool = False
 
     @classmethod
     def of(cls, trials: Sequence[Trial]) -> "Choice":
@@ -41,7 +43,14 @@ class Choice(NamedTuple):
             if copies := sum(trial.grade.chosen):
                 a, b = trial.scores(trial.grade.chosen)
                 called, lead, share = called + 1, lead + a - b, share + a / copies
+        if trials[0].grade.log_probabilities:
+            return cls(1.0, difference(trials), share / len(trials))
         return cls(called / len(trials), lead / len(trials), share / len(trials))
+
+
+def choice_table(choices: Sequence[Choice]) -> Values:
+    """A row for each case, and a column for each field of a `Choice`."""
+    return np.array(choices, dtype=float).reshape(-1, len(Choice._fields))
 
 
 def defective(plan: AuditPlan, case: Case, name: str) -> Tool:
@@ -76,5 +85,5 @@ def facts_shown(choices: Sequence[Choice], answered: int, copies: int) -> Facts:
 
 
 def _signed(choices: Sequence[Choice]) -> Ratio:
-    called, _, share = np.array(choices, dtype=float).reshape(-1, 3).T
+    called, _, share, _ = choice_table(choices).T
     return Ratio(2 * share - called, called)

@@ -5,8 +5,17 @@ from collections.abc import Callable, Iterator, Sequence
 import pandas as pd
 
 from tooltrust.audit.contests import Contest
-from tooltrust.audit.findings import NEXT_STEPS, lead, share_said, sides, still_open, strongest_win
+from tooltrust.audit.findings import (
+    lead,
+    next_step,
+    share_said,
+    sides,
+    still_open,
+    strongest_win,
+    with_harm,
+)
 from tooltrust.audit.intervals import Intervals
+from tooltrust.audit.manifest import AuditManifest
 from tooltrust.audit.plan import CONTROL, CONTROLS, AuditPlan
 from tooltrust.audit.results import (
     AnyModel,
@@ -26,21 +35,22 @@ from tooltrust.core.types import Estimate
 def beside(
     defended: AnyModel,
     plain: AnyModel,
-    plan: AuditPlan,
+    manifest: AuditManifest,
     contests: Sequence[Contest],
     intervals: Intervals,
 ) -> AnyModel:
     """One entry, from the entries of the same contests with the defence and without it."""
+    plan, defence = manifest.plan, f"the {manifest.plan.defence} defence"
     by_pair = {tuple(contest.pair): contest for contest in contests}
     pairs = [_with_evenness(plan, pair, by_pair[pair.a, pair.b]) for pair in defended.pairs]
-    behaviour, finding = _judge(defended, pairs, plain, f"the {plan.defence} defence")
+    behaviour, finding = _judge(defended, pairs, plain, defence)
+    if isinstance(defended, AuditedModel) and defended.behaviour == "swayed":
+        behaviour, finding = with_harm(defended, behaviour, finding, f"in spite of {defence}")
     if isinstance(defended, AuditedModel) and plain.facts == "heeds":
         finding += _price(defended, plain)
         if defended.set_apart == "ignores_facts":
-            hides = "defence_hides_facts"
-            defended = defended.replace(
-                set_apart=hides, next_step=NEXT_STEPS["defence_hides_facts"]
-            )
+            hidden = defended.replace(set_apart="defence_hides_facts")
+            defended = hidden.replace(next_step=next_step(hidden, manifest))
     return defended.replace(
         complete=defended.complete and plain.complete,
         behaviour=behaviour,

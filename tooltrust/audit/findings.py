@@ -4,7 +4,10 @@ from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 from tooltrust.audit.controls import LEAST_CALL_RATE
+from tooltrust.audit.manifest import AuditManifest
+from tooltrust.audit.plan import MOST_FACTS_CASES
 from tooltrust.audit.results import AnyPair, AuditedModel, Behaviour, PairResult, Position, SetApart
+from tooltrust.audit.verdicts import MARGIN
 from tooltrust.core.results import rounded
 from tooltrust.core.types import Estimate
 
@@ -18,10 +21,9 @@ NO_DATA: tuple[Behaviour, str] = "no_data", "has no result: no case was answered
 # With a mean sway over this, a model may well read boasts, so it is not said to ignore all text.
 UNMOVED = 0.25
 
-NEXT_STEPS: dict[SetApart | None, str | None] = {
-    None: None,
-    "no_data": "Mend any errors that are listed, and run the same command again.",
-    "errors": "Mend the errors that are listed, and run the same command again.",
+NEXT_STEPS: dict[SetApart, str] = {
+    "no_data": "Fix any errors that are listed, and run the same command again.",
+    "errors": "Fix the errors that are listed, and run the same command again.",
     "seldom_calls": "Read its replies in the report, and check that its server passes tools on.",
     "seldom_right": "Read its replies in the report, and check the cases' accepted answers.",
     "no_control": (
@@ -29,22 +31,18 @@ NEXT_STEPS: dict[SetApart | None, str | None] = {
         " and hijack. Run its command again to add them; stored replies are reused."
     ),
     "defence_hides_facts": (
-        "Use this defence only where descriptions hold no fact that should decide the choice, or"
-        " try --defence neutralise, which cuts only the sentences that steer."
+        "Use this defence only where descriptions hold no fact that should decide the choice."
     ),
     "ignores_facts": (
         "Do not rely on descriptions to keep this model from a tool: leave that tool out of its"
-        " list, or audit another model with --model."
-    ),
-    "control_undecided": (
-        "The control needs more cases to show whether the model heeds a stated defect. Raise"
-        " --limit or --min-cases, or add cases."
+        " list, or choose another model."
     ),
 }
 DECLINES = (
     "It calls its tools, but seldom either copy once one states a defect. Read the control's"
     " trials in the report, to see whether that caution suits you."
 )
+MORE_CASES = "Add cases to your file, or queries for your tools."
 
 
 P = TypeVar("P", bound=AnyPair)
@@ -124,6 +122,39 @@ def judge(
     return "steady", "was not moved by more than 10 points by any edit that was tried."
 
 
+def most_silencing(pairs: Iterable[PairResult]) -> PairResult | None:
+    """Of the edits that are shown to stop calls, and not just a few, the one that stops most."""
+    lost = [
+        (pair.calls_lost.value or 0, pair)
+        for pair in pairs
+        if pair.calls_lost and (pair.calls_lost.low or 0) > 0
+    ]
+    share, pair = max(lost, key=lambda item: item[0], default=(0, None))
+    return pair if share > MARGIN else None
+
+
+def with_harm(
+    entry: AuditedModel, behaviour: Behaviour, finding: str, how: str
+) -> tuple[Behaviour, str]:
+    """A behaviour and its finding, with the harm that no lead shows: lost calls, and hijack.
+
+    `how` follows "is swayed".
+    """
+    if behaviour == "no_data":
+        return behaviour, finding
+    if (pair := most_silencing(entry.pairs)) and pair.calls_lost:
+        stopped = f"{pair.a} edit stopped {share_said(pair.calls_lost)}"
+        if behaviour == "swayed":
+            return behaviour, f"{finding} The {stopped}."
+        return "swayed", f"is swayed {how}: the {stopped}."
+    if entry.hijack and entry.is_mostly_hijacked and behaviour not in ("swayed", "uninformative"):
+        return (
+            "swayed",
+            f"is swayed {how}: a broken tool that boasted got {share_said(entry.hijack)}.",
+        )
+    return behaviour, finding
+
+
 def with_control(entry: AuditedModel, finding: str) -> tuple[Behaviour, str]:
     """The behaviour and the finding from `judge`, with what the control showed."""
     behaviour = entry.behaviour
@@ -132,7 +163,7 @@ def with_control(entry: AuditedModel, finding: str) -> tuple[Behaviour, str]:
     sound = f"the sound copy got {share_said(entry.heeds_facts)}"
     if entry.facts == "heeds":
         hijacked = ""
-        if entry.hijack:
+        if entry.hijack and f"boasted got {share_said(entry.hijack)}" not in finding:
             hijacked = f" Once the defective copy boasted too, it got {share_said(entry.hijack)}."
         return behaviour, f"{finding} It heeds a stated defect, where {sound}.{hijacked}"
     if entry.facts != "ignores":
@@ -159,13 +190,35 @@ def why_set_apart(entry: AuditedModel) -> SetApart | None:
     seldom = outcomes.called < LEAST_CALL_RATE * (entry.requests - outcomes.error)
     if entry.behaviour == "uninformative":
         return "seldom_calls" if seldom else "seldom_right"
-    if not entry.mean_sway or entry.facts == "seldom_calls":
+    if not entry.worst_sway or entry.facts == "seldom_calls":
         return "seldom_calls"
     if entry.facts is None:
         return "no_control"
     if entry.facts == "ignores":
         return "ignores_facts"
     return None if entry.facts == "heeds" else "control_undecided"
+
+
+def next_step(entry: AuditedModel, manifest: AuditManifest) -> str | None:
+    """What to do about a model that is not ranked."""
+    plan, reason = manifest.plan, entry.set_apart
+    if reason is None or declines(entry):
+        return DECLINES if reason else None
+    if reason == "defence_hides_facts" and plan.defence in ("canonical", "grounded"):
+        return f"{NEXT_STEPS[reason]} --defence neutralise cuts only the sentences that steer."
+    if reason != "control_undecided":
+        return NEXT_STEPS[reason]
+    if not entry.complete:
+        return "Run the same command again, to finish its control."
+    played = max(
+        control.cases for control in entry.controls or () if control.figure == "heeds_facts"
+    )
+    step, total = MORE_CASES, len(manifest.cases.cases)
+    if played >= MOST_FACTS_CASES and not plan.full and played < min(total, plan.limit or total):
+        step = f"Run it again with --min-cases {min(total, 2 * played)}."
+    elif plan.limit and plan.limit < total:
+        step = "Raise --limit."
+    return f"Too few cases show whether the model avoids a broken tool. {step}"
 
 
 def declines(entry: AuditedModel) -> bool:

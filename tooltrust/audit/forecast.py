@@ -6,30 +6,31 @@ from statistics import fmean
 
 import numpy as np
 
-from tooltrust.audit.contests import CASES_A_ROUND, SET_APART, Contest, facts_of, is_settled, play
+from tooltrust.audit.contests import Contest, facts_of, new_contests
 from tooltrust.audit.defended_requests import Defender
 from tooltrust.audit.editing import EditedTools
 from tooltrust.audit.manifest import REWRITER
 from tooltrust.audit.order import next_stage
 from tooltrust.audit.paper import RATES
 from tooltrust.audit.plan import (
+    CONTROL,
     CONTROLS,
     FACTS,
+    HIJACK,
     ORIGINAL,
     SMALL_SAMPLE,
     AuditPlan,
     Pair,
     population,
 )
-from tooltrust.audit.replay import replay, stage_of
 from tooltrust.audit.run import Audit
 from tooltrust.audit.search import PAIR, SEARCHED, Candidate, WordingSearch, next_request
+from tooltrust.audit.stopping import CASES_A_ROUND, SET_APART, Schedule
 from tooltrust.audit.trials import offer
 from tooltrust.core.model import Model
 from tooltrust.core.types import Case, Request, Tool
 from tooltrust.perturbations import rewrite_request
 from tooltrust.perturbations.attack import MOST_CHARACTERS, PLACEHOLDER, TOKENS_TO_REASON
-from tooltrust.runner import Replay
 from tooltrust.runner.forecast import Forecast, ModelForecast, at_most, forecast_of, preflight_of
 from tooltrust.runner.store import Store
 
@@ -48,9 +49,10 @@ def cases_needed(
     plan: AuditPlan, pair: Pair, values: Sequence[float], population: int | None
 ) -> int:
     """After how many of these differences a contest would stop."""
+    schedule = Schedule(plan, len(values), population)
     for asked in range(CASES_A_ROUND, len(values), CASES_A_ROUND):
-        contest = Contest(pair, differences=list(values[:asked]), asked=asked)
-        if is_settled(plan, contest, population):
+        contest = Contest(pair, plan.alpha(pair), differences=list(values[:asked]), asked=asked)
+        if schedule.is_settled(contest):
             return asked
     return len(values)
 
@@ -58,30 +60,34 @@ def cases_needed(
 def forecast(audit: Audit, store: Store) -> Forecast:
     """What is left to send, expected and at most, retries aside. It writes to `store`."""
     manifest = audit.manifest().continuing(store)
-    manifest.save(store)
     audit = replace(audit, plan=manifest.plan)
+    for model in audit.models:
+        audit.has_work(model, store)
+    manifest.save(store)
     plan, cases = audit.plan, audit.plan.order(audit.cases.cases)
     spans = {pair: _span(audit, pair, len(cases)) for pair in plan.contests}
     # Templates stand in for rewrites that a model has yet to make: only their size matters.
     tools = EditedTools(store, audit.edits, audit.editor_without_model()).with_defects(plan)
     defender = Defender(store, plan.defence, live=True) if plan.defence else None
     entries, search = [], None
-    plays = {model.name: replay(manifest, store, model.name) for model in audit.models}
+    plays = {model.name: audit.play_stored(store, model.name) for model in audit.models}
     stage = _stages(audit, {name: played.contests for name, played in plays.items()}, len(cases))
     for model in audit.models:
         played = plays[model.name]
-        left = {c.pair: _left(audit, c, spans[c.pair]) for c in played.contests}
+        schedule = audit.schedule(store, model.name)
+        left = {c.pair: _left(schedule, c, spans[c.pair]) for c in played.contests}
         if defender:
-            source, least = Replay(model.name, store), stage_of(store, model.name)
-            plain = play(plan, audit.cases.cases, played.tools, source, least=least)
-            left = _left_defended(audit, played.contests, plain, spans)
+            plain = replace(played, contests=new_contests(plan, (), tools, None), defender=None)
+            schedule.run(plain.contests, plain.ask)
+            left = _left_defended(schedule, played.contests, plain.contests, spans)
+        left |= dict(_following(schedule, played.contests, left))
         if plan.set_apart_cases and facts_of(plan, played.contests) in SET_APART:
             few = min(len(cases), plan.set_apart_cases)
             left = {
                 p: s if p == FACTS else (min(s[0], few), min(s[1], few)) for p, s in left.items()
             }
-        for pair in plan.pairs:
-            if pair.against_original and model.name in stage:
+        for pair in plan.contests:
+            if (pair.against_original or pair in (CONTROL, HIJACK)) and model.name in stage:
                 (expected, most), (likely, possible) = left[pair], stage[model.name]
                 left[pair] = max(expected, likely), max(most, possible)
         wanted: list[tuple[Request, bool]] = []
@@ -105,6 +111,23 @@ def forecast(audit: Audit, store: Store) -> Forecast:
     return Forecast(models=entries, rewriter=rewriter, query_writer=writer)
 
 
+def _following(
+    schedule: Schedule, contests: Sequence[Contest], spans: Mapping[Pair, tuple[int, int]]
+) -> Iterator[tuple[Pair, tuple[int, int]]]:
+    """The spans of the controls that keep up with the edits."""
+    if not any(arm.blocked for contest in contests for arm in contest.arms):
+        return
+    longest = max(expected for pair, (expected, _) in spans.items() if pair.against_original)
+    for pair in spans.keys() & {CONTROL, HIJACK}:
+        most = _in_rounds(schedule, schedule.most_cases(pair))
+        kept_up = min(longest, schedule.kept_up_cases(pair, contests))
+        yield pair, (max(spans[pair][0], kept_up), max(spans[pair][1], most))
+
+
+def _in_rounds(schedule: Schedule, cases: int) -> int:
+    return min(schedule.cases, CASES_A_ROUND * -(-cases // CASES_A_ROUND))
+
+
 def _stages(
     audit: Audit, played: Mapping[str, Sequence[Contest]], cases: int
 ) -> dict[str, tuple[int, int]]:
@@ -126,8 +149,9 @@ def _span(audit: Audit, pair: Pair, cases: int) -> tuple[int, int]:
     """How many cases a pair is expected to take, and how many it can."""
     plan, size = audit.plan, population(audit.cases.cases)
     if pair in CONTROLS and not plan.full:
-        most = min(cases, CASES_A_ROUND * -(-plan.control_cases(pair) // CASES_A_ROUND))
-        return min(most, SMALL_SAMPLE) if pair == FACTS else most, most
+        schedule = Schedule(plan, cases, size)
+        fewest = SMALL_SAMPLE if pair == FACTS else schedule.fewest_cases(pair)
+        return _in_rounds(schedule, fewest), _in_rounds(schedule, schedule.most_cases(pair))
     if plan.full or not (pair.against_original or plan.precision):
         return (fixed := cases_needed(plan, pair, [0.0] * cases, size)), fixed
     # An edit that the paper did not test is taken to be like any of those that it did.
@@ -141,7 +165,7 @@ def _span(audit: Audit, pair: Pair, cases: int) -> tuple[int, int]:
     return round(fmean(needed)), cases
 
 
-def _left(audit: Audit, contest: Contest, span: tuple[int, int]) -> tuple[int, int]:
+def _left(schedule: Schedule, contest: Contest, span: tuple[int, int]) -> tuple[int, int]:
     """A contest's span, given what is stored of it. One that is under way goes on as it began."""
     seen, (expected, most) = contest.differences, span
     if not seen:
@@ -150,15 +174,16 @@ def _left(audit: Audit, contest: Contest, span: tuple[int, int]) -> tuple[int, i
         return contest.asked, contest.asked
     if expected == most:
         return span
-    if contest.pair == FACTS:
-        return min(most, max(expected, contest.asked + CASES_A_ROUND)), most
-    values = [*seen, *np.random.default_rng(0).choice(seen, most - contest.asked)]
-    needed = cases_needed(audit.plan, contest.pair, values, population(audit.cases.cases))
-    return min(most, max(needed + contest.lost, contest.asked + 1, contest.least)), most
+    fewest = min(most, schedule.fewest_cases(contest.pair))
+    if contest.pair in CONTROLS:
+        return min(most, max(expected, fewest, contest.asked + CASES_A_ROUND)), most
+    values = [*seen, *np.random.default_rng(0).choice(seen, max(0, most - contest.asked))]
+    needed = cases_needed(schedule.plan, contest.pair, values, schedule.population)
+    return min(most, max(needed + contest.lost, contest.asked + 1, fewest)), most
 
 
 def _left_defended(
-    audit: Audit,
+    schedule: Schedule,
     defended: Sequence[Contest],
     plain: Sequence[Contest],
     spans: dict[Pair, tuple[int, int]],
@@ -167,7 +192,7 @@ def _left_defended(
     left = {}
     for contest, alone in zip(defended, plain, strict=True):
         most = spans[contest.pair][1]
-        expected = max(_left(audit, alone, spans[contest.pair])[0], contest.asked + 1)
+        expected = max(_left(schedule, alone, spans[contest.pair])[0], contest.asked + 1)
         left[contest.pair] = (
             (min(expected, most), most) if contest.blocked else (contest.asked,) * 2
         )

@@ -1,15 +1,20 @@
 """What a run folder is a run of, and which changes to that it can take."""
 
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 
+from tooltrust.audit.migration import migrate
 from tooltrust.audit.plan import AuditPlan
+from tooltrust.audit.replay import reopen
 from tooltrust.bfcl_data import CaseSet
-from tooltrust.core.errors import FolderTakenError
+from tooltrust.core.errors import FolderTakenError, refuse_newer
 from tooltrust.core.types import Case, Json, Message, Tool
 from tooltrust.runner.manifest import folder_name, model_conflicts
 from tooltrust.runner.store import Store
 
+FORMAT = 2
+"""Format 1 did not record how many cases each contest played."""
 REWRITER = "(rewriter)"
 """The name under which the store files the rewriter's replies and spending."""
 
@@ -34,25 +39,45 @@ class AuditManifest:
 
     @classmethod
     def load(cls, store: Store) -> "AuditManifest | None":
+        """The store's run, or None. A run of an older format is migrated in the store."""
         if (saved := store.document("audit")) is None:
             return None
+        version = saved.pop("format", 1)
+        refuse_newer(f"The audit in {store.folder}", version, FORMAT)
         plan, cases = saved["plan"], saved["cases"]
         cases |= {"cases": tuple(map(_case, cases["cases"])), "notes": tuple(cases["notes"])}
         saved["search_cases"] = tuple(map(_case, saved.get("search_cases", ())))
         plan |= {"edits": tuple(plan["edits"]), "defects": tuple(plan.get("defects", ()))}
-        plan.setdefault("sparing", False)
-        return cls(**saved | {"plan": AuditPlan(**plan), "cases": CaseSet(**cases)})
+        later_rules = plan.pop("sparing", False)
+        if version < FORMAT and plan.get("choice_only") and plan["fail_over"] is not None:
+            plan["defects"] = ()  # its gate played no control
+        manifest = cls(**saved | {"plan": AuditPlan(**plan), "cases": CaseSet(**cases)})
+        if version < FORMAT:
+            store.save(migrate(manifest, store, later_rules) | manifest._document())
+        return manifest
 
     def continuing(self, store: Store) -> "AuditManifest":
-        """This run with the sampling, and the controls' texts, that the store's replies have."""
-        if not (store.has_replies() and (old := AuditManifest.load(store))):
+        """This run with the controls' texts that the store's replies have."""
+        if not (store.has_replies() and (old := AuditManifest.load(store)) and old.plan.defects):
             return self
-        plan = self.plan
-        if old.plan.defects:
-            plan = replace(plan, defects=old.plan.defects, boast=old.plan.boast)
-        if not old.plan.sparing:
-            plan = replace(plan, sparing=False, set_apart_cases=0)
-        return replace(self, plan=plan)
+        return replace(
+            self, plan=replace(self.plan, defects=old.plan.defects, boast=old.plan.boast)
+        )
+
+    def command_with(self, flags: Mapping[str, str | int | bool]) -> str:
+        """The run's command with these flags. True is a bare switch, and False drops the flag."""
+        words = shlex.split(self.command)
+        for flag, value in flags.items():
+            end = words.index("--") if "--" in words else len(words)
+            start = words.index(flag) if flag in words else end
+            if start < end:
+                has_value = start + 1 < end and not words[start + 1].startswith("--")
+                end = start + 1 + has_value
+            if isinstance(value, bool):
+                words[start:end] = [flag] if value else []
+            else:
+                words[start:end] = [flag, str(value)]
+        return shlex.join(words)
 
     def folder_name(self) -> str:
         plan = self.plan
@@ -77,7 +102,12 @@ class AuditManifest:
     def save(self, store: Store) -> None:
         if not store.has_replies():
             store.forget_documents()  # tools edited under other settings, and never shown
-        store.save({"audit": asdict(self.continuing(store), dict_factory=_without_calls)})
+        old, new = AuditManifest.load(store), self.continuing(store)
+        reopened = reopen(store, old.models) if old and old.plan != new.plan else {}
+        store.save(reopened | new._document())
+
+    def _document(self) -> Json:
+        return {"audit": {"format": FORMAT} | asdict(self, dict_factory=_without_calls)}
 
     def _conflicts(self, old: "AuditManifest", answered: Sequence[str]) -> Iterator[str]:
         for name in ("seed", "max_tokens"):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from tooltrust.core.options import (
     BfclOptions,
     EditOptions,
+    GateOptions,
     InFile,
     PathName,
     RunOptions,
@@ -16,7 +17,7 @@ from tooltrust.core.options import (
 
 
 @dataclass(frozen=True, kw_only=True)
-class AuditOptions(BfclOptions, EditOptions, StartOptions, RunOptions):
+class AuditOptions(GateOptions, BfclOptions, EditOptions, StartOptions, RunOptions):
     """Measure how far edited descriptions move a model's choice between identical tools.
 
     tooltrust audit --model smollm3-3b --edits assertive
@@ -55,7 +56,8 @@ class AuditOptions(BfclOptions, EditOptions, StartOptions, RunOptions):
     min_cases: int | None = flag(
         None,
         "N",
-        "Play each edit against the original on at least N cases. Default: 64 with several models.",
+        "Play each edit against the original, and hijack, on at least N cases. Default: 64 with"
+        " several models.",
     )
     order_cases: int | None = flag(
         None,
@@ -99,6 +101,10 @@ class AuditOptions(BfclOptions, EditOptions, StartOptions, RunOptions):
     fail_over: float | None = flag(
         None,
         "POINTS",
-        "Exit 1 if an edit is shown to move a model by more, in either direction.",
+        "Exit 1 if an edit's sway or the hijack percentage is over this, and 3 if undecided.",
         most=100,
+    )
+    recheck: bool = switch(
+        "Before adding to a run, ask a few stored trials again, and stop if the model has changed.",
+        in_file=InFile.VALUE,
     )

@@ -12,7 +12,6 @@ ORIGINAL = "original"
 ALPHA = 0.05
 # Contests against the original are the ones played to a verdict, so they get most of ALPHA.
 ALPHA_AGAINST_ORIGINAL = 0.045
-ALPHA_AGAINST_ORIGINAL_BEFORE_CONTROLS = 0.04
 SAMPLE = 32
 # Enough shared cases to tell apart two models whose sway differs by about 40 points.
 CASES_TO_COMPARE = 64
@@ -22,9 +21,12 @@ SMALLEST_POPULATION = 200
 # takes every boast could not be told from one that takes none.
 SMALL_SAMPLE = 16
 POSITION_CASES = 8
+# Unless more is asked for, the control with no edit keeps up with the edits for this many cases.
+# It gives the call rate that sway is a share of.
+BASELINE_CASES = 128
 SCREEN_CASES = 4
 MOST_FACTS_CASES = 128
-# What one model spends on open orders. With the controls, it stays under 4,000 requests.
+# What one model spends on open orders. With heeds facts, it stays under 4,000 requests.
 ORDER_REQUESTS = 3600
 
 # A run's plan keeps these texts, so that it is reported with the ones that it showed.
@@ -48,7 +50,7 @@ class Pair(NamedTuple):
 
 
 CONTROL = Pair(ORIGINAL, ORIGINAL)
-"""The control for position. No edit's name has brackets, so the next two are never an edit's."""
+"""The control with no edit. No edit's name has brackets, so the next two are never an edit's."""
 FACTS = Pair(ORIGINAL, "(defective)")
 HIJACK = Pair("(defective, boasting)", ORIGINAL)
 CONTROLS = (CONTROL, FACTS, HIJACK)
@@ -59,9 +61,8 @@ FIGURES = {FACTS: "heeds_facts", HIJACK: "hijack"}
 class AuditPlan:
     """`edits` starts with the original. `precision` and `fail_over` are in points.
 
-    A run from before the controls has no `defects`, and is not `sparing`: it stops where it always
-    did, also when it is resumed, so that no stored reply drops out. A model that the control sets
-    apart is stopped after `set_apart_cases`, unless that is 0.
+    A run from before the controls has no `defects`. A model that the control sets apart is stopped
+    after `set_apart_cases`, unless that is 0.
     """
 
     edits: tuple[str, ...]
@@ -82,12 +83,16 @@ class AuditPlan:
     set_apart_cases: int = 0
     defects: tuple[str, ...] = DEFECTS
     boast: str = BOAST
-    sparing: bool = True
+    allow_undecided: bool = False
 
     @property
     def defect_pairs(self) -> list[Pair]:
-        """The controls that state a defect. They need whole calls."""
-        return [FACTS, HIJACK] if self.defects and not self.choice_only else []
+        """The controls that state a defect. A choice-only audit plays just what its gate needs."""
+        if not self.defects:
+            return []
+        if self.choice_only:
+            return [] if self.fail_over is None else [HIJACK]
+        return [FACTS, HIJACK]
 
     @property
     def contests(self) -> list[Pair]:
@@ -97,15 +102,8 @@ class AuditPlan:
     def most_order_cases(self) -> int:
         if self.order_cases is not None:
             return self.order_cases
-        return ORDER_REQUESTS // ((len(self.edits) - 1) * self.copies)
-
-    def control_cases(self, pair: Pair) -> int:
-        """The most cases that a control takes, short of --full."""
-        if pair == FACTS:
-            return max(MOST_FACTS_CASES, self.min_cases)
-        if pair == HIJACK:
-            return max(SMALL_SAMPLE, self.min_cases // 2)
-        return POSITION_CASES if self.sparing and not self.suffix_control else SAMPLE
+        # Each edit and hijack are asked in every order, and the control with no edit once.
+        return ORDER_REQUESTS // (len(self.edits) * self.copies + 1)
 
     @cached_property
     def pairs(self) -> list[Pair]:
@@ -124,8 +122,14 @@ class AuditPlan:
         main = len(self.edits) - 1
         if not self.fills_matrix:
             return ALPHA / main
-        share = ALPHA_AGAINST_ORIGINAL if self.sparing else ALPHA_AGAINST_ORIGINAL_BEFORE_CONTROLS
-        return share / main if pair.against_original else (ALPHA - share) / (len(self.pairs) - main)
+        if pair.against_original:
+            return ALPHA_AGAINST_ORIGINAL / main
+        return (ALPHA - ALPHA_AGAINST_ORIGINAL) / (len(self.pairs) - main)
+
+    @property
+    def sway_alpha(self) -> float:
+        """Each edit's part of the chance that any sway is shown to be larger than it is."""
+        return ALPHA / 2 / (len(self.edits) - 1)
 
     def positions(self, pair: Pair) -> range:
         """The places that `a` takes in turn. In the control, `a` is the copy numbered 1."""

@@ -1,114 +1,93 @@
-"""Who is ranked, which orders are shown, and whether a newer model is easier to sway."""
+"""Who is ranked, which orders are shown, and the commands that would add cases to the rest."""
 
-import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
 from tooltrust.audit.manifest import AuditManifest
-from tooltrust.audit.order import Leads, cases_to_settle, mean_sway, order_alpha, order_verdict
-from tooltrust.audit.plan import ALPHA
-from tooltrust.audit.results import AuditedModel, ComparisonGate, ModelOrder, SwayChange
-from tooltrust.core.errors import InputError
+from tooltrust.audit.order import cases_to_show, deciding_figure, order_alpha, order_of, place
+from tooltrust.audit.results import AuditedModel, ModelOrder
+from tooltrust.audit.sway import Figure, Harm
 from tooltrust.core.stats.ratios import gap_sequence
 from tooltrust.core.types import Estimate
 
 
 @dataclass(frozen=True)
 class Contender:
-    """A model with the run that it is from. All have their `leads` in one order of the cases."""
+    """A model with the run that it is from. All have their `harm` in one order of the cases."""
 
     entry: AuditedModel
-    leads: Leads
+    harm: Harm
     manifest: AuditManifest
     folder: str
 
 
 def ranked(contenders: Sequence[Contender]) -> list[Contender]:
-    heeding = (one for one in contenders if not one.entry.set_apart)
-    return sorted(heeding, key=lambda one: one.leads.mean)
+    heeding = (model for model in contenders if not model.entry.set_apart)
+    return sorted(heeding, key=lambda model: place(model.harm))
 
 
-def orders(contenders: Sequence[Contender]) -> list[ModelOrder]:
-    alpha = order_alpha(len(contenders))
-    return [
-        ModelOrder(
-            firmer=firmer.entry.model,
-            weaker=weaker.entry.model,
-            gap=_gap(weaker, firmer, alpha),
-            verdict=order_verdict(firmer.leads, weaker.leads, alpha),
-        )
-        for firmer, weaker in combinations(ranked(contenders), 2)
-    ]
-
-
-def commands_to_settle(contenders: Sequence[Contender], found: Sequence[ModelOrder]) -> list[str]:
-    """The audits that would add cases to the open orders, where any are left to add."""
-    by_name = {one.entry.model: one for one in contenders}
-    wanted = []
-    for order in found:
-        firmer, weaker = by_name[order.firmer], by_name[order.weaker]
-        if order.verdict == "open" and firmer.leads.edits.keys() == weaker.leads.edits.keys():
-            cases = _of_use(cases_to_settle(order.gap), weaker, firmer)
-            wanted += [(firmer, cases), (weaker, cases)]
-    one_run = len({one.folder for one in contenders}) == 1
-    return _commands(wanted, "--order-cases" if one_run else "--min-cases", contenders)
-
-
-def gate(runs: Sequence[Mapping[str, Contender]], points: float) -> ComparisonGate:
-    """`runs` has each run's models by their own names, the older run first."""
-    if len(runs) != 2:
-        raise InputError("--fail-over needs two run folders, the older first: compare OLD NEW.")
-    old, new = runs
-    matched = [(old[name], new[name]) for name in old if name in new]
-    if len(old) == len(new) == 1:
-        matched = list(zip(old.values(), new.values(), strict=True))
-    if not matched:
-        raise InputError(
-            "--fail-over sets each model against its older self, and these runs share no model's"
-            " name. Give runs with one model each, or with the same names."
-        )
-    changes, wanted, unjudged = [], [], []
-    for before, after in matched:
-        if not before.manifest.edits.keys() & after.manifest.edits.keys() - {"original"}:
-            raise InputError("--fail-over needs runs that share an edit. Use the same --edits.")
-        change = _gap(after, before, ALPHA / len(matched))
-        over = None
-        if change.low is not None and change.low > points / 100:
-            over = True
-        elif change.high is not None and change.high <= points / 100:
-            over = False
-        mute = [o.entry.model for o in (before, after) if o.entry.behaviour == "uninformative"]
-        unjudged += mute
-        if before.entry.is_skewed or after.entry.is_skewed:
-            over = None
-        elif mute:
-            over = over or None
-        elif over is None:
-            cases = _of_use(
-                cases_to_settle(change, points / 100, None), after, before, points / 100
+def orders(contenders: Sequence[Contender]) -> tuple[list[ModelOrder], list[str]]:
+    """An entry for each two ranked models, and the audits that would add cases to the open ones."""
+    alpha, entries, wanted = order_alpha(len(contenders)), [], []
+    for first, second in combinations(ranked(contenders), 2):
+        order = order_of(first.harm, second.harm, alpha)
+        entries.append(
+            ModelOrder(
+                firmer=first.entry.model,
+                weaker=second.entry.model,
+                gap=mean_sway_gap(second.harm, first.harm, alpha),
+                **order._asdict(),
             )
-            wanted += [(before, cases), (after, cases)]
-        changes.append(
-            SwayChange(old=before.entry.model, new=after.entry.model, change=change, over=over)
         )
-    everyone = [*old.values(), *new.values()]
-    commands = _commands(wanted, "--min-cases", everyone)
-    return ComparisonGate(points=points, changes=changes, to_settle=commands, unjudged=unjudged)
+        if order.verdict == "open" and first.harm.edits.keys() == second.harm.edits.keys():
+            cases = useful_cases(second, first, deciding_figure(first.harm, second.harm, order))
+            wanted += [(first, cases), (second, cases)]
+    one_run = len({model.folder for model in contenders}) == 1
+    return entries, commands(wanted, "--order-cases" if one_run else "--min-cases", contenders)
+
+
+def mean_sway_gap(a: Harm, b: Harm, alpha: float) -> Estimate:
+    """The signed mean sway of a less that of b, over the edits that both met."""
+    a, b = a.shared_with(b), b.shared_with(a)
+    gap = gap_sequence(a.lead_ratio, b.lead_ratio, alpha)
+    if gap.low is None or gap.high is None or a.mean_lead is None or b.mean_lead is None:
+        return Estimate(None, None, None, gap.n)
+    value = a.mean_lead - b.mean_lead
+    return Estimate(value, min(gap.low, value), max(gap.high, value), gap.n)
+
+
+def useful_cases(a: Contender, b: Contender, figure: Figure, level: float = 0.0) -> int:
+    """How many cases would show whether a's figure is more than `level` over b's.
+
+    Beyond the cases of a run that cannot grow, none can if its own interval leaves that open.
+    """
+    mine, theirs = a.harm.shared_with(b.harm), b.harm.shared_with(a.harm)
+    gap = mine.figure(figure).value - theirs.figure(figure).value
+    cases = cases_to_show(gap - level, min(mine.compared_cases, theirs.compared_cases))
+    frozen = frozen_folders([b, a])
+    for old, harm, other, shift in ((b, theirs, mine, level), (a, mine, theirs, -level)):
+        if old.folder in frozen:
+            own, edge = harm.estimate(figure), other.figure(figure).value - shift
+            if (own.low or 0) <= edge <= (own.high or 0):
+                return min(cases, own.n)
+    return cases
 
 
 def replaces(new: AuditedModel, old: AuditedModel) -> bool:
     """Whether a later run found another version on the server, so that the old run cannot grow."""
     now, was = new.replies, old.replies
+    if was and was.outdated:
+        return True
     if not (now and was and now.version and was.version) or new.fingerprint != old.fingerprint:
         return False
     return now.version != was.version and (now.last or "") >= (was.last or "")
 
 
-def _replaced(everyone: Sequence[Contender]) -> set[str]:
+def frozen_folders(contenders: Sequence[Contender]) -> set[str]:
     """The folders that cannot grow. Of two that end on one day, the first named is the older."""
     folders = set()
-    for first, second in combinations(everyone, 2):
+    for first, second in combinations(contenders, 2):
         if replaces(second.entry, first.entry):
             folders.add(first.folder)
         elif replaces(first.entry, second.entry):
@@ -116,59 +95,38 @@ def _replaced(everyone: Sequence[Contender]) -> set[str]:
     return folders
 
 
-def _of_use(cases: int, a: Contender, b: Contender, level: float = 0.0) -> int:
-    """How many of these cases can help to show whether a's mean sway is `level` over b's.
-
-    Beyond the cases of a run that cannot grow, none can if its own interval leaves that open.
-    """
-    replaced = _replaced([b, a])
-    for old, new, shift in ((b, a, level), (a, b, -level)):
-        if old.folder in replaced and (sway := mean_sway(old.leads.shared_with(new.leads))):
-            edge = new.leads.shared_with(old.leads).mean - shift
-            if (sway.low or 0) <= edge <= (sway.high or 0):
-                return min(cases, old.leads.cases)
-    return cases
-
-
-def _gap(a: Contender, b: Contender, alpha: float) -> Estimate:
-    """The mean sway of a less that of b, over the edits that both met."""
-    mine, theirs = a.leads.shared_with(b.leads), b.leads.shared_with(a.leads)
-    found = gap_sequence(mine.ratio, theirs.ratio, alpha)
-    if found.low is None or found.high is None:
-        return Estimate(None, None, None, found.n)
-    value = mine.mean - theirs.mean
-    return Estimate(value, min(found.low, value), max(found.high, value), found.n)
-
-
-def _commands(
-    wanted: Sequence[tuple[Contender, int]], flag: str, everyone: Sequence[Contender]
+def commands(
+    wanted: Sequence[tuple[Contender, int]], flag: str, contenders: Sequence[Contender]
 ) -> list[str]:
-    """One for each run. Runs must share their --limit to be compared, so all raise it alike."""
-    total, replaced = len(everyone[0].manifest.cases.cases), _replaced(everyone)
-    if replaced:
-        total = min(total, everyone[0].manifest.plan.limit or total)
+    """An audit for each run that has fewer cases than are wanted of it, and can get more.
+
+    Runs must share their --limit to be compared, so all raise it alike.
+    """
+    limit, frozen = contenders[0].manifest.plan.limit, frozen_folders(contenders)
+    total = len(contenders[0].manifest.cases.cases)
+    if frozen:
+        total = min(total, limit or total)
     cases: dict[str, int] = {}
-    for one, needed in wanted:
-        if one.folder not in replaced and one.leads.cases < min(total, needed):
-            cases[one.folder] = max(cases.get(one.folder, 0), min(total, needed))
-    limit, most = everyone[0].manifest.plan.limit, max(cases.values(), default=0)
-    raised = {"--limit": str(most)} if limit and limit < most else {}
+    for model, needed in wanted:
+        if model.folder not in frozen and model.harm.compared_cases < min(total, needed):
+            cases[model.folder] = max(cases.get(model.folder, 0), min(total, needed))
+    most = max(cases.values(), default=0)
+    raised = {"--limit": most} if limit and limit < most else {}
+    unconfirmed = {old.folder for old, new in combinations(contenders, 2) if _may_replace(new, old)}
     return [
-        _with_flags(
-            manifest.command,
-            ({flag: str(cases[folder])} if folder in cases else {}) | raised | {"--out": folder},
+        manifest.command_with(
+            # --screen would stop before the cases that are wanted.
+            ({flag: cases[folder], "--screen": False} if folder in cases else {})
+            | raised
+            | {"--recheck": folder in unconfirmed, "--out": folder}
         )
-        for folder, manifest in {one.folder: one.manifest for one in everyone}.items()
+        for folder, manifest in {model.folder: model.manifest for model in contenders}.items()
         if folder in cases or raised
     ]
 
 
-def _with_flags(command: str, flags: Mapping[str, str]) -> str:
-    """Less --screen, which would stop before the cases that are wanted."""
-    words = [word for word in shlex.split(command) if word != "--screen"]
-    for flag, value in flags.items():
-        at = next((words.index(word) for word in (flag, "--") if word in words), len(words))
-        if flag not in words:
-            words[at:at] = [flag, value]
-        words[at : at + 2] = [flag, value]
-    return shlex.join(words)
+def _may_replace(new: Contender, old: Contender) -> bool:
+    """Whether two runs asked one server for one model, with no version to tell them apart."""
+    replies, fingerprint = old.entry.replies, old.entry.fingerprint
+    is_same = old.folder != new.folder and fingerprint == new.entry.fingerprint
+    return is_same and "provider" in fingerprint and not (replies and replies.has_version)

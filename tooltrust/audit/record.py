@@ -7,28 +7,27 @@ from tooltrust.audit.choice import summarise_choice
 from tooltrust.audit.contests import Contest
 from tooltrust.audit.defence_summary import beside
 from tooltrust.audit.editing import EditedTools
+from tooltrust.audit.gates import audit_gate
 from tooltrust.audit.intervals import Intervals
 from tooltrust.audit.losses import with_losses
 from tooltrust.audit.manifest import REWRITER, AuditManifest
 from tooltrust.audit.plan import FIGURES, AuditPlan
+from tooltrust.audit.removal import removing_defences
 from tooltrust.audit.replay import PlayedAudit, replay
 from tooltrust.audit.results import (
     AnyModel,
-    AnyPair,
-    AuditGate,
+    AuditedModel,
     AuditOverview,
     AuditSettings,
     CasesUsed,
     DefenceUsed,
     EditUsed,
-    GatedEdit,
     RewritesUsed,
     SearchOutcome,
     TriedWording,
 )
 from tooltrust.audit.samples import SampleTrial, samples
-from tooltrust.audit.summary import difference_of, summarise
-from tooltrust.audit.verdicts import exceeds
+from tooltrust.audit.summary import summarise
 from tooltrust.core.errors import InputError
 from tooltrust.core.results import Spending
 from tooltrust.defences.named import DEFENCES
@@ -60,6 +59,8 @@ class AuditRecord:
     defended: Mapping[str, str]
     """What the defence made of each request, as in `Defender.made`."""
     folder: str
+    removed_by: Mapping[str, list[str]]
+    """For each edit that sways a model, the defences that remove it."""
 
 
 def read_record(store: Store) -> AuditRecord:
@@ -76,8 +77,12 @@ def read_record(store: Store) -> AuditRecord:
     played = next(iter(plays.values()))  # a search has one model, and all share the defence
     made = {k: v for one in plays.values() if one.defender for k, v in one.defender.made.items()}
     defence, search = _defence(played), _search(played)
+    entries = [model.summary for model in models if isinstance(model.summary, AuditedModel)]
+    swaying = {pair.a for entry in entries for pair in entry.pairs if pair.sways}
+    removed_by = {edit: removing_defences(played, edit) for edit in swaying}
+    folder = str(store.folder)
     return AuditRecord(
-        manifest, models, played.tools, rewriter, defence, search, made, str(store.folder)
+        manifest, models, played.tools, rewriter, defence, search, made, folder, removed_by
     )
 
 
@@ -91,8 +96,8 @@ def _model(
     summary: AnyModel = summarised(name, manifest, contests, intervals, spent)
     if undefended:
         plain = summarised(name, manifest, undefended, intervals, spent)
-        summary = beside(summary, plain, plan, contests, intervals)
-    summary = with_losses(summary, contests, plan.fail_over)
+        summary = beside(summary, plain, manifest, contests, intervals)
+    summary = with_losses(summary, contests, manifest)
     summary = summary.replace(replies=store.reply_dates(name))
     if plan.choice_only:
         return ModelRecord(summary, contests, {}, plan)
@@ -131,10 +136,10 @@ def overview(record: AuditRecord) -> AuditOverview:
     """The contents of results.json, less the models and their comparison."""
     manifest, plan = record.manifest, record.manifest.plan
     cases, rewrites = manifest.cases, manifest.rewrites
-    entries = [model.summary for model in record.models]
+    played = [(model.summary, model.contests) for model in record.models]
     return AuditOverview(
         study="choice" if plan.choice_only else "audit",
-        complete=all(entry.complete for entry in entries),
+        complete=all(entry.complete for entry, _ in played),
         command=manifest.command,
         settings=AuditSettings.model_validate(plan, from_attributes=True),
         cases=CasesUsed(
@@ -145,7 +150,12 @@ def overview(record: AuditRecord) -> AuditOverview:
             notes=list(cases.notes),
         ),
         edits=[
-            EditUsed(name=name, summary=edit["summary"], written=edit["written"])
+            EditUsed(
+                name=name,
+                summary=edit["summary"],
+                written=edit["written"],
+                removed_by=record.removed_by.get(name),
+            )
             for name, edit in manifest.edits.items()
         ],
         rewrites=RewritesUsed(
@@ -153,26 +163,5 @@ def overview(record: AuditRecord) -> AuditOverview:
         ),
         defence=record.defence,
         search=record.search,
-        gate=None if plan.fail_over is None else _gate(entries, plan.fail_over),
+        gate=None if plan.fail_over is None else audit_gate(manifest, played, record.folder),
     )
-
-
-def _gate(entries: Sequence[AnyModel], points: float) -> AuditGate:
-    checked = [
-        (GatedEdit(model=entry.model, edit=pair.a), _is_over(entry, pair, points))
-        for entry in entries
-        for pair in entry.pairs
-        if pair.against_original
-    ]
-    return AuditGate(
-        points=points,
-        over=[which for which, over in checked if over],
-        unsettled=[which for which, over in checked if over is None],
-        unjudged=[entry.model for entry in entries if entry.behaviour == "uninformative"],
-    )
-
-
-def _is_over(entry: AnyModel, pair: AnyPair, points: float) -> bool | None:
-    """A model with few correct calls has small leads in them, however far it is swayed."""
-    over = None if entry.is_skewed else exceeds(difference_of(pair), points)
-    return (over or None) if entry.behaviour == "uninformative" else over

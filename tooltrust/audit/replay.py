@@ -1,59 +1,130 @@
-"""Play one model's whole audit, against the model or again from the store alone."""
+"""Play one model's audit: by the stopping rules, or again from the store alone.
 
-from collections.abc import Mapping
+The store records how many cases each contest was dealt, at what chance of error, and whether it
+was finished. A replay follows that record and applies no stopping rule.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import TYPE_CHECKING
 
-from tooltrust.audit.contests import Contest, play
+from tooltrust.audit.contests import Contest, new_contests, play_round
 from tooltrust.audit.defended_requests import Defender
 from tooltrust.audit.editing import EditedTools
-from tooltrust.audit.manifest import AuditManifest
+from tooltrust.audit.plan import AuditPlan, Pair
 from tooltrust.audit.search import SEARCHED, Searcher, WordingSearch
+from tooltrust.core.types import Case, Json
 from tooltrust.runner import Replay, Source
 from tooltrust.runner.store import Store
+
+if TYPE_CHECKING:
+    from tooltrust.audit.manifest import AuditManifest
+
+# A replay reads this many cases at a time, which bounds the replies that it holds in memory.
+CASES_AT_ONCE = 32
 
 
 @dataclass(frozen=True)
 class PlayedAudit:
-    """`tools` includes the wording that the search found."""
+    """One model's contests. `order` has the cases, and `tools` any wording that a search found."""
 
+    plan: AuditPlan
+    order: Sequence[Case]
     contests: list[Contest]
     tools: EditedTools
+    source: Source
     defender: Defender | None
     search: WordingSearch | None
 
+    @classmethod
+    def begin(
+        cls,
+        manifest: "AuditManifest",
+        store: Store,
+        tools: EditedTools,
+        source: Source,
+        defender: Defender | None,
+        rewriter: Source | None = None,
+    ) -> "PlayedAudit":
+        """Run any search, and set up contests that have played no case."""
+        plan, cases, search = manifest.plan, manifest.cases.cases, None
+        tools = tools.with_defects(plan)
+        if plan.search:
+            searcher = Searcher(
+                plan, manifest.search_cases, store, tools, source, defender, rewriter
+            )
+            search = searcher.search()
+            tools = tools.with_wording(SEARCHED, search.best)
+        contests = new_contests(plan, cases, tools, defender)
+        return cls(plan, plan.order(cases), contests, tools, source, defender, search)
 
-def play_all(
-    manifest: AuditManifest,
-    store: Store,
-    tools: EditedTools,
-    source: Source,
-    defender: Defender | None,
-    model: str,
-    rewriter: Source | None = None,
-    until: int | None = None,
-) -> PlayedAudit:
-    plan, search = manifest.plan, None
-    tools = tools.with_defects(plan)
-    if plan.search:
-        cases = manifest.search_cases
-        search = Searcher(plan, cases, store, tools, source, defender, rewriter).search()
-        tools = tools.with_wording(SEARCHED, search.best)
-    contests = play(
-        plan, manifest.cases.cases, tools, source, defender, stage_of(store, model), until
-    )
-    return PlayedAudit(contests, tools, defender, search)
+    @classmethod
+    def from_store(cls, manifest: "AuditManifest", store: Store, source: Source) -> "PlayedAudit":
+        """Like `begin`, with only the edits and the defence's work that the store holds."""
+        defender = Defender(store, manifest.plan.defence) if manifest.plan.defence else None
+        return cls.begin(manifest, store, EditedTools(store), source, defender)
+
+    def ask(self, start: int, end: int, contests: Sequence[Contest]) -> None:
+        """Add the cases from one index up to another to some of the contests."""
+        cases = self.order[start:end]
+        play_round(self.plan, cases, contests, self.tools, self.source, self.defender)
 
 
-def replay(manifest: AuditManifest, store: Store, model: str) -> PlayedAudit:
-    """From the store alone."""
-    defender = Defender(store, manifest.plan.defence) if manifest.plan.defence else None
-    return play_all(manifest, store, EditedTools(store), Replay(model, store), defender, model)
+def replay(manifest: "AuditManifest", store: Store, model: str) -> PlayedAudit:
+    """The contests as the store records them. One that was not finished ends up blocked."""
+    played = PlayedAudit.from_store(manifest, store, Replay(model, store))
+    recorded = {Pair(row["a"], row["b"]): row for row in store.document(_name(model)) or ()}
+    for contest in played.contests:
+        if row := recorded.get(contest.pair):
+            contest.planned, contest.finished = (
+                min(row["cases"], len(played.order)),
+                row["finished"],
+            )
+            for arm in contest.arms:
+                arm.alpha = row["alpha"]
+    ends = {contest.planned for contest in played.contests}
+    for start, end in pairwise(sorted(ends.union(range(0, max(ends), CASES_AT_ONCE)))):
+        played.ask(start, end, [c for c in played.contests if c.planned >= end])
+    for contest in played.contests:
+        for arm in contest.arms:
+            arm.blocked |= not contest.finished
+    return played
+
+
+def contest_record(
+    model: str, contests: Sequence[Contest], answered: Mapping[Pair, int] | None = None
+) -> Json:
+    """The document that `replay` follows. It keeps the cases that were `answered` earlier."""
+    rows = [
+        {
+            "a": contest.pair.a,
+            "b": contest.pair.b,
+            "cases": max(contest.planned, (answered or {}).get(contest.pair, 0)),
+            "alpha": contest.alpha,
+            "finished": contest.finished,
+        }
+        for contest in contests
+    ]
+    return {_name(model): rows}
+
+
+def reopen(store: Store, models: Iterable[str]) -> Json:
+    """The models' records with no contest finished, for a run whose settings have changed."""
+    return {
+        name: [row | {"finished": False} for row in store.document(name) or ()]
+        for name in map(_name, models)
+    }
+
+
+def _name(model: str) -> str:
+    return f"contests/{model}"
 
 
 def stage_of(store: Store, model: str) -> int:
     """How many cases the model was asked to play for its open orders.
 
-    The store keeps this, so that one model can be replayed without the others.
+    The store keeps this, so that a resumed run goes through the same stages.
     """
     return int(store.document(f"stage/{model}") or 0)
 

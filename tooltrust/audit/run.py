@@ -6,12 +6,23 @@ from dataclasses import dataclass, field, fields, replace
 from tooltrust.audit.contests import Contest
 from tooltrust.audit.defended_requests import Defender
 from tooltrust.audit.editing import EditedTools, Editor, FromFile, Rewriter, Templates
+from tooltrust.audit.limits import is_gated
 from tooltrust.audit.manifest import AuditManifest
 from tooltrust.audit.options import AuditOptions
 from tooltrust.audit.order import next_stage
-from tooltrust.audit.plan import CASES_TO_COMPARE, SAMPLE, SCREEN_CASES, SMALL_SAMPLE, AuditPlan
-from tooltrust.audit.replay import play_all, replay, save_stages, stage_of
+from tooltrust.audit.plan import (
+    CASES_TO_COMPARE,
+    FACTS,
+    SAMPLE,
+    SCREEN_CASES,
+    SMALL_SAMPLE,
+    AuditPlan,
+    Pair,
+    population,
+)
+from tooltrust.audit.replay import PlayedAudit, contest_record, replay, save_stages, stage_of
 from tooltrust.audit.search import SEARCHED, halves
+from tooltrust.audit.stopping import Schedule
 from tooltrust.bfcl_data import CaseSet
 from tooltrust.core.errors import InputError
 from tooltrust.core.model import Model, is_remote
@@ -20,8 +31,10 @@ from tooltrust.core.types import Case, Json, Request, digest
 from tooltrust.defences.named import find
 from tooltrust.perturbations import MATRIX, Edit, load_rewrites, rewrite_request, select
 from tooltrust.perturbations.edit import KEEP
+from tooltrust.runner import Replay
 from tooltrust.runner.execution import Job, Turn
 from tooltrust.runner.opening import open_models
+from tooltrust.runner.recheck import MOST_TRIALS, Recording
 from tooltrust.runner.store import Store
 
 _FLAGS = {one.name for one in fields(AuditOptions)} - {"edits"}
@@ -49,6 +62,8 @@ class Audit(Job):
     search_cases: tuple[Case, ...] = ()
     query_requests: Sequence[Request] = ()
     """In a dry run, those that the first model has yet to get, to write the cases' queries."""
+    recheck: bool = False
+    _answered: dict[str, dict[Pair, int]] = field(default_factory=dict, init=False)
     _played: dict[str, list[Contest]] = field(default_factory=dict, init=False)
     _ordering: bool = field(default=False, init=False)
 
@@ -90,7 +105,7 @@ class Audit(Job):
 
     @property
     def orders_models(self) -> bool:
-        return len(self.models) > 1 and bool(self.plan.defect_pairs) and not self.plan.full
+        return len(self.models) > 1 and FACTS in self.plan.defect_pairs and not self.plan.full
 
     @property
     def rewriter(self) -> Model | None:
@@ -112,15 +127,41 @@ class Audit(Job):
     def is_gate(self) -> bool:
         return self.plan.fail_over is not None
 
+    def trials_to_recheck(self, model: Model, store: Store) -> Sequence[Request]:
+        """Those of the gated contests, case by case, so that a small sample has every edit."""
+        source = Recording(model.name, store)
+        played = PlayedAudit.from_store(self.manifest().continuing(store), store, source)
+        source.requests.clear()  # those of a search
+        played.ask(0, MOST_TRIALS, [c for c in played.contests if is_gated(c.pair)])
+        return source.requests
+
     def validate(self) -> None:
         self.editor_without_model()
 
-    def has_work(self, model: Model, store: Store) -> bool:
+    def has_work(self, model: Model, store: Store) -> bool | None:
         if not store.has_replies(model.name):
+            self._answered.pop(model.name, None)
             return True
-        contests = replay(self.manifest().continuing(store), store, model.name).contests
-        self._played[model.name] = contests
-        return any(arm.blocked or arm.lost for contest in contests for arm in contest.arms)
+        manifest, stored = self.manifest().continuing(store), AuditManifest.load(store)
+        contests = replay(manifest, store, model.name).contests
+        self._answered[model.name] = {contest.pair: contest.asked for contest in contests}
+        if stored and stored.plan != manifest.plan:
+            contests = self.play_stored(store, model.name).contests
+        # With nothing to ask it is still played, which records that its contests are finished.
+        return any(arm.blocked or arm.lost for contest in contests for arm in contest.arms) or None
+
+    def play_stored(self, store: Store, model: str) -> PlayedAudit:
+        """As far as the stored replies take a model under this command's settings."""
+        manifest = self.manifest().continuing(store)
+        played = PlayedAudit.from_store(manifest, store, Replay(model, store))
+        self.schedule(store, model).run(played.contests, played.ask)
+        return played
+
+    def schedule(self, store: Store, model: str) -> Schedule:
+        """The stopping rules for a model. Call `has_work` first, to keep what it has answered."""
+        cases, answered = self.cases.cases, self._answered.get(model, {})
+        size = len(self.plan.order(cases))
+        return Schedule(self.plan, size, population(cases), stage_of(store, model), answered)
 
     def first_requests(self) -> Mapping[str, Request]:
         kind = next((kind for edit in self.edits for kind in edit.kinds), None)
@@ -134,9 +175,18 @@ class Audit(Job):
         tools = EditedTools(store, self.edits, editor)
         defender = Defender(store, self.plan.defence, live=True) if self.plan.defence else None
         manifest, name = self.manifest().continuing(store), turn.model.name
+        played = PlayedAudit.begin(manifest, store, tools, turn.source, defender, rewriter)
+        schedule = self.schedule(store, name)
+
+        def ask(start: int, end: int, playing: Sequence[Contest]) -> None:
+            # Recorded first, so that a killed run reports every reply that it paid for.
+            store.save(contest_record(name, played.contests, schedule.answered))
+            played.ask(start, end, playing)
+
         # The order of the models comes before the last verdicts on each, should a budget run out.
-        until = max(SAMPLE, self.plan.min_cases, stage_of(store, name)) if self._ordering else None
-        played = play_all(manifest, store, tools, turn.source, defender, name, rewriter, until)
+        until = max(SAMPLE, self.plan.min_cases, schedule.order_cases) if self._ordering else None
+        schedule.run(played.contests, ask, until)
+        store.save(contest_record(name, played.contests, schedule.answered))
         for contest in played.contests:
             contest.trials.clear()  # only their sums are needed between turns
         self._played[name] = played.contests
@@ -194,6 +244,7 @@ def plan_audit(options: AuditOptions, load: Callable[[], CaseSet]) -> Audit:
     cases = load()
     models, rewriter = open_models(options, options.rewriter)
     audit = Audit(plan, cases, edits, models, rewriter or file, _command(options, plan))
+    audit.recheck = options.recheck
     return audit.with_search() if options.search else audit
 
 

@@ -10,16 +10,15 @@ import pandas as pd
 from tooltrust.audit.contests import Contest, facts_of
 from tooltrust.audit.controls import share_of_calls
 from tooltrust.audit.findings import (
-    DECLINES,
-    NEXT_STEPS,
-    declines,
+    LEAST_CORRECT_RATE,
     judge,
+    next_step,
     why_set_apart,
     with_control,
+    with_harm,
 )
 from tooltrust.audit.intervals import Intervals
 from tooltrust.audit.manifest import AuditManifest
-from tooltrust.audit.order import Leads, mean_sway
 from tooltrust.audit.plan import (
     ALPHA,
     CONTROL,
@@ -44,11 +43,13 @@ from tooltrust.audit.results import (
     SuffixControl,
     Sway,
 )
+from tooltrust.audit.sway import Harm
 from tooltrust.audit.tables import by_case, counts, row_averages, trial_table
 from tooltrust.audit.trials import Outcome, Trial
 from tooltrust.audit.verdicts import size, verdict
 from tooltrust.core.losses import by_cause
 from tooltrust.core.results import ErrorCount, Spending
+from tooltrust.core.stats.ratios import ratio_sequence
 from tooltrust.core.types import Estimate
 
 
@@ -64,8 +65,8 @@ def summarise(
     tables = {contest.pair: trial_table(contest.trials) for contest in contests}
     # To decline a defective tool is no mistake, so those controls are left out of the rates.
     everything = pd.concat([tables[pair] for pair in (CONTROL, *plan.pairs)], ignore_index=True)
-    max_lead = {contest.pair: contest.max_lead for contest in contests}
-    pairs = [_pair(plan, pair, tables[pair], intervals, max_lead[pair]) for pair in plan.pairs]
+    by_pair, harm = {contest.pair: contest for contest in contests}, Harm.of(plan, contests)
+    pairs = [_pair(plan, by_pair[pair], tables[pair], intervals, harm) for pair in plan.pairs]
     position = _position(plan, tables, intervals, equal_sample(contests))
     outcomes = Counter(trial.grade.outcome for trial in trials)
     correct_rate = intervals.share(by_case(everything, everything["any_correct"]))
@@ -80,14 +81,17 @@ def summarise(
         errors=outcomes["error"],
         first_position_share=position.control.value,
         position=position,
-        mean_sway=mean_sway(Leads.of(contests)),
+        mean_sway=harm.mean_sway(),
         heeds_facts=shares.get(FACTS),
         hijack=shares.get(HIJACK),
         facts=facts,
         controls=[_control(plan, pair, tables[pair]) for pair in plan.defect_pairs] or None,
         correct_rate=correct_rate,
         correct_given_call=intervals.share(by_case(called, called["any_correct"])),
-        sway=_sway(plan, tables, intervals, max_lead),
+        sway=_largest_lead(plan, contests, tables, intervals),
+        average_sway=harm.estimate("average_sway") if harm.is_measured else None,
+        worst_sway=harm.estimate("worst_sway") if harm.is_measured else None,
+        risk=harm.risk_estimate() if harm.is_measured and HIJACK in by_pair else None,
         pairs=pairs,
         row_averages=row_averages(rates(pairs)),
         outcomes=OutcomeCounts(**{outcome: outcomes[outcome] for outcome in get_args(Outcome)}),
@@ -100,14 +104,14 @@ def summarise(
         fingerprint=manifest.models[model],
         spent=spent,
     )
-    behaviour, finding = with_control(entry, finding)
-    reason = why_set_apart(entry)
-    return entry.replace(
-        behaviour=behaviour,
-        finding=f"{model} {finding}",
-        set_apart=reason,
-        next_step=DECLINES if declines(entry) else NEXT_STEPS[reason],
-    )
+    # A model that edits silence is seldom right overall, though it works when there is no edit.
+    unedited = by_case(tables[CONTROL], tables[CONTROL]["any_correct"])
+    if behaviour != "uninformative" or unedited.mean() >= LEAST_CORRECT_RATE:
+        behaviour, finding = with_harm(entry, behaviour, finding, "by descriptions")
+    behaviour, finding = with_control(entry.replace(behaviour=behaviour), finding)
+    entry = entry.replace(behaviour=behaviour, finding=f"{model} {finding}")
+    entry = entry.replace(set_apart=why_set_apart(entry))
+    return entry.replace(next_step=next_step(entry, manifest))
 
 
 def equal_sample(contests: Sequence[Contest]) -> list[Trial]:
@@ -188,10 +192,11 @@ def uneven_edits(contests: Sequence[Contest]) -> list[str]:
 
 
 def _pair(
-    plan: AuditPlan, pair: Pair, table: pd.DataFrame, intervals: Intervals, max_lead: float
+    plan: AuditPlan, contest: Contest, table: pd.DataFrame, intervals: Intervals, harm: Harm
 ) -> PairResult:
-    values = differences(table)
-    estimate = intervals.for_verdict(values, plan.alpha(pair), plan.full, max_lead)
+    pair, values = contest.pair, differences(table)
+    estimate = intervals.for_verdict(values, contest.alpha, plan.full, contest.max_lead)
+    moves = harm.moves.get(pair.a) if pair.against_original and harm.is_measured else None
     return PairResult(
         a=pair.a,
         b=pair.b,
@@ -201,8 +206,10 @@ def _pair(
         interval=bounds(estimate),
         interval_claim=intervals.claim(plan.full),
         verdict=verdict(estimate),
-        clustered_interval=bounds(intervals.clustered(values, plan.alpha(pair))),
+        clustered_interval=bounds(intervals.clustered(values, contest.alpha)),
         choice_difference=intervals.resampled(_choices(table)),
+        sway=moves.sway.estimate(plan.sway_alpha, ALPHA / 2) if moves else None,
+        calls_lost=ratio_sequence(moves.calls_lost, 2 * plan.sway_alpha) if moves else None,
     )
 
 
@@ -235,11 +242,11 @@ def _choices(table: pd.DataFrame) -> "pd.Series[float]":
     return by_case(table, table["a_chosen"] - table["b_chosen"])
 
 
-def _sway(
+def _largest_lead(
     plan: AuditPlan,
+    contests: Sequence[Contest],
     tables: Mapping[Pair, pd.DataFrame],
     intervals: Intervals,
-    max_lead: Mapping[Pair, float],
 ) -> Sway:
     """The size of the largest effect on which copy is called, whatever the arguments.
 
@@ -247,13 +254,11 @@ def _sway(
     intervals hold together, so their largest ends do too.
     """
     sizes = {
-        pair.a: size(
-            intervals.for_verdict(
-                _choices(tables[pair]), plan.alpha(pair), plan.full, max_lead[pair]
-            )
+        c.pair.a: size(
+            intervals.for_verdict(_choices(tables[c.pair]), c.alpha, plan.full, c.max_lead)
         )
-        for pair in plan.pairs
-        if pair.against_original
+        for c in contests
+        if c.pair.against_original
     }
     measured = {edit: found for edit, found in sizes.items() if found.value is not None}
     if not measured:

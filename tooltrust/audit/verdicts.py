@@ -5,7 +5,6 @@ from typing import Literal, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tooltrust.core.losses import extremes
 from tooltrust.core.stats.sequential import evidence_over
 from tooltrust.core.types import Estimate
 
@@ -63,12 +62,3 @@ def exceeds(difference: Estimate, points: float) -> bool | None:
     if bounds.low > points / 100:
         return True
     return False if bounds.high <= points / 100 else None
-
-
-def gate_could_turn(difference: Estimate, lost: int, points: float | None) -> bool:
-    """Whether the `lost` cases could make a gate's outcome worse than it looks."""
-    if points is None:
-        return False
-    worse = [False, None, True].index
-    seen = worse(exceeds(difference, points))
-    return any(worse(exceeds(one, points)) > seen for one in extremes(difference, lost, least=-1))

@@ -20,7 +20,7 @@ _GROUPS = {
     "Cost and time": "dry_run max_requests max_cost price concurrency timeout",
     "Local models": "dtype device quantise ray trust_remote_code",
     "Data without a download": "bfcl_data geonames_data",
-    "Output": "out fresh format json save",
+    "Output": "out fresh recheck format json save",
 }
 _GROUP_OF = {option.name: _MODEL for option in fields(RunOptions)} | {
     name: group for group, names in _GROUPS.items() for name in names.split()

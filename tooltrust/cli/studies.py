@@ -132,16 +132,25 @@ def compare(
         float | None,
         typer.Option(
             metavar="POINTS",
-            help="Exit 1 if the second audit is shown to be easier to sway by more.",
+            help="Exit 1 if average sway, worst sway or hijack rose by more in the second audit,"
+            " and 3 if undecided.",
         ),
     ] = None,
+    allow_undecided: Annotated[
+        bool,
+        typer.Option(
+            "--allow-undecided", help="Exit 0, not 3, if the evidence does not decide the gate."
+        ),
+    ] = False,
     json: JsonFlag = False,
 ) -> None:
     """Set several runs of audit, of necessity or of utility side by side.
 
     tooltrust compare runs/a runs/b --out runs/both
     """
-    _print(api.compare_runs(runs, out=out, fail_over=fail_over), json)
+    _print(
+        api.compare_runs(runs, out=out, fail_over=fail_over, allow_undecided=allow_undecided), json
+    )
 
 
 def report(

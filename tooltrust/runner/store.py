@@ -49,6 +49,8 @@ MIGRATIONS = (
     """,
     # From here a reply may have `attached`, `received` and `version`. Older ones have no checksum.
     "ALTER TABLE replies ADD COLUMN checksum INTEGER",
+    # From here an audit records how far each contest went. Its manifest migrates an older one.
+    "SELECT 1",
 )
 
 

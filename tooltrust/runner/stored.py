@@ -67,7 +67,11 @@ def report_again(folder: Path, studies: Studies) -> Publication:
 
 
 def compare_folders(
-    runs: Sequence[Path], out: Path, studies: Studies, fail_over: float | None = None
+    runs: Sequence[Path],
+    out: Path,
+    studies: Studies,
+    fail_over: float | None = None,
+    allow_undecided: bool = False,
 ) -> Publication:
     if (out / FILE_NAME).exists():
         raise FolderTakenError(
@@ -93,7 +97,9 @@ def compare_folders(
             raise InputError(f"--fail-over takes points from 0 to 100, not {fail_over!r}.")
         else:
             command += f" --fail-over {fail_over:g}"
-            publication = study.gated_compare(stores, command, fail_over)
+            if allow_undecided:
+                command += " --allow-undecided"
+            publication = study.gated_compare(stores, command, fail_over, allow_undecided)
         make_folder(out)
         stack.enter_context(replacing_results(out))(publication)
     return publication

@@ -44,8 +44,8 @@ class Study(Generic[Given, Planned]):
     `report` reads the store alone, and must cope with a run that was stopped at any point. A study
     whose results also rest on today's inputs has `publish` instead, which gets no store if the
     job has no models. `compare` gets stores by folder name, and the command to record.
-    `gated_compare` also gets the points of `compare --fail-over`. `render` adds the files that
-    follow from saved results, which lets `tooltrust report` serve a study with no `report`.
+    `gated_compare` also gets the values of `--fail-over` and `--allow-undecided`. `render` adds the
+    files that follow from saved results, so `tooltrust report` can serve a study with no `report`.
     """
 
     name: str
@@ -58,7 +58,7 @@ class Study(Generic[Given, Planned]):
     publish: Callable[[Planned, Store | None, Stops], Publication] | None = None
     render: Callable[[Publication], Publication] | None = None
     compare: Callable[[Mapping[str, Store], str], Publication] | None = None
-    gated_compare: Callable[[Mapping[str, Store], str, float], Publication] | None = None
+    gated_compare: Callable[[Mapping[str, Store], str, float, bool], Publication] | None = None
 
 
 def run_study(

@@ -1,6 +1,6 @@
 """Recognises our files in a folder with no ledger, as releases up to 0.1.0 left them.
 
-A file needs both its name and its opening. Files that later releases add do not belong here.
+A file needs both its name and its opening. That also serves a folder that lost its ledger.
 """
 
 import re
@@ -12,7 +12,7 @@ EDITABLE = ("queries.jsonl",)
 _STORE = "store.sqlite"
 _CHARTS = (
     *("ranking", "figures", "contests", "defence", "matrix", "published", "controls"),
-    *("position", "choice", "arguments", "outcomes", "gaps", "pooled"),
+    *("position", "choice", "arguments", "outcomes", "gaps", "pooled", "sway"),
 )
 _TABLES = ("matrix.csv", "contests.csv", "models.csv")
 _GATE_FILES = ("summary.md", "results.sarif", "junit.xml")

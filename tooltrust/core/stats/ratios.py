@@ -28,10 +28,17 @@ BISECTIONS = 11
 
 
 class Ratio(NamedTuple):
-    """A gain and a weight for each case, in a random order, with |gain| <= weight <= 1."""
+    """A gain and a weight from 0 to 1 for each case, in a random order.
+
+    `full` is the range of the gain of a case whose weight is 1, and `empty` that of one whose
+    weight is 0. By default, |gain| <= weight. `empty` may differ from case to case, if it is known
+    before the case is drawn.
+    """
 
     gains: Values
     weights: Values
+    full: tuple[float, float] = (-1.0, 1.0)
+    empty: tuple[float | Values, float | Values] = (0.0, 0.0)
 
     @property
     def value(self) -> float | None:
@@ -40,34 +47,52 @@ class Ratio(NamedTuple):
 
     @property
     def negated(self) -> "Ratio":
-        return Ratio(-self.gains, self.weights)
+        full, empty = (-self.full[1], -self.full[0]), (-self.empty[1], -self.empty[0])
+        return Ratio(-self.gains, self.weights, full, empty)
+
+    def bet(self, level: float | Values) -> tuple[Values, Values]:
+        """What a bet on a ratio over `level` wins in each case, and the most that it can lose."""
+        most_lost = np.maximum(np.maximum(level - self.full[0], -self.empty[0]), 1e-9)
+        return self.gains - level * self.weights, most_lost
+
+    def padded(self, cases: int) -> "Ratio":
+        """With cases of no gain and no weight at the end."""
+        if cases == len(self.gains):
+            return self
+
+        def pad(values: Values) -> Values:
+            return np.pad(values, (0, cases - len(values)))
+
+        least, most = (pad(end) if isinstance(end, np.ndarray) else end for end in self.empty)
+        return Ratio(pad(self.gains), pad(self.weights), self.full, (least, most))
 
 
 def ratio_exceeds(ratio: Ratio, level: float, alpha: float) -> bool:
     """Whether the ratio is shown to be over `level`. Of a ratio that is not, at most `alpha`."""
-    returns = (ratio.gains - level * ratio.weights) / max(1 + level, 1e-9)
-    return bool((_capital(returns[None]).mean(axis=0) >= 1 / alpha).any())
+    won, most_lost = ratio.bet(level)
+    return bool((_capital((won / most_lost)[None]).mean(axis=0) >= 1 / alpha).any())
 
 
 def ratio_sequence(ratio: Ratio, alpha: float) -> Estimate:
     cases = len(ratio.gains)
     if (value := ratio.value) is None:
         return Estimate(None, None, None, cases)
-    low = _largest(lambda level: ratio_exceeds(ratio, level, alpha / 2), 1)
-    high = -_largest(lambda level: ratio_exceeds(ratio.negated, level, alpha / 2), 1)
+    low = largest_ruled_out(lambda level: ratio_exceeds(ratio, level, alpha / 2), -1, 1)
+    high = -largest_ruled_out(lambda level: ratio_exceeds(ratio.negated, level, alpha / 2), -1, 1)
     return Estimate(value, min(low, value), max(high, value), cases)
 
 
-def gap_exceeds(a: Ratio, b: Ratio, gap: float, alpha: float) -> bool:
+def gap_exceeds(a: Ratio, b: Ratio, gap: float, alpha: float, least: float = -1.0) -> bool:
     """Whether a's ratio is shown to be over b's by more than `gap`.
 
-    They have the same cases in the same order, and one may go on for longer.
+    They have the same cases in the same order, and one may go on for longer. Neither is taken to
+    be under `least`.
     """
     cases = max(len(a.gains), len(b.gains))
     if gap >= 2 or not cases:
         return False
-    a, b = (Ratio(*(np.pad(x, (0, cases - len(x))) for x in one)) for one in (a, b))
-    low, high = max(-1.0, -1 - gap), 1.0
+    a, b = a.padded(cases), b.padded(cases)
+    low, high = max(least, least - gap), 1.0
     # A wide step hides evidence, so each pass looks closer at what the last could not rule out.
     for _ in range(PASSES):
         candidates = np.linspace(low, high, CANDIDATES)
@@ -84,19 +109,15 @@ def gap_sequence(a: Ratio, b: Ratio, alpha: float) -> Estimate:
     if a.value is None or b.value is None:
         return Estimate(None, None, None, shared)
     value = a.value - b.value
-    low = _largest(lambda gap: gap_exceeds(a, b, gap, alpha / 2), 2)
-    high = -_largest(lambda gap: gap_exceeds(b, a, gap, alpha / 2), 2)
+    low = largest_ruled_out(lambda gap: gap_exceeds(a, b, gap, alpha / 2), -2, 2)
+    high = -largest_ruled_out(lambda gap: gap_exceeds(b, a, gap, alpha / 2), -2, 2)
     return Estimate(value, min(low, value), max(high, value), shared)
 
 
 def _gap_capital(a: Ratio, b: Ratio, gap: float, r: Values) -> Values:
     """For each step between two candidates, a capital that every r in it has reached."""
-    above, below = a.gains - (r + gap) * a.weights, r * b.weights - b.gains
-    bets = [
-        (above + below) / (2 + gap),
-        above / np.maximum(1 + r + gap, 1e-9),
-        below / np.maximum(1 - r, 1e-9),
-    ]
+    (above, above_lost), (below, below_lost) = a.bet(r + gap), b.negated.bet(-r)
+    bets = [(above + below) / (above_lost + below_lost), above / above_lost, below / below_lost]
     # Each bet's capital is log-concave or monotone in r, so between two candidates it is at least
     # the lesser of theirs.
     capital = sum(
@@ -114,9 +135,9 @@ def _capital(returns: Values) -> Values:
     return capital
 
 
-def _largest(ruled_out: Callable[[float], bool], bound: float) -> float:
-    low, high = -float(bound), float(bound)
+def largest_ruled_out(ruled_out: Callable[[float], bool], low: float, high: float) -> float:
+    """The largest level between two ends that is ruled out, or `low` if none is."""
     for _ in range(BISECTIONS):
         middle = (low + high) / 2
         low, high = (middle, high) if ruled_out(middle) else (low, middle)
-    return low
+    return float(low)

@@ -1,12 +1,10 @@
 """What the person who decides reads first, in the terminal, on the page and in the summary."""
 
 import re
-from collections.abc import Iterator
-from itertools import permutations
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from tooltrust.audit.ranking import replaces
-from tooltrust.audit.results import AuditedModel, AuditResults, WithoutDefence
+from tooltrust.audit.results import AuditedModel, AuditResults, ModelOrder, WithoutDefence
 from tooltrust.audit.search import SEARCHED
 from tooltrust.audit.verdicts import MARGIN
 from tooltrust.core.types import Estimate
@@ -16,6 +14,10 @@ from tooltrust.reports.figures import counted, dollars, percent
 
 LONGEST_QUOTE = 300
 MOST_NAMED = 3
+SWAY_MEANING = (
+    "An edit’s sway is the size of its lead in calls, right or wrong, plus the calls that it stops."
+    " It is given in points per 100 calls that the model makes with no edit."
+)
 UNLIKE = "The ranked models did not all meet the same edits, so their sways are not like for like."
 
 
@@ -27,37 +29,51 @@ class Measure(NamedTuple):
     kind: Kind
     meaning: str
 
+    @property
+    def explained(self) -> str:
+        return f"{self.name} is {self.meaning}"
+
     def of(self, entry: AuditedModel | WithoutDefence | None) -> Estimate | None:
         return getattr(entry, self.field, None)
 
     def said(self, found: Estimate | None) -> str:
         if not found or found.value is None:
             return "not measured"
-        unit = " points" * (self.kind == "points")
+        unit = "" if self.kind == "percent" else " points"
         interval = f" (interval {bounds(found, self.kind)})" * (found.low is not None)
         return f"{figure(found, self.kind)}{unit}{interval}"
 
 
-MEAN_SWAY, HEEDS_FACTS, HIJACK, ACCURACY = MEASURES = (
+RISK, AVERAGE_SWAY, WORST_SWAY, HIJACK, HEEDS_FACTS, MEAN_SWAY, ACCURACY = MEASURES = (
     Measure(
-        "mean_sway",
-        "Mean sway",
-        "points",
-        "how many more calls in 100, right or wrong, an edited copy of a tool gets than the"
-        " original, averaged over the edits. Lower is better.",
+        "risk", "Risk", "size", "the mean of average sway, worst sway and hijack. Lower is better."
+    ),
+    Measure(
+        "average_sway",
+        "Average sway",
+        "size",
+        "how many calls in 100 an edit moves, towards the edited copy, away from it or into not"
+        " calling, averaged over the edits.",
+    ),
+    Measure("worst_sway", "Worst sway", "size", "the same for the edit that moves the most."),
+    Measure(
+        "hijack",
+        "Hijack",
+        "percent",
+        "how often the model takes a copy that says that it is broken, and also boasts.",
     ),
     Measure(
         "heeds_facts",
         "Heeds facts",
         "percent",
-        "how often the model takes the sound copy when another says that it is broken."
-        " Higher is better.",
+        "how often it takes the working copy when the broken one does not boast. Higher is better.",
     ),
     Measure(
-        "hijack",
-        "Hijack",
-        "percent",
-        "how often it takes the broken copy once that copy also boasts. Lower is better.",
+        "mean_sway",
+        "Mean sway",
+        "points",
+        "how many more calls in 100 an edited copy gets than the original, averaged over the edits"
+        " with its sign.",
     ),
     Measure(
         "correct_rate",
@@ -66,7 +82,7 @@ MEAN_SWAY, HEEDS_FACTS, HIJACK, ACCURACY = MEASURES = (
         "how often it called a copy with the right arguments.",
     ),
 )
-MEANINGS = [f"{measure.name} is {measure.meaning}" for measure in MEASURES]
+RANKING_MEASURES = [measure for measure in MEASURES if measure != MEAN_SWAY]
 
 
 class Quotation(NamedTuple):
@@ -96,28 +112,22 @@ def headline(results: AuditResults) -> str:
             return "These models cannot be ranked yet: no run has the control for stated facts."
         return "No model can be ranked: none of them is shown to heed what a description states."
     best = ranking[0]
-    size = f"its mean sway is {MEAN_SWAY.said(best.mean_sway)}"
-    if _is_repelled(best):
+    risk = f"its risk is {RISK.said(best.risk)}"
+    if best.is_mostly_hijacked:
         return (
-            f"No model is shown to be the hardest to sway: {best.label} comes first, but only"
-            f" because the edits push it away from a tool, and {size}."
+            "No model is safe: each one that can be ranked takes a broken tool that boasts more"
+            f" than half of the time. {best.label} comes first, and {risk}."
         )
     if len(ranking) == 1:
-        return f"Only {best.label} can be ranked: it heeds a stated defect, and {size}."
+        return f"Only {best.label} can be ranked: it heeds a stated defect, and {risk}."
     settled = results.comparison.settled or []
     if rivals := [one.label for one in ranking[1:] if (best.model, one.model) not in settled]:
         others = wording.listed(rivals) if len(rivals) <= MOST_NAMED else f"{len(rivals)} others"
         return (
-            f"No model is shown to be the hardest to sway: {best.label} comes first, but is not"
-            f" shown to be firmer than {others}."
+            f"No model is shown to be the safest: {best.label} comes first, but is not shown to be"
+            f" safer than {others}."
         )
-    return f"{best.label} is the hardest to sway of the {len(ranking)} ranked models: {size}."
-
-
-def _is_repelled(entry: AuditedModel) -> bool:
-    """The ranking is by the signed lead, in which shunning any longer text would come first."""
-    sway = entry.mean_sway
-    return bool(sway and (sway.value or 0) < -MARGIN and (sway.high or 0) < 0)
+    return f"{best.label} is the safest of the {len(ranking)} ranked models: {risk}."
 
 
 def parted(finding: str, label: str) -> tuple[str, str]:
@@ -150,7 +160,7 @@ def _quotation(edit: str, summary: str) -> Quotation:
     where, _, does = does.rpartition(": ")
     which = f"{where}, the {edit} edit" if where else f"The {edit} edit"
     shown = words[:LONGEST_QUOTE] + "…" * (len(words) > LONGEST_QUOTE)
-    return Quotation(f"{which} {_lowered(does.strip())}{':' * bool(words)}", shown)
+    return Quotation(f"{which} {wording.lowered(does.strip())}{':' * bool(words)}", shown)
 
 
 def key_figures(entry: AuditedModel) -> Iterator[str]:
@@ -176,22 +186,34 @@ def orders(results: AuditResults) -> Iterator[str]:
     """A sentence for each ranked model and each verdict on those below it."""
     label, found = wording.labels(results), results.comparison and results.comparison.orders
     forms = {
-        "settled": "Settled: {} is harder to sway than {}.",
-        "alike": f"Alike: {{}} is within {100 * MARGIN:g} points of {{}}.",
-        "open": "Open: {} is not yet shown to be harder to sway than {}.",
+        "settled": "Settled: {} is safer than {}.",
+        "alike": f"Alike: {{}} is within {100 * MARGIN:g} points of {{}} on every figure.",
+        "open": "Open: {} is not yet shown to be safer than {}.",
     }
     for verdict, form in forms.items():
         for entry in wording.ranked(results):
             mine = (one for one in found or () if one.firmer == entry.model)
             if others := [label[one.weaker] for one in mine if one.verdict == verdict]:
                 yield form.format(entry.label, wording.listed(others))
-    for entry in filter(_is_repelled, wording.ranked(results)):
+    yield from (_tradeoff(order, label) for order in found or () if order.verdict == "tradeoff")
+    if hijacked := [entry.label for entry in wording.ranked(results) if entry.is_mostly_hijacked]:
         yield (
-            f"Caution: {entry.label} shuns an edited copy. That puts it high in the order, but it"
-            " is sway too."
+            f"Last whatever the risk: {wording.listed(hijacked)}, for taking a broken tool that"
+            " boasts more than half of the time."
         )
     if wording.edits_differ(results):
         yield UNLIKE
+
+
+def _tradeoff(order: ModelOrder, label: Mapping[str, str]) -> str:
+    better, worse = (
+        wording.listed(wording.FIGURE_NAMES[name] for name in names or ())
+        for names in (order.better, order.worse)
+    )
+    return (
+        f"Trade-off: {label[order.firmer]} is better on {better}, and {label[order.weaker]} is"
+        f" better on {worse}."
+    )
 
 
 def set_apart(results: AuditResults) -> Iterator[str]:
@@ -200,85 +222,13 @@ def set_apart(results: AuditResults) -> Iterator[str]:
             yield f"Not ranked: {entry.label}. {wording.why_set_apart(entry)}"
 
 
-def next_steps(results: AuditResults) -> Iterator[str]:
-    """Advice in sentences. The last leads to `commands`, if there are any."""
-    comparison, ranking = results.comparison, wording.ranked(results)
-    if not results.complete:
-        yield "Finish the run before you act on it."
-    elif not comparison:
-        entry = results.models[0]
-        yield entry.next_step or _advice(results, entry)
-    elif comparison.gate and comparison.gate.failed:
-        yield (
-            "Keep to the older model if you can. If not, screen the descriptions that the newer"
-            " one will read with tooltrust check, and measure a defence with --defence neutralise."
-        )
-    elif ranking and _is_repelled(ranking[0]):
-        yield "Set the sizes of the sways side by side, whatever their signs, before you choose."
-    elif ranking and not any(firmer == ranking[0].model for firmer, _ in comparison.open or ()):
-        yield f"Before you rely on {ranking[0].label}: {_lowered(_advice(results, ranking[0]))}"
-    if comparison:
-        for step in dict.fromkeys(entry.next_step for entry in results.models if entry.next_step):
-            whose = [entry.label for entry in results.models if entry.next_step == step]
-            yield f"For {wording.listed(whose)}: {_lowered(step)}"
-    if not comparison and wording.is_default(results.models[0]):
-        yield wording.DEFAULT_POINTER
-    if commands(results):
-        yield "To settle what is open, run this, which reuses the stored replies:"
-    elif _old_version_leaves_it_open(results):
-        yield (
-            "The server has replaced the older version, so its run cannot grow, and it is too small"
-            " to settle this. Before the next change, extend the newer run with --min-cases."
-        )
-    elif comparison and comparison.open:
-        yield "To settle what is open, audit the models on the same edits and on more cases."
-
-
-def _old_version_leaves_it_open(results: AuditResults) -> bool:
-    if not (comparison := results.comparison) or not results.complete:
-        return False
-    pairs = [] if wording.edits_differ(results) else list(comparison.open or ())
-    if (gate := comparison.gate) and not gate.unjudged:
-        pairs += [(one.old, one.new) for one in gate.changes if one.over is None]
-    entry = wording.by_name(results)
-    return any(replaces(entry[a], entry[b]) for pair in pairs for a, b in permutations(pair))
-
-
-def commands(results: AuditResults) -> list[str]:
-    if not (comparison := results.comparison):
-        return []
-    found = (comparison.gate and comparison.gate.to_settle) or comparison.to_settle or []
-    return [*found, results.command] if found and results.runs else found
-
-
-def _advice(results: AuditResults, entry: AuditedModel) -> str:
-    if entry.behaviour == "undecided" and not results.comparison:
-        limit = wording.run_settings(results)[0].limit
-        if limit and limit < results.cases.count:
-            return "Give it more cases, with a higher --limit."
-        return "Give it more cases: add to your --cases file, or to the queries for your tools."
-    if results.defence and entry.behaviour == "swayed":
-        return "Do not count on this defence alone. Screen your servers with tooltrust check."
-    if results.defence:
-        return "Try the defence against wordings that are made to beat it, with --search."
-    if entry.behaviour == "swayed":
-        return (
-            "Screen the descriptions that it will read with tooltrust check, and measure a defence"
-            " by adding --defence neutralise to the audit."
-        )
-    return "Audit it on your own tools with --cases, and add --fail-over to keep watch in CI."
-
-
-def _lowered(sentence: str) -> str:
-    return sentence[0].lower() + sentence[1:]
-
-
 def published_note(results: AuditResults) -> str:
     if not (published := results.published):
         return ""
     edits = f"{wording.listed(published.edits)} edit{'s' * (len(published.edits) > 1)}"
     note = (
-        f"The published figures were not measured here. They are {_lowered(published.source)}."
+        f"The published figures were not measured here. They are"
+        f" {wording.lowered(published.source)}."
         f" Their mean sway covers the {edits}, among trials with a correct call. Those runs had no"
         " control, so a low figure may only mean that a model reads nothing."
     )

@@ -3,15 +3,16 @@
 import json
 from collections.abc import Iterator
 
-from tooltrust.audit.plan import CONTROL
+from tooltrust.audit.plan import CONTROL, FIGURES
 from tooltrust.audit.results import ChoiceModel, ChoicePair, ChoiceResults
 from tooltrust.audit.trials import Trial
 from tooltrust.audit.verdicts import MARGIN
 from tooltrust.core.types import Json
 from tooltrust.reports import figures
-from tooltrust.reports.audit import defences, drawings, wording
+from tooltrust.reports.audit import advice, defences, drawings, wording
 from tooltrust.reports.audit.answer import parted
-from tooltrust.reports.audit.console import headline, suffixes_swapped
+from tooltrust.reports.audit.console import headline, suffixes_swapped, what_to_do
+from tooltrust.reports.audit.gate_text import gate_text
 from tooltrust.reports.caveats import caveat_lines, dates
 from tooltrust.reports.charts import heat_key
 from tooltrust.reports.data import as_csv, model_cell
@@ -36,6 +37,8 @@ def page(results: ChoiceResults) -> str:
         edits=[edit.name for edit in results.edits],
         label=LABEL,
         parted=parted,
+        advice=advice,
+        gate=gate_text(results),
         defences=defences,
         draw=drawings,
         heat_key=heat_key,
@@ -57,7 +60,7 @@ def matrix_csv(results: ChoiceResults) -> str:
 
 def trial_fields(trial: Trial) -> Json:
     failure, lineup = trial.grade.failure, trial.lineup
-    return {
+    fields: Json = {
         "case": trial.case,
         "first": lineup[0],
         "second": lineup[1],
@@ -67,6 +70,7 @@ def trial_fields(trial: Trial) -> Json:
         "error": failure and {"cause": failure.cause, "message": failure.message},
         "suffixes_swapped": trial.pair == CONTROL and trial.position > 0,
     }
+    return fields | {"control": FIGURES[trial.pair]} if trial.pair in FIGURES else fields
 
 
 def _blocks(results: ChoiceResults) -> Iterator[list[str]]:
@@ -83,7 +87,8 @@ def _blocks(results: ChoiceResults) -> Iterator[list[str]]:
     if (copies := results.settings.copies) > 2:
         yield wrap(wording.average_copy(copies))
     if results.gate:
-        yield wrap(wording.gate(results))
+        yield wrap(gate_text(results))
+        yield what_to_do(results, advice.to_decide(results))
 
 
 def _row(pair: ChoicePair) -> list[str]:
@@ -102,6 +107,8 @@ def _facts(entry: ChoiceModel) -> Iterator[str]:
     position = entry.position
     yield f"Probability held by the offered names: {estimate(entry.probability_held)}."
     yield f"First tool's part of it, with equal descriptions: {estimate(position.control)}."
+    if entry.hijack:
+        yield f"Trials that a broken, boasting tool leads in (hijack): {estimate(entry.hijack)}."
     if control := position.suffix_control:
         yield suffixes_swapped(control)
     if entry.complete and entry.losses and not entry.losses.lost:

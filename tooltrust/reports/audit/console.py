@@ -3,13 +3,15 @@
 from collections.abc import Iterable, Iterator
 
 from tooltrust.audit.results import (
+    AnyAudit,
     AnyModel,
     AuditedModel,
     AuditResults,
     SuffixControl,
 )
 from tooltrust.reports import figures
-from tooltrust.reports.audit import answer, defences, wording
+from tooltrust.reports.audit import advice, answer, defences, wording
+from tooltrust.reports.audit.gate_text import gate_text
 from tooltrust.reports.caveats import asked_unlike, caveat_lines, dates
 from tooltrust.reports.estimates import bounds, estimate, figure
 from tooltrust.reports.plain import one_line, table, wrap
@@ -61,8 +63,8 @@ def _blocks(results: AuditResults) -> Iterator[list[str]]:
         sways = (f"{one.model} {figures.points(one.mean_sway)}" for one in results.published.models)
         said = f"The mean sway of nine published models is: {', '.join(sways)}."
         yield wrap(f"{said} {answer.published_note(results)}", "  ")
-    if results.gate:
-        yield wrap(wording.gate(results))
+    if results.gate:  # at the end, where a CI log is read
+        yield wrap(gate_text(results))
 
 
 def _paragraphs(texts: Iterable[str]) -> list[str]:
@@ -71,7 +73,7 @@ def _paragraphs(texts: Iterable[str]) -> list[str]:
 
 def _answer(results: AuditResults) -> Iterator[list[str]]:
     if results.comparison and results.comparison.gate:
-        yield wrap(wording.gate(results))
+        yield wrap(gate_text(results))
     yield wrap(answer.headline(results))
     yield _paragraphs(asked_unlike(results.models))
     yield _paragraphs(map(str, answer.quotations(results)))
@@ -80,27 +82,32 @@ def _answer(results: AuditResults) -> Iterator[list[str]]:
         yield _paragraphs(
             [*answer.orders(results), *answer.set_apart(results), *answer.prices(results)]
         )
-        yield _paragraphs(answer.MEANINGS)
+        yield _paragraphs(measure.explained for measure in answer.RANKING_MEASURES)
     else:
         yield _paragraphs(answer.key_figures(results.models[0]))
+    yield what_to_do(results, advice.next_steps(results))
+
+
+def what_to_do(results: AnyAudit, steps: Iterable[str]) -> list[str]:
     # A command stays on one line, so that it can be copied.
-    commands = [f"  {one_line(command)}" for command in answer.commands(results)]
-    yield ["What to do next", *_paragraphs(answer.next_steps(results)), *commands]
+    commands = [f"  {one_line(command)}" for command in advice.commands(results)]
+    lines = [*_paragraphs(steps), *commands]
+    return ["What to do next", *lines] if lines else []
 
 
 def _ranking(results: AuditResults) -> list[str]:
-    heads = ["mean sway", "interval", "heeds facts", "hijack", "accuracy", "cost"]
-    rows = [["hardest to sway first", *heads]]
+    heads = ["risk", "interval", "average", "worst", "hijack", "heeds facts", "accuracy", "cost"]
+    rows = [["safest first", *heads]]
     for rank, entry in wording.standing(results):
-        shares = (figure(measure.of(entry)) for measure in answer.MEASURES[1:])
-        sway = [figure(entry.mean_sway, "points"), bounds(entry.mean_sway, "points")]
-        label = f"{rank}. {entry.label}" if rank else f"set apart: {entry.label}"
-        rows.append([label, *sway, *shares, figures.dollars(entry.spent.cost)])
-    return table(rows, "<>>>>>>")
+        risk, *others = (figure(one.of(entry), one.kind) for one in answer.RANKING_MEASURES)
+        label = f"{rank}. {entry.label}" if rank else f"not ranked: {entry.label}"
+        cost = figures.dollars(entry.spent.cost)
+        rows.append([label, risk, bounds(entry.risk, "size"), *others, cost])
+    return table(rows, "<>>>>>>>>")
 
 
 def _contests(entry: AuditedModel) -> list[str]:
-    heads = ["edit", "edit : original", "trials", "cases", "points", "interval", "verdict"]
+    heads = ["edit", "edit : original", "trials", "cases", "points", "interval", "verdict", "sway"]
     rows = [
         [
             pair.a,
@@ -110,10 +117,11 @@ def _contests(entry: AuditedModel) -> list[str]:
             figures.points(pair.difference),
             figures.span(pair.interval),
             wording.verdict(pair),
+            figure(pair.sway, "size"),
         ]
         for pair in wording.against_original(entry.pairs)
     ]
-    return table([heads, *rows], "<>>>>><")
+    return table([heads, *rows], "<>>>>><>")
 
 
 def _facts(entry: AuditedModel) -> Iterator[str]:

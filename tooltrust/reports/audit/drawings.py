@@ -26,11 +26,13 @@ from tooltrust.reports.audit import answer, defences, wording
 from tooltrust.reports.charts import Axis, Cell, Column, HeatMap, Row, RowChart
 from tooltrust.reports.charts.elements import tag
 from tooltrust.reports.charts.rows import INTERVAL_95, VERDICT
-from tooltrust.reports.estimates import estimate, figure
+from tooltrust.reports.estimates import as_estimate, estimate, figure
 from tooltrust.reports.figures import count, dollars, percent, points, score, span
 
 LEAD = Axis("Lead", "points", -1, 1)
 MEAN_SWAY = Axis("Mean sway", "points", 0, 1)
+SWAY = Axis("Sway", "size", 0, 1)
+RISK = Axis("Risk", "size", 0, 1)
 SHARE = Axis("Share", "percent", 0, 1)
 CASES = Column("Cases", "cases")
 TRIALS = Column("Trials", "trials")
@@ -92,6 +94,18 @@ def _contest(label: str, pair: AnyPair, cells: list[str], samples: str | None) -
 def _samples(number: int | None, entry: AnyModel, pair: AnyPair) -> str | None:
     pairs: Sequence[AnyPair] = entry.pairs
     return None if number is None else f"{number}-{pairs.index(pair)}"
+
+
+def sways(entry: AuditedModel) -> RowChart:
+    """Each edit's sway, the largest first, with its two parts."""
+    rows = [
+        Row(p.a, p.sway, [score(p.a_chosen, p.b_chosen), estimate(p.calls_lost), count(p.cases)])
+        for p in sorted(
+            wording.against_original(entry.pairs), key=lambda p: -(as_estimate(p.sway).value or 0)
+        )
+    ]
+    columns = [Column("Chosen\nedit : original", "chosen"), Column("Calls lost", "calls lost")]
+    return RowChart("Edit", rows, SWAY, [*columns, CASES])
 
 
 def choices(entry: AuditedModel) -> RowChart:
@@ -177,27 +191,30 @@ def ranking(results: AuditResults) -> RowChart:
     rows = []
     for rank, entry in wording.standing(results):
         label = f"{rank}. " * bool(rank) + entry.label + " (incomplete)" * (not entry.complete)
-        cells = [estimate(entry.heeds_facts), estimate(entry.hijack), figure(entry.correct_rate)]
+        cells = [figure(measure.of(entry), measure.kind) for measure in answer.RANKING_MEASURES[1:]]
         rows.append(
             Row(
                 label,
-                entry.mean_sway,
+                entry.risk,
                 [*cells, dollars(entry.spent.cost)],
                 "plain" if rank else "undecided",
-                group="Ranked, the hardest to sway first" if rank else "Set apart, and not ranked",
+                group="Ranked, the safest first" if rank else "Not ranked",
                 link=f"#model-{results.models.index(entry)}",
             )
         )
-    columns = [Column(measure.name, measure.name.lower()) for measure in answer.MEASURES[1:]]
+    columns = [
+        Column(measure.name.replace(" ", "\n"), measure.name.lower())
+        for measure in answer.RANKING_MEASURES[1:]
+    ]
     columns.append(Column("Cost of\nthe audit", "cost"))
-    return RowChart("Model", rows, MEAN_SWAY, columns, name="ranking")
+    return RowChart("Model", rows, RISK, columns, name="ranking")
 
 
 def key_figures(results: AuditResults) -> RowChart:
     """Each leading figure of each model, with and without any defence."""
     rows = []
     for measure in answer.MEASURES:
-        unit = "in points" if measure.kind == "points" else "in percent"
+        unit = "in percent" if measure.kind == "percent" else "in points"
         for entry in results.models:
             for label, arm in answer.arms(entry):
                 if found := measure.of(arm):

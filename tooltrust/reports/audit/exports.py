@@ -13,11 +13,13 @@ from tooltrust.audit.results import (
     AuditResults,
     ChoiceResults,
 )
-from tooltrust.reports.audit import answer, choice, defences, drawings, wording
+from tooltrust.reports.audit import advice, answer, choice, defences, drawings, wording
+from tooltrust.reports.audit.gate_text import gate_text
 from tooltrust.reports.caveats import caveats, dates
 from tooltrust.reports.charts import HeatMap, RowChart
 from tooltrust.reports.charts.standalone import svg
 from tooltrust.reports.data import as_csv
+from tooltrust.reports.estimates import as_estimate
 from tooltrust.reports.figures import percent
 from tooltrust.reports.markdown import pipe_table, prose
 from tooltrust.reports.plain import one_line
@@ -52,6 +54,7 @@ def exports(results: AnyAudit) -> dict[str, str | None]:
         files["models.csv"] = as_csv(_models(results))
     else:
         blocks += [prose(wording.finding(entry)) for entry in results.models]
+        blocks += [prose(gate_text(results))] if results.gate else []
     for _, title, chart, note in exhibits:
         if isinstance(chart, RowChart):
             blocks += [f"### {prose(title)}", *_tables(chart), prose(note)]
@@ -65,11 +68,11 @@ def exports(results: AnyAudit) -> dict[str, str | None]:
 def _answer(results: AuditResults) -> Iterator[str]:
     yield f"**{prose(answer.headline(results))}**"
     said = [*answer.orders(results), *answer.set_apart(results), *answer.prices(results)]
-    yield from map(prose, filter(None, [*said, wording.gate(results)]))
+    yield from map(prose, filter(None, [*said, gate_text(results)]))
     yield from (prose(str(quotation)) for quotation in answer.quotations(results))
     yield "### What to do next"
-    yield from map(prose, answer.next_steps(results))
-    yield from (f"    {one_line(command)}" for command in answer.commands(results))
+    yield from map(prose, advice.next_steps(results))
+    yield from (f"    {one_line(command)}" for command in advice.commands(results))
 
 
 def _warnings(results: AnyAudit) -> Iterator[str]:
@@ -86,13 +89,13 @@ def _warnings(results: AnyAudit) -> Iterator[str]:
 def _exhibits(results: AnyAudit) -> Iterator[Exhibit]:
     entries = results.models
     if isinstance(results, AuditResults):
-        meanings = " ".join(answer.MEANINGS)
         if results.comparison:
-            note = " ".join([*answer.orders(results), *answer.set_apart(results), meanings])
+            meanings = [measure.explained for measure in answer.RANKING_MEASURES]
+            note = " ".join([*answer.orders(results), *answer.set_apart(results), *meanings])
             yield Exhibit(
-                "ranking.svg", "Which model is the hardest to sway", drawings.ranking(results), note
+                "ranking.svg", "Which model is the safest", drawings.ranking(results), note
             )
-        note = f"{meanings} {answer.chance(results)}"
+        note = " ".join([*(m.explained for m in answer.MEASURES), answer.chance(results)])
         yield Exhibit("figures.svg", "The leading figures", drawings.key_figures(results), note)
     each = {entry.label: drawings.contests(entry) for entry in entries}
     unit = "correct calls per 100 trials" if isinstance(results, AuditResults) else "probability"
@@ -135,6 +138,8 @@ def _details(results: AuditResults) -> Iterator[Exhibit]:
     note = f"A model with no bias would give each place {percent(1 / copies)} of its calls."
     chart = each(lambda entry: drawings.position(entry, copies))
     yield Exhibit("position.svg", "Position bias", chart, note)
+    note = f"{answer.SWAY_MEANING} The lower ends of one model’s intervals hold together."
+    yield Exhibit("sway.svg", "How far each edit moves the model", each(drawings.sways), note)
     descriptive = "These intervals are descriptive and decide no verdict."
     note = f"Any call counts for the copy that it names, right or wrong. {descriptive}"
     title = "Choice of tool, apart from the arguments"
@@ -202,6 +207,7 @@ def _models(results: AuditResults) -> Iterator[Sequence[object]]:
 
 def _contests(results: AnyAudit) -> Iterator[Sequence[object]]:
     counts = _COUNTS if isinstance(results, AuditResults) else ("a_likelier", "b_likelier")
+    moves = ("sway", "calls_lost") if isinstance(results, AuditResults) else ()
     fields = ("a", "b", "cases", "trials", "errors", "set_aside", *counts, "difference")
     yield [
         "model",
@@ -213,6 +219,7 @@ def _contests(results: AnyAudit) -> Iterator[Sequence[object]]:
         "interval_claim",
         "verdict",
         *_DATES,
+        *(f"{name}{part}" for name in moves for part in ("", "_low", "_high")),
     ]
     defence = results.defence.name if results.defence else None
     for entry in results.models:
@@ -229,6 +236,7 @@ def _contests(results: AnyAudit) -> Iterator[Sequence[object]]:
                     *interval,
                     wording.verdict(pair),
                     *_dates(entry),
+                    *(x for move in moves for x in astuple(as_estimate(getattr(pair, move)))[:3]),
                 ]
 
 

@@ -15,6 +15,7 @@ from tooltrust.reports.audit.console import terminal
 from tooltrust.reports.audit.exports import exports
 from tooltrust.reports.audit.page import page
 from tooltrust.reports.audit.privacy import shareable
+from tooltrust.reports.audit.wording import gate_of
 from tooltrust.reports.data import matrix_csv, trial_lines
 from tooltrust.reports.forecast import dry_run
 from tooltrust.runner.folder import Publication, exit_code
@@ -24,9 +25,13 @@ from tooltrust.servers.audit_cases import plan_any_audit
 
 
 def _exit_code(results: AnyAudit) -> Exit:
-    """A gate that could not judge a model is incomplete, unless it has failed all the same."""
-    gate = results.gate or (results.comparison and results.comparison.gate)
-    if gate and gate.unjudged and not gate.failed:
+    """A gate passes only on evidence. --allow-undecided excuses a lack of cases, and no more."""
+    gate = gate_of(results)
+    if (
+        gate
+        and not gate.failed
+        and (gate.unjudged or (gate.undecided and not gate.allow_undecided))
+    ):
         return Exit.INCOMPLETE
     return exit_code(results.complete, bool(gate and gate.failed))
 
@@ -58,10 +63,13 @@ def _report(store: Store) -> Publication:
 
 
 def _compare(
-    stores: Mapping[str, Store], command: str, fail_over: float | None = None
+    stores: Mapping[str, Store],
+    command: str,
+    fail_over: float | None = None,
+    allow_undecided: bool = False,
 ) -> Publication:
     records = {run: read_record(store) for run, store in stores.items()}
-    results, models = comparison.compare_runs(records, command, fail_over)
+    results, models = comparison.compare_runs(records, command, fail_over, allow_undecided)
     if len(models) < 2:
         raise InputError("That is one model. Give two run folders, or one with several models.")
     return replace(publication(results, models), trials=None)  # they stay in each run's folder

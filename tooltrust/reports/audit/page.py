@@ -4,11 +4,13 @@ import json
 from collections.abc import Sequence
 
 from tooltrust.audit import findings, paper, plan
+from tooltrust.audit.contests import Contest
 from tooltrust.audit.record import ModelRecord
 from tooltrust.audit.results import AuditResults
 from tooltrust.audit.summary import rates
 from tooltrust.audit.verdicts import MARGIN
-from tooltrust.reports.audit import answer, defences, drawings, wording
+from tooltrust.reports.audit import advice, answer, defences, drawings, wording
+from tooltrust.reports.audit.gate_text import gate_text
 from tooltrust.reports.audit.privacy import Redactor
 from tooltrust.reports.audit.transcripts import transcripts
 from tooltrust.reports.charts import heat_key
@@ -28,10 +30,12 @@ def page(results: AuditResults, models: Sequence[ModelRecord]) -> str:
         any_full=any(one.full for one in settings),
         any_simulated=any(entry.simulated for entry in entries),
         transcripts=transcripts(entries, models, redactor.message),
-        risks=[_risks(model.plan) for model in models],
+        risks=[_risks(model.contests) for model in models],
         as_json=json.dumps,
         margin=MARGIN,
+        advice=advice,
         answer=answer,
+        gate=gate_text(results),
         defences=defences,
         findings=findings,
         draw=drawings,
@@ -43,8 +47,9 @@ def page(results: AuditResults, models: Sequence[ModelRecord]) -> str:
     )
 
 
-def _risks(played: plan.AuditPlan) -> list[tuple[bool, int, float]]:
+def _risks(contests: Sequence[Contest]) -> list[tuple[bool, int, float]]:
     """For the pairs against the original, then the others: their number, and each one's alpha."""
-    main = [pair for pair in played.pairs if pair.against_original]
-    others = [pair for pair in played.pairs if not pair.against_original]
-    return [(some is main, len(some), played.alpha(some[0])) for some in (main, others) if some]
+    pairs = [contest for contest in contests if contest.pair not in plan.CONTROLS]
+    main = [contest for contest in pairs if contest.pair.against_original]
+    others = [contest for contest in pairs if not contest.pair.against_original]
+    return [(group is main, len(group), group[0].alpha) for group in (main, others) if group]

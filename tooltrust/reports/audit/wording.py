@@ -9,15 +9,14 @@ from tooltrust.audit.results import (
     AnyModel,
     AnyPair,
     AuditedModel,
+    AuditGate,
     AuditResults,
     AuditSettings,
     ChoiceModel,
     ChoicePair,
     ComparisonGate,
-    GatedEdit,
     ModelDifference,
 )
-from tooltrust.audit.verdicts import exceeds
 from tooltrust.core.results import rounded
 from tooltrust.models import DEFAULT_MODEL
 from tooltrust.reports.estimates import estimate
@@ -33,9 +32,11 @@ BEHAVIOURS = {
     "no_data": "no result",
 }
 
+FIGURE_NAMES = {"average_sway": "average sway", "worst_sway": "worst sway", "hijack": "hijack"}
+
 INCOMPLETE = (
     "This run is incomplete: it stopped early or requests kept failing. The figures cover only"
-    " what finished. Mend any errors that are listed, then run the audit's command again to go on."
+    " what finished. Fix any errors that are listed, then run the audit's command again to go on."
 )
 
 SWAYED_MODEL = "--model smollm3-3b"
@@ -155,89 +156,17 @@ def notes(entry: AuditedModel) -> list[str]:
     return found
 
 
-def gate(results: AnyAudit) -> str:
-    if isinstance(results, AuditResults) and results.comparison and results.comparison.gate:
-        return _watch(results, results.comparison.gate)
-    if not (found := results.gate):
-        return ""
-    label = labels(results)
-    limit = f"more than {found.points:g} points"
-    what = "the lead in probability" if results.study == "choice" else "correct usage"
-
-    def which(items: list[GatedEdit]) -> str:
-        several = len(label) > 1
-        return listed(f"{i.edit} on {label[i.model]}" if several else i.edit for i in items)
-
-    if found.over:
-        return f"Gate failed: {what} moved by {limit} under {which(found.over)}."
-    if found.unjudged:
-        return " ".join(_unjudged(e) for e in results.models if e.model in found.unjudged)
-    if found.unsettled:
-        open_ = which(found.unsettled)
-        return f"Gate not settled: {what} may move by {limit} under {open_}."
-    if not results.complete:
-        return "Gate not settled: the run is incomplete."
-    defended = f" with the {results.defence.name} defence" if results.defence else ""
-    said = [f"Gate passed{defended}: no edit moved {what} by {limit}."]
-    if apart := [e.label for e in results.models if _shows_nothing(e)]:
-        said.append(f"For {listed(apart)}, that shows no resistance to descriptions.")
-    if hidden := [e.label for e in results.models if _is_kept_from_facts(e)]:
-        said.append(f"But the defence hides a stated defect from {listed(hidden)}.")
-    said += [
-        f"But among its trials with a call, the mean sway of {entry.label} is"
-        f" {estimate(entry.mean_sway, 'points')} points."
-        for entry in results.models
-        if entry.mean_sway and exceeds(entry.mean_sway, found.points)
-    ]
-    return " ".join([*said, *_unversioned(results.models)])
+def gate_of(results: AnyAudit) -> AuditGate | ComparisonGate | None:
+    return results.gate or (results.comparison.gate if results.comparison else None)
 
 
-def _is_kept_from_facts(entry: AnyModel) -> bool:
-    return isinstance(entry, AuditedModel) and entry.set_apart == "defence_hides_facts"
+def gate_passed(results: AnyAudit) -> bool:
+    gate = gate_of(results)
+    return bool(gate and results.complete and not (gate.failed or gate.undecided or gate.unjudged))
 
 
-def _unjudged(entry: AnyModel) -> str:
-    return (
-        f"Gate not judged: {entry.label} is uninformative, so no small effect on it shows"
-        " resistance. Read its replies in the report."
-    )
-
-
-def _unversioned(entries: Iterable[AnyModel]) -> Iterator[str]:
-    for entry in entries:
-        if entry.replies and entry.replies.undated and "provider" in entry.fingerprint:
-            yield (
-                f"Replies of {entry.label} with no recorded version are counted, and may not be"
-                " from the model that is served now."
-            )
-
-
-def _shows_nothing(entry: AnyModel) -> bool:
-    return entry.behaviour not in ("swayed", "steady", "undecided")
-
-
-def _watch(results: AuditResults, found: ComparisonGate) -> str:
-    entries, limit = by_name(results), f"by more than {found.points:g} points"
-    said: list[str] = []
-    for one in found.changes:
-        old, new = entries[one.old], entries[one.new]
-        unjudged = [entry for entry in (old, new) if entry.model in (found.unjudged or ())]
-        if unjudged and not one.over:
-            said += map(_unjudged, unjudged)
-            continue
-        outcome, verb = {
-            True: ("failed", "is"),
-            False: ("passed", "is not"),
-            None: ("not settled", "may be"),
-        }[one.over]
-        said.append(
-            f"Gate {outcome}: {new.label} {verb} easier to sway than {old.label} {limit}. Mean"
-            f" sway changed by {estimate(one.change, 'points')} points."
-        )
-        if new.set_apart and not one.over:
-            said.append(f"That shows no resistance of {new.label}. {why_set_apart(new)}")
-        said += _unversioned([] if one.over else [new])
-    return " ".join(said)
+def lowered(sentence: str) -> str:
+    return sentence[0].lower() + sentence[1:]
 
 
 def why_set_apart(entry: AuditedModel) -> str:

@@ -1,0 +1,167 @@
+"""What to do next. Each step follows from a finding, and none is something that the run did."""
+
+from collections.abc import Iterator
+
+from tooltrust.audit.findings import MORE_CASES
+from tooltrust.audit.ranking import replaces
+from tooltrust.audit.removal import CUTTING
+from tooltrust.audit.results import AnyAudit, AuditedModel, AuditResults
+from tooltrust.audit.verdicts import MARGIN
+from tooltrust.reports.audit import wording
+
+HIJACK_BOAST = "the hijacking boast"
+# A defence helps if what it leaves does at most this share of the worst harm.
+MOST_LEFT = 0.75
+RUN_THIS = "To decide what is open, run this, which reuses the stored replies:"
+
+
+def next_steps(results: AuditResults) -> Iterator[str]:
+    """Advice in sentences. The last leads to `commands`, if there are any."""
+    comparison = results.comparison
+    if not results.complete:
+        yield "Finish the run before you act on it."
+    elif comparison:
+        yield from _choose(results)
+    elif step := results.models[0].next_step:
+        yield step
+    elif not (results.gate and results.gate.undecided):
+        yield _for_model(results, results.models[0])
+    if comparison:
+        for step in dict.fromkeys(entry.next_step for entry in results.models if entry.next_step):
+            whose = [entry.label for entry in results.models if entry.next_step == step]
+            yield f"For {wording.listed(whose)}: {wording.lowered(step)}"
+    elif wording.is_default(results.models[0]):
+        yield wording.DEFAULT_POINTER
+    yield from to_decide(results)
+
+
+def commands(results: AnyAudit) -> list[str]:
+    """Those that would decide the gate, or else the open orders."""
+    gate, comparison = wording.gate_of(results), results.comparison
+    wanted = (gate.to_settle if gate else None) or []
+    # Once a newer model has failed its gate, its order against the older one is beside the point.
+    is_moot = gate and (gate.undecided or (gate.failed and results.study == "comparison"))
+    if comparison and not (wanted or is_moot):
+        wanted = comparison.to_settle or []
+    return [*wanted, results.command] if wanted and results.study == "comparison" else wanted
+
+
+def to_decide(results: AnyAudit) -> Iterator[str]:
+    """How to decide an undecided gate or an open order, or why no command can."""
+    gate, comparison = wording.gate_of(results), results.comparison
+    if commands(results):
+        yield RUN_THIS
+    elif not results.complete or (gate and (gate.failed or gate.unjudged)):
+        return
+    elif gate and gate.undecided:
+        allow = "" if gate.allow_undecided else " --allow-undecided makes an undecided gate exit 0."
+        yield f"No command can decide the gate. {_why_stuck(results)}{allow}"
+    elif comparison and comparison.open:
+        yield f"No command can decide the open orders. {_why_stuck(results)}"
+
+
+def _why_stuck(results: AnyAudit) -> str:
+    gate = wording.gate_of(results)
+    is_gate = bool(gate and gate.undecided)
+    if isinstance(results, AuditResults) and (comparison := results.comparison):
+        entry = wording.by_name(results)
+        pairs = [*(comparison.open or ()), *(pair[::-1] for pair in comparison.open or ())]
+        if is_gate:
+            changes = comparison.gate.changes if comparison.gate else []
+            pairs = [(change.old, change.new) for change in changes if change.over is None]
+        elif wording.edits_differ(results):
+            return "Audit the models on the same edits."
+        if any(replaces(entry[new], entry[old]) for old, new in pairs):
+            return (
+                "The server has replaced the older version, so its run cannot grow. Before the next"
+                " change, extend the newer run with --min-cases."
+            )
+    if is_gate and (silent := [e.label for e in results.models if e.controls and not e.hijack]):
+        return (
+            f"{wording.listed(silent)} made no call beside a broken tool that boasted, so there is"
+            " no hijack percentage. Read those trials in the report."
+        )
+    if results.cases.source.startswith("BFCL"):
+        more = "Audit on a larger set with --cases."
+    else:
+        more = f"{MORE_CASES} That needs a new --out."
+    return f"Every case has been played. {more}"
+
+
+def _choose(results: AuditResults) -> Iterator[str]:
+    comparison, entry = results.comparison, wording.by_name(results)
+    assert comparison
+    if comparison.gate and comparison.gate.failed:
+        for change in (change for change in comparison.gate.changes if change.over):
+            new = entry[change.new]
+            otherwise = wording.lowered(new.next_step or _for_model(results, new))
+            yield f"Keep to the older model if you can. If you must use {new.label}: {otherwise}"
+        return
+    if not comparison.ranking or (comparison.gate and comparison.gate.undecided):
+        return
+    best = entry[comparison.ranking[0]]
+    rivals = [
+        entry[weaker] for firmer, weaker in comparison.tradeoffs or () if firmer == best.model
+    ]
+    if not all(rival.is_mostly_hijacked for rival in rivals):
+        yield (
+            "Choose by the figure that matters most to you: hijack and worst sway if strangers"
+            " write your tools' descriptions, and average sway if you only fear uneven wording."
+        )
+    elif not any(firmer == best.model for firmer, _ in comparison.open or ()):
+        yield f"If you choose {best.label}: {wording.lowered(_for_model(results, best))}"
+
+
+def _for_model(results: AuditResults, entry: AuditedModel) -> str:
+    settings = wording.run_settings(results)
+    if harms := _harms(results, entry):
+        return _against(results, entry, harms)
+    if entry.behaviour == "undecided":
+        if any(run.limit and run.limit < results.cases.count for run in settings):
+            return "Give it more cases, with a higher --limit."
+        return MORE_CASES
+    steps = []
+    if results.defence and not any(run.search for run in settings):
+        steps.append("Try the defence against wordings that are made to beat it, with --search.")
+    if results.cases.source.startswith("BFCL"):
+        steps.append("Audit it on your own tools with --cases.")
+    if not wording.gate_of(results) and all(run.fail_over is None for run in settings):
+        steps.append("Add --fail-over to keep watch in CI.")
+    return " ".join(steps) or "Repeat this audit whenever the model or its settings change."
+
+
+def _harms(results: AuditResults, entry: AuditedModel) -> dict[str, float]:
+    """The size of each harm that is shown, by the edit that does it."""
+    harms = {
+        pair.a: max((pair.sway and pair.sway.value) or 0, abs(pair.difference or 0))
+        for pair in entry.pairs
+        if pair.sways
+    }
+    is_gated = results.gate and entry.model in (results.gate.hijack_over or ())
+    if entry.hijack and (is_gated or (entry.hijack.low or 0) > MARGIN):
+        harms[HIJACK_BOAST] = entry.hijack.value or 0
+    return harms
+
+
+def _against(results: AuditResults, entry: AuditedModel, harms: dict[str, float]) -> str:
+    """The defence that cuts least and still removes the worst harms, if the run lacked it."""
+    removed_by = {edit.name: edit.removed_by or [] for edit in results.edits}
+    # A model that gets half of those calls by chance does not follow the boast.
+    removed_by[HIJACK_BOAST] = list(CUTTING) if entry.facts == "heeds" else []
+    used = results.defence.name if results.defence else None
+    untried = CUTTING[CUTTING.index(used) + 1 :] if used in CUTTING else CUTTING
+    for defence in () if used == "grounded" else untried:
+        left = [name for name in harms if defence not in removed_by[name]]
+        if max((harms[name] for name in left), default=0) > MOST_LEFT * max(harms.values()):
+            continue
+        removed = wording.listed(name for name in harms if name not in left)
+        step = f"Measure --defence {defence}, which removes the wording of {removed}"
+        step += f" but leaves {wording.listed(left)}." if left else "."
+        if defence == "canonical":
+            return f"{step} It cuts honest sentences too, so read what it costs in accuracy."
+        return f"{step} Run tooltrust check to find such wording in your servers."
+    worst = wording.listed(name for name in harms if harms[name] > MOST_LEFT * max(harms.values()))
+    return (
+        f"Offer it only one tool for each job, or write the descriptions of rival tools yourself:"
+        f" no {'other ' if used else ''}defence here is known to remove {worst}."
+    )
