@@ -1,7 +1,6 @@
 """From the options that describe models to the models."""
 
 import logging
-import logging
 import math
 import os
 import re
@@ -13,8 +12,6 @@ from tooltrust.core.files.text import read_text
 from tooltrust.core.model import Model, Price, Timed, is_remote
 from tooltrust.core.options import RunOptions, path_of, spelled
 from tooltrust.models import DEFAULT_MODEL, ModelOptions, open_model
-
-log = logging.getLogger(__name__)
 from tooltrust.runner.budget import Budget
 
 log = logging.getLogger(__name__)
