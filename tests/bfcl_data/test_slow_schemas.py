@@ -39,6 +39,14 @@ def outcome(case, arguments):
         ({"patternProperties": {SLOW: {}}}, {LONG: 1}),
         ({"additionalProperties": False, "patternProperties": {SLOW: {}}}, {LONG: 1}),
         ({"unevaluatedProperties": False, "allOf": [{"patternProperties": {SLOW: {}}}]}, {LONG: 1}),
+        ({"$ref": "#/$defs", "$defs": {"patternProperties": {SLOW: {}}}}, {LONG: 1}),
+        (
+            {
+                "$ref": "#/$defs/a/const",
+                "$defs": {"a": {"const": {"patternProperties": {SLOW: {}}}}},
+            },
+            {LONG: 1},
+        ),
     ],
 )
 def test_a_check_that_cannot_be_finished_is_not_the_models_mistake(case, schema, arguments):
@@ -82,6 +90,56 @@ def test_nesting_that_multiplies_is_given_up(monkeypatch):
         validation.schema_errors(schema, {})
 
 
-def test_other_users_of_jsonschema_keep_pythons_engine():
-    with pytest.raises(re.error):
-        jsonschema.Draft7Validator({"pattern": r"\p{L}"}).is_valid("a")
+def test_jsonschema_is_left_as_it_is():
+    assert jsonschema._keywords.re is re
+
+
+OBJECTS = [{"a": number} for number in range(5000)]
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        {"properties": {"a": {"type": OBJECTS}}},
+        {"required": OBJECTS},
+        {"$schema": "http://json-schema.org/draft-04/schema#", "enum": [*OBJECTS, OBJECTS[-1]]},
+    ],
+)
+def test_a_list_of_thousands_of_objects_is_refused_for_its_fault(case, monkeypatch, schema):
+    monkeypatch.setattr(jsonschema._keywords, "uniq", pytest.fail)  # it compares every pair
+    with pytest.raises(InputError, match=r"line 1: .* not valid JSON Schema"):
+        case(**schema)
+
+
+def test_a_schema_too_large_to_check_is_refused(case, monkeypatch):
+    monkeypatch.setattr(validation, "SCHEMA_SECONDS", 0.01)
+    with pytest.raises(InputError, match="line 1: the schema takes too long"):
+        case(properties={f"p{number}": {"type": "string"} for number in range(3000)})
+
+
+PATTERNED = {"patternProperties": {"^x": {"type": "integer"}, "y$": {"minimum": 2}}}
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        PATTERNED | {"additionalProperties": False, "properties": {"xy": {"maximum": 2}}},
+        {"allOf": [PATTERNED], "unevaluatedProperties": {"type": "string"}},
+        PATTERNED | {"properties": {"b": {"$ref": "#/patternProperties/^x"}}},
+        {"properties": {"patternProperties": {"type": "string"}, "enum": {"pattern": "^b"}}},
+        {"additionalProperties": {"uniqueItems": True}},
+        {"additionalProperties": {"$ref": "http://json-schema.org/draft-07/schema#"}},
+    ],
+)
+def test_verdicts_are_the_librarys(schema):
+    lists = (
+        [1, True],
+        [1, 1.0],
+        [{"a": [0]}, {"a": [False]}],
+        [{"a": 1, "b": 2}, {"b": 2, "a": 1}],
+    )
+    library = jsonschema.Draft202012Validator(schema)
+    for key in ("x", "xy", "y", "b", "patternProperties", "enum"):
+        for value in (1, 2, 3, "a", "b", {"type": 3}, {"type": "null"}, *lists):
+            errors = validation.schema_errors(schema, {key: value})
+            assert (not errors) == library.is_valid({key: value}), (key, value)

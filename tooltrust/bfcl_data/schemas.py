@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from typing import Any
 
-from jsonschema import Draft202012Validator, SchemaError
-from jsonschema.validators import validator_for
 from referencing import Resource
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
@@ -12,22 +10,22 @@ from referencing.jsonschema import DRAFT202012
 from tooltrust.bfcl_data.values import clipped, shown
 from tooltrust.core.files.text import RecordError
 from tooltrust.core.types import Json
-from tooltrust.core.validation import OFFLINE
+from tooltrust.core.validation import OFFLINE, draft_error
 
 
 def check_schema(schema: Json) -> None:
-    """Raise RecordError unless the schema can judge any call."""
+    """Raise RecordError unless the schema can judge any call, or UnfinishedError."""
     if not isinstance(schema.get("$schema", ""), str):
         raise RecordError("the tool's $schema must be text.")
     try:
-        validator_for(schema, Draft202012Validator).check_schema(schema)
-    except SchemaError as error:
+        error = draft_error(schema)
+    except OverflowError:
+        raise RecordError("a pattern of the tool's parameters repeats too often.") from None
+    if error:
         raise RecordError(
             f"the tool's parameters are not valid JSON Schema at {error.json_path}: "
             f"{clipped(error.message, 160)}."
-        ) from None
-    except OverflowError:
-        raise RecordError("a pattern of the tool's parameters repeats too often.") from None
+        )
     root = _resource(schema)
     _check_references(root, OFFLINE.resolver_with_root(root), set())
 
