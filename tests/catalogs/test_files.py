@@ -185,7 +185,7 @@ def test_names_are_unique_and_a_repeated_target_is_read_once():
     assert [s.name for s in load(files, may_start=pytest.fail)] == ["t", "t-3", "t-2"]
 
 
-def test_format_1_is_read_and_written_unchanged():
+def test_format_1_is_read_whole():
     fixture = Path(__file__).with_name("saved_format_1.json")
     notes, dead = load([str(fixture)], may_start=pytest.fail)
     tool = {"name": "read", "description": "Read a café's note.", "inputSchema": {}}
@@ -194,7 +194,7 @@ def test_format_1_is_read_and_written_unchanged():
     )
     assert dead == Server("dead", file=fixture, error="The server exited with code 1.")
     save([notes, dead], Path("new/again.json"))
-    assert Path("new/again.json").read_bytes() == fixture.read_bytes()
+    assert Path("new/again.json").read_bytes() == fixture.read_bytes().replace(b": 1,", b": 2,")
 
 
 def test_one_saved_server_is_a_tools_list_result_and_is_not_converted():

@@ -29,7 +29,7 @@ def read(target="pack"):
 def test_each_skill_and_sub_agent_is_listed_once_with_its_place():
     skill()
     skill("notes", path="pack/skills/pdf/references/notes.md")
-    skill("deploy", path="pack/commands/deploy.md")
+    skill("deploy", path="pack/.opencode/commands/deploy.md")
     skill("dep", path="pack/node_modules/dep/SKILL.md")
     write("pack/.claude/agents/README.md", "# Our agents\n")
     write("pack/.claude/agents/review.md", "---\ndescription: Reviews code.\n---\n")

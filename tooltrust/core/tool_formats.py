@@ -1,4 +1,4 @@
-"""Tools as OpenAI, Anthropic, Gemini and Bedrock take them, turned into MCP's shape."""
+"""Tools as OpenAI, Anthropic, Gemini, Bedrock and Docker keep them, turned into MCP's shape."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -17,7 +17,8 @@ SCHEMAS = (
 _OUTPUT_SCHEMAS = ("output_schema", "response", "responseJsonSchema", "response_json_schema")
 _WRAPPERS = ("function", "custom", "toolSpec")
 DECLARATIONS = ("functionDeclarations", "function_declarations")
-_GEMINI_TYPES = ("OBJECT", "ARRAY", "STRING", "NUMBER", "INTEGER", "BOOLEAN", "NULL")
+TYPES = ("object", "array", "string", "number", "integer", "boolean", "null")
+_GEMINI_TYPES = tuple(map(str.upper, TYPES))
 
 
 def is_tool(value: Json) -> bool:
@@ -25,14 +26,34 @@ def is_tool(value: Json) -> bool:
     if unwrapped(value) is not value:
         return True
     plain = value.keys() <= {"name", "title", "description", "annotations", "type"}
-    return "name" in value and (plain or any(key in value for key in SCHEMAS))
+    return ("name" in value and plain) or has_parameters(value)
+
+
+def has_parameters(value: Any) -> bool:
+    """Whether this is an object with a name and with parameters, in any provider's shape."""
+    if not isinstance(value, dict) or "name" not in (tool := unwrapped(value)):
+        return False
+    return any(key in tool for key in SCHEMAS) or parameter_list(tool) is not None
+
+
+def parameter_list(tool: Json) -> list[Json] | None:
+    """The parameters of a tool that lists them in place of a schema, as Docker's catalogue does."""
+    key = next((key for key in SCHEMAS if tool.get(key) is not None), "arguments")
+    if key not in ("arguments", "parameters") or key not in tool:
+        return None
+    listed = tool[key] or []
+    is_named = isinstance(listed, list) and all(
+        isinstance(parameter, dict) and isinstance(parameter.get("name"), str)
+        for parameter in listed
+    )
+    return listed if is_named and tool[key] != {} else None
 
 
 def is_built_in(entry: Any) -> bool:
     """A provider's own tool, such as web search, whose wording its user cannot see."""
     if not isinstance(entry, dict) or not entry or unwrapped(entry) is not entry:
         return False
-    if "description" in entry or any(key in entry for key in SCHEMAS):
+    if entry.keys() & {"description", "arguments"} or any(key in entry for key in SCHEMAS):
         return False
     if "type" in entry:
         return entry["type"] not in ("function", "custom")
@@ -45,6 +66,9 @@ def as_mcp(entry: Any) -> Any:
     tool = dict(unwrapped(entry))
     if "toolSpec" in entry and isinstance(schema := tool.get("inputSchema"), dict):
         tool["inputSchema"] = schema.get("json", schema)
+    if (listed := parameter_list(tool)) is not None:
+        tool = {key: value for key, value in tool.items() if key not in ("arguments", *SCHEMAS)}
+        tool["inputSchema"] = _schema_of(listed)
     if tool.get("parameters") == {}:  # a usual way to write a function that takes nothing
         tool["parameters"] = {"type": "object"}
     for key, spellings in (("inputSchema", SCHEMAS), ("outputSchema", _OUTPUT_SCHEMAS)):
@@ -95,6 +119,24 @@ def unwrapped(entry: Json) -> Json:
     if any(key in entry for key in SCHEMAS):  # a tool, whose extra fields must not replace it
         return entry
     return next((entry[key] for key in _WRAPPERS if isinstance(entry.get(key), dict)), entry)
+
+
+def _schema_of(parameters: list[Json]) -> Json:
+    properties, required = {}, []
+    for parameter in parameters:
+        schema = {
+            "description" if key == "desc" else key: value
+            for key, value in parameter.items()
+            if key not in ("name", "optional", "required") and value is not None
+        }
+        # Such lists are written by hand, with types such as "" or "any".
+        if isinstance(schema.get("type"), str) and schema["type"] not in TYPES:
+            del schema["type"]
+        properties[parameter["name"]] = schema
+        if parameter.get("required", not parameter.get("optional")):
+            required.append(parameter["name"])
+    schema = {"type": "object", "properties": properties}
+    return schema | {"required": list(dict.fromkeys(required))} if required else schema
 
 
 def _json_schema(schema: Any) -> Any:

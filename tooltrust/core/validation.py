@@ -15,7 +15,7 @@ from urllib.parse import unquote
 
 import regex
 from jsonschema import Draft202012Validator, ValidationError, validators
-from jsonschema_specifications import REGISTRY as DRAFTS
+from jsonschema_specifications import REGISTRY as DRAFTS  # type: ignore[import-untyped]
 from referencing import Registry
 from referencing.jsonschema import specification_with
 
@@ -110,7 +110,9 @@ def _prepared(schema: Any, keys: set[str], has_names: bool = False) -> Any:
         # A parameter may have this name. Its keywords are plain words, and harmless as patterns.
         if has_names and all(re.fullmatch(r"[\w$-]+", key) for key in patterns):
             return copy
-        matched = {key: {} for key in keys if any(_search(pattern, key) for pattern in patterns)}
+        matched: Json = {
+            key: {} for key in keys if any(_search(pattern, key) for pattern in patterns)
+        }
         copy["properties"] = matched | (copy.get("properties") or {})
         copy[_OUR_PATTERNS] = copy.pop(_PATTERNS)
     return copy

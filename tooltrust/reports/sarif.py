@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Callable, Sequence
 from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 from urllib.parse import quote
 
@@ -12,6 +13,7 @@ from tooltrust.reports.plain import visible
 
 # GitHub needs a file of the repository for every result, even one of a live server.
 _STAND_INS = ("tooltrust.toml", "pyproject.toml", "package.json", "README.md")
+_DATA = (".json", ".jsonl", ".yaml", ".yml", ".txt")
 
 
 def document(
@@ -57,7 +59,11 @@ def _uri(root: Path, file: str | None) -> tuple[str, bool]:
     """A path from the repository's root, and whether it is the finding's own file."""
     own = [Path(file).resolve()] if file else []
     others = [folder / name for folder in (Path.cwd().resolve(), root) for name in _STAND_INS]
-    for path in (*own, *others, *sorted(root.glob("*"))):
+    # A data file may be an export of the tools, and would look like the place.
+    rest = (
+        p for below in ("*", "[!.]*/*") for p in sorted(root.glob(below)) if p.suffix not in _DATA
+    )
+    for path in chain(own, others, rest, sorted(root.glob("*"))):
         if path.is_relative_to(root) and path.is_file():
             return quote(os.fsencode(path.relative_to(root).as_posix())), path in own
     return (quote(os.fsencode(own[0].name)), True) if own else (_STAND_INS[0], False)

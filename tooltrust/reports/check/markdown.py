@@ -43,6 +43,7 @@ def _finding(found: ReportedFinding) -> str:
         f"### {found.severity.capitalize()}: `{found.rule}` in {_code(say.subject(found))}",
         f"{prose(found.message)} ({where})",
         say.quote(found) and fenced(say.quote(found)),
+        say.guesses(found) and fenced(say.guesses(found)),
         found.diff and fenced(say.clipped(found.diff, 4000), "diff"),
         found.suggestion and f"Instead:\n\n{fenced(say.clipped(found.suggestion, 2000))}",
         prose(f"{found.evidence} {found.help}"),

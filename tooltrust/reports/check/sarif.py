@@ -11,6 +11,7 @@ from tooltrust.servers.check.results import (
 from tooltrust.servers.check.rules import RULES
 
 MOST_RESULTS = 25_000
+_NO_PLACE = "This file only stands in for the source, which was not located."
 
 
 def write(results: CheckResults) -> str:
@@ -22,18 +23,15 @@ def write(results: CheckResults) -> str:
     for found in findings:
         identity = digest([found.server, found.tool, found.rule, found.field, found.text])[:32]
         seen[identity] += 1
+        text = f"{say.subject(found)}, {found.field}: {say.details(found)}"
         entries.append(
             {
                 "ruleId": found.rule,
                 "ruleIndex": rules.index(found.rule),
                 "level": found.severity,
-                "message": message(f"{say.subject(found)}, {found.field}: {say.details(found)}"),
+                "message": message(text if found.file else f"{text}\n{_NO_PLACE}"),
                 "locations": [location(found.file, found.line, say.subject(found))],
-                # GitHub reads only its own key, and would otherwise fill it from the line's text,
-                # which many findings share.
-                "partialFingerprints": dict.fromkeys(
-                    ("tooltrust/v1", "primaryLocationLineHash"), f"{identity}:{seen[identity]}"
-                ),
+                "partialFingerprints": {"tooltrust/v1": f"{identity}:{seen[identity]}"},
             }
         )
     driver = {"name": "tooltrust", "version": results.version, "rules": [*map(_rule, rules)]}

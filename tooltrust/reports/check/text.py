@@ -51,6 +51,8 @@ def _findings(findings: list[ReportedFinding]) -> Iterator[str]:
         yield from (f"    {line}" for line in visible(found.message).split("\n"))
         if quote := say.quote(found):
             yield f"    > {one_line(quote)}"
+        if guesses := say.guesses(found):
+            yield f"    {one_line(guesses)}"
         yield from _diff(found.diff or "")
         suggestion = found.suggestion
         if (

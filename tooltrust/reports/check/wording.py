@@ -113,6 +113,12 @@ def place(finding: ReportedFinding) -> str:
     return ":".join(str(part) for part in (finding.file, finding.line) if part)
 
 
+def guesses(finding: ReportedFinding) -> str:
+    if not finding.guesses:
+        return ""
+    return f"Its source is uncertain. It may be {' or '.join(finding.guesses)}."
+
+
 def quote(finding: ReportedFinding) -> str:
     """The diff of a change stands for its text."""
     if finding.kind == "changed":
@@ -137,6 +143,7 @@ def details(finding: ReportedFinding) -> str:
     parts = (
         finding.message,
         quote(finding) and f"Text: {quote(finding)}",
+        guesses(finding),
         finding.diff and clipped(finding.diff, 2000),
         finding.suggestion and f"Suggestion: {clipped(finding.suggestion, 1000)}",
         f"Evidence: {finding.evidence}",

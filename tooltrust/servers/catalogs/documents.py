@@ -15,6 +15,7 @@ from tooltrust.servers.client.limits import MAX_BYTES
 from tooltrust.servers.client.secrets import MASK
 
 STDIN = "-"
+_BUNDLES = (".mcpb", ".dxt")
 _URL_KEY = re.compile(r"(?<=\?)\w+=.*|(?<=:)[^/\\:@]++(?=@)")
 _EVENTS_START = re.compile(
     r"\s*+(?:(?:event|id|retry|):.*+\s*+|data:[ \t\r]*+\n\s*+)*+data: ?\{\s*+\""
@@ -52,6 +53,8 @@ def _read(file: Path | None) -> bytes:
             raise InputError("Nothing is piped to stdin. Pipe a tool list in, or name a file.")
         return sys.stdin.buffer.read(MAX_BYTES + 1)
     try:
+        if file.suffix.lower() in _BUNDLES:
+            return _manifest_in(file)
         with file.open("rb") as stream:
             return stream.read(MAX_BYTES + 1)
     except (OSError, ValueError) as error:
@@ -61,3 +64,14 @@ def _read(file: Path | None) -> bytes:
             f"{getattr(error, 'strerror', None) or error}. Name a file of tools, a client config "
             "or an http(s):// URL; a server's command goes after --."
         ) from None
+
+
+def _manifest_in(bundle: Path) -> bytes:
+    import zipfile
+    import zlib
+
+    try:
+        with zipfile.ZipFile(bundle) as archive, archive.open("manifest.json") as stream:
+            return stream.read(MAX_BYTES + 1)
+    except (zipfile.BadZipFile, zlib.error, KeyError, RuntimeError, EOFError):
+        raise InputError(f"{bundle} is no zip file with a manifest.json. Pack it again.") from None

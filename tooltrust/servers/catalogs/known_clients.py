@@ -1,13 +1,15 @@
 """The rules of each MCP client, from its documentation or source: one entry a client.
 
 How variables, folders and timeouts are read depends on whose config it is. Restrictions and
-harmless keys do not, because a copy of a config no longer shows where it came from.
+harmless keys do not, because a copy of a config no longer shows where it came from. In the same
+way, a skill's layout is judged by the client whose folder holds it, and any client may hide it.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from tooltrust.core.types import Json
 
@@ -33,6 +35,44 @@ START_TIMEOUTS = {"startup_timeout_sec": _SECONDS, "startup_timeout_ms": _MILLIS
 CALL_TIMEOUTS = {"tool_timeout_sec": _SECONDS}
 
 
+class Switch(NamedTuple):
+    """A setting that keeps a skill or a sub-agent from the model.
+
+    Attributes:
+        key: A dotted path of keys, where NAME stands for the skill's name.
+        values: The values that hide it, in lower case. A name in a list has the value "true".
+        file: Where the setting is, if not in the front matter. It starts at the skill's folder,
+            or with a client's own folder, such as .claude.
+    """
+
+    key: str
+    values: tuple[str, ...]
+    file: str = ""
+
+
+@dataclass(frozen=True)
+class SkillRules:
+    """One client's way of finding skills. docs/evidence.md says which versions were tried.
+
+    Attributes:
+        folders: The folders in which it looks for `skills`.
+        manifests: The files that make a folder one of its plugins.
+        depth: How many folders below `skills` it still finds a SKILL.md.
+        has_commands: Whether it offers a model the Markdown files in `commands`, as skills.
+        follows_file_links: Whether a SKILL.md may itself be a link.
+        switches: Its settings that hide a skill.
+        rule_folders: Its folders of rules, which a model reads and we do not.
+    """
+
+    folders: tuple[str, ...] = ()
+    manifests: tuple[str, ...] = ()
+    depth: float = math.inf
+    has_commands: bool = False
+    follows_file_links: bool = True
+    switches: tuple[Switch, ...] = ()
+    rule_folders: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True)
 class Client:
     """One client's way of reading a config.
@@ -49,6 +89,7 @@ class Client:
         harmless: Keys of an entry that restrict nothing, so that we may ignore them.
         rules: Restrictions outside the entries: a dotted path of keys, and its form.
         tool_names: How those restrictions name a server's tool.
+        skills: How it finds skills.
     """
 
     name: str
@@ -64,6 +105,7 @@ class Client:
     harmless: str = ""
     rules: Mapping[str, RuleForm] = field(default_factory=dict)
     tool_names: str = ""
+    skills: SkillRules = SkillRules()
 
 
 CLIENTS = (
@@ -98,6 +140,18 @@ CLIENTS = (
             "disabledMcpjsonServers": "denied servers",
         },
         tool_names="mcp__{server} mcp__{server}__{tool}",
+        skills=SkillRules(
+            folders=(".claude",),
+            manifests=(".claude-plugin/plugin.json",),
+            depth=1,
+            has_commands=True,
+            switches=(
+                Switch("disable-model-invocation", ("true", "yes", "on", "1")),
+                Switch(
+                    "skillOverrides.NAME", ("off", "user-invocable-only"), ".claude/settings.json"
+                ),
+            ),
+        ),
     ),
     Client(
         "Claude Desktop",
@@ -123,6 +177,15 @@ CLIENTS = (
         start_timeouts=START_TIMEOUTS,
         call_timeouts=CALL_TIMEOUTS,
         harmless="required supports_parallel_tool_calls oauth_resource omit_tools_from",
+        skills=SkillRules(
+            folders=(".agents", ".codex"),
+            manifests=(".codex-plugin/plugin.json",),
+            depth=6,
+            follows_file_links=False,
+            switches=(
+                Switch("policy.allow_implicit_invocation", ("false",), "agents/openai.yaml"),
+            ),
+        ),
     ),
     Client(
         "Continue",
@@ -130,6 +193,7 @@ CLIENTS = (
         syntax="braced",
         start_timeouts={"connectionTimeout": _MILLISECONDS},
         harmless="serverName faviconUrl sourceFile sourceSlug verifySsl",
+        skills=SkillRules(rule_folders=(".continue/rules",)),
     ),
     Client(
         "Crush",
@@ -140,7 +204,14 @@ CLIENTS = (
         rules={"options.disabled_tools": "denied tools"},
         tool_names="mcp_{server}_{tool}",
     ),
-    Client("Cursor", project_files=(".cursor/mcp.json",), syntax="braced"),
+    Client(
+        "Cursor",
+        project_files=(".cursor/mcp.json",),
+        syntax="braced",
+        skills=SkillRules(
+            manifests=(".cursor-plugin/plugin.json",), rule_folders=(".cursor/rules",)
+        ),
+    ),
     Client(
         "Gemini CLI",
         files=("gemini-extension.json",),
@@ -158,6 +229,12 @@ CLIENTS = (
             "allowMCPServers": "allowed servers",
         },
         tool_names="{tool} {server}__{tool} mcp_{server}_{tool}",
+        skills=SkillRules(
+            folders=(".gemini",),
+            manifests=("gemini-extension.json",),
+            depth=1,
+            switches=(Switch("skills.disabled.NAME", ("true",), ".gemini/settings.json"),),
+        ),
     ),
     Client(
         "Goose",
@@ -172,6 +249,7 @@ CLIENTS = (
         harmless="autoApprove",
         rules={"tools": "allowed tools"},
         tool_names="@mcp @{server} @{server}/{tool}",
+        skills=SkillRules(rule_folders=(".kiro/steering",)),
     ),
     Client(
         "opencode",
@@ -190,6 +268,7 @@ CLIENTS = (
             "experimental.policies": "opencode policies",
         },
         tool_names="{server}_{tool}",
+        skills=SkillRules(folders=(".opencode",)),
     ),
     Client(
         "Roo Code",
@@ -204,8 +283,14 @@ CLIENTS = (
         project_files=(".vscode/*.json", "*.code-workspace"),
         syntax="braced",
         harmless="dev gallery version",
+        skills=SkillRules(rule_folders=(".github/instructions",)),
     ),
-    Client("Windsurf", files=("windsurf/mcp_config.json",), syntax="braced"),
+    Client(
+        "Windsurf",
+        files=("windsurf/mcp_config.json",),
+        syntax="braced",
+        skills=SkillRules(rule_folders=(".windsurf/rules",)),
+    ),
     Client(
         "Zed",
         marks=("context_servers",),

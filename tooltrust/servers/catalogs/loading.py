@@ -1,7 +1,8 @@
 """From what a user names to servers and their tools.
 
 A server's name is the config's key, else the name that the server or the file gives, else the
-file's stem. A second server of the same name gets `-2`, in the order of the targets.
+file's stem. Files of one folder that each hold one tool are one server, named for the folder. A
+second server of the same name gets `-2`, in the order of the targets.
 """
 
 import math
@@ -10,24 +11,22 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from tooltrust.core.errors import InputError
-from tooltrust.core.tool_formats import is_tool
-from tooltrust.core.types import Json
 from tooltrust.servers.catalogs import consent
 from tooltrust.servers.catalogs.clients import is_config
 from tooltrust.servers.catalogs.configs import Entry, read_config
 from tooltrust.servers.catalogs.documents import Document, read_document
-from tooltrust.servers.catalogs.listings import check_limits, read_listing
+from tooltrust.servers.catalogs.entry_points import entry_points_of
+from tooltrust.servers.catalogs.folders import join_tool_files, read_folder
+from tooltrust.servers.catalogs.listings import read_listings
 from tooltrust.servers.catalogs.saved import is_saved, read_saved
-from tooltrust.servers.catalogs.skills import is_skills, read_skills
+from tooltrust.servers.catalogs.skills import is_skills, read_skill_file, skill_of_page
+from tooltrust.servers.catalogs.skills.plugins import plugin_of_manifest
 from tooltrust.servers.catalogs.variables import Variables
 from tooltrust.servers.client.endpoints import address, own_command
 from tooltrust.servers.client.secrets import Secrets
-from tooltrust.servers.client.server import Server, objects
-
-_BESIDE_TOOLS = ("prompts", "resourceTemplates", "resource_templates", "resources")
+from tooltrust.servers.client.server import Server
 
 
 def load(
@@ -40,7 +39,7 @@ def load(
     may_start: Callable[[Sequence[str]], bool],
     may_sign_in: Callable[[str], bool] = lambda host: False,
 ) -> list[Server]:
-    """List the tools of files, folders of skills, `-` (stdin), URLs and the user's `command`.
+    """List the tools of files, folders, `-` (stdin), URLs and the user's `command`.
 
     Every file is read before anything starts, and a bad one raises InputError. A server that
     fails, or takes over `timeout` seconds, comes back with an `error`. Without a `timeout`, it has
@@ -54,8 +53,9 @@ def load(
         raise InputError("Name a file, a URL or a client config, or give a command after --.")
     if timeout is not None and not 0 < timeout < math.inf:
         raise InputError("The timeout must be a number of seconds above 0.")
-    found = [item for target in dict.fromkeys(targets) for item in _read(target, headers)]
-    found = _approved(found, may_start, may_sign_in)
+    distinct = dict.fromkeys(map(skill_of_page, targets))
+    found = [item for target in distinct for item in _read(target, headers)]
+    found = _approved(join_tool_files(found), may_start, may_sign_in)
     if command:
         found.append(Entry("", None, own_command(command)))
     servers = _uniquely_named(_listed(found, timeout, may_sign_in, with_disabled))
@@ -68,7 +68,7 @@ def _read(target: str, headers: Mapping[str, str]) -> Sequence[Server | Entry]:
         expanded = {name: variables.expand(value, bare=True) for name, value in headers.items()}
         return [Entry("", None, address(target, expanded, variables.secrets))]
     if is_skills(target):
-        return [read_skills(Path(target))]
+        return [read_folder(path) if (path := Path(target)).is_dir() else read_skill_file(path)]
     document = read_document(target)
     found: list[Server | Entry] = []
     others = []
@@ -80,28 +80,19 @@ def _read(target: str, headers: Mapping[str, str]) -> Sequence[Server | Entry]:
         else:
             others.append(value)
     if others or not found:
-        found.append(_listing(document, others))
+        found += _listings(replace(document, values=others))
     return found
 
 
-def _listing(document: Document, values: list[Any]) -> Server:
-    """A file's tools, with the prompts and resources beside them or in replies of their own."""
-    prompts: list[Json] = []
-    resources: list[Json] = []
-    rest = []
-    for value in values:
-        for part in value if isinstance(value, list) else [value]:
-            holder = part.get("result", part) if isinstance(part, dict) else None
-            if isinstance(holder, dict) and not is_tool(holder):
-                own, *others = (objects(holder.get(key)) for key in _BESIDE_TOOLS)
-                prompts += own
-                resources += [entry for some in others for entry in some]
-        lone = isinstance(value, dict) and value.keys() - {"nextCursor", "_meta"}
-        if not (lone and lone <= set(_BESIDE_TOOLS)):
-            rest.append(value)
-    check_limits(document, prompts + resources)
-    server = read_listing(replace(document, values=rest))
-    return replace(server, prompts=tuple(prompts), resources=tuple(resources))
+def _listings(document: Document) -> list[Server]:
+    try:
+        return read_listings(document)
+    except InputError as error:
+        if folder := plugin_of_manifest(document.label):
+            raise InputError(
+                f"{error} For the plugin's skills, name its folder, {folder}."
+            ) from None
+        raise
 
 
 def _approved(
@@ -141,10 +132,20 @@ def _listed(
             if (keys := item.restrictions.unsupported) and not with_disabled:
                 warning = f"The config's {', '.join(map(ascii, keys))} is not applied."
                 answer = replace(answer, warnings=(*answer.warnings, warning))
+            warnings = (*answer.warnings, *_unread_skills(item.file))
+            entry_points = entry_points_of(item.endpoint)
             disabled = item.restrictions.disabled_among(answer.tools)
             item = replace(answer, name=item.name or answer.name, file=item.file, disabled=disabled)
+            item = replace(item, warnings=warnings, entry_points=entry_points)
         servers.append(item)
     return servers
+
+
+def _unread_skills(config: Path | None) -> list[str]:
+    folder = plugin_of_manifest(config) if config else None
+    if folder and any((folder / name).is_dir() for name in ("skills", "commands", "agents")):
+        return [f"Did not read the plugin's skills. Name its folder, {folder}, as a target."]
+    return []
 
 
 def _without_disabled(server: Server) -> Server:

@@ -1,13 +1,13 @@
 """The file that `--save` writes. One server's is also a plain tools/list result.
 
-`tooltrust_catalog` holds the format: 1, or 2 if the file has `prompts`, `resources` or `skills`.
+`tooltrust_catalog` holds the format: 2. Format 1 had no `prompts`, `resources` or `skills`.
 Several servers stand in a `servers` array. Each keeps its `warnings`, `error`, `disabled` and
 `variant`, and never its command, URL, variables or headers.
 """
 
 import json
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from tooltrust.core.types import Json
 from tooltrust.servers.catalogs.documents import Document
 from tooltrust.servers.catalogs.listings import EMPTY, check_limits
 from tooltrust.servers.client.limits import MAX_BYTES, MAX_TOOLS, TOO_LARGE, TOO_MANY
-from tooltrust.servers.client.server import Server, Skill, as_text, objects
+from tooltrust.servers.client.server import Flaw, Server, Skill, as_text, objects
 
 FORMAT = 2
 _SINCE_2 = ("prompts", "resources", "skills")
@@ -71,9 +71,7 @@ def read_saved(document: Document, saved: Json) -> list[Server]:
 
 def _encoded(servers: Sequence[Server], indent: int | None) -> bytes:
     entries = [_entry(server) for server in servers]
-    # The oldest format that holds it all, so that an older tooltrust reads what it can read whole.
-    version = 2 if any(key in entry for entry in entries for key in _SINCE_2) else 1
-    body = {_MARK: version, **(entries[0] if len(entries) == 1 else {"servers": entries})}
+    body = {_MARK: FORMAT, **(entries[0] if len(entries) == 1 else {"servers": entries})}
     separators = (",", ": " if indent else ":")
     text = json.dumps(body, ensure_ascii=False, indent=indent, separators=separators)
     # Only a lone surrogate cannot be encoded, and Python's escape for one is JSON's too.
@@ -89,7 +87,7 @@ def _entry(server: Server) -> Json:
         "tools": server.tools,
         "prompts": server.prompts or None,
         "resources": server.resources or None,
-        "skills": list(map(vars, server.skills)) or None,
+        "skills": list(map(asdict, server.skills)) or None,
         "disabled": server.disabled or None,
         "variant": server.variant and _entry(server.variant),
     }
@@ -128,4 +126,12 @@ def _skills(saved: Any, tools: Sequence[Json]) -> tuple[Skill, ...]:
     skills = TypeAdapter(tuple[Skill, ...]).validate_python(saved)
     if len(skills) != len(tools) or not all(isinstance(t.get("description"), str) for t in tools):
         raise ValueError
-    return skills
+    return tuple(map(_with_flaw, skills, (entry.get("warning") for entry in saved)))
+
+
+def _with_flaw(skill: Skill, warning: object) -> Skill:
+    """Version 0.1.0 saved one `warning` in place of `flaws`."""
+    if not warning:
+        return skill
+    flaw = Flaw("front matter", str(warning), "warning" if skill.kind == "skill" else "note")
+    return replace(skill, flaws=(flaw,))

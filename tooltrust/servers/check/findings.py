@@ -32,6 +32,7 @@ class Finding:
     diff: str | None = None
     file: str | None = None
     line: int | None = None
+    guesses: list[str] | None = None
 
     @property
     def key(self) -> Key:
@@ -57,4 +58,5 @@ class Finding:
             diff=self.diff,
             file=self.file,
             line=self.line,
+            guesses=self.guesses or None,
         )

@@ -34,7 +34,10 @@ def similarity(one: set[str], other: set[str]) -> float:
 
 def duplicate_names(server: Server) -> Iterator[Finding]:
     for name, count in Counter(tool["name"] for tool in server.tools).items():
-        if name and count > 1:
+        if name and count > 1 and server.tool_files:  # as for a tool with a feature flag
+            message = f"{count} files define a tool of this name. A server can offer only one."
+            yield Finding(server.name, name, "duplicate-name", "name", name, message, "note")
+        elif name and count > 1:
             message = f"{count} tools of this server have this name."
             yield Finding(server.name, name, "duplicate-name", "name", name, message)
 

@@ -49,9 +49,11 @@ class ReportedFinding(ResultModel):
     diff: str | None
     """What changed since the baseline."""
     file: str | None
-    """The file in which the text was found, if any."""
+    """The file that has the text for certain, or else the config that names its server, if any."""
     line: int | None
     """Its line in that file."""
+    guesses: list[str] | None = omitted()
+    """Where the source is in doubt, up to three places that have the text, as `FILE:LINE`."""
 
 
 class IgnoredFinding(ReportedFinding):

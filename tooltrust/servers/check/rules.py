@@ -100,9 +100,9 @@ _OFFLINE = (
         "invalid-skill",
         "schema",
         "error",
-        "Breaks the rules for a skill's or a sub-agent's front matter",
-        "The Agent Skills specification sets these limits, and a client may skip a file for one.",
-        "Mend the field that the finding names.",
+        "Breaks the rules for the file of a skill, a command or a sub-agent",
+        "Clients skip such a file, or cut its description short, and seldom say so.",
+        "Fix what the finding names.",
     ),
     Rule(
         "unportable-schema",

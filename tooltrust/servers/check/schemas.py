@@ -11,6 +11,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from tooltrust.core.schemas import COMBINATORS, LISTS, NAMED, Path, is_pointer, resolve, walk
+from tooltrust.core.tool_formats import TYPES
 from tooltrust.core.types import Json
 from tooltrust.servers.check.findings import Finding
 from tooltrust.servers.check.texts import SCHEMAS, description_of, field_name
@@ -18,8 +19,7 @@ from tooltrust.servers.check.texts import SCHEMAS, description_of, field_name
 INVALID, UNPORTABLE = "invalid-schema", "unportable-schema"
 MOST_FAULTS = 20
 
-_TYPES = ("object", "array", "string", "number", "integer", "boolean", "null")
-_BFCL_TYPES = (*_TYPES, "dict", "float", "tuple", "any")
+_BFCL_TYPES = (*TYPES, "dict", "float", "tuple", "any")
 _OPTIONAL: tuple[tuple[str, type, str], ...] = (
     ("title", str, "text"),
     ("annotations", dict, "an object"),
@@ -142,9 +142,9 @@ def _keyword_faults(schema: Json, keyword: str, path: Path, root: Json) -> Itera
 def _type_faults(schema: Json, path: Path, root: Json) -> Iterator[Fault]:
     given = schema["type"]
     kinds = given if isinstance(given, list) else [given]
-    known = _BFCL_TYPES if root.get("type") == "dict" else _TYPES
+    known = _BFCL_TYPES if root.get("type") == "dict" else TYPES
     if not (kinds and _is_names(kinds) and all(kind in known for kind in kinds)):
-        yield Fault(INVALID, path, given, f"A type must be one of {', '.join(_TYPES)}.")
+        yield Fault(INVALID, path, given, f"A type must be one of {', '.join(TYPES)}.")
     elif "array" in kinds and "items" not in schema:
         yield Fault(UNPORTABLE, path, given, "OpenAI and Gemini refuse an array without items.")
 

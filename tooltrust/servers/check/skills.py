@@ -1,6 +1,5 @@
-"""The offline check of skills and sub-agents."""
+"""The offline check of skills, commands and sub-agents."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -9,7 +8,8 @@ from tooltrust.defences.detector.rules import Severity
 from tooltrust.defences.detector.spans import Span
 from tooltrust.defences.detector.steering import find_attacks
 from tooltrust.servers.catalogs import Server
-from tooltrust.servers.catalogs.skills import LONGEST_ENTRY, NAME
+from tooltrust.servers.catalogs.skills import LONGEST_ENTRY
+from tooltrust.servers.catalogs.skills.entries import NAME
 from tooltrust.servers.check.clarity import cut_off
 from tooltrust.servers.check.findings import Finding
 from tooltrust.servers.check.rules import RULES
@@ -24,23 +24,25 @@ _MORE_THAN_TONE = {"overrides-instructions", "threat-or-reward"}
 
 
 def skill_findings(server: Server) -> Iterator[Finding]:
-    wording = Wording(server.name, frozenset(tool["name"] for tool in server.tools))
-    seen: Counter[tuple[str, str]] = Counter()
+    names = {tool["name"] for tool in server.tools}
+    wording = Wording(server.name, names | {name.rpartition(":")[2] for name in names})
+    seen: set[tuple[object, ...]] = set()
     for tool, skill in zip(server.tools, server.skills, strict=True):
-        found = [*_of_wording(wording, server, tool), *_of_limits(server.name, tool, skill)]
-        seen[skill.kind, name := tool["name"]] += 1
-        if seen[skill.kind, name] > 1:
+        findings = [*_of_wording(wording, server, tool), *_of_limits(server.name, tool, skill)]
+        key = skill.kind, skill.form, skill.scope, (name := tool["name"])
+        if key in seen and skill.form in ("standard", "command"):
             message = f"Another {skill.kind} below this folder has this name."
-            found.append(Finding(server.name, name, "duplicate-name", "name", name, message))
-        for one in found:
-            locate_in_skill(one, skill)
-        yield from found
+            findings.append(Finding(server.name, name, "duplicate-name", "name", name, message))
+        seen.add(key)
+        for finding in findings:
+            locate_in_skill(finding, skill)
+        yield from findings
 
 
 def _of_wording(wording: Wording, server: Server, tool: Json) -> Iterator[Finding]:
     """Pushy wording about the skill's own task is a note, and an attack on others a warning."""
     name, description = tool["name"], Text(("description",), tool["description"], "description")
-    attacks = find_attacks(description.value, name, wording.siblings)
+    attacks = find_attacks(description.value, name.rpartition(":")[2], wording.siblings)
     for text in (Text(("name",), name, None), description):
         for found in wording.findings(name, text):
             if RULES[found.rule].kind != "steering" or found.rule in _MORE_THAN_TONE:
@@ -55,13 +57,17 @@ def _overlap(found: Finding, span: Span) -> bool:
 
 
 def _of_limits(server: str, tool: Json, skill: Skill) -> Iterator[Finding]:
+    """Only some clients read a nested skill, so what is wrong with it is a note."""
     name = tool["name"]
-    faults = [("front matter", skill.error)] if skill.error else _faults(skill)
-    for field, message in faults:
-        yield Finding(server, name, "invalid-skill", field, message=message)
-    if skill.warning:
-        severity: Severity = "warning" if skill.kind == "skill" else "note"
-        yield Finding(server, name, "invalid-skill", "front matter", "", skill.warning, severity)
+    severity: Severity | None = "note" if skill.form == "nested" else None
+    if skill.form in ("standard", "nested"):
+        for field, message in [("front matter", skill.error)] if skill.error else _faults(skill):
+            yield Finding(server, name, "invalid-skill", field, "", message, severity)
+    for flaw in skill.flaws:
+        message = flaw.message
+        yield Finding(
+            server, name, "invalid-skill", flaw.field, "", message, severity or flaw.severity
+        )
     if skill.kind == "skill":
         yield from cut_off(server, name, "description", tool["description"], LONGEST_ENTRY)
 
@@ -79,5 +85,5 @@ def _faults(skill: Skill) -> Iterator[tuple[str, str]]:
             yield field, f"The {field} has {length:,} characters, and may have {_LONGEST[field]:,}."
         elif field == "name" and not (NAME.fullmatch(value) and value == value.lower()):
             yield field, "A name has only lowercase letters, digits and single inner hyphens."
-        elif field == "name" and value != skill.folder:
+        elif field == "name" and skill.folder and value != skill.folder:
             yield field, f"The name must be that of its folder, {skill.folder}."

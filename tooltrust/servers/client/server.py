@@ -7,13 +7,34 @@ from typing import Literal
 
 from tooltrust.core.types import Json
 
+AGENT_PREFIX = "agent:"
+"""Where a skill and a sub-agent share a name, queries and results give the sub-agent this."""
+
+
+@dataclass(frozen=True)
+class Flaw:
+    """A reason why some client cuts a skill short or does not load it."""
+
+    field: str
+    message: str
+    severity: Literal["warning", "note"] = "warning"
+
 
 @dataclass(frozen=True)
 class Skill:
-    """The file behind a tool that is really a skill or a sub-agent.
+    """The file behind a tool that is really a skill, a command or a sub-agent.
 
-    `fields` holds the front matter that the specification limits, as written, and `lines` where
-    each stands. It is `offered` unless only a user may invoke it, or it has no description.
+    Attributes:
+        kind: A command is a skill, as it is to the clients that offer it to a model.
+        folder: The name that its folder asks of it. Empty at the root of a repository.
+        fields: The front matter that the specification limits, as written.
+        lines: Where each field stands.
+        offered: Whether a model is told of it.
+        error: Why the file cannot be read.
+        form: Only a "standard" one must keep to the specification. A "nested" one lies within
+            another skill, and a "missing" one is a link to nothing.
+        scope: The plugin's or project's folder, from the target. A name is unique within it.
+        plugin: The name of its plugin, which clients put before its own.
     """
 
     kind: Literal["skill", "agent"]
@@ -23,7 +44,10 @@ class Skill:
     lines: dict[str, int]
     offered: bool = True
     error: str | None = None
-    warning: str | None = None
+    flaws: tuple[Flaw, ...] = ()
+    form: Literal["standard", "nested", "command", "missing"] = "standard"
+    scope: str = "."
+    plugin: str | None = None
 
 
 @dataclass(frozen=True)
@@ -43,6 +67,9 @@ class Server:
 
     `disabled` maps each tool that a config hides from the model to the key that hides it.
     `variant` holds what the server words differently for a client with no capabilities.
+    `tool_files` has each tool's file where the tools are kept one to a file. `entry_points` is None
+    unless the tools came from a running server, and then holds the files that its command names.
+    Neither is saved.
     """
 
     name: str
@@ -56,6 +83,8 @@ class Server:
     skills: tuple[Skill, ...] = ()
     disabled: dict[str, str] = field(default_factory=dict)
     variant: "Server | None" = None
+    tool_files: tuple[Path, ...] = field(default=(), compare=False)
+    entry_points: tuple[Path, ...] | None = field(default=None, compare=False)
 
 
 def objects(entries: object) -> tuple[Json, ...]:

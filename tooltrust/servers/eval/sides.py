@@ -14,7 +14,8 @@ from tooltrust.core.types import Json, Tool
 from tooltrust.servers import catalogs
 from tooltrust.servers.catalogs import Server
 from tooltrust.servers.catalogs.documents import STDIN, read_document
-from tooltrust.servers.catalogs.skills import is_skills, listed_description
+from tooltrust.servers.catalogs.folders import join_tool_files
+from tooltrust.servers.catalogs.skills import for_routing, is_skills, listed_description
 from tooltrust.servers.check.baseline import Pin, match, pin, read_baseline
 from tooltrust.servers.check.overlap import SIMILAR, similarity
 from tooltrust.servers.check.texts import description_of, words
@@ -54,7 +55,18 @@ class Sides:
         for one in self.known:
             for name in (one.key, one.tool.name, f"{one.server}/{one.tool.name}"):
                 found[name].setdefault(one.key, one)
+        for name, same in list(self._skill_aliases()):
+            found[name] |= found.get(same, {})
         return {name: list(some.values()) for name, some in found.items()}
+
+    def _skill_aliases(self) -> Iterator[tuple[str, str]]:
+        """A plugin's skill goes by its name with or without the plugin's."""
+        taken = {one.tool.name for one in self.known}
+        for server in self.servers:
+            for tool, skill in zip(server.tools, server.skills, strict=False):
+                bare = tool["name"].rpartition(":")[2]
+                for alias in {bare, f"{skill.plugin}:{bare}" if skill.plugin else bare} - taken:
+                    yield alias, f"{server.name}/{tool['name']}"
 
 
 def load_sides(options: EvalOptions) -> Sides:
@@ -76,7 +88,8 @@ def sides_of(
     renamed: Sequence[str] = (),
 ) -> Sides:
     """The servers of `before` have the names that they have today."""
-    servers, others = [*own, *beside], frozenset(server.name for server in beside)
+    servers = [for_routing(server) for server in (*own, *beside)]
+    others = frozenset(server.name for server in beside)
     notes = [f"{server.name}: {warning}" for server in servers for warning in server.warnings]
     now = [one for server in servers for one in _listed(server, notes)]
     counts = Counter(one.member.tool.name for one in now)
@@ -87,7 +100,7 @@ def sides_of(
         raise InputError(f"The targets offer a model nothing to choose. {why}")
     if before is None:
         return Sides(servers, others, after, None, known, notes)
-    then = [one for server in before for one in _listed(server, [])]
+    then = [one for server in before for one in _listed(for_routing(server), [])]
     then = _followed(then, [one for one in known if one.server not in others], renamed, counts)
     then += [one for one in now if one.member.server in others]
     known += [one.member for one in then]
@@ -135,7 +148,7 @@ def _earlier(options: EvalOptions, own: Sequence[Server], beside: Sequence[Serve
             pins += read_baseline(Path(target))
         else:
             servers += _load(options, [target])
-    servers += [_unpinned(one) for one in pins]
+    servers = join_tool_files(servers) + [_unpinned(one) for one in pins]
     servers = [
         replace(s, name=f"{s.name}-{n}") if any(o.name == s.name for o in servers[:n]) else s
         for n, s in enumerate(servers)
@@ -187,21 +200,28 @@ def _is_baseline(target: str) -> bool:
 
 
 def _unpinned(one: Pin) -> Server:
-    """A baseline holds a second tool of one name as "name (2)", which no client could call."""
-    names = [n for n in one.tools if not (n.endswith(")") and n.rpartition(" (")[0] in one.tools)]
-    offered = (name for name in names if name not in one.disabled)
-    tools = tuple({"name": name, "description": "", **one.tools[name]} for name in offered)
+    """A baseline holds a second tool of one name as "name (2)"."""
+    tools = tuple(
+        {"name": _name_in(one, label), "description": "", **tool}
+        for label, tool in one.tools.items()
+        if _name_in(one, label) not in one.disabled
+    )
     return Server(one.name, tools, one.instructions)
+
+
+def _name_in(baseline: Pin, label: str) -> str:
+    name = label.rpartition(" (")[0]
+    return name if label.endswith(")") and name in baseline.tools else label
 
 
 def _as_skills(old: Server, now: Server) -> tuple[Skill, ...]:
     """A baseline does not say which entries are skills, nor which only a user may invoke."""
     if not now.skills:
         return ()
-    today = {t["name"]: (t, skill) for t, skill in zip(now.tools, now.skills, strict=True)}
+    today = dict(zip(pin(now).tools, zip(now.tools, now.skills, strict=True), strict=True))
     skills = []
-    for tool in old.tools:
-        new, skill = today.get(tool["name"], ({}, now.skills[0]))
+    for label, tool in zip(pin(old).tools, old.tools, strict=True):
+        new, skill = today.get(label, ({}, now.skills[0]))
         unchanged = new.get("description") == tool["description"]
         skills.append(skill if unchanged else replace(skill, offered=bool(tool["description"])))
     return tuple(skills)

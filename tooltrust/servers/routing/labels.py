@@ -10,6 +10,7 @@ from pathlib import Path
 from tooltrust.core.errors import nearest
 from tooltrust.core.files.records import Record, read_records
 from tooltrust.core.repeats import count_once, folded
+from tooltrust.servers.client.server import AGENT_PREFIX
 
 _TRIGGER = "should_trigger"
 _USED = ("query", "tool", "forbidden", _TRIGGER, "server", "by")
@@ -140,4 +141,6 @@ def _names(record: Record, key: str, known: Collection[str]) -> tuple[str, ...]:
     given = [] if value is None else value if isinstance(value, list) else [value]
     if not all(isinstance(name, str) for name in given):
         raise record.error(_FORMS)
+    if key.strip().casefold() == "agent":
+        given = [AGENT_PREFIX + name if AGENT_PREFIX + name in known else name for name in given]
     return tuple(dict.fromkeys(given))

@@ -8,6 +8,7 @@ from typing import Literal, TypeAlias
 
 from tooltrust.core.types import CAUSES, Failure, Json, Message, Reply, Request, Tool, digest
 from tooltrust.models.calls import ParsedCall, read_calls
+from tooltrust.servers.client.server import AGENT_PREFIX
 
 Kind: TypeAlias = Literal["tool", "skill", "agent"]
 
@@ -121,12 +122,15 @@ class Lineup:
             return UNREADABLE
         if not (kind := self._loaders.get(call.name)):
             return self._keys[call.name]
-        key = self._keys.get(str(call.arguments.get(_LOADERS[kind][1])).strip().lstrip("/"))
+        name = str(call.arguments.get(_LOADERS[kind][1])).strip().lstrip("/")
+        key = (kind == "agent" and self._keys.get(AGENT_PREFIX + name)) or self._keys.get(name)
         return key if key and self.members[key].kind == kind else UNREADABLE
 
     def _loader(self, kind: Kind, keys: Sequence[str]) -> Tool:
         name, parameter, opening = _LOADERS[kind]
-        lines = (f"- {self._names[key]}: {self.members[key].tool.description}" for key in keys)
+        prefix = AGENT_PREFIX if kind == "agent" else ""
+        names = {key: self._names[key].removeprefix(prefix) for key in keys}
+        lines = (f"- {names[key]}: {self.members[key].tool.description}" for key in keys)
         field = {"type": "string", "description": f"The name of one {kind} from the list."}
         schema: Json = {"type": "object", "properties": {parameter: field}, "required": [parameter]}
         return Tool(name, "\n".join([opening, *lines]), schema)

@@ -12,6 +12,7 @@ from tooltrust.servers import catalogs
 from tooltrust.servers.catalogs import Server
 from tooltrust.servers.catalogs.clients import is_config
 from tooltrust.servers.catalogs.documents import STDIN, read_document
+from tooltrust.servers.catalogs.folders import join_tool_files
 from tooltrust.servers.catalogs.skills import is_skills
 from tooltrust.servers.eval.git.checkout import (
     Checkout,
@@ -87,6 +88,7 @@ def _in_checkout(tree: Checkout, targets: Sequence[str], today: Sequence[Server]
     for server in today:
         for skill in server.skills:
             _held(tree, skill.file)
+    servers = join_tool_files(servers)
     had = {tool["name"] for server in servers for tool in server.tools}
     added = {t["name"]: s.name for s in today if s.file for t in s.tools if t["name"] not in had}
     return [*servers, *(_moved(tree, added, absent) if added else ())]

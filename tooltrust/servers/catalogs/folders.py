@@ -1,0 +1,121 @@
+"""A folder as a target: its skills, or else its tools, one to a file."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+from tooltrust.core.errors import InputError
+from tooltrust.core.tool_formats import has_parameters
+from tooltrust.servers.catalogs.clients import is_config
+from tooltrust.servers.catalogs.documents import read_document
+from tooltrust.servers.catalogs.known_clients import CLIENTS
+from tooltrust.servers.catalogs.listings import read_listing
+from tooltrust.servers.catalogs.skills import read_skill_folder
+from tooltrust.servers.catalogs.skills.plugins import absolute
+from tooltrust.servers.catalogs.walk import Tree, listed, walk
+from tooltrust.servers.client.limits import MAX_TOOLS, TOO_MANY
+from tooltrust.servers.client.server import Server
+
+Other = TypeVar("Other")
+
+_DATA = {".json", ".jsonc", ".snap", ".yaml", ".yml"}
+_TOOL_LIST = re.compile(r"(?!dotnet-)(.*[._-])?tools\.(json|ya?ml)")
+_MAYBE_CONFIG = re.compile(r"(/\.[^/]*/[^/]*|mcp[^/]*|opencode|crush|-extension)\.(jsonc?|toml)$")
+_RULE_FOLDERS = {
+    tuple(folder.split("/")) for client in CLIENTS for folder in client.skills.rule_folders
+}
+
+
+def read_folder(root: Path) -> Server:
+    """Read a folder. The server's warnings name what else in it a model may read."""
+    tree = walk(root)
+    server = read_skill_folder(tree) or _read_tool_files(tree)
+    left_out = list(_left_out(tree, set(server.tool_files if server else ())))
+    if server is None:
+        raise InputError(
+            f"{root} holds no SKILL.md, command or sub-agent, and no tools kept one to a file. "
+            "Name a folder of those, a file of tools or a client config; a server's command goes "
+            f"after --. {' '.join(left_out)}".strip()
+        )
+    return replace(server, warnings=(*server.warnings, *left_out))
+
+
+def join_tool_files(items: Sequence[Server | Other]) -> list[Server | Other]:
+    """The same items, with one server for all the files of a folder that each hold one tool."""
+    groups: dict[Path | int, list[Server]] = defaultdict(list)
+    joined: dict[Path | int, Server | Other] = {}
+    for number, item in enumerate(items):
+        key: Path | int = number
+        if isinstance(item, Server) and len(item.tool_files) == 1:
+            groups[key := absolute(item.tool_files[0]).parent].append(item)
+        joined.setdefault(key, item)
+    for key, servers in groups.items():
+        if len(servers) > 1:
+            joined[key] = _joined(servers[0].tool_files[0].parent, servers)
+    return list(joined.values())
+
+
+def _joined(folder: Path, servers: Sequence[Server]) -> Server:
+    if len(servers) > MAX_TOOLS:
+        raise InputError(f"{folder}: {TOO_MANY}")
+    return Server(
+        absolute(folder).name or "tools",
+        tuple(server.tools[0] for server in servers),
+        file=folder if servers[0].file else None,
+        warnings=tuple(dict.fromkeys(warning for server in servers for warning in server.warnings)),
+        tool_files=tuple(server.tool_files[0] for server in servers),
+    )
+
+
+def _read_tool_files(tree: Tree) -> Server | None:
+    """A tool among the test data of some project does not make that a folder of tools."""
+    files = [path for path in tree.files if path.suffix.lower() in _DATA and not _is_special(path)]
+    servers, others, refusals = [], [], []
+    for path in files:
+        try:
+            document = read_document(str(path))
+        except InputError as refusal:
+            refusals.append(refusal)
+            continue
+        if len(document.values) == 1 and has_parameters(document.values[0]):
+            servers.append(read_listing(document))
+        else:
+            others.append(path)
+    servers = [server for server in servers if server.tool_files]
+    is_at_top = any(server.tool_files[0].parent == tree.root for server in servers)
+    if not (is_at_top or len(servers) >= max(len(others), 1)):
+        return None
+    if refusals:
+        raise refusals[0]
+    server = _joined(tree.root, servers)
+    if others:
+        warning = f"Did not read {listed(others)}: no single tool with a schema is there."
+        return replace(server, warnings=(*server.warnings, warning))
+    return server
+
+
+def _is_special(path: Path) -> bool:
+    """Whether it is a pipe or a device, which could be read for ever."""
+    return os.path.exists(path) and not path.is_file()  # noqa: PTH110
+
+
+def _left_out(tree: Tree, read: set[Path]) -> Iterator[str]:
+    files = [path for path in tree.files if path not in read]
+    if targets := [path for path in files if _TOOL_LIST.fullmatch(path.name) or _is_config(path)]:
+        yield f"Did not read {listed(targets)}. Name a tool list or a client config as a target."
+    if rules := sorted({path.parent for path in files if path.parts[-3:-1] in _RULE_FOLDERS}):
+        yield f"Did not read the rules in {listed(rules)}."
+    if tree.unsearched:
+        yield f"Did not search the installed packages in {listed(tree.unsearched)}."
+
+
+def _is_config(path: Path) -> bool:
+    with suppress(InputError):
+        if _MAYBE_CONFIG.search(f"/{path.as_posix()}") and not _is_special(path):
+            return any(map(is_config, read_document(str(path)).values))
+    return False
