@@ -149,4 +149,4 @@ def _hidden(entries: list[Entry]) -> Iterator[str]:
         if entry.why_hidden:
             names[entry.why_hidden].append(entry.name)
     for reason, hidden in names.items():
-        yield f"Not offered to a model, because {reason}: {listed(hidden)}."
+        yield f"Not offered to a model, because {reason}: {listed(list(dict.fromkeys(hidden)))}."
