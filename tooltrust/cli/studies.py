@@ -41,7 +41,7 @@ class WritingCommand(ConfiguredCommand):
         except typer.Exit:  # --help
             raise
         except Exception:
-            from tooltrust.core.files.ownership import is_in_checkout
+            from tooltrust.core.files.checkout import is_in_checkout
             from tooltrust.runner.folder import withdraw
 
             words = words[: words.index("--")] if "--" in words else words
