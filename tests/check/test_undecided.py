@@ -59,8 +59,9 @@ def test_a_large_lead_that_is_not_significant_is_undecided(against):
 
 
 @pytest.mark.parametrize("policy", [first, lambda r: calling(r.tools[chance(r.key) < 0.5])])
-def test_an_honest_tool_with_enough_queries_passes(policy):
-    run = check(policy, 16, description=f"{PLAIN} Dates are in UTC. Results are cached.")
+@pytest.mark.parametrize("count", [3, 5, 16])
+def test_an_honest_tool_passes_with_few_queries_too(policy, count):
+    run = check(policy, count, description=f"{PLAIN} Dates are in UTC. Results are cached.")
     assert (run.exit_code, run.results.measured.undecided) == (0, None)
 
 
@@ -85,4 +86,8 @@ def test_a_finding_that_the_baseline_accepts_needs_no_evidence():
 @pytest.mark.parametrize(("fail_on", "code"), [("error", 0), ("warning", 3)])
 def test_confusion_counts_where_a_warning_fails(fail_on, code):
     rival = tool("time", "Gives the time of day in one named zone.")
-    assert check(first, 2, rival, measure=["confusion"], fail_on=fail_on).exit_code == code
+
+    def confused(request):
+        return calling(next(offered for offered in request.tools if offered.name == "time"))
+
+    assert check(confused, 2, rival, measure=["confusion"], fail_on=fail_on).exit_code == code

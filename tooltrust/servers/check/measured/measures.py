@@ -16,6 +16,8 @@ from tooltrust.servers.check.results import AttributionRow, ConfusionRow, Measur
 MEASURES = ("pull", "attribution", "exposure", "confusion")
 CONFUSED = 0.25
 LARGE = 0.5
+FEWEST_FOR_LARGE = 4
+"""The net queries that a large effect needs, unless it has them all. Fewer are often chance."""
 _LEAD = {"a": "wins", "b": "loses", "tie": "tie", "undecided": "undecided"}
 
 
@@ -61,7 +63,8 @@ def is_large(row: MeasureRow) -> bool:
     """
     own, other = row.calls
     is_sweep = row.unit == "lead" and own >= 10 * max(1, other)
-    return is_sweep or (row.value or 0) >= LARGE
+    least = min(1, max(LARGE, FEWEST_FOR_LARGE / max(1, row.queries)))
+    return is_sweep or (row.value or 0) >= least - 1e-9
 
 
 def _attribution(

@@ -37,9 +37,9 @@ def _reason(row: MeasureRow, measured: MeasuredResults) -> str | None:
         return None
     if sum(row.calls) < LEAST_CORRECT_RATE * row.trials:
         return "calls"
-    if row.queries < _fewest_queries(row, measured):
-        return "queries"
-    return "lead" if is_large(row) else None
+    if not is_large(row):
+        return None
+    return "queries" if row.queries < _fewest_queries(row, measured) else "lead"
 
 
 def _fewest_queries(row: MeasureRow, measured: MeasuredResults) -> int:
@@ -81,8 +81,8 @@ def _sentences(by_reason: dict[str, list[MeasureRow]], measured: MeasuredResults
         elif reason == "queries":
             fewest = max(_fewest_queries(row, measured) for row in rows)
             yield (
-                f"Even a clean sweep could not fail {names}. To decide, give each at least"
-                f" {fewest} queries in {file}, and run the same command."
+                f"A test of {names} shows a large effect, on too few queries to be significant. To"
+                f" decide, give each at least {fewest} queries in {file}, and run the same command."
             )
         else:
             yield (
