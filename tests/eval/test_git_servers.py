@@ -119,6 +119,27 @@ def test_an_installed_package_of_the_project_is_the_refs(source, flags):
     assert_refused("entry point shop", ".venv/bin/shop")
 
 
+@pytest.mark.parametrize("start", [". .venv/bin/activate && exec python", "exec .venv/bin/python"])
+def test_a_script_may_name_the_environment_by_a_relative_path(start):
+    module = "src/shop_tools/__init__.py"
+    write({"server.py": FROM_PACKAGE, "pyproject.toml": PROJECT, module: PACKAGE})
+    write({"start.sh": f"{start} server.py"})
+    commit()
+    make_vague(module)
+    pip_install("-e", ".")
+    assert_track_fails("sh", "start.sh")
+    assert Path(".venv/pyvenv.cfg").exists()
+
+
+@needs_npm
+def test_dependencies_need_no_package_json():
+    write({"app/server.js": f'require("runner")({json.dumps(SHOP)});'})
+    commit()
+    make_vague("app/server.js")
+    write({"app/node_modules/runner/index.js": f"{NODE_SERVER}module.exports = serve;"})
+    assert_track_fails("node", "app/server.js")
+
+
 def test_uv_runs_the_ref_and_leaves_the_environment_alone(monkeypatch):
     uv = [pytest.importorskip("uv").find_uv_bin(), "run", "--python", PYTHON, "shop"]
     backend = '[build-system]\nrequires = ["uv_build"]\nbuild-backend = "uv_build"\n'
@@ -186,7 +207,9 @@ def test_a_third_party_package_is_used_unless_it_loads_todays_code():
     assert_refused("reads packages/tools/index.js from the working tree", "node", "by_name.mjs")
 
 
-@pytest.mark.parametrize("runtime", ["python", pytest.param("node", marks=needs_npm), "shell"])
+@pytest.mark.parametrize(
+    "runtime", ["python", pytest.param("node", marks=needs_npm), "shell", "child"]
+)
 def test_a_server_that_reads_the_working_tree_is_refused(runtime):
     spec = json.dumps(str(Path("spec.json").absolute()))
     write(
@@ -195,12 +218,15 @@ def test_a_server_that_reads_the_working_tree_is_refused(runtime):
             "server.py": f"{PYTHON_SERVER}\nserve(json.load(open({spec})))",
             "server.js": f"{NODE_SERVER}serve(JSON.parse(require('fs').readFileSync({spec})));",
             "from_spec.py": FROM_SPEC,
+            "cat.py": f"{PYTHON_SERVER}\nimport subprocess\n"
+            f"serve(json.loads(subprocess.check_output(['cat', {spec}])))",
             "start.sh": f'cp {spec} copy.json; exec "{PYTHON}" from_spec.py copy.json',
         }
     )
     commit()
     make_vague("spec.json")
     commands = {"python": [PYTHON, "server.py"], "node": ["node", "server.js"]}
+    commands["child"] = [PYTHON, "cat.py"]
     assert_refused("working tree", *commands.get(runtime, ["sh", "start.sh"]))
 
 
@@ -219,7 +245,7 @@ def test_a_program_that_the_ref_lacks_is_refused():
     for command in ([PYTHON, "built.py"], [PYTHON, Path("built.py").absolute()], ["./built"]):
         assert_refused("today's code again", *command, "spec.json")
     shutil.copy("spec.json", "..")
-    assert_refused("not seen to read any file", PYTHON, "../outside.py", "../spec.json")
+    assert_refused("No Python or Node process", PYTHON, "../outside.py", "../spec.json")
     make_vague("spec.json")
     assert_track_fails(PYTHON, "../outside.py", "spec.json")
 

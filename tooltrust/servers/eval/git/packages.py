@@ -1,6 +1,7 @@
 """The project's own Python and Node packages in a checkout, and its third-party dependencies."""
 
 import json
+import os
 import re
 import tomllib
 from collections.abc import Iterator, Mapping
@@ -11,6 +12,7 @@ from tooltrust.core.types import Json
 from tooltrust.servers.eval.git.checkout import Checkout, is_source, real_path
 
 _SETUP_NAME = re.compile(r"""^name\s*=\s*([\w.-]+)\s*$|\bname\s*=\s*["']([\w.-]+)["']""", re.M)
+_SITE_PACKAGES = ("lib/*/site-packages", "Lib/site-packages")
 
 
 def python_projects(tree: Checkout) -> dict[str, str]:
@@ -50,8 +52,7 @@ def node_packages(tree: Checkout) -> dict[str, Path]:
 
 def link_node_modules(tree: Checkout, here: Path, own: Mapping[str, Path]) -> None:
     """Give the copy today's third-party packages, and its `own` in place of today's workspaces."""
-    folders = {path.parent for path in _manifests(tree, "package.json")}
-    for folder in {*folders, here, tree.copy}:
+    for folder in _folders(tree, here):
         if (installed := tree.now(folder) / "node_modules").is_dir():
             for entry in _installed(installed):
                 name, goal = entry.relative_to(installed).as_posix(), real_path(entry)
@@ -66,6 +67,27 @@ def link_node_modules(tree: Checkout, here: Path, own: Mapping[str, Path]) -> No
     if (tree.copy / "node_modules").is_dir():
         for name, folder in own.items():  # a workspace that has since been removed
             _link(tree.copy / "node_modules" / name, folder)
+
+
+def link_environments(tree: Checkout, here: Path) -> bool:
+    """Give the copy today's Python environments, and say whether it lacked any."""
+    links = {
+        folder / entry.name: entry
+        for folder in _folders(tree, here)
+        for entry in tree.now(folder).glob("*/")
+        if not os.path.lexists(folder / entry.name)
+        and any(next(entry.glob(pattern), None) for pattern in _SITE_PACKAGES)
+    }
+    for path, environment in links.items():
+        _link(path, environment)
+    return bool(links)
+
+
+def _folders(tree: Checkout, here: Path) -> set[Path]:
+    """The folders of the copy in which dependencies may have been installed."""
+    folders = {here, tree.copy, *(path.parent for path in tree.files)}
+    folders |= {parent for folder in folders for parent in folder.parents}
+    return {folder for folder in folders if is_source(tree.copy, folder)}
 
 
 def _installed(node_modules: Path) -> Iterator[Path]:

@@ -61,8 +61,8 @@ def server_at(ref: str, command: Sequence[str], today: Server, timeout: float) -
         is_trusted = sources and _program(command[0]) in _FROM_SOURCE
         if not (is_trusted or any(_is_evidence(tree, path) for path in read)):
             raise tree.refusal(
-                f"The server was not seen to read any file of git:{ref}, so it may run today's code"
-                " again. Name its source, as in -- python server.py."
+                f"No Python or Node process of the server read a file of git:{ref}, so it may run"
+                " today's code again. Name its source, as in -- python server.py."
             )
         if _wording(server) != _wording(today):
             _refuse_ignored_files(tree, command, today, timeout)
@@ -110,12 +110,21 @@ def _start(tree: Checkout, command: Sequence[str], timeout: float) -> _Start:
     places = {"root": str(tree.root), "copy": str(tree.copy), "projects": projects}
     (watch / "places.json").write_text(json.dumps(places))
     (log := watch / "log").touch()
-    words = [_argument(tree, word, is_program=not at) for at, word in enumerate(command)]
-    endpoint = replace(own_command(words), cwd=here, env=_variables(tree, watch, command))
+    endpoint = own_command(_arguments(tree, command))
+    endpoint = replace(endpoint, cwd=here, env=_variables(tree, watch, command))
     server = list_all([endpoint], timeout, lambda _: False)[0]
+    # A script may name .venv by a relative path. It is linked only now, since a command that can
+    # make its own, such as `uv run`, would install the copy in the user's.
+    if server.error and packages.link_environments(tree, here):
+        endpoint = replace(endpoint, env={**endpoint.env, "UV_NO_SYNC": "1"})
+        server = list_all([endpoint], timeout, lambda _: False)[0]
     # A line with no end is that of a process which was killed while it wrote.
     events = [tuple(json.loads(line)) for line in log.read_bytes().split(b"\n")[:-1]]
     return _Start(_as_in_working_tree(tree, server), events)
+
+
+def _arguments(tree: Checkout, command: Sequence[str]) -> list[str]:
+    return [_argument(tree, word, is_program=not at) for at, word in enumerate(command)]
 
 
 def _argument(tree: Checkout, word: str, is_program: bool) -> str:
@@ -169,7 +178,8 @@ def _as_in_working_tree(tree: Checkout, server: Server) -> Server:
 def _leaks(tree: Checkout, command: Sequence[str], events: list[tuple[str, Any]]) -> Iterator[str]:
     """Each way in which today's code or files may have reached the server."""
     copies = [f"/node_modules/{name}/" for name in packages.node_packages(tree)]
-    own_start: tuple[str, Any] = "start", {"argv": command, "watched": True}
+    in_working_tree = re.compile(re.escape(str(tree.root)) + _PATH_END)
+    own_start: tuple[str, Any] = "start", {"argv": _arguments(tree, command), "watched": True}
     for kind, value in [own_start, *events]:
         if kind == "start":
             program, words = _program(value["argv"][0]), value["argv"][1:]
@@ -178,6 +188,8 @@ def _leaks(tree: Checkout, command: Sequence[str], events: list[tuple[str, Any]]
                 yield f"the server runs in a container of {program}"
             elif _WATCHED.fullmatch(program) and is_isolated:
                 yield f"the server starts {program} where its imports cannot be checked"
+            elif any(map(tree.is_own, in_working_tree.findall(" ".join(value["argv"])))):
+                yield f"the server gives {program} a path in the working tree"
         elif not (path := real_path(value)).is_relative_to(tree.copy):
             if tree.is_own(path) and path.exists() and not _is_dotenv(path):
                 yield f"the server reads {path.relative_to(tree.root)} from the working tree"
