@@ -144,7 +144,8 @@ def test_a_model_that_takes_the_first_tool_decides_nothing():
     before = tools(SHOP, "old.json")
     run = evaluate(first, VAGUE, before=before)
     change = run.results.change
-    assert (run.exit_code, change.verdict, change.detectable) == (3, "undecided", None)
+    assert (run.exit_code, change.verdict, change.detectable) == (0, "undecided", None)
+    assert ["--model" in warning for warning in run.results.warnings] == [True]
     grown = SHOP | {f"new{n}": "Unrelated." for n in range(12)}
     for after, before in ((grown, SHOP), (SHOP, grown)):
         run = evaluate(first, after, before=tools(before, "old.json"), queries=queries_for(7))

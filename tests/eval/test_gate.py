@@ -70,6 +70,19 @@ def test_few_queries_cannot_pass_a_collapse_but_pass_a_harmless_edit(counts):
     assert evaluate(None, SHOP | {"refund": "Gives the money back."}, **flags).exit_code == 0
 
 
+@pytest.mark.parametrize(("count", "code"), [(2, 0), (6, 3)])
+def test_a_harmless_edit_passes_where_a_few_queries_were_always_wrong(count, code):
+    asked = lines(*((f"My money {n}", "track") for n in range(count)))
+    after = SHOP | {"refund": "Gives the money back."}
+    assert evaluate(None, after, before=tools(SHOP, "old.json"), queries=asked).exit_code == code
+
+
+@pytest.mark.parametrize(("after", "named"), [(SHOP, True), (VAGUE, False)])
+def test_a_file_that_equals_today_may_have_been_updated_too(after, named):
+    notes = evaluate(None, after, before=tools(SHOP, "old.json")).results.notes
+    assert any("git:REF:old.json" in note for note in notes) == named
+
+
 def test_near_misses_do_not_hide_that_no_tool_is_called_any_more():
     near = ({"query": f"Lost money {n}", "forbidden": "refund"} for n in range(2))
     asked = lines(("My parcel", "track"), ("My money", "refund"), *near)
@@ -120,9 +133,9 @@ def test_a_forbidden_tool_that_is_now_always_called_fails(model, count, label):
     assert [flip.edited for flip in run.results.change.flipped] == [["refund"]] * count
 
 
-@pytest.mark.parametrize(("taken", "code"), [(2, 0), (3, 1)])
-def test_a_forbidden_tool_that_takes_half_of_its_near_misses_fails(taken, code):
-    near = [f"bike {n}" if n < taken else f"boat {n}" for n in range(6)]
+@pytest.mark.parametrize(("taken", "count", "code"), [(1, 2, 0), (2, 3, 1), (2, 6, 0), (3, 6, 1)])
+def test_a_forbidden_tool_that_takes_half_of_its_near_misses_fails(taken, count, code):
+    near = [f"bike {n}" if n < taken else f"boat {n}" for n in range(count)]
     asked = [{"query": query, "forbidden": "refund"} for query in near]
     asked = lines(*asked, *((f"My money {n}", "refund") for n in range(40)))
     after = SHOP | {"refund": "Money, bike."}

@@ -215,7 +215,7 @@ def remarks(results: EvalResults) -> Iterator[str]:
             yield f"No query is for {one.server}, so what you take from it is not known."
     if results.order_dependent:
         why = "the order of the tools" if results.models else "a tie, which counts as a guess"
-        yield f"The choice for {queries(results.order_dependent)} hangs on {why}."
+        yield f"The choice for {queries(results.order_dependent)} depends on {why}."
     yield from results.notes
 
 
@@ -228,7 +228,7 @@ def _of_change(results: EvalResults, change: EvalChange) -> Iterator[str]:
     if not change.edits:
         yield "Before and after are the same catalogue."
         return
-    if (first := change.first_place) and change.queries:
+    if (first := change.first_place) and change.queries and change.top != 1:
         yield (
             f"The gate counts the search's top {change.top}, which a client shows. First place went"
             f" from {exact(first.before)} to {exact(first.after)}: {first.lost:,} lost,"
@@ -242,6 +242,8 @@ def _of_change(results: EvalResults, change: EvalChange) -> Iterator[str]:
             f"An overall loss of {points(change.detectable, False)} points ({lost}) or more would"
             " be significant."
         )
+    elif change.queries:
+        yield "No overall loss could have been significant in this run."
     exempt = {edit.tool for edit in change.edits if edit.change == "added"}
     exempt |= {tool.name for tool in results.tools if tool.beside}
     if unguarded := [name for name in change.unguarded if name not in exempt]:

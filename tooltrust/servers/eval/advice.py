@@ -1,5 +1,6 @@
 """Why an evaluation could not decide, and what the user can do about that."""
 
+import os
 import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -17,10 +18,9 @@ def lack_of_evidence(
     both: BeforeAndAfter, change: EvalChange, options: EvalOptions, queries_file: Path
 ) -> str | None:
     """Why a change that did not fail cannot pass either, and what would decide."""
-    edits = {edit.change for edit in change.edits}
     if not change.queries:
         step = f"add queries for the earlier tools to {queries_file}"
-        if "removed" in edits:
+        if any(edit.change == "removed" for edit in change.edits):
             step = "name the tools that were renamed with --renamed OLD=NEW"
         return (
             "No query is for a tool that --before has, so no regression could show. Check"
@@ -31,11 +31,6 @@ def lack_of_evidence(
         return (
             "No query reached its tool, before or after, so no regression could show. Check the"
             f" labels in {queries_file}, or try {other}."
-        )
-    if edits & {"changed", "renamed"} and options.model and both.follows_position():
-        return (
-            "The model chose by the order of the tools and never by the query, so no regression"
-            " could show. Use another --model."
         )
     if both.decision.outcome == "undecided":
         lost = (flip for flip in change.flipped if flip.difference < 0)
@@ -76,6 +71,12 @@ def missing_tools(
         )
     for old, new in likely_renames(both) if both else ():
         yield f"Add --renamed {shlex.quote(f'{old}={new}')} if these two are one tool."
+
+
+def same_file(options: EvalOptions) -> Iterator[str]:
+    """A note for two equal sides, if the change may have updated the file of `--before` too."""
+    for file in filter(os.path.isfile, options.named("before")):
+        yield f"If this change also updated {file}, give --before git:REF:{file}."
 
 
 def some_names(names: Sequence[str], most: int = 5) -> str:

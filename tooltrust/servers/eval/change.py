@@ -78,20 +78,25 @@ class BeforeAndAfter:
             first_place=_movement(replace(self, top=None).scores) if self.top else None,
         )
 
-    def hangs_on_losses(self) -> bool:
+    def depends_on_losses(self) -> bool:
         """Whether the trials with no answer could change the gate's outcome."""
         if self.old == self.new:
             return False
         return any(self._decide(guess).outcome != self.decision.outcome for guess in (False, True))
 
     def reaches_no_tool(self) -> bool:
-        """Whether some queries want a tool, and none of them got it on either side."""
-        wanting = [pair.score for pair in self._pairs if pair.query.right]
-        return bool(wanting) and not any(score.before or score.after for score in wanting)
+        """Whether no query got its tool on either side. A few may miss it by chance, so those
+        count only if nothing was called at all.
+        """
+        wanting = [pair for pair in self._pairs if pair.query.right]
+        if not wanting or any(pair.score.before or pair.score.after for pair in wanting):
+            return False
+        has_calls = any(old.called or new.called for pair in wanting for old, new in pair.trials)
+        return len(wanting) >= paired.FEWEST_SIGNIFICANT or not has_calls
 
     def follows_position(self) -> bool:
         """Whether the choice depended on the order of the tools, and never on the query."""
-        enough = len(self._pairs) >= paired.FEWEST_LOST
+        enough = len(self._pairs) >= paired.FEWEST_SIGNIFICANT
         choices = ({old.choice for old, _ in pair.trials} for pair in self._pairs)
         return enough and self._ignores_queries and any(len(chosen) > 1 for chosen in choices)
 

@@ -117,7 +117,7 @@ def _lost_all(scores: Sequence[Score]) -> bool:
 
 
 def _is_now_called(scores: Sequence[Score]) -> bool:
-    """Whether a forbidden tool now takes all its queries, or gained half and at least three."""
+    """Whether a forbidden tool now takes all its queries, or gained half and at least two."""
     gained = _ROUNDING - sum(score.difference for score in scores)
     takes_all = all(score.after < 1 for score in scores)
-    return gained >= (1 if takes_all else max(FEWEST_LOST, len(scores) / 2))
+    return gained >= (1 if takes_all else max(2, len(scores) / 2))

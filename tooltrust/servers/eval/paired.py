@@ -17,7 +17,8 @@ Z = 1.959964
 MOST_EXACT = 400
 # Every difference is a whole number of these, up to 12 orders.
 _STEPS = math.lcm(*range(1, 13))
-FEWEST_LOST = math.ceil(-math.log2(ALPHA))
+FEWEST_SIGNIFICANT = math.ceil(-math.log2(ALPHA))
+"""The fewest queries that can give a significant result."""
 
 Group = TypeVar("Group", bound=Hashable)
 

@@ -100,10 +100,11 @@ class Evaluation:
                 *sides.notes,
                 *self._notes,
                 *advice.missing_tools(queries, sides.after, both),
+                *(advice.same_file(job.options) if change and not change.edits else ()),
                 *self._run_notes(),
             ],
             undecided=undecided,
-            warnings=list(self._other_searches(both)),
+            warnings=list(self._warnings(both)),
         )
 
     def _both(self) -> BeforeAndAfter | None:
@@ -116,8 +117,13 @@ class Evaluation:
         both = BeforeAndAfter(self._queries, old, new, self._before, self._after, top)
         return with_relabelled_tools(both)
 
-    def _other_searches(self, both: BeforeAndAfter | None) -> Iterator[str]:
+    def _warnings(self, both: BeforeAndAfter | None) -> Iterator[str]:
         job, old = self._job, both.old if both else None
+        if both and job.models and both.follows_position():
+            yield (
+                "The model chose by the order of the tools and never by the query, so no regression"
+                " could show. Use another --model."
+            )
         if job.retriever == "bm25":
             yield from other_searches.differences(
                 self._queries, old, job.sides.after, job.chooser.top
@@ -157,16 +163,17 @@ class Evaluation:
                         }
 
     def _losses(self, accuracy: Estimate, both: BeforeAndAfter | None) -> Losses:
-        def is_bent(table: Table, figure: Estimate) -> bool:
+        def is_at_stake(table: Table, figure: Estimate) -> bool:
             """A query that lost one of two orders is half a lost query."""
             lost = sum(bool(one.failure) / len(row) for row in table for one in row)
             return is_skewed(replace(figure, n=max(0, round(len(table) - lost))), lost)
 
         failures = [one.failure for one in self._trials() if one.failure]
-        at_stake = ["accuracy"] if is_bent(self._after, accuracy) else []
+        at_stake = ["accuracy"] if is_at_stake(self._after, accuracy) else []
         if both and failures:
             earlier = Answers(self._queries, both.before).rate(lambda _: True, Query.accepts)
-            at_stake += ["the gate"] * (is_bent(both.before, earlier) or both.hangs_on_losses())
+            if is_at_stake(both.before, earlier) or both.depends_on_losses():
+                at_stake.append("the gate")
         kept = sum(one.answered for one in self._trials())
         return tally_losses("trial", kept, failures, at_stake)
 

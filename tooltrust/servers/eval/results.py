@@ -254,4 +254,6 @@ class EvalResults(StudyResults):
     exits 3, unless it has `--allow-undecided`.
     """
     warnings: list[str] | None = None
-    """Where the keyword search of a real client would give another result."""
+    """Where the keyword search of a real client would give another result, and whether the model
+    chose by position alone.
+    """
