@@ -179,3 +179,14 @@ def test_sarif_points_at_a_real_server_and_not_at_its_export(tooltrust):
         "region": {"startLine": 7},
     }
     assert list(result["partialFingerprints"]) == ["tooltrust/v1"]
+
+
+def test_a_repeated_parameter_is_found_within_its_own_tool():
+    schema = {"type": "object", "properties": {"city": {"description": "The name of a city."}}}
+    tools = [tool(f"app_{name}", f"Does {name}.", schema) for name in ("a", "b")]
+    functions = (f'def {n}(city=Field("The name of a city.")):\n  "Does {n}."\n' for n in "abc")
+    write({"s.py": "".join(functions).replace("def c", "class C")})
+    field = "inputSchema.properties.city.description"
+    sources = Sources([live(*tools)])
+    assert sources.find("s", "app_a", field).certain.line == 1
+    assert sources.find("s", "app_b", field).certain is None

@@ -8,6 +8,7 @@ import json
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -70,6 +71,7 @@ class File:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._excerpts: dict[tuple[int, int], Excerpt] = {}
+        self._definitions: dict[str, int | None] = {}
 
     @cached_property
     def text(self) -> str:
@@ -123,14 +125,15 @@ class File:
 
     def defines(self, tool: str) -> int | None:
         """Where code seems to define a tool: a function of its name, or else the name in quotes."""
-        if not tool or tool not in self.text:
-            return None
-        name = re.escape(tool)
-        for form in (
-            rf"\b(?:def|fn|func|function) {name}\b",
-            rf"[\"'`]{name}[\"'`]",
-            rf"\b{name}\b",
-        ):
-            if match := re.search(form, self.text):
-                return match.start()
-        return None
+        if tool not in self._definitions:
+            self._definitions[tool] = next(self._mentions(tool), None)
+        return self._definitions[tool]
+
+    def _mentions(self, tool: str) -> Iterator[int]:
+        function = r"\b(?:def|fn|func|function) {}\b"
+        unprefixed = tool.partition("_")[2]  # a server that is mounted in another gets a prefix
+        forms = [(tool, function), (tool, "[\"'`]{}[\"'`]"), (unprefixed, function)]
+        for name, form in (*forms, (tool, r"\b{}\b")):
+            if name and name in self.text:
+                pattern = form.format(re.escape(name))
+                yield from (match.start() for match in re.finditer(pattern, self.text))

@@ -160,6 +160,8 @@ class Sources:
         shared_with = tuple(name for name in sharers if name != query.tool)
         if len(pool) > 1:
             pool, shared_with = self._paired(pool, query, sharers), ()
+        if len(pool) > 1 and query.field != "description":
+            pool = _preferring(pool, lambda place: self._is_in_definition(place, query, listed))
         if len(pool) != 1 or not self._is_beyond_doubt(pool[0], clues, query, used):
             return Location(None, tuple(clues))
         return Location(pool[0], tuple(place for place in clues if place != pool[0]), shared_with)
@@ -189,6 +191,16 @@ class Sources:
             is_paired = len(order) == len(places) and query.tool in order
             paired += [places[order.index(str(query.tool))]] if is_paired else places
         return paired
+
+    def _is_in_definition(self, place: Place, query: _Query, listed: Listed) -> bool:
+        """Whether it stands, with the tool's description, between the tool's name and the next."""
+        file = self._tree.files[place.file]
+        if (start := file.defines(query.tool or "")) is None or start > place.start:
+            return False
+        others = (file.defines(tool["name"]) or 0 for tool in listed.server.tools)
+        end = min((offset for offset in others if offset > start), default=len(file.text))
+        description = letters(listed.value(query.tool, "description", "", 0)[1])
+        return place.start < end and bool(file.excerpt(start, end).matches(description))
 
     def _is_beyond_doubt(
         self, place: Place, clues: dict[Place, int], query: _Query, used: set[Path]
