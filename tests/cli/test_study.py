@@ -68,7 +68,7 @@ def report(store):
         exit_code(complete),
         page=lambda: study_page("study/frame.html", results),
         trials=lambda: json_lines(trials, entries),
-        files=lambda: {"new.txt": "new", "old.txt": None},
+        files=lambda: {"new.txt": "new"},
     )
 
 

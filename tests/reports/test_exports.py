@@ -7,7 +7,8 @@ import pytest
 from markdown_it import MarkdownIt
 
 from tests.support.simulated import DEFECT, write_run
-from tooltrust.runner.folder import AUDIT_CHARTS, withdraw
+from tooltrust.core.files.unlisted import STUDY_FILES
+from tooltrust.runner.folder import withdraw
 
 MARKDOWN_TAGS = "h2 h3 h4 p strong pre code table thead tbody tr th td"
 SVG = "{http://www.w3.org/2000/svg}"
@@ -30,7 +31,7 @@ def test_contests_have_their_counts_and_intervals(swayed):
 
 def test_every_chart_is_a_file_with_its_dates(several, defended):
     assert {file.name for run in (several, defended) for file in run.folder.glob("*.svg")} == {
-        *AUDIT_CHARTS
+        name for name in STUDY_FILES["audit"] if name.endswith(".svg")
     }
     day = several.results.models[0].replies.last
     assert {row["last_reply"] for row in rows(several, "models.csv")} == {day}

@@ -20,7 +20,6 @@ log = logging.getLogger(__name__)
 
 RESULTS, REPORT, TRIALS = "results.json", "report.html", "trials.jsonl"
 COMPARE = "compare"
-AUDIT_CHARTS = tuple(name for name in STUDY_FILES["audit"] if name.endswith(".svg"))
 
 
 @dataclass(frozen=True)
@@ -28,8 +27,8 @@ class Publication:
     """All that a study has to say of a run, or of several compared.
 
     `text` is for stdout and `notes` are for stderr. `page` gives report.html, and `trials` the
-    lines of trials.jsonl; neither may need the store. `files` gives further files by name; one
-    that is None is not written. Whatever else an earlier command wrote is deleted.
+    lines of trials.jsonl; neither may need the store. `files` gives further files by name.
+    Whatever else an earlier command wrote is deleted.
     """
 
     results: ResultModel
@@ -37,7 +36,7 @@ class Publication:
     exit_code: Exit = Exit.DONE
     page: Callable[[], str] | None = None
     trials: Callable[[], Iterable[str]] | None = None
-    files: Callable[[], Mapping[str, str | None]] = dict
+    files: Callable[[], Mapping[str, str]] = dict
     notes: Sequence[str] = field(default_factory=tuple)
 
 
@@ -68,7 +67,7 @@ def write_publication(folder: Path, publication: Publication, keep: Collection[s
         files[REPORT] = [publication.page()]
     if publication.trials:
         files[TRIALS] = publication.trials()
-    files |= {name: [text] for name, text in publication.files().items() if text is not None}
+    files |= {name: [text] for name, text in publication.files().items()}
     OutputFolder(folder).write(files, keep)
 
 

@@ -11,7 +11,7 @@ from tooltrust.core.errors import Exit, ModelChangedError, ModelError
 from tooltrust.core.options import RunOptions, path_of
 from tooltrust.core.results import ResultModel
 from tooltrust.core.types import Json
-from tooltrust.runner import Budget, renewal
+from tooltrust.runner import renewal
 from tooltrust.runner.execution import INTERRUPTED, Execution, Job, ProgressBar, Stop
 from tooltrust.runner.folder import (
     Publication,
@@ -19,12 +19,14 @@ from tooltrust.runner.folder import (
     default_folder,
     exit_code,
     no_stale_results,
+    open_vetted_store,
     refuse_another,
     replacing_results,
     written_by,
 )
 from tooltrust.runner.manifest import study_of
-from tooltrust.runner.store import FILE_NAME, Store, make_folder, open_store, snapshot
+from tooltrust.runner.opening import budget_of
+from tooltrust.runner.store import FILE_NAME, Store, make_folder, snapshot
 
 log = logging.getLogger(__name__)
 
@@ -86,7 +88,7 @@ def run_study(
             return _read(study, job, None, {}, options), None, {}
         store = execution = None
         if job.models:
-            store = stack.enter_context(open_store(folder))
+            store = stack.enter_context(open_vetted_store(folder, job.is_gate()))
             execution = _checked(study.name, job, store, options)
         else:
             if (folder / FILE_NAME).is_file():
@@ -118,7 +120,7 @@ def _dry_run(study: Study[Given, Planned], job: Planned, folder: Path, fresh: bo
 
 def _checked(study: str, job: Job, store: Store, options: RunOptions) -> Execution:
     refuse_another(store.folder, study_of(store), study)
-    budget = job.budget or Budget(options.max_requests, options.max_cost)
+    budget = job.budget or budget_of(options, job.models)
     execution = Execution(job, store, budget, options.concurrency, ProgressBar)
     if options.fresh and store.has_replies():
         renewal.check_to_renew(execution)
@@ -161,7 +163,7 @@ def _without_fresh(options: RunOptions) -> str:
         if "fresh" in options.from_file
         else "leave out --fresh"
     )
-    return f"To go on, {how}, which would set these replies aside too."
+    return f"To go on, {how}. Otherwise these replies are set aside too."
 
 
 def _note(model: str, stop: Stop) -> str:

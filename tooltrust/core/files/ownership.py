@@ -239,11 +239,13 @@ class OutputFolder:
                     "files": dict(files),
                     "editable": list(editable),
                     "set_aside": aside,
-                } as ledger:
+                    **rest,
+                }:
                     names = [*files, *editable, "none" if aside is None else aside]
                     are_plain = all(isinstance(n, str) and _PLAIN_NAME.fullmatch(n) for n in names)
                     if are_plain and all(isinstance(hashes, list) for hashes in files.values()):
-                        return dict(ledger)
+                        ledger = {"files": files, "editable": editable, "set_aside": aside}
+                        return ledger | {"stamp": rest.get("stamp")}
         return None
 
     def _save(self) -> None:

@@ -23,7 +23,6 @@ from tooltrust.reports.estimates import as_estimate
 from tooltrust.reports.figures import percent
 from tooltrust.reports.markdown import pipe_table, prose
 from tooltrust.reports.plain import one_line
-from tooltrust.runner.folder import AUDIT_CHARTS
 
 _COUNTS = ("a_correct", "b_correct", "any_correct", "a_chosen", "b_chosen")
 _DATES = {
@@ -41,10 +40,10 @@ class Exhibit(NamedTuple):
     note: str
 
 
-def exports(results: AnyAudit) -> dict[str, str | None]:
-    """Each file's text by its name, with None for a chart that this run does not have."""
+def exports(results: AnyAudit) -> dict[str, str]:
+    """Each file's text by its name."""
     exhibits, warnings = list(_exhibits(results)), list(_warnings(results))
-    files: dict[str, str | None] = dict.fromkeys(AUDIT_CHARTS)
+    files: dict[str, str] = {}
     dated = [said for entry in results.models if (said := dates(entry))]
     for one in exhibits:
         files[one.file] = svg(one.chart, one.title, [*warnings, one.note, " ".join(dated)])

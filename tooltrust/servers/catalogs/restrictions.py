@@ -20,6 +20,7 @@ _KNOWN_KEYS = {
     *_ALLOW_LISTS,
     *_DENY_LISTS,
     *("enabled", "disabled", "name", "title", "description", "comment", "note", "notes"),
+    *("id", "icon", "icons", "tags", "author", "homepage"),
     *(key for client in CLIENTS for key in client.harmless.split()),
     *(key for client in CLIENTS for key in (*client.start_timeouts, *client.call_timeouts)),
 }

@@ -28,13 +28,13 @@ from tooltrust.when_to_call.probes import SavedProbe, TooFew
 PROBE = "probe.json"
 
 
-def analyse(store: Store) -> tuple[NecessityResults, list[NecessityRecord], dict[str, str | None]]:
-    """The results, each model's record, and the probes' files: None for one that is out of date."""
+def analyse(store: Store) -> tuple[NecessityResults, list[NecessityRecord], dict[str, str]]:
+    """The results, each model's record, and the text of each probe's file by its name."""
     manifest = Manifest.load(store, STUDY)
     plan = NecessityPlan.load(store, manifest.settings)
     records = [read_record(plan, model, store) for model in manifest.models]
     records = [replace(record, skewed=[*_skewed(record)]) for record in records]
-    files: dict[str, str | None] = {PROBE: None}
+    files: dict[str, str] = {}
     models = [_entry(r, manifest.models[r.model], store, files) for r in records]
     complete = all(entry.complete for entry in models)
     return (
@@ -80,7 +80,7 @@ def _skewed(record: NecessityRecord) -> Iterator[str]:
 
 
 def _entry(
-    record: NecessityRecord, fingerprint: Json, store: Store, files: dict[str, str | None]
+    record: NecessityRecord, fingerprint: Json, store: Store, files: dict[str, str]
 ) -> NecessityEntry:
     """The model's probe is added to `files`."""
     plan = record.plan
@@ -91,7 +91,6 @@ def _entry(
     conditions += [Condition(DEFAULT.prompt, edit) for edit in plan.edits[1:]]
     own = f"probe-{digest(record.model)[:8]}.json"
     file = own if len(plan.open_models) > 1 else PROBE
-    files[own] = None
     if probing:
         metadata = {"study": STUDY, "thresholds": thresholds, "wording": asdict(plan.wording)}
         files[file] = SavedProbe(probing.probe, fingerprint, metadata).text()
