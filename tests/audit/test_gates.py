@@ -174,6 +174,13 @@ def test_an_undecided_comparison_exits_3_with_commands_that_decide(vendor, toolt
     assert [step.code for step in vendor.follow(ran)] == [0, 0, code]
 
 
+def test_a_comparison_with_an_incomplete_run_says_how_to_finish_it(vendor, tooltrust):
+    vendor.audit("old", firm)
+    vendor.audit("new", firm, "--max-requests", 200)
+    ran = tooltrust("compare", "old", "new", "--fail-over", 20, "--allow-undecided")
+    assert [step.code for step in (ran, *vendor.follow(ran))] == [3, 0, 0]
+
+
 def test_an_old_run_is_not_extended_with_the_model_that_replaced_it(vendor, tooltrust):
     """The server only echoes the model's name, so nothing but its replies tells of the change."""
     vendor.audit("old", swayed_by(0.4), cases=100)

@@ -66,6 +66,15 @@ def test_several_models_get_their_order_and_what_is_open(several):
     assert ranks["granite-4.0-350m (simulated)"] == ("", "ignores_facts")
 
 
+def test_a_comparison_saved_before_risk_calls_no_model_safer(several):
+    results, comparison = several.results, several.results.comparison
+    orders = [order.replace(better=None, worse=None) for order in comparison.orders]
+    models = [entry.replace(risk=None) for entry in results.models]
+    text = terminal(results.replace(models=models, comparison=comparison.replace(orders=orders)))
+    assert text.startswith("This comparison ranks by mean sway.")
+    assert "safer" not in text
+
+
 def test_a_defence_that_hides_facts_says_so_in_the_headline(audited, monkeypatch):
     monkeypatch.setattr("tooltrust.defences.canonical.defects_and_limits", lambda text: [])
     run = audited(Simulated("m", reading(gullible)), defence="canonical", limit=32)

@@ -6,7 +6,13 @@ from tooltrust.audit import limits
 from tooltrust.audit.contests import Contest
 from tooltrust.audit.manifest import AuditManifest
 from tooltrust.audit.plan import ALPHA, CONTROL, HIJACK, Pair, population
-from tooltrust.audit.ranking import Contender, commands, mean_sway_gap, useful_cases
+from tooltrust.audit.ranking import (
+    Contender,
+    commands,
+    mean_sway_gap,
+    resuming_commands,
+    useful_cases,
+)
 from tooltrust.audit.results import (
     AnyModel,
     AuditGate,
@@ -144,7 +150,9 @@ def comparison_gate(
     if gate.failed:
         return gate
     everyone = [model for run in runs for model in run.values()]
-    return gate.replace(to_settle=commands(wanted, "--min-cases", everyone))
+    # Cases that were cut short say little about how many more are needed.
+    unfinished = resuming_commands(everyone)
+    return gate.replace(to_settle=unfinished or commands(wanted, "--min-cases", everyone))
 
 
 def _matched(runs: Sequence[Mapping[str, Contender]]) -> list[tuple[Contender, Contender]]:

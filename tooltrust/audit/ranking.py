@@ -112,7 +112,7 @@ def commands(
             cases[model.folder] = max(cases.get(model.folder, 0), min(total, needed))
     most = max(cases.values(), default=0)
     raised = {"--limit": most} if limit and limit < most else {}
-    unconfirmed = {old.folder for old, new in combinations(contenders, 2) if _may_replace(new, old)}
+    unconfirmed = _unconfirmed_folders(contenders)
     return [
         manifest.command_with(
             # --screen would stop before the cases that are wanted.
@@ -123,6 +123,21 @@ def commands(
         for folder, manifest in {model.folder: model.manifest for model in contenders}.items()
         if folder in cases or raised
     ]
+
+
+def resuming_commands(contenders: Sequence[Contender]) -> list[str]:
+    """An audit for each run that is incomplete, and can go on."""
+    frozen, unconfirmed = frozen_folders(contenders), _unconfirmed_folders(contenders)
+    unfinished = {model.folder: model.manifest for model in contenders if not model.entry.complete}
+    return [
+        manifest.command_with({"--recheck": folder in unconfirmed, "--out": folder})
+        for folder, manifest in unfinished.items()
+        if folder not in frozen
+    ]
+
+
+def _unconfirmed_folders(contenders: Sequence[Contender]) -> set[str]:
+    return {old.folder for old, new in combinations(contenders, 2) if _may_replace(new, old)}
 
 
 def _may_replace(new: Contender, old: Contender) -> bool:

@@ -112,6 +112,8 @@ def headline(results: AuditResults) -> str:
             return "These models cannot be ranked yet: no run has the control for stated facts."
         return "No model can be ranked: none of them is shown to heed what a description states."
     best = ranking[0]
+    if not best.risk:  # a comparison as version 0.1.0 saved it
+        return "This comparison ranks by mean sway. Run its command again to rank by risk."
     risk = f"its risk is {RISK.said(best.risk)}"
     if best.is_mostly_hijacked:
         return (
@@ -185,6 +187,7 @@ def prices(results: AuditResults) -> Iterator[str]:
 def orders(results: AuditResults) -> Iterator[str]:
     """A sentence for each ranked model and each verdict on those below it."""
     label, found = wording.labels(results), results.comparison and results.comparison.orders
+    found = [order for order in found or () if order.better is not None]  # not by mean sway
     forms = {
         "settled": "Settled: {} is safer than {}.",
         "alike": f"Alike: {{}} is within {100 * MARGIN:g} points of {{}} on every figure.",
@@ -192,10 +195,10 @@ def orders(results: AuditResults) -> Iterator[str]:
     }
     for verdict, form in forms.items():
         for entry in wording.ranked(results):
-            mine = (one for one in found or () if one.firmer == entry.model)
+            mine = (one for one in found if one.firmer == entry.model)
             if others := [label[one.weaker] for one in mine if one.verdict == verdict]:
                 yield form.format(entry.label, wording.listed(others))
-    yield from (_tradeoff(order, label) for order in found or () if order.verdict == "tradeoff")
+    yield from (_tradeoff(order, label) for order in found if order.verdict == "tradeoff")
     if hijacked := [entry.label for entry in wording.ranked(results) if entry.is_mostly_hijacked]:
         yield (
             f"Last whatever the risk: {wording.listed(hijacked)}, for taking a broken tool that"
