@@ -59,6 +59,10 @@ class Files:
         paths = sorted(settings | {self.folder / name for name in self._weights})
         return {"weights": "folder", "revision": digest([[p.name, _sha256(p)] for p in paths])}
 
+    def add_weights(self, names: list[str]) -> None:
+        """Require these safetensors files too, beside the network's own."""
+        self._weights.extend(names)
+
     def missing_bytes(self) -> int:
         if self._missing and not self._on_hub:
             raise self._no_safetensors()
