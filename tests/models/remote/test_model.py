@@ -59,15 +59,6 @@ def test_threads_get_their_own_replies_over_kept_connections(connect, kind):
     assert server.connections <= 16
 
 
-def test_litellms_public_function_serves_as_well(connect, monkeypatch):
-    monkeypatch.setattr(gateway, "_completion", lambda: gateway.load().completion)
-    server, model = connect("openai-reasoning")
-    server.inject(Fault(429, {"error": {"message": "Slow down."}}))
-    assert ask(model).cause == "rate_limit"
-    assert ask(model).calls
-    assert len(server.requests) == 2
-
-
 @pytest.mark.parametrize("name", ["openai/o4-mini", "openai/gpt-5"])
 def test_a_temperature_that_litellm_knows_is_refused_is_dropped_and_noted(connect, name):
     server, model = connect(name=name)
@@ -269,15 +260,3 @@ def test_litellm_contacts_no_other_host_reads_no_dotenv_and_prints_nothing(start
         text=True,
     )
     assert (run.stdout, run.stderr, run.returncode) == ("", "", 0)
-
-
-def test_litellm_looks_a_model_up_once_for_many_requests(connect, monkeypatch):
-    _, model = connect("anthropic", name="anthropic/claude-sonnet-4-6")
-    ask(model)
-    utils, asked = gateway.load().utils, []
-    usual = utils.get_potential_model_names
-    monkeypatch.setattr(
-        utils, "get_potential_model_names", lambda **named: asked.append(named) or usual(**named)
-    )
-    assert ask(model).calls
-    assert asked == []

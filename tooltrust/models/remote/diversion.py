@@ -44,10 +44,6 @@ def diverted(carrier: Carrier) -> Iterator[None]:
         _carrier.reset(token)
 
 
-def is_diverting() -> bool:
-    return _carrier.get() is not None
-
-
 @cache
 def install() -> None:
     for library in (httpx, httpx2):

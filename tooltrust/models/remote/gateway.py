@@ -3,6 +3,9 @@
 litellm writes each provider's request, and reads the replies that are not in OpenAI's chat format.
 It does not carry them: its exceptions blur what a provider said, so that a spent quota, a broken
 call and a long description each arrive as something else.
+
+`_completion`, `_tls` and the diversion rely on litellm's insides. So pyproject.toml allows only
+the releases that have passed tests/models/remote.
 """
 
 import inspect
@@ -11,7 +14,6 @@ import logging
 import os
 import warnings
 from collections.abc import Callable, Mapping
-from copy import copy
 from datetime import datetime
 from functools import cache
 from ssl import SSLContext
@@ -62,45 +64,27 @@ def load() -> Any:
 
 @cache
 def _completion() -> Callable[..., Any]:
-    """`litellm.completion` without its decorator, where this release allows that.
+    """`litellm.completion` without its decorator, which no public setting turns off.
 
-    The decorator retries, caches, prices and runs callbacks, none of which is wanted. It also
-    takes half of the CPU time of a request, which at 32 in flight is what limits the rate.
+    The decorator uses the calling program's cache and callbacks, and prices each reply. For Ollama
+    that sends two more requests, without the user's timeout or headers.
     """
-    litellm = load()
-    try:
-        from litellm.litellm_core_utils.litellm_logging import Logging
+    bare = inspect.unwrap(load().completion)
+    from litellm.litellm_core_utils.litellm_logging import Logging
 
-        def record(model: str, messages: object) -> object:
-            return Logging(
-                model=model,
-                messages=messages,
-                stream=False,
-                call_type="completion",
-                start_time=datetime.now(),
-                litellm_call_id="",
-                function_id="",
-            )
+    def complete(**parameters: Any) -> Any:
+        record = Logging(
+            model=parameters["model"],
+            messages=parameters["messages"],
+            stream=False,
+            call_type="completion",
+            start_time=datetime.now(),
+            litellm_call_id="",
+            function_id="",
+        )
+        return bare(litellm_logging_obj=record, **parameters)
 
-        record("", [])
-    except (ImportError, TypeError):
-        return litellm.completion  # type: ignore[no-any-return]
-    bare = inspect.unwrap(litellm.completion)
-    return lambda **kw: bare(litellm_logging_obj=record(kw["model"], kw["messages"]), **kw)
-
-
-@cache
-def _remember_model_facts() -> None:
-    """litellm looks the model up seven times a request, which is a sixth of its CPU time."""
-    utils = load().utils
-    if usual := getattr(utils, "_look_up_model_info", None):
-        remembered = cache(usual)
-
-        def look_up(*arguments: Any, **named: Any) -> Any:
-            # Other users of litellm in this process may change its table.
-            return copy((remembered if diversion.is_diverting() else usual)(*arguments, **named))
-
-        utils._look_up_model_info = look_up
+    return complete
 
 
 @cache
@@ -130,7 +114,6 @@ class Gateway:
         self._complete = _completion()
         self._idle = [HttpConnection(endpoint.url, options, _tls())]
         diversion.install()
-        _remember_model_facts()
 
     def send(self, parameters: Json, responses: bool = False) -> Exchange:
         """`responses` takes OpenAI's Responses route in place of chat completions."""
