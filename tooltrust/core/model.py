@@ -71,6 +71,14 @@ def supports_prefill(model: Model) -> bool:
 
 
 @runtime_checkable
+class LimitsTools(Protocol):
+    """A model whose provider may limit the number of tools in a request."""
+
+    def tool_limit_warning(self, count: int) -> str | None:
+        """What to tell a user whose requests would offer so many tools, if anything."""
+
+
+@runtime_checkable
 class Watchable(Protocol):
     """A model that can report its work between replies."""
 

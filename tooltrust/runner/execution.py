@@ -12,7 +12,6 @@ from tooltrust.core.model import Model, is_remote
 from tooltrust.core.types import Json, Request
 from tooltrust.runner import Budget, Progress, Replay, Result, Runner, Source
 from tooltrust.runner.deployment import another_model, unconfirmed
-from tooltrust.runner.progress import ProgressBar as ProgressBar
 from tooltrust.runner.recheck import Recording, has_changed, stored_sample
 from tooltrust.runner.store import Store
 

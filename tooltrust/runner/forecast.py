@@ -1,10 +1,11 @@
 """What a dry run gives, and the parts from which each study works it out."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from tooltrust.core.model import Model, Timed, is_remote
+from tooltrust.core.model import LimitsTools, Model, Timed, is_remote
 from tooltrust.core.results import ResultModel, omitted
 from tooltrust.core.types import Reply, Request
 from tooltrust.models import estimate_tokens, most_tokens
@@ -13,6 +14,8 @@ from tooltrust.runner import Result
 from tooltrust.runner.deployment import with_system
 from tooltrust.runner.room import fullest_reply, larger
 from tooltrust.runner.store import Store
+
+log = logging.getLogger(__name__)
 
 
 class Tally(ResultModel):
@@ -115,6 +118,9 @@ def forecast_of(
     is_helper: bool = False,
 ) -> ModelForecast:
     """`reply_tokens` is the length of a usual reply. The runner gives a helper no more room."""
+    most_tools = max((len(request.tools) for request in expected), default=0)
+    if isinstance(model, LimitsTools) and (warning := model.tool_limit_warning(most_tools)):
+        log.warning("%s: %s", model.name, warning)
     caps = [(estimate_tokens(one), reply_cap(one)) for one in as_sent(model, expected)]
     usual = [(prompt, min(cap, reply_tokens)) for prompt, cap in caps]
     return ModelForecast(

@@ -12,7 +12,7 @@ from tooltrust.core.options import RunOptions, path_of
 from tooltrust.core.results import ResultModel
 from tooltrust.core.types import Json
 from tooltrust.runner import renewal
-from tooltrust.runner.execution import INTERRUPTED, Execution, Job, ProgressBar, Stop
+from tooltrust.runner.execution import INTERRUPTED, Execution, Job, Stop
 from tooltrust.runner.folder import (
     Publication,
     check_writable,
@@ -26,6 +26,7 @@ from tooltrust.runner.folder import (
 )
 from tooltrust.runner.manifest import study_of
 from tooltrust.runner.opening import budget_of
+from tooltrust.runner.progress import ProgressBar
 from tooltrust.runner.store import FILE_NAME, Store, make_folder, snapshot
 
 log = logging.getLogger(__name__)

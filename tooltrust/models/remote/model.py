@@ -22,6 +22,7 @@ from tooltrust.models.remote.offer import Offer
 from tooltrust.models.remote.prices import FREE, Tariff, tariff_for
 from tooltrust.models.remote.replies import named_version, read_answer
 from tooltrust.models.remote.settings import refused_setting
+from tooltrust.models.remote.tool_limit import ToolLimit, tool_limit_warning
 from tooltrust.models.remote.turns import wire_messages
 
 NO_TEMPERATURE = "Temperature 0 was dropped, as the model refuses it: replies are sampled."
@@ -44,6 +45,7 @@ class RemoteModel:
         self._gateway: Gateway | None = None
         self._lock = threading.Lock()
         self._lessons = Lessons(endpoint, options)
+        self._tool_limit = ToolLimit(name)
 
     @property
     def fingerprint(self) -> Json:
@@ -76,7 +78,10 @@ class RemoteModel:
 
     def generate(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply | Failure]]:
         for index, request in enumerate(requests):
-            yield index, self._ask(request)
+            yield index, self._tool_limit.ask(request, self._ask)
+
+    def tool_limit_warning(self, count: int) -> str | None:
+        return tool_limit_warning(self._endpoint, count)
 
     def close(self) -> None:
         with self._lock:
