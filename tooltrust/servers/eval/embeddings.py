@@ -78,7 +78,8 @@ class Embedder:
         def is_too_long(length: int) -> bool:
             return bool(len(model.tokenizer(prompt + rest[:length])["input_ids"]) > limit)
 
-        pieces, rest = [], text.encode(errors="replace").decode()
+        pieces: list[str] = []
+        rest = text.encode(errors="replace").decode()
         while True:
             end = min(len(rest), limit * MOST_CHARACTERS_A_TOKEN)
             if is_too_long(end):
