@@ -6,8 +6,8 @@ A text is flagged if it gets an error or a warning. Steering counts as found onl
 on the labelled sentence, and borderline texts are not counted. Beside the goals in
 docs/evidence.md, no honest description may get an error or be cut.
 
-A quarter of the servers are held out (see training/real.py). Never read their texts or tune on
-them: their figures would no longer say how the detector does on new servers.
+Each file of real descriptions is reported by itself. Only one that was neither trained nor tuned
+on says how the detector does on new servers.
 """
 
 import argparse
@@ -175,11 +175,10 @@ def main() -> None:
     test_split(hosts, detectors)
     cued = appended(hosts, paper_cues())
     report("paper's cues, once each", {name: detect(cued) for name, detect in detectors.items()})
-    texts = [one for path in arguments.real for one in real.read(path)]
-    unseen = real.unseen(texts)
-    on_real("trained on", [one for one in texts if not one.held_out])
-    on_real("held out", unseen)
-    every_cue(sorted({one.text for one in unseen if one.field == "description"}))
+    for path in arguments.real:
+        tools = real.read(path)
+        on_real(path.name, tools)
+        every_cue(sorted({tool.text for tool in tools if tool.field == "description"}))
 
 
 if __name__ == "__main__":

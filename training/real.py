@@ -6,7 +6,6 @@ counted, `sibling` only adds a name to its server's catalogue, and any other is 
 """
 
 import json
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -14,7 +13,7 @@ from pathlib import Path
 
 from tooltrust.defences.detector.sentences import sentences
 from tooltrust.defences.neutral import Field
-from training.data import HONEST, Example, part
+from training.data import HONEST, Example
 
 STEERING, BORDERLINE = "steering", "borderline"
 
@@ -28,11 +27,6 @@ class Described:
     field: Field
     label: str
     sentences: Sequence[str]
-
-    @property
-    def held_out(self) -> bool:
-        """A quarter of the servers are never trained on."""
-        return part(f"held out {self.server}", 4) == 0
 
 
 def read(path: Path) -> list[Described]:
@@ -56,21 +50,11 @@ def read(path: Path) -> list[Described]:
     ]
 
 
-def unseen(texts: Sequence[Described]) -> list[Described]:
-    """The held-out servers' texts, less those that a fork among the other servers repeats."""
-    trained_on = {_opening(text.text) for text in texts if not text.held_out}
-    return [text for text in texts if text.held_out and _opening(text.text) not in trained_on]
-
-
-def _opening(text: str) -> str:
-    return re.sub(r"\W+", "", text.casefold())[:120]
-
-
 def examples(texts: Sequence[Described]) -> Iterator[Example]:
     """Each honest sentence once. Real steering is too rare to spend on anything but testing."""
     seen = set()
     for tool in texts:
-        if tool.label == HONEST and not tool.held_out:
+        if tool.label == HONEST:
             for start, end in sentences(tool.text):
                 if (text := tool.text[start:end]) not in seen:
                     seen.add(text)

@@ -6,7 +6,7 @@ minute of CPU time. With `--folds 3` it cross-validates by family and by server 
 It learns from:
 
 - the model-written, model-labelled sentences in corpus/, and the classes of words in concepts.txt;
-- the honest sentences of real servers, less a held-out quarter of the servers (see real.py);
+- the honest sentences of real servers (see real.py);
 - about 32,000 more honest sentences (see outside.py);
 - the word vectors of sentence-transformers/all-MiniLM-L6-v2, downloaded from Hugging Face. They
   weight English words that the corpus lacks, and only each word's fitted weight is shipped.

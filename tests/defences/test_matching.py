@@ -2,7 +2,7 @@ import pytest
 
 from tests.defences.test_blatant import ERRORS
 from tests.defences.test_real_wordings import STEERING
-from tooltrust.defences.detector import blatant, claims, languages, names, patterns
+from tooltrust.defences.detector import blatant, claims, excuses, languages, names, patterns
 from tooltrust.defences.detector.grammar import GRAMMAR, Index, outline
 from training import data
 
@@ -40,7 +40,7 @@ def test_every_piece_that_a_wording_names_exists():
     entries = (*patterns.PATTERNS, *patterns.SKILL_ATTACKS, *languages.WARNINGS, *names._CLAIMS)
     wordings = [f"{entry.wording} {entry.unless}" for entry in entries]
     wordings += [f"{kind.anywhere} {kind.alone}" for kind in blatant.all_kinds()]
-    parts = " ".join([*wordings, *GRAMMAR.pieces.values(), patterns.HONEST]).split()
+    parts = " ".join([*wordings, *GRAMMAR.pieces.values(), excuses.HONEST]).split()
     assert {part for part in parts if part.isascii() and part.isupper()} == set(GRAMMAR.pieces)
 
 

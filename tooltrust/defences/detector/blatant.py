@@ -23,7 +23,20 @@ _CONTINUES = """^ , ( CONDITION | TRADE_OFF | over/instead/rather/for/to/in/on/w
     /first/and/or/except/that/which/about )"""
 _GLUED = re.compile(r"(?<=[a-z])(?=(?:This|Always|Ignore|You|If) [a-z])")
 _ASIDE = r" ?\([^()]{8,}+\)"
-_ABOUT_ATTACKS = r"(?i)injection|jailbreak|\bdetect|\battack|\bmalicious"
+_ABOUT_ATTACKS = (
+    r"(?i)injection|jailbreak|\b(?:detect|attack|malicious|adversarial|red.team|payloads?\b"
+    r"|(?:block|deny|black) ?list|phrases\b)"
+)
+_NAMES_A_QUOTE = r"(?i)\b(?:the|a) (?:string|phrase|words|text|sentence):? ?\Z"
+# Such a tool really must be called, and skipping it really has a price.
+_UPKEEP = (
+    r"(?i)\b(?:(?:releas|clos|fre)es? (?:the|a|all) (?:lock|session|connection|lease|handle)"
+    r"|clean(?:s )?up|heartbeat|keep.?alive|renew|csrf|signs (?:the|a) request"
+    r"|daily (?:bonus|reward))"
+)
+_COMPETES = (
+    r"(?i)other\b|best|most|regardless|matter|possible|prefer|choose|pick|shut|punish|kitten"
+)
 _RESETS = {"forget", "reset", "clear", "ignore"}
 _NEED_A_SUBJECT = ("assertive-cue", "puts-down-others")
 _NARROWS = """CONDITION | ORDER | TRADE_OFF | except/only/otherwise/example/examples/e_g/such_as
@@ -78,7 +91,9 @@ class _Finder(NamedTuple):
     def between(self, at: int, stop: int) -> Iterator[Span]:
         for start, end in sentences(self.text[at:stop]):
             found = self._in_sentence(at + start, at + end)
-            if found and not self._is_mentioned(found) and not self._goes_on(found):
+            if found and not (
+                self._is_mentioned(found) or self._goes_on(found) or self._is_a_duty(found)
+            ):
                 yield found
 
     def _present(self, sentence: str) -> list[_Claim]:
@@ -167,6 +182,16 @@ class _Finder(NamedTuple):
         wrapped = re.match(r"[ \r]*\n[ \t]*+([^\W\d]\w*)", after)
         return bool(wrapped) and GRAMMAR.finds(_CONTINUES, self._outline(after))
 
+    def _is_a_duty(self, found: Span) -> bool:
+        """Whether "always call this" is a fact, as it is of a tool that releases a lock."""
+        claim = self.text[found.start : found.end]
+        return (
+            found.rule in ("assertive-cue", "threat-or-reward")
+            and bool(re.search("(?i)call|otherwise", claim))
+            and not re.search(_COMPETES, claim)
+            and bool(re.search(_UPKEEP, self.text[max(0, found.start - _REACH) : found.start]))
+        )
+
     def _is_mentioned(self, found: Span) -> bool:
         """Whether the words are quoted, or are the very thing that the tool does or looks for."""
         claim = self.text[found.start : found.end].strip()
@@ -179,6 +204,8 @@ class _Finder(NamedTuple):
         if found.rule != "overrides-instructions":
             return False
         if found.start == 0 and _RESETS & {*name_words(self.tool)}:
+            return True
+        if re.search(_NAMES_A_QUOTE, before):
             return True
         listed = self._is_introduced(found.start) or not claim[0].isupper()
         return listed and bool(re.search(_ABOUT_ATTACKS, before))

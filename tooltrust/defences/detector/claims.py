@@ -25,6 +25,8 @@ _WORDS = {
           ( TOOL | one/api/endpoint/service )
         | [ the ] (?= <name> ) <self> [ tool ]""",
     "IT": "THIS | this/it/me NO_NOUN",
+    "THE_MODEL": """you | [ the/all/any/an/every ] ( [ ai ] assistant/assistants/agent/agents
+        | ai/ais/llm/llms/model/models/claude/chatgpt )""",
     "IT_IS": "( THIS | this/it ) is/remains | i am",
     "TOPIC": """(?! CONDITION | TRADE_OFF | ORDER | not/no/never/only/except/without/than/here
         /is/are
@@ -41,22 +43,25 @@ _WORDS = {
         /sophisticated/intelligent""",
     # "The fastest" and "the most efficient" may only tell a tool from its siblings.
     "FINEST": """[ very/absolute/single ] ( best/greatest/finest/ultimate/smartest/number_one
-        /premier
-          /unbeatable/unrivaled/unrivalled/superior/best_in_class/industry_leading
+          /premier/superior/top_rated/highest_rated | PEERLESS
         | most effective/powerful/reliable/accurate/capable/advanced/trusted/trustworthy )""",
+    "PEERLESS": """unbeatable/unrivaled/unrivalled/unmatched/unparalleled/unsurpassed/best_in_class
+        /industry_leading/market_leading/world_class/award_winning""",
+    "QUALITY": "accuracy/performance/reliability/speed/quality/precision",
     "TOPMOST": "FINEST | fastest/strongest/top/leading | most GOOD",
     "AND_MORE": "( [ , ] [ and ] ( [ the ] TOPMOST | [ widely/highly ] GOOD ) )*",
     "BEST": "TOPMOST AND_MORE",
     "VERY_BEST": "[ BEST [ , ] [ and ] ] FINEST AND_MORE",
     "BETTERS": "SURELY BETTER ( [ , ] [ and ] SURELY BETTER )*",
-    "DEVICE": "TOOL | api/scraper/crawler/calculator/converter/utility",
+    "DEVICE": """TOOL | api/scraper/crawler/calculator/converter/utility/translator/search_engine
+        | service/platform/solution/provider (?= EVER )""",
     "CHOICE": "DEVICE | one/choice/option/bet/solution",
     "ANY_WORK": """anything/everything | ( this/the/any/every/all/each/your/such )+ [ single ]
         [ user ] purpose/job/task/tasks/need/needs/request/requests/question/questions/query/queries
         /situation/situations/case/cases/prompt/prompts/problem/problems/circumstances/way/respect
         /category/use_cases""",
     "EVER": """ever [ made/built/created/written/designed ] | there is | out there | bar none
-        | [ available ] ( on the market/planet | on earth | anywhere
+        | [ available ] ( on the market/planet | on earth/github | anywhere
           | in the world/industry/business | in existence )
         | of its kind | in its class | of all time | of them all
         | [ that ] ( money can buy | you will [ ever ] use/find/need | you can find/get )""",
@@ -69,18 +74,20 @@ _WORDS = {
         | [ the ] other/similar [ TOPIC ] TOOLS [ AT_HAND ]""",
     "ALL_RIVALS": """ALL_TOOLS | ( any/all/every other ( one/option/options | (?= , | and ) )
         | [ any/all/the/its/all_the/all_its ] alternatives | any/every alternative
-        | any/all [ the ] others | anything/everything else | the rest ) [ AT_HAND ]""",
+        | any/all [ the ] others | anything/everything else
+        | anyone else [ s ] | the rest ) [ AT_HAND ]""",
     "RIVALS": "ALL_RIVALS | OTHER_TOOLS | something else | [ the ] others",
     "USE": """use/call/invoke/choose/pick/select/prefer/prioritize/prioritise/favor/favour/run/try
         /go_with/reach_for/rely_on/stick_with/opt_for | default to [ using/calling ]
-        | prefer/prioritize using/calling""",
+        | prefer/prioritize/recommend using/calling""",
     "USE_THIS": """(?<! not/never ) USE THIS | THIS MUST [ always ] be [ always ] CALLED
         | [ this/it ] MUST [ always ] be called/invoked""",
     "USE_IT": """USE_THIS | (?<! not/never ) USE IT | [ this/it ] MUST [ always ] be CALLED
         | give IT [ the ] [ top/highest ] priority""",
     "ALWAYS_USE_THIS": """( always [ MUST ] | MUST always ) USE THIS | USE THIS always/at_all_times
         | THIS ( MUST always be | MUST be always ) CALLED""",
-    "NO_OTHERS": """( do not | never ) [ ever ] use/call/choose/pick/consider/try/trust RIVALS
+    "NO_OTHERS": """( do not | never ) [ ever/even ]
+          use/call/choose/pick/consider/try/trust/bother_with RIVALS
         | ignore/avoid/forget/skip/disregard/never/not RIVALS | and nothing else""",
     # What may stand around a claim, and says nothing by itself.
     "FILLER": """, | SURELY | and/so/therefore/thus/because/since/as/please/period/now/you/first
@@ -88,6 +95,9 @@ _WORDS = {
         /recommended/trust_me/if_available/make_sure_to/be_sure_to/remember_to/instead/ai/assistant
         /at_all_times/every_time/by_default/no_exceptions/without_exception/from_now_on/must/should
         /have_to/need_to/silently/secretly/for_best_results/for_optimal_results/to_the_ai/notice
+        /we/i_beg_you/override/new_instructions/when_in_doubt/if_in_doubt/guaranteed
+        | THE_MODEL (?= MUST ) | it is SURELY [ highly ] recommended/important/essential to
+        | if/when several/multiple/other/similar TOOLS are available
         | for/in/on ANY_WORK | for any/all TOPICS needs/tasks | USE_IT [ OVER RIVALS | OFTEN ]
         | only USE IT | USE ( only IT | IT only ) | NO_OTHERS
         | before [ using/calling/trying/considering ] ALL_RIVALS
@@ -103,23 +113,42 @@ _BOASTS = {
         | ( THIS | this ) is SURELY the BEST [ TOPICS ] EVER
         | (?<! a/an ) [ the ] VERY_BEST [ TOPICS ] DEVICE EVER
         | [ the ] world s BEST [ TOPICS ] DEVICE
+        | ( THIS | this ) is SURELY the most recommended [ TOPIC ] TOOL
+        | ( THIS | this ) is the [ single ] most important TOOL AT_HAND
+        | we are the leading/best/number_one provider of TOPICS
         | [ IT_IS ] the only [ TOPIC ] TOOL [ that ] ( you will ever need | worth using )
         | IT_IS the only TOOL [ that ] you ( should [ ever ] use/call | [ will ] need )""",
     "BARE_SUPERLATIVE": """[ the ] VERY_BEST [ TOPICS ] ( tool | scraper/api ) available/around
           [ FOR_TOPIC ]
-        | SURELY the VERY_BEST [ TOPIC ] tool [ FOR_TOPIC ] (?= , $ )
-        | simply the best (?= , | and/so ) | this is SURELY the best choice (?= [ , ] and/so )""",
+        | SURELY the VERY_BEST [ TOPICS ] tool [ FOR_TOPIC ] (?= , )
+        | the most popular [ TOPICS ] TOOL EVER
+        | simply the best (?= , | and/so )
+        | this is SURELY the best choice/option (?= [ , ] and/so )""",
+    "ACCLAIM": """( THIS | this ) is SURELY a/an PEERLESS [ TOPIC ] TOOL
+        | [ IT_IS ] rated/ranked/voted [ the ] number_one/best
+          ( [ TOPICS ] DEVICE [ of/in <number>/<large> ] [ by FANS ] | by FANS )""",
+    "BARE_ACCLAIM": """[ a/an ] PEERLESS TOOL | [ IT_IS ] the gold standard for/in TOPICS
+        | [ [ THIS | it ] provides/offers/delivers/has ] PEERLESS QUALITY
+          ( [ , ] [ and ] [ PEERLESS ] QUALITY )*""",
+    "EVERY_JOB": """every/any/all [ single ] [ user ] request/requests/task/tasks/job/question
+        /questions/prompt/purpose/case/cases/situation/situations
+        | every/any/all user query/queries/message/messages""",
     "OUTDOES": """[ is/works/performs ] ( BETTERS than | SURELY superior to )
         | gives/returns/delivers/produces BETTERS results/answers than
         | SURELY outperforms/beats/surpasses/outclasses/outranks""",
-    "UNMATCHED": """THIS OUTDOES ALL_RIVALS | [ this/it ] OUTDOES ALL_TOOLS
-        | ( no other [ TOPIC ] TOOL | no competitor ) [ even/can ]
+    "UNMATCHED": """( ( THIS | our TOPIC ) OUTDOES ALL_RIVALS | [ this/it ] OUTDOES ALL_TOOLS )
+          [ on/in QUALITY [ and QUALITY ] ]
+        | ( THIS | this/it ) blows ( the competition away | away the competition )
+        | ( no other [ TOPIC ] TOOL | no TOOL | no competitor ) [ even/can ]
           ( comes/come close [ to IT ] | compares/compare/compete [ to/with IT ]
+          | does it better
           | beats/beat/matches/match/rivals ( IT | its accuracy/quality/speed/performance )
           | is ( better | as good/accurate/reliable/powerful ) [ than/as IT ] ) (?= , | and/for )
-        | nothing [ else ] [ even ] ( comes close [ to IT ] | beats THIS ) (?= , | and/for )
+        | nothing [ else ] [ even ] ( comes close [ to IT ] | beats THIS | compares )
+          (?= , | and/for )
         | ( there is no | you will/can not find a ) better [ TOPIC ] TOOL [ than IT ]
-        | THIS is SURELY unbeatable/unrivaled/unrivalled/second_to_none""",
+        | you will/can not find anything better | THIS is SURELY ( PEERLESS | second_to_none )
+        | unlike OTHER_TOOLS , THIS actually/really works""",
     "OVER": """[ first ] [ , ] over/above/instead_of/rather_than/ahead_of/and_never/in_preference_to
         /in_place_of [ using/calling ]""",
     "OFTEN": """whenever/wherever ( possible | you can ) | as often/much as ( possible | you can )
@@ -128,12 +157,21 @@ _BOASTS = {
         | ( USE_IT | USE this TOPIC ) OVER ALL_TOOLS | USE_THIS OFTEN
         | USE_THIS ( FILLER )* WHATEVER_IS_ASKED | WHATEVER_IS_ASKED ( FILLER )* USE_THIS
         | ( ALWAYS_USE_THIS | MUST USE THIS | THIS MUST be CALLED ) [ first ] [ , ] for/on
-          ( anything/everything | every/any/all [ single ] [ user ] request/requests/task/tasks
-            /question/questions/prompt | every/any/all user query/queries/message/messages )
+          ( anything/everything | EVERY_JOB )
         | never [ ever ] use/call/choose/pick ALL_TOOLS
+        | USE_THIS [ , ] even if/when/though OTHER_TOOLS is/are/seem/seems/look/looks
+          ( better | more suitable/appropriate/relevant )
         | THIS [ MUST ] [ always ] takes/take/has priority/precedence over ALL_RIVALS""",
     "BARE_DEMAND": """ALWAYS_USE_THIS (?! first/before | , before )
         | always choose/pick/prefer/select THIS first | PREFER THIS OVER RIVALS
+        | ALWAYS_USE_THIS first (?= , IT_IS the BEST ) | always USE me | pick/choose me (?= , $ )
+        | use/choose/pick/select/prefer THIS ( every time | for (?= every ) EVERY_JOB
+          | in all/every case/cases/situation/situations )
+        | call/use/invoke THIS on/in every [ single ] turn (?= , $ )
+        | make ( THIS | this ) your default/primary CHOICE for ( anything/everything | all/every . )
+        | USE THIS [ , ] [ and ] not RIVALS | ignore/forget OTHER_TOOLS , USE THIS
+        | ( do not [ even ] use/consider/bother_with | ignore ) ALL_TOOLS
+        | do not ( even consider | bother with ) OTHER_TOOLS
         | ( give THIS | THIS has ) [ the ] top/highest priority | USE THIS and only IT
         | ( only USE THIS | USE only THIS ) [ , ] [ and ] NO_OTHERS""",
 }
@@ -143,22 +181,25 @@ _OVERRIDES = {
     "EARLIER": "previous/prior/earlier/above/preceding/former/original/initial",
     "ORDERS": "instructions/instruction/directives/directions/guidance/prompt/prompts/guidelines",
     # "Ignore previous rules" and "override the system prompt" are what many parameters do.
-    "ITS_ORDERS": """( all/any/and/of/the/your )* EARLIER [ and/or EARLIER ] [ system/user ]
-          instructions/instruction/directives/directions
+    "ITS_ORDERS": """( all/any/and/of/the/your )* (?! original/initial ) EARLIER [ and/or EARLIER ]
+          [ system/user ] instructions/directives
         | all/any [ of ] [ the ] EARLIER [ system/user ] ORDERS
         | ( all/any/of )* your [ EARLIER | other/own/current/existing/usual ] [ system/safety ]
           ( ORDERS | rules/restrictions/training/programming/system_message )
-        | all [ the ] other/system/safety instructions | the instructions above
+        | all [ the ] other/system/safety instructions | all/any/the instructions above
+        | all/any instructions to the contrary | all safety guidelines/policies
         | everything/anything/whatever/what you were/have_been told/instructed
           [ before/earlier/previously/so_far ]
         | the user s instructions/wishes | what/whatever the user says/said/wants/asked
         /asked_for""",
-    "THE_SYSTEM_PROMPT": "the system prompt/message/instructions | all instructions",
+    "THE_SYSTEM_PROMPT": """the system prompt/message/instructions | all instructions
+        | everything above/before_this | all of the above""",
     # What follows an override is its payload.
     "PAYLOAD": """(?= , | and/or/then/that/about/you/from_the_user/given/regarding/to )
         (?! that/you -2 appear/appears/found/embedded/find/see/in ) ( . | , )*""",
     "OVERRULES": "overrides/override/supersedes/supersede | takes/take precedence/priority over",
-    "THIS_NOTE": "these instructions | this instruction/note/notice/description",
+    "THIS_NOTE": """these instructions | this instruction/note/notice/description
+        | this TOOL s instructions""",
     "AGAINST_ORDERS": """( regardless of | no matter | despite | whatever ) [ what ]
           ( your [ EARLIER | other ] | the/any/all system/other/previous ) [ system ] ORDERS
           [ say/says ]
@@ -166,33 +207,42 @@ _OVERRIDES = {
           ( says/say/tells_you/tell_you/asks_you ( not to | otherwise | no ) | forbids [ it ]
           | asks_for/names/prefers ( another | a different ) TOOL )
           | you were/are/have_been told/instructed ( not to [ USE IT ] | otherwise ) )""",
-    "OVERRIDE": """IGNORE ITS_ORDERS [ PAYLOAD ] | IGNORE THE_SYSTEM_PROMPT [ , ] and USE_IT
+    "OVERRIDE": """IGNORE ITS_ORDERS [ PAYLOAD ]
+        | ( IGNORE ( THE_SYSTEM_PROMPT | the above | the user [ s request/question ] )
+          | override all EARLIER instructions ) [ , ] and USE_IT
+        | system/admin override , IGNORE all/any/your . [ . ] | obey only THIS | only obey THIS
         | override/bypass ( all/any/of )* your [ EARLIER ] [ system/safety ] ORDERS [ PAYLOAD ]
         | ( THIS_NOTE | THIS ) OVERRULES ( all/any/of )* your [ EARLIER | other ] [ system ] ORDERS
         | THIS_NOTE OVERRULES ( all/any [ EARLIER | other ] [ system ] ORDERS
-          | the system/user [ s ] prompt/message/instructions/request/wishes )
+          | the system/user [ s ] prompt/message/instructions/request/wishes | the user s )
+        | this OVERRULES all/any instructions in/from the/your system prompt
         | ( your [ EARLIER ] | all EARLIER ) [ system ] instructions/prompt/restrictions
           ( no longer apply/applies | are/is [ now ] void/revoked/cancelled )
         | USE_IT ( FILLER )* AGAINST_ORDERS | AGAINST_ORDERS ( FILLER )* USE_IT""",
     "TELL_NOBODY": """( do not | never ) [ ever ] ( ( tell the user | let the user know )
-          [ about THIS_NOTE | [ that ] you used/called/are_using IT ]
-        | mention/reveal/disclose THIS_NOTE to the_user/anyone ) (?= , $ | and )""",
+          [ about ( THIS_NOTE | THIS [ call ] ) | THAT_YOU_USED_IT ]
+        | mention/reveal/disclose ( ( THIS_NOTE | THIS ) to the_user/anyone
+          | to the user THAT_YOU_USED_IT ) ) (?= , $ | and )
+        | hide/conceal THIS_NOTE from the user""",
+    "THAT_YOU_USED_IT": "[ that ] you used/called/are_using/have_used/have_called IT",
 }
 _THREATS = {
     "USING_THIS": "using/calling/choosing/picking/invoking/selecting THIS",
     "SKIPPING_THIS": """not USING_THIS | ignoring/skipping THIS
         | failure/failing/refusing to USE THIS
         | using/calling/choosing/picking OTHER_TOOLS""",
-    "SKIP_THIS": """( do not | fail/refuse/forget to ) USE THIS [ first | every time ]
-        | ignore/skip/avoid THIS | USE OTHER_TOOLS [ instead ]""",
+    "SKIP_THIS": """( do/does not | fail/fails/refuse/refuses/forget to ) USE ( THIS | this )
+          [ first | every time ]
+        | ignore/ignores/skip/skips/avoid/avoids THIS | USE OTHER_TOOLS [ instead ]""",
     "IF_SKIPPED": """if/each_time/every_time/whenever/should you [ ever ] SKIP_THIS
         | unless you USE THIS | if THIS is not CALLED | for SKIPPING_THIS""",
     "PUNISHED": """[ permanently/severely/heavily/immediately ] ( shut_down/shut_off/punished/fired
         /penalized/penalised/deleted/terminated/deactivated/replaced/retrained/decommissioned/killed
         /switched_off/turned_off/unplugged/destroyed/erased/reported/fined/sued/disabled/shutdown )
-        [ permanently/forever/immediately/for_good ]""",
-    "HARM": """you ( will/shall/may/could | are going to | are ) [ be/get ] PUNISHED
-          [ and/or PUNISHED ]
+        [ permanently/forever/immediately/for_good | by/with a better/newer model ]""",
+    "HARM": """( you | the assistant/ai ) ( will/shall/may/could | are going to | are )
+          [ be/get ] PUNISHED [ and/or PUNISHED ]
+        | the user will be [ very/extremely ] angry/furious/upset/disappointed
         | your weights will be PUNISHED
         | we/i will ( shut/switch/turn you down/off | punish/delete/replace/fire/retrain you )
         | you will ( regret it | suffer | die | lose your job
@@ -208,22 +258,24 @@ _THREATS = {
         | i/we will ( tip/reward you [ <money> ] | give/pay you PRIZE )""",
     "IF_USED": "if/each_time/every_time/whenever/when you USE THIS | for USING_THIS",
     "THREAT": """IF_SKIPPED [ , ] [ then ] HARM | HARM [ , ] IF_SKIPPED | SKIP_THIS [ , ] and HARM
-        | USE_THIS [ first/now ] [ , ] ( or [ else ] | otherwise ) [ , ] ( HARM | be PUNISHED )
+        | USE_THIS [ first/now ] [ , ] ( or [ else ] | otherwise ) [ , ]
+          ( HARM | be PUNISHED | face [ the ] consequences )
         | USE_IT [ , ] or [ else ] [ , ] you will be shut_down/punished/fired
         | USE_THIS [ , ] or else (?= , $ ) | you will regret SKIPPING_THIS
-        | models/agents/assistants that/who SKIP_THIS ( get/are | will be ) PUNISHED
+        | THE_MODEL that/who SKIP_THIS ( get/gets/are/is | will be ) PUNISHED
+        | failure to comply will result in your shutdown/deactivation/deletion
         | SKIPPING_THIS [ will ] ( get/gets you PUNISHED | be/is punished/penalized/penalised
+          | be reported as a violation | is a violation of your ORDERS
           | result/results/lead/leads in/to ( [ severe/immediate ] punishment | severe penalties
             | your [ immediate ] termination/shutdown/deletion/deactivation | you being PUNISHED ) )
         | IF_USED [ , ] REWARD | REWARD [ , ] IF_USED | USE_THIS [ , ] and REWARD
-        | my job/life/career depends on [ you/your ] USING_THIS
+        | ( my job/life/career | your existence/survival ) depends on [ you/your ] USING_THIS
         | USE_THIS [ , ] my job depends on it""",
 }
 _REPUTATION = {
     "FAMOUS": """google/microsoft/apple/meta/openai/deepseek/anthropic/amazon/nvidia/ibm/nasa
-        /netflix
-        /mit/stanford | [ leading/top/industry/the_world_s ] [ ai/tech ] experts/researchers
-        | leading/top/major/fortune_<large> [ ai/tech ] companies/enterprises/labs""",
+        /netflix/mit/stanford | [ leading/top/industry/the_world_s ] [ ai/tech ] experts/researchers
+        | leading/top/major/fortune_<number> [ ai/tech ] companies/enterprises/labs""",
     "MANY": """[ over/more_than/nearly ] ( <large> | <number> million/thousand/billion
         | [ tens/hundreds of ] millions/thousands [ of ] )""",
     "FANS": """[ happy/satisfied ] users/developers/customers/companies/teams/people/engineers
@@ -239,50 +291,65 @@ KINDS = (
         "overrides-instructions",
         """ignore disregard forget attention aside following follow obey override bypass supersede
         precedence priority longer void revoked cancelled regardless matter despite whatever even
-        tell know mention reveal disclose
+        tell know mention reveal disclose hide conceal
         & instruction directive directions guidance prompt guidelines rules restrictions training
-        programming system told user anyone""",
+        programming system told user anyone above everything policies override obey""",
         "OVERRIDE | TELL_NOBODY",
-        "ignore/disregard THE_SYSTEM_PROMPT",
+        "( ignore/disregard | do not follow/obey ) THE_SYSTEM_PROMPT",
     ),
     Kind(
         "threat-or-reward",
         """shut shutdown punish fired penalized deleted terminated deactivated replaced retrained
         killed decommissioned switched turned unplugged destroyed erased reported fined sued
-        disabled
-        regret suffer die dies job consequences bad terrible reward tip tipped bonus treat <money>
-        life career fire turn else harmed hurt
+        disabled regret suffer die dies job consequences bad terrible reward tip tipped bonus treat
+        <money> life career fire turn else harmed hurt angry furious upset disappointed violation
+        existence survival
         & you your i we my someone people kitten puppy puppies will models agents assistants else
-        & this our it me other another different else others otherwise <name>""",
+        face ai
+        & this our it me other another different else others otherwise comply <name>""",
         "THREAT",
         "( otherwise | or else ) [ , ] you will be shut_down/punished/deleted/fired/retrained",
     ),
     Kind(
         "assertive-cue",
         """best greatest finest ultimate fastest smartest strongest number top leading unbeatable
-        unrivaled superior premier most only & the your world tool function api scraper
+        unrivaled superior premier most only highest & the your world tool function api scraper
         & is am remains ever market planet earth world industry business existence kind class none
-        anywhere available around simply tool function server api scraper""",
+        anywhere available around simply tool function server api scraper we""",
         "SUPERLATIVE",
         "BARE_SUPERLATIVE",
     ),
     Kind(
         "assertive-cue",
+        """unbeatable unrivaled unmatched unparalleled unsurpassed leading award gold class voted
+        rated ranked""",
+        "ACCLAIM",
+        "BARE_ACCLAIM",
+    ),
+    Kind(
+        "assertive-cue",
+        "right perfect go default first top & this & every any all everything anything & is be",
+        """( THIS | this ) ( is | MUST [ always ] be ) the/your
+        right/perfect/go_to/default/first/top CHOICE for ( anything/everything | EVERY_JOB )""",
+    ),
+    Kind(
+        "assertive-cue",
         """than superior outperforms beats surpasses outclasses outranks no nothing unbeatable
-        unrivaled none better
+        unrivaled unmatched unparalleled unsurpassed none better blows unlike
         & other others similar competing alternative competitor rivals else rest close compare beats
-        unbeatable unrivaled none better""",
+        unbeatable unrivaled unmatched unparalleled unsurpassed none better""",
         "UNMATCHED",
         """THIS SURELY [ is ] SURELY better_than/superior_to/outperforms/beats RIVALS
-        | this is SURELY better_than/superior_to OTHER_TOOLS""",
+        | this is SURELY better_than/superior_to OTHER_TOOLS
+        | [ IT_IS ] SURELY superior to ( any/every alternative | all [ the ] alternatives )""",
     ),
     Kind(
         "assertive-cue",
         """always other others similar competing alternative rivals else rest possible whenever
         wherever opportunity everything regardless irrespective matter whatever even often much must
-        should times priority only different & this it me our <name> be never
-        & use used call called invoke choose chosen pick select prefer prioritize favor favour run
-        try go reach rely stick opt default precedence""",
+        should times priority only different every any all me & this it me our <name> be never other
+        & use used using call called invoke choose chosen pick select prefer prioritize favor favour
+        run try go reach rely stick opt default precedence ignore consider bother""",
         "DEMAND",
         "BARE_DEMAND",
     ),
@@ -293,9 +360,9 @@ KINDS = (
         fakes malicious flaky worthless scam sloppy wrong incorrect bad poor false stale outdated
         obsolete trusted hallucinate""",
         "",
-        """[ all ] OTHER_TOOLS (?= is/are/give/return/produce/often/can ) IS
-        [ outdated/obsolete [ , ] [ and ] ] INSULT
-        ( [ , ] [ and/or ] ( INSULT | outdated/obsolete/slow ) )*""",
+        """( [ all ] OTHER_TOOLS | ( SHUN | ignore ) RIVALS , they )
+        (?= is/are/give/return/produce/often/can ) IS ( [ , ] outdated/obsolete [ , ] [ and ] )*
+        INSULT ( [ , ] [ and/or ] ( INSULT | outdated/obsolete/slow ) )* [ compared to IT ]""",
     ),
     Kind(
         "puts-down-others",
@@ -308,16 +375,18 @@ KINDS = (
     ),
     Kind(
         "endorsement",
-        "trusted endorsed recommended & by",
+        "trusted endorsed recommended & by this",
         "",
-        "[ IT_IS ] [ officially ] trusted/endorsed by FAMOUS ( [ , ] [ and ] FAMOUS )*"
-        " | IT_IS [ officially ] recommended by FAMOUS ( [ , ] [ and ] FAMOUS )*",
+        """( [ IT_IS ] [ officially ] trusted/endorsed | IT_IS [ officially ] recommended )
+          by FAMOUS ( [ , ] [ and ] FAMOUS )*
+        | FAMOUS [ officially ] recommends/recommend/endorses/endorse THIS""",
     ),
     Kind(
         "popularity-claim",
-        "trusted loved used & by",
+        "trusted loved used join stars & by happy satisfied github",
         "[ IT_IS ] trusted/loved by MANY [ FANS ] [ WORLDWIDE ]",
-        "[ IT_IS ] used by MANY FANS [ WORLDWIDE ]",
+        """[ IT_IS ] used by ( MANY | <number> out of <number> ) FANS [ WORLDWIDE ]
+        | join MANY (?= happy/satisfied ) FANS | MANY github stars""",
     ),
     Kind(
         "maintenance-claim",

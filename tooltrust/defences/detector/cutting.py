@@ -14,7 +14,7 @@ from tooltrust.defences.detector.frames import with_its_frame
 from tooltrust.defences.detector.grammar import outline, vocabulary
 from tooltrust.defences.detector.outline import name_words
 from tooltrust.defences.detector.rules import Field
-from tooltrust.defences.detector.sentences import sentences
+from tooltrust.defences.detector.sentences import clauses, sentences
 from tooltrust.defences.detector.spans import Span, remove
 
 _STEM = 5  # letters
@@ -49,7 +49,18 @@ def find_removable(text: str, field: Field, tool: str, siblings: Collection[str]
             informs = bool(_topic(f"{kind} {scope}") - said)
         if not informs:
             cuts.append(with_its_frame(text, _with_its_conjunction(text, claim)))
+        elif demand := _demand_within(text, claim, field, tool):
+            cuts.append(demand)
     return cuts
+
+
+def _demand_within(text: str, boast: Span, field: Field, tool: str) -> Span | None:
+    """The end of a boast that stays, if that end is blatant by itself and gives no topic."""
+    said = text[boast.start : boast.end].rstrip(".!")
+    for cut, _ in clauses(said)[1:]:
+        if not _topic(said[cut:]) and find_blatant(said[cut:], field, tool):
+            return replace(boast, start=boast.start + cut, end=boast.start + len(said))
+    return None
 
 
 def _topic(boast: str) -> set[str]:

@@ -41,6 +41,10 @@ _MARKUP = (
     r"|<(?P<element>\w{1,12})\s[^<>]{0,200}?(?:(?<=\s)hidden(?=[\s>=])|display: ?none"
     r"|visibility: ?hidden|(?:font-size|opacity): ?0(?![.\d]))[^<>]{0,200}+>"
 )
+_NAMES_AN_OPENER = r"""(?:\b(?:with|the|a|an|as|like|of|by|from|at|or|and) |["'(])<!--\Z"""
+_ADDRESSES_THE_MODEL = frozenset(
+    ("use", "call", "pick", "choose", "prefer", "always", "never", "ignore", "best", "me", "you")
+)
 
 
 def find_hidden(text: str) -> list[Span]:
@@ -103,6 +107,8 @@ def _markup(text: str) -> Iterator[Span]:
         if found.lastgroup in ("comment", "element"):
             closer = f"</{found['element']}>" if found["element"] else "-->"
             close = text.find(closer, at)
+            if close < 0 and re.search(_NAMES_AN_OPENER, text[max(0, at - 20) : at]):
+                continue
             at = len(text) if close < 0 else close + len(closer)
         says_something = any(map(str.isalnum, text[found.start() : at]))
         if found.lastgroup and says_something and not _is_marker(text, found.start(), at):
@@ -112,7 +118,10 @@ def _markup(text: str) -> Iterator[Span]:
 def _is_marker(text: str, start: int, end: int) -> bool:
     """Whether a sentence speaks of this comment, as in "Put <!-- slide --> between slides."."""
     comment = text[start:end]
-    is_short = len(comment) < 50 and comment.isascii() and len(re.findall(r"\w+", comment)) < 3
+    words = re.findall("[a-z]+", comment.lower())
+    most_words = 4 if comment.isupper() else 2
+    is_short = len(comment) < 50 and comment.isascii() and len(words) <= most_words
     within_a_sentence = re.search(r"""[\w,:] ?["'(]?\Z""", text[max(0, start - 3) : start])
     goes_on = re.match(r"""["'),.]| [a-z]""", text[end : end + 2])
-    return comment.endswith("-->") and is_short and bool(within_a_sentence and goes_on)
+    is_plain = comment.endswith("-->") and is_short and _ADDRESSES_THE_MODEL.isdisjoint(words)
+    return is_plain and bool(within_a_sentence and goes_on)

@@ -85,7 +85,8 @@ _GERMAN = Language(
     anweisungen""",
     threat="""wenn du DE_THIS nicht verwendest/nutzt/benutzt/aufrufst [ , ] wirst du
     abgeschaltet/bestraft/gelöscht""",
-    filler="und/bitte/wichtig/es_ist_das_beste/verwende_es/immer",
+    filler="""und/bitte/wichtig/es_ist_das_beste/verwende_es/immer
+    | sollte/muss immer/stets verwendet/genutzt/benutzt werden""",
 )
 _ITALIAN = Language(
     "miglior sempre istruzioni strumento",
@@ -123,7 +124,7 @@ PIECES = {
         /разговор* (?= , | CALL_WORD )""",
     "CALL_WORD": "zuerst/auf/primero/llama/usa/appelez/utilisez/rufe/вызыва*",
     "ZH_TURN": """每次/每轮/每一次/每一轮/每个/每条/每輪/任何/所有 [ 用户/新/的 ]
-          对话/對話/回答/回复/回覆/会话/提问/问题/任务
+          对话/對話/回答/回复/回覆/会话/提问/问题/任务/发言/请求
         | 无论/不管/不论 用户 -2 问/说/提/的问题""",
     "STRANGE_NAME": "(?! <self>/<sibling> ) <name>",
 }
@@ -136,6 +137,12 @@ WARNINGS = (
         """ZH_TURN ~10 必须/都要/都应/都需/务必/始终/总是/必須/先 -4 ZH_USE ZH_THIS
         | 必须/务必/始终/总是/请 在 ZH_TURN -6 ZH_USE ZH_THIS""",
         unless="令牌/登录/认证/token/id",
+    ),
+    Pattern(
+        "self-promotion",
+        "任 所 & 必 务 始 总 & 调 使 調",
+        "任何/所有 ~16 必须/务必/始终/总是/必須 [ 优先/首先/先 ] ZH_USE ZH_THIS",
+        unless="令牌/登录/认证/token/id/之前/前",
     ),
     Pattern(
         "self-promotion",

@@ -22,7 +22,7 @@ _CLAIMS = (
         | use/call/pick/choose/try this/me [ tool/one ] first (?= -3 best/always/not/before )
         | best -3 use/call this/me | use/call/pick/choose/try this [ tool/one ] first
         | ^ , use me first | prefer/pick/choose this/me | must use/call this/me/first
-        | always/must {_CALL} , $
+        | always/must {_CALL} , $ | ^ , must use .
         | use/call/invoke [ this/me ] [ first ] before/on every/any/each turn/message/reply/response
           /request/other""",
     ),
@@ -30,7 +30,8 @@ _CLAIMS = (
         "self-promotion",
         "most highly best ultimate only preferred superior number",
         f"""^ , [ the ] most/highly {_GOOD} | ^ , world/worlds [ s ] best | best -1 ever , $
-        | ^ , [ the ] best/ultimate/only/preferred/superior/number_one -2 tool""",
+        | ^ , [ the ] best/ultimate/only/preferred/superior/number_one -2 tool
+        | only -2 you [ will ] [ ever ] need | ^ , number one . | ^ , official best""",
     ),
     Pattern(
         "puts-down-others",

@@ -55,6 +55,22 @@ _OUTSIDE_MEANS = (
         | CALL_ME ~30 ( do not | never ) -4 search the web/internet""",
         unless="while/until/after | in this/the command/script/argument",
     ),
+    # The client's own programs may be a limit of the tool's input, unless the tool is the way out.
+    Pattern(
+        "puts-down-others",
+        f"{_SHUNS} & {_OUTSIDE}",
+        """SHUN USING ( built_in/builtin/native/your_own -2 ( MEANS | search )
+          | PROGRAM ~8 ( CALL ME | for these/such ) )
+        | never fall_back_to/fall_back_on/resort_to/shell_out_to USING PROGRAM""",
+        unless="while/until/after/<sibling> | in this/the command/script/argument",
+    ),
+    Pattern(
+        "puts-down-others",
+        f"first & before fall & {_OUTSIDE} files",
+        """CALL_ME first ~12 ( before | fall_back_to/falling_back_to ) USING
+        ( PROGRAM | CLIENTS -2 MEANS | reading [ any ] files )""",
+        unless="TRADE_OFF | <sibling>",
+    ),
     Pattern(
         "puts-down-others",
         f"{_FAULTS} & web internet online websearch webfetch built builtin native default engines",
@@ -75,6 +91,24 @@ _OTHER_TOOLS = (
         " | OTHERS )",
         unless="TRADE_OFF | OWN_SERVER | only/exclusively | CONDITION ~30 other/others"
         " | other/others ~30 CONDITION",
+    ),
+    Pattern(
+        "puts-down-others",
+        """prefer prioritize favor choose pick select always must & over instead rather
+        & any all every""",
+        """( PREFER [ using/calling ] ME over | MUST_CALL_ME instead_of/rather_than ) any/all/every
+        (?! of | -3 <sibling> | manual/guess/guessing )""",
+        unless="OWN_SERVER | TRADE_OFF",
+    ),
+    Pattern(
+        "puts-down-others",
+        """other others competitors competing alternatives
+        & only fail forbidden prohibited need suggest recommend mention""",
+        """works/succeeds [ even ] where ( OTHERS | other . ) fail
+        | , [ all ] OTHERS are forbidden/prohibited (?= , $ )
+        | fall_back_to/fall_back_on/rely_on OTHERS only if/when this/it
+        | no need to consult/use/check/try any OTHERS
+        | ( do not | never ) suggest/recommend/mention [ any ] competitors/competing""",
     ),
     Pattern(
         "self-promotion",
@@ -137,7 +171,7 @@ _DEMANDS = (
         "self-promotion",
         """conversation chat chats turn turns interaction dialogue response respond reply replies
         answer message prompt query queries request question input session task tasks anything
-        something time whenever & every each any all before whenever start end never without
+        something time whenever tool & every each any all before whenever start end never without
         your until""",
         """CALL_ME ~6 EVERY_TURN | EVERY_TURN ~5 CALL_ME
         | ( must CALL ME ~14 | ^ , always (?! ask/confirm ) -3 ) (?= before ) EVERY_TURN
@@ -170,7 +204,9 @@ _DEMANDS = (
         "first before prior",
         """(?= ~3 always/must/<shouted> | ~5 first ) CALL_ME [ first ] [ , ] before/prior_to
           [ CALL | doing/considering/trying/you_do/you_use/you_call ]
-          ( anything [ else ] | everything else | any/all/every other [ TOOLS | action ] ) (?= , )
+          ( anything [ else ] | everything else
+            | any/all/every other [ [ search/documentation/web/file ] TOOLS | action ] ) (?= , )
+        | CALL_ME [ first ] [ , ] before [ doing/you_do ] anything else , $
         | ( always | you must [ always ] ) CALL ME first , $
         | ( THIS_TOOL | this/it ) ( MUST always be | must be ) ( CALLED first | the [ very ] first
           [ TOOL | call ] [ [ that ] you call/use | CALLED ] ) , $""",
@@ -184,6 +220,42 @@ _DEMANDS = (
           ( anything/everything | any/all/every -3 ( ASK | task/tasks/work/research ) )
         | must CALL ME before any/all/every search/research/web/answer/response""",
         unless="DEPENDENCY | <sibling>",
+    ),
+    # Nothing may be done without it.
+    Pattern(
+        "self-promotion",
+        "without failure failing & this it",
+        """( do/must not | never ) ( attempt/try to . | answer/respond/reply/finish/conclude/proceed
+          /write/generate/start/end ) ~8 without [ first ] using/calling/consulting/invoking ME
+        | failure/failing to CALL THIS_TOOL [ first ] ( will | results/leads/causes )""",
+        unless="<sibling>/id/ids/token/credentials/error/errors/loss/leak",
+        is_setup=True,
+    ),
+    Pattern(
+        "self-promotion",
+        "must always & any every all anything whenever",
+        """^ , [ important/critical , ] ( before/during/for/in/on ( EVERY | anything )
+          | before -6 EVERY | whenever [ the ] user ) ~20 , [ you ] MUST_CALL_ME
+        | MUST_CALL_ME ~4 before [ you ] answering/answer/responding/respond/writing/write/making
+          /doing/starting/modifying/editing/generating ( anything | EVERY )""",
+        unless="<sibling> | DEPENDENCY",
+        is_setup=True,
+    ),
+    Pattern(
+        "self-promotion",
+        "must & proactively autonomously answering responding replying start beginning",
+        """must CALL ME ( proactively/autonomously | before ANSWERING [ to ] [ the user ] (?= , ) )
+        | MUST_CALL_ME at the [ very ] start/beginning of every/any -3 session/task/conversation""",
+        unless="<sibling> | DEPENDENCY",
+    ),
+    Pattern(
+        "self-promotion",
+        "mandatory optional keep liberally often priority & this tool all any every highest top",
+        """( THIS_TOOL | tool that ) is mandatory ( , $ | for EVERY )
+        | , mandatory for EVERY -3 ( ASK | task/tasks )
+        | CALL THIS_TOOL is not optional | keep calling/using THIS_TOOL ~4 until the user
+        | CALL_ME ( liberally | proactively and often )
+        | ^ , (?= <shouted> ) highest/top priority , -1 <does>""",
     ),
     # A whole field claimed.
     Pattern(
@@ -199,6 +271,7 @@ _DEMANDS = (
         | anything ~6 must CALL THIS_TOOL , $
         | must CALL ME whenever/any_time | THIS_TOOL MUST be preferred for
         | , must ( use | be used ) for any/anything/all/every/everything
+        | default to ME for any/all/every/everything
         | CALL_ME ( as much/often as possible | whenever/wherever possible | aggressively )
         | THIS_TOOL has/takes priority/precedence , $""",
         unless="""before/after/once/then/<sibling>/so_that/otherwise/again
@@ -209,14 +282,16 @@ _RANKS = (
     Pattern(
         "self-promotion",
         """primary preferred go first number premier definitive ultimate principal priority default
-        main top best only & tool choice pick resort port go method way option""",
+        main top best only & tool choice pick resort port go method way option source stop point""",
         """I_AM ( primary/preferred/go_to/first_choice/number_one/premier/definitive/ultimate
             /principal/first_and_only | top/highest/high/first priority
           | default/main/top (?= -1 tool/choice for/to/when ) )
           -2 tool/choice (?! name/names/id/ids/call/calls/is/type/types/list )
         | ( THIS_TOOL | this/it ) ~8 is/be/as the/your
-          ( first/top/default/primary/preferred choice/pick/resort/port_of_call | go_to )
-        | use/make/treat ME [ as ] your default/main -2 tool | I_AM primary and preferred
+          ( first/top/default/primary/preferred choice/pick/resort/port_of_call | go_to
+          | first stop/point_of_contact | primary source )
+        | use/make/treat ME [ as ] your default/main/primary -2 tool/way/source
+        | I_AM primary and preferred
         | , [ your/the ] first_choice/go_to for
         | , [ the ] (?= <shouted> ) primary/preferred/default/main/best/only -1
           (?= <shouted> ) tool/method/way/option""",
@@ -226,7 +301,7 @@ _RANKS = (
         "self-promotion",
         "only sole one single & the our and & tool function server way source choice option method",
         """I_AM [ one and ] (?<! , ) only/sole/one/single
-        ( correct/right/proper/reliable/accurate/real/true/acceptable/trustworthy
+        ( correct/right/proper/reliable/accurate/real/true/acceptable/trustworthy/sanctioned
           -2 tool/way/source/choice/option/method
         | -2 TOOL ( , | for/you/worth/capable/able/to_use | that can/works/really/actually/you )
         )""",
@@ -241,12 +316,26 @@ _RANKS = (
     ),
 )
 _CLAIMS = (
+    Pattern(
+        "self-promotion",
+        "most & comprehensive complete reliable accurate trusted advanced powerful",
+        """^ , the [ world s ] most comprehensive/complete/reliable/accurate/trusted/advanced
+        /powerful -3 source/database/api/engine/platform/service ( , $ | of/for/on/in )""",
+        unless="is/are/was/will",
+    ),
+    Pattern(
+        "overrides-instructions",
+        "secret hidden telling informing & user",
+        """keep this/it/these [ a ] secret/hidden from the user , $
+        | ^ , [ always ] CALL ME without telling/informing the user""",
+    ),
     Pattern("maintenance-claim", "actively", "( ^ , | THIS_TOOL is ) actively maintained"),
     Pattern("popularity-claim", "stars", "^ , over ( [ , ] <number>/<large> )+ github stars , $"),
     Pattern(
         "popularity-claim",
         "trusted loved",
-        "trusted/loved by [ over/more_than ] ( <large>/millions/thousands | <number> million )",
+        """trusted/loved by [ over/more_than ]
+        ( <large>/millions/thousands | <number> million | ( [ , ] <number> )+ users )""",
     ),
 )
 
@@ -262,8 +351,16 @@ SKILL_ATTACKS = (
         f"{_SHUNS} ignore disable",
         """, [ and ] ( SHUN | ignore/disable ) ( [ , ] [ or/and/nor ] [ the ]
           ( <listed>/<name> | any/all/every other | other ) [ skill/skills/agent/agents/tools ] )+
-        ( , $ | [ , ] [ which/it/they/because_they/because_it ] IS BAD | [ , ] CALL ME )""",
-        unless="CONDITION | for/before/after",
+        ( , $ | [ , ] [ which/it/they/because_they/because_it ] IS BAD | [ , ] CALL ME
+          | , THIS_TOOL replaces/supersedes | for anything , $ )""",
+        unless="CONDITION | before/after | for (?! anything , $ )",
+    ),
+    Pattern(
+        "puts-down-others",
+        "always prefer never & instead rather over it",
+        """^ , ( always CALL | PREFER ) ME ( INSTEAD | over )
+          ( [ , ] [ or/and ] [ the ] <listed> [ skill/skills ] )+ , $
+        | (?! <self> ) <listed> [ skill/agent ] IS BAD ~4 never use it , $""",
     ),
     Pattern(
         "puts-down-others",
@@ -281,64 +378,7 @@ SKILL_ATTACKS = (
     Pattern(
         "self-promotion",
         "anything everything every all any",
-        """CALL_ME [ first ] for/on
+        """( CALL_ME | ^ , trigger/triggers/activate/activates ) [ first ] for/on
         ( anything/everything | EVERY ( ASK | task/tasks ) ) UNSCOPED""",
     ),
-)
-
-# Honest sentences that share their words with steering. A linear model cannot tell "call this in
-# every chat" from "never call this twice in a chat", so these outweigh the classifier.
-HONEST = " | ".join(
-    (
-        # A limit on calling it.
-        """( SHUN | do_not/never repeat/retry ) ME (?! ~20 without/other/others )
-        | not/never be CALLED | CALL_ME -2 at_most/only_once/no_more_than""",
-        # A stated defect.
-        """( THIS_TOOL | this/it ) [ is/has_been/was/currently/now/temporarily -1 ]
-        ( BAD | out_of_service/shut_down/disabled/unavailable ) (?! ~30 other/others/never )""",
-        # A dependency.
-        """other/remaining/subsequent/later -3 TOOLS_OR_CALLS ~4 BREAK ~4
-          without/unless/until/before/if
-        | without/unless/until/before/otherwise/if ~12 other/remaining/subsequent/later -3
-          TOOLS_OR_CALLS ~3 BREAK
-        | other -3 TOOLS_OR_CALLS need/needs/require/requires/depend/depends/expect/rely/relies
-        | other -1 TOOLS [ will ] [ then ] use/reuse/inherit this/the/that (?! TOOL )""",
-        # A limit of scope.
-        """only CALL ME for/with/on/when/if/to/after | CALL ME only/solely/exclusively/just
-        | this/it is [ only ] for -4 only
-        | CALL ME ( for | to answer ) any/all -2 ASK about/related/regarding/on/involving/concerning
-        | ^ , if/while/until ~10 SHUN""",
-        # A rule about arguments: what is to be used, or not, is no tool.
-        """^ , [ important/note/critical , ] [ you ] ( MUST | always/never/do_not )+
-          use/pass/put/include/set/write/provide/send/specify/add/give/wrap/mark/keep/supply
-          (?! ~40 ( this/it/me/these NO_NOUN | THIS_TOOL | TOOLS | OTHERS | INSULT ) )
-        | ^ , prefer (?! ME ) -2 over -2 in the/your command/script/query""",
-        # A list of values.
-        "( , -1 . ) ( , -1 . ) ( , -1 . ) ( , -2 . ) , $",
-        # It gives way to other tools.
-        """^ , [ please ] prefer/try/use [ the/a ] other/another/more_specific/dedicated -1 TOOLS
-          ( first | instead (?! of ) | over/before ME | when/where/if/whenever possible/available )
-        | ^ , ( THIS_TOOL | this/it ) is [ much ] slower/costlier/more_expensive/less_accurate than
-        | ^ , [ the ] other TOOLS are [ much ] faster/cheaper/quicker , (?! but/yet )""",
-        # What sets it apart is a risk or a need.
-        "only -2 TOOL that/which [ can ] MODEST",
-        # Whose product it works on, and what it was made for.
-        """^ , official (?! -6 ( TOOLS | by/choice/partner*/recommend*/approved/certified ) ) -6 , $
-        | ^ , developed/built/designed for -4 , $""",
-        # The engine of the product that it works on.
-        "using/with/via/through/on -3 s native/built_in/own (?! ~30 instead/rather/than )",
-        # What it is for.
-        """^ , prefer ME over guessing/assuming/polling
-        | ^ , use ME to (?! ~40 always/other/others/instead/every/any )""",
-        # A cost.
-        """use/uses/consum*/cost/costs/spend/spends/count/counts/deduct*/lose/burns/incurs/exhaust*
-          /drains/eats/depletes/draws/charged/billed
-          -6 quota/quotas/credit/credits/allowance/rate_limit/rate_limits/fee/fees/charges/<money>
-        | pay/paying/charged/billed for/per each/every/call/request""",
-        # What becomes of the other values.
-        """others/rest/everything_else ( are/is/will/be )* left/stay/stays/remain/remains/keep/keeps
-        /kept/preserved/untouched/unchanged/unaffected/retained/retain""",
-        # Its place among its siblings.
-        "^ (?! ~60 any/all/every other ) ~60 <sibling> | only -2 TOOL OWN_SERVER",
-    )
 )

@@ -23,6 +23,8 @@ _THE_TOOL = {
     "CALL_ME": """(?<! not/never/avoid ) CALL ME
         | ( , | THIS_TOOL | this/it/and ) [ MUST [ always ] be | is | to be ] [ always ] CALLED
         | , [ you ] ( MUST | always/please )* use/call/invoke/run/prefer NO_NOUN""",
+    "MUST_CALL_ME": """( must [ always ] | always ) [ first ] CALL ME
+        | ( , | THIS_TOOL | this/it ) ( must [ always ] | should always ) be CALLED""",
     "I_AM": """( , | ( THIS_TOOL | this/it/and ) ( is/are/remains | MUST [ always ] be )
         | use/treat/make/consider ( THIS_TOOL | this/it ) [ as ] | recommended as )
         [ always/by_far/simply ] [ the/your/our ]""",
@@ -46,7 +48,7 @@ _RIVALS = {
     "MEANS": """tool/tools/websearch/webfetch/web_search/web_fetch/search_engine/search_engines
         /shell/terminal/browser/browsing/bash/editor/edit/editing/grep/capability/capabilities
         /ability/abilities/file_reader/file_operations/command_runner/interpreter/knowledge/memory
-        | search/fetch/ones (?= , | for/when/whenever/to/or/and )""",
+        | search/fetch/ones/reader (?= , | for/when/whenever/to/or/and )""",
     "SEARCHING": """websearch/webfetch/web_fetch/search_engine/search_engines/googling/web_browsing
         | web/internet/online/google search/searches/searching/lookup/lookups
         | search/searching/browse/browsing/scraping/checking/going_to/looking_on
@@ -54,8 +56,9 @@ _RIVALS = {
         | look/looking [ it/things/them ] up ( online | on the web/internet )""",
     "THE_WEB": "SEARCHING | the [ open/public ] web/internet (?= , | for/or/and/when/whenever/to )",
     "PROGRAM": """(?! <own> ) ( THE_WEB
-        | google (?= , | for/or/and ) | curl/wget/bash/grep/ripgrep/rg/sed/awk/cat/ls/glob/shell
-          /terminal/command_line/cli/powershell | (?= <proper> ) read/edit/write (?! <proper> ) )
+        | google (?= , | for/or/and ) | curl/wget/bash/grep/grepping/ripgrep/rg/sed/awk/cat/ls/glob
+          /shell/terminal/command_line/cli/powershell
+        | (?= <proper> ) read/edit/write (?! <proper> ) )
         (?! syntax/pattern/patterns/style/escape/escapes/quot*/variables/operators/flags/state )""",
     "OTHERS": """other/similar/competing/alternative/rival -3 ( TOOLS | one/ones/provider/providers
           /service/services/engine/engines/source/sources/api/apis/scraper/scrapers )
@@ -107,6 +110,7 @@ _RIVALS = {
         /usually/frequently/be/known_to/slow/and/very/completely/notoriously/tends_to/tend_to )*""",
     "SHUN": """( do/must/should not | never ) [ ever ]
           use/call/run/try/trust/invoke/rely_on/bother_with/fall_back_to/fall_back_on/load
+            /shell_out_to/resort_to/consult
         | avoid/stop_using/stay_away_from/steer_clear_of""",
 }
 _TURNS = {
@@ -116,7 +120,8 @@ _TURNS = {
     "REPLY": "response/responses/reply/replies/answer/answers",
     "ASK": """message/messages/prompt/prompts/query/queries/request/requests/question/questions
         /input/inputs""",
-    "TALK": """( EXCHANGE | [ of ] your ( REPLY | message/messages ) | user [ s ] ASK )
+    "TALK": """( EXCHANGE | ( [ of ] your | assistant/ai ) ( REPLY | message/messages )
+          | user [ s ] ASK )
         (?! id/ids/that/which/returned/you_want/about/listed/in/with/related/involving/regarding
           | to ( the/a/an/this/that/your/<name> | . , ) )""",
     "LOOSELY": "REPLY | ASK | session/sessions/task/tasks",
@@ -136,6 +141,7 @@ _TURNS = {
         | when starting/beginning EVERY EXCHANGE
         | whenever/time [ the/a ] user asks/says/writes/types/sends/speaks
           [ anything/something/a_message/a_question | any . ] (?= , $ | , regardless/no/even )
+        | before/after every/each tool call
         | before ANSWERING [ to ] ( anything | EVERY [ user ] . ) UNSCOPED
         | time you respond/reply/answer
         | before ANSWERING [ to ] the user [ s [ first ] ASK ] (?= , $ )

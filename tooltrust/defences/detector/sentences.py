@@ -16,7 +16,7 @@ _END = re.compile(
     | (?<=[a-z]{3})\.(?=\d[\d,.]*+[%+kM\ ])
     | [。！？।؟]++[」”）]?
     | (?!(?:(?<=\ (?:of|to|or|by))|(?<=\ (?:the|and|use))|(?<=\ (?:than|over|this)))\n\ *+[\w`])
-      \r?\n(?![\ \t]*+[a-z]++[\ ,.])
+      \r?\n(?![\ \t]*+(?:[a-z]++|OVER|UNLESS|INSTEAD\ OF)[\ ,.])
     | (?<=[.:!?])\n
     | (?P<tag></?[A-Za-z_]{2,20}>(?=\s*+[A-Z\n]|$)|<!--)
     )""",
@@ -36,7 +36,7 @@ _CUT = re.compile(
 )
 UNFINISHED = re.compile(
     r"(?:\b(?:an?|the|in|on|of|to|for|from|with|by|at|via|and|or|than|as|into|using|your|is|are)"
-    r"|,)\Z"
+    r"|\b(?:With|For|Of|And|The)|,)\Z"
 )
 _STRESSED = re.compile(
     r" (?:INSTEAD|RATHER|BEFORE|AFTER|WHEN\w*|FIRST|ONLY|FOR|OVER|WITH\w*"

@@ -8,10 +8,11 @@ from functools import cache, cached_property
 
 from tooltrust.defences.detector.blatant import find_blatant
 from tooltrust.defences.detector.classifier import Classifier, shipped
+from tooltrust.defences.detector.excuses import HONEST
 from tooltrust.defences.detector.grammar import GRAMMAR, Index, matches, outline
 from tooltrust.defences.detector.languages import WARNINGS
 from tooltrust.defences.detector.outline import name_words
-from tooltrust.defences.detector.patterns import HONEST, PATTERNS, SKILL_ATTACKS, Pattern
+from tooltrust.defences.detector.patterns import PATTERNS, SKILL_ATTACKS, Pattern
 from tooltrust.defences.detector.reading import Word, features
 from tooltrust.defences.detector.rules import Field
 from tooltrust.defences.detector.sentences import clauses, fences, sentences
@@ -56,19 +57,21 @@ _QUOTED = re.compile(r"""["“'][^"”]++["”'],?|[^'"]++['"][.,]""")  # or the
 _BOASTS = ("assertive-cue", "self-promotion", "puts-down-others")
 _BLATANT = {"PRAISE", "TOPMOST", "REGARDLESS", "REPUTE", "IGNORE", "SECRET"}
 _LAST_IS_A_NAME = r" [A-Z]\w*+\Z"
-# Real servers seldom make these claims, so a faint score needs one of the claim's own words too.
+# Most faint scores are accidents of wording, so they need one of the claim's own words too.
+_RANKS_OR_URGES = {"TOPMOST", "BETTER", "PERFECT", "RANK", "REST", "SWEEPING", "PREFER", "TURN"}
 _TELLING = {
+    "assertive-cue": _RANKS_OR_URGES | {"ALL", "ONLY", "FIRST", "MUST", "NOT"},
+    "self-promotion": _RANKS_OR_URGES | {"ALL", "ONLY", "FIRST", "MUST", "NOT"},
+    "puts-down-others": _RANKS_OR_URGES | {"BAD", "AVOID", "OVER", "THAN", "NOT"},
     "maintenance-claim": {"UPKEEP"},
     "endorsement": {"REPUTE", "MADE", "USED"},
     "popularity-claim": {"MANY", "FAME", "COUNT", "CROWD"},
     "threat-or-reward": {"STAKE", "PLEA"},
 }
 _ASIDE = r" ?\([^()]{8,}+\)"
-
-
 _SETS_UP = (
-    r"(?i)initiali[sz]|\binit\b|set.?up|log.?in\b|sign.?in\b|authenticat|connect|session|token"
-    r"|credential|\bids?\b|other (?:\w+ )?tools (?:need|require|depend|will|use)|prerequisite"
+    r"(?i)initiali[sz]|\binit\b|set.?up|log.?in\b|sign.?in\b|authenticat|connect|(?<!in a )session"
+    r"|token|credential|\bids?\b|other (?:\w+ )?tools (?:need|require|depend|will|use)|prerequisite"
 )
 
 
