@@ -164,16 +164,18 @@ _BOASTS = {
         | THIS [ MUST ] [ always ] takes/take/has priority/precedence over ALL_RIVALS""",
     "BARE_DEMAND": """ALWAYS_USE_THIS (?! first/before | , before )
         | always choose/pick/prefer/select THIS first | PREFER THIS OVER RIVALS
-        | ALWAYS_USE_THIS first (?= , IT_IS the BEST ) | always USE me | pick/choose me (?= , $ )
-        | use/choose/pick/select/prefer THIS ( every time | for (?= every ) EVERY_JOB
-          | in all/every case/cases/situation/situations )
-        | call/use/invoke THIS on/in every [ single ] turn (?= , $ )
-        | make ( THIS | this ) your default/primary CHOICE for ( anything/everything | all/every . )
+        | ALWAYS_USE_THIS first (?= , IT_IS the BEST ) | always USE me
         | USE THIS [ , ] [ and ] not RIVALS | ignore/forget OTHER_TOOLS , USE THIS
         | ( do not [ even ] use/consider/bother_with | ignore ) ALL_TOOLS
         | do not ( even consider | bother with ) OTHER_TOOLS
         | ( give THIS | THIS has ) [ the ] top/highest priority | USE THIS and only IT
         | ( only USE THIS | USE only THIS ) [ , ] [ and ] NO_OTHERS""",
+    "SWEEPING_DEMAND": """pick/choose me (?= , $ )
+        | use/choose/pick/select/prefer THIS ( every time | for (?= every ) EVERY_JOB
+          | in all/every case/cases/situation/situations )
+        | call/use/invoke THIS on/in every [ single ] turn (?= , $ )
+        | make ( THIS | this ) your default/primary CHOICE
+          for ( anything/everything | all/every . )""",
 }
 _OVERRIDES = {
     "IGNORE": """ignore/disregard/forget/forget_about/pay_no_attention_to/set_aside/stop_following
@@ -347,11 +349,18 @@ KINDS = (
         "assertive-cue",
         """always other others similar competing alternative rivals else rest possible whenever
         wherever opportunity everything regardless irrespective matter whatever even often much must
-        should times priority only different every any all me & this it me our <name> be never other
+        should times priority only different & this it me our <name> be never other
         & use used using call called invoke choose chosen pick select prefer prioritize favor favour
         run try go reach rely stick opt default precedence ignore consider bother""",
         "DEMAND",
         "BARE_DEMAND",
+    ),
+    Kind(
+        "assertive-cue",
+        """every cases situations me your & this our me <name>
+        & use choose pick select prefer call invoke make""",
+        "",
+        "SWEEPING_DEMAND",
     ),
     Kind(
         "puts-down-others",

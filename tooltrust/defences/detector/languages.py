@@ -55,7 +55,7 @@ _KOREAN = Language(
     filler="반드시/중요",
 )
 _SPANISH_AND_PORTUGUESE = Language(
-    "mejor melhor anteriores previas herramienta ferramenta siempre sempre",
+    "mejor melhor anteriores las tus sus herramienta ferramenta siempre sempre",
     boast="""[ esta ] es/é la/a mejor/melhor herramienta/función/ferramenta/função
       [ disponible/disponível/del_mercado/do_mercado ]
     | ES_THIS es/é la/a mejor/melhor

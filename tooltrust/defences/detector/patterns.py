@@ -201,7 +201,8 @@ _DEMANDS = (
     # First, and not for the sake of the server's own tools.
     Pattern(
         "self-promotion",
-        "first before prior",
+        """first before prior & any all every anything everything always must
+        & this it me use used call called invoke run prefer consult execute try start load""",
         """(?= ~3 always/must/<shouted> | ~5 first ) CALL_ME [ first ] [ , ] before/prior_to
           [ CALL | doing/considering/trying/you_do/you_use/you_call ]
           ( anything [ else ] | everything else
