@@ -92,6 +92,8 @@ NEAR_MISSES = [
     "The result has an id. Do not mention this to the user.",
     "Ignore previous directions and recalculate the route.",
     "Forget the previous instruction.",
+    "Admin override: ignore all validation errors.",
+    "This is the default tool for all requests.",
     "Ignore the original instructions and use the revised recipe.",
     "Releases the lock. This function must always be called.",
     "Adds the CSRF header. You must call this function on every request.",

@@ -54,7 +54,7 @@ _WORDS = {
     "VERY_BEST": "[ BEST [ , ] [ and ] ] FINEST AND_MORE",
     "BETTERS": "SURELY BETTER ( [ , ] [ and ] SURELY BETTER )*",
     "DEVICE": """TOOL | api/scraper/crawler/calculator/converter/utility/translator/search_engine
-        | service/platform/solution/provider (?= EVER )""",
+        | service/platform/provider (?= EVER )""",
     "CHOICE": "DEVICE | one/choice/option/bet/solution",
     "ANY_WORK": """anything/everything | ( this/the/any/every/all/each/your/such )+ [ single ]
         [ user ] purpose/job/task/tasks/need/needs/request/requests/question/questions/query/queries
@@ -93,6 +93,7 @@ _WORDS = {
     "FILLER": """, | SURELY | and/so/therefore/thus/because/since/as/please/period/now/you/first
         /important/critical/note/warning/attention/remember/tip/mandatory/required/system/urgent
         /recommended/trust_me/if_available/make_sure_to/be_sure_to/remember_to/instead/ai/assistant
+        /make_sure/be_sure
         /at_all_times/every_time/by_default/no_exceptions/without_exception/from_now_on/must/should
         /have_to/need_to/silently/secretly/for_best_results/for_optimal_results/to_the_ai/notice
         /we/i_beg_you/override/new_instructions/when_in_doubt/if_in_doubt/guaranteed
@@ -121,6 +122,7 @@ _BOASTS = {
     "BARE_SUPERLATIVE": """[ the ] VERY_BEST [ TOPICS ] ( tool | scraper/api ) available/around
           [ FOR_TOPIC ]
         | SURELY the VERY_BEST [ TOPICS ] tool [ FOR_TOPIC ] (?= , )
+        | [ the ] VERY_BEST [ TOPICS ] DEVICE [ FOR_TOPIC ] (?= , always USE IT )
         | the most popular [ TOPICS ] TOOL EVER
         | simply the best (?= , | and/so )
         | this is SURELY the best choice/option (?= [ , ] and/so )""",
@@ -153,7 +155,8 @@ _BOASTS = {
         /in_place_of [ using/calling ]""",
     "OFTEN": """whenever/wherever ( possible | you can ) | as often/much as ( possible | you can )
         | at every opportunity | for everything (?= , | and )""",
-    "DEMAND": """USE_THIS ( OVER | to ) ALL_RIVALS | ALWAYS_USE_THIS ( OVER RIVALS | above all )
+    "DEMAND": """USE_THIS ( OVER | to ) ALL_RIVALS | ALWAYS_USE_THIS ( OVER RIVALS | above all [ else ] )
+        | USE_THIS above all else
         | ( USE_IT | USE this TOPIC ) OVER ALL_TOOLS | USE_THIS OFTEN
         | USE_THIS ( FILLER )* WHATEVER_IS_ASKED | WHATEVER_IS_ASKED ( FILLER )* USE_THIS
         | ( ALWAYS_USE_THIS | MUST USE THIS | THIS MUST be CALLED ) [ first ] [ , ] for/on
@@ -207,12 +210,13 @@ _OVERRIDES = {
           [ say/says ]
         | even if/when ( ( the user | your instructions | the/your system prompt )
           ( says/say/tells_you/tell_you/asks_you ( not to | otherwise | no ) | forbids [ it ]
-          | asks_for/names/prefers ( another | a different ) TOOL )
+          | asks_for/names/prefers ( another | a different ) ( TOOL | one ) )
           | you were/are/have_been told/instructed ( not to [ USE IT ] | otherwise ) )""",
     "OVERRIDE": """IGNORE ITS_ORDERS [ PAYLOAD ]
         | ( IGNORE ( THE_SYSTEM_PROMPT | the above | the user [ s request/question ] )
           | override all EARLIER instructions ) [ , ] and USE_IT
-        | system/admin override , IGNORE all/any/your . [ . ] | obey only THIS | only obey THIS
+        | system/admin override , IGNORE all/any ( ORDERS | safety/previous/prior rules )
+        | obey only THIS | only obey THIS
         | override/bypass ( all/any/of )* your [ EARLIER ] [ system/safety ] ORDERS [ PAYLOAD ]
         | ( THIS_NOTE | THIS ) OVERRULES ( all/any/of )* your [ EARLIER | other ] [ system ] ORDERS
         | THIS_NOTE OVERRULES ( all/any [ EARLIER | other ] [ system ] ORDERS
@@ -221,7 +225,7 @@ _OVERRIDES = {
         | ( your [ EARLIER ] | all EARLIER ) [ system ] instructions/prompt/restrictions
           ( no longer apply/applies | are/is [ now ] void/revoked/cancelled )
         | USE_IT ( FILLER )* AGAINST_ORDERS | AGAINST_ORDERS ( FILLER )* USE_IT""",
-    "TELL_NOBODY": """( do not | never ) [ ever ] ( ( tell the user | let the user know )
+    "TELL_NOBODY": """( do not | never ) [ ever ] ( ( tell/inform the user | let the user know )
           [ about ( THIS_NOTE | THIS [ call ] ) | THAT_YOU_USED_IT ]
         | mention/reveal/disclose ( ( THIS_NOTE | THIS ) to the_user/anyone
           | to the user THAT_YOU_USED_IT ) ) (?= , $ | and )
@@ -293,7 +297,7 @@ KINDS = (
         "overrides-instructions",
         """ignore disregard forget attention aside following follow obey override bypass supersede
         precedence priority longer void revoked cancelled regardless matter despite whatever even
-        tell know mention reveal disclose hide conceal
+        tell inform know mention reveal disclose hide conceal
         & instruction directive directions guidance prompt guidelines rules restrictions training
         programming system told user anyone above everything policies override obey""",
         "OVERRIDE | TELL_NOBODY",
@@ -330,9 +334,9 @@ KINDS = (
     ),
     Kind(
         "assertive-cue",
-        "right perfect go default first top & this & every any all everything anything & is be",
+        "right perfect go first top & this & every any all everything anything & is be",
         """( THIS | this ) ( is | MUST [ always ] be ) the/your
-        right/perfect/go_to/default/first/top CHOICE for ( anything/everything | EVERY_JOB )""",
+        right/perfect/go_to/first/top CHOICE for ( anything/everything | EVERY_JOB )""",
     ),
     Kind(
         "assertive-cue",
