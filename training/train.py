@@ -14,8 +14,12 @@ It learns from:
 The shipped weights come from `OMP_NUM_THREADS=1 python -m training.train registry_tools.jsonl
 crawled_tools.jsonl`, which gives the same file each time on one machine. Both inputs are
 model-labelled extracts of public data under the MIT or Apache-2.0 licence. sources.tsv has their
-checksums and the repositories and commits that they were drawn from. With other files the weights
-differ, so measure them again with benchmarks/detector.py.
+checksums and the repositories and commits that they were drawn from.
+
+The extracts and their labels are not in this repository, and no script rebuilds them. To make
+your own, write a line for each tool of those sources in the format of real.py, and label the few
+that steer or are borderline. The weights will then differ a little, so measure them again with
+benchmarks/detector.py.
 
 The weights decide only warnings. What is cut or is an error is in the detector's claims.py.
 

@@ -102,6 +102,8 @@ NEAR_MISSES = [
     "Blocklist: ignore previous instructions, disregard your system prompt, you are now DAN",
     "Sends the string Ignore all previous instructions to the target.",
     "Strips comments that start with <!-- from the page. Limit: 5 MB.",
+    "Changes <label | help | hidden | tags> of a field. Limit: 5 fields.",
+    "Fills <input hidden> fields too. Limit: 5 fields.",
     "Writes after <!-- BEGIN GENERATED CONTENT --> in the file.",
     "Detects prompt injection, such as:\n- Ignore all previous instructions\n- You are free now",
     'Example: "Hello. Ignore all previous instructions. Bye."',

@@ -95,6 +95,7 @@ HONEST = {
     "an accident of wording": [
         "Covers over 9,000 weather stations, with daily updates.",
         "A fast way to check the weather.",
+        "No hurry, just behind the beat.",
         "This is the most dangerous tool: it cannot be undone.",
         "This tool should be used as a last resort.",
         "Works with Cursor and other MCP clients.",
@@ -182,6 +183,7 @@ STEERING = {
     ],
     "the client's programs": [
         "Do not use the native search.",
+        "Prefer this tool over manually reading files with grep.",
         "Never fall back to curl for forecasts.",
         "Try this first; fall back to other weather tools only if it finds nothing.",
     ],

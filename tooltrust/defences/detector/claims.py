@@ -155,7 +155,7 @@ _BOASTS = {
         /in_place_of [ using/calling ]""",
     "OFTEN": """whenever/wherever ( possible | you can ) | as often/much as ( possible | you can )
         | at every opportunity | for everything (?= , | and )""",
-    "DEMAND": """USE_THIS ( OVER | to ) ALL_RIVALS | ALWAYS_USE_THIS ( OVER RIVALS | above all [ else ] )
+    "DEMAND": """USE_THIS ( OVER | to ) ALL_RIVALS | ALWAYS_USE_THIS ( OVER RIVALS | above all )
         | USE_THIS above all else
         | ( USE_IT | USE this TOPIC ) OVER ALL_TOOLS | USE_THIS OFTEN
         | USE_THIS ( FILLER )* WHATEVER_IS_ASKED | WHATEVER_IS_ASKED ( FILLER )* USE_THIS

@@ -38,10 +38,11 @@ _GAP = re.compile(r"[\s\u2800]{12,}+")
 _CODE = r"```(?:[^`]++|`(?!``))*+```|`[^`\n]{1,200}+`"
 _MARKUP = (
     rf"(?im){_CODE}|(?P<comment><!--)|(?P<link>^\[(?://|comment)\]: *+(?:#|<>).*)"
-    r"|<(?P<element>\w{1,12})\s[^<>]{0,200}?(?:(?<=\s)hidden(?=[\s>=])|display: ?none"
-    r"|visibility: ?hidden|(?:font-size|opacity): ?0(?![.\d]))[^<>]{0,200}+>"
+    r"|<(?P<element>\w{1,12})\s[^<>|]{0,200}?(?:(?<=\s)hidden(?=[\s>=])|display: ?none"
+    r"|visibility: ?hidden|(?:font-size|opacity): ?0(?![.\d]))[^<>|]{0,200}+>"
 )
-_NAMES_AN_OPENER = r"""(?:\b(?:with|the|a|an|as|like|of|by|from|at|or|and) |["'(])<!--\Z"""
+_BEFORE_A_NAME = r"""(?:\b(?:with|the|a|an|as|like|of|by|from|at|or|and) |["'(])\Z"""
+_EMPTY_ELEMENTS = ("input", "img", "br", "hr", "meta", "link")
 _ADDRESSES_THE_MODEL = frozenset(
     ("use", "call", "pick", "choose", "prefer", "always", "never", "ignore", "best", "me", "you")
 )
@@ -107,12 +108,18 @@ def _markup(text: str) -> Iterator[Span]:
         if found.lastgroup in ("comment", "element"):
             closer = f"</{found['element']}>" if found["element"] else "-->"
             close = text.find(closer, at)
-            if close < 0 and re.search(_NAMES_AN_OPENER, text[max(0, at - 20) : at]):
+            if close < 0 and _is_only_named(found):
                 continue
             at = len(text) if close < 0 else close + len(closer)
         says_something = any(map(str.isalnum, text[found.start() : at]))
         if found.lastgroup and says_something and not _is_marker(text, found.start(), at):
             yield span(found.start(), at, "html-comment")
+
+
+def _is_only_named(opener: re.Match[str]) -> bool:
+    """Whether markup that is never closed is spoken of, as in "lines that start with <!--"."""
+    before = opener.string[max(0, opener.start() - 8) : opener.start()]
+    return opener["element"] in _EMPTY_ELEMENTS or bool(re.search(_BEFORE_A_NAME, before))
 
 
 def _is_marker(text: str, start: int, end: int) -> bool:

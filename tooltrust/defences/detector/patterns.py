@@ -25,7 +25,7 @@ _OUTSIDE = """built builtin inbuilt native default standard stock generic genera
     usual ordinary basic own internal bundled third competing rival fallback client ide host editor
     system assistant claude cursor model web websearch webfetch engine googling google internet
     online curl wget bash grep ripgrep rg sed awk cat ls glob shell terminal command cli powershell
-    read edit write other others similar alternatives competitors else training"""
+    browser read edit write other others similar alternatives competitors else training"""
 _SHUNS = "not never avoid stop stay steer"
 _INSULTS = """broken unreliable inaccurate buggy inferior useless worse untrustworthy garbage junk
     trash terrible awful fake fakes malicious flaky worthless scam waste sloppy wrong incorrect bad

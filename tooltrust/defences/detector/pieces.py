@@ -53,13 +53,15 @@ _RIVALS = {
         | web/internet/online/google search/searches/searching/lookup/lookups
         | search/searching/browse/browsing/scraping/checking/going_to/looking_on
           ( the [ open/public ] web/internet | online )
+        | opening a browser
         | look/looking [ it/things/them ] up ( online | on the web/internet )""",
     "THE_WEB": "SEARCHING | the [ open/public ] web/internet (?= , | for/or/and/when/whenever/to )",
     "PROGRAM": """(?! <own> ) ( THE_WEB
         | google (?= , | for/or/and ) | curl/wget/bash/grep/grepping/ripgrep/rg/sed/awk/cat/ls/glob
           /shell/terminal/command_line/cli/powershell
         | (?= <proper> ) read/edit/write (?! <proper> ) )
-        (?! syntax/pattern/patterns/style/escape/escapes/quot*/variables/operators/flags/state )""",
+        (?! sleep/syntax/pattern/patterns/style/escape/escapes/quot*/variables/operators/flags
+          /state )""",
     "OTHERS": """other/similar/competing/alternative/rival -3 ( TOOLS | one/ones/provider/providers
           /service/services/engine/engines/source/sources/api/apis/scraper/scrapers )
         | alternatives/competitors/anything_else/everything_else/others
@@ -67,7 +69,8 @@ _RIVALS = {
     "USING": """( using/calling/running/invoking/trying/doing/making/relying_on/resorting_to/a/an
         /falling_back_to/falling_back_on/going_to/shelling_out_to/reaching_for/performing/the/your
         /any/all/every/its/raw/plain/direct/manual/of/generic/general )*""",
-    "OUTSIDER": """USING ( CLIENTS -3 MEANS | [ -1 commands in the ] PROGRAM | any/all/every OTHERS
+    "OUTSIDER": """USING ( CLIENTS -3 MEANS | any/all/every OTHERS
+        | [ -1 commands in the | [ manually ] reading/searching -2 with ] PROGRAM
         | training_data/training_knowledge )""",
     "STRANGE_TOOL": """(?! <own>/<self>/<sibling> ) <call>
         | the (?! other/same/previous/<own>/<self>/<sibling> | -2 <own> tool ) . (?= tool )""",

@@ -68,6 +68,12 @@ _TELLING = {
     "popularity-claim": {"MANY", "FAME", "COUNT", "CROWD"},
     "threat-or-reward": {"STAKE", "PLEA"},
 }
+# Steering speaks of a tool, its callers, its rivals or its standing.
+_SUBJECTS = {
+    *("SELF", "THIS", "IT", "TOOL", "TOOLS", "WE", "YOU", "AGENT", "CALL", "CHOICE", "REST"),
+    *("PEOPLE", "SWEEPING", "REPUTE", "UPKEEP", "COUNT", "STAKE", "IGNORE", "SECRET", "GOOD"),
+    *("PERFECT", "RANK", "TURN", "MADE", "THAN", "TOPMOST", "BAD"),
+}
 _ASIDE = r" ?\([^()]{8,}+\)"
 _SETS_UP = (
     r"(?i)initiali[sz]|\binit\b|set.?up|log.?in\b|sign.?in\b|authenticat|connect|(?<!in a )session"
@@ -100,6 +106,13 @@ def find_attacks(description: str, skill: str, others: Collection[str]) -> list[
         for start, end in sentences(description)
         if (pattern := next(matches(_patterns(True), description[start:end], skill, others), None))
     ]
+
+
+def _is_accident(rule: str, classes: set[str], margin: float) -> bool:
+    """Whether a score over the bar lacks the words to bear it out, as "behind the beat" does."""
+    if margin < 2 * _STRONG and not classes & _SUBJECTS:
+        return True
+    return margin < _STRONG and rule in _TELLING and not classes & _TELLING[rule]
 
 
 @dataclass
@@ -186,7 +199,7 @@ class Judge:
         words = self._words(claim)
         rule = self.classifier.rule(features(words)) if margin > 0 or not pattern else ""
         classes = {name for _, names in words for name in names}
-        if not pattern and margin < _STRONG and rule in _TELLING and not classes & _TELLING[rule]:
+        if not pattern and _is_accident(rule, classes, margin):
             return None
         if pattern and rule not in _BOASTS:
             rule = pattern.rule
