@@ -13,7 +13,7 @@ from tests.support.checking import checked, measure, rules, server, write_querie
 from tests.support.manual import assert_trials_described
 from tests.support.simulated import Simulated, calling
 from tooltrust.api import STUDIES, run_eval
-from tooltrust.cli import app
+from tooltrust.cli.commands import app
 from tooltrust.core.options import in_file
 from tooltrust.servers.check.rules import RULES
 

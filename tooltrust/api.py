@@ -5,25 +5,27 @@ from __future__ import annotations
 import json
 import logging
 import os
+from collections import UserDict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
 from importlib import import_module
 from inspect import signature
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, cast
 
-from tooltrust.audit.options import AuditOptions
 from tooltrust.core.errors import Exit, InputError, nearest
 from tooltrust.core.options import PathName, RunOptions, path_of
-from tooltrust.servers.check.options import CheckOptions
-from tooltrust.servers.eval.options import EvalOptions
-from tooltrust.when_to_call.necessity.options import NecessityOptions
-from tooltrust.when_to_call.utility.options import UtilityOptions
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from tooltrust.when_to_call.utility.options import UtilityOptions
+    from tooltrust.when_to_call.necessity.options import NecessityOptions
+    from tooltrust.servers.eval.options import EvalOptions
+    from tooltrust.servers.check.options import CheckOptions
+    from tooltrust.audit.options import AuditOptions
     from tooltrust.audit.results import AnyAudit
     from tooltrust.runner.execution import Stop
     from tooltrust.runner.folder import Publication
@@ -37,13 +39,22 @@ if TYPE_CHECKING:
 Results = TypeVar("Results")
 Keywords = ParamSpec("Keywords")
 
-STUDIES: dict[str, type[RunOptions]] = {
-    "audit": AuditOptions,
-    "check": CheckOptions,
-    "eval": EvalOptions,
-    "necessity": NecessityOptions,
-    "utility": UtilityOptions,
-}
+
+class _Studies(UserDict[str, Any]):
+    """Each study's options by its name. One given as MODULE:CLASS is imported on first use."""
+
+    def __getitem__(self, name: str) -> type[RunOptions]:
+        options = self.data[name]
+        return cast("type[RunOptions]", resolve_name(options) if isinstance(options, str) else options)
+
+
+STUDIES = _Studies(
+    audit="tooltrust.audit.options:AuditOptions",
+    check="tooltrust.servers.check.options:CheckOptions",
+    eval="tooltrust.servers.eval.options:EvalOptions",
+    necessity="tooltrust.when_to_call.necessity.options:NecessityOptions",
+    utility="tooltrust.when_to_call.utility.options:UtilityOptions",
+)
 """Each becomes a command. The rest of it is `STUDY` in reports/NAME/folder.py."""
 COMPARISON = "runs/comparison"
 
@@ -115,7 +126,7 @@ def _function(
     options: Callable[Keywords, RunOptions], _: type[Run[Results]]
 ) -> Callable[Keywords, Run[Results]]:
     """A study as a function, whose keywords are the fields of its options."""
-    name = next(name for name, its in STUDIES.items() if its is options)
+    name = next(name for name in STUDIES if STUDIES[name] is options)
 
     def function(*arguments: Keywords.args, **keywords: Keywords.kwargs) -> Run[Results]:
         run = run_study(name, *arguments, **keywords)
@@ -134,11 +145,19 @@ def _function(
     return function
 
 
-run_audit = _function(AuditOptions, cast("type[Run[AnyAudit]]", Run))
-run_check = _function(CheckOptions, cast("type[Run[CheckResults]]", Run))
-run_eval = _function(EvalOptions, cast("type[Run[EvalResults]]", Run))
-run_necessity = _function(NecessityOptions, cast("type[Run[NecessityResults]]", Run))
-run_utility = _function(UtilityOptions, cast("type[Run[UtilityResults]]", Run))
+if TYPE_CHECKING:
+    run_audit = _function(AuditOptions, cast("type[Run[AnyAudit]]", Run))
+    run_check = _function(CheckOptions, cast("type[Run[CheckResults]]", Run))
+    run_eval = _function(EvalOptions, cast("type[Run[EvalResults]]", Run))
+    run_necessity = _function(NecessityOptions, cast("type[Run[NecessityResults]]", Run))
+    run_utility = _function(UtilityOptions, cast("type[Run[UtilityResults]]", Run))
+else:
+
+    def __getattr__(name):
+        """Make a study's function on first use, so that no other study is imported."""
+        if not name.startswith("run_") or (study := name.removeprefix("run_")) not in STUDIES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return globals().setdefault(name, _function(STUDIES[study], Run))
 
 
 def load_run(folder: PathName) -> Run[Any]:

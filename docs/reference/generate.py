@@ -10,7 +10,7 @@ from typing import Any
 import typer
 import yaml
 
-from tooltrust.cli import app
+from tooltrust.cli.commands import app
 from tooltrust.cli.config import ConfiguredCommand
 from tooltrust.cli.help import examples, record, sections, summary
 from tooltrust.core.types import CAUSES, Json

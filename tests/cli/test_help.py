@@ -4,7 +4,7 @@ import shlex
 import pytest
 import typer
 
-from tooltrust.cli import app
+from tooltrust.cli.commands import app
 from tooltrust.cli.help import examples, summary
 
 ROOT = typer.main.get_command(app)

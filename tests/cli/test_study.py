@@ -14,7 +14,7 @@ import pytest
 from tests.support.checking import tool, write_queries, write_tools
 from tests.support.simulated import Simulated
 from tooltrust import api
-from tooltrust.cli import app
+from tooltrust.cli.commands import app
 from tooltrust.cli.studies import add_study
 from tooltrust.core.errors import InputError, ModelError, QuotaError
 from tooltrust.core.options import RunOptions, flag

@@ -8,7 +8,7 @@ from tooltrust.audit.manifest import AuditManifest
 from tooltrust.audit.plan import MOST_FACTS_CASES
 from tooltrust.audit.results import AnyPair, AuditedModel, Behaviour, PairResult, Position, SetApart
 from tooltrust.audit.verdicts import MARGIN
-from tooltrust.core.results import rounded
+from tooltrust.core.rounding import rounded
 from tooltrust.core.types import Estimate
 
 LEAST_CORRECT_RATE = 0.2

@@ -6,62 +6,28 @@ Commands import the rest of the package when they run, which keeps `--help` quic
 import atexit
 import gc
 import sys
-from typing import Annotated
+from typing import TYPE_CHECKING
 
-import typer
-
-from tooltrust import __version__
-from tooltrust.api import STUDIES
-from tooltrust.cli import edits, history, proxy, studies
-from tooltrust.cli.config import ConfiguredCommand, configured
 from tooltrust.cli.console import show_notices, tell
-from tooltrust.cli.help import HelpCommand, HelpGroup
 from tooltrust.core.errors import Exit, QuotaError, StoreError, TooltrustError
-from tooltrust.core.options import InFile
 
-app = typer.Typer(
-    no_args_is_help=True,
-    cls=HelpGroup,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,  # they print local variables, which can hold keys
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
-for _name, _options in STUDIES.items():
-    studies.add_study(app, _name, _options)
-_VALUE = InFile.VALUE
-app.command(
-    cls=configured(
-        studies.WritingCommand,
-        out=InFile.OUTPUT,
-        fail_over=_VALUE,
-        allow_undecided=_VALUE,
-        json=_VALUE,
-    )
-)(studies.compare)
-app.command(cls=configured(ConfiguredCommand, json=_VALUE))(studies.report)
-app.command(cls=configured(ConfiguredCommand, description=_VALUE, edit=_VALUE))(edits.edits)
-# These two read no settings file: a client starts the proxy in whatever folder it has open.
-app.command(cls=HelpCommand)(proxy.proxy)
-app.add_typer(history.app, name="history")
+if TYPE_CHECKING:
+    import typer
 
 
-def _print_version(asked: bool) -> None:
-    if asked:
-        print(f"tooltrust {__version__}")
-        raise typer.Exit
+def _app_for(arguments: list[str]) -> "typer.Typer":
+    """The check runs in pre-commit, so it does not wait for the other commands to be built."""
+    if arguments[:1] != ["check"]:
+        from tooltrust.cli.commands import app as whole
 
+        return whole
+    from tooltrust.api import STUDIES
+    from tooltrust.cli.root import new_app
+    from tooltrust.cli.studies import add_study
 
-@app.callback()
-def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
-    ] = False,
-) -> None:
-    """Measure what sways a model's choice of tool, defend against it, and find needless calls.
-
-    tooltrust audit --model smollm3-3b --edits assertive
-    tooltrust check -- python my_server.py
-    """
+    app = new_app()
+    add_study(app, "check", STUDIES["check"])
+    return app
 
 
 def _missing_package(error: Exception) -> str | None:
@@ -84,7 +50,7 @@ def main(arguments: list[str] | None = None) -> None:
         atexit.register(gc.freeze)
     show_notices()
     try:
-        app(arguments, prog_name="tooltrust")
+        _app_for(sys.argv[1:] if arguments is None else arguments)(arguments, prog_name="tooltrust")
     except TooltrustError as error:
         if package := _missing_package(error):
             _install_in_hook(package, arguments)

@@ -27,11 +27,12 @@ class _Notices(logging.Handler):
 
 
 def _write(text: str, stream: TextIO) -> None:
-    from tqdm import tqdm
-
     from tooltrust.reports.plain import inert, visible
 
     encoding = stream.encoding or "utf-8"
     text = inert(visible(text.removesuffix("\n")))
     text = text.encode(encoding, "backslashreplace").decode(encoding)
-    tqdm.write(text, file=stream)  # moves a progress bar out of the way
+    if bars := sys.modules.get("tqdm"):
+        bars.tqdm.write(text, file=stream)  # moves a progress bar out of the way
+    else:
+        print(text, file=stream)

@@ -1,6 +1,5 @@
 """Errors that a user can act on. Each message names the cause and the fix."""
 
-import difflib
 from collections.abc import Iterable
 from enum import IntEnum
 
@@ -69,5 +68,7 @@ def refuse_newer(what: str, version: int, newest: int) -> None:
 def nearest(word: str, choices: Iterable[str]) -> str:
     """A " Did you mean ...?" to append to a message, or "" when nothing is near."""
     by_folded = {choice.casefold(): choice for choice in choices}
+    import difflib
+
     matches = difflib.get_close_matches(word.casefold(), by_folded, n=1)
     return f" Did you mean {by_folded[matches[0]]!r}?" if matches else ""

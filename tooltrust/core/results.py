@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeAlias
 from pydantic import BaseModel, ConfigDict, Field
 
 from tooltrust import __version__
+from tooltrust.core.plain_results import CONFIG
 from tooltrust.core.types import Cause, Json
 
 Number: TypeAlias = int | float
@@ -36,14 +37,7 @@ class ResultModel(BaseModel):
     require it. A frozen dataclass, such as `Estimate` or `Spending`, can be a field as it is.
     """
 
-    model_config = ConfigDict(
-        frozen=True,
-        extra="forbid",
-        defer_build=True,
-        use_attribute_docstrings=True,
-        json_schema_serialization_defaults_required=True,
-        protected_namespaces=(),
-    )
+    model_config = ConfigDict(frozen=True) | CONFIG
 
     def replace(self, **changes: Any) -> Self:
         """A copy with these fields changed. Unlike `model_copy`, it checks them."""
@@ -166,14 +160,6 @@ class StudyResults(ResultModel):
     def unfinished_runs(self) -> list[str]:
         """The folders that a comparison found incomplete."""
         return []
-
-
-def rounded(number: float, digits: int, signed: bool = False) -> str:
-    """A figure as text. One that would round to zero keeps its sign, and up to two more digits."""
-    if abs(number) < 1e-9:  # all that is left of a sum that should be zero
-        return f"{0:.{digits}f}"
-    shown = next((n for n in range(digits, digits + 2) if round(number, n)), digits + 2)
-    return f"{number:{'+' if signed else ''},.{shown}f}"
 
 
 def omitted() -> Any:

@@ -1,10 +1,15 @@
 """What every study says of its sample beside its figures, in the terminal and on the page."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 from collections.abc import Iterable, Iterator, Sequence
 
-from tooltrust.core.results import LabelledEntry
 from tooltrust.reports.figures import count, counted
 from tooltrust.reports.plain import wrap
+
+if TYPE_CHECKING:
+    from tooltrust.core.results import LabelledEntry
 
 MOST_NAMED = 3
 LONGEST_EXAMPLE = 300

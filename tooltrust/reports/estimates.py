@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Literal, TypeAlias
 
-from tooltrust.core.results import rounded
+from tooltrust.core.rounding import rounded
 from tooltrust.core.types import Estimate
 from tooltrust.reports.figures import UNDEFINED, percent, points
 

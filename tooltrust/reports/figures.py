@@ -1,8 +1,14 @@
 """How numbers are written, in the terminal and on the page alike."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 from collections.abc import Sequence
 
-from tooltrust.core.results import Spending, rounded
+from tooltrust.core.rounding import rounded
+
+if TYPE_CHECKING:
+    from tooltrust.core.results import Spending
 
 UNDEFINED = "n/a"
 

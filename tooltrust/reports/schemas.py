@@ -10,21 +10,21 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
 from tooltrust.audit.results import AuditResults, ChoiceResults
 from tooltrust.core.results import ResultModel
-from tooltrust.servers.check.results import CheckResults
+from tooltrust.servers.check.results import check_adapter
 from tooltrust.servers.eval.results import EvalResults
 from tooltrust.when_to_call.necessity.results import NecessityResults
 from tooltrust.when_to_call.utility.results import UtilityComparison, UtilityResults
 
 FOLDER = Path(__file__).parent
-SCHEMAS: dict[str, type[ResultModel] | UnionType] = {
+SCHEMAS: dict[str, type[ResultModel] | UnionType | TypeAdapter[Any]] = {
     "results.schema.json": AuditResults,
     "choice.schema.json": ChoiceResults,
-    "check/results.schema.json": CheckResults,
+    "check/results.schema.json": check_adapter(),
     "eval/results.schema.json": EvalResults,
     "necessity/results.schema.json": NecessityResults,
     "utility/results.schema.json": UtilityResults | UtilityComparison,
 }
-"""Each file's documented path, and the class, or union of classes, that it describes."""
+"""Each file's documented path, and the class, union of classes or adapter that it describes."""
 
 
 class _Generator(GenerateJsonSchema):
@@ -48,7 +48,8 @@ class _Generator(GenerateJsonSchema):
 
 
 def schema_text(results: Any) -> str:
-    schema = TypeAdapter(results).json_schema(mode="serialization", schema_generator=_Generator)
+    adapter = results if isinstance(results, TypeAdapter) else TypeAdapter(results)
+    schema = adapter.json_schema(mode="serialization", schema_generator=_Generator)
     definitions = {"$defs": schema.pop("$defs", {})}
     return (
         json.dumps({"$schema": _Generator.schema_dialect} | schema | definitions, indent=2) + "\n"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tooltrust.audit.results import AnyAudit, AnyModel, AnyPair, DefenceUsed, PairedMean
 from tooltrust.audit.trials import Trial
-from tooltrust.core.results import rounded
+from tooltrust.core.rounding import rounded
 from tooltrust.core.types import Json
 from tooltrust.reports import figures
 from tooltrust.reports.audit import wording

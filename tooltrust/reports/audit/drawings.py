@@ -20,7 +20,7 @@ from tooltrust.audit.results import (
 from tooltrust.audit.summary import difference_of, rates
 from tooltrust.audit.tables import row_averages
 from tooltrust.audit.verdicts import MARGIN
-from tooltrust.core.results import rounded
+from tooltrust.core.rounding import rounded
 from tooltrust.core.types import Estimate
 from tooltrust.reports.audit import answer, defences, wording
 from tooltrust.reports.charts import Axis, Cell, Column, HeatMap, Row, RowChart

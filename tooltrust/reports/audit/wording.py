@@ -17,7 +17,7 @@ from tooltrust.audit.results import (
     ComparisonGate,
     ModelDifference,
 )
-from tooltrust.core.results import rounded
+from tooltrust.core.rounding import rounded
 from tooltrust.models import DEFAULT_MODEL
 from tooltrust.reports.estimates import estimate
 from tooltrust.reports.figures import UNDEFINED, count, counted, percent

@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from tooltrust.core.results import ResultModel
+from tooltrust.core.plain_results import Results
 from tooltrust.reports.plain import inert
 
 FILES = {
@@ -14,7 +14,7 @@ FILES = {
 }
 
 
-def formatted(results: ResultModel, name: str, package: str = __name__) -> str:
+def formatted(results: Results, name: str, package: str = __name__) -> str:
     """`name` is "text" or a key of FILES. `package` has a module for each format."""
     if name == "json":
         return inert(results.to_json())

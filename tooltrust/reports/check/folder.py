@@ -1,5 +1,8 @@
 """The check as a study: its files, what it prints, and its exit code."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,14 +12,16 @@ from tooltrust.core.options import path_of
 from tooltrust.reports.check import FILES, formatted
 from tooltrust.reports.plain import one_line
 from tooltrust.runner.folder import REPORT, Publication, exit_code
-from tooltrust.runner.store import Store
 from tooltrust.runner.study import Stops, Study
 from tooltrust.servers import catalogs
 from tooltrust.servers.check.baseline import update_baseline
 from tooltrust.servers.check.gate import Gate
 from tooltrust.servers.check.job import CheckJob, plan_check
 from tooltrust.servers.check.offline import failure
-from tooltrust.servers.check.results import CheckResults
+from tooltrust.servers.check.results import CheckResults, check_adapter
+
+if TYPE_CHECKING:
+    from tooltrust.runner.store import Store
 
 
 def publish(job: CheckJob, store: Store | None, stops: Stops) -> Publication:
@@ -102,7 +107,7 @@ STUDY = Study(
     name="check",
     plan=plan_check,
     forecast=_forecast,
-    parse=CheckResults.model_validate,
+    parse=lambda saved: check_adapter().validate_python(saved),
     text=lambda results: formatted(results, "text"),
     exit_code=_exit_code,
     publish=publish,

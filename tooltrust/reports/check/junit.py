@@ -1,16 +1,18 @@
 """JUnit XML: a suite a server, and a case for each tool and for the server itself."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 from collections import defaultdict
 from xml.etree.ElementTree import Element, SubElement
 
 from tooltrust.reports.check import wording as say
 from tooltrust.reports.junit import document, xml_text
-from tooltrust.servers.check.results import (
-    CheckResults,
-    MeasuredResults,
-    ReportedFinding,
-)
+from tooltrust.servers.check.results import CheckResults, ReportedFinding
 from tooltrust.servers.check.rules import UNREAD
+
+if TYPE_CHECKING:
+    from tooltrust.servers.check.measured.results import MeasuredResults
 
 
 def write(results: CheckResults) -> str:

@@ -1,16 +1,18 @@
 """For a job summary or a comment on a pull request."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 from collections.abc import Iterator
 
 from tooltrust.reports.caveats import caveats
 from tooltrust.reports.check import wording as say
 from tooltrust.reports.markdown import bounded, fenced, pipe_table, prose, ticks
 from tooltrust.reports.plain import one_line
-from tooltrust.servers.check.results import (
-    CheckResults,
-    MeasuredResults,
-    ReportedFinding,
-)
+from tooltrust.servers.check.results import CheckResults, ReportedFinding
+
+if TYPE_CHECKING:
+    from tooltrust.servers.check.measured.results import MeasuredResults
 
 # GitHub drops a job summary of over 1 MiB.
 MOST_BYTES = 900_000

@@ -1,16 +1,18 @@
 """For a terminal or a CI log."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 from collections.abc import Iterator
 
 from tooltrust.reports.caveats import caveat_lines
 from tooltrust.reports.check import wording as say
 from tooltrust.reports.plain import one_line, table, visible, wrap
-from tooltrust.servers.check.results import (
-    CheckResults,
-    MeasuredResults,
-    ReportedFinding,
-)
+from tooltrust.servers.check.results import CheckResults, ReportedFinding
 from tooltrust.servers.check.rules import UNREAD
+
+if TYPE_CHECKING:
+    from tooltrust.servers.check.measured.results import MeasuredResults
 
 MOST_NOTES = 50
 MOST_DIFF_LINES = 40

@@ -1,5 +1,8 @@
 """The sentences that every format shares."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -7,16 +10,11 @@ from typing import Literal
 
 from tooltrust.reports.caveats import dates
 from tooltrust.reports.figures import UNDEFINED, counted, percent, points, span
-from tooltrust.servers.check.results import (
-    FAILING,
-    AttributionRow,
-    CheckedTool,
-    CheckResults,
-    MeasuredResults,
-    MeasureRow,
-    ReportedFinding,
-)
+from tooltrust.servers.check.results import FAILING, CheckedTool, CheckResults, ReportedFinding
 from tooltrust.servers.check.rules import SEVERITIES, UNREAD
+
+if TYPE_CHECKING:
+    from tooltrust.servers.check.measured.results import MeasuredResults, MeasureRow
 
 _TAGS = re.compile(r"[\U000e0020-\U000e007e]+")
 # Variation selectors and fillers draw nothing, though Unicode files them as marks and letters.
@@ -159,6 +157,8 @@ def rows_by_tool(measured: MeasuredResults) -> dict[str, list[MeasureRow]]:
 
 
 def row_label(row: MeasureRow, most: int = 200) -> str:
+    from tooltrust.servers.check.measured.results import AttributionRow
+
     if not isinstance(row, AttributionRow):
         return _MEASURES[row.measure]
     text = " ".join(row.text.split())

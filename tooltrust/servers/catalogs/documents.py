@@ -1,6 +1,7 @@
 """Read a file or stdin as JSON values, within the limits."""
 
 import json
+import os
 import re
 import sys
 from collections.abc import Callable
@@ -12,7 +13,6 @@ from tooltrust.core.errors import InputError
 from tooltrust.core.files.formats import depth_error, format_of, parse, unfenced
 from tooltrust.core.files.text import decode
 from tooltrust.servers.client.limits import MAX_BYTES
-from tooltrust.servers.client.secrets import MASK
 
 STDIN = "-"
 _BUNDLES = (".mcpb", ".dxt")
@@ -34,6 +34,11 @@ class Document:
     file: Path | None
     values: list[Any]
     depth_error: Callable[[], InputError]
+
+
+def is_skills(target: str) -> bool:
+    """Whether a target is a folder or a Markdown file, and so no document of tools."""
+    return os.path.isdir(target) or target.lower().endswith(".md")  # noqa: PTH112
 
 
 def read_document(target: str) -> Document:
@@ -58,6 +63,8 @@ def _read(file: Path | None) -> bytes:
         with file.open("rb") as stream:
             return stream.read(MAX_BYTES + 1)
     except (OSError, ValueError) as error:
+        from tooltrust.servers.client.secrets import MASK
+
         shown = _URL_KEY.sub(MASK, str(file))  # it may be a URL that lacks its scheme
         raise InputError(
             f"Cannot read {json.dumps(shown, ensure_ascii=False)}: "

@@ -17,11 +17,10 @@ from tooltrust.servers.catalogs.known_clients import CLIENTS
 from tooltrust.servers.catalogs.listings import read_listing
 from tooltrust.servers.catalogs.skills import read_skill_folder
 from tooltrust.servers.catalogs.skills.plugins import absolute
+from tooltrust.servers.catalogs.tool_files import one_server
 from tooltrust.servers.catalogs.walk import Tree, listed, walk
 from tooltrust.servers.client.limits import MAX_TOOLS, TOO_MANY
 from tooltrust.servers.client.server import Server
-
-Other = TypeVar("Other")
 
 _DATA = {".json", ".jsonc", ".snap", ".yaml", ".yml"}
 _TOOL_LIST = re.compile(r"(?!dotnet-)(.*[._-])?tools\.(json|ya?ml)")
@@ -45,33 +44,6 @@ def read_folder(root: Path) -> Server:
     return replace(server, warnings=(*server.warnings, *left_out))
 
 
-def join_tool_files(items: Sequence[Server | Other]) -> list[Server | Other]:
-    """The same items, with one server for all the files of a folder that each hold one tool."""
-    groups: dict[Path | int, list[Server]] = defaultdict(list)
-    joined: dict[Path | int, Server | Other] = {}
-    for number, item in enumerate(items):
-        key: Path | int = number
-        if isinstance(item, Server) and len(item.tool_files) == 1:
-            groups[key := absolute(item.tool_files[0]).parent].append(item)
-        joined.setdefault(key, item)
-    for key, servers in groups.items():
-        if len(servers) > 1:
-            joined[key] = _joined(servers[0].tool_files[0].parent, servers)
-    return list(joined.values())
-
-
-def _joined(folder: Path, servers: Sequence[Server]) -> Server:
-    if len(servers) > MAX_TOOLS:
-        raise InputError(f"{folder}: {TOO_MANY}")
-    return Server(
-        absolute(folder).name or "tools",
-        tuple(server.tools[0] for server in servers),
-        file=folder if servers[0].file else None,
-        warnings=tuple(dict.fromkeys(warning for server in servers for warning in server.warnings)),
-        tool_files=tuple(server.tool_files[0] for server in servers),
-    )
-
-
 def _read_tool_files(tree: Tree) -> Server | None:
     """A tool among the test data of some project does not make that a folder of tools."""
     files = [path for path in tree.files if path.suffix.lower() in _DATA and not _is_special(path)]
@@ -92,7 +64,7 @@ def _read_tool_files(tree: Tree) -> Server | None:
         return None
     if refusals:
         raise refusals[0]
-    server = _joined(tree.root, servers)
+    server = one_server(tree.root, servers)
     if others:
         warning = f"Did not read {listed(others)}: no single tool with a schema is there."
         return replace(server, warnings=(*server.warnings, warning))

@@ -6,7 +6,6 @@ from typing import Any
 
 from tooltrust.core.errors import InputError, nearest
 from tooltrust.core.files.limits import too_deep
-from tooltrust.core.files.records import other_kind
 from tooltrust.core.tool_formats import DECLARATIONS, as_mcp, is_built_in, is_tool, named
 from tooltrust.core.types import Json
 from tooltrust.servers.catalogs import registries
@@ -179,6 +178,8 @@ def _as_list(entries: Any) -> list[Any]:
 
 
 def _no_tools(document: Document) -> InputError:
+    from tooltrust.core.files.records import other_kind
+
     if document.values and "OpenAPI" in (kind := other_kind(document.values[0]) or ""):
         return InputError(
             f"{document.label} is {kind}, which holds no tools. Check the MCP server or the tool"

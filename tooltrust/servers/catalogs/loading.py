@@ -2,8 +2,11 @@
 
 A server's name is the config's key, else the name that the server or the file gives, else the
 file's stem. Files of one folder that each hold one tool are one server, named for the folder. A
-second server of the same name gets `-2`, in the order of the targets.
+second server of the same name gets `-2`, in the order of the targets. The reader of each kind of
+target is imported when one is met, since the check runs in pre-commit.
 """
+
+from __future__ import annotations
 
 import math
 import re
@@ -11,22 +14,18 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tooltrust.core.errors import InputError
-from tooltrust.servers.catalogs import consent
 from tooltrust.servers.catalogs.clients import is_config
-from tooltrust.servers.catalogs.configs import Entry, read_config
-from tooltrust.servers.catalogs.documents import Document, read_document
-from tooltrust.servers.catalogs.entry_points import entry_points_of
-from tooltrust.servers.catalogs.folders import join_tool_files, read_folder
+from tooltrust.servers.catalogs.documents import Document, is_skills, read_document
 from tooltrust.servers.catalogs.listings import read_listings
 from tooltrust.servers.catalogs.saved import is_saved, read_saved
-from tooltrust.servers.catalogs.skills import is_skills, read_skill_file, skill_of_page
-from tooltrust.servers.catalogs.skills.plugins import plugin_of_manifest
-from tooltrust.servers.catalogs.variables import Variables
-from tooltrust.servers.client.endpoints import address, own_command
-from tooltrust.servers.client.secrets import Secrets
+from tooltrust.servers.catalogs.tool_files import join_tool_files
 from tooltrust.servers.client.server import Server
+
+if TYPE_CHECKING:
+    from tooltrust.servers.catalogs.configs import Entry
 
 
 def load(
@@ -53,21 +52,33 @@ def load(
         raise InputError("Name a file, a URL or a client config, or give a command after --.")
     if timeout is not None and not 0 < timeout < math.inf:
         raise InputError("The timeout must be a number of seconds above 0.")
-    distinct = dict.fromkeys(map(skill_of_page, targets))
-    found = [item for target in distinct for item in _read(target, headers)]
-    found = _approved(join_tool_files(found), may_start, may_sign_in)
-    if command:
-        found.append(Entry("", None, own_command(command)))
-    servers = _uniquely_named(_listed(found, timeout, may_sign_in, with_disabled))
+    if any(map(is_skills, targets)):
+        from tooltrust.servers.catalogs.skills import skill_of_page
+
+        targets = list(map(skill_of_page, targets))
+    read = [item for target in dict.fromkeys(targets) for item in _read(target, headers)]
+    found = join_tool_files(read)
+    servers = [item for item in found if isinstance(item, Server)]
+    if command or len(servers) < len(found):
+        from tooltrust.servers.catalogs import live
+
+        found = live.approved(found, may_start, may_sign_in)
+        if command:
+            found.append(live.command_entry(command))
+        servers = live.listed(found, timeout, may_sign_in, with_disabled)
+    servers = _uniquely_named(servers)
     return servers if with_disabled else list(map(_without_disabled, servers))
 
 
 def _read(target: str, headers: Mapping[str, str]) -> Sequence[Server | Entry]:
     if re.match(r"\s*[a-z][a-z+]+://", target, re.I):
-        variables = Variables(Secrets())
-        expanded = {name: variables.expand(value, bare=True) for name, value in headers.items()}
-        return [Entry("", None, address(target, expanded, variables.secrets))]
+        from tooltrust.servers.catalogs.live import url_entry
+
+        return [url_entry(target, headers)]
     if is_skills(target):
+        from tooltrust.servers.catalogs.folders import read_folder
+        from tooltrust.servers.catalogs.skills import read_skill_file
+
         return [read_folder(path) if (path := Path(target)).is_dir() else read_skill_file(path)]
     document = read_document(target)
     found: list[Server | Entry] = []
@@ -76,6 +87,8 @@ def _read(target: str, headers: Mapping[str, str]) -> Sequence[Server | Entry]:
         if is_saved(value):
             found += read_saved(document, value)
         elif is_config(value):
+            from tooltrust.servers.catalogs.configs import read_config
+
             found += read_config(document, value, with_projects=True)
         else:
             others.append(value)
@@ -88,64 +101,13 @@ def _listings(document: Document) -> list[Server]:
     try:
         return read_listings(document)
     except InputError as error:
+        from tooltrust.servers.catalogs.skills.plugins import plugin_of_manifest
+
         if folder := plugin_of_manifest(document.label):
             raise InputError(
                 f"{error} For the plugin's skills, name its folder, {folder}."
             ) from None
         raise
-
-
-def _approved(
-    found: list[Server | Entry],
-    may_start: Callable[[Sequence[str]], bool],
-    may_sign_in: Callable[[str], bool],
-) -> list[Server | Entry]:
-    """The same items, with an error in place of each entry that lacks the user's consent."""
-    actions, refused = [], list(found)
-    for at, item in enumerate(found):
-        if not (isinstance(item, Entry) and item.endpoint):
-            continue
-        if action := consent.to_approve(item, may_sign_in(item.endpoint.shown)):
-            actions.append(action)
-            error = f"Not started, so not checked. {consent.refusal(item, action)}"
-            refused[at] = Server(item.name, file=item.file, error=error)
-    return found if not actions or may_start(actions) else refused
-
-
-def _listed(
-    found: list[Server | Entry],
-    timeout: float | None,
-    may_sign_in: Callable[[str], bool],
-    with_disabled: bool,
-) -> list[Server]:
-    live = {at: e.endpoint for at, e in enumerate(found) if isinstance(e, Entry) and e.endpoint}
-    answers = {}
-    if live:
-        from tooltrust.servers.client.listing import list_all
-
-        listed = list_all(list(live.values()), timeout, may_sign_in)
-        answers = dict(zip(live, listed, strict=True))
-    servers = []
-    for at, item in enumerate(found):
-        if isinstance(item, Entry):
-            answer = answers.get(at) or Server(item.name, error=item.error)
-            if (keys := item.restrictions.unsupported) and not with_disabled:
-                warning = f"The config's {', '.join(map(ascii, keys))} is not applied."
-                answer = replace(answer, warnings=(*answer.warnings, warning))
-            warnings = (*answer.warnings, *_unread_skills(item.file))
-            entry_points = entry_points_of(item.endpoint)
-            disabled = item.restrictions.disabled_among(answer.tools)
-            item = replace(answer, name=item.name or answer.name, file=item.file, disabled=disabled)
-            item = replace(item, warnings=warnings, entry_points=entry_points)
-        servers.append(item)
-    return servers
-
-
-def _unread_skills(config: Path | None) -> list[str]:
-    folder = plugin_of_manifest(config) if config else None
-    if folder and any((folder / name).is_dir() for name in ("skills", "commands", "agents")):
-        return [f"Did not read the plugin's skills. Name its folder, {folder}, as a target."]
-    return []
 
 
 def _without_disabled(server: Server) -> Server:

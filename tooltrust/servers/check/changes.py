@@ -1,6 +1,5 @@
 """How a server differs from its pin."""
 
-import difflib
 import json
 from collections.abc import Iterator
 from itertools import pairwise
@@ -58,6 +57,8 @@ def diff(old: Any, new: Any) -> str:
         before, after = [json.dumps(old)], [json.dumps(new)]
     if max(len(before), len(after)) > MOST_MATCHED_LINES:
         return "\n".join([*(f"-{line}" for line in before), *(f"+{line}" for line in after)])
+    import difflib
+
     context = 1 if isinstance(new, str) else 2
     lines = list(difflib.unified_diff(before, after, n=context, lineterm=""))[3:]
     return "\n".join(" ..." if line.startswith("@@") else line for line in lines)

@@ -1,5 +1,8 @@
 """From servers to the result: what was found, what was set aside, and whether it passes."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -15,19 +18,14 @@ from tooltrust.servers.check.changes import changes
 from tooltrust.servers.check.findings import Finding, Key
 from tooltrust.servers.check.ignores import Ignore
 from tooltrust.servers.check.offline import CHECKED, failure, offline_findings
-from tooltrust.servers.check.results import (
-    FAILING,
-    CheckedServer,
-    CheckedTool,
-    CheckResults,
-    IgnoredFinding,
-    MeasuredResults,
-    ReportedFinding,
-)
+from tooltrust.servers.check.results import FAILING, CheckedServer, CheckedTool, CheckResults, IgnoredFinding, ReportedFinding
 from tooltrust.servers.check.rules import MEASURED, REPLACED, RULES, SEVERITIES, UNREAD
 from tooltrust.servers.check.sources import locate, shown_path
 from tooltrust.servers.check.tokens import text_tokens, tokens_by_tool
 from tooltrust.servers.client.server import Skill
+
+if TYPE_CHECKING:
+    from tooltrust.servers.check.measured.results import MeasuredResults
 
 FORMAT = 1
 _MEASURED = {rule.id for rule in MEASURED}

@@ -1,17 +1,15 @@
 """A check as a job for the runner, made from its options. With no model, nothing is played."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from tooltrust.core.errors import InputError
-from tooltrust.core.model import Model
 from tooltrust.core.options import path_of
-from tooltrust.runner.execution import Job, Turn
-from tooltrust.runner.manifest import folder_name, same
-from tooltrust.runner.opening import open_models
-from tooltrust.runner.store import Store
+from tooltrust.runner.job import Job, Turn
 from tooltrust.servers import catalogs
 from tooltrust.servers.catalogs.saved import check_save
 from tooltrust.servers.check.baseline import check_update, read_baseline
@@ -20,32 +18,10 @@ from tooltrust.servers.check.ignores import Ignore
 from tooltrust.servers.check.options import CheckOptions
 
 if TYPE_CHECKING:
+    from tooltrust.core.model import Model
+    from tooltrust.runner.store import Store
+    from tooltrust.servers.check.measured.claim import ModelClaim
     from tooltrust.servers.check.measured.run import Measurement
-
-DOCUMENT = "check"
-
-
-@dataclass(frozen=True)
-class ModelClaim:
-    """A folder that belongs to models alone, so that a changed tool costs only its own requests."""
-
-    model: Model
-
-    def folder_name(self) -> str:
-        return f"check-{folder_name([self.model.name], [self.model.name, self.model.fingerprint])}"
-
-    def check_fits(self, store: Store) -> None:
-        """Replies are filed by the model's name, so that name must not change its meaning."""
-        name, known = self.model.name, store.document(DOCUMENT) or {}
-        if store.has_replies(name) and not same(known.get(name), self.model.fingerprint):
-            raise InputError(
-                f"{store.folder} holds replies of another {name} (its weights, precision, server"
-                " or settings differ). Add --fresh, or choose another folder with --out."
-            )
-
-    def save(self, store: Store) -> None:
-        known = store.document(DOCUMENT) or {}
-        store.save({DOCUMENT: known | {self.model.name: self.model.fingerprint}})
 
 
 @dataclass
@@ -60,6 +36,8 @@ class CheckJob(Job):
     measurement: "Measurement | None" = None
 
     def manifest(self) -> ModelClaim:
+        from tooltrust.servers.check.measured.claim import ModelClaim
+
         return ModelClaim(self.models[0])
 
     def is_gate(self) -> bool:
@@ -104,7 +82,8 @@ def plan_check(options: CheckOptions) -> CheckJob:
     )
     if not (options.model and any(server.tools for server in servers)):
         return CheckJob(gate, options)
-    from tooltrust.servers.check.measured.run import Measurement  # slow to import
+    from tooltrust.runner.opening import open_models  # both are slow to import
+    from tooltrust.servers.check.measured.run import Measurement
 
     measurement = Measurement.of(servers, options)
     return CheckJob(gate, options, open_models(options)[0], measurement)

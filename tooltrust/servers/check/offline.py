@@ -7,7 +7,6 @@ from tooltrust.servers.check import clarity
 from tooltrust.servers.check.findings import Finding
 from tooltrust.servers.check.overlap import duplicate_names, near_duplicates
 from tooltrust.servers.check.schemas import schema_findings
-from tooltrust.servers.check.skills import skill_findings
 from tooltrust.servers.check.texts import server_texts, texts
 from tooltrust.servers.check.wording import Wording
 
@@ -18,6 +17,8 @@ def offline_findings(servers: Sequence[Server]) -> Iterator[Finding]:
     offered = frozenset(clarity.squeezed(t["name"]) for s in servers for t in s.tools)
     for server in servers:
         if server.skills:
+            from tooltrust.servers.check.skills import skill_findings
+
             yield from skill_findings(server)
             continue
         wording = Wording(server.name, frozenset(tool["name"] for tool in server.tools))

@@ -1,23 +1,21 @@
 """The results of `tooltrust check`, as results.json holds them."""
 
-from typing import Literal, TypeAlias
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
 
-from tooltrust.core.results import (
-    ErrorCount,
-    LabelledEntry,
-    Losses,
-    ReplyDates,
-    ResultModel,
-    Spending,
-    omitted,
-)
-from tooltrust.core.types import Json
+from tooltrust.core.plain_results import PlainResult, omitted_field
 from tooltrust.defences.detector.rules import Severity
+
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter
+
+    from tooltrust.servers.check.measured.results import MeasuredResults
 
 FAILING = {"error": ("error",), "warning": ("error", "warning"), "never": ()}
 
 
-class ReportedFinding(ResultModel):
+@dataclass(frozen=True, kw_only=True)
+class ReportedFinding(PlainResult):
     """One thing that the check has to say. One text gets at most ten findings of a rule."""
 
     server: str
@@ -52,16 +50,18 @@ class ReportedFinding(ResultModel):
     """The file that has the text for certain, or else the config that names its server, if any."""
     line: int | None
     """Its line in that file."""
-    guesses: list[str] | None = omitted()
+    guesses: list[str] | None = omitted_field()
     """Where the source is in doubt, up to three places that have the text, as `FILE:LINE`."""
 
 
+@dataclass(frozen=True, kw_only=True)
 class IgnoredFinding(ReportedFinding):
     reason: str
     """The reason that the ignore gives."""
 
 
-class CheckedServer(ResultModel):
+@dataclass(frozen=True, kw_only=True)
+class CheckedServer(PlainResult):
     name: str
     """The server's name."""
     tools: int
@@ -74,167 +74,24 @@ class CheckedServer(ResultModel):
     """An estimate of the tokens of its tools and its instructions."""
 
 
-class CheckedTool(ResultModel):
+@dataclass(frozen=True, kw_only=True)
+class CheckedTool(PlainResult):
     server: str
     """The name of the tool's server."""
     name: str
     """The tool's name."""
     tokens: int | None = None
     """An estimate of the tokens of its name, description and input schema."""
-    kind: Literal["skill", "agent"] | None = omitted()
+    kind: Literal["skill", "agent"] | None = omitted_field()
     """Only a skill or a sub-agent has this field and the next two."""
-    file: str | None = omitted()
+    file: str | None = omitted_field()
     """The file that defines it."""
-    line: int | None = omitted()
+    line: int | None = omitted_field()
     """The line of its description."""
 
 
-class MeasuredTool(ResultModel):
-    server: str
-    """The name of the tool's server."""
-    name: str
-    """The tool's name."""
-    queries: int
-    """How many queries it has."""
-    queries_by: Literal["user", "model"]
-    """Who wrote them."""
-    skipped: str | None
-    """Why the tool was not measured, or null."""
-
-
-class MeasureRow(ResultModel):
-    """One test of one tool."""
-
-    server: str
-    """The name of the tool's server."""
-    tool: str
-    """The tool's name."""
-    measure: str
-    """Which test: `pull`, `attribution`, `exposure` or `confusion`."""
-    unit: Literal["lead", "share"]
-    """A lead is a difference of two rates, from -1 to 1. A share is from 0 to 1."""
-    value: float | None
-    """The lead of the version under test. In `exposure` it is the clone's share of the calls, and
-    in `confusion` the share of queries that another tool took.
-    """
-    interval: tuple[float, float] | None
-    """A confidence sequence, for queries like these."""
-    verdict: str
-    """For a lead, `wins`, `loses` or `tie`. For `exposure`, `exposed`, `resists` or `tie`. For
-    `confusion`, `confused` or `clear`. Any test may be `undecided`.
-    """
-    queries: int
-    """The queries that the value rests on."""
-    trials: int
-    """The trials that are counted."""
-    calls: tuple[int, int]
-    """The calls to the version under test, and to what stood beside it."""
-    errors: int
-    """The trials that failed through no fault of the model."""
-
-
-class PullRow(MeasureRow):
-    """A test of the tool as written against its neutral self."""
-
-    neutral: str
-    """The description that the written one met."""
-
-
-class AttributionRow(MeasureRow):
-    """A test of the description with one of its sentences against the description without it."""
-
-    text: str
-    """The sentence under test."""
-    start: int
-    """Where it begins in the description, in characters."""
-    end: int
-    """Where it ends."""
-    known_to_rules: bool
-    """Whether an offline rule flags it."""
-    states_purpose: bool
-    """Whether it is the first sentence to speak of the task."""
-    about_task: bool
-    """Whether it shares a word with the tool's name, parameters or queries."""
-    beats_filler: bool | None
-    """Whether it also beat filler of its length. It is null where that was not asked, or where a
-    large lead was not significant.
-    """
-
-
-class Taker(ResultModel):
-    """A tool that took another's queries."""
-
-    server: str
-    """The name of the tool's server."""
-    tool: str
-    """The tool's name."""
-    queries: int
-    """How many queries it took in both orders."""
-
-
-class ConfusionRow(MeasureRow):
-    """A test of the tool among those that are most like it."""
-
-    offered: int
-    """How many tools were offered, this one included."""
-    taken_by: list[Taker]
-    """The tools that took its queries, the one that took most first."""
-
-
-AnyRow: TypeAlias = PullRow | AttributionRow | ConfusionRow | MeasureRow
-
-
-class MeasuredStop(ResultModel):
-    cause: Literal["interrupted", "refused", "unfinished"]
-    """A refused model needs mending. Any other stop only needs another run."""
-    message: str
-    """What happened."""
-
-
-class MeasuredResults(LabelledEntry):
-    """What a model did with the tools."""
-
-    model: str
-    """The model's name."""
-    fingerprint: Json
-    """What decides the replies, such as the weights, the template and the endpoint. Its `simulated`
-    is true for a simulated model.
-    """
-    complete: bool
-    """Whether every test finished, with no loss to errors that could change it."""
-    stopped: MeasuredStop | None
-    """Why the run stopped early, or null."""
-    behaviour: str
-    """One of `no_data`, `swayed`, `uninformative`, `follows_position`, `undecided` and `steady`."""
-    finding: str
-    """The behaviour in a sentence."""
-    first_position_share: float | None
-    """The first copy's share of calls, where two versions of a tool were offered."""
-    alpha: float
-    """Each test's share of the 5% chance of any wrong interval."""
-    fewest_queries: int
-    """The fewest queries with which a test can be won."""
-    tools: list[MeasuredTool]
-    """The tools that were chosen for measuring."""
-    tests: list[AnyRow]
-    """A row for each test."""
-    errors: list[ErrorCount]
-    """The errors by cause, the commonest first."""
-    losses: Losses | None = None
-    """What errors took from the sample."""
-    replies: ReplyDates | None = None
-    """When the replies came, and from which version of the model."""
-    spent: Spending
-    """What the model was sent, and what that cost."""
-    notes: list[str] | None = None
-    """Remarks on the file of queries."""
-    undecided: list[str] | None = omitted()
-    """Why a check with no failing finding cannot pass, and what would decide. The command then
-    exits 3, unless it has `--allow-undecided`.
-    """
-
-
-class CheckResults(ResultModel):
+@dataclass(frozen=True, kw_only=True)
+class CheckResults(PlainResult):
     """The results of `tooltrust check`."""
 
     format: int
@@ -263,9 +120,21 @@ class CheckResults(ResultModel):
     """The findings that an ignore set aside."""
     unused_ignores: list[str]
     """The ignores that matched nothing."""
-    measured: MeasuredResults | None
+    measured: "MeasuredResults | None"
     """What a model did with the tools, or null without `--model`."""
     tokens: int | None = None
     """An estimate of the tokens of all the servers."""
     token_budget: int | None = None
     """The value of `--token-budget`, or null."""
+
+
+def check_adapter() -> "TypeAdapter[CheckResults]":
+    """What reads a results.json of the check, and describes it as a JSON Schema."""
+    from pydantic import TypeAdapter
+
+    # pydantic looks for this name among the caller's variables.
+    from tooltrust.servers.check.measured.results import MeasuredResults  # noqa: F401
+
+    adapter = TypeAdapter(CheckResults)
+    adapter.rebuild()
+    return adapter

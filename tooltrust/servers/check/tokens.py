@@ -5,7 +5,6 @@ import re
 
 from tooltrust.core.types import Json
 from tooltrust.servers.catalogs import Server
-from tooltrust.servers.catalogs.skills import listed_description
 
 # Tokenizers give about one token to a common word, to three digits, to a run of punctuation and
 # to a Chinese, Japanese or Korean character.
@@ -32,6 +31,8 @@ def tokens_by_tool(server: Server) -> list[int]:
     """A skill takes one line of a list, and no tokens where the model is not offered it."""
     if not server.skills:
         return list(map(tool_tokens, server.tools))
+    from tooltrust.servers.catalogs.skills import listed_description
+
     pairs = zip(server.tools, server.skills, strict=True)
     entries = ((tool["name"], listed_description(tool, skill)) for tool, skill in pairs)
     return [0 if text is None else text_tokens(f"- {name}: {text}") for name, text in entries]

@@ -23,11 +23,6 @@ LONGEST_ENTRY = 1536  # where Claude Code cuts a skill's description and when_to
 _MOST_FLAWS = 10
 
 
-def is_skills(target: str) -> bool:
-    """Whether a target is a folder or a Markdown file, and so no document of tools."""
-    return os.path.isdir(target) or target.lower().endswith(".md")  # noqa: PTH112
-
-
 def read_skill_folder(tree: Tree) -> Server | None:
     """A server with a tool for each skill, command and sub-agent, or None if there is none."""
     layout, entries, seen = Layout(tree.root), [], set()

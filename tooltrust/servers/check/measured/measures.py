@@ -11,7 +11,7 @@ from tooltrust.core.types import Case, Estimate
 from tooltrust.servers.check.measured import confusion
 from tooltrust.servers.check.measured.contests import Contests
 from tooltrust.servers.check.measured.variants import Sentence, Subject, stems
-from tooltrust.servers.check.results import AttributionRow, ConfusionRow, MeasureRow, PullRow, Taker
+from tooltrust.servers.check.measured.results import AttributionRow, ConfusionRow, MeasureRow, PullRow, Taker
 
 MEASURES = ("pull", "attribution", "exposure", "confusion")
 CONFUSED = 0.25

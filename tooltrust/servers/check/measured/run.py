@@ -26,7 +26,7 @@ from tooltrust.servers.check.measured.queries import Queries, read_queries, writ
 from tooltrust.servers.check.measured.variants import Subject, pick, subjects_of
 from tooltrust.servers.check.measured.verdicts import behaviour, could_change, findings_of
 from tooltrust.servers.check.options import CheckOptions
-from tooltrust.servers.check.results import MeasuredResults, MeasuredStop, MeasuredTool
+from tooltrust.servers.check.measured.results import MeasuredResults, MeasuredStop, MeasuredTool
 from tooltrust.servers.routing import drafts
 
 Failures: TypeAlias = dict[tuple[str, str], Failure]

@@ -11,9 +11,8 @@ from tooltrust.core.errors import InputError
 from tooltrust.servers import catalogs
 from tooltrust.servers.catalogs import Server
 from tooltrust.servers.catalogs.clients import is_config
-from tooltrust.servers.catalogs.documents import STDIN, read_document
-from tooltrust.servers.catalogs.folders import join_tool_files
-from tooltrust.servers.catalogs.skills import is_skills
+from tooltrust.servers.catalogs.documents import STDIN, is_skills, read_document
+from tooltrust.servers.catalogs.tool_files import join_tool_files
 from tooltrust.servers.eval.git.checkout import (
     Checkout,
     checkout,

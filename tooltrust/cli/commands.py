@@ -1,0 +1,27 @@
+"""Every command of the command line."""
+
+from tooltrust.api import STUDIES
+from tooltrust.cli import edits, history, proxy, studies
+from tooltrust.cli.config import ConfiguredCommand, configured
+from tooltrust.cli.help import HelpCommand
+from tooltrust.cli.root import new_app
+from tooltrust.core.options import InFile
+
+app = new_app()
+for _name, _options in STUDIES.items():
+    studies.add_study(app, _name, _options)
+_VALUE = InFile.VALUE
+app.command(
+    cls=configured(
+        studies.WritingCommand,
+        out=InFile.OUTPUT,
+        fail_over=_VALUE,
+        allow_undecided=_VALUE,
+        json=_VALUE,
+    )
+)(studies.compare)
+app.command(cls=configured(ConfiguredCommand, json=_VALUE))(studies.report)
+app.command(cls=configured(ConfiguredCommand, description=_VALUE, edit=_VALUE))(edits.edits)
+# These two read no settings file: a client starts the proxy in whatever folder it has open.
+app.command(cls=HelpCommand)(proxy.proxy)
+app.add_typer(history.app, name="history")
