@@ -21,19 +21,19 @@ from tooltrust.core.options import PathName, RunOptions, path_of
 if TYPE_CHECKING:
     import pandas as pd
 
-    from tooltrust.when_to_call.utility.options import UtilityOptions
-    from tooltrust.when_to_call.necessity.options import NecessityOptions
-    from tooltrust.servers.eval.options import EvalOptions
-    from tooltrust.servers.check.options import CheckOptions
     from tooltrust.audit.options import AuditOptions
     from tooltrust.audit.results import AnyAudit
     from tooltrust.runner.execution import Stop
     from tooltrust.runner.folder import Publication
     from tooltrust.runner.forecast import Forecast
     from tooltrust.runner.study import Study
+    from tooltrust.servers.check.options import CheckOptions
     from tooltrust.servers.check.results import CheckResults
+    from tooltrust.servers.eval.options import EvalOptions
     from tooltrust.servers.eval.results import EvalResults
+    from tooltrust.when_to_call.necessity.options import NecessityOptions
     from tooltrust.when_to_call.necessity.results import NecessityResults
+    from tooltrust.when_to_call.utility.options import UtilityOptions
     from tooltrust.when_to_call.utility.results import UtilityResults
 
 Results = TypeVar("Results")
@@ -45,7 +45,9 @@ class _Studies(UserDict[str, Any]):
 
     def __getitem__(self, name: str) -> type[RunOptions]:
         options = self.data[name]
-        return cast("type[RunOptions]", resolve_name(options) if isinstance(options, str) else options)
+        return cast(
+            "type[RunOptions]", resolve_name(options) if isinstance(options, str) else options
+        )
 
 
 STUDIES = _Studies(
@@ -123,10 +125,9 @@ def run_study(name: str, /, *arguments: Any, **keywords: Any) -> Run[Any]:
 
 
 def _function(
-    options: Callable[Keywords, RunOptions], _: type[Run[Results]]
+    name: str, options: Callable[Keywords, RunOptions], _: type[Run[Results]]
 ) -> Callable[Keywords, Run[Results]]:
     """A study as a function, whose keywords are the fields of its options."""
-    name = next(name for name in STUDIES if STUDIES[name] is options)
 
     def function(*arguments: Keywords.args, **keywords: Keywords.kwargs) -> Run[Results]:
         run = run_study(name, *arguments, **keywords)
@@ -146,18 +147,20 @@ def _function(
 
 
 if TYPE_CHECKING:
-    run_audit = _function(AuditOptions, cast("type[Run[AnyAudit]]", Run))
-    run_check = _function(CheckOptions, cast("type[Run[CheckResults]]", Run))
-    run_eval = _function(EvalOptions, cast("type[Run[EvalResults]]", Run))
-    run_necessity = _function(NecessityOptions, cast("type[Run[NecessityResults]]", Run))
-    run_utility = _function(UtilityOptions, cast("type[Run[UtilityResults]]", Run))
+    run_audit = _function("audit", AuditOptions, cast("type[Run[AnyAudit]]", Run))
+    run_check = _function("check", CheckOptions, cast("type[Run[CheckResults]]", Run))
+    run_eval = _function("eval", EvalOptions, cast("type[Run[EvalResults]]", Run))
+    run_necessity = _function(
+        "necessity", NecessityOptions, cast("type[Run[NecessityResults]]", Run)
+    )
+    run_utility = _function("utility", UtilityOptions, cast("type[Run[UtilityResults]]", Run))
 else:
 
     def __getattr__(name):
         """Make a study's function on first use, so that no other study is imported."""
         if not name.startswith("run_") or (study := name.removeprefix("run_")) not in STUDIES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return globals().setdefault(name, _function(STUDIES[study], Run))
+        return globals().setdefault(name, _function(study, STUDIES[study], Run))
 
 
 def load_run(folder: PathName) -> Run[Any]:

@@ -1,18 +1,19 @@
 """The commands that run, report and compare studies. A study's flags come from its options."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import Field, fields
 from inspect import Parameter, Signature
 from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Any, NoReturn, get_args
+from typing import Annotated, Any, ClassVar, NoReturn, cast, get_args
 
 import typer
 
 from tooltrust import api
 from tooltrust.cli.config import ConfiguredCommand, configured, from_file, known_edits
 from tooltrust.cli.console import show, tell
+from tooltrust.cli.values import spare_conversions
 from tooltrust.core.errors import InputError
 from tooltrust.core.options import (
     EditOptions,
@@ -55,7 +56,16 @@ class WritingCommand(ConfiguredCommand):
         return super().parse_args(ctx, args)
 
 
-class ServerCommand(WritingCommand):
+class StudyCommand(WritingCommand):
+    texts: ClassVar[Collection[str]] = ()
+    """The flags that take text."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        spare_conversions(self.get_params(ctx), self.texts)
+        return super().parse_args(ctx, args)
+
+
+class ServerCommand(StudyCommand):
     """The words after `--` start an MCP server."""
 
     def read_flags(self, ctx: Any, args: list[str]) -> list[str]:
@@ -86,9 +96,10 @@ def add_study(app: typer.Typer, name: str, options: type[RunOptions]) -> None:
     parameters += map(_parameter, flags)
     vars(command)["__signature__"] = Signature(parameters)
     command.__annotations__ = {one.name: one.annotation for one in parameters}
-    base = ServerCommand if issubclass(options, StartOptions) else WritingCommand
+    base = ServerCommand if issubclass(options, StartOptions) else StudyCommand
     rules = {option.name: rule for option in flags if (rule := in_file(option))}
-    cls = configured(base, **rules)
+    cls = cast("type[StudyCommand]", configured(base, **rules))
+    cls.texts = {option.name for option in flags if kind_of(option) not in (bool, int, float)}
     cls.need_model = options.only_with_a_model()
     app.command(name, cls=cls, help=options.__doc__)(command)
 

@@ -67,8 +67,8 @@ def refuse_newer(what: str, version: int, newest: int) -> None:
 
 def nearest(word: str, choices: Iterable[str]) -> str:
     """A " Did you mean ...?" to append to a message, or "" when nothing is near."""
-    by_folded = {choice.casefold(): choice for choice in choices}
     import difflib
 
+    by_folded = {choice.casefold(): choice for choice in choices}
     matches = difflib.get_close_matches(word.casefold(), by_folded, n=1)
     return f" Did you mean {by_folded[matches[0]]!r}?" if matches else ""

@@ -4,7 +4,6 @@ Only the offline check needs them. Any other result is a `ResultModel`.
 """
 
 import json
-from dataclasses import field
 from typing import Any, ClassVar, Protocol
 
 from tooltrust.core.types import Json
@@ -17,6 +16,8 @@ CONFIG: Any = {
     "protected_namespaces": (),
 }
 """How pydantic reads and describes every result."""
+OMITTED = {"exclude_if": lambda value: value is None}
+"""The metadata of a field that is left out of the file where it is None."""
 
 
 class Results(Protocol):
@@ -42,11 +43,6 @@ class PlainResult:
     def to_json(self) -> str:
         """Kept to ASCII, which carries any text anywhere."""
         return json.dumps(self.to_dict(), indent=2)
-
-
-def omitted_field() -> Any:
-    """The default of a field that is left out of the file where it is None."""
-    return field(default=None, metadata={"exclude_if": lambda value: value is None})
 
 
 def _plain(value: Any) -> Any:

@@ -1,41 +1,25 @@
 """Let a study ask its models, one after another, whatever its store still lacks."""
 
 import logging
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field
-from typing import ClassVar, Protocol
 
 from tooltrust.core.errors import ModelError, QuotaError, RateLimitError, ToolResultError
 from tooltrust.core.model import Model, is_remote
-from tooltrust.core.types import Json, Request
-from tooltrust.runner import Budget, Progress, Replay, Result, Runner, Source
+from tooltrust.core.types import Request
+from tooltrust.runner import Budget, Progress, Replay, Result, Runner
 from tooltrust.runner.deployment import another_model, unconfirmed
+from tooltrust.runner.job import INTERRUPTED as INTERRUPTED
 from tooltrust.runner.job import FolderClaim as FolderClaim
 from tooltrust.runner.job import Job as Job
+from tooltrust.runner.job import Stop as Stop
 from tooltrust.runner.job import Turn as Turn
 from tooltrust.runner.job import helper_name as helper_name
-from tooltrust.runner.recheck import Recording, has_changed, stored_sample
+from tooltrust.runner.recheck import has_changed, stored_sample
 from tooltrust.runner.store import Store
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Stop:
-    """Why a model was left before its work was done."""
-
-    reason: str
-    error: ModelError | None = None
-
-    @property
-    def refused(self) -> bool:
-        """Spent quota and lost calls leave a run incomplete. Others are for the user to mend."""
-        return self.error is not None and not isinstance(self.error, QuotaError | ToolResultError)
-
-
-INTERRUPTED = Stop("interrupted")
 
 
 @dataclass

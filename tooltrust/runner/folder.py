@@ -7,14 +7,17 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tooltrust.core.errors import Exit, FolderTakenError, InputError, TooltrustError
 from tooltrust.core.files.checkout import is_in_checkout, tracks_any
 from tooltrust.core.files.ownership import EARLIER, OutputFolder
 from tooltrust.core.files.unlisted import STUDY_FILES
-from tooltrust.core.results import ResultModel
+from tooltrust.core.plain_results import Results
 from tooltrust.core.types import Json
-from tooltrust.runner.store import FILE_NAME, Store, open_store
+
+if TYPE_CHECKING:
+    from tooltrust.runner.store import Store
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +34,7 @@ class Publication:
     Whatever else an earlier command wrote is deleted.
     """
 
-    results: ResultModel
+    results: Results
     text: str
     exit_code: Exit = Exit.DONE
     page: Callable[[], str] | None = None
@@ -113,11 +116,13 @@ def _tell_set_aside(folder: Path, earlier: Path) -> None:
 
 
 @contextmanager
-def open_vetted_store(folder: Path, is_gate: bool) -> Iterator[Store]:
+def open_vetted_store(folder: Path, is_gate: bool) -> Iterator["Store"]:
     """Open the store, unless a gate would rest on replies that came with the checkout.
 
     A store that was written here and then committed did not come with it.
     """
+    from tooltrust.runner.store import FILE_NAME, open_store
+
     is_own = OutputFolder(folder).has_stamp(FILE_NAME) or not tracks_any(
         folder, FILE_NAME, f"{FILE_NAME}-wal", f"{FILE_NAME}-journal"
     )
@@ -176,6 +181,8 @@ def earlier_results(folder: Path) -> str:
 
 def run_folder(path: Path) -> Path:
     """The path, if it has a store. Raises InputError."""
+    from tooltrust.runner.store import FILE_NAME
+
     if (path / FILE_NAME).is_file():
         return path
     if path.is_file() and ((path.parent / FILE_NAME).is_file() or read_results(path.parent)):

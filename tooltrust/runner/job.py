@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, Protocol
 
+from tooltrust.core.errors import ModelError, QuotaError, ToolResultError
 from tooltrust.core.types import Json, Request
 
 if TYPE_CHECKING:
@@ -14,6 +15,22 @@ if TYPE_CHECKING:
     from tooltrust.runner.budget import Budget
     from tooltrust.runner.sources import Source
     from tooltrust.runner.store import Store
+
+
+@dataclass(frozen=True)
+class Stop:
+    """Why a model was left before its work was done."""
+
+    reason: str
+    error: ModelError | None = None
+
+    @property
+    def refused(self) -> bool:
+        """Spent quota and lost calls leave a run incomplete. Others are for the user to mend."""
+        return self.error is not None and not isinstance(self.error, QuotaError | ToolResultError)
+
+
+INTERRUPTED = Stop("interrupted")
 
 
 @dataclass(frozen=True)

@@ -1,18 +1,21 @@
-"""The one path that every study takes: plan, claim the folder, ask, read back, and write."""
+"""The one path that every study takes: plan, claim the folder, ask, read back, and write.
+
+The store and the execution are imported once a folder is in play. A check without one is quick.
+"""
+
+from __future__ import annotations
 
 import logging
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from tooltrust.core.errors import Exit, ModelChangedError, ModelError
 from tooltrust.core.options import RunOptions, path_of
-from tooltrust.core.results import ResultModel
+from tooltrust.core.plain_results import Results
 from tooltrust.core.types import Json
-from tooltrust.runner import renewal
-from tooltrust.runner.execution import INTERRUPTED, Execution, Job, Stop
 from tooltrust.runner.folder import (
     Publication,
     check_writable,
@@ -24,10 +27,11 @@ from tooltrust.runner.folder import (
     replacing_results,
     written_by,
 )
-from tooltrust.runner.manifest import study_of
-from tooltrust.runner.opening import budget_of
-from tooltrust.runner.progress import ProgressBar
-from tooltrust.runner.store import FILE_NAME, Store, make_folder, snapshot
+from tooltrust.runner.job import INTERRUPTED, Job, Stop
+
+if TYPE_CHECKING:
+    from tooltrust.runner.execution import Execution
+    from tooltrust.runner.store import Store
 
 log = logging.getLogger(__name__)
 
@@ -54,7 +58,7 @@ class Study(Generic[Given, Planned]):
     name: str
     plan: Callable[[Given], Planned]
     forecast: Callable[[Planned, Store], Publication]
-    parse: Callable[[Json], ResultModel]
+    parse: Callable[[Json], Results]
     text: Callable[[Any], str] = lambda _: ""
     exit_code: Callable[[Any], Exit] = lambda results: exit_code(results.complete)
     report: Callable[[Store], Publication] | None = None
@@ -87,29 +91,44 @@ def run_study(
             return _dry_run(study, job, folder or Path("runs"), options.fresh), None, {}
         if not folder:
             return _read(study, job, None, {}, options), None, {}
-        store = execution = None
-        if job.models:
-            store = stack.enter_context(open_vetted_store(folder, job.is_gate()))
-            execution = _checked(study.name, job, store, options)
-        else:
-            if (folder / FILE_NAME).is_file():
-                refuse_another(folder, study_of(stack.enter_context(snapshot(folder))), study.name)
-            make_folder(folder)
-        write = stack.enter_context(replacing_results(folder))
-        stops: Stops = {}
-        if execution:
-            execution.run()
-            stops = execution.stops
-        publication = _read(study, job, store, stops, options)
-        if execution:
-            with renewal.recording_changes(execution):
-                if publication.exit_code == Exit.DONE and execution.recheck():
-                    publication = _read(study, job, store, stops, options)
-        write(publication)
+        publication, stops = _in_folder(study, job, folder, options, stack)
     return publication, folder, stops
 
 
+def _in_folder(
+    study: Study[Given, Planned], job: Planned, folder: Path, options: Given, stack: ExitStack
+) -> tuple[Publication, Stops]:
+    from tooltrust.runner import renewal
+    from tooltrust.runner.manifest import study_of
+    from tooltrust.runner.store import FILE_NAME, make_folder, snapshot
+
+    store = execution = None
+    if job.models:
+        store = stack.enter_context(open_vetted_store(folder, job.is_gate()))
+        execution = _checked(study.name, job, store, options)
+    else:
+        if (folder / FILE_NAME).is_file():
+            refuse_another(folder, study_of(stack.enter_context(snapshot(folder))), study.name)
+        make_folder(folder)
+    write = stack.enter_context(replacing_results(folder))
+    stops: Stops = {}
+    if execution:
+        execution.run()
+        stops = execution.stops
+    publication = _read(study, job, store, stops, options)
+    if execution:
+        with renewal.recording_changes(execution):
+            if publication.exit_code == Exit.DONE and execution.recheck():
+                publication = _read(study, job, store, stops, options)
+    write(publication)
+    return publication, stops
+
+
 def _dry_run(study: Study[Given, Planned], job: Planned, folder: Path, fresh: bool) -> Publication:
+    from tooltrust.runner import renewal
+    from tooltrust.runner.manifest import study_of
+    from tooltrust.runner.store import snapshot
+
     with snapshot(folder) as store:
         refuse_another(folder, study_of(store), study.name)
         if fresh:
@@ -120,6 +139,12 @@ def _dry_run(study: Study[Given, Planned], job: Planned, folder: Path, fresh: bo
 
 
 def _checked(study: str, job: Job, store: Store, options: RunOptions) -> Execution:
+    from tooltrust.runner import renewal
+    from tooltrust.runner.execution import Execution
+    from tooltrust.runner.manifest import study_of
+    from tooltrust.runner.opening import budget_of
+    from tooltrust.runner.progress import ProgressBar
+
     refuse_another(store.folder, study_of(store), study)
     budget = job.budget or budget_of(options, job.models)
     execution = Execution(job, store, budget, options.concurrency, ProgressBar)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
 from collections import defaultdict
+from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element, SubElement
 
 from tooltrust.reports.check import wording as say

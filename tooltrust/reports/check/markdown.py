@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from tooltrust.reports.caveats import caveats
 from tooltrust.reports.check import wording as say

@@ -9,8 +9,8 @@ from tooltrust.reports.charts import Axis, Column, Row, intervals
 from tooltrust.reports.charts.rows import VERDICT
 from tooltrust.reports.check import wording
 from tooltrust.reports.rendering import render
-from tooltrust.servers.check.results import CheckResults
 from tooltrust.servers.check.measured.results import MeasureRow
+from tooltrust.servers.check.results import CheckResults
 
 MOST_FINDINGS = 1000
 REFERENCES = {"exposure": 0.5, "confusion": 0.25}

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from tooltrust.reports.caveats import dates
 from tooltrust.reports.figures import UNDEFINED, counted, percent, points, span

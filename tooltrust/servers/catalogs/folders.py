@@ -2,12 +2,10 @@
 
 import os
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 from tooltrust.core.errors import InputError
 from tooltrust.core.tool_formats import has_parameters
@@ -16,10 +14,8 @@ from tooltrust.servers.catalogs.documents import read_document
 from tooltrust.servers.catalogs.known_clients import CLIENTS
 from tooltrust.servers.catalogs.listings import read_listing
 from tooltrust.servers.catalogs.skills import read_skill_folder
-from tooltrust.servers.catalogs.skills.plugins import absolute
 from tooltrust.servers.catalogs.tool_files import one_server
 from tooltrust.servers.catalogs.walk import Tree, listed, walk
-from tooltrust.servers.client.limits import MAX_TOOLS, TOO_MANY
 from tooltrust.servers.client.server import Server
 
 _DATA = {".json", ".jsonc", ".snap", ".yaml", ".yml"}

@@ -119,11 +119,19 @@ class _Mentions:
         for tool in server.tools:
             parts = re.split(r"[_.:/-]+", tool["name"])[:9]
             names.update(*({"".join(parts[at:]), "".join(parts[:at])} for at in range(len(parts))))
-            for node in walk([tool.get("inputSchema"), tool.get("outputSchema")]):
-                names.add(str(node.key))
-                if isinstance(node.value, str) and len(node.value) < 80:
-                    names.add(node.value)
+            _add_names([tool.get("inputSchema"), tool.get("outputSchema")], names)
         return set(map(squeezed, names))
+
+
+def _add_names(value: Any, names: set[str]) -> None:
+    """Add the keys and the short texts within a value."""
+    if isinstance(value, dict):
+        names.update(map(str, value))
+        value = list(value.values())
+    if isinstance(value, str) and len(value) < 80:
+        names.add(value)
+    for inner in value if isinstance(value, list) else ():
+        _add_names(inner, names)
 
 
 def squeezed(name: str) -> str:

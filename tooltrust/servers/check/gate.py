@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import zip_longest
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tooltrust import __version__
 from tooltrust.core.types import Json
@@ -18,7 +18,13 @@ from tooltrust.servers.check.changes import changes
 from tooltrust.servers.check.findings import Finding, Key
 from tooltrust.servers.check.ignores import Ignore
 from tooltrust.servers.check.offline import CHECKED, failure, offline_findings
-from tooltrust.servers.check.results import FAILING, CheckedServer, CheckedTool, CheckResults, IgnoredFinding, ReportedFinding
+from tooltrust.servers.check.results import (
+    FAILING,
+    CheckedServer,
+    CheckedTool,
+    CheckResults,
+    ReportedFinding,
+)
 from tooltrust.servers.check.rules import MEASURED, REPLACED, RULES, SEVERITIES, UNREAD
 from tooltrust.servers.check.sources import locate, shown_path
 from tooltrust.servers.check.tokens import text_tokens, tokens_by_tool
@@ -103,7 +109,7 @@ class Gate:
             findings=shown,
             accepted=[found.reported() for found in accepted],
             resolved=[found.reported() for found in self._resolved(matched, unspent)],
-            ignored=[IgnoredFinding(**vars(f.reported()), reason=i.reason) for f, i in ignored],
+            ignored=[replace(f.reported(), reason=i.reason) for f, i in ignored],
             unused_ignores=self._unused([found for found, _ in ignored]),
             measured=measured,
             tokens=sum(server.tokens or 0 for server in servers),

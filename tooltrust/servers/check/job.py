@@ -33,7 +33,7 @@ class CheckJob(Job):
     gate: Gate
     options: CheckOptions
     models: Sequence[Model] = ()
-    measurement: "Measurement | None" = None
+    measurement: Measurement | None = None
 
     def manifest(self) -> ModelClaim:
         from tooltrust.servers.check.measured.claim import ModelClaim

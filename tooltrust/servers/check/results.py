@@ -1,9 +1,10 @@
 """The results of `tooltrust check`, as results.json holds them."""
 
+import dataclasses
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
-from tooltrust.core.plain_results import PlainResult, omitted_field
+from tooltrust.core.plain_results import OMITTED, PlainResult
 from tooltrust.defences.detector.rules import Severity
 
 if TYPE_CHECKING:
@@ -50,14 +51,10 @@ class ReportedFinding(PlainResult):
     """The file that has the text for certain, or else the config that names its server, if any."""
     line: int | None
     """Its line in that file."""
-    guesses: list[str] | None = omitted_field()
+    guesses: list[str] | None = dataclasses.field(default=None, metadata=OMITTED)
     """Where the source is in doubt, up to three places that have the text, as `FILE:LINE`."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class IgnoredFinding(ReportedFinding):
-    reason: str
-    """The reason that the ignore gives."""
+    reason: str | None = dataclasses.field(default=None, metadata=OMITTED)
+    """Only an ignored finding has this: the reason that the ignore gives."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,11 +79,11 @@ class CheckedTool(PlainResult):
     """The tool's name."""
     tokens: int | None = None
     """An estimate of the tokens of its name, description and input schema."""
-    kind: Literal["skill", "agent"] | None = omitted_field()
+    kind: Literal["skill", "agent"] | None = dataclasses.field(default=None, metadata=OMITTED)
     """Only a skill or a sub-agent has this field and the next two."""
-    file: str | None = omitted_field()
+    file: str | None = dataclasses.field(default=None, metadata=OMITTED)
     """The file that defines it."""
-    line: int | None = omitted_field()
+    line: int | None = dataclasses.field(default=None, metadata=OMITTED)
     """The line of its description."""
 
 
@@ -116,7 +113,7 @@ class CheckResults(PlainResult):
     """The findings that the baseline holds."""
     resolved: list[ReportedFinding]
     """The findings of the baseline that are gone."""
-    ignored: list[IgnoredFinding]
+    ignored: list[ReportedFinding]
     """The findings that an ignore set aside."""
     unused_ignores: list[str]
     """The ignores that matched nothing."""

@@ -14,8 +14,8 @@ from tooltrust.core.types import Json, Tool
 from tooltrust.servers import catalogs
 from tooltrust.servers.catalogs import Server
 from tooltrust.servers.catalogs.documents import STDIN, is_skills, read_document
-from tooltrust.servers.catalogs.tool_files import join_tool_files
 from tooltrust.servers.catalogs.skills import for_routing, listed_description
+from tooltrust.servers.catalogs.tool_files import join_tool_files
 from tooltrust.servers.check.baseline import Pin, match, pin, read_baseline
 from tooltrust.servers.check.overlap import SIMILAR, similarity
 from tooltrust.servers.check.texts import description_of, words

@@ -10,8 +10,14 @@ from tooltrust.core.stats import confidence_sequence
 from tooltrust.core.types import Case, Estimate
 from tooltrust.servers.check.measured import confusion
 from tooltrust.servers.check.measured.contests import Contests
+from tooltrust.servers.check.measured.results import (
+    AttributionRow,
+    ConfusionRow,
+    MeasureRow,
+    PullRow,
+    Taker,
+)
 from tooltrust.servers.check.measured.variants import Sentence, Subject, stems
-from tooltrust.servers.check.measured.results import AttributionRow, ConfusionRow, MeasureRow, PullRow, Taker
 
 MEASURES = ("pull", "attribution", "exposure", "confusion")
 CONFUSED = 0.25

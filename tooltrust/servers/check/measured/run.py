@@ -23,10 +23,10 @@ from tooltrust.servers.check.findings import Finding
 from tooltrust.servers.check.measured.contests import Contests, cases_of, fewest_queries
 from tooltrust.servers.check.measured.measures import MEASURES, Test, carry_out, planned
 from tooltrust.servers.check.measured.queries import Queries, read_queries, write_queries
+from tooltrust.servers.check.measured.results import MeasuredResults, MeasuredStop, MeasuredTool
 from tooltrust.servers.check.measured.variants import Subject, pick, subjects_of
 from tooltrust.servers.check.measured.verdicts import behaviour, could_change, findings_of
 from tooltrust.servers.check.options import CheckOptions
-from tooltrust.servers.check.measured.results import MeasuredResults, MeasuredStop, MeasuredTool
 from tooltrust.servers.routing import drafts
 
 Failures: TypeAlias = dict[tuple[str, str], Failure]

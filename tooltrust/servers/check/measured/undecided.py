@@ -9,8 +9,13 @@ from tooltrust.audit.findings import LEAST_CORRECT_RATE
 from tooltrust.core.stats import confidence_sequence
 from tooltrust.servers.check.findings import Finding
 from tooltrust.servers.check.measured.measures import CONFUSED, is_large
+from tooltrust.servers.check.measured.results import (
+    AttributionRow,
+    ConfusionRow,
+    MeasuredResults,
+    MeasureRow,
+)
 from tooltrust.servers.check.measured.verdicts import grounds
-from tooltrust.servers.check.measured.results import AttributionRow, ConfusionRow, MeasuredResults, MeasureRow
 
 _MOST_NAMED = 5
 

@@ -12,8 +12,8 @@ from tooltrust.defences import Span, remove
 from tooltrust.defences.detector.rules import Severity
 from tooltrust.servers.check.findings import Finding
 from tooltrust.servers.check.measured.measures import CONFUSED, Test
-from tooltrust.servers.check.measured.variants import stems
 from tooltrust.servers.check.measured.results import AttributionRow, ConfusionRow, MeasureRow
+from tooltrust.servers.check.measured.variants import stems
 from tooltrust.servers.check.texts import description_of
 
 # Fewer calls than this can all go to one place by chance.

@@ -1,0 +1,19 @@
+"""Values that need no conversion. To convert any, typer imports pydantic, which is slow."""
+
+from collections.abc import Collection, Iterable
+from functools import partial
+from typing import Any
+
+
+def spare_conversions(parameters: Iterable[Any], texts: Collection[str] = ()) -> None:
+    """Have these parameters take their default as it is, and any value if they are among `texts`."""
+    for parameter in parameters:  # typer has no setting for a parameter's class
+        parameter.process_value = partial(_process_value, parameter, parameter.name in texts)
+
+
+def _process_value(parameter: Any, is_text: bool, ctx: Any, value: Any) -> Any:
+    if not (is_text or value is parameter.default or isinstance(value, bool)):
+        return type(parameter).process_value(parameter, ctx, value)
+    if parameter.multiple or parameter.nargs == -1:
+        value = list(value) if value else None
+    return parameter.callback(ctx, parameter, value) if parameter.callback else value
