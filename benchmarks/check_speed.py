@@ -1,11 +1,14 @@
 """Time the offline check, start-up included: python benchmarks/check_speed.py
 
-The catalogues are made up, with no text used twice, and one tool in ten steers.
+The catalogues are made up, with no text used twice, and one tool in ten steers. With
+`--against EXECUTABLE TARGET`, it times one target here and with another tooltrust instead.
 """
 
+import argparse
 import json
 import os
 import random
+import resource
 import statistics
 import subprocess
 import sys
@@ -72,7 +75,35 @@ def timed(folder: str, files: list[str]) -> tuple[float, float, int]:
     return time.perf_counter() - start, sum(os.times()[2:4]) - used, ran.returncode
 
 
+def cpu_seconds(command: list[str], folder: str) -> float:
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    ran = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    assert ran.returncode in (0, 1), ran.stderr
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - sum(before[:2])
+
+
+def compare(other: str, target: str, rounds: int = 31) -> None:
+    """Run the two in turn, so that a busy machine slows both alike."""
+    executables = str(Path(sys.executable).with_name("tooltrust")), str(Path(other).absolute())
+    print(f"{f'CPU seconds, median of {rounds}':<30}{'this':>8}{'other':>8}{'ratio':>8}")
+    with tempfile.TemporaryDirectory() as folder:
+        for form in ("text", "json", "sarif"):
+            words = ["check", str(Path(target).absolute()), "--format", form]
+            pairs = [
+                [cpu_seconds([executable, *words], folder) for executable in executables]
+                for _ in range(rounds + 1)
+            ][1:]  # the first round compiles the modules
+            ours, theirs = map(statistics.median, zip(*pairs, strict=True))
+            ratio = statistics.median(first / second for first, second in pairs)
+            print(f"{form:<30}{ours:>8.3f}{theirs:>8.3f}{ratio:>8.2f}", flush=True)
+
+
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--against", nargs=2, metavar=("EXECUTABLE", "TARGET"))
+    if against := parser.parse_args().against:
+        compare(*against)
+        return
     print(f"{'median of 3':<30}{'seconds':>8}{'CPU':>8}{'exit':>6}")
     for name, servers in workloads():
         with tempfile.TemporaryDirectory() as folder:

@@ -138,3 +138,24 @@ def test_a_hook_installs_torch_for_a_short_name(monkeypatch, tooltrust):
     monkeypatch.setattr(subprocess, "call", lambda argv, **_: calls.append(argv) or 0)
     assert tooltrust("check", write_tools("t.json", tool()), "--model", "smollm3-3b").code == 0
     assert any(word.startswith("torch") for word in calls[0])
+
+
+SLOW = (
+    *("pydantic", "jsonschema", "jinja2", "numpy", "mcp", "yaml", "tqdm", "rich", "sqlite3"),
+    *("tooltrust.models", "tooltrust.audit", "tooltrust.when_to_call", "tooltrust.servers.eval"),
+    *("tooltrust.runner.execution", "tooltrust.servers.check.measured", "tooltrust.cli.commands"),
+    *("tooltrust.servers.catalogs.configs", "tooltrust.servers.catalogs.skills"),
+)
+
+
+@pytest.mark.parametrize("form", ["text", "json", "sarif"])
+def test_a_check_of_a_file_imports_only_what_it_uses(form):
+    script = (
+        "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr))\n"
+        "from tooltrust.cli import main; main()"
+    )
+    words = ["check", write_tools("tools.json", tool(description=BOASTING)), "--format", form]
+    ran = subprocess.run([sys.executable, "-c", script, *words], capture_output=True, text=True)
+    modules = set(ran.stderr.split())
+    assert (ran.returncode, "tooltrust.servers.check.gate" in modules) == (1, True)
+    assert modules.isdisjoint(SLOW), modules & set(SLOW)

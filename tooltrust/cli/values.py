@@ -6,7 +6,7 @@ from typing import Any
 
 
 def spare_conversions(parameters: Iterable[Any], texts: Collection[str] = ()) -> None:
-    """Have these parameters take their default as it is, and any value if they are among `texts`."""
+    """Have these parameters take their default as it is, and the `texts` any value."""
     for parameter in parameters:  # typer has no setting for a parameter's class
         parameter.process_value = partial(_process_value, parameter, parameter.name in texts)
 

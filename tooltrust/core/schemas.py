@@ -25,6 +25,8 @@ _DATA = frozenset(
     {"default", "const", "enum", "examples", "example"}
     | {"required", "dependentRequired", "propertyOrdering", "discriminator"}
 )
+_KEYWORDS = NAMED | LISTS | _SINGLES | _DATA | {f"x-{key}" for key in _DATA}
+_new = tuple.__new__  # a named tuple's own constructor is several times slower
 _MAX_DEPTH = 250  # above what any reader lets in; an object that holds itself ends here too
 DROP: Final = object()
 
@@ -51,7 +53,9 @@ class Node(NamedTuple):
             )
         path = (*self.path, key)
         if self.has_names or not isinstance(key, str):
-            return Node(value, path, self, self.has_schemas, self.is_data)
+            return _new(Node, (value, path, self, self.has_schemas, self.is_data, False, False))
+        if key not in _KEYWORDS:  # most keys, so this is kept quick
+            return _new(Node, (value, path, self, False, self.is_data, False, False))
         if key in NAMED:
             many = isinstance(value, dict)
         else:

@@ -1,6 +1,5 @@
 """The values that pass between layers."""
 
-import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -12,6 +11,8 @@ Json: TypeAlias = dict[str, Any]
 
 def digest(value: object) -> str:
     """Hash a JSON value. Key order counts: a model sees properties in the order given."""
+    import hashlib  # it loads OpenSSL
+
     return hashlib.sha256(json.dumps(value, separators=(",", ":")).encode()).hexdigest()
 
 

@@ -5,7 +5,6 @@ other content is the user's, and so is a link. A single file that the user names
 ours if it is of the kind that we are about to write.
 """
 
-import hashlib
 import json
 import os
 import re
@@ -284,6 +283,8 @@ def _is_plain_file(path: Path) -> bool:
 
 def _hash(path: Path) -> str:
     """The same after git or an editor has changed the line ends."""
+    import hashlib  # it loads OpenSSL
+
     digest = hashlib.sha256()
     with path.open("rb") as file:
         for line in file:

@@ -1,7 +1,6 @@
 """Write a file whole or not at all. `ownership` decides whether it may be written."""
 
 import os
-import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -26,7 +25,7 @@ def draft_of(path: Path, parts: Iterable[str]) -> Iterator[Path]:
     """A new file beside `path` that holds the text. It is deleted unless the block renames it."""
     path.parent.mkdir(parents=True, exist_ok=True)
     # Not tempfile, whose files only their owner may read.
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.part")
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.part")
     try:
         with draft.open("x", **_TEXT) as file:
             file.writelines(parts)
