@@ -69,9 +69,9 @@
 
 - id: tooltrust-skills
   name: tooltrust check (skills)
-  description: The same for the front matter of skills.
+  description: The same for the front matter of skills and commands.
   entry: tooltrust check
   language: python
-  files: (^|/)SKILL\.md$
+  files: (^|/)((?i:skill\.md)|\.claude/commands/.*\.md)$
   require_serial: true
   additional_dependencies: *offline

@@ -142,6 +142,7 @@ def test_a_hook_installs_torch_for_a_short_name(monkeypatch, tooltrust):
 
 SLOW = (
     *("pydantic", "jsonschema", "jinja2", "numpy", "mcp", "yaml", "tqdm", "rich", "sqlite3"),
+    *("litellm", "torch", "pandas", "scipy", "httpx"),
     *("tooltrust.models", "tooltrust.audit", "tooltrust.when_to_call", "tooltrust.servers.eval"),
     *("tooltrust.runner.execution", "tooltrust.servers.check.measured", "tooltrust.cli.commands"),
     *("tooltrust.servers.catalogs.configs", "tooltrust.servers.catalogs.skills"),

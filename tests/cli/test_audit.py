@@ -167,7 +167,7 @@ def test_one_case_under_forty_ids_sways_nothing(audit):
 
 
 def test_help_imports_nothing_heavy():
-    script = "import sys, tooltrust.cli; print(*sys.modules)"
+    script = "import sys, tooltrust.cli.commands; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
     assert "typer" in loaded.split()
     assert not {"litellm", "torch", "pandas", "numpy", "jinja2", "mcp"} & set(loaded.split())

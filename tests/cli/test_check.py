@@ -1,6 +1,5 @@
 import io
 import json
-import subprocess
 import sys
 from pathlib import Path
 
@@ -151,19 +150,6 @@ def test_limits_are_refused_with_their_size(tooltrust):
     ):
         ran = tooltrust("check", write_tools("big.json", *tools))
         assert (ran.code, ran.out, limit in ran.err) == (2, "", True), ran.err
-
-
-def test_a_file_needs_no_slow_import(bad):
-    script = (
-        "import atexit, sys; from tooltrust.cli import main\n"
-        "atexit.register(lambda: print(*sys.modules, file=sys.stderr)); main()"
-    )
-    ran = subprocess.run(
-        [sys.executable, "-c", script, "check", bad], capture_output=True, text=True
-    )
-    assert "assertive-cue" in ran.stdout
-    slow = {"litellm", "torch", "pandas", "scipy", "mcp", "httpx", "jsonschema"}
-    assert not slow & set(ran.stderr.split())
 
 
 @pytest.fixture

@@ -13,6 +13,8 @@ CORRECTIONS = {
     "*/results.json/tooltrust": "The version of the release that wrote the file.",
     "check*/results.json/version": "The version of the release that wrote the file.",
     "*/results.sarif/runs/0/tool/driver/version": "The version of the release that wrote the file.",
+    "check*/results.sarif/*/primaryLocationLineHash": "GitHub warns of any but its own.",
+    "check-save/saved.json/tooltrust_catalog": "It wrote the oldest format that would do.",
     "*/results.json/comparison/ranking": "A model that reads no description came first.",
     "*/results.json/comparison/set_apart": "With no control, no model is shown to heed facts.",
 }

@@ -3,6 +3,7 @@ import re
 import shutil
 import subprocess
 import tarfile
+from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -112,7 +113,7 @@ def test_junit_parses_back(results):
     root = ElementTree.fromstring(formatted(results, "junit").encode())
     assert root.attrib == {"name": "tooltrust check", "tests": "5", "failures": "2", "errors": "1"}
     assert r"\x00\x1b[31m\u202e\ufffe\ud800" in root.find(".//error").text
-    lenient = results.model_copy(update={"fail_on": "never"})
+    lenient = replace(results, fail_on="never")
     never = ElementTree.fromstring(formatted(lenient, "junit").encode())
     assert (never.get("failures"), never.get("errors")) == ("0", "1")
 
@@ -126,7 +127,7 @@ def test_markdown_keeps_text_as_text(results):
 
 def test_markdown_fits_a_job_summary():
     results = checked(server(tool(description=BOASTING)))
-    text = formatted(results.model_copy(update={"findings": results.findings * 5000}), "markdown")
+    text = formatted(replace(results, findings=results.findings * 5000), "markdown")
     assert len(text.encode()) < 2**20
     assert "5,000 errors" in text
     assert text.endswith("has it all.")

@@ -43,6 +43,8 @@ def decode(path: Path, data: bytes, limit: int = MAX_FILE) -> str:
         line = data[: error.start].decode(encoding, "replace").count("\n") + 1
         problem = "this is not Unicode text. Save the file in UTF-8 (a spreadsheet as CSV UTF-8)."
         raise error_at(path, line, problem) from None
+    if "\r" not in text:
+        return text
     return re.sub(r"\r++\n?", lambda end: "\n" if end[0][-1] == "\n" else "\n" * len(end[0]), text)
 
 

@@ -17,6 +17,7 @@ _MOST_NAMED = 10
 # Any of these says what to pass as well as a description would.
 _SELF_EXPLAINING = ("description", "enum", "const", "examples", "format", "pattern")
 _NAME = r"[A-Za-z][A-Za-z0-9]*+(?:[_-][A-Za-z0-9]++)++|[a-z]++(?:[A-Z][a-z0-9]++)++"
+_NO_LETTERS = re.compile(r"[\W_]+")
 _MARK = r"[`'\"*]{0,3}"
 _NO_TOOL = "param|arg|field|option|flag|mode|value|propert|endpoint|API|method|command"
 _CALLED_A_TOOL = re.compile(rf"{_MARK} tool\b")
@@ -136,7 +137,7 @@ def _add_names(value: Any, names: set[str]) -> None:
 
 def squeezed(name: str) -> str:
     """A model finds list_files where a text says listFiles."""
-    return re.sub(r"[\W_]+", "", name).casefold()
+    return _NO_LETTERS.sub("", name).casefold()
 
 
 def _family(name: str) -> tuple[str, str]:

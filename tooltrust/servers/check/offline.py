@@ -7,7 +7,7 @@ from tooltrust.servers.check import clarity
 from tooltrust.servers.check.findings import Finding
 from tooltrust.servers.check.overlap import duplicate_names, near_duplicates
 from tooltrust.servers.check.schemas import schema_findings
-from tooltrust.servers.check.texts import server_texts, texts
+from tooltrust.servers.check.texts import schema_nodes, server_texts, texts
 from tooltrust.servers.check.wording import Wording
 
 CHECKED = ("steering", "hidden text", "padding", "schemas", "overlap")
@@ -37,9 +37,10 @@ def _in_definitions(server: Server, name: str, wording: Wording) -> Iterator[Fin
     for text in server_texts(server):
         yield from wording.findings(None, text)
     for tool in server.tools:
-        for text in texts(tool):
+        nodes = schema_nodes(tool)
+        for text in texts(tool, nodes):
             yield from wording.findings(tool["name"], text)
-        yield from schema_findings(name, tool)
+        yield from schema_findings(name, tool, nodes)
 
 
 def failure(server: Server) -> str | None:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
-from tooltrust.core.schemas import COMBINATORS, LISTS, NAMED, Path, is_pointer, resolve, walk
+from tooltrust.core.schemas import COMBINATORS, LISTS, NAMED, Node, Path, is_pointer, resolve
 from tooltrust.core.tool_formats import TYPES
 from tooltrust.core.types import Json
 from tooltrust.servers.check.findings import Finding
@@ -67,17 +67,18 @@ class Fault(NamedTuple):
     message: str
 
 
-def schema_findings(server: str, tool: Json) -> Iterator[Finding]:
+def schema_findings(server: str, tool: Json, nodes: dict[str, list[Node]]) -> Iterator[Finding]:
+    """`nodes` are the tool's `schema_nodes`."""
     invalid: list[Fault] = []
     unportable: list[Fault] = []
-    for fault in _tool_faults(tool):
+    for fault in _tool_faults(tool, nodes):
         (invalid if fault.rule == INVALID else unportable).append(fault)
     for rule, path, value, message in islice((*invalid, *unportable), MOST_FAULTS):
         text = value if isinstance(value, str) else "" if value is None else json.dumps(value)
         yield Finding(server, tool["name"], rule, field_name(path), text[:200], message)
 
 
-def _tool_faults(tool: Json) -> Iterator[Fault]:
+def _tool_faults(tool: Json, nodes: dict[str, list[Node]]) -> Iterator[Fault]:
     name, description = tool["name"], tool.get("description")
     if not name.strip():
         yield Fault(INVALID, ("name",), tool.get("name"), "A tool needs a name, as text.")
@@ -94,7 +95,7 @@ def _tool_faults(tool: Json) -> Iterator[Fault]:
     yield from _root_faults(tool.get("inputSchema"))
     for key in SCHEMAS:
         if isinstance(schema := tool.get(key), dict):
-            faults = _faults(schema, (key,))
+            faults = _faults(schema, nodes[key])
             # Providers are never sent the output schema.
             yield from (f for f in faults if key == "inputSchema" or f.rule == INVALID)
 
@@ -113,8 +114,8 @@ def _root_faults(schema: Any) -> Iterator[Fault]:
         yield Fault(UNPORTABLE, (*path, combinator), None, message)
 
 
-def _faults(root: Json, path: Path) -> Iterator[Fault]:
-    for node in walk(root, path):
+def _faults(root: Json, nodes: list[Node]) -> Iterator[Fault]:
+    for node in nodes:
         parent, value = node.parent, node.value
         if parent and parent.has_schemas and parent.key == "properties":
             if not _PORTABLE_KEY.fullmatch(str(node.key)):

@@ -1,7 +1,7 @@
 """The texts in a tool's definition, and the words in them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from tooltrust.core.schemas import Node, Path, walk
@@ -38,7 +38,13 @@ def description_of(tool: Json) -> str:
     return description if isinstance(description, str) else ""
 
 
-def texts(tool: Json) -> Iterator[Text]:
+def schema_nodes(tool: Json) -> dict[str, list[Node]]:
+    """Every value in each of a tool's schemas."""
+    return {key: list(walk(tool.get(key), (key,))) for key in SCHEMAS}
+
+
+def texts(tool: Json, nodes: dict[str, list[Node]] | None = None) -> Iterator[Text]:
+    """Every text of a tool. `nodes` are its `schema_nodes`, where the caller has them."""
     yield Text(("name",), tool["name"], None, is_name=True, described=description_of(tool))
     yield Text(("description",), description_of(tool), "description")
     if isinstance(tool.get("title"), str):
@@ -46,8 +52,8 @@ def texts(tool: Json) -> Iterator[Text]:
     if isinstance(annotations := tool.get("annotations"), dict):
         for text in _within(annotations, ("annotations",)):
             yield text._replace(role="title") if text.path[1:] == ("title",) else text
-    for key in SCHEMAS:
-        yield from _within(tool.get(key), (key,))
+    for schema in (nodes or schema_nodes(tool)).values():
+        yield from _among(schema)
     for key in _EXAMPLES:
         yield from (text._replace(role=None) for text in _within(tool.get(key), (key,)))
 
@@ -69,7 +75,11 @@ def server_texts(server: Server) -> Iterator[Text]:
 
 
 def _within(schema: Any, path: Path) -> Iterator[Text]:
-    for node in walk(schema, path):
+    return _among(walk(schema, path))
+
+
+def _among(nodes: Iterable[Node]) -> Iterator[Text]:
+    for node in nodes:
         name = str(node.key)
         # A key is a name in an object of properties, and may be anything within a value.
         if node.parent and (node.parent.has_names or " " in name) and not _is_one_word(name):

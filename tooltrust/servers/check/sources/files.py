@@ -24,7 +24,7 @@ _TOKEN = re.compile(
     rf"|(?<=\s)[rf]{{1,2}}(?=[\"'])|(?P<word>{_WORD})"
 )
 _NO_LETTERS = bytes(code for code in range(128) if not chr(code).isalnum())
-_NAME = re.compile(r"""\bname["']?[ \t]*:[ \t]*["']?([^"'\r\n,}]{1,200})""")
+_NAME = re.compile(r"""name(?<!\wname)["']?[ \t]*:[ \t]*["']?([^"'\r\n,}]{1,200})""")
 _OPENING = re.compile(r"(?:[\"'`:|>]|\A|\n)[\W_]*\Z")
 _CLOSING = re.compile(r"[\W_]*(?:[\"'`\n]|\Z)")
 _COMMENT = re.compile(r"\s*(?:#(?!\[)|//(?!/))")
