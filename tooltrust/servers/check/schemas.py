@@ -14,7 +14,7 @@ from tooltrust.core.schemas import COMBINATORS, LISTS, NAMED, Node, Path, is_poi
 from tooltrust.core.tool_formats import TYPES
 from tooltrust.core.types import Json
 from tooltrust.servers.check.findings import Finding
-from tooltrust.servers.check.texts import SCHEMAS, description_of, field_name
+from tooltrust.servers.check.texts import SCHEMAS, description_of, field_name, schema_nodes
 
 INVALID, UNPORTABLE = "invalid-schema", "unportable-schema"
 MOST_FAULTS = 20
@@ -67,11 +67,13 @@ class Fault(NamedTuple):
     message: str
 
 
-def schema_findings(server: str, tool: Json, nodes: dict[str, list[Node]]) -> Iterator[Finding]:
-    """`nodes` are the tool's `schema_nodes`."""
+def schema_findings(
+    server: str, tool: Json, nodes: dict[str, list[Node]] | None = None
+) -> Iterator[Finding]:
+    """What is wrong with a definition. `nodes` are its `schema_nodes`, if known."""
     invalid: list[Fault] = []
     unportable: list[Fault] = []
-    for fault in _tool_faults(tool, nodes):
+    for fault in _tool_faults(tool, nodes or schema_nodes(tool)):
         (invalid if fault.rule == INVALID else unportable).append(fault)
     for rule, path, value, message in islice((*invalid, *unportable), MOST_FAULTS):
         text = value if isinstance(value, str) else "" if value is None else json.dumps(value)
