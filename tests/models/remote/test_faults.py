@@ -182,7 +182,7 @@ def test_a_redirect_is_not_followed(connect, kind, dead_url):
         ("vllm", 400, "request (3000 tokens) exceeds the available context size", "context"),
         ("vllm", 500, "Context size has been exceeded.", "unavailable"),
         ("openai", 400, "Invalid 'tools[1].function.description': string too long.", "refused"),
-        ("openai", 400, "Invalid 'tools': array too long.", "refused"),
+        ("openai", 400, "Invalid 'tools[0].function.name': string too long.", "refused"),
         ("openai", 403, "Your input was flagged by moderation.", "refused"),
         ("vllm", 422, "Unprocessable.", "refused"),
         ("vllm", 500, "tools param requires --jinja flag", "refused"),
