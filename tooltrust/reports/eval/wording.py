@@ -116,7 +116,7 @@ def regression(one: Regression) -> str:
         "forbidden": f"{one.tool} takes queries that forbid it",
         "none": "Queries that want no tool get calls",
     }[one.asks]
-    test = f" (p = {one.p_value:.1g})" if one.reason == "significant" else ""
+    test = f" (p = {one.p_value:.1g})" if one.reason in ("significant", None) else ""
     return (
         f"{subject}: from {percent(one.before)} right to {percent(one.after)} on"
         f" {queries(one.queries)}{test}."

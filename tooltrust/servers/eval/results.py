@@ -130,9 +130,9 @@ class Regression(ResultModel):
     """The same share after."""
     p_value: float
     """The p-value of the exact paired test."""
-    reason: RegressionReason = "significant"
+    reason: RegressionReason | None = None
     """Why it fails: the test is `significant`, the group `lost_all` its queries, a forbidden tool
-    is now `called`, or the tool was `removed`.
+    is now `called`, or the tool was `removed`. Null, in results of 0.1.0, means `significant`.
     """
 
 
