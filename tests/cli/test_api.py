@@ -61,7 +61,7 @@ def test_a_reply_is_in_the_trials_and_a_name_stays_text_in_a_notebook(server, se
 
 @pytest.mark.parametrize("name", ["audit", "audit-choice-only", "necessity", "utility"])
 def test_an_old_run_loads_and_shows_its_finding_and_chart(name):
-    unpack(name, ".")
+    unpack(f"3bc7455/{name}", ".")
     (folder,) = Path("runs").iterdir()
     before = (folder / "results.json").read_text()
     run = api.load_run(folder)

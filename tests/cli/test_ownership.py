@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import tooltrust as package
-from tests.released.scenarios import PINS, SCENARIOS, unpack
+from tests.released.scenarios import SCENARIOS, run_of, unpack
 from tests.support import evaluating as shop
 from tests.support.checking import BOASTING, tool, write_queries, write_tools
 from tests.support.providers import first_tool
@@ -223,12 +223,12 @@ def test_a_rerun_that_finishes_leaves_nothing_behind(tooltrust, commands):
         assert not Path("out/earlier").exists()
 
 
-@pytest.mark.parametrize("name", [name for name in SCENARIOS if name != "check-saved"])
-def test_a_folder_of_the_first_release_is_ours(name):
+@pytest.mark.parametrize("pin", SCENARIOS)
+def test_a_folder_of_an_earlier_release_is_ours(pin):
     from tooltrust.core.files.ownership import OutputFolder
 
-    unpack(name, ".")
-    run = json.loads((PINS / "runs.json").read_text())[name]
+    unpack(pin, ".")
+    run = run_of(pin)
     written = set(run["files"]) - {"store.sqlite", "queries.jsonl", "baseline.json", "saved.json"}
     assert set(OutputFolder(Path(run["folder"])).recorded()) == written
 

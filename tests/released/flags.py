@@ -1,12 +1,7 @@
-"""Read a command's flags from its help."""
+"""Read a command's flags and subcommands from its help."""
 
 import re
 
-COMMANDS = (
-    "",
-    *("audit", "compare", "report", "edits", "check", "necessity", "utility", "proxy"),
-    *("history", "history show", "history export", "history merge"),
-)
 _ENTRY = re.compile(r"^  (-[\w-]+(?:(?:, | / )-[\w-]+)*)( \S+)?(.*(?:\n {3,}.*)*)", re.MULTILINE)
 
 
@@ -23,3 +18,8 @@ def read_flags(help_text):
                 "default": default and default[1],
             }
     return flags
+
+
+def read_commands(help_text):
+    listed = help_text.partition("\nCommands:\n")[2].partition("\n\n")[0]
+    return re.findall(r"^  (\w+)", listed, re.MULTILINE)

@@ -1,7 +1,7 @@
-"""Record what a release does: `python -m tests.released.record PATH/TO/tooltrust [SCENARIO]...`.
+"""Record what a release does: `python -m tests.released.record CHECKOUT [SCENARIO]...`.
 
-It replaces `pins/`, which holds release 3bc7455. Never record with the tree under test: a
-deliberate correction goes into `corrections.py`.
+CHECKOUT is a clone at the release's commit, installed in its own `.venv`. With no SCENARIO, all
+of `pins/RELEASE` is replaced. A deliberate change is never recorded: it goes into `corrections.py`.
 """
 
 import json
@@ -13,21 +13,30 @@ import tempfile
 from io import BytesIO
 from pathlib import Path
 
-from tests.released import scenarios
-from tests.released.flags import COMMANDS, read_flags
-from tests.released.scenarios import PINS, SCENARIOS
+from tests.released.differences import PAGES
+from tests.released.flags import read_commands, read_flags
+from tests.released.inputs import write_inputs
+from tests.released.scenarios import PINS, RELEASES, SCENARIOS, prepare, recorded
+from tests.released.served_models import answered_prompts, recorded_answer, serve_models
 from tests.support.providers import KEY
 
-UNPINNED = ("report.html", "store.lock")
-PREFLIGHT = "What is the weather in Paris right now?"
 CALLS = (
     "{% for call in m.tool_calls or [] %}"
     "<tool_call>{{ call.function | tojson }}</tool_call>{% endfor %}"
 )
 
 
+def release_of(checkout):
+    """The commit, or an exit if the checkout is anything but a release."""
+    describe = ["git", "-C", checkout, "describe", "--always", "--dirty", "--exclude=*"]
+    commit = subprocess.check_output([*describe, "--abbrev=7"], text=True).strip()
+    if commit not in RELEASES:
+        sys.exit(f"{checkout} is at {commit}, which is none of {', '.join(RELEASES)}.")
+    return commit
+
+
 def run(executable, words, folder):
-    environment = os.environ | {"OPENAI_API_KEY": KEY, "HF_HUB_OFFLINE": "1"}
+    environment = os.environ | {"OPENAI_API_KEY": KEY, "HF_HUB_OFFLINE": "1", "PYTHONPATH": ""}
     ran = subprocess.run(
         [executable, *words], cwd=folder, env=environment, capture_output=True, text=True
     )
@@ -37,27 +46,26 @@ def run(executable, words, folder):
 
 
 def files_in(folder):
-    found = (path for path in folder.rglob("*") if path.is_file() and path.name not in UNPINNED)
-    return {path.relative_to(folder).as_posix() for path in found}
+    paths = (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".lock")
+    return {path.relative_to(folder) for path in paths}
 
 
-def pack(name, folder, files):
-    with tarfile.open(PINS / f"{name}.tar.xz", "w:xz") as archive:
+def pack(pin, folder, files):
+    with tarfile.open(PINS / f"{pin}.tar.xz", "w:xz") as archive:
         for file in sorted(files):
             content = (folder / file).read_bytes()
             if str(folder).encode() in content:
-                sys.exit(f"{file} of {name} holds a path of this machine.")
-            member = tarfile.TarInfo(file)
+                sys.exit(f"{file} of {pin} holds a path of this machine.")
+            member = tarfile.TarInfo(file.as_posix())
             member.size = len(content)
             archive.addfile(member, BytesIO(content))
 
 
-def record(executable, name, server, pinned):
-    scenario = SCENARIOS[name]
+def record_run(executable, pin, server, runs):
+    scenario = SCENARIOS[pin]
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
-        for earlier in ("inputs", *scenario.after):
-            scenarios.unpack(earlier, folder)
+        prepare(pin, folder)
         if "local/tiny" in scenario.command:
             from tests.support import tiny_models
 
@@ -65,39 +73,50 @@ def record(executable, name, server, pinned):
             tiny_models.save(folder / "tiny", template=template)
         before = files_in(folder)
         server.requests.clear()
-        ran = run(executable, scenario.words(server.server_port, pinned), folder)
+        ran = run(executable, scenario.words(server.server_port, runs), folder)
         written = files_in(folder) - before
-        pack(name, folder, written)
-    (out,) = {Path(file).parent.as_posix() for file in written}
-    trials = (seen for seen in server.requests if not seen.query.startswith(PREFLIGHT))
+        written = {file for file in written if scenario.with_pages or file.suffix not in PAGES}
+        pack(pin, folder, written)
+    out = next((file.parent for file in written if file.name == "results.json"), Path())
     return {
         "port": server.server_port,
         "exit_code": ran.returncode,
-        "folder": out,
-        "files": sorted(Path(file).name for file in written),
-        "prompts": " ".join(sorted(set(map(scenarios.prompt_id, trials)))),
+        "folder": out.as_posix(),
+        "files": sorted(file.name for file in written if file.parent == out),
+        "prompts": " ".join(sorted(set(answered_prompts(server)))),
     }
 
 
-def save(name, content):
-    (PINS / f"{name}.json").write_text(json.dumps(content, indent=1) + "\n")
+def record_flags(executable, folder, command=""):
+    """The flags of a command and of all those below it."""
+    help_text = run(executable, [*command.split(), "-h"], folder).stdout
+    flags = {command: read_flags(help_text)}
+    for name in read_commands(help_text):
+        flags |= record_flags(executable, folder, f"{command} {name}".strip())
+    return flags
 
 
-def main(executable, names):
-    PINS.mkdir(exist_ok=True)
-    pinned = json.loads((PINS / "runs.json").read_text()) if names else {}
-    with tempfile.TemporaryDirectory() as temporary:
+def save(release, name, content):
+    (PINS / release / f"{name}.json").write_text(json.dumps(content, indent=1) + "\n")
+
+
+def main(checkout, names):
+    release, programs = release_of(checkout), checkout / ".venv" / "bin"
+    (PINS / release).mkdir(exist_ok=True)
+    runs = recorded(release, "runs") if names else {}
+    with serve_models(recorded_answer) as server, tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
-        scenarios.write_inputs(folder)
-        pack("inputs", folder, files_in(folder))
+        write_inputs(folder)
+        pack(f"{release}/inputs", folder, files_in(folder))
+        for name in names or RELEASES[release]:
+            runs[name] = record_run(programs / "tooltrust", f"{release}/{name}", server, runs)
+            print(name, runs[name]["exit_code"], runs[name]["folder"], flush=True)
+            save(release, "runs", runs)
         if not names:
-            helps = {name: run(executable, [*name.split(), "-h"], folder) for name in COMMANDS}
-            save("flags", {name: read_flags(ran.stdout) for name, ran in helps.items()})
-    with scenarios.serve_models(scenarios.recorded_answer) as server:
-        for name in names or SCENARIOS:
-            pinned[name] = record(executable, name, server, pinned)
-            print(name, pinned[name]["exit_code"], pinned[name]["folder"], flush=True)
-            save("runs", pinned)
+            save(release, "flags", record_flags(programs / "tooltrust", folder))
+        if not names and release != "3bc7455":  # which had no functions that run a study
+            script = ["-P", str(Path(__file__).with_name("program.py")), server.url]
+            save(release, "program", json.loads(run(programs / "python", script, folder).stdout))
 
 
 if __name__ == "__main__":

@@ -96,7 +96,7 @@ def test_published_models_stand_beside_a_run_with_their_source(reader):
 
 
 def test_an_older_run_says_what_it_lacks(tmp_path):
-    unpack("audit", tmp_path)
+    unpack("3bc7455/audit", tmp_path)
     (folder,) = (tmp_path / "runs").iterdir()
     text = " ".join(api.load_run(folder).text.split())
     assert "Heeds facts: not measured." in text
