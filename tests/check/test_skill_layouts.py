@@ -1,11 +1,16 @@
 """Skills as real clients find, cut and hide them."""
 
 import json
+import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.support.checking import checked
+from tooltrust.core.errors import InputError
 from tooltrust.servers.catalogs import load, save
 
 HIDDEN = "Fills in forms.\U000e0068\U000e0069"
@@ -158,10 +163,12 @@ def test_what_is_not_read_is_named():
     config = json.dumps({"mcpServers": {"a": {"command": "a"}}})
     unread = {".mcp.json": config, "tools.json": "[]", ".cursor/rules/a.mdc": front()}
     packages = {"node_modules/a/SKILL.md": "", "env/pyvenv.cfg": "", "env/a/SKILL.md": ""}
-    write({"pdf/SKILL.md": front()} | unread | packages)
+    write(
+        {"pdf/SKILL.md": front(), "pdf/agents/openai.yaml": "policy:\n\ta: b"} | unread | packages
+    )
     results = check()
     said = " ".join(results["servers"][0]["warnings"])
-    assert names(results) == ["pdf"]
+    assert (names(results), "pdf/agents/openai.yaml" in said) == (["pdf"], True)
     assert all(name in said for name in (".mcp.json, tools.json", ".cursor/rules", "env, node_m"))
 
 
@@ -221,3 +228,51 @@ def test_flaws_survive_saving_and_the_older_form_opens():
     del skill["form"], skill["scope"], skill["plugin"]
     Path("saved.json").write_text(json.dumps(saved))
     assert check("saved.json") == check("skills")
+
+
+FOLDERS = st.sampled_from(
+    ["skills", "commands", "agents", ".claude", ".claude-plugin", ".git", "a"]
+)
+FILES = st.sampled_from(
+    ["SKILL.md", "skill.md", "a.md", "a.toml", "plugin.json", "marketplace.json"]
+)
+CONTENTS = st.sampled_from(
+    [
+        *(front(), front(description=""), "", "---\n- a\n---\n", b"\xff", Path("gone"), Path("..")),
+        '{"commands": ["./a.md", ".", "..", "a\\u0000"], "skills": "a", "agents": {"a": {}}}',
+        '{"plugins": [{"source": "./a", "skills": ["./"]}, {"source": "."}, 1]}',
+    ]
+)
+
+
+@given(st.dictionaries(st.tuples(st.lists(FOLDERS, max_size=4).map(tuple), FILES), CONTENTS))
+def test_any_layout_is_checked_or_refused(tmp_path_factory, files):
+    root = tmp_path_factory.mktemp("layout") / "root"
+    write({root.joinpath(*folders, name): text for (folders, name), text in files.items()})
+    pages = [root.joinpath(*folders, name) for folders, name in files if name.endswith(".md")]
+    for target in (root, *pages[:3]):
+        with suppress(InputError):
+            assert check(str(target))["tools"]
+
+
+@pytest.mark.parametrize(
+    "targets", [["."], [".claude/skills"], [f".claude/skills/{n}/SKILL.md" for n in ("off", "pdf")]]
+)
+def test_a_ref_is_read_with_the_same_rules_as_today(tooltrust, targets):
+    write(
+        {
+            "SKILL.md": front("my-skill", "Does mine."),
+            ".claude/settings.json": '{"skillOverrides": {"off": "off"}}',
+            ".claude/skills/off/SKILL.md": front("off"),
+            ".claude/skills/pdf/SKILL.md": front(),
+            ".claude/commands/bill.md": "Bills.",
+            f"kit/{MANIFEST}": '{"commands": "./extra"}',
+            "kit/extra/ship.md": "Ships.",
+            "q.jsonl": '{"query": "Fill in a PDF form", "tool": "pdf"}',
+        }
+    )
+    for words in ("init", "add .", "-c user.name=a -c user.email=a@b commit -ma"):
+        subprocess.run(["git", *words.split()], check=True, capture_output=True)
+    ran = tooltrust("eval", *targets, "--queries", "q.jsonl", "--before", "git:HEAD", "--json")
+    assert ran.code == 0, ran.err
+    assert json.loads(ran.out)["change"]["verdict"] == "same"

@@ -14,6 +14,7 @@ from tooltrust.servers.catalogs.documents import read_document
 from tooltrust.servers.catalogs.known_clients import CLIENTS
 from tooltrust.servers.catalogs.listings import read_listing
 from tooltrust.servers.catalogs.skills import read_skill_folder
+from tooltrust.servers.catalogs.skills.plugins import unreadable_settings
 from tooltrust.servers.catalogs.tool_files import one_server
 from tooltrust.servers.catalogs.walk import Tree, listed, walk
 from tooltrust.servers.client.server import Server
@@ -78,6 +79,7 @@ def _left_out(tree: Tree, read: set[Path]) -> Iterator[str]:
         yield f"Did not read {listed(targets)}. Name a tool list or a client config as a target."
     if rules := sorted({path.parent for path in files if path.parts[-3:-1] in _RULE_FOLDERS}):
         yield f"Did not read the rules in {listed(rules)}."
+    yield from unreadable_settings(files)
     if tree.unsearched:
         yield f"Did not search the installed packages in {listed(tree.unsearched)}."
 

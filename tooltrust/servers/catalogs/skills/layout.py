@@ -97,7 +97,8 @@ class Layout:
             home, clients = folder, plugin.clients
             return Place(folder, names, None, home, 0, clients, plugin, None, True, in_repository)
         # A skill at a root, or among the skills, does not make pages of the skills beside it.
-        is_top = parent.is_root or (parent.collection is not None and parent.depth == 0)
+        is_first = parent.depth == 0 if parent.collection else parent.path == self.root
+        is_top = parent.is_root or is_first
         is_apart = is_top and (folder.name in ("skills", "commands") or folder.name[0] == ".")
         is_apart |= is_root or (parent.path.name == "skills" and not parent.outer_skill)
         place = replace(

@@ -1,7 +1,7 @@
 """Plugins: folders whose manifest, or entry in a marketplace, names them and their files."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +17,8 @@ Collection: TypeAlias = Literal["skills", "commands", "agents"]
 _COLLECTIONS: tuple[Collection, ...] = ("skills", "commands", "agents")
 _MARKETPLACE = ".claude-plugin/marketplace.json"
 _MANIFESTS = {file: client for client in CLIENTS for file in client.skills.manifests}
+_SWITCH_FILES = [switch.file for client in CLIENTS for switch in client.skills.switches]
+_SETTINGS = tuple(f"/{file}" for file in (*_MANIFESTS, _MARKETPLACE, *_SWITCH_FILES) if file)
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,16 @@ def settings_in(path: Path) -> Json:
         if os.path.isfile(path):  # noqa: PTH113 - a folder that is closed to us is no error here
             return read_object(path, "settings", format_of(path, ""))
     return {}
+
+
+def unreadable_settings(files: Iterable[Path]) -> Iterator[str]:
+    """A warning for each manifest or file of switches that `settings_in` had to do without."""
+    for path in files:
+        if f"/{path.as_posix()}".endswith(_SETTINGS) and path.is_file():
+            try:
+                read_object(path, "settings", format_of(path, ""))
+            except InputError:  # whose message may quote a file that this one only links to
+                yield f"Did not apply {path.as_posix()}, which cannot be read. Correct it."
 
 
 def absolute(path: Path) -> Path:

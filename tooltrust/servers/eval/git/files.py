@@ -30,7 +30,7 @@ def path_at(ref: str, path: str) -> Iterator[Path]:
     root = repository_of(Path.cwd())
     is_from_here = Path(path).is_absolute() or path.replace("\\", "/").split("/")[0] in (".", "..")
     places = [Path(path)] if is_from_here else [root / path, Path(path)]
-    with checkout(ref, root, only=places) as tree:
+    with checkout(ref, root, only=_alone(places)) as tree:
         for old in filter(None, map(tree.then, places)):
             tree.require(old)
             if old.exists():
@@ -66,9 +66,14 @@ def targets_at(ref: str, targets: Sequence[str], today: Sequence[Server]) -> lis
         by_root[repository_of(Path(target))].append(target)
     servers = []
     for root, named in by_root.items():
-        with checkout(ref, root, only=named) as tree:
+        with checkout(ref, root, only=_alone(named)) as tree:
             servers += _in_checkout(tree, named, today)
     return servers
+
+
+def _alone(paths: Sequence[Path | str]) -> Sequence[Path | str]:
+    """The paths, if they can be read alone. Files near a skill may hide it from the model."""
+    return () if any(is_skills(str(path)) for path in paths) else paths
 
 
 def _is_config(target: str) -> bool:
