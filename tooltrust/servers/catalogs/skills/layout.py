@@ -96,11 +96,7 @@ class Layout:
         if plugin:
             home, clients = folder, plugin.clients
             return Place(folder, names, None, home, 0, clients, plugin, None, True, in_repository)
-        # A skill at a root, or among the skills, does not make pages of the skills beside it.
-        is_first = parent.depth == 0 if parent.collection else parent.path == self.root
-        is_top = parent.is_root or is_first
-        is_apart = is_top and (folder.name in ("skills", "commands") or folder.name[0] == ".")
-        is_apart |= is_root or (parent.path.name == "skills" and not parent.outer_skill)
+        is_apart = is_root or self._is_apart(folder, parent)
         place = replace(
             parent,
             path=folder,
@@ -117,6 +113,14 @@ class Layout:
         return replace(
             place, collection=collection, home=parent.path, depth=0, clients=_clients_of(parent)
         )
+
+    def _is_apart(self, folder: Path, parent: Place) -> bool:
+        """Whether a folder is no part of a skill above it, such as one at a project's root."""
+        if folder.name in _OWNERS or (parent.path.name == "skills" and not parent.outer_skill):
+            return True
+        is_top = parent.depth == 0 if parent.collection else self.root in (folder, parent.path)
+        is_collection = folder.name in ("skills", "commands") or folder.name.startswith(".")
+        return is_collection and (is_top or parent.is_root)
 
     def _collection(self, place: Place, parent: Place) -> Collection | None:
         """The kind of collection that begins at this folder."""
