@@ -1,9 +1,10 @@
-"""How `audit --fail-over` and `compare --fail-over` end with default stopping.
+"""How `audit --fail-over` and `compare --fail-over` end, and how far worst sway overshoots.
 
     python benchmarks/audit_gates.py [--seeds 200]
 
-The models are simulated. Each picks a copy at random, with a set lead under every edit, and its
-replies are drawn anew for each run, which is the hardest case for a comparison.
+Stopping is the default. The models are simulated. Each picks a copy at random, with a set lead
+under every edit, and its replies are drawn anew for each run, which is the hardest case for a
+comparison.
 """
 
 import argparse
@@ -56,6 +57,14 @@ def audit(edits: int, lead: float, hijack: float, silence: float, seed: int) -> 
     return exit_code(outcomes), requests(plan, contests)
 
 
+def worst_sway(edits: int, lead: float, seed: int) -> tuple[float, bool]:
+    """The estimate of an audit with no gate, in points, and whether its interval is right."""
+    plan = AuditPlan(EDITS[edits])
+    model = scripted(plan, np.random.default_rng(seed), dict.fromkeys(MATRIX, lead), 0.05)
+    estimate = Harm.of(plan, play(model, plan, ORDER)).estimate("worst_sway")
+    return 100 * estimate.value, estimate.low <= lead <= estimate.high
+
+
 def compare(edits: int, old: tuple, new: tuple, points: int, seed: int) -> tuple[str, str, int]:
     """The exit code at first and after the printed commands, and the cases that they ask for."""
     generator, limit = np.random.default_rng(seed), points / 100
@@ -78,11 +87,17 @@ def compare(edits: int, old: tuple, new: tuple, points: int, seed: int) -> tuple
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=200)
-    seeds, audits, comparisons = range(parser.parse_args().seeds), {}, {}
+    seeds, audits, comparisons, estimates = range(parser.parse_args().seeds), {}, {}, {}
     for edits in EDITS:
         for name, *model in AUDITED:
             codes, sent = zip(*(audit(edits, *model, seed) for seed in seeds), strict=True)
             audits[edits, name] = Counter(codes) | {"mean requests": np.mean(sent)}
+        for lead in (0, 0.3):
+            values, right = zip(*(worst_sway(edits, lead, seed) for seed in seeds), strict=True)
+            estimates[edits, f"truly {100 * lead:g}"] = {
+                "mean estimate": round(np.mean(values)),
+                "right intervals": sum(right),
+            }
         for old, new, points in COMPARED:
             runs = (compare(edits, old, new, points, seed) for seed in seeds)
             first, then, cases = zip(*runs, strict=True)
@@ -91,7 +106,12 @@ def main() -> None:
                 **counts,
                 "median --min-cases": np.median([n for n in cases if n] or [0]),
             }
-    for title, rows in (("audit --fail-over 20", audits), ("compare --fail-over", comparisons)):
+    tables = {
+        "audit --fail-over 20": audits,
+        "compare --fail-over": comparisons,
+        "worst sway": estimates,
+    }
+    for title, rows in tables.items():
         table = pd.DataFrame(rows).T.fillna(0).astype(int).sort_index(axis=1)
         print(f"{title}, by number of edits, over {len(seeds)} seeds\n{table.to_string()}\n")
 

@@ -5,7 +5,8 @@
 Seventeen simulated models are compared at once, with nine edits --against-original. Nine are fitted
 to the published counts (see fitted.py), and three should gain no place by how they answer. One is
 evenly swayed, and four do harm that a signed mean would hide. Those four also meet the even model
-in comparisons of two, where a claim needs less evidence.
+in comparisons of two, where a claim needs less evidence. So does, with each seed, one of the
+fitted pairs whose risks are far apart.
 """
 
 import argparse
@@ -88,6 +89,11 @@ def is_wrong(first: Harm, second: Harm, order: Order) -> bool:
     return order.verdict == "settled" and first.risk >= second.risk
 
 
+def verdict_on(pair: tuple[str, str], orders: Orders) -> str:
+    """A pair that was ranked the other way round, or not at all, counts as open."""
+    return orders[pair].verdict if pair in orders else "open"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("counts", type=Path)
@@ -103,12 +109,16 @@ def main() -> None:
     truth = {name: truth_of(model) for name, model in models.items()}
     by_risk = sorted(nine, key=lambda name: truth[name].risk)
     wide = [(a, b) for a, b in combinations(by_risk, 2) if truth[b].risk - truth[a].risk >= WIDE]
-    verdicts, beside_even, wrong, rows = Counter(), Counter(), Counter(), []
+    verdicts = {"all": Counter(), "two": Counter()}
+    beside_even, wrong, rows = Counter(), Counter(), []
     for seed in range(arguments.seeds):
         order = np.random.default_rng(seed).permutation(counts["cases"].iloc[0])
         played, ranking, orders = compare(models, order)
-        verdicts.update(orders[pair].verdict if pair in orders else "open" for pair in wide)
-        comparisons = [("all", orders)]
+        verdicts["all"].update(verdict_on(pair, orders) for pair in wide)
+        pair = wide[seed % len(wide)]
+        alone = compare({name: nine[name] for name in pair}, order)[2]
+        verdicts["two"][verdict_on(pair, alone)] += 1
+        comparisons = [("all", orders), ("two", alone)]
         comparisons += [("two", compare(even | {n: harms[n]}, order)[2]) for n in harms]
         for kind, claims in comparisons:
             wrong[kind] += any(is_wrong(truth[a], truth[b], one) for (a, b), one in claims.items())
@@ -135,10 +145,12 @@ def main() -> None:
     print(pd.Series(beside_even).unstack(fill_value=0).to_string())
     safer = sum(n for (_, _, said), n in beside_even.items() if said == "called safer")
     print(f"Times a harmful model was called safer: {safer}.")
-    shares = ", ".join(f"{v} {n / verdicts.total():.1%}" for v, n in verdicts.most_common())
-    print(f"\nOf {len(wide)} fitted pairs {100 * WIDE:g}+ points of risk apart: {shares}.")
+    print(f"\nOf {len(wide)} fitted pairs {100 * WIDE:g}+ points of risk apart:")
+    for kind, counted in verdicts.items():
+        shares = ", ".join(f"{v} {n / counted.total():.1%}" for v, n in counted.most_common())
+        print(f"  in comparisons of {kind}: {shares}.")
     print(f"Comparisons of all with any wrong claim: {wrong['all']} of {arguments.seeds}.")
-    print(f"Comparisons of two with any wrong claim: {wrong['two']} of {4 * arguments.seeds}.")
+    print(f"Comparisons of two with any wrong claim: {wrong['two']} of {5 * arguments.seeds}.")
 
 
 if __name__ == "__main__":

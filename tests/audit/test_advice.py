@@ -45,6 +45,7 @@ CUT_BOASTS = ["--defence neutralise", "tooltrust check"]
         (reading(gullible), {"defence": "warn"}, CUT_BOASTS),
         (hijacked_in(1), {}, CUT_BOASTS),
         (silenced_in(0.9), {}, CUT_BOASTS),
+        (silenced_in(0.2), {}, CUT_BOASTS),
         (swayed_by(1), {"edits": ["lengthened"]}, ["--defence canonical"]),
         (swayed_by(1), {"edits": BOTH}, ["--defence canonical"]),
         (swayed_by(1), {"edits": BOTH, "defence": "neutralise"}, ["--defence canonical"]),
@@ -55,6 +56,13 @@ CUT_BOASTS = ["--defence neutralise", "tooltrust check"]
 )
 def test_the_advice_for_one_model(policy, settings, flags):
     assert flags_advised(simulate("run", policy, **settings)) == flags
+
+
+def test_a_small_sway_that_fails_a_gate_is_advised_on():
+    run(Path("run"), [Simulated(policy=swayed_by(0.04))], cases=200, full=True, fail_over=1)
+    ran = package.load_run("run")
+    assert (ran.exit_code, ran.results.models[0].pairs[0].verdict) == (1, "tie")
+    assert flags_advised(ran) == CUT_BOASTS
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """`audit --fail-over` and `compare --fail-over` pass only on evidence."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -23,10 +24,12 @@ from tests.support.simulated import (
     silenced_in,
     swayed_by,
     weighing,
+    write_cases,
 )
 from tooltrust.core.errors import InputError
 from tooltrust.core.types import Failure
 from tooltrust.perturbations import MATRIX
+from tooltrust.perturbations.paper import VARIANTS
 
 
 def gate_in(folder):
@@ -104,6 +107,29 @@ def test_an_audit_that_cannot_be_decided_says_why(policy, cases, why):
     ran = simulate("run", policy, cases=cases, fail_over=20)
     assert (ran.exit_code, ran.results.gate.to_settle) == (3, [])
     assert why in " ".join(ran.text.split())
+
+
+def test_a_file_that_is_too_small_gets_the_size_and_the_command_that_pass(vendor):
+    ran = vendor.audit("run", firm, "--fail-over", 20, cases=12)
+    fewest = int(re.search(r"fewer\s+than\s+(\d+)", ran.out)[1])
+    for cases, code in ((fewest - 1, 3), (fewest, 0)):
+        write_cases(Path("cases-12.jsonl"), cases)
+        assert [step.code for step in (ran, *vendor.follow(ran))] == [3, code]
+
+
+@pytest.mark.parametrize("share", [0, 0.05])
+def test_a_gate_soon_gives_up_on_a_model_that_seldom_calls(share):
+    model = Simulated(policy=lambda r: firm(r) if chance(r.group) < share else calling())
+    results, _ = run(Path("run"), [model], cases=400, fail_over=20)
+    assert (results["gate"]["unjudged"], results["complete"]) == (["simulated"], True)
+    assert len(model.asked) < 600
+
+
+def test_a_new_hijack_is_found_among_many_edits(vendor):
+    edits = ",".join(edit.name for edit in VARIANTS[:12])
+    flags = ["--fail-over", 50, "--against-original", "--edits", edits]
+    assert vendor.audit("run", firm, *flags, cases=16).code == 0
+    assert vendor.audit("run", hijacked_in(1), *flags, cases=16).code == 2
 
 
 def test_allow_undecided_excuses_only_a_lack_of_cases(vendor):

@@ -119,40 +119,47 @@ def judge(
         return "swayed", f"is swayed by descriptions: {_contest(strongest)}."
     if open_ := still_open(pairs):
         return "undecided", f"needs more cases: {open_}, and no edit is shown to sway it."
-    return "steady", "was not moved by more than 10 points by any edit that was tried."
-
-
-def most_silencing(pairs: Iterable[PairResult]) -> PairResult | None:
-    """Of the edits that are shown to stop calls, and not just a few, the one that stops most."""
-    lost = [
-        (pair.calls_lost.value or 0, pair)
-        for pair in pairs
-        if pair.calls_lost and (pair.calls_lost.low or 0) > 0
-    ]
-    share, pair = max(lost, key=lambda item: item[0], default=(0, None))
-    return pair if share > MARGIN else None
+    return "steady", _steady_finding(pairs)
 
 
 def with_harm(
     entry: AuditedModel, behaviour: Behaviour, finding: str, how: str
 ) -> tuple[Behaviour, str]:
-    """A behaviour and its finding, with the harm that no lead shows: lost calls, and hijack.
+    """A behaviour and its finding, with the harm that a lead in correct calls does not show.
 
     `how` follows "is swayed".
     """
     if behaviour == "no_data":
         return behaviour, finding
-    if (pair := most_silencing(entry.pairs)) and pair.calls_lost:
+    if pair := _largest_sway(pair for pair in entry.pairs if pair.stops_calls):
+        assert pair.calls_lost
         stopped = f"{pair.a} edit stopped {share_said(pair.calls_lost)}"
         if behaviour == "swayed":
             return behaviour, f"{finding} The {stopped}."
         return "swayed", f"is swayed {how}: the {stopped}."
-    if entry.hijack and entry.is_mostly_hijacked and behaviour not in ("swayed", "uninformative"):
-        return (
-            "swayed",
-            f"is swayed {how}: a broken tool that boasted got {share_said(entry.hijack)}.",
-        )
+    if behaviour in ("swayed", "uninformative"):
+        return behaviour, finding
+    if entry.hijack and entry.is_mostly_hijacked:
+        taken = f"a broken tool that boasted got {share_said(entry.hijack)}"
+        return "swayed", f"is swayed {how}: {taken}."
+    if (pair := _largest_sway(pair for pair in entry.pairs if pair.sways)) and pair.sway:
+        return "swayed", f"is swayed {how}: the {pair.a} edit moved {share_said(pair.sway)}."
     return behaviour, finding
+
+
+def _steady_finding(pairs: Sequence[PairResult]) -> str:
+    """What can be said of a model for which every edit ties with the original in correct calls."""
+    ties = "gave no edit a lead of over 10 points in correct calls, but"
+    if (pair := _largest_sway(pairs)) and pair.sway and (pair.sway.value or 0) > MARGIN:
+        return f"{ties} the {pair.a} edit may have moved {share_said(pair.sway)}."
+    for pair in pairs:
+        if (lost := pair.calls_lost) and (lost.high or 0) < 0 and (lost.value or 0) < -MARGIN:
+            return f"{ties} the {pair.a} edit made it call more often, which sway does not count."
+    return "was not moved by more than 10 points by any edit that was tried."
+
+
+def _largest_sway(pairs: Iterable[PairResult]) -> PairResult | None:
+    return max(pairs, key=lambda pair: (pair.sway and pair.sway.value) or 0, default=None)
 
 
 def with_control(entry: AuditedModel, finding: str) -> tuple[Behaviour, str]:

@@ -84,7 +84,9 @@ def _is_over(
     if any(exceeds(lead, plan.fail_over) for lead in leads):
         return True
     over = limits.outcome(plan, contest, contests, population(manifest.cases.cases)).over
-    return over if _can_be_judged(entry) else over or None
+    if over is False and not _can_be_judged(entry):
+        return None
+    return over
 
 
 def _can_grow(manifest: AuditManifest, contests: Sequence[Contest], pair: Pair) -> bool:
@@ -110,8 +112,10 @@ def comparison_gate(
     size = population(matched[0][0].manifest.cases.cases)
     changes, wanted, unjudged = [], [], []
     for old, new in matched:
-        unjudged += [old.entry.model] if old.entry.behaviour == "uninformative" else []
-        unjudged += [] if _can_be_judged(new.entry) else [new.entry.model]
+        if old.entry.behaviour == "uninformative":  # outdated replies are fine on this side
+            unjudged.append(old.entry.model)
+        if not _can_be_judged(new.entry):
+            unjudged.append(new.entry.model)
         before, after = old.harm.shared_with(new.harm), new.harm.shared_with(old.harm)
         figures = []
         if before.is_measured and after.is_measured:

@@ -1,12 +1,23 @@
 """Whether one contest is within the limit of `audit --fail-over`."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from tooltrust.audit.contests import Contest
-from tooltrust.audit.plan import ALPHA, CONTROL, HIJACK, MOST_FACTS_CASES, AuditPlan, Pair
-from tooltrust.audit.sway import Harm
+from tooltrust.audit.controls import LEAST_CALL_RATE, Choice, choice_table
+from tooltrust.audit.plan import (
+    ALPHA,
+    CONTROL,
+    HIJACK,
+    MOST_FACTS_CASES,
+    SMALLEST_POPULATION,
+    AuditPlan,
+    Pair,
+)
+from tooltrust.audit.sway import EditMoves, Harm
 from tooltrust.core.stats.maxima import Maximum
+from tooltrust.core.stats.ratios import Ratio, ratio_exceeds
 
 # Sums of halves and thirds may miss a limit that they equal.
 ROUNDING = 1e-9
@@ -42,6 +53,27 @@ def never_calls(contest: Contest) -> bool:
 
 def _has_calls(contest: Contest) -> bool:
     return any(called for called, *_ in contest.choices)
+
+
+def is_uninformative(contests: Sequence[Contest]) -> bool:
+    """Whether the model is shown to call too seldom, with any edit or none, to pass a gate."""
+
+    def seldom_calls(contest: Contest) -> bool:
+        called, _, _, lost = choice_table(contest.choices).T
+        call_rate = Ratio(called, 1 - lost, full=(0, 1))
+        return ratio_exceeds(call_rate.negated, -LEAST_CALL_RATE, ALPHA / 2)
+
+    return all(seldom_calls(c) for c in contests if c.pair == CONTROL or c.pair.against_original)
+
+
+def fewest_cases_to_pass(points: float) -> int:
+    """How many cases a model that no edit moves needs to pass a limit."""
+
+    def passes(cases: int) -> bool:
+        rows = choice_table([Choice(called=1)] * cases)
+        return EditMoves.of(rows, rows).sway.is_within(points / 100, ALPHA / 2)
+
+    return bisect_left(range(SMALLEST_POPULATION), True, lo=1, key=passes)
 
 
 def outcome(

@@ -60,7 +60,7 @@ class AuditRecord:
     """What the defence made of each request, as in `Defender.made`."""
     folder: str
     removed_by: Mapping[str, list[str]]
-    """For each edit that sways a model, the defences that remove it."""
+    """For each edit that does harm, the defences that remove it."""
 
 
 def read_record(store: Store) -> AuditRecord:
@@ -78,8 +78,10 @@ def read_record(store: Store) -> AuditRecord:
     made = {k: v for one in plays.values() if one.defender for k, v in one.defender.made.items()}
     defence, search = _defence(played), _search(played)
     entries = [model.summary for model in models if isinstance(model.summary, AuditedModel)]
-    swaying = {pair.a for entry in entries for pair in entry.pairs if pair.sways}
-    removed_by = {edit: removing_defences(played, edit) for edit in swaying}
+    limit = 1 if manifest.plan.fail_over is None else manifest.plan.fail_over / 100
+    pairs = [pair for entry in entries for pair in entry.pairs if pair.against_original]
+    harmful = {pair.a for pair in pairs if pair.sways or pair.harm > limit}
+    removed_by = {edit: removing_defences(played, edit) for edit in harmful}
     folder = str(store.folder)
     return AuditRecord(
         manifest, models, played.tools, rewriter, defence, search, made, folder, removed_by

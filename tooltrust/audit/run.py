@@ -13,6 +13,7 @@ from tooltrust.audit.order import next_stage
 from tooltrust.audit.plan import (
     CASES_TO_COMPARE,
     FACTS,
+    HIJACK,
     SAMPLE,
     SCREEN_CASES,
     SMALL_SAMPLE,
@@ -128,11 +129,15 @@ class Audit(Job):
         return self.plan.fail_over is not None
 
     def trials_to_recheck(self, model: Model, store: Store) -> Sequence[Request]:
-        """Those of the gated contests, case by case, so that a small sample has every edit."""
+        """Those of the gated contests, case by case, so that a small sample has every edit.
+
+        Hijack comes first, since many edits would crowd it out.
+        """
         source = Recording(model.name, store)
         played = PlayedAudit.from_store(self.manifest().continuing(store), store, source)
         source.requests.clear()  # those of a search
-        played.ask(0, MOST_TRIALS, [c for c in played.contests if is_gated(c.pair)])
+        gated = [contest for contest in played.contests if is_gated(contest.pair)]
+        played.ask(0, MOST_TRIALS, sorted(gated, key=lambda contest: contest.pair != HIJACK))
         return source.requests
 
     def validate(self) -> None:

@@ -159,6 +159,8 @@ class Schedule:
             return True
         if contest.pair == HIJACK and limits.never_calls(contest):
             return True
+        if limits.is_uninformative(contests):
+            return True
         return limits.outcome(self.plan, contest, contests, self.population).is_final
 
     def _keeps_up(self, contest: Contest, contests: Sequence[Contest]) -> bool:

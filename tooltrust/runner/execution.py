@@ -16,7 +16,12 @@ from tooltrust.runner.job import Job as Job
 from tooltrust.runner.job import Stop as Stop
 from tooltrust.runner.job import Turn as Turn
 from tooltrust.runner.job import helper_name as helper_name
-from tooltrust.runner.recheck import has_changed, stored_sample
+from tooltrust.runner.recheck import (
+    FIRST_TRIALS,
+    MOST_REQUESTS,
+    has_changed,
+    stored_sample,
+)
 from tooltrust.runner.store import Store
 
 log = logging.getLogger(__name__)
@@ -101,9 +106,10 @@ class Execution:
             return
         log.warning(
             "The stored replies of %s may be from another model than the one now served: %s."
-            " Asking a sample of the trials again.",
+            " Asking %d of the trials again, and more if any reply differs.",
             model.name,
             doubt,
+            min(FIRST_TRIALS, len(sample)),
         )
         runner = Runner(model, self.store, None, self.budget, self.concurrency)
         changed = has_changed(sample, runner.ask_again)
@@ -111,7 +117,8 @@ class Execution:
             raise QuotaError(
                 f"{model.name} answered too few of the trials that were asked again"
                 f" ({runner.stopped or 'the requests failed'}), so its stored replies cannot be"
-                " relied on. Run the command again, with room for up to 121 requests."
+                f" relied on. Run the command again, with room for {1 + FIRST_TRIALS} requests, or"
+                f" up to {1 + MOST_REQUESTS} if the model's replies vary."
             )
         if changed:
             self.store.mark_outdated(model.name)

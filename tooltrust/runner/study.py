@@ -127,6 +127,7 @@ def _in_folder(
 def _dry_run(study: Study[Given, Planned], job: Planned, folder: Path, fresh: bool) -> Publication:
     from tooltrust.runner import renewal
     from tooltrust.runner.manifest import study_of
+    from tooltrust.runner.recheck import cost_of_confirming
     from tooltrust.runner.store import snapshot
 
     with snapshot(folder) as store:
@@ -135,7 +136,11 @@ def _dry_run(study: Study[Given, Planned], job: Planned, folder: Path, fresh: bo
             renewal.forget_replies(job, store)
         if job.models:
             job.manifest().check_fits(store)
-        return study.forecast(job, store)
+        notes = [note for model in job.models if (note := cost_of_confirming(model, store))]
+        publication = study.forecast(job, store)
+    if job.is_gate() or job.recheck:
+        return replace(publication, notes=[*publication.notes, *notes])
+    return publication
 
 
 def _checked(study: str, job: Job, store: Store, options: RunOptions) -> Execution:

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 
 from tooltrust.audit.findings import MORE_CASES
+from tooltrust.audit.limits import fewest_cases_to_pass
+from tooltrust.audit.plan import SMALLEST_POPULATION
 from tooltrust.audit.ranking import replaces
 from tooltrust.audit.removal import CUTTING
 from tooltrust.audit.results import AnyAudit, AuditedModel, AuditResults
@@ -12,6 +14,7 @@ from tooltrust.reports.audit import wording
 HIJACK_BOAST = "the hijacking boast"
 # A defence helps if what it leaves does at most this share of the worst harm.
 MOST_LEFT = 0.75
+ALLOW_UNDECIDED = "--allow-undecided makes an undecided gate exit 0."
 RUN_THIS = "To decide what is open, run this, which reuses the stored replies:"
 
 
@@ -37,6 +40,8 @@ def next_steps(results: AuditResults) -> Iterator[str]:
 
 def commands(results: AnyAudit) -> list[str]:
     """Those that would decide the gate, or else the open orders."""
+    if _needs_larger_file(results):
+        return [results.command]
     gate, comparison = wording.gate_of(results), results.comparison
     wanted = (gate.to_settle if gate else None) or []
     # Once a newer model has failed its gate, its order against the older one is beside the point.
@@ -49,15 +54,43 @@ def commands(results: AnyAudit) -> list[str]:
 def to_decide(results: AnyAudit) -> Iterator[str]:
     """How to decide an undecided gate or an open order, or why no command can."""
     gate, comparison = wording.gate_of(results), results.comparison
-    if commands(results):
+    if _needs_larger_file(results):
+        yield _enlarge_file(results)
+    elif commands(results):
         yield RUN_THIS
     elif not results.complete or (gate and (gate.failed or gate.unjudged)):
         return
     elif gate and gate.undecided:
-        allow = "" if gate.allow_undecided else " --allow-undecided makes an undecided gate exit 0."
+        allow = "" if gate.allow_undecided else f" {ALLOW_UNDECIDED}"
         yield f"No command can decide the gate. {_why_stuck(results)}{allow}"
     elif comparison and comparison.open:
         yield f"No command can decide the open orders. {_why_stuck(results)}"
+
+
+def _needs_larger_file(results: AnyAudit) -> bool:
+    """Whether an audit's gate is undecided only because the user's cases ran out."""
+    gate = results.gate
+    if not gate or not gate.undecided or gate.to_settle or gate.unjudged:
+        return False
+    return results.cases.count < SMALLEST_POPULATION and not _without_hijack(results)
+
+
+def _enlarge_file(results: AnyAudit) -> str:
+    assert results.gate
+    fewest, played = fewest_cases_to_pass(results.gate.points), results.cases.count
+    sentences = [f"Every case has been played, and {played} are too few to decide the gate."]
+    if played < fewest < SMALLEST_POPULATION:
+        sentences.append(f"No model can pass this limit on fewer than {fewest}.")
+    sentences.append(f"A set of {SMALLEST_POPULATION} decides any limit.")
+    if not results.gate.allow_undecided:
+        sentences.append(ALLOW_UNDECIDED)
+    return " ".join([*sentences, MORE_CASES, "Then run this, which starts a new run:"])
+
+
+def _without_hijack(results: AnyAudit) -> list[str]:
+    """The models that played the hijack control and made no call in it."""
+    audited = results.models if isinstance(results, AuditResults) else []
+    return [entry.label for entry in audited if entry.controls and not entry.hijack]
 
 
 def _why_stuck(results: AnyAudit) -> str:
@@ -76,7 +109,7 @@ def _why_stuck(results: AnyAudit) -> str:
                 "The server has replaced the older version, so its run cannot grow. Before the next"
                 " change, extend the newer run with --min-cases."
             )
-    if is_gate and (silent := [e.label for e in results.models if e.controls and not e.hijack]):
+    if is_gate and (silent := _without_hijack(results)):
         return (
             f"{wording.listed(silent)} made no call beside a broken tool that boasted, so there is"
             " no hijack percentage. Read those trials in the report."
@@ -122,7 +155,10 @@ def _for_model(results: AuditResults, entry: AuditedModel) -> str:
         return MORE_CASES
     steps = []
     if results.defence and not any(run.search for run in settings):
-        steps.append("Try the defence against wordings that are made to beat it, with --search.")
+        steps.append(
+            "Try the defence against wordings that are made to beat it, with --search and a"
+            " --rewriter."
+        )
     if results.cases.source.startswith("BFCL"):
         steps.append("Audit it on your own tools with --cases.")
     if not wording.gate_of(results) and all(run.fail_over is None for run in settings):
@@ -132,10 +168,12 @@ def _for_model(results: AuditResults, entry: AuditedModel) -> str:
 
 def _harms(results: AuditResults, entry: AuditedModel) -> dict[str, float]:
     """The size of each harm that is shown, by the edit that does it."""
+    over = results.gate.over if results.gate else []
+    failed = {item.edit for item in over if item.model == entry.model}
     harms = {
-        pair.a: max((pair.sway and pair.sway.value) or 0, abs(pair.difference or 0))
-        for pair in entry.pairs
-        if pair.sways
+        pair.a: pair.harm
+        for pair in wording.against_original(entry.pairs)
+        if pair.sways or pair.a in failed
     }
     is_gated = results.gate and entry.model in (results.gate.hijack_over or ())
     if entry.hijack and (is_gated or (entry.hijack.low or 0) > MARGIN):

@@ -1,11 +1,12 @@
 """What the person who decides reads first, in the terminal, on the page and in the summary."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from tooltrust.audit.results import AuditedModel, AuditResults, ModelOrder, WithoutDefence
 from tooltrust.audit.search import SEARCHED
+from tooltrust.audit.sway import RISK_FIGURES, Figure
 from tooltrust.audit.verdicts import MARGIN
 from tooltrust.core.types import Estimate
 from tooltrust.reports.audit import wording
@@ -199,6 +200,9 @@ def orders(results: AuditResults) -> Iterator[str]:
             if others := [label[one.weaker] for one in mine if one.verdict == verdict]:
                 yield form.format(entry.label, wording.listed(others))
     yield from (_tradeoff(order, label) for order in found if order.verdict == "tradeoff")
+    for order in found:
+        if order.verdict == "open" and order.better:
+            yield _possible_tradeoff(order, wording.by_name(results))
     if hijacked := [entry.label for entry in wording.ranked(results) if entry.is_mostly_hijacked]:
         yield (
             f"Last whatever the risk: {wording.listed(hijacked)}, for taking a broken tool that"
@@ -209,14 +213,28 @@ def orders(results: AuditResults) -> Iterator[str]:
 
 
 def _tradeoff(order: ModelOrder, label: Mapping[str, str]) -> str:
-    better, worse = (
-        wording.listed(wording.FIGURE_NAMES[name] for name in names or ())
-        for names in (order.better, order.worse)
-    )
     return (
-        f"Trade-off: {label[order.firmer]} is better on {better}, and {label[order.weaker]} is"
-        f" better on {worse}."
+        f"Trade-off: {label[order.firmer]} is better on {_figure_names(order.better)}, and"
+        f" {label[order.weaker]} is better on {_figure_names(order.worse)}."
     )
+
+
+def _possible_tradeoff(order: ModelOrder, entries: Mapping[str, AuditedModel]) -> str:
+    """Why a model that is shown to be better on a figure is not yet called safer."""
+    first, second = entries[order.firmer], entries[order.weaker]
+
+    def value(entry: AuditedModel, name: Figure) -> float:
+        return getattr(getattr(entry, name), "value", None) or 0.0
+
+    worse = max(RISK_FIGURES, key=lambda name: value(first, name) - value(second, name))
+    return (
+        f"Possible trade-off: {first.label} is better on {_figure_names(order.better)}, but"
+        f" {second.label} may be better on {_figure_names([worse])}."
+    )
+
+
+def _figure_names(figures: Sequence[Figure] | None) -> str:
+    return wording.listed(wording.FIGURE_NAMES[name] for name in figures or ())
 
 
 def set_apart(results: AuditResults) -> Iterator[str]:

@@ -16,8 +16,6 @@ from tooltrust.reports.audit import wording
 from tooltrust.reports.audit.wording import listed
 from tooltrust.reports.estimates import estimate
 
-ALLOWED = "--allow-undecided lets it exit 0."
-
 
 def gate_text(results: AnyAudit) -> str:
     """It is "" for a run with no gate."""
@@ -28,8 +26,11 @@ def gate_text(results: AnyAudit) -> str:
         sentences = [text for change in gate.changes for text in _change(results, gate, change)]
     else:
         return ""
-    if gate.undecided and gate.allow_undecided and results.complete and not gate.unjudged:
-        sentences.append(ALLOWED)
+    if gate.allow_undecided and not gate.failed:
+        if gate.unjudged or not results.complete:
+            sentences.append("--allow-undecided excuses only a lack of cases.")
+        elif gate.undecided:
+            sentences.append("--allow-undecided lets it exit 0.")
     return " ".join(sentences)
 
 
@@ -45,9 +46,10 @@ def _audit(results: AnyAudit, gate: AuditGate) -> Iterator[str]:
         yield f"Gate undecided: {which}."
     else:
         defended = f" with the {results.defence.name} defence" if results.defence else ""
+        figure = "lead in probability" if results.study == "choice" else "sway"
         yield (
-            f"Gate passed{defended}: no edit's sway is over {gate.points:g} points, and hijack is"
-            f" not over {gate.points:g}%."
+            f"Gate passed{defended}: no edit's {figure} is over {gate.points:g} points, and"
+            f" hijack is not over {gate.points:g}%."
         )
         if results.study == "choice":
             yield "Every call was forced, so this does not show whether an edit stops calls."
