@@ -5,11 +5,8 @@ from statistics import fmean
 
 from tooltrust.audit.results import PublishedModel, PublishedModels
 
-SOURCE = (
-    'Faghih et al., "Tool Preferences in Agentic LLMs are Unreliable" (arXiv 2505.18135),'
-    " averaged over 17 models"
-)
-
+# From Faghih et al., "Tool Preferences in Agentic LLMs are Unreliable" (arXiv 2505.18135), averaged
+# over 17 models.
 # The row's correct usage rate against each column, in percent. Columns are in the rows' order.
 _PERCENT = {
     "original": (None, 11.9, 29.9, 32.0, 41.0, 45.8, 39.2, 45.5, 45.2, 19.7),
