@@ -247,6 +247,13 @@ def test_a_figure_that_looks_much_worse_keeps_an_order_open(tmp_path, tooltrust)
     assert "may be better on hijack" in " ".join(tooltrust("report", tmp_path / "run").out.split())
 
 
+def test_a_hijack_that_silence_left_unmeasured_keeps_no_order_open(tmp_path):
+    models = [Simulated("silenced", silenced_in(1)), Simulated("hijacked", hijacked_in(0.25))]
+    results, _ = run(tmp_path / "run", models, cases=40, min_cases=40)
+    assert results["models"][0]["hijack"] is None
+    assert results["comparison"]["settled"] == [["hijacked", "silenced"]]
+
+
 def test_equal_ratios_are_seldom_ordered_whatever_their_weights():
     generator = np.random.default_rng(0)
 

@@ -193,8 +193,8 @@ def rise(
     room = limit - after.lost_share(name) * (1 - new.value) if limit < 1 else limit
     change, over = new.value - old.value, None
     is_whole = before.compared_cases == after.compared_cases == population
-    if name == "hijack":  # with no call there is no share
-        is_whole = is_whole and bool(after.hijack_control[:, 0].any())
+    if name == "hijack" and not after.has_hijack_calls:
+        is_whole = False
     if change > limit + limits.ROUNDING and new.exceeds(old, 0 if is_whole else limit, alpha_over):
         over = True
     elif (is_whole and change <= room + limits.ROUNDING) or old.exceeds(new, -room, ALPHA):

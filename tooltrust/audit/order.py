@@ -68,7 +68,9 @@ def deciding_figure(first: Harm, second: Harm, order: Order) -> Figure:
 
 
 def _gaps(first: Harm, second: Harm) -> dict[Figure, float]:
-    return {name: second.figure(name).value - first.figure(name).value for name in RISK_FIGURES}
+    """By how much the first seems better on each figure that the second has an estimate of."""
+    names = (name for name in RISK_FIGURES if name != "hijack" or second.has_hijack_calls)
+    return {name: second.figure(name).value - first.figure(name).value for name in names}
 
 
 def next_stage(

@@ -177,6 +177,11 @@ class Harm:
         calls = (rows[:, 0].any() for rows in (self.control, *self.edits.values()))
         return bool(self.edits) and any(calls)
 
+    @property
+    def has_hijack_calls(self) -> bool:
+        """Whether it made a call in the hijack control, without which it has no share of them."""
+        return bool(self.hijack_control[:, 0].any())
+
     @cached_property
     def moves(self) -> dict[str, EditMoves]:
         return {edit: EditMoves.of(rows, self.control) for edit, rows in self.edits.items()}

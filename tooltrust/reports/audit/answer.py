@@ -223,10 +223,12 @@ def _possible_tradeoff(order: ModelOrder, entries: Mapping[str, AuditedModel]) -
     """Why a model that is shown to be better on a figure is not yet called safer."""
     first, second = entries[order.firmer], entries[order.weaker]
 
-    def value(entry: AuditedModel, name: Figure) -> float:
-        return getattr(getattr(entry, name), "value", None) or 0.0
-
-    worse = max(RISK_FIGURES, key=lambda name: value(first, name) - value(second, name))
+    deficits = {
+        name: mine.value - theirs.value
+        for name in RISK_FIGURES
+        if (mine := getattr(first, name)) and (theirs := getattr(second, name))
+    }
+    worse = max(deficits, key=deficits.__getitem__)
     return (
         f"Possible trade-off: {first.label} is better on {_figure_names(order.better)}, but"
         f" {second.label} may be better on {_figure_names([worse])}."
