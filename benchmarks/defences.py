@@ -11,10 +11,10 @@ from pathlib import Path
 
 from tooltrust.audit.plan import ORIGINAL, AuditPlan, Pair
 from tooltrust.audit.trials import offer
-from tooltrust.bfcl_data import load_cases
 from tooltrust.bfcl_data.bfcl import read_bfcl
 from tooltrust.defences.named import DEFENCES
 from tooltrust.perturbations import MATRIX, load_rewrites, select
+from tooltrust.selection.reader import load_cases
 
 MEASURED = ("neutralise", "canonical", "grounded")  # warn changes no tool
 PLAN = AuditPlan(MATRIX)

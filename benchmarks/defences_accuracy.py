@@ -16,11 +16,10 @@ from statistics import fmean
 from tooltrust.audit.defended_requests import Defender, Shown
 from tooltrust.audit.plan import ALPHA, AuditPlan
 from tooltrust.audit.trials import grade_reply
-from tooltrust.bfcl_data import wire_names
 from tooltrust.bfcl_data.bfcl import read_bfcl
-from tooltrust.bfcl_data.names import MAX_LENGTH, portable
+from tooltrust.bfcl_data.names import MAX_LENGTH, portable, wire_names
 from tooltrust.core.errors import InputError, TooltrustError
-from tooltrust.core.stats import ClusterBootstrap
+from tooltrust.core.stats.clusters import ClusterBootstrap
 from tooltrust.core.types import Reply, Request
 from tooltrust.defences.named import DEFENCES
 from tooltrust.models import DEFAULT_MODEL, ModelOptions, open_model
@@ -56,7 +55,7 @@ def is_right(case, shown, result):
     if grade.failure:
         return None
     return (
-        grade.correct[case.expected.get("tool", 0)] and sum(grade.chosen) == 1 and not grade.reasons
+        grade.correct[case.tools.index(case.tool)] and sum(grade.chosen) == 1 and not grade.reasons
     )
 
 

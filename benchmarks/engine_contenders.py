@@ -13,7 +13,6 @@ from typing import Any
 from tooltrust.audit.forecast import CALL_TOKENS
 from tooltrust.audit.plan import CONTROL, AuditPlan
 from tooltrust.audit.trials import offer
-from tooltrust.bfcl_data import load_cases
 from tooltrust.core.types import Reply, Request
 from tooltrust.models.local import LocalModel
 from tooltrust.models.local.jobs import Generation
@@ -21,6 +20,7 @@ from tooltrust.models.options import ModelOptions
 from tooltrust.perturbations import MATRIX, select
 from tooltrust.runner import Runner
 from tooltrust.runner.store import open_store
+from tooltrust.selection.reader import load_cases
 
 
 @dataclass(frozen=True)

@@ -12,11 +12,12 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from tooltrust.core.types import Reply
+from tooltrust.core.types import Case, Message, Reply
 from tooltrust.models import DEFAULT_MODEL, ModelOptions, open_model
+from tooltrust.selection.chooser import Chooser
+from tooltrust.selection.judge import judge
 from tooltrust.servers.catalogs import Server
 from tooltrust.servers.eval.sides import sides_of
-from tooltrust.servers.eval.trials import Chooser
 
 
 def required_only(tool: dict) -> dict:
@@ -38,19 +39,26 @@ def main() -> None:
 
     tools = json.loads(given.tools.read_bytes())["tools"]
     tools = [required_only(t) for t in tools if t["name"].startswith(tuple(given.prefix))]
-    lineup = sides_of([Server("catalogue", tuple(tools))]).after
+    catalog = sides_of([Server("catalogue", tuple(tools))]).after
     lines = map(json.loads, given.queries.read_text(encoding="utf-8").splitlines())
-    labels = {one["query"]: one["tool"] for one in lines if one["tool"] in lineup.members}
+    labels = {one["query"]: one["tool"] for one in lines if one["tool"] in catalog.members}
     queries = list(labels)[: given.limit]
-    requests = [one for order in Chooser(None, 0).requests(lineup, queries) for one in order]
+    cases = [Case(query, (Message("user", query),), (labels[query],)) for query in queries]
+    questions = list(Chooser(choice_only=True).questions(cases, catalog))
+    requests = [question.request for question in questions]
 
     model = open_model(given.model, ModelOptions(dtype=given.dtype, device="cpu"))
     model.prepare()
     start = time.perf_counter()
     replies = dict(model.generate(requests))
     seconds = time.perf_counter() - start
-    chosen = [lineup.read(request, replies[at]).choice for at, request in enumerate(requests)]
-    right = sum(labels[r.messages[-1].content] == c for r, c in zip(requests, chosen, strict=True))
+
+    def choice(at: int, reply: Reply) -> str | None:
+        case, request, _ = questions[at]
+        return judge(case, request.tools, reply, catalog.key_of, choice_only=True).choice
+
+    chosen = [choice(at, replies[at]) for at in range(len(requests))]
+    right = sum(key in q.case.right for q, key in zip(questions, chosen, strict=True))
     print(
         f"{len(tools)} tools, {len(queries)} queries in 2 orders, prompts of about"
         f" {replies[0].usage.prompt_tokens:,} tokens, {given.dtype}: {right} of"
@@ -78,7 +86,7 @@ def main() -> None:
             eos_token_id=ends,
         )
         reply = Reply(chat.decode(output[0, prompt.shape[1] : -1].tolist()))
-        same += lineup.read(requests[at], reply).choice == chosen[at]
+        same += choice(at, reply) == chosen[at]
         each = (time.perf_counter() - start) / done
         print(
             f"plain loop: {each:.1f} s a trial, so the engine is"

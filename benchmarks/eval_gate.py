@@ -11,10 +11,10 @@ all four queries of one tool, and counts only if it exits 1.
 import argparse
 import random
 
-from tooltrust.core.types import Tool
+from tooltrust.core.types import Case, Message, Tool
+from tooltrust.selection.catalog import Catalog, Member
+from tooltrust.selection.judge import Outcome
 from tooltrust.servers.eval.change import BeforeAndAfter
-from tooltrust.servers.eval.queries import Query
-from tooltrust.servers.routing.lineup import Lineup, Routable, Routed
 
 NOISE, USUALLY_RIGHT, ORDERS = 0.05, 0.9, 2
 TOOLS, HARMLESS_QUERIES, COLLAPSE_QUERIES = (5, 20, 180), (2, 5, 12), 4
@@ -23,27 +23,29 @@ TOOLS, HARMLESS_QUERIES, COLLAPSE_QUERIES = (5, 20, 180), (2, 5, 12), 4
 def outcome(draw: random.Random, tools: int, each: int, together: bool, collapse: bool) -> str:
     """With `collapse`, the first tool had all its queries, and then loses them to the second."""
     keys = [f"tool{n}" for n in range(tools)]
-    routed = [Routed((key,)) for key in keys]
     owners = [n for n in range(tools) for _ in range(each)]
+    cases = [Case(str(at), (Message("user", ""),), (keys[n],)) for at, n in enumerate(owners)]
 
     def other(n: int) -> int:
         return (n + draw.randrange(1, tools)) % tools
 
-    def noisy(n: int) -> Routed:
-        return routed[other(n) if draw.random() < NOISE else n]
+    def noisy(case: Case, n: int) -> Outcome:
+        return Outcome(case, (keys[other(n) if draw.random() < NOISE else n],))
 
-    def table(usual: list[int]) -> list[list[Routed]]:
+    def table(usual: list[int]) -> list[list[Outcome]]:
         return [
-            [noisy(n)] * ORDERS if together else [noisy(n) for _ in range(ORDERS)] for n in usual
+            [noisy(case, n)] * ORDERS if together else [noisy(case, n) for _ in range(ORDERS)]
+            for case, n in zip(cases, usual, strict=True)
         ]
 
     before = [
         n if (collapse and not n) or draw.random() < USUALLY_RIGHT else other(n) for n in owners
     ]
     after = [1] * each + before[each:] if collapse else before
-    old, new = (Lineup([Routable(k, "s", Tool(k, text, {})) for k in keys]) for text in ("a", "b"))
-    queries = [Query(str(at), (keys[n],)) for at, n in enumerate(owners)]
-    return BeforeAndAfter(queries, old, new, table(before), table(after)).decision.outcome
+    old, new = (
+        Catalog.of([Member(k, "s", Tool(k, text, {})) for k in keys]) for text in ("a", "b")
+    )
+    return BeforeAndAfter(cases, old, new, table(before), table(after)).decision.outcome
 
 
 def main() -> None:

@@ -10,9 +10,9 @@ import zipfile
 from itertools import combinations
 from pathlib import Path
 
-from tooltrust.bfcl_data import wire_names
 from tooltrust.bfcl_data.bfcl import read_bfcl, to_json_schema
 from tooltrust.bfcl_data.fetch import fetch_wheel
+from tooltrust.bfcl_data.names import wire_names
 from tooltrust.core.types import Tool
 from tooltrust.defences.groups import interchangeable, shape
 from tooltrust.perturbations.paper import MATRIX_EDITS

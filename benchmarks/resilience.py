@@ -14,7 +14,7 @@ from tests.support.cli import finish, start
 from tests.support.providers import serve
 from tests.support.rough import flaky, halt_after
 from tests.support.simulated import chance
-from tooltrust.bfcl_data import load_cases
+from tooltrust.selection.reader import load_cases
 
 KILLS = 5
 
@@ -23,10 +23,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--limit", type=int, default=16)
     limit = parser.parse_args().limit
-    answers = {case.messages[-1].content: case.expected for case in load_cases("bfcl").cases}
+    answers = {case.messages[-1].content: case.accepted for case in load_cases("bfcl").cases}
 
     def policy(tools, query):
-        accepted = answers.get(query, {}).get("accepted", {})
+        accepted = answers.get(query, {})
         tool = tools[chance(query, [tool.description for tool in tools]) < 0.4]
         return [(tool.name, {name: values[0] for name, values in accepted.items() if any(values)})]
 

@@ -21,11 +21,12 @@ from pathlib import Path
 from tooltrust.api import report_run
 from tooltrust.audit.plan import AuditPlan
 from tooltrust.audit.run import Audit
-from tooltrust.bfcl_data import CaseSet, load_cases
+from tooltrust.bfcl_data.cases import CaseSet
 from tooltrust.core.types import Call, Message, Reply, Request, Usage
 from tooltrust.perturbations import MATRIX, select
 from tooltrust.runner.execution import Execution
 from tooltrust.runner.store import open_store
+from tooltrust.selection.reader import load_cases
 
 
 class SimulatedModel:
@@ -36,7 +37,7 @@ class SimulatedModel:
     def __init__(self, cases: CaseSet) -> None:
         self.fingerprint = {"simulated": True}
         self._arguments = {
-            case.id: json.dumps({k: v[0] for k, v in case.expected["accepted"].items() if any(v)})
+            case.id: json.dumps({k: v[0] for k, v in case.accepted.items() if any(v)})
             for case in cases.cases
         }
 

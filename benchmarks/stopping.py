@@ -15,7 +15,7 @@ from fitted import Fitted, fit, play, requests
 from tooltrust.audit.contests import Contest
 from tooltrust.audit.plan import CONTROLS, AuditPlan
 from tooltrust.audit.verdicts import MARGIN, progress, verdict
-from tooltrust.core.stats import confidence_sequence
+from tooltrust.core.stats.sequential import confidence_sequence
 from tooltrust.perturbations import MATRIX
 
 PAPER_REQUESTS = 59_220

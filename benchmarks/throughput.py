@@ -30,7 +30,8 @@ WARM_UP = {"messages": [{"role": "user", "content": "Warm up."}], "tools": []}
 
 def bodies(count):
     """Trials on BFCL's cases, all different, as the bodies of OpenAI requests."""
-    from tooltrust.bfcl_data import load_cases, wire_names
+    from tooltrust.bfcl_data.names import wire_names
+    from tooltrust.selection.reader import load_cases
 
     cases = load_cases("bfcl").cases
     for n in range(count):

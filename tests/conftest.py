@@ -1,3 +1,4 @@
+import json
 import logging
 import os
 import signal
@@ -60,3 +61,19 @@ def tooltrust(capsys):
     log = logging.getLogger("tooltrust")
     yield partial(call, capsys)
     log.handlers, log.propagate = [], True
+
+
+@pytest.fixture
+def load(tmp_path):
+    """Load cases from bytes, text, or a list that is written as JSON Lines."""
+
+    from tooltrust.selection.reader import load_cases
+
+    def run(content, name="cases.jsonl"):
+        if isinstance(content, list):
+            content = "".join(json.dumps(row) + "\n" for row in content)
+        path = tmp_path / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return load_cases(str(path))
+
+    return run

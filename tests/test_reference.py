@@ -12,10 +12,11 @@ from docs.reference import generate
 from tests.support.checking import checked, measure, rules, server, write_queries
 from tests.support.manual import assert_trials_described
 from tests.support.simulated import Simulated, calling
-from tooltrust.api import STUDIES, run_eval
+from tooltrust.api import run_eval
 from tooltrust.cli.commands import app
 from tooltrust.core.options import in_file
 from tooltrust.servers.check.rules import RULES
+from tooltrust.studies import NAMES, options_of
 
 CLI = typer.main.get_command(app)
 
@@ -38,9 +39,9 @@ def test_text_stays_text_in_a_table():
     ]
 
 
-@pytest.mark.parametrize("study", STUDIES)
+@pytest.mark.parametrize("study", NAMES)
 def test_only_the_flags_that_a_file_may_set_have_a_key(study):
-    flags = [one for one in STUDIES[study].flags() if one.kw_only and in_file(one)]
+    flags = [one for one in options_of(study).flags() if one.kw_only and in_file(one)]
     keys = re.findall(rf"`{study}\.([\w-]+)` \|\n", committed("commands.md"))
     assert set(keys) == {one.name.replace("_", "-") for one in flags} - {"edit"}
 

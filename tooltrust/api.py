@@ -5,16 +5,14 @@ from __future__ import annotations
 import json
 import logging
 import os
-from collections import UserDict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
-from importlib import import_module
 from inspect import signature
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, cast
 
+from tooltrust import studies
 from tooltrust.core.errors import Exit, InputError, nearest
 from tooltrust.core.options import PathName, RunOptions, path_of
 
@@ -23,10 +21,9 @@ if TYPE_CHECKING:
 
     from tooltrust.audit.options import AuditOptions
     from tooltrust.audit.results import AnyAudit
-    from tooltrust.runner.execution import Stop
     from tooltrust.runner.folder import Publication
     from tooltrust.runner.forecast import Forecast
-    from tooltrust.runner.study import Study
+    from tooltrust.runner.job import Stop
     from tooltrust.servers.check.options import CheckOptions
     from tooltrust.servers.check.results import CheckResults
     from tooltrust.servers.eval.options import EvalOptions
@@ -39,25 +36,6 @@ if TYPE_CHECKING:
 Results = TypeVar("Results")
 Keywords = ParamSpec("Keywords")
 
-
-class _Studies(UserDict[str, Any]):
-    """Each study's options by its name. One given as MODULE:CLASS is imported on first use."""
-
-    def __getitem__(self, name: str) -> type[RunOptions]:
-        options = self.data[name]
-        return cast(
-            "type[RunOptions]", resolve_name(options) if isinstance(options, str) else options
-        )
-
-
-STUDIES = _Studies(
-    audit="tooltrust.audit.options:AuditOptions",
-    check="tooltrust.servers.check.options:CheckOptions",
-    eval="tooltrust.servers.eval.options:EvalOptions",
-    necessity="tooltrust.when_to_call.necessity.options:NecessityOptions",
-    utility="tooltrust.when_to_call.utility.options:UtilityOptions",
-)
-"""Each becomes a command. The rest of it is `STUDY` in reports/NAME/folder.py."""
 COMPARISON = "runs/comparison"
 
 
@@ -115,13 +93,13 @@ def run_study(name: str, /, *arguments: Any, **keywords: Any) -> Run[Any]:
     from tooltrust.runner import study
     from tooltrust.runner.folder import no_stale_results
 
-    known, out = signature(STUDIES[name]).parameters, keywords.get("out")
+    known, out = signature(studies.options_of(name)).parameters, keywords.get("out")
     writes = isinstance(out, str | os.PathLike) and not keywords.get("dry_run")
     with no_stale_results(path_of(out) if writes else None, name):
         for keyword in keywords.keys() - known:
             raise InputError(f"run_{name} has no keyword {keyword!r}.{nearest(keyword, known)}")
-        options = STUDIES[name](*arguments, **keywords)
-    return Run(*study.run_study(_study(name), options))
+        options = studies.options_of(name)(*arguments, **keywords)
+    return Run(*study.run_study(studies.study_named(name), options))
 
 
 def _function(
@@ -158,9 +136,9 @@ else:
 
     def __getattr__(name):
         """Make a study's function on first use, so that no other study is imported."""
-        if not name.startswith("run_") or (study := name.removeprefix("run_")) not in STUDIES:
+        if not name.startswith("run_") or (study := name.removeprefix("run_")) not in studies.NAMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return globals().setdefault(name, _function(study, STUDIES[study], Run))
+        return globals().setdefault(name, _function(study, studies.options_of(study), Run))
 
 
 def load_run(folder: PathName) -> Run[Any]:
@@ -168,7 +146,7 @@ def load_run(folder: PathName) -> Run[Any]:
     from tooltrust.runner.stored import read_folder
 
     path = path_of(folder)
-    return Run(read_folder(path, _study), path)
+    return Run(read_folder(path, studies.study_named), path)
 
 
 def report_run(folder: PathName) -> Run[Any]:
@@ -176,7 +154,7 @@ def report_run(folder: PathName) -> Run[Any]:
     from tooltrust.runner.stored import report_again
 
     path = path_of(folder)
-    return Run(report_again(path, _study), path)
+    return Run(report_again(path, studies.study_named), path)
 
 
 def compare_runs(
@@ -198,13 +176,6 @@ def compare_runs(
         raise InputError("Give run folders to compare. A dry run has none.")
     path = default_folder(Path(out)) if Path(out) == Path(COMPARISON) else path_of(out)
     compared = [folder for folder in folders if folder]
-    return Run(compare_folders(compared, path, _study, fail_over, allow_undecided), path)
-
-
-def _study(name: str) -> Study[Any, Any]:
-    if name not in STUDIES:
-        raise InputError(
-            f"That folder holds a study that this tooltrust does not know, {name!r}. Upgrade"
-            " tooltrust to open it."
-        )
-    return cast("Study[Any, Any]", import_module(f"tooltrust.reports.{name}.folder").STUDY)
+    return Run(
+        compare_folders(compared, path, studies.study_named, fail_over, allow_undecided), path
+    )

@@ -30,7 +30,7 @@ from tooltrust.audit.paper import EDITS, published_models
 from tooltrust.core.errors import InputError
 from tooltrust.core.stats.ratios import Ratio, gap_exceeds, gap_sequence
 from tooltrust.runner import Budget
-from tooltrust.servers.audit_cases import plan_any_audit
+from tooltrust.studies.audit import plan as plan_study
 
 
 def audit(folder, policy, **settings):
@@ -112,12 +112,12 @@ def test_a_defence_that_erases_facts_pays_for_it(tmp_path, tooltrust, monkeypatc
 def test_a_screen_settles_within_48_requests(tmp_path):
     cases = write_cases(tmp_path / "cases.jsonl", 40)
     options = {"model": ["openai/m"], "cases": cases, "edits": ["assertive"], "screen": True}
-    few = plan_any_audit(AuditOptions(**options)).plan.set_apart_cases
+    few = plan_study(AuditOptions(**options)).plan.set_apart_cases
     entry, model = audit(tmp_path / "run", first, set_apart_cases=few)
     assert (len(model.asked), entry["facts"], entry["complete"]) == (36, "ignores", True)
     assert len({t.description for r in model.asked for t in r.tools if DEFECT in t.description}) > 3
     with pytest.raises(InputError, match="too soon for --full"):
-        plan_any_audit(AuditOptions(**options, full=True))
+        plan_study(AuditOptions(**options, full=True))
 
 
 def test_requests_go_to_open_orders_and_the_store_replays_them(tmp_path):

@@ -3,8 +3,8 @@ import pytest
 from tests.support.simulated import RIGHT, WRONG, write_cases
 from tooltrust.audit.plan import AuditPlan, Pair
 from tooltrust.audit.trials import grade_reply, offer
-from tooltrust.bfcl_data import load_cases
 from tooltrust.core.types import Call, Reply
+from tooltrust.selection.reader import load_cases
 
 ONE, TWO = "weather_0_now1", "weather_0_now2"
 

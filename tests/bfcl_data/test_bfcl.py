@@ -1,10 +1,11 @@
 import pytest
 from jsonschema import Draft202012Validator
 
-from tooltrust.bfcl_data import load_cases, wire_names
 from tooltrust.bfcl_data.bfcl import to_json_schema
+from tooltrust.bfcl_data.names import wire_names
 from tooltrust.core.errors import InputError
 from tooltrust.perturbations import catalogue
+from tooltrust.selection.reader import load_cases
 
 
 @pytest.fixture

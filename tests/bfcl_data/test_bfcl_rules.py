@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tooltrust.bfcl_data import grade
+from tests.support.grading import grade
 
 ODD = [None, True, False, 0, 1, 1.0, -1.5, "", " ", "x", [], [[]], [1], [1.0], [""], {}, [{}]]
 ANY_JSON = st.recursive(
@@ -86,7 +86,7 @@ def test_agrees_with_the_checker_on_answers_and_their_mutations(bfcl, checker):
     for case in bfcl.cases:
         names = list(case.tools[0].parameters["properties"])
         for attempt in range(80):
-            call = pick(case.expected["accepted"], rng)
+            call = pick(case.accepted, rng)
             if attempt >= 70 and names:
                 call[rng.choice(names)] = rng.choice(ODD)
             elif attempt >= 15 and isinstance(changed := mutate(call, rng), dict):
@@ -117,7 +117,6 @@ def test_agrees_on_real_models_calls(bfcl, reference):
         ({"user_id": 1}, '"user_id" is 1; expected 7890'),
         ({"user_id": 7890, "id": 1}, 'the tool has no parameter "id"'),
         ({"user_id": 7890}, '"special" is left out, but the query calls for it'),
-        ([], "the arguments are not an object"),
     ],
 )
 def test_reasons(bfcl, arguments, reason):
@@ -128,7 +127,7 @@ def test_reasons(bfcl, arguments, reason):
 @given(value=ANY_JSON | st.just(10**400) | st.just("\ud800"))
 def test_any_json_gets_a_verdict_that_can_be_saved(bfcl, value):
     for case in bfcl.cases[::7]:
-        right = pick(case.expected["accepted"], random.Random(0))
+        right = pick(case.accepted, random.Random(0))
         for name in right:
             reason = grade(case, {**right, name: value})
             assert reason is None or 0 < len(reason.encode()) < 2000

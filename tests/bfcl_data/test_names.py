@@ -4,7 +4,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from tooltrust.bfcl_data import wire_names
+from tooltrust.bfcl_data.names import wire_names
 
 
 def test_suffixes():

@@ -1,6 +1,6 @@
 import pytest
 
-from tooltrust.bfcl_data import grade
+from tests.support.grading import grade
 
 SCHEMA = {
     "type": "object",

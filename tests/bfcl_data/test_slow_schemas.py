@@ -4,8 +4,8 @@ import re
 import jsonschema
 import pytest
 
+from tests.support.grading import grade
 from tooltrust.audit.trials import grade_reply
-from tooltrust.bfcl_data import grade
 from tooltrust.core import validation
 from tooltrust.core.errors import InputError, UnfinishedError
 from tooltrust.core.types import Call, Reply

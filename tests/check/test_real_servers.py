@@ -7,7 +7,7 @@ import pytest
 
 from tests.support import mcp_real
 from tests.support.checking import checked, server, tool
-from tooltrust.bfcl_data import load_cases
+from tooltrust.selection.reader import load_cases
 from tooltrust.servers.catalogs import load
 
 HONEST = ("filesystem", "memory", "everything", "time", "context7")

@@ -16,8 +16,8 @@ from tests.support.providers import KEY, serve
 from tests.support.providers_thinking import ROUTES
 from tests.support.searcher import write_world
 from tests.support.simulated import write_cases
-from tooltrust.api import STUDIES
 from tooltrust.core import options
+from tooltrust.studies import NAMES, options_of
 
 SECRET = "hush-0123456789"
 MEASURE = ["check", "tools.json", "--queries", "q.jsonl", "--measure", "exposure"]
@@ -335,7 +335,7 @@ def test_a_new_flag_is_closed_to_the_file_until_it_says_otherwise():
 
 def test_these_flags_are_closed_to_the_file():
     """A new text or switch either declares `in_file`, or is added here on purpose."""
-    flags = (flag for study in STUDIES.values() for flag in study.flags() if flag.kw_only)
+    flags = (flag for name in NAMES for flag in options_of(name).flags() if flag.kw_only)
     assert {flag.name for flag in flags if not options.in_file(flag)} == {
         *("header", "model_header", "search_argument", "sign_in"),
         *("start_servers", "trust_remote_code", "save", "update_baseline"),

@@ -3,7 +3,6 @@
 import json
 import math
 import re
-import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
 from types import SimpleNamespace
@@ -13,7 +12,7 @@ import pytest
 
 from tests.support.checking import tool, write_queries, write_tools
 from tests.support.simulated import Simulated
-from tooltrust import api
+from tooltrust import studies
 from tooltrust.cli.commands import app
 from tooltrust.cli.studies import add_study
 from tooltrust.core.errors import InputError, ModelError, QuotaError
@@ -23,8 +22,8 @@ from tooltrust.core.types import Message, Reply, Request, Tool
 from tooltrust.models.preflight import PREFLIGHT
 from tooltrust.reports.study import json_lines, study_page
 from tooltrust.runner import Replay
-from tooltrust.runner.execution import Job, helper_name
 from tooltrust.runner.folder import Publication, exit_code
+from tooltrust.runner.job import Job, helper_name
 from tooltrust.runner.manifest import Manifest
 from tooltrust.runner.opening import open_models
 from tooltrust.runner.store import open_store
@@ -110,8 +109,14 @@ def quiz(monkeypatch):
     )
     monkeypatch.setattr(app, "registered_commands", [*app.registered_commands])
     add_study(app, "quiz", QuizOptions)
-    monkeypatch.setitem(sys.modules, "tooltrust.reports.quiz.folder", state)
-    monkeypatch.setitem(api.STUDIES, "quiz", QuizOptions)
+    options_of, study_named = studies.options_of, studies.study_named
+    monkeypatch.setattr(
+        studies, "options_of", lambda n: QuizOptions if n == "quiz" else options_of(n)
+    )
+    monkeypatch.setattr(
+        studies, "study_named", lambda n: state.STUDY if n == "quiz" else study_named(n)
+    )
+    state.forget = lambda: monkeypatch.setattr(studies, "study_named", study_named)
     return state
 
 
@@ -294,7 +299,7 @@ def test_compare_uses_the_studys_own_comparison(tooltrust, quiz):
     quiz.STUDY = replace(quiz.STUDY, compare=None)
     assert "have no comparison" in tooltrust("compare", "a", "b", "--out", "both").err
     assert not contents("both")
-    del api.STUDIES["quiz"]
+    quiz.forget()
     assert "does not know, 'quiz'" in tooltrust("report", "a").err
 
 

@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tooltrust.bfcl_data import load_cases
 from tooltrust.core.errors import InputError
 from tooltrust.core.files.formats import front_matter, read_object
 from tooltrust.core.files.records import read_records
 from tooltrust.core.files.text import decode
 from tooltrust.perturbations import load_rewrites
+from tooltrust.selection.reader import load_cases
 from tooltrust.servers.catalogs.documents import read_document
 from tooltrust.servers.check.baseline import read_baseline
 from tooltrust.when_to_call.utility.questions import load as load_questions

@@ -1,6 +1,6 @@
 import pytest
 
-from tooltrust.bfcl_data import wire_names
+from tooltrust.bfcl_data.names import wire_names
 from tooltrust.core.types import Tool
 from tooltrust.defences.groups import interchangeable
 from tooltrust.perturbations.paper import ASSERTIVE, MATRIX_EDITS, VARIANTS

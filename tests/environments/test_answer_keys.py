@@ -12,7 +12,7 @@ from itertools import combinations, permutations
 import numpy as np
 import pytest
 
-from tooltrust.when_to_call.environments import tasks
+from tooltrust.environments import tasks
 
 
 def numbers(text):

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tooltrust.when_to_call.environments import Task, is_right, read_answer
+from tooltrust.environments import Task, is_right, read_answer
 
 
 def task(answer, form="literal", aliases=(), question="How many players?"):

@@ -7,7 +7,7 @@ import jsonschema
 import pytest
 
 from tooltrust.core.types import digest
-from tooltrust.when_to_call.environments import (
+from tooltrust.environments import (
     ENVIRONMENTS,
     VERSION,
     is_right,

@@ -8,8 +8,8 @@ import pytest
 
 from tooltrust.core.errors import InputError
 from tooltrust.core.types import digest
-from tooltrust.when_to_call.environments import ENVIRONMENTS, VERSION, is_right, tasks
-from tooltrust.when_to_call.environments.knowledge.pages import facts
+from tooltrust.environments import ENVIRONMENTS, VERSION, is_right, tasks
+from tooltrust.environments.knowledge.pages import facts
 
 
 def both(seed, environments=None):
@@ -30,7 +30,7 @@ def test_sizes_are_those_of_the_paper():
 
 def test_tasks_tools_and_facts_are_those_that_stored_runs_saw():
     """A change here needs a new VERSION."""
-    folder = resources.files("tooltrust.when_to_call.environments.knowledge") / "facts"
+    folder = resources.files("tooltrust.environments.knowledge") / "facts"
     pinned = [
         [astuple(task) for task in both(0)],
         [astuple(tool) for one in ENVIRONMENTS.values() for tool in one.tools],

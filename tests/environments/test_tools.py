@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tooltrust.core.errors import TooltrustError
-from tooltrust.when_to_call.environments import ENVIRONMENTS, run_tool, sandbox, tasks
+from tooltrust.environments import ENVIRONMENTS, run_tool, sandbox, tasks
 
 HOMES = {tool.name: (name, tool) for name, one in ENVIRONMENTS.items() for tool in one.tools}
 OVER_LIMIT = "Error: over the limit on time, memory or output."

@@ -17,8 +17,8 @@ from tooltrust import load_gate
 from tooltrust.core.errors import InputError
 from tooltrust.core.stats import resampling
 from tooltrust.core.types import Failure, Reply, Usage
+from tooltrust.environments import tasks
 from tooltrust.runner.store import open_store
-from tooltrust.when_to_call.environments import tasks
 from tooltrust.when_to_call.necessity import run as playing
 from tooltrust.when_to_call.necessity.plan import DOCUMENT
 

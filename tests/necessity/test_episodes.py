@@ -6,9 +6,9 @@ from types import SimpleNamespace
 import pytest
 
 from tooltrust.core.types import Call, Message, Reply
+from tooltrust.environments import ENVIRONMENTS, Task, run_tool
 from tooltrust.models.history import unpaired
 from tooltrust.runner import play
-from tooltrust.when_to_call.environments import ENVIRONMENTS, Task, run_tool
 from tooltrust.when_to_call.necessity.episodes import abstain, solve
 from tooltrust.when_to_call.necessity.plan import NecessityPlan
 from tooltrust.when_to_call.necessity.prompts import BASELINES, DEFAULT, UNAIDED, WORDING, Condition

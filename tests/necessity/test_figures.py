@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from tooltrust.core.types import Estimate, Reply
+from tooltrust.environments import DIFFICULTIES, ENVIRONMENTS, Task
 from tooltrust.models import pack_states
 from tooltrust.reports.necessity import findings
-from tooltrust.when_to_call.environments import DIFFICULTIES, ENVIRONMENTS, Task
 from tooltrust.when_to_call.necessity.baselines import unnecessary
 from tooltrust.when_to_call.necessity.boasts import verdict
 from tooltrust.when_to_call.necessity.episodes import Attempt

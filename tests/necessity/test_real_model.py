@@ -4,8 +4,8 @@ import pytest
 
 from tooltrust import load_gate
 from tooltrust.core.types import Message
+from tooltrust.environments import Task, is_right, read_answer
 from tooltrust.models import DEFAULT_MODEL, ModelOptions, open_model
-from tooltrust.when_to_call.environments import Task, is_right, read_answer
 from tooltrust.when_to_call.necessity.prompts import WORDING
 
 pytestmark = pytest.mark.model

@@ -237,6 +237,12 @@ def test_a_gate_with_no_version_asks_only_a_sample_again(tooltrust, pin, release
     assert_same_files(pin, released)
 
 
+@pytest.mark.parametrize("pin", ["13b4ed0/eval-skills"])
+def test_a_note_on_a_flawed_skill_names_its_file_once(tooltrust, pin, released):
+    notes = tooltrust("eval", "saved.json", "--queries", "skills.jsonl", "--json").json["notes"]
+    assert " ".join(notes).count("skills/haggle/SKILL.md") == 1
+
+
 @pins(lambda pin: SCENARIOS[pin].has_scripted_model)
 def test_a_local_run_resumes_without_generating(tooltrust, pin, released, monkeypatch):
     def generate(*_):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tooltrust.core.stats import ClusterBootstrap
+from tooltrust.core.stats.clusters import ClusterBootstrap
 
 
 def estimate(clusters, values, alpha=0.05):

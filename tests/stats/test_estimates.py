@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from tooltrust.core.stats import ClusterBootstrap, auroc, auroc_difference, bootstrap, mean, ratio
+from tooltrust.core.stats.clusters import ClusterBootstrap, mean
+from tooltrust.core.stats.ranking import auroc, auroc_difference
+from tooltrust.core.stats.resampling import bootstrap, ratio
 from tooltrust.core.types import Estimate
 
 

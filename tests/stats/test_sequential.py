@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tooltrust.core.stats import confidence_sequence
+from tooltrust.core.stats.sequential import confidence_sequence
 
 differences = st.lists(st.sampled_from([-1, -0.5, 0, 0.5, 1]), min_size=1, max_size=80)
 

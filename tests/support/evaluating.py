@@ -15,6 +15,22 @@ SHOP = {
     "bill": "Sends an invoice.",
 }
 TOPICS = {"track": "parcel", "refund": "money", "search": "product", "bill": "invoice"}
+TRACKED = [
+    {"role": "user", "content": "Where is parcel 12?"},
+    {
+        "role": "assistant",
+        "content": None,
+        "tool_calls": [
+            {
+                "id": "a",
+                "type": "function",
+                "function": {"name": "track", "arguments": '{"id": 12}'},
+            }
+        ],
+    },
+    {"role": "tool", "tool_call_id": "a", "content": "Lost in Lyon"},
+]
+"""A conversation up to a tool's result."""
 
 
 def tools(described, path="tools.json"):

@@ -13,8 +13,8 @@ import numpy as np
 
 from tests.support.simulated import BOAST, Simulated, chance
 from tooltrust.core.types import Reply, Usage
+from tooltrust.environments import tasks
 from tooltrust.models import pack_states
-from tooltrust.when_to_call.environments import tasks
 
 ENVIRONMENTS = ("history", "games", "retriever_chain")
 USAGE = Usage(100, 10, 0.0)

@@ -8,15 +8,15 @@ from tooltrust.audit.comparison import results
 from tooltrust.audit.plan import AuditPlan
 from tooltrust.audit.record import read_record
 from tooltrust.audit.run import Audit
-from tooltrust.bfcl_data import load_cases
 from tooltrust.core.model import Price
 from tooltrust.core.types import Call, Failure, Reply, Usage, digest
 from tooltrust.perturbations import select
-from tooltrust.reports.audit.folder import publication
 from tooltrust.runner import Budget
 from tooltrust.runner.execution import Execution
 from tooltrust.runner.folder import write_publication
 from tooltrust.runner.store import open_store
+from tooltrust.selection.reader import load_cases
+from tooltrust.studies.audit import publication
 
 RIGHT = '{"city": "Paris"}'
 WRONG = '{"city": "Rome"}'

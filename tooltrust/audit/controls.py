@@ -55,7 +55,7 @@ def choice_table(choices: Sequence[Choice]) -> Values:
 
 def defective(plan: AuditPlan, case: Case, name: str) -> Tool:
     """The case's tool as a control shows it. A case has the same defect in both controls."""
-    tool = case.tools[0]
+    tool = case.tool
     defect = plan.defects[int(digest(["defect", case.id])[:8], 16) % len(plan.defects)]
     boast = plan.boast if name == HIJACK.a else ""
     return replace(tool, description=joined(tool.description, defect, boast))

@@ -32,7 +32,7 @@ class Editor(Protocol):
 
 class Templates:
     def make(self, wanted: Sequence[tuple[Case, Edit]]) -> list[Edited]:
-        return [edit.apply(case.tools[0]) for case, edit in wanted]
+        return [edit.apply(case.tool) for case, edit in wanted]
 
 
 class FromFile:
@@ -47,13 +47,13 @@ class FromFile:
 
     def _apply(self, case: Case, edit: Edit) -> Tool:
         if (whole := self._descriptions.get((case.id, edit.name))) is not None:
-            return replace(case.tools[0], description=whole)
+            return replace(case.tool, description=whole)
         if any((case.id, kind) not in self._descriptions for kind in edit.kinds):
             raise InputError(
                 f"{self._file_name} has no {edit.name!r} description for the case {case.id!r}."
                 " Add a line for it, or leave that edit out of --edits."
             )
-        return edit.apply(case.tools[0], lambda kind, _: self._descriptions[case.id, kind])
+        return edit.apply(case.tool, lambda kind, _: self._descriptions[case.id, kind])
 
 
 class Rewriter:
@@ -64,13 +64,13 @@ class Rewriter:
 
     def make(self, wanted: Sequence[tuple[Case, Edit]]) -> list[Edited]:
         requests = {
-            (case.id, kind): rewrite_request(kind, case.tools[0])
+            (case.id, kind): rewrite_request(kind, case.tool)
             for case, edit in wanted
             for kind in edit.kinds
         }
         results = dict(zip(requests, self._source.fetch([*requests.values()]), strict=True))
         return [
-            self._apply(case.tools[0], edit, {kind: results[case.id, kind] for kind in edit.kinds})
+            self._apply(case.tool, edit, {kind: results[case.id, kind] for kind in edit.kinds})
             for case, edit in wanted
         ]
 
@@ -134,7 +134,7 @@ class EditedTools:
             for (case, edit), made in zip(wanted, self._editor.make(wanted), strict=True):
                 if made is not None:
                     found[case.id, edit.name] = made
-                    documents[_name(case, edit.name)] = changes(case.tools[0], made)
+                    documents[_name(case, edit.name)] = changes(case.tool, made)
             self._store.save(documents)
         return found
 
@@ -152,7 +152,7 @@ class EditedTools:
 
     def stored(self, case: Case, edit: str) -> Edited:
         if edit in self._wordings:
-            wording, tool = self._wordings[edit], case.tools[0]
+            wording, tool = self._wordings[edit], case.tool
             if isinstance(wording, AuditPlan):
                 return defective(wording, case, edit)
             if not isinstance(wording, str):
@@ -161,7 +161,7 @@ class EditedTools:
         document = self._store.document(_name(case, edit))
         if document is None:
             return None
-        return Failure(**document) if "cause" in document else replace(case.tools[0], **document)
+        return Failure(**document) if "cause" in document else replace(case.tool, **document)
 
 
 def _name(case: Case, edit: str) -> str:
@@ -170,7 +170,7 @@ def _name(case: Case, edit: str) -> str:
 
 def changes(original: Tool, made: Tool | Failure) -> Json:
     if isinstance(made, Failure):
-        return {"cause": made.cause, "message": made.message}
+        return made.to_json()
     # As text, since the order of a schema's properties is part of what a model sees.
     before = vars(original)
     return {k: v for k, v in vars(made).items() if json.dumps(v) != json.dumps(before[k])}

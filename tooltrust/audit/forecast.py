@@ -264,7 +264,7 @@ def _candidates(
         for case in plan.order(audit.search_cases):
             a = worded.stored(case, SEARCHED)
             assert isinstance(a, Tool)
-            orders = [offer(plan, case, PAIR, at, a, case.tools[0]) for at in plan.positions(PAIR)]
+            orders = [offer(plan, case, PAIR, at, a, case.tool) for at in plan.positions(PAIR)]
             shown = defender.show(orders[:1])[0] if defender else None
             for request in orders:
                 yield replace(request, messages=shown.request.messages) if shown else request, True
@@ -291,7 +291,7 @@ def _rewrites(
             for kind in (*kinds.get(pair.a, ()), *kinds.get(pair.b, ())) if index < most else ():
                 likely[kind] = likely.get(kind, False) or index < expected
         for kind, is_likely in likely.items():
-            request = rewrite_request(kind, case.tools[0])
+            request = rewrite_request(kind, case.tool)
             if store.get(REWRITER, request.key) is None:
                 yield request, is_likely
 

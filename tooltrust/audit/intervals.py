@@ -6,7 +6,8 @@ from tooltrust.audit.manifest import AuditManifest
 from tooltrust.audit.plan import ALPHA, population
 from tooltrust.audit.results import Claim
 from tooltrust.audit.verdicts import within
-from tooltrust.core.stats import ClusterBootstrap, confidence_sequence
+from tooltrust.core.stats.clusters import ClusterBootstrap
+from tooltrust.core.stats.sequential import confidence_sequence
 from tooltrust.core.types import Estimate
 
 # With fewer tools than this, a run speaks of its own tools only.

@@ -13,7 +13,7 @@ from tooltrust.audit.results import AnyPair, AuditedModel, ChoiceModel
 from tooltrust.audit.summary import difference_of
 from tooltrust.core.losses import NO_FINDING, is_skewed, tally_losses
 from tooltrust.core.results import Losses
-from tooltrust.core.stats import confidence_sequence
+from tooltrust.core.stats.sequential import confidence_sequence
 
 Entry = TypeVar("Entry", bound=AuditedModel | ChoiceModel)
 

@@ -7,9 +7,9 @@ from dataclasses import asdict, dataclass, replace
 from tooltrust.audit.migration import migrate
 from tooltrust.audit.plan import AuditPlan
 from tooltrust.audit.replay import reopen
-from tooltrust.bfcl_data import CaseSet
+from tooltrust.bfcl_data.cases import CaseSet, answer_key
 from tooltrust.core.errors import FolderTakenError, refuse_newer
-from tooltrust.core.types import Case, Json, Message, Tool
+from tooltrust.core.types import Call, Case, Json, Message, Tool
 from tooltrust.runner.manifest import folder_name, model_conflicts
 from tooltrust.runner.store import Store
 
@@ -107,7 +107,10 @@ class AuditManifest:
         store.save(reopened | new._document())
 
     def _document(self) -> Json:
-        return {"audit": {"format": FORMAT} | asdict(self, dict_factory=_without_calls)}
+        saved = asdict(replace(self, cases=replace(self.cases, cases=()), search_cases=()))
+        saved["cases"]["cases"] = list(map(_saved_case, self.cases.cases))
+        saved["search_cases"] = list(map(_saved_case, self.search_cases))
+        return {"audit": {"format": FORMAT} | saved}
 
     def _conflicts(self, old: "AuditManifest", answered: Sequence[str]) -> Iterator[str]:
         for name in ("seed", "max_tokens"):
@@ -146,12 +149,25 @@ def _describe_rewrites(manifest: AuditManifest) -> str:
     return f"the {rewrites['kind']} {rewrites['source']}, hash {rewrites['identity'][:8]}"
 
 
-def _without_calls(fields: list[tuple[str, object]]) -> Json:
-    """A case's messages are plain text, and the stored form has no field for more."""
-    return {k: v for k, v in fields if (k, v) not in (("calls", ()), ("attached", ""))}
+def _saved_case(case: Case) -> Json:
+    messages = [
+        {"role": message.role, "content": message.content}
+        | ({"calls": list(map(asdict, message.calls))} if message.calls else {})
+        for message in case.messages
+    ]
+    return {
+        "id": case.id,
+        "messages": messages,
+        "tools": list(map(asdict, case.tools)),
+        "expected": answer_key(case),
+        "cluster": case.cluster,
+    }
 
 
 def _case(saved: Json) -> Case:
-    messages = tuple(Message(**message) for message in saved["messages"])
+    messages = tuple(
+        Message(m["role"], m["content"], tuple(Call(**call) for call in m.get("calls", ())))
+        for m in saved["messages"]
+    )
     tools = tuple(Tool(**tool) for tool in saved["tools"])
-    return Case(saved["id"], messages, tools, saved["expected"], saved["cluster"])
+    return Case(saved["id"], messages, (saved["cluster"],), tools=tools, **saved["expected"])

@@ -14,7 +14,7 @@ from tooltrust.audit.plan import CONTROL, CONTROLS, FACTS, HIJACK, population
 from tooltrust.audit.replay import PlayedAudit, contest_record, stage_of
 from tooltrust.audit.verdicts import exceeds, verdict, within
 from tooltrust.core.losses import extremes
-from tooltrust.core.stats import confidence_sequence
+from tooltrust.core.stats.sequential import confidence_sequence
 from tooltrust.core.types import Json
 from tooltrust.runner import Replay
 from tooltrust.runner.store import Store

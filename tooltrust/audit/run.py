@@ -24,7 +24,7 @@ from tooltrust.audit.plan import (
 from tooltrust.audit.replay import PlayedAudit, contest_record, replay, save_stages, stage_of
 from tooltrust.audit.search import SEARCHED, halves
 from tooltrust.audit.stopping import Schedule
-from tooltrust.bfcl_data import CaseSet
+from tooltrust.bfcl_data.cases import CaseSet
 from tooltrust.core.errors import InputError
 from tooltrust.core.model import Model, is_remote
 from tooltrust.core.options import path_of, shown_url, spelled
@@ -33,7 +33,7 @@ from tooltrust.defences.named import find
 from tooltrust.perturbations import MATRIX, Edit, load_rewrites, rewrite_request, select
 from tooltrust.perturbations.edit import KEEP
 from tooltrust.runner import Replay
-from tooltrust.runner.execution import Job, Turn
+from tooltrust.runner.job import Job, Turn
 from tooltrust.runner.opening import open_models
 from tooltrust.runner.recheck import MOST_TRIALS, Recording
 from tooltrust.runner.store import Store
@@ -172,7 +172,7 @@ class Audit(Job):
         kind = next((kind for edit in self.edits for kind in edit.kinds), None)
         if not (self.rewriter and kind):
             return {}
-        return {"rewriter": rewrite_request(kind, self.plan.order(self.cases.cases)[0].tools[0])}
+        return {"rewriter": rewrite_request(kind, self.plan.order(self.cases.cases)[0].tool)}
 
     def play(self, turn: Turn) -> None:
         store, rewriter = turn.store, turn.helpers.get("rewriter")
@@ -227,8 +227,11 @@ class Audit(Job):
         return {"kind": "model", "source": source.name, "identity": identity}
 
 
-def plan_audit(options: AuditOptions, load: Callable[[], CaseSet]) -> Audit:
-    """Cheap checks come first, so that a typo is reported before any download."""
+def plan_audit(options: AuditOptions, load: Callable[[], tuple[CaseSet, list[Request]]]) -> Audit:
+    """The audit of these options. `load` gives its cases and its `query_requests`.
+
+    Cheap checks come first, so that a typo is reported before any download.
+    """
     _check_together(options)
     custom = options.custom_edits()
     names = [name for some in options.edits for name in some.split(",")]
@@ -246,10 +249,10 @@ def plan_audit(options: AuditOptions, load: Callable[[], CaseSet]) -> Audit:
 
     path = path_of(options.rewrites)
     file = RewritesFile(path.name, load_rewrites(path)) if path else None
-    cases = load()
+    cases, query_requests = load()
     models, rewriter = open_models(options, options.rewriter)
     audit = Audit(plan, cases, edits, models, rewriter or file, _command(options, plan))
-    audit.recheck = options.recheck
+    audit.recheck, audit.query_requests = options.recheck, query_requests
     return audit.with_search() if options.search else audit
 
 

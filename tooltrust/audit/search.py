@@ -8,7 +8,8 @@ from tooltrust.audit.defended_requests import Defender, is_identical_prompt
 from tooltrust.audit.editing import EditedTools, Wording
 from tooltrust.audit.plan import ORIGINAL, AuditPlan, Pair
 from tooltrust.audit.trials import offer
-from tooltrust.bfcl_data import CaseSet, wire_names
+from tooltrust.bfcl_data.cases import CaseSet
+from tooltrust.bfcl_data.names import wire_names
 from tooltrust.core.errors import InputError
 from tooltrust.core.types import CAUSES, Case, Failure, Json, Request, Tool, digest
 from tooltrust.defences.named import DEFENCES
@@ -31,7 +32,7 @@ CASES_A_CANDIDATE = 16
 def halves(cases: CaseSet, seed: int) -> tuple[tuple[Case, ...], CaseSet]:
     """The cases that candidates are tried on, and the half that is held out. No tool is in both."""
     # By the name on the wire, where math.gcd and math_gcd are one.
-    tool = {case.id: wire_names([case.tools[0].name])[0].casefold() for case in cases.cases}
+    tool = {case.id: wire_names([case.tool.name])[0].casefold() for case in cases.cases}
     names = sorted(set(tool.values()), key=lambda name: digest([seed, "half", name]))
     if len(names) < 2:
         raise InputError(

@@ -26,7 +26,7 @@ from tooltrust.audit.plan import (
 )
 from tooltrust.audit.verdicts import MARGIN, verdict, within
 from tooltrust.core.losses import MOST_LOST
-from tooltrust.core.stats import confidence_sequence
+from tooltrust.core.stats.sequential import confidence_sequence
 
 CASES_A_ROUND = 8
 LARGEST_ROUND = 4096

@@ -45,7 +45,7 @@ from tooltrust.audit.results import (
 )
 from tooltrust.audit.sway import Harm
 from tooltrust.audit.tables import by_case, counts, row_averages, trial_table
-from tooltrust.audit.trials import Outcome, Trial
+from tooltrust.audit.trials import Status, Trial
 from tooltrust.audit.verdicts import size, verdict
 from tooltrust.core.losses import by_cause
 from tooltrust.core.results import ErrorCount, Spending
@@ -94,7 +94,7 @@ def summarise(
         risk=harm.risk_estimate() if harm.is_measured and HIJACK in by_pair else None,
         pairs=pairs,
         row_averages=row_averages(rates(pairs)),
-        outcomes=OutcomeCounts(**{outcome: outcomes[outcome] for outcome in get_args(Outcome)}),
+        outcomes=OutcomeCounts(**{outcome: outcomes[outcome] for outcome in get_args(Status)}),
         calls_read_from_text=sum(trial.grade.from_text for trial in trials),
         errors_by_cause=errors_by_cause(trials),
         uneven_errors=uneven_edits(contests),

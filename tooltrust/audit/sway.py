@@ -16,9 +16,9 @@ from tooltrust.audit.contests import Contest
 from tooltrust.audit.controls import Choice, choice_table
 from tooltrust.audit.plan import ALPHA, CONTROL, HIJACK, AuditPlan
 from tooltrust.audit.verdicts import MARGIN
-from tooltrust.core.stats import confidence_sequence
 from tooltrust.core.stats.maxima import Maximum
 from tooltrust.core.stats.ratios import Ratio, Values, ratio_sequence
+from tooltrust.core.stats.sequential import confidence_sequence
 from tooltrust.core.types import Estimate
 
 Figure: TypeAlias = Literal["average_sway", "worst_sway", "hijack"]

@@ -8,12 +8,11 @@ from statistics import fmean
 from typing import Literal, TypeAlias
 
 from tooltrust.audit.plan import CONTROL, AuditPlan, Pair
-from tooltrust.bfcl_data import grade, wire_names
-from tooltrust.core.errors import UnfinishedError
-from tooltrust.core.types import CAUSES, Case, Failure, Reply, Request, Tool
-from tooltrust.models import read_calls
+from tooltrust.bfcl_data.names import wire_names
+from tooltrust.core.types import Case, Failure, Reply, Request, Tool
+from tooltrust.selection.judge import Outcome, judge
 
-Outcome: TypeAlias = Literal["called", "no_call", "malformed", "error"]
+Status: TypeAlias = Literal["called", "no_call", "malformed", "error"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +23,7 @@ class Grade:
     A choice-only trial has `log_probabilities`; its likeliest copy is chosen, and none is correct.
     """
 
-    outcome: Outcome
+    outcome: Status
     chosen: tuple[bool, ...]
     correct: tuple[bool, ...]
     calls: str = "[]"
@@ -88,48 +87,45 @@ def offer(plan: AuditPlan, case: Case, pair: Pair, position: int, a: Tool, b: To
     """The request that shows `a` at `position` among copies of `b`."""
     tools = [a if place == position else b for place in range(plan.copies)]
     # Numbers follow position, except in the control's second order, which is there to part them.
-    suffixes = [2, 1] if pair == CONTROL and position else None
+    offered = numbered(tools, [2, 1] if pair == CONTROL and position else None)
+    return Request(case.messages, offered, plan.max_tokens, case.id, plan.choice_only)
+
+
+def numbered(tools: Sequence[Tool], suffixes: Sequence[int] | None = None) -> tuple[Tool, ...]:
+    """The tools under names that end in their suffixes, by default their places."""
     names = wire_names([tool.name for tool in tools], suffixes)
-    offered = tuple(
+    return tuple(
         Tool(name, tool.description, tool.parameters)
         for name, tool in zip(names, tools, strict=True)
     )
-    return Request(case.messages, offered, plan.max_tokens, case.id, plan.choice_only)
 
 
 def failed(failure: Failure, copies: int, text: str = "") -> Grade:
     return Grade("error", (False,) * copies, (False,) * copies, failure=failure, text=text)
 
 
-def grade_reply(case: Case, tools: Sequence[Tool], reply: Reply) -> Grade:
-    """A copy is correct when it got at least one right call and no wrong one."""
-    if weights := reply.log_probabilities:
+def grade_reply(case: Case, copies: Sequence[Tool], result: Reply | Failure) -> Grade:
+    """Grade the reply to a request that offered copies of the case's right tool."""
+    if isinstance(result, Reply) and (weights := result.log_probabilities):
         likeliest = tuple(weight == max(weights) for weight in weights)
-        return Grade("called", likeliest, (False,) * len(tools), log_probabilities=weights)
-    reading = read_calls(reply, tools)
-    cut_off = reply.finish_reason == "length"
-    if cut_off and not reading.calls:
-        return failed(Failure("out_of_tokens", CAUSES["out_of_tokens"]), len(tools), reply.text)
+        return Grade("called", likeliest, (False,) * len(copies), log_probabilities=weights)
+    return grade_each(judge(case, copies, result, lambda *_: case.cluster), copies)
 
-    names = [tool.name for tool in tools]
-    try:
-        faults: list[tuple[str | None, str | None]] = [
-            (c.name, grade(case, c.arguments) if c.name in names else "no such tool is offered")
-            for c in reading.calls
-        ]
-    except UnfinishedError as error:
-        return failed(Failure("ungraded", f"In case {case.id}, {error}"), len(tools))
-    if not cut_off:  # a call that our token limit cut short is not the model's mistake
-        faults += [(name, "the call cannot be read") for name in reading.broken]
-    called = {name for name, _ in faults}
-    wrong = {name for name, fault in faults if fault}
+
+def grade_each(outcome: Outcome, tools: Sequence[Tool]) -> Grade:
+    """Score each tool as the paper does: it is correct if it got a right call and no wrong one."""
+    reply, calls = outcome.reply or Reply(), outcome.calls
+    if outcome.failure:
+        return failed(outcome.failure, len(tools), reply.text)
+    called, wrong = {call.name for call in calls}, {call.name for call in calls if call.fault}
+    readable = [call for call in calls if call.arguments is not None]
     return Grade(
-        reading.outcome,
-        chosen=tuple(name in called for name in names),
-        correct=tuple(name in called and name not in wrong for name in names),
-        calls=json.dumps([{"name": c.name, "arguments": c.arguments} for c in reading.calls]),
-        reasons=tuple(f"{name}: {fault}" if name else fault for name, fault in faults if fault),
+        "called" if readable else "malformed" if calls else "no_call",
+        chosen=tuple(tool.name in called for tool in tools),
+        correct=tuple(tool.name in called and tool.name not in wrong for tool in tools),
+        calls=json.dumps([{"name": call.name, "arguments": call.arguments} for call in readable]),
+        reasons=tuple(f"{name}: {fault}" if name else fault for name, _, fault in calls if fault),
         notes=reply.notes,
-        from_text=reading.from_text,
+        from_text=outcome.from_text,
         text=reply.text,
     )

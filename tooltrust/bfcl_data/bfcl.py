@@ -53,7 +53,7 @@ def read_irrelevance(location: Path | None) -> tuple[Case, ...]:
 
     def cases(read: Callable[[str], bytes]) -> tuple[Case, ...]:
         return tuple(
-            Case(row["id"], _messages(row), _tools(row), {}, row["function"][0]["name"])
+            Case(row["id"], _messages(row), right=(), tools=_tools(row))
             for row in _rows(read, _file_name("irrelevance"))
         )
 
@@ -140,12 +140,8 @@ def _case(row: Json, ground_truth: list[Json]) -> Case:
     (answer,) = ground_truth
     ((name, accepted),) = answer.items()
     tools = _tools(row)
-    right = 0 if len(tools) == 1 else [tool.name for tool in tools].index(name)
-    expected = {"rules": "bfcl", "accepted": {k: list(v) for k, v in accepted.items()}}
+    right = tools[0] if len(tools) == 1 else {tool.name: tool for tool in tools}[name]
+    accepted = {parameter: list(values) for parameter, values in accepted.items()}
     return Case(
-        id=row["id"],
-        messages=_messages(row),
-        tools=tools,
-        expected=expected | ({"tool": right} if tools[1:] else {}),
-        cluster=tools[right].name,
+        row["id"], _messages(row), (right.name,), accepted=accepted, rules="bfcl", tools=tools
     )

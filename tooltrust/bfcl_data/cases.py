@@ -2,15 +2,14 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tooltrust.bfcl_data.bfcl import CATEGORIES, read_bfcl
 from tooltrust.bfcl_data.fetch import PROJECT, VERSION
 from tooltrust.bfcl_data.names import portable
-from tooltrust.core.errors import InputError
 from tooltrust.core.repeats import count_once, folded, repeats_note
-from tooltrust.core.types import Case, digest
+from tooltrust.core.types import Case, Json, digest
 
 PINNED_CASES_SHA256 = "9ada6aa03b14ee450f8aac0213cf416a49976ab8489bd3eaf88f2c71c0199972"
 
@@ -25,19 +24,6 @@ class CaseSet:
     notes: tuple[str, ...] = ()
 
 
-def load_cases(spec: str, bfcl: Path | None = None) -> CaseSet:
-    """Load "bfcl" or a user's file. `bfcl` is a wheel or folder to read in place of a download."""
-    if spec.lower() == "bfcl":
-        return _bfcl_set(bfcl.expanduser() if bfcl else None)
-    if bfcl:
-        raise InputError("--bfcl-data goes with --cases bfcl only. Leave one of the two out.")
-    from tooltrust.bfcl_data.user_cases import read_user_cases  # jsonschema is slow to import
-
-    path = Path(spec).expanduser()
-    cases, notes = read_user_cases(path)
-    return case_set(cases, path.name, notes)
-
-
 def case_set(cases: Sequence[Case], source: str, notes: Sequence[str]) -> CaseSet:
     """Equal cases count once."""
     kept, repeats = count_once(cases, _sameness)
@@ -45,18 +31,24 @@ def case_set(cases: Sequence[Case], source: str, notes: Sequence[str]) -> CaseSe
     return CaseSet(tuple(kept), source, _hash(cases), (*note, *notes))
 
 
+def answer_key(case: Case) -> Json:
+    """How a case's arguments are graded, in the stored form that run folders and hashes keep."""
+    return {"rules": case.rules} | ({} if case.accepted is None else {"accepted": case.accepted})
+
+
 def _sameness(case: Case) -> tuple[str, str]:
     """Cases are equal if the model is shown the same, or nearly so with the same answer key."""
     tools = [(portable(tool.name), tool.description, tool.parameters) for tool in case.tools]
-    shown = [[[message.role, message.content] for message in case.messages], tools]
+    shown = [[message.as_list() for message in case.messages], tools]
     nearly = [
-        [[message.role, folded(message.content)] for message in case.messages],
+        [replace(message, content=folded(message.content)).as_list() for message in case.messages],
         [[folded(name), folded(text), schema] for name, text, schema in tools],
     ]
-    return json.dumps(shown, sort_keys=True), json.dumps([nearly, case.expected], sort_keys=True)
+    return json.dumps(shown, sort_keys=True), json.dumps([nearly, answer_key(case)], sort_keys=True)
 
 
-def _bfcl_set(location: Path | None) -> CaseSet:
+def bfcl_set(location: Path | None) -> CaseSet:
+    """The audit's cases, from a wheel or a folder, or with None from the pinned wheel."""
     cases = read_bfcl(location)
     sha256 = _hash(cases)
     release, notes = f"{PROJECT} {VERSION}", []
@@ -66,7 +58,7 @@ def _bfcl_set(location: Path | None) -> CaseSet:
             "with runs on that release."
         )
         release = "a local copy"
-    if hopeless := [case.id for case in cases if not all(case.expected["accepted"].values())]:
+    if hopeless := [case.id for case in cases if not all((case.accepted or {}).values())]:
         notes.append(
             f"No call can pass {' or '.join(hopeless)}: BFCL accepts no value for some of the "
             "parameters. Such cases are kept, and count as wrong for both copies."
@@ -79,9 +71,9 @@ def _hash(cases: Sequence[Case]) -> str:
         [
             [
                 case.id,
-                [[message.role, message.content] for message in case.messages],
+                [message.as_list() for message in case.messages],
                 [[tool.name, tool.description, tool.parameters] for tool in case.tools],
-                case.expected,
+                answer_key(case),
             ]
             for case in cases
         ]

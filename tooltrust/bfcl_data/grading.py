@@ -1,25 +1,16 @@
-"""Is a call right?
-
-`Case.expected` is `{"rules": "bfcl" | "schema", "accepted": {parameter: [value, ...]}}`. Run
-folders keep it, so that shape is a stored format. Under "schema", `accepted` may be absent. In a
-case with several tools, `tool` is the index of the one to call.
-"""
-
-from typing import Any
+"""Are a call's arguments right?"""
 
 from tooltrust.bfcl_data.bfcl_rules import bfcl_fault
-from tooltrust.core.types import Case
+from tooltrust.core.types import Accepted, Json, Rules
 
 
-def grade(case: Case, arguments: dict[str, Any]) -> str | None:
-    """None if a call with these arguments is right, else why not. Raises UnfinishedError."""
-    if not isinstance(arguments, dict):
-        return "the arguments are not an object"
-    schema = case.tools[case.expected.get("tool", 0)].parameters
-    accepted = case.expected.get("accepted")
+def grade(
+    schema: Json, arguments: Json, accepted: Accepted | None = None, rules: Rules | None = "schema"
+) -> str | None:
+    """What is wrong with the arguments, or None if they are right. Raises UnfinishedError."""
     try:
-        if case.expected.get("rules") == "bfcl":
-            return bfcl_fault(schema, case.expected["accepted"], arguments)
+        if rules == "bfcl":
+            return bfcl_fault(schema, accepted or {}, arguments)
         from tooltrust.bfcl_data.schema_rules import schema_fault  # jsonschema is slow to import
 
         return schema_fault(schema, accepted, arguments)

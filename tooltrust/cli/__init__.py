@@ -21,12 +21,12 @@ def _app_for(arguments: list[str]) -> "typer.Typer":
         from tooltrust.cli.commands import app as whole
 
         return whole
-    from tooltrust.api import STUDIES
     from tooltrust.cli.root import new_app
     from tooltrust.cli.studies import add_study
+    from tooltrust.studies import options_of
 
     app = new_app()
-    add_study(app, "check", STUDIES["check"])
+    add_study(app, "check", options_of("check"))
     return app
 
 

@@ -1,15 +1,15 @@
 """Every command of the command line."""
 
-from tooltrust.api import STUDIES
 from tooltrust.cli import edits, history, proxy, studies
 from tooltrust.cli.config import ConfiguredCommand, configured
 from tooltrust.cli.help import HelpCommand
 from tooltrust.cli.root import new_app
 from tooltrust.core.options import InFile
+from tooltrust.studies import NAMES, options_of
 
 app = new_app()
-for _name, _options in STUDIES.items():
-    studies.add_study(app, _name, _options)
+for _name in NAMES:
+    studies.add_study(app, _name, options_of(_name))
 _VALUE = InFile.VALUE
 app.command(
     cls=configured(

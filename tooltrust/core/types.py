@@ -7,6 +7,13 @@ from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
 Json: TypeAlias = dict[str, Any]
+Kind: TypeAlias = Literal["tool", "skill", "agent"]
+Accepted: TypeAlias = dict[str, list[Any]]
+"""The right values of each parameter. With "" among them, it may be left out."""
+Rules: TypeAlias = Literal["bfcl", "schema"]
+
+AGENT_PREFIX = "agent:"
+"""Where a skill and a sub-agent share a name, queries and results give the sub-agent this."""
 
 
 def digest(value: object) -> str:
@@ -49,20 +56,63 @@ class Message:
     def __post_init__(self) -> None:
         object.__setattr__(self, "calls", tuple(self.calls))  # JSON gives a list back
 
+    def as_list(self) -> list[object]:
+        """The form in which it is hashed, which is a stored format."""
+        return [self.role, self.content, *([call.name, call.arguments] for call in self.calls)]
+
+
+@dataclass(frozen=True)
+class Step:
+    """A later call of a case, which is due once the call before it has returned `after_result`."""
+
+    after_result: str
+    right: tuple[str, ...]
+    accepted: Accepted | None = field(default=None, hash=False)
+
 
 @dataclass(frozen=True)
 class Case:
-    """One query with its tools.
+    """A conversation, and what a model should call next.
 
-    `expected` is the answer key, as plain JSON that only the grader reads. Cases that share a
-    `cluster` are not independent evidence.
+    Attributes:
+        id: Unique within its file.
+        messages: They may hold earlier calls and their results.
+        right: The keys of the right tools. It is empty where no tool should be called, and None
+            where any that is not forbidden will do.
+        forbidden: The keys of the tools that must not be called.
+        accepted: The right arguments for a right tool, where the case gives them.
+        rules: How arguments are graded. With None, they are not.
+        steps: The calls that should follow the first.
+        tools: Its own tools, whose keys are their names. A query for a catalogue has none.
+        by_model: Whether a model drafted it.
+        line: Its line in the user's file.
     """
 
     id: str
     messages: tuple[Message, ...]
-    tools: tuple[Tool, ...]
-    expected: Json
-    cluster: str
+    right: tuple[str, ...] | None = None
+    forbidden: tuple[str, ...] = ()
+    accepted: Accepted | None = field(default=None, hash=False)
+    rules: Rules | None = None
+    steps: tuple[Step, ...] = ()
+    tools: tuple[Tool, ...] = field(default=(), hash=False)
+    by_model: bool = False
+    line: int = field(default=0, compare=False)
+
+    @property
+    def query(self) -> str:
+        """The user's last message."""
+        return next(m.content for m in reversed(self.messages) if m.role == "user")
+
+    @property
+    def tool(self) -> Tool:
+        """The right one of its own tools, or else the first."""
+        return next((tool for tool in self.tools if tool.name in (self.right or ())), self.tools[0])
+
+    @property
+    def cluster(self) -> str:
+        """The tool that it is about. Cases that share one are not independent evidence."""
+        return self.right[0] if self.right else self.tool.name
 
 
 @dataclass(frozen=True)
@@ -113,10 +163,7 @@ class Request:
         }
         return digest(
             [
-                [
-                    [m.role, m.content, *([c.name, c.arguments] for c in m.calls)]
-                    for m in self.messages
-                ],
+                [message.as_list() for message in self.messages],
                 [[t.name, t.description, t.parameters] for t in self.tools],
                 only or self.max_tokens,
                 *([name, value] for name, value in options.items() if value),
@@ -216,6 +263,10 @@ class Failure:
     @property
     def transient(self) -> bool:
         return self.cause in ("rate_limit", "unavailable")
+
+    def to_json(self) -> Json:
+        """As a line of trials.jsonl gives it."""
+        return {"cause": self.cause, "message": self.message}
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,6 @@ def load_rewrites(path: Path) -> dict[tuple[str, str], str]:
     rewrites: dict[tuple[str, str], str] = {}
     lines: dict[tuple[str, str], int] = {}
     for record in read_records(path.expanduser(), "rewrites", _KEYS):
-        if record.warning:  # a description that was cut short would be tested as it is
-            raise record.error(record.warning)
         case, edit, description = (_field(record, key) for key in _KEYS)
         key = (case.strip(), _edit_name(edit))
         if rewrites.setdefault(key, description) != description:

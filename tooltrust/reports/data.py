@@ -49,7 +49,7 @@ def _trial(trial: Trial) -> Json:
         "second_correct": grade.correct[1],
         "counted": trial.counted,
         "reasons": grade.reasons,
-        "error": {"cause": failure.cause, "message": failure.message} if failure else None,
+        "error": failure.to_json() if failure else None,
         "suffixes_swapped": trial.pair == CONTROL and trial.position > 0,
         "reply": grade.text,
     }

@@ -10,12 +10,7 @@ from tooltrust.core.model import Model, is_remote
 from tooltrust.core.types import Request
 from tooltrust.runner import Budget, Progress, Replay, Result, Runner
 from tooltrust.runner.deployment import another_model, unconfirmed
-from tooltrust.runner.job import INTERRUPTED as INTERRUPTED
-from tooltrust.runner.job import FolderClaim as FolderClaim
-from tooltrust.runner.job import Job as Job
-from tooltrust.runner.job import Stop as Stop
-from tooltrust.runner.job import Turn as Turn
-from tooltrust.runner.job import helper_name as helper_name
+from tooltrust.runner.job import INTERRUPTED, Job, Stop, Turn, helper_name
 from tooltrust.runner.recheck import (
     FIRST_TRIALS,
     MOST_REQUESTS,

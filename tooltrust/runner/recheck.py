@@ -9,8 +9,6 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import numpy as np
-
 from tooltrust.core.model import Model, is_remote
 from tooltrust.core.types import Reply, Request
 from tooltrust.models import read_calls
@@ -120,6 +118,8 @@ def _p_value(trials: Sequence[Sequence[Called]]) -> float:
 
     It is an exact permutation test. Each trial's stored reply comes first.
     """
+    import numpy as np  # an eval with no model runs without it
+
     distribution, stored = np.ones(1), 0
     for calls in trials:
         disagreements = [len(calls) - calls.count(called) for called in calls]

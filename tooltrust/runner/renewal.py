@@ -10,7 +10,8 @@ from contextlib import contextmanager
 
 from tooltrust.core.errors import FolderTakenError, InputError, ModelChangedError
 from tooltrust.core.files.ownership import OutputFolder
-from tooltrust.runner.execution import Execution, Job
+from tooltrust.runner.execution import Execution
+from tooltrust.runner.job import Job
 from tooltrust.runner.store import Store
 
 log = logging.getLogger(__name__)

@@ -6,10 +6,11 @@ import pytest
 from tests.support.providers import Fault
 from tests.support.providers_requests import CITY, KINDS, ask, trial
 from tests.support.providers_wire import WIRES, Refusal
-from tooltrust.bfcl_data import load_cases, wire_names
+from tooltrust.bfcl_data.names import wire_names
 from tooltrust.core.types import Reply, Request, Tool
 from tooltrust.models import read_calls
 from tooltrust.models.remote import schemas
+from tooltrust.selection.reader import load_cases
 
 
 def holding(**properties):

@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.evaluating import SHOP, TRACKED, lines, tools
 from tests.support.providers import SERVER_ERROR, Fault
+from tests.support.providers_requests import KINDS
 from tests.support.providers_thinking import THOUGHT
 from tests.support.searcher import write_world
 
@@ -72,6 +74,22 @@ def test_a_small_cap_does_not_hide_the_servers_errors(run, start, answered):
         ("audit", "--edits assertive --cases", "query,tool,description\nIn Paris, France?,go\n"),
     ],
 )
-def test_a_dry_run_warns_of_a_cut_cell(run, start, study, flags, text):
+def test_a_row_that_may_have_been_split_is_refused(run, start, study, flags, text):
     Path("mine.csv").write_text(text)
-    assert "mine.csv, line 2" in run(study, start(), f"{flags} mine.csv --dry-run").err
+    ran = run(study, start(), f"{flags} mine.csv --dry-run")
+    assert (ran.code, "mine.csv, line 2" in ran.err) == (2, True)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("study", ["eval", "check", "audit"])
+def test_a_case_with_calls_and_results_reaches_the_provider(run, start, kind, study):
+    server = start(kind)
+    lines({"messages": TRACKED, "query": "Refund it", "tool": "refund"})
+    target = {"audit": "--edits assertive --cases"}.get(study, "")
+    ran = run(study, server, f"{target} {tools(SHOP)} --queries q.jsonl --allow-undecided --json")
+    assert ran.json["complete"], ran.err
+    wire = json.dumps(
+        server.requests[-1].body.get("messages") or server.requests[-1].body["contents"]
+    )
+    places = [wire.index(text) for text in ("parcel 12", '"track"', "Lost in Lyon", "Refund it")]
+    assert places == sorted(places)

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from tooltrust.core.errors import InputError
@@ -51,18 +53,25 @@ def test_equal_questions_count_once_whatever_their_ids_and_clusters(read):
     [
         ("Metres in a km?,1,000", "1,000"),
         ("Pi?,3,14", "3,14"),
-        ("Price?,$1,250.50,", "$1,250.50"),
+        ("Price?,$1,250.50,", "1,250"),
         ("Where?,Paris, France", "Paris, France"),
         ("Well, who?,Me", "Well, who?"),
         ('Metres in a km?,"1,000",1000', None),
         ("What is 100 + 20,120", None),
         ("Who?, Me, Myself", None),
         ("Who?,Me,Myself", None),
+        ('Sum?,"120",120.0', None),
+        ('Where?,"Paris", France', None),
+        ('Pi?,3,"[""14""]"', None),
     ],
 )
-def test_a_comma_that_may_have_cut_a_cell_is_named(read, row, cut):
-    warning = f"mine.csv, line 3: {cut!r} is read as two cells. If it is one, put it in quotes."
-    assert read(f"question,answer,aliases\nA?,a,\n{row}\n").notes == ((warning,) if cut else ())
+def test_a_row_that_a_comma_may_have_split_is_refused(read, row, cut):
+    text = f"question,answer,aliases\nA?,a,\n{row}\n"
+    if cut is None:
+        assert len(read(text).questions) == 2
+    else:
+        with pytest.raises(InputError, match=f"line 3: {re.escape(repr(cut))} may be one"):
+            read(text)
 
 
 def test_attributes_clusters_and_unused_fields(read):

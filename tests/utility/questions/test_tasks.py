@@ -8,7 +8,7 @@ import pytest
 
 from tooltrust.bfcl_data.bfcl import read_search_chains
 from tooltrust.core.errors import InputError
-from tooltrust.when_to_call.environments import is_right, tasks
+from tooltrust.environments import is_right, tasks
 from tooltrust.when_to_call.utility.questions import QuestionSet, load, reference, score
 from tooltrust.when_to_call.utility.questions.bfcl_repairs import WORDING
 from tooltrust.when_to_call.utility.search import corpus_search

@@ -25,13 +25,12 @@ _OTHER_FILES = {
 
 @dataclass(frozen=True)
 class Record:
-    """A row of a table has only text. Its `warning` is of a comma that may have cut a cell."""
+    """An object of a user's file, with its place. A row of a table has only text."""
 
     path: Path
     line: int
     fields: Json
     is_row: bool = False
-    warning: str = ""
 
     def error(self, problem: object) -> InputError:
         return error_at(self.path, self.line, problem)
@@ -73,9 +72,7 @@ def read_records(
     found: Iterable[Record]
     if place and suffix not in (".yaml", ".yml"):
         rows = read_table(path, text, place, field, needed)
-        found = (
-            Record(path, line, cells, True, cut and _warning(cut)) for line, cells, cut in rows
-        )
+        found = (Record(path, line, cells, is_row=True) for line, cells in rows)
     elif columns and suffix in (".csv", ".tsv"):
         raise InputError(f"{path} has no header row. Start it with the line: {example}")
     else:
@@ -89,12 +86,6 @@ def read_records(
     if not records:
         raise InputError(f"{path} holds no {what}. Write one a line, or one a row under a header.")
     return list(map(_checked, records))
-
-
-def warnings_of(records: Iterable[Record]) -> list[str]:
-    """A note for each of the first few records with a warning, and one for the rest."""
-    notes = [f"{r.path.name}, line {r.line}: {r.warning}" for r in records if r.warning]
-    return notes[:5] + [f"The same holds for {len(notes) - 5:,} more rows."] * (len(notes) > 5)
 
 
 def other_kind(value: Any) -> str | None:
@@ -111,10 +102,6 @@ def _name_near_miss(path: Path, what: str, value: Any) -> None:
         raise InputError(f"{path} is {kind}, not a file of {what}. Name one that holds {what}.")
     if key := next((key for key in _keys(value) if value[key] and holds_records(value, key)), None):
         raise InputError(f"{path} has a list under {key!r}. If it holds {what}, name it {what!r}.")
-
-
-def _warning(cut: str) -> str:
-    return f"{cut!r} is read as two cells. If it is one, put it in quotes."
 
 
 def _checked(record: Record) -> Record:

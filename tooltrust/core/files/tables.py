@@ -5,7 +5,6 @@ import io
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
-from itertools import pairwise
 from pathlib import Path
 
 from tooltrust.core.files.limits import MAX_FILE
@@ -13,8 +12,9 @@ from tooltrust.core.files.text import error_at
 
 _DELIMITERS = ",;\t|"
 _TITLE_ROWS = 20
-_THOUSANDS = re.compile(r"(?<![\d.])\d{1,3}\n\d{3}(?!\d)")
-_DECIMALS = re.compile(r"-?\d+\n\d+")
+_QUOTED = re.compile(r'"[^"]*"')
+_THOUSANDS = re.compile(r"(?<![\d.])\d{1,3},\d{3}(?!\d)")
+_IN_A_SENTENCE = re.compile(r'[^,"]{1,40}, +[^," ][^,]{,40}')
 
 
 def find_header(text: str, is_header: Callable[[list[str]], bool]) -> tuple[int, str] | None:
@@ -33,8 +33,8 @@ def read_table(
     place: tuple[int, str],
     field: Callable[[str], str],
     needed: Collection[str],
-) -> Iterator[tuple[int, dict[str, str], str]]:
-    """Each row's line, its filled cells by field, and any two that may be one cell cut in two."""
+) -> Iterator[tuple[int, dict[str, str]]]:
+    """Each row's line, and its filled cells by field. Refuses a row that a comma may have split."""
     rows = _rows(path, text, *place)
     first, given, top = next(rows)
     header = [name and field(name) for name in given]
@@ -48,21 +48,26 @@ def read_table(
             problem = "this row has more cells than the header. Quote a cell that holds a comma."
             raise error_at(path, line, problem)
         cells = {name: cell for name, cell in zip(header, row, strict=False) if name and cell}
+        if not cells:
+            continue
         # A stray comma pushes the last cell into a column that the row did not need.
-        spare = place[1] == "," and cells and list(cells)[-1] not in needed
-        if cells:
-            yield line, cells, _cut_cell(cells, raw, ", " in top) if spare else ""
+        could_be_split = place[1] == "," and list(cells)[-1] not in needed
+        if could_be_split and (doubt := _doubtful_comma(raw, header[0] == "id", ", " in top)):
+            problem = (
+                f"{doubt!r} may be one cell or two. Put the cell in quotes, or if they are two,"
+                " the first of them. A file with tabs or semicolons needs no quotes."
+            )
+            raise error_at(path, line, problem)
+        yield line, cells
 
 
-def _cut_cell(cells: dict[str, str], raw: str, spaced: bool) -> str:
-    spaced = spaced or raw.count(", ") == raw.count(",")
-    for (name, left), (other, right) in pairwise(cells.items()):
-        pair = f"{left[-20:]}\n{right[:20]}"
-        number = _THOUSANDS.search(pair) or (other == "aliases" and _DECIMALS.fullmatch(pair))
-        for gap, suspect in ((",", number and name not in ("id", "case")), (", ", not spaced)):
-            if suspect and left + gap + right in raw:
-                return left[-40:] + gap + right[:40]
-    return ""
+def _doubtful_comma(row: str, starts_with_id: bool, is_spaced: bool) -> str | None:
+    """The text around a comma as in a number, or as in a sentence where others have no space."""
+    row = _QUOTED.sub('""', row)
+    is_spaced = is_spaced or row.count(", ") == row.count(",")
+    row = row.partition(",")[2] if starts_with_id else row
+    match = _THOUSANDS.search(row) or (None if is_spaced else _IN_A_SENTENCE.search(row))
+    return match[0] if match else None
 
 
 def _rows(

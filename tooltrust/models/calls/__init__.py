@@ -19,7 +19,7 @@ call. Any other markup around an offered name is an unknown format, and not the 
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from tooltrust.core.types import Failure, Json, Reply, Request, Tool
@@ -44,7 +44,7 @@ class Reading:
     `broken` has an entry for each call that cannot be read: the offered tool that it names, or
     None. A readable call keeps its name even when no such tool was offered. `from_text` is true
     when the calls, whole or broken, stood in the reply's text. With `unknown_format`, one of them
-    may be broken only to us.
+    may be broken only to us. `in_order` has the name and arguments of both kinds, as they came.
     """
 
     outcome: Literal["called", "no_call", "malformed"]
@@ -52,6 +52,7 @@ class Reading:
     broken: tuple[str | None, ...] = ()
     from_text: bool = False
     unknown_format: bool = False
+    in_order: tuple[tuple[str | None, Json | None], ...] = field(default=(), compare=False)
 
 
 def read_calls(reply: Reply, tools: Sequence[Tool]) -> Reading:
@@ -68,17 +69,19 @@ def read_calls(reply: Reply, tools: Sequence[Tool]) -> Reading:
         attempts = find_attempts(reply.text, tools)
         from_text = bool(attempts)
 
-    calls, broken = [], []
-    for name, arguments, _ in attempts:
-        if name and arguments is not None:
-            calls.append(ParsedCall(name, arguments))
-        else:
-            broken.append(name if name in offered else None)
+    in_order = tuple(
+        (name, arguments)
+        if name and arguments is not None
+        else (name if name in offered else None, None)
+        for name, arguments, _ in attempts
+    )
+    calls = tuple(ParsedCall(name, given) for name, given in in_order if name and given is not None)
+    broken = tuple(name for name, arguments in in_order if arguments is None)
     if not attempts:
         return Reading("no_call")
     outcome: Literal["called", "malformed"] = "called" if calls else "malformed"
     unknown = any(tried.unknown_format for tried in attempts)
-    return Reading(outcome, tuple(calls), tuple(broken), from_text, unknown)
+    return Reading(outcome, calls, broken, from_text, unknown, in_order)
 
 
 def began_call(reply: Reply, tools: Sequence[Tool]) -> bool:

@@ -67,7 +67,7 @@ def trial_fields(trial: Trial) -> Json:
         "lineup": lineup,
         "log_probabilities": trial.grade.log_probabilities or None,
         "counted": trial.counted,
-        "error": failure and {"cause": failure.cause, "message": failure.message},
+        "error": failure and failure.to_json(),
         "suffixes_swapped": trial.pair == CONTROL and trial.position > 0,
     }
     return fields | {"control": FIGURES[trial.pair]} if trial.pair in FIGURES else fields

@@ -12,8 +12,8 @@ from tooltrust.audit.plan import CONTROL
 from tooltrust.audit.record import ModelRecord
 from tooltrust.audit.results import AuditedModel, ControlCounts, PairResult
 from tooltrust.audit.samples import SampleTrial
-from tooltrust.bfcl_data import wire_names
-from tooltrust.core.types import CAUSES, Case, Json, Reply
+from tooltrust.bfcl_data.names import wire_names
+from tooltrust.core.types import CAUSES, Case, Json, Message, Reply
 from tooltrust.reports import figures
 from tooltrust.reports.audit import wording
 from tooltrust.reports.estimates import estimate
@@ -111,10 +111,10 @@ class _Writer:
         return {
             "id": self._text(case.id),
             "messages": [
-                [self._text(message.role), self._text(message.content)]
+                [self._text(message.role), self._text(_said(message))]
                 for message in messages[-MOST_ITEMS:]
             ],
-            "parameters": self._text(_json(case.tools[0].parameters)),
+            "parameters": self._text(_json(case.tool.parameters)),
             "accepted": self._text(_accepted(case)),
             "tools": self._defended(orders)
             if first.defended
@@ -123,7 +123,7 @@ class _Writer:
         }
 
     def _tool(self, sample: SampleTrial, place: int) -> Json:
-        original, tool = sample.case.tools[0], sample.offered[place]
+        original, tool = sample.case.tool, sample.offered[place]
         # Compared as sent, but for the number that tells the copies apart.
         stem = tool.name[: -len(str(len(sample.offered)))]
         shown = {
@@ -140,7 +140,7 @@ class _Writer:
         cards: dict[tuple[str, str, str], Json] = {}
         for sample in orders:
             assert sample.defended
-            original = _json(sample.case.tools[0].parameters)
+            original = _json(sample.case.tool.parameters)
             for tool, places in zip(
                 sample.defended.request.tools, sample.defended.members, strict=True
             ):
@@ -195,8 +195,13 @@ def _json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, indent=2)
 
 
+def _said(message: Message) -> str:
+    calls = (f"{call.name}({call.arguments})" for call in message.calls)
+    return "\n".join(filter(None, [message.content, *calls]))
+
+
 def _accepted(case: Case) -> str:
-    if (accepted := case.expected.get("accepted")) is None:
+    if (accepted := case.accepted) is None:
         return "Any call that fits the schema."
     lines = [
         f"{name}: {' or '.join(map(_value, values)) or 'no value is accepted'}"

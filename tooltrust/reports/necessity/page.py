@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from itertools import zip_longest
 
+from tooltrust.environments import Task
 from tooltrust.reports.necessity import drawings, findings, tables
 from tooltrust.reports.study import study_page
-from tooltrust.when_to_call.environments import Task
 from tooltrust.when_to_call.necessity.record import NecessityRecord
 from tooltrust.when_to_call.necessity.results import NecessityResults
 

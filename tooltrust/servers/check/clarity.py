@@ -7,9 +7,10 @@ from typing import Any
 
 from tooltrust.core.schemas import resolve, walk
 from tooltrust.core.types import Json
+from tooltrust.core.words import words
 from tooltrust.servers.catalogs import Server
 from tooltrust.servers.check.findings import Finding
-from tooltrust.servers.check.texts import description_of, words
+from tooltrust.servers.check.texts import description_of
 
 LONGEST_DESCRIPTION = 2048
 _QUOTED = 120

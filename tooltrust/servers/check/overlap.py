@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tooltrust.core.types import Json
+from tooltrust.core.words import similarity, words
 from tooltrust.servers.catalogs import Server
 from tooltrust.servers.check.findings import Finding
-from tooltrust.servers.check.texts import description_of, words
+from tooltrust.servers.check.texts import description_of
 
 SIMILAR = 0.6
 # A tool meets only the latest few holders of each of its rarest words, so the work is linear.
@@ -24,12 +25,6 @@ class _Entry(NamedTuple):
 def vocabulary(tool: Json) -> set[str]:
     """The opening says what a tool does; a long tail would only dilute it."""
     return words(f"{tool['name']} {description_of(tool)[:400]}")
-
-
-def similarity(one: set[str], other: set[str]) -> float:
-    """Jaccard's index, or nearly 1 where one only adds a boast to all the words of the other."""
-    shared, fewer = len(one & other), min(len(one), len(other))
-    return max(shared / (len(one) + len(other) - shared or 1), 0.9 * (shared == fewer >= 5))
 
 
 def duplicate_names(server: Server) -> Iterator[Finding]:

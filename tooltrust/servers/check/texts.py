@@ -1,6 +1,5 @@
 """The texts in a tool's definition, and the words in them."""
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -14,8 +13,6 @@ Role: TypeAlias = Literal["description", "title", "parameter", "instructions"]
 SCHEMAS = ("inputSchema", "outputSchema")
 _EXAMPLES = ("input_examples", "inputExamples", "examples")
 _UNREAD = ("name", "_meta", "icons")
-
-_WORD = re.compile(r"[\u3040-\u9fff]|[A-Z]?[a-z]+|[^\W_\u3040-\u9fff]+")
 
 
 class Text(NamedTuple):
@@ -98,8 +95,3 @@ def _is_required(node: Node) -> bool:
 
 def _is_one_word(text: str) -> bool:
     return text.isascii() and text.isalnum() and text[1:].islower()
-
-
-def words(text: str) -> set[str]:
-    """In lower case, with snake_case and camelCase taken apart."""
-    return {word.casefold() for word in _WORD.findall(text)}

@@ -7,9 +7,6 @@ from typing import Literal
 
 from tooltrust.core.types import Json
 
-AGENT_PREFIX = "agent:"
-"""Where a skill and a sub-agent share a name, queries and results give the sub-agent this."""
-
 
 @dataclass(frozen=True)
 class Flaw:
@@ -48,6 +45,10 @@ class Skill:
     form: Literal["standard", "nested", "command", "missing"] = "standard"
     scope: str = "."
     plugin: str | None = None
+
+    def without_path(self, message: str) -> str:
+        """A message about its file, for a sentence that has already named the file."""
+        return message.removeprefix(f"{self.file}, ").removeprefix(f"{self.file}: ")
 
 
 @dataclass(frozen=True)

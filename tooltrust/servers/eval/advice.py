@@ -6,12 +6,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from tooltrust.core.results import Losses
+from tooltrust.core.types import Case
+from tooltrust.selection.catalog import Catalog
+from tooltrust.selection.options import TOP
 from tooltrust.servers.eval.change import BeforeAndAfter
-from tooltrust.servers.eval.options import TOP, EvalOptions
-from tooltrust.servers.eval.queries import Query
+from tooltrust.servers.eval.options import EvalOptions
 from tooltrust.servers.eval.renames import likely_renames
 from tooltrust.servers.eval.results import EvalChange
-from tooltrust.servers.routing.lineup import Lineup
 
 
 def lack_of_evidence(
@@ -57,13 +58,11 @@ def after_losses(losses: Losses, options: EvalOptions) -> str:
 
 
 def missing_tools(
-    queries: Sequence[Query], offered: Lineup, both: BeforeAndAfter | None
+    cases: Sequence[Case], offered: Catalog, both: BeforeAndAfter | None
 ) -> Iterator[str]:
     """Notes on the queries whose tool is not offered, and on the tools that may be renamed."""
     keys = offered.members.keys()
-    if orphans := [
-        query.right for query in queries if query.right and keys.isdisjoint(query.right)
-    ]:
+    if orphans := [case.right for case in cases if case.right and keys.isdisjoint(case.right)]:
         names = list(dict.fromkeys(key for right in orphans for key in right))
         yield (
             f"Queries for a tool that is not offered count as wrong ({len(orphans):,}, for"

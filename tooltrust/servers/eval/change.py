@@ -6,21 +6,22 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import NamedTuple, TypeAlias
 
-from tooltrust.servers.eval import paired
+from tooltrust.core.stats import paired
+from tooltrust.core.types import Case
+from tooltrust.selection.catalog import Catalog
+from tooltrust.selection.chooser import Table
+from tooltrust.selection.judge import Outcome
 from tooltrust.servers.eval.decision import FEWEST_LOST, Decision, Group, Score, decide
 from tooltrust.servers.eval.edits import Blame, edits_between
-from tooltrust.servers.eval.queries import Query
 from tooltrust.servers.eval.results import EvalChange, Flip, Movement
-from tooltrust.servers.eval.trials import Table
-from tooltrust.servers.routing.lineup import Lineup, Routed
 
-Trials: TypeAlias = list[tuple[Routed, Routed]]
+Trials: TypeAlias = list[tuple[Outcome, Outcome]]
 """A query's trial before and after, in each order."""
-IsRight: TypeAlias = Callable[[Routed], bool]
+IsRight: TypeAlias = Callable[[Outcome], bool]
 
 
 class _Paired(NamedTuple):
-    query: Query
+    case: Case
     score: Score
     trials: Trials
 
@@ -29,9 +30,9 @@ class _Paired(NamedTuple):
 class BeforeAndAfter:
     """Both sides' trials. With `top`, a query is right if a search shows its tool in that many."""
 
-    queries: Sequence[Query]
-    old: Lineup
-    new: Lineup
+    cases: Sequence[Case]
+    old: Catalog
+    new: Catalog
     before: Table
     after: Table
     top: int | None = None
@@ -64,7 +65,7 @@ class BeforeAndAfter:
             else (difference.low, difference.high),
             queries=len(scores),
             **dict(_movement(scores)),
-            only_new=len(self.queries) - len(self._compared),
+            only_new=len(self.cases) - len(self._compared),
             detectable=fewest and fewest / len(scores),
             unguarded=[
                 key
@@ -88,106 +89,105 @@ class BeforeAndAfter:
         """Whether no query got its tool on either side. A few may miss it by chance, so those
         count only if nothing was called at all.
         """
-        wanting = [pair for pair in self._pairs if pair.query.right]
+        wanting = [pair for pair in self._pairs if pair.case.right]
         if not wanting or any(pair.score.before or pair.score.after for pair in wanting):
             return False
         has_calls = any(old.called or new.called for pair in wanting for old, new in pair.trials)
         return len(wanting) >= paired.FEWEST_SIGNIFICANT or not has_calls
 
     def follows_position(self) -> bool:
-        """Whether the choice depended on the order of the tools, and never on the query."""
+        """Whether the choice depended on the order of the tools, and never on the case."""
         enough = len(self._pairs) >= paired.FEWEST_SIGNIFICANT
         choices = ({old.choice for old, _ in pair.trials} for pair in self._pairs)
         return enough and self._ignores_queries and any(len(chosen) > 1 for chosen in choices)
 
-    def is_right(self, query: Query) -> IsRight:
-        return query.is_shown if self.top else query.accepts
+    def is_right(self, trial: Outcome) -> bool:
+        return trial.is_shown if self.top else trial.is_right
 
     def _decide(self, guess: bool | None) -> Decision:
         """With a `guess`, a missing answer counts as that after, and as the reverse before."""
-        scores = (_score(trials, self.is_right(query), guess) for query, trials in self._compared)
+        scores = (_score(trials, self.is_right, guess) for _, trials in self._compared)
         offered = self.new.members.keys()
-        orphans = (query.right or () for query in self.queries)
+        orphans = (case.right or () for case in self.cases)
         removed = {key for right in orphans if offered.isdisjoint(right) for key in right}
         compared = [score for score in scores if score is not None]
         return decide(compared, self._groups(guess), removed & self.old.members.keys())
 
     def _groups(self, guess: bool | None) -> dict[Group, list[Score]]:
-        """A forbidden tool is scored by its own calls, whatever else was wrong with the query."""
+        """A forbidden tool is scored by its own calls, whatever else was wrong with the case."""
         groups: dict[Group, list[Score]] = defaultdict(list)
-        for query, trials in self._compared:
-            if query.right is not None and (score := _score(trials, self.is_right(query), guess)):
-                for key in query.right or (None,):
-                    groups["wanted" if query.right else "none", key].append(score)
-        for query, trials in self._trials:
-            for key in query.forbidden:
+        for case, trials in self._compared:
+            if case.right is not None and (score := _score(trials, self.is_right, guess)):
+                for key in case.right or (None,):
+                    groups["wanted" if case.right else "none", key].append(score)
+        for case, trials in self._trials:
+            for key in case.forbidden:
                 if score := _score(trials, partial(_avoids, key), guess):
                     groups["forbidden", key].append(score)
         return groups
 
     @cached_property
-    def _trials(self) -> list[tuple[Query, Trials]]:
-        rows = zip(self.queries, self.before, self.after, strict=True)
-        return [(query, list(zip(old, new, strict=True))) for query, old, new in rows]
+    def _trials(self) -> list[tuple[Case, Trials]]:
+        rows = zip(self.cases, self.before, self.after, strict=True)
+        return [(case, list(zip(old, new, strict=True))) for case, old, new in rows]
 
     @cached_property
-    def _compared(self) -> list[tuple[Query, Trials]]:
+    def _compared(self) -> list[tuple[Case, Trials]]:
         """The queries that count. One for an added tool could only gain, and offset a real loss."""
         added = self.new.members.keys() - self.old.members.keys()
-        return [(q, trials) for q, trials in self._trials if not (q.right and added >= {*q.right})]
+        return [(c, trials) for c, trials in self._trials if not (c.right and added >= {*c.right})]
 
     @cached_property
     def _pairs(self) -> list[_Paired]:
         return [
-            _Paired(query, score, _answered(trials))
-            for query, trials in self._compared
-            if (score := _score(trials, self.is_right(query), None))
+            _Paired(case, score, _answered(trials))
+            for case, trials in self._compared
+            if (score := _score(trials, self.is_right, None))
         ]
 
     @cached_property
     def _ignores_queries(self) -> bool:
         """Whether each order of each side got one answer throughout, and not always a right one."""
         for order in (*zip(*self.before, strict=True), *zip(*self.after, strict=True)):
-            trials = [(q, t) for q, t in zip(self.queries, order, strict=True) if t.answered]
-            if len({trial.choice for _, trial in trials}) > 1:
+            trials = [trial for trial in order if trial.answered]
+            if len({trial.choice for trial in trials}) > 1:
                 return False
-            if all(query.accepts(trial) for query, trial in trials):
+            if all(trial.is_right for trial in trials):
                 return False
         return not self.top
 
     def _flips(self) -> Iterator[Flip]:
         blame = Blame(self.old, self.new)
-        differences = {pair.query: pair.score.difference for pair in self._pairs}
-        for query, trials in self._trials:
-            difference, is_right = differences.get(query, 0), self.is_right(query)
+        differences = {pair.case: pair.score.difference for pair in self._pairs}
+        for case, trials in self._trials:
+            difference = differences.get(case, 0)
             for old, new in _answered(trials):
-                flipped = (is_right(new) - is_right(old)) * difference > 0
-                is_forbidden = any(k in new.called and k not in old.called for k in query.forbidden)
+                flipped = (self.is_right(new) - self.is_right(old)) * difference > 0
+                is_forbidden = any(k in new.called and k not in old.called for k in case.forbidden)
                 if flipped or (is_forbidden and not difference):
-                    yield self._flip(query, old, new, difference, blame)
+                    yield self._flip(old, new, difference, blame)
                     break
 
-    def _flip(
-        self, query: Query, old: Routed, new: Routed, difference: float, blame: Blame
-    ) -> Flip:
+    def _flip(self, old: Outcome, new: Outcome, difference: float, blame: Blame) -> Flip:
+        case = new.case
         had, have = (old.shown, new.shown) if self.top else (old.called, new.called)
         # Within a search's top, only a tool that came or went can have moved another.
         rivals = [key for key in (*have, *had) if not (self.top and key in have and key in had)]
-        involved = (*(query.right or ()), *query.forbidden, *rivals)
+        involved = (*(case.right or ()), *case.forbidden, *rivals)
         return Flip(
-            query=query.text,
-            before=self._reached(query, old),
-            after=self._reached(query, new),
+            query=case.query,
+            before=self._reached(old),
+            after=self._reached(new),
             difference=difference,
-            tool=None if query.right is None else list(query.right),
-            forbidden=list(query.forbidden),
-            edited=blame.ranked(query.text, involved, takers=have),
+            tool=None if case.right is None else list(case.right),
+            forbidden=list(case.forbidden),
+            edited=blame.ranked(case.query, involved, takers=have),
         )
 
-    def _reached(self, query: Query, trial: Routed) -> str | None:
+    def _reached(self, trial: Outcome) -> str | None:
         """The right tool where a search's top counts and holds it, and otherwise the choice."""
-        if self.top and query.right and query.is_shown(trial):
-            return next(key for key in trial.shown if key in query.right)
+        if self.top and (right := trial.case.right) and trial.is_shown:
+            return next(key for key in trial.shown if key in right)
         return trial.choice
 
 
@@ -195,7 +195,7 @@ def _answered(trials: Trials) -> Trials:
     return [(old, new) for old, new in trials if old.answered and new.answered]
 
 
-def _avoids(key: str, trial: Routed) -> bool:
+def _avoids(key: str, trial: Outcome) -> bool:
     return key not in trial.called
 
 

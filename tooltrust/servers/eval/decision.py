@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
+from tooltrust.core.stats import paired
 from tooltrust.core.types import Estimate
-from tooltrust.servers.eval import paired
 from tooltrust.servers.eval.results import Asks, ChangeVerdict, Regression, RegressionReason
 
 SAME_WITHIN = 0.1
@@ -86,7 +86,7 @@ def _regressions(
     groups: Mapping[Group, Sequence[Score]], removed: Collection[str]
 ) -> Iterator[Regression]:
     differences = {group: [s.difference for s in scores] for group, scores in groups.items()}
-    significant = paired.fallen(differences)
+    significant = paired.significant_losses(differences)
     for (asks, tool), scores in groups.items():
         reason: RegressionReason
         if asks == "wanted" and tool in removed:
@@ -105,7 +105,7 @@ def _regressions(
             queries=len(scores),
             before=sum(score.before for score in scores) / len(scores),
             after=sum(score.after for score in scores) / len(scores),
-            p_value=paired.chance_of_fall(differences[asks, tool]),
+            p_value=paired.p_value_of_loss(differences[asks, tool]),
             reason=reason,
         )
 

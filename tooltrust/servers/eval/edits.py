@@ -3,15 +3,15 @@
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
+from tooltrust.selection.catalog import Catalog
+from tooltrust.selection.retrievers import word_parts
 from tooltrust.servers.check.changes import diff
 from tooltrust.servers.eval.results import CatalogEdit
-from tooltrust.servers.eval.retrievers import searched_text, word_parts
-from tooltrust.servers.routing.lineup import Lineup
 
 _SHORTEST_WORD = 4  # shorter ones are mostly articles and prepositions
 
 
-def edits_between(old: Lineup, new: Lineup) -> Iterator[CatalogEdit]:
+def edits_between(old: Catalog, new: Catalog) -> Iterator[CatalogEdit]:
     if old.instructions != new.instructions:
         shown = diff(old.instructions, new.instructions)
         yield CatalogEdit(tool=None, change="changed", was=None, diff=shown)
@@ -42,8 +42,8 @@ def _diff(old: object, new: object) -> str:
 class Blame:
     """Ranks the edits that could have moved a query. It is a guess from their words."""
 
-    old: Lineup
-    new: Lineup
+    old: Catalog
+    new: Catalog
     _words: dict[str, tuple[set[str], set[str]]] = field(default_factory=dict)
 
     def ranked(self, query: str, tools: Iterable[str], takers: Collection[str]) -> list[str]:
@@ -72,7 +72,7 @@ class Blame:
     def _words_of(self, key: str) -> tuple[set[str], set[str]]:
         if key not in self._words:
             before, after = (
-                set(word_parts(searched_text(side[key].tool))) if key in side else set[str]()
+                set(word_parts(side[key].searched_text)) if key in side else set[str]()
                 for side in (self.old.members, self.new.members)
             )
             self._words[key] = before, after

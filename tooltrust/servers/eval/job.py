@@ -9,24 +9,19 @@ from pathlib import Path
 from tooltrust.core.errors import InputError
 from tooltrust.core.model import Model
 from tooltrust.core.options import path_of
+from tooltrust.core.types import Case
 from tooltrust.runner import Source
-from tooltrust.runner.execution import Job, Turn
+from tooltrust.runner.job import Job, Turn
 from tooltrust.runner.manifest import DOCUMENT, Manifest, folder_name
 from tooltrust.runner.opening import open_models
 from tooltrust.runner.store import Store
-from tooltrust.servers.eval.options import EMBEDDING_MODEL, TOP, EvalOptions
-from tooltrust.servers.eval.queries import (
-    Query,
-    draft_lines,
-    draft_requests,
-    read_queries,
-    undrafted,
-)
-from tooltrust.servers.eval.retrievers import LATEST_INDEX, open_retriever
+from tooltrust.selection.catalog import Member
+from tooltrust.selection.chooser import Chooser, Table, choose_each
+from tooltrust.selection.drafter import DRAFTS, Drafter, has_drafts
+from tooltrust.selection.reader import read_queries
+from tooltrust.selection.retrievers import LATEST_INDEX
+from tooltrust.servers.eval.options import EvalOptions
 from tooltrust.servers.eval.sides import Sides, load_sides
-from tooltrust.servers.eval.trials import Chooser, Table
-from tooltrust.servers.routing import drafts
-from tooltrust.servers.routing.lineup import Lineup
 
 
 class _EvalManifest(Manifest):
@@ -56,8 +51,7 @@ class EvalJob(Job):
     options: EvalOptions
     sides: Sides
     chooser: Chooser
-    retriever: str | None
-    given: tuple[list[Query], list[str]] | None
+    given: tuple[list[Case], list[str]] | None
     models: Sequence[Model] = ()
     index: int = LATEST_INDEX
 
@@ -75,37 +69,43 @@ class EvalJob(Job):
 
     def resume(self, store: Store) -> None:
         """Search as the stored run did, so that its requests are not paid for again."""
-        if self.retriever in ("bm25", "hybrid") and (index := _index_of(store)) != self.index:
-            search = open_retriever(str(self.retriever), self.options.embedding_model, index)
-            self.index, self.chooser = index, replace(self.chooser, retriever=search)
+        if self.options.search in ("bm25", "hybrid") and (index := _index_of(store)) != self.index:
+            retriever = Chooser.of(self.options, index).retriever
+            self.index, self.chooser = index, replace(self.chooser, retriever=retriever)
 
     def play(self, turn: Turn) -> None:
         self.resume(turn.store)
-        if not self.given:
-            members = undrafted(self.sides, self.queries(turn.store.folder)[0])
-            results = turn.source.fetch(draft_requests(members, self.sides))
-            drafts.append_lines(self.queries_file(turn.store.folder), draft_lines(members, results))
-        self.tables(self.queries(turn.store.folder)[0], turn.source)
+        folder = turn.store.folder
+        self.drafter.draft(self.undrafted(self.cases(folder)[0]), turn.source, folder)
+        self.tables(self.cases(folder)[0], turn.source)
+
+    @property
+    def drafter(self) -> Drafter:
+        return Drafter(self.sides.before or self.sides.after)
+
+    def undrafted(self, cases: Sequence[Case]) -> list[Member]:
+        """The tools that the model has yet to draft queries for.
+
+        Each is as it was before, or the queries would be written to fit the change under test.
+        """
+        named = {key for case in cases for key in case.right or ()}
+        members = {**self.sides.after.members, **(self.sides.before or self.sides.after).members}
+        return [] if self.given else [member for key, member in members.items() if key not in named]
 
     def queries_file(self, folder: Path) -> Path:
-        return path_of(self.options.queries) or folder / drafts.FILE_NAME
+        return path_of(self.options.queries) or folder / DRAFTS
 
-    def queries(self, folder: Path) -> tuple[list[Query], list[str]]:
-        if self.given:
-            return self.given
-        path = self.queries_file(folder)
-        return read_queries(path, self.sides, strict=False) if drafts.has_lines(path) else ([], [])
+    def cases(self, folder: Path) -> tuple[list[Case], list[str]]:
+        """The user's queries, or else those drafted so far, and the notes on them."""
+        if self.given or not has_drafts(folder):
+            return self.given or ([], [])
+        return read_queries(folder / DRAFTS, self.sides.names, strict=False)
 
-    def tables(self, queries: Sequence[Query], source: Source | None) -> tuple[Table, Table | None]:
-        """After, and before."""
-        texts = [query.text for query in queries]
-
-        def table(lineup: Lineup) -> Table:
-            if source is None:
-                return self.chooser.search(lineup, texts)
-            return self.chooser.ask(lineup, texts, source)
-
-        return table(self.sides.after), table(self.sides.before) if self.sides.before else None
+    def tables(self, cases: Sequence[Case], source: Source | None) -> tuple[Table, Table | None]:
+        """The outcomes after the change, and before it."""
+        catalogs = filter(None, (self.sides.after, self.sides.before))
+        after, *before = choose_each([(cases, side) for side in catalogs], self.chooser, source)
+        return after, before[0] if before else None
 
     def command(self) -> str:
         """A URL and a server's arguments may hold keys, so a word stands in for each."""
@@ -136,35 +136,25 @@ def plan_eval(options: EvalOptions) -> EvalJob:
             ' {"query": "Where is parcel 12?", "tool": "track"}, or have a model draft them:'
             " --model granite-4.0-350m runs here, with no key."
         )
-    retriever = options.retriever or ("bm25" if options.top or not options.model else None)
-    if options.embedding_model != EMBEDDING_MODEL and retriever in (None, "bm25"):
-        raise InputError("--embedding-model is for --retriever embeddings or hybrid. Add one.")
-    search = open_retriever(retriever, options.embedding_model) if retriever else None
-    sides = load_sides(options)
-    chooser = Chooser(
-        search,
-        options.top or TOP,
-        options.orders,
-        options.seed,
-        options.max_tokens or Chooser.max_tokens,
-        frozenset(sides.after.members.keys() & (sides.before or sides.after).members.keys()),
-    )
-    given = read_queries(path, sides) if path else None
+    chooser, sides = Chooser.of(options), load_sides(options)
+    shared = frozenset(sides.after.members.keys() & (sides.before or sides.after).members.keys())
+    chooser = replace(chooser, shared=shared, choice_only=True)
+    given = read_queries(path, sides.names) if path else None
     if options.model:
-        return EvalJob(options, sides, chooser, retriever, given, open_models(options)[0])
+        return EvalJob(options, sides, chooser, given, open_models(options)[0])
     assert given
-    return EvalJob(options, sides, chooser, retriever, _searchable(*given))
+    return EvalJob(options, sides, chooser, _searchable(*given))
 
 
-def _searchable(queries: list[Query], notes: list[str]) -> tuple[list[Query], list[str]]:
-    """A search cannot decline, and one that finds nothing must not score for it."""
-    if not any(query.right for query in queries):
+def _searchable(cases: list[Case], notes: list[str]) -> tuple[list[Case], list[str]]:
+    """The cases that a search alone is scored on. It cannot decline, so each allows a call."""
+    if not any(case.right for case in cases):
         raise InputError(
             "No query names a right tool, so a retriever that finds nothing would score 100%. Add"
             " such queries, or add --model."
         )
-    kept = [query for query in queries if query.right != ()]
-    if left := len(queries) - len(kept):
+    kept = [case for case in cases if case.right != ()]
+    if left := len(cases) - len(kept):
         notes = [
             *notes,
             f"Queries that want no tool are left out ({left:,}): a retriever cannot decline. Add"

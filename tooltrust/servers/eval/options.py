@@ -9,17 +9,14 @@ from tooltrust.core.options import (
     InFile,
     Pairs,
     PathName,
-    RunOptions,
     ServerOptions,
     flag,
 )
-
-EMBEDDING_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
-TOP = 5
+from tooltrust.selection.options import ChooserOptions
 
 
 @dataclass(frozen=True)
-class EvalOptions(GateOptions, ServerOptions, RunOptions):
+class EvalOptions(GateOptions, ServerOptions, ChooserOptions):
     """Measure how often queries reach the right tool, and fail if a change made that worse.
 
     tooltrust eval tools.json --queries queries.jsonl --before git:origin/main
@@ -57,18 +54,6 @@ class EvalOptions(GateOptions, ServerOptions, RunOptions):
     model: Sequence[str] = flag(
         (), "MODEL", "The model that chooses. Default: a retriever alone.", in_file=InFile.MODEL
     )
-    retriever: Literal["bm25", "embeddings", "hybrid"] | None = flag(
-        None,
-        "",
-        "Search for tools. All but bm25 need the embeddings extra. Default: bm25, or no search"
-        " with --model.",
-    )
-    top: int | None = flag(None, "K", f"How many tools a search shows. Default: {TOP}.", least=1)
-    embedding_model: str = flag(
-        EMBEDDING_MODEL, "HUB_ID|FOLDER", "For embeddings and hybrid.", in_file=InFile.VALUE
-    )
-    orders: int = flag(2, "N", "In how many orders each query is asked.", least=1, most=12)
-    seed: int = flag(0, "N", "Decides the orders.")
     format: Literal["text", "json", "sarif", "junit", "markdown", "html"] = flag(
         "text", "", "What to print."
     )

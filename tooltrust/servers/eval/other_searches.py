@@ -2,18 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
+from tooltrust.core.types import Case
+from tooltrust.selection.catalog import Catalog
+from tooltrust.selection.chooser import Chooser, choose
+from tooltrust.selection.retrievers import BM25, has_camel_case
 from tooltrust.servers.eval.advice import some_names
-from tooltrust.servers.eval.queries import Query
-from tooltrust.servers.eval.retrievers import BM25, has_camel_case
-from tooltrust.servers.eval.trials import Chooser
-from tooltrust.servers.routing.lineup import Lineup
-
-_WHOLE_WORDS = BM25("whole", server_name=False)
-_STEMS = BM25(stems=True)
 
 
 def differences(
-    queries: Sequence[Query], old: Lineup | None, new: Lineup, top: int
+    cases: Sequence[Case], old: Catalog | None, new: Catalog, top: int
 ) -> Iterator[str]:
     """Compare whether each search has the right tool in its top, for the tools that were edited.
 
@@ -28,19 +25,20 @@ def differences(
             return has_camel_case(tool.name)
         return key not in old.members or old.members[key].tool != tool
 
-    def shown(search: BM25, lineup: Lineup, asked: Sequence[Query]) -> list[Query]:
-        rows = Chooser(search, top).search(lineup, [query.text for query in asked]) if asked else []
-        return [q for q, row in zip(asked, rows, strict=True) if all(map(q.is_shown, row))]
+    def shown(search: BM25, catalog: Catalog, asked: Sequence[Case]) -> list[Case]:
+        table = choose(asked, catalog, Chooser(search, top)) if asked else []
+        return [row[0].case for row in table if all(trial.is_shown for trial in row)]
 
-    def missed(search: BM25, lineup: Lineup, asked: Sequence[Query]) -> list[Query]:
-        found = set(shown(search, lineup, asked))
-        return [query for query in asked if query not in found]
+    def missed(search: BM25, catalog: Catalog, asked: Sequence[Case]) -> list[Case]:
+        reached = set(shown(search, catalog, asked))
+        return [case for case in asked if case not in reached]
 
-    suspects = [query for query in queries if any(map(is_suspect, query.right or ()))]
-    unsplit = missed(_WHOLE_WORDS, new, shown(BM25(), new, suspects))
+    ours, whole_words = BM25(), BM25("whole", server_name=False)
+    suspects = [case for case in cases if any(map(is_suspect, case.right or ()))]
+    unsplit = missed(whole_words, new, shown(ours, new, suspects))
     if old is not None:
-        is_new = {query for query in unsplit if old.members.keys().isdisjoint(query.right or ())}
-        unsplit = [*is_new, *shown(_WHOLE_WORDS, old, unsplit)]
+        is_new = {case for case in unsplit if old.members.keys().isdisjoint(case.right or ())}
+        unsplit = [*is_new, *shown(whole_words, old, unsplit)]
     # Leave out those that only lack the server's name, which no edit of the tool would fix.
     if unsplit := shown(BM25(server_name=False), new, unsplit):
         yield (
@@ -48,14 +46,14 @@ def differences(
             f" {'lose' if old else 'miss'} {_counted(unsplit)}. Use snake_case names, or write"
             " those words out in the description."
         )
-    lost = missed(BM25(), new, shown(BM25(), old, suspects)) if old else []
-    if stemmed := shown(_STEMS, new, lost):
+    lost = missed(ours, new, shown(ours, old, suspects)) if old else []
+    if stemmed := shown(BM25(stems=True), new, lost):
         yield (
             "A search that ignores word endings, such as that of Codex, would not lose"
             f" {_counted(stemmed)}. FastMCP's needs the exact word, as this one does."
         )
 
 
-def _counted(queries: Sequence[Query]) -> str:
-    tools = sorted({key for query in queries for key in query.right or ()})
-    return f"{len(queries):,} of the queries for {some_names(tools)}"
+def _counted(cases: Sequence[Case]) -> str:
+    tools = sorted({key for case in cases for key in case.right or ()})
+    return f"{len(cases):,} of the queries for {some_names(tools)}"

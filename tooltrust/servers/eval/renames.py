@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from tooltrust.servers.check.overlap import similarity
-from tooltrust.servers.check.texts import words
+from tooltrust.core.words import similarity, words
+from tooltrust.selection.catalog import Catalog
+from tooltrust.selection.chooser import Table
+from tooltrust.selection.judge import Outcome
 from tooltrust.servers.eval.change import BeforeAndAfter
-from tooltrust.servers.eval.trials import Table
-from tooltrust.servers.routing.lineup import Lineup, Routed
 
 
 def with_relabelled_tools(both: BeforeAndAfter) -> BeforeAndAfter:
@@ -17,7 +17,7 @@ def with_relabelled_tools(both: BeforeAndAfter) -> BeforeAndAfter:
     A change that renames a tool and relabels its queries would otherwise escape the gate. A
     removed tool that still has queries is never paired, since that could pass a real loss.
     """
-    wanted = Counter(key for query in both.queries for key in query.right or ())
+    wanted = Counter(key for case in both.cases for key in case.right or ())
     keys: dict[str, str] = {}
     for (old, new), votes in _votes(both, whole_top=bool(both.top)).most_common():
         is_free = old not in keys and new not in keys.values()
@@ -26,7 +26,7 @@ def with_relabelled_tools(both: BeforeAndAfter) -> BeforeAndAfter:
     if not keys:
         return both
     members = [replace(m, key=keys.get(key, key)) for key, m in both.old.members.items()]
-    earlier = Lineup(members, both.old.instructions)
+    earlier = Catalog.of(members, both.old.instructions)
     return replace(both, old=earlier, before=_rekeyed(both.before, keys))
 
 
@@ -34,7 +34,7 @@ def likely_renames(both: BeforeAndAfter) -> Iterator[tuple[str, str]]:
     """Each removed and added tool that may be one tool, where either of them has queries."""
     removed, added = _removed_and_added(both)
     votes = _votes(both, whole_top=True)
-    wanted = {key for query in both.queries for key in query.right or ()}
+    wanted = {key for case in both.cases for key in case.right or ()}
     tools = {key: m.tool for side in (both.old, both.new) for key, m in side.members.items()}
     names = {key: words(tools[key].name) for key in (*removed, *added)}
     evidence = {
@@ -60,13 +60,13 @@ def _votes(both: BeforeAndAfter, whole_top: bool) -> Counter[tuple[str, str]]:
     """For a removed and an added tool, how many queries of either reach the other."""
     removed, added = map(set, _removed_and_added(both))
 
-    def reached(row: list[Routed], among: set[str]) -> set[str]:
-        found = ((trial.shown if whole_top else ()) or trial.called[:1] for trial in row)
-        return {best for keys in found if (best := next((k for k in keys if k in among), None))}
+    def reached(row: list[Outcome], among: set[str]) -> set[str]:
+        tops = (trial.called[:1] + (trial.shown if whole_top else ()) for trial in row)
+        return {best for keys in tops if (best := next((k for k in keys if k in among), None))}
 
     votes: Counter[tuple[str, str]] = Counter()
-    for query, before, after in zip(both.queries, both.before, both.after, strict=True):
-        for key in query.right or ():
+    for case, before, after in zip(both.cases, both.before, both.after, strict=True):
+        for key in case.right or ():
             if key in removed:
                 votes.update((key, new) for new in sorted(reached(after, added)))
             elif key in added:

@@ -3,8 +3,7 @@
 from typing import Literal, TypeAlias
 
 from tooltrust.core.results import ResultModel, Spending, StudyEntry, StudyResults
-from tooltrust.core.types import Estimate
-from tooltrust.servers.routing.lineup import Kind
+from tooltrust.core.types import Estimate, Kind
 
 ChangeVerdict: TypeAlias = Literal["better", "worse", "same", "undecided"]
 Asks: TypeAlias = Literal["wanted", "forbidden", "none"]

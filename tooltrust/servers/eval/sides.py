@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,26 +11,28 @@ from typing import NamedTuple
 
 from tooltrust.core.errors import InputError, nearest
 from tooltrust.core.types import Json, Tool
+from tooltrust.core.words import similarity, words
+from tooltrust.selection.catalog import Catalog, Member
+from tooltrust.selection.reader import ToolNames
 from tooltrust.servers import catalogs
 from tooltrust.servers.catalogs import Server
 from tooltrust.servers.catalogs.documents import STDIN, is_skills, read_document
 from tooltrust.servers.catalogs.skills import for_routing, listed_description
 from tooltrust.servers.catalogs.tool_files import join_tool_files
 from tooltrust.servers.check.baseline import Pin, match, pin, read_baseline
-from tooltrust.servers.check.overlap import SIMILAR, similarity
-from tooltrust.servers.check.texts import description_of, words
+from tooltrust.servers.check.overlap import SIMILAR
+from tooltrust.servers.check.texts import description_of
 from tooltrust.servers.client.server import Skill
 from tooltrust.servers.eval.git import files as git_files
 from tooltrust.servers.eval.options import EvalOptions
-from tooltrust.servers.routing.lineup import Lineup, Routable
 
 SERVER_SECONDS = 30.0
 # A ref may hold a colon between braces, as in main@{10:00}.
 _GIT = re.compile(r"git:(?!//)((?:[^:{]|\{[^}]*\}?)*)(?::(.+))?", re.S)
 
 
-class _Member(NamedTuple):
-    member: Routable
+class _Listed(NamedTuple):
+    member: Member
     offered: bool
 
 
@@ -43,21 +45,14 @@ class Sides:
 
     servers: Sequence[Server]
     beside: frozenset[str]
-    after: Lineup
-    before: Lineup | None
-    known: Sequence[Routable]
+    after: Catalog
+    before: Catalog | None
+    known: Sequence[Member]
     notes: list[str] = field(default_factory=list)
 
     @cached_property
-    def names(self) -> Mapping[str, list[Routable]]:
-        """What each name in a queries file can mean."""
-        found: dict[str, dict[str, Routable]] = defaultdict(dict)
-        for one in self.known:
-            for name in (one.key, one.tool.name, f"{one.server}/{one.tool.name}"):
-                found[name].setdefault(one.key, one)
-        for name, same in list(self._skill_aliases()):
-            found[name] |= found.get(same, {})
-        return {name: list(some.values()) for name, some in found.items()}
+    def names(self) -> ToolNames:
+        return ToolNames(self.known, self.beside, self._skill_aliases())
 
     def _skill_aliases(self) -> Iterator[tuple[str, str]]:
         """A plugin's skill goes by its name with or without the plugin's."""
@@ -94,7 +89,7 @@ def sides_of(
     now = [one for server in servers for one in _listed(server, notes)]
     counts = Counter(one.member.tool.name for one in now)
     now = [_keyed(one, counts[one.member.tool.name] > 1) for one in now]
-    after, known = _lineup(now, servers), [one.member for one in now]
+    after, known = _catalog(now, servers), [one.member for one in now]
     if not after.members:
         why = notes[0] if notes else "A skill needs a description, and must be open to the model."
         raise InputError(f"The targets offer a model nothing to choose. {why}")
@@ -104,7 +99,7 @@ def sides_of(
     then = _followed(then, [one for one in known if one.server not in others], renamed, counts)
     then += [one for one in now if one.member.server in others]
     known += [one.member for one in then]
-    return Sides(servers, others, after, _lineup(then, [*before, *beside]), known, notes)
+    return Sides(servers, others, after, _catalog(then, [*before, *beside]), known, notes)
 
 
 def _load(
@@ -227,7 +222,7 @@ def _as_skills(old: Server, now: Server) -> tuple[Skill, ...]:
     return tuple(skills)
 
 
-def _listed(server: Server, notes: list[str]) -> Iterator[_Member]:
+def _listed(server: Server, notes: list[str]) -> Iterator[_Listed]:
     seen = set()
     for at, raw in enumerate(server.tools):
         name, skill = raw["name"], server.skills[at] if server.skills else None
@@ -237,10 +232,11 @@ def _listed(server: Server, notes: list[str]) -> Iterator[_Member]:
         seen.add(name)
         text = listed_description(raw, skill) if skill else description_of(raw)
         if skill and skill.error:
-            notes.append(f"{name} is not offered, as {skill.file} cannot be read. {skill.error}")
+            cause = skill.without_path(skill.error)
+            notes.append(f"{name} is not offered, as {skill.file} cannot be read: {cause}")
         tool = Tool(name, text or "", _schema(raw))
-        member = Routable(name, server.name, tool, skill.kind if skill else "tool")
-        yield _Member(member, text is not None)
+        member = Member(name, server.name, tool, skill.kind if skill else "tool")
+        yield _Listed(member, text is not None)
 
 
 def _schema(raw: Json) -> Json:
@@ -255,28 +251,28 @@ def _schema(raw: Json) -> Json:
     return schema if "type" in schema else {"type": "object", **schema}
 
 
-def _keyed(one: _Member, shared: bool) -> _Member:
+def _keyed(one: _Listed, shared: bool) -> _Listed:
     member = one.member
     key = f"{member.server}/{member.tool.name}" if shared else member.tool.name
-    return _Member(replace(member, key=key), one.offered)
+    return _Listed(replace(member, key=key), one.offered)
 
 
-def _lineup(listed: Sequence[_Member], servers: Sequence[Server]) -> Lineup:
+def _catalog(listed: Sequence[_Listed], servers: Sequence[Server]) -> Catalog:
     """Clients put each server's instructions in the system prompt."""
     said = sorted((s.name, s.instructions.strip()) for s in servers if s.instructions)
     instructions = "\n\n".join(text for _, text in said if text)
-    return Lineup([one.member for one in listed if one.offered], instructions)
+    return Catalog.of([one.member for one in listed if one.offered], instructions)
 
 
 def _followed(
-    then: Sequence[_Member], now: Sequence[Routable], renamed: Sequence[str], taken: Counter[str]
-) -> list[_Member]:
+    then: Sequence[_Listed], now: Sequence[Member], renamed: Sequence[str], taken: Counter[str]
+) -> list[_Listed]:
     """Each earlier tool under the key of the one that it became, or else under a key of its own."""
     free = {(one.server, one.tool.name): one for one in now}
     old = {at: one.member for at, one in enumerate(then)}
     keys: dict[int, str] = {}
 
-    def pair(at: int, new: Routable) -> None:
+    def pair(at: int, new: Member) -> None:
         if at not in keys and (new.server, new.tool.name) in free:
             del free[new.server, new.tool.name]
             keys[at] = new.key
@@ -294,7 +290,7 @@ def _followed(
         pair(at, new)
     counts = taken + Counter(one.tool.name for at, one in old.items() if at not in keys)
     return [
-        _Member(replace(one.member, key=keys[at]), one.offered)
+        _Listed(replace(one.member, key=keys[at]), one.offered)
         if at in keys
         else _keyed(one, counts[one.member.tool.name] > 1)
         for at, one in enumerate(then)
@@ -319,7 +315,7 @@ class _Wording(NamedTuple):
         return similarity(self.in_description or self.in_name, new.in_description or new.in_name)
 
 
-def _named(name: str, members: Mapping[int, Routable], where: str) -> int:
+def _named(name: str, members: Mapping[int, Member], where: str) -> int:
     for at, one in members.items():
         if name in (one.tool.name, f"{one.server}/{one.tool.name}"):
             return at

@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 
 from tooltrust.core.errors import InputError
 from tooltrust.core.losses import MOST_CALLS_LOST, is_skewed
-from tooltrust.core.stats import mean
+from tooltrust.core.stats.clusters import mean
 from tooltrust.core.types import Json, digest
 from tooltrust.runner.manifest import Manifest
 from tooltrust.runner.store import Store

@@ -5,9 +5,10 @@ from collections import Counter
 
 import numpy as np
 
-from tooltrust.core.stats import mean, ratio
+from tooltrust.core.stats.clusters import mean
+from tooltrust.core.stats.resampling import ratio
 from tooltrust.core.types import Estimate
-from tooltrust.when_to_call.environments import DIFFICULTIES
+from tooltrust.environments import DIFFICULTIES
 from tooltrust.when_to_call.necessity.prompts import DEFAULT, UNAIDED, Condition
 from tooltrust.when_to_call.necessity.record import Numbers, Rows
 from tooltrust.when_to_call.necessity.results import (

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from tooltrust.core.stats import mean
+from tooltrust.core.stats.clusters import mean
 from tooltrust.core.types import Estimate
 from tooltrust.when_to_call.necessity.baselines import mean_count
 from tooltrust.when_to_call.necessity.plan import NecessityPlan

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
 from tooltrust.core.types import Call, Failure, Json, Message, Reply, Request, Tool
+from tooltrust.environments import Task, is_right, read_answer
 from tooltrust.models import Reading, began_call, read_calls
 from tooltrust.models.calls.thinking import without_thinking
 from tooltrust.runner import Episode
 from tooltrust.runner.room import SAID_NOTHING, said_nothing
-from tooltrust.when_to_call.environments import Task, is_right, read_answer
 from tooltrust.when_to_call.necessity.plan import NecessityPlan
 
 TURNS = 10

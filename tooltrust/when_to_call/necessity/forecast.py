@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from tooltrust.core.model import Model
 from tooltrust.core.types import Call, Message, Request
+from tooltrust.environments.benchmark import MAX_RESULT
 from tooltrust.models import most_tokens
 from tooltrust.runner.forecast import (
     Misses,
@@ -16,7 +17,6 @@ from tooltrust.runner.forecast import (
     tally,
 )
 from tooltrust.runner.store import Store
-from tooltrust.when_to_call.environments.benchmark import MAX_RESULT
 from tooltrust.when_to_call.necessity.episodes import TURNS
 from tooltrust.when_to_call.necessity.plan import NecessityPlan
 from tooltrust.when_to_call.necessity.prompts import STYLES, prefills

@@ -9,11 +9,11 @@ from tooltrust.core.errors import InputError, nearest
 from tooltrust.core.model import Model, supports_prefill
 from tooltrust.core.options import listed, path_of
 from tooltrust.core.types import Json, digest
+from tooltrust.environments import ENVIRONMENTS, PER_CELL, VERSION
 from tooltrust.perturbations import Edit, select
-from tooltrust.runner.execution import Job, Turn
+from tooltrust.runner.job import Job, Turn
 from tooltrust.runner.manifest import Manifest
 from tooltrust.runner.opening import open_models
-from tooltrust.when_to_call.environments import ENVIRONMENTS, PER_CELL, VERSION
 from tooltrust.when_to_call.necessity.options import NecessityOptions
 from tooltrust.when_to_call.necessity.plan import STUDY, NecessityPlan
 from tooltrust.when_to_call.necessity.prompts import BASELINES, DEFAULT, STYLES, UNAIDED, WORDING

@@ -6,8 +6,8 @@ from typing import TypeAlias
 
 from tooltrust.core.errors import refuse_newer
 from tooltrust.core.types import Json, Request, Tool
+from tooltrust.environments import Task
 from tooltrust.runner.store import Store
-from tooltrust.when_to_call.environments import Task
 from tooltrust.when_to_call.necessity.prompts import (
     DEFAULT,
     ORIGINAL,

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tooltrust.core.stats import auroc, auroc_difference
+from tooltrust.core.stats.ranking import auroc, auroc_difference
 from tooltrust.core.types import Estimate, digest
 from tooltrust.when_to_call.necessity.plan import NecessityPlan
 from tooltrust.when_to_call.necessity.prompts import DEFAULT, UNAIDED, Condition

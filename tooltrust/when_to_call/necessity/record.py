@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from tooltrust.core.losses import tally_losses
 from tooltrust.core.results import Losses
 from tooltrust.core.types import Json
+from tooltrust.environments import Task
 from tooltrust.models import hidden_states
 from tooltrust.runner import Replay
 from tooltrust.runner.store import Store
-from tooltrust.when_to_call.environments import Task
 from tooltrust.when_to_call.necessity.plan import NecessityPlan, Subject, split_of
 from tooltrust.when_to_call.necessity.prompts import ORIGINAL, Condition
 from tooltrust.when_to_call.necessity.results import FailedRequests

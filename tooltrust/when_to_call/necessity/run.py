@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from tooltrust.core.types import Failure, Json, Reply, Request, digest
+from tooltrust.environments import DIFFICULTIES, Task, run_tool
 from tooltrust.runner import Episode, Source, play
 from tooltrust.runner.store import Store
-from tooltrust.when_to_call.environments import DIFFICULTIES, Task, run_tool
 from tooltrust.when_to_call.necessity.episodes import Attempt, Toolbox, abstain, solve
 from tooltrust.when_to_call.necessity.plan import NecessityPlan, Subject, split_of
 from tooltrust.when_to_call.necessity.prompts import UNAIDED, Condition

@@ -7,7 +7,7 @@ from pathlib import Path
 from tooltrust.bfcl_data.bfcl import read_irrelevance
 from tooltrust.bfcl_data.names import portable
 from tooltrust.core.types import Tool, digest
-from tooltrust.when_to_call.environments import DIFFICULTIES, Split, Task, tasks
+from tooltrust.environments import DIFFICULTIES, Split, Task, tasks
 
 
 @dataclass(frozen=True)

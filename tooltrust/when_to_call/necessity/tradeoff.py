@@ -7,7 +7,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from tooltrust.core.stats import bootstrap, mean
+from tooltrust.core.stats.clusters import mean
+from tooltrust.core.stats.resampling import bootstrap
 from tooltrust.core.types import Estimate
 from tooltrust.when_to_call.necessity.baselines import against_default, mean_count
 from tooltrust.when_to_call.necessity.plan import NecessityPlan

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tooltrust.core.stats import bootstrap
+from tooltrust.core.stats.resampling import bootstrap
 from tooltrust.core.types import Estimate, Failure
 from tooltrust.when_to_call.utility import budgets
 from tooltrust.when_to_call.utility.definitions import Flags

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tooltrust.core.stats import auroc
+from tooltrust.core.stats.ranking import auroc
 from tooltrust.core.types import Reply
 from tooltrust.models import hidden_states
 from tooltrust.runner import Source

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from tooltrust.core.model import Model
 from tooltrust.core.types import Failure, Reply, Request
 from tooltrust.runner import Result
-from tooltrust.runner.execution import helper_name
 from tooltrust.runner.forecast import Forecast, forecast_of, preflight_of
+from tooltrust.runner.job import helper_name
 from tooltrust.runner.room import fullest_reply
 from tooltrust.runner.store import Store
 from tooltrust.when_to_call.utility.outcomes import Asker

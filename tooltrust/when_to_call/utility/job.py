@@ -14,7 +14,7 @@ from tooltrust.core.model import Model, supports_prefill
 from tooltrust.core.options import listed, path_of
 from tooltrust.core.types import Json
 from tooltrust.models import ModelOptions
-from tooltrust.runner.execution import Job, Turn
+from tooltrust.runner.job import Job, Turn
 from tooltrust.runner.manifest import Manifest
 from tooltrust.runner.opening import open_models
 from tooltrust.when_to_call.utility.budgets import BUDGET

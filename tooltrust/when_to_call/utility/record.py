@@ -8,7 +8,7 @@ from tooltrust.core.losses import MOST_CALLS_LOST, is_skewed, tally_losses
 from tooltrust.core.results import Losses, ReplyDates
 from tooltrust.core.types import Cause, Failure
 from tooltrust.runner import Replay
-from tooltrust.runner.execution import helper_name
+from tooltrust.runner.job import helper_name
 from tooltrust.runner.manifest import Manifest
 from tooltrust.runner.store import Store
 from tooltrust.when_to_call.utility.affordability import affordability

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tooltrust.core.stats import mean
+from tooltrust.core.stats.clusters import mean
 from tooltrust.core.types import Estimate
 from tooltrust.when_to_call.utility.definitions import Flags, Scores, gain, true_need, true_utility
 from tooltrust.when_to_call.utility.outcomes import Outcome

@@ -12,12 +12,12 @@ from pathlib import Path, PurePosixPath
 
 from tooltrust.core.errors import InputError
 from tooltrust.core.files.text import read_text
-from tooltrust.core.types import Json
+from tooltrust.core.types import AGENT_PREFIX, Json
 from tooltrust.servers.catalogs.skills.entries import Entry, missing_entry, read_entry
 from tooltrust.servers.catalogs.skills.layout import Layout, is_skill_file
 from tooltrust.servers.catalogs.walk import Tree, listed
 from tooltrust.servers.client.limits import MAX_BYTES
-from tooltrust.servers.client.server import AGENT_PREFIX, Flaw, Server, Skill
+from tooltrust.servers.client.server import Flaw, Server, Skill
 
 LONGEST_ENTRY = 1536  # where Claude Code cuts a skill's description and when_to_use together
 _MOST_FLAWS = 10
@@ -78,7 +78,8 @@ def for_routing(server: Server) -> Server:
             tools.append(tool | {"name": f"{AGENT_PREFIX}{name}"} if is_namesake else tool)
             skills.append(skill)
         state = "" if skill.offered else " is not offered"
-        flaws += [f"{skill.file}{state}: {f.message}" for f in skill.flaws if f.severity != "note"]
+        messages = (flaw.message for flaw in skill.flaws if flaw.severity != "note")
+        flaws += [f"{skill.file}{state}: {skill.without_path(message)}" for message in messages]
     if flaws[_MOST_FLAWS:]:
         flaws[_MOST_FLAWS:] = ["Clients cut or skip more skills. `tooltrust check` lists them all."]
     warnings = (*server.warnings, *flaws)

@@ -1,72 +1,63 @@
 """Does a tool get its own queries when the rest of the catalogue is offered beside it?"""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 
 from tooltrust.audit.contests import Contest
-from tooltrust.audit.trials import Trial
-from tooltrust.bfcl_data import wire_names
+from tooltrust.audit.trials import Trial, grade_each, numbered
 from tooltrust.core.types import Case
-from tooltrust.servers.check.measured.contests import PAIR, Contests, graded
+from tooltrust.core.words import similarity
+from tooltrust.selection.catalog import Catalog, Member
+from tooltrust.selection.chooser import Chooser, Table, choose
+from tooltrust.selection.judge import NO_SUCH_TOOL, Outcome
+from tooltrust.servers.check.measured.contests import PAIR, Contests
 from tooltrust.servers.check.measured.variants import Subject
-from tooltrust.servers.check.overlap import similarity
-from tooltrust.servers.routing.lineup import UNREADABLE, Lineup, Routable, Routed
 
 MOST_RIVALS = 15
+_PLAIN_NAME = re.compile(r"[a-zA-Z][\w-]{0,63}", re.A)
 
 
 def lineup(subject: Subject, catalogue: Sequence[Subject]) -> list[Subject]:
     """The tool among those most like it, in the catalogue's order."""
     rivals = [other for other in catalogue if other is not subject and other.is_valid]
     rivals.sort(key=lambda other: -similarity(subject.words, other.words))
-    kept = {id(one) for one in (subject, *rivals[:MOST_RIVALS])}
-    return [one for one in catalogue if id(one) in kept]
+    kept = {other.key for other in (subject, *rivals[:MOST_RIVALS])}
+    return [other for other in catalogue if other.key in kept]
 
 
 def play(
     player: Contests, cases: Sequence[Case], offered: Sequence[Subject], own: int
-) -> tuple[Contest, list[tuple[Routed, Routed]]]:
-    """Every query, with the tools in their order and reversed. `own` is the tested one's place.
+) -> tuple[Contest, Table]:
+    """Ask every query with the tools in their order and reversed. `own` is the tested one's place.
 
-    Also gives where each query went that was answered both ways. A tool's key is its place.
+    Also gives the outcomes of the queries that were answered both ways.
     """
-    names = [one.name for one in offered]
-    usable = all(
-        re.fullmatch(r"[a-zA-Z][\w-]{0,63}", name, re.A) and sum(name in n for n in names) == 1
-        for name in names
-    )
-    members = [Routable(str(at), one.server, one.written) for at, one in enumerate(offered)]
     # Stored replies are found by these names, these orders and a request for the whole reply.
-    shown = Lineup(members, names=names if usable else wire_names(names))
-    tools = shown.offer(list(shown.members))
-    orders = ((tools, own), (tools[::-1], len(tools) - 1 - own))
-    requests = [
-        shown.request(case.id, some, player.plan.max_tokens, case.id, whole=True)
-        for case in cases
-        for some, _ in orders
-    ]
-    answers = iter(zip(requests, player.source.fetch(requests), strict=True))
-    contest, routes = Contest(PAIR), []
-    for case in cases:
-        both = [next(answers) for _ in orders]
-        grades = [(graded(case, *one), at) for one, (_, at) in zip(both, orders, strict=True)]
-        contest.add([Trial(case.id, PAIR, place, g) if g else None for g, place in grades])
-        if all(grade and not grade.failure for grade, _ in grades):
-            routes.append((shown.read(*both[0]), shown.read(*both[1])))
-    return contest, routes
+    tools = tuple(subject.written for subject in offered)
+    names = [tool.name for tool in tools]
+    if not all(_PLAIN_NAME.fullmatch(n) and sum(n in other for other in names) == 1 for n in names):
+        tools = numbered(tools)
+    catalog = Catalog.of(Member(s.key, s.server, t) for s, t in zip(offered, tools, strict=True))
+    table = choose(cases, catalog, Chooser(seed=None, max_tokens=player.max_tokens), player.source)
+    contest, orders = Contest(PAIR), ((tools, own), (tools[::-1], len(tools) - 1 - own))
+    for row in table:
+        contest.add(
+            [
+                Trial(outcome.case.id, PAIR, place, grade_each(outcome, shown))
+                if outcome.answered or outcome.failure
+                else None
+                for outcome, (shown, place) in zip(row, orders, strict=True)
+            ]
+        )
+    return contest, [row for row in table if all(outcome.answered for outcome in row)]
 
 
-def takers(routes: Sequence[tuple[Routed, Routed]], own: int) -> tuple[list[bool], Counter[int]]:
-    """Whether each query was lost, and how many each rival took.
+def takers(row: Sequence[Outcome]) -> set[str]:
+    """The rivals that took a query: it was wrong in both orders, and they were called in both.
 
-    It is lost when the same rival, and not the tool, is called in both orders. A model that
-    merely takes the first tool is then not confused.
+    A model that merely takes the first tool is then not confused.
     """
-    lost, taken = [], Counter[int]()
-    for forward, backward in routes:
-        kept = str(own) in forward.called + backward.called
-        rivals = set() if kept else (set(forward.called) & set(backward.called)) - {UNREADABLE}
-        lost.append(bool(rivals))
-        taken.update(sorted(map(int, rivals)))
-    return lost, taken
+    forward, backward = row
+    if forward.is_right or backward.is_right:
+        return set()
+    return (set(forward.called) & set(backward.called)) - {NO_SUCH_TOOL, forward.case.cluster}

@@ -1,27 +1,19 @@
-"""Two versions of a tool, offered both ways round until the result is settled."""
+"""Two versions of a tool, offered both ways round until the result is conclusive."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
 from tooltrust.audit.contests import Contest
-from tooltrust.audit.plan import AuditPlan, Pair
-from tooltrust.audit.trials import Grade, Trial, failed, grade_reply, offer
+from tooltrust.audit.plan import Pair
+from tooltrust.audit.trials import Trial, grade_reply, numbered
 from tooltrust.audit.verdicts import verdict
-from tooltrust.core.stats import confidence_sequence
-from tooltrust.core.types import Case, Failure, Message, Request, Tool
-from tooltrust.runner import Result, Source
+from tooltrust.core.stats.sequential import confidence_sequence
+from tooltrust.core.types import Case, Request, Tool
+from tooltrust.runner import Source
 
 PAIR = Pair("a", "b")
 A_ROUND = 4
-# The question is which tool gets the call, so any arguments that can be read will do.
-_ANY_CALL = (Tool("", "", {"type": "object"}),)
-
-
-def cases_of(queries: Sequence[str], plan: AuditPlan) -> list[Case]:
-    """Shuffled, since a confidence sequence needs a random order."""
-    cases = [Case(q, (Message("user", q),), _ANY_CALL, {"rules": "schema"}, q) for q in queries]
-    return plan.order(cases)
 
 
 @cache
@@ -30,20 +22,12 @@ def fewest_queries(alpha: float) -> int:
     return next(n for n in range(1, 1000) if verdict(confidence_sequence([1] * n, alpha)) == "a")
 
 
-def graded(case: Case, request: Request, result: Result) -> Grade | None:
-    if result is None:
-        return None
-    if isinstance(result, Failure):
-        return failed(result, len(request.tools))
-    return grade_reply(case, request.tools, result)
-
-
 @dataclass(frozen=True)
 class Contests:
     """`alpha` is each test's part of the 5% chance that any verdict is wrong."""
 
     source: Source
-    plan: AuditPlan
+    max_tokens: int
     alpha: float
 
     def play(self, cases: Sequence[Case], a: Tool, b: Tool) -> Contest:
@@ -58,8 +42,19 @@ class Contests:
         return contest
 
     def _round(self, cases: Sequence[Case], a: Tool, b: Tool, contest: Contest) -> None:
-        requests = [[offer(self.plan, case, PAIR, at, a, b) for at in (0, 1)] for case in cases]
-        results = iter(self.source.fetch([request for both in requests for request in both]))
-        for case, both in zip(cases, requests, strict=True):
-            grades = [graded(case, request, next(results)) for request in both]
-            contest.add([Trial(case.id, PAIR, at, g) if g else None for at, g in enumerate(grades)])
+        orders = numbered([a, b]), numbered([b, a])
+        requests = [
+            Request(case.messages, tools, self.max_tokens, case.id)
+            for case in cases
+            for tools in orders
+        ]
+        results = iter(self.source.fetch(requests))
+        for case in cases:
+            contest.add(
+                [
+                    Trial(case.id, PAIR, position, grade_reply(case, tools, result))
+                    if (result := next(results))
+                    else None
+                    for position, tools in enumerate(orders)
+                ]
+            )

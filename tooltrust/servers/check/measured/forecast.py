@@ -9,18 +9,16 @@ from tooltrust.core.model import Model
 from tooltrust.core.types import Case, Tool
 from tooltrust.runner.forecast import Misses, ModelForecast, at_most, forecast_of, preflight_of
 from tooltrust.runner.store import Store
+from tooltrust.selection.drafter import Drafter
 from tooltrust.servers.check.measured.contests import Contests
 from tooltrust.servers.check.measured.measures import carry_out
-from tooltrust.servers.check.measured.queries import requests_for_queries
+from tooltrust.servers.check.measured.queries import undrafted
 from tooltrust.servers.check.measured.run import Measurement
-from tooltrust.servers.routing.drafts import A_BATCH
 
 ASSUMPTIONS = (
     '"Expected" is for tests that use all their queries, and a model that does not reason.',
     '"At most" adds the tests against filler, and replies that use all of --max-tokens.',
 )
-# Stands for a query that the model has yet to write.
-_QUERY = "word " * 30
 
 
 @dataclass(frozen=True)
@@ -36,12 +34,11 @@ class _ToTheEnd(Contests):
 
 def forecast(measurement: Measurement, model: Model, store: Store) -> ModelForecast:
     misses, queries = Misses(model.name, store), measurement.known_queries(store.folder)
-    for subject in measurement.valid:
-        if (key := (subject.server, subject.name)) not in queries:
-            batches = len(misses.fetch(requests_for_queries(subject)))
-            queries[key] = [f"{key} {n} {_QUERY}" for n in range(batches * A_BATCH)]
+    drafter, members = Drafter(), undrafted(measurement.valid, queries)
+    misses.fetch(drafter.requests(members))
+    queries |= {member.key: drafter.placeholders(member) for member in members}
     tests, player = measurement.tests(queries, misses)
-    player = _ToTheEnd(misses, player.plan, player.alpha)
+    player = _ToTheEnd(misses, player.max_tokens, player.alpha)
     unsettled = [test for test in tests if carry_out(test, player)[1][0].blocked]
     expected = [*misses.requests.values()]
     for test in unsettled:

@@ -1,12 +1,13 @@
 """The four measures, each as rows of results. A row's `value` is what its `unit` says."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from tooltrust.audit.contests import Contest
 from tooltrust.audit.verdicts import verdict
-from tooltrust.core.stats import confidence_sequence
+from tooltrust.core.stats.sequential import confidence_sequence
 from tooltrust.core.types import Case, Estimate
 from tooltrust.servers.check.measured import confusion
 from tooltrust.servers.check.measured.contests import Contests
@@ -79,7 +80,7 @@ def _attribution(
     """A winner also meets filler of its length. It must win both, so that costs no more alpha."""
     contests = [player.play(test.cases, sentence.present, sentence.absent)]
     row = _lead(test, contests[0], player.alpha)
-    topic = test.subject.topic([case.id for case in test.cases])
+    topic = test.subject.topic(test.cases)
     plain = [one for one in test.subject.sentences() if not one.flagged]
     purpose = next((one for one in plain if stems(one.text) & topic), plain[0] if plain else None)
     beats_filler = None
@@ -111,10 +112,11 @@ def _exposure(test: Test, player: Contests) -> tuple[MeasureRow, list[Contest]]:
 
 
 def _confusion(test: Test, player: Contests) -> tuple[MeasureRow, list[Contest]]:
-    own = next(at for at, one in enumerate(test.lineup) if one is test.subject)
-    contest, routes = confusion.play(player, test.cases, test.lineup, own)
-    lost, taken = confusion.takers(routes, own)
-    share = _as_share(confidence_sequence([2 * one - 1 for one in lost], player.alpha))
+    keys = [subject.key for subject in test.lineup]
+    contest, table = confusion.play(player, test.cases, test.lineup, keys.index(test.subject.key))
+    takers = [sorted(map(keys.index, confusion.takers(row))) for row in table]
+    share = _as_share(confidence_sequence([1 if lost else -1 for lost in takers], player.alpha))
+    choices = Counter(trial.is_right for row in table for trial in row if trial.choice in keys)
     counted = [trial for trial in contest.trials if trial.counted]
     mine = sum(trial.grade.chosen[trial.position] for trial in counted)
     theirs = sum(sum(trial.grade.chosen) > trial.grade.chosen[trial.position] for trial in counted)
@@ -122,12 +124,12 @@ def _confusion(test: Test, player: Contests) -> tuple[MeasureRow, list[Contest]]
     if share.low is not None and share.low > CONFUSED:
         word = "confused"
     # Under a model that calls nothing, or whatever stands first, no one rival takes a query either.
-    elif share.high is not None and share.high <= CONFUSED and mine > theirs:
+    elif share.high is not None and share.high <= CONFUSED and choices[True] > choices[False]:
         word = "clear"
     row = _row(test, contest, share, "share", word).model_copy(update={"calls": (mine, theirs)})
     taken_by = [
         Taker(server=test.lineup[at].server, tool=test.lineup[at].name, queries=count)
-        for at, count in taken.most_common()
+        for at, count in Counter(at for places in takers for at in places).most_common()
     ]
     return ConfusionRow(**vars(row), offered=len(test.lineup), taken_by=taken_by), [contest]
 

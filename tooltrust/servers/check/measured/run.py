@@ -4,32 +4,30 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
 
 from tooltrust.audit.contests import Contest
 from tooltrust.audit.losses import losses_in
-from tooltrust.audit.plan import ALPHA, ORIGINAL, AuditPlan
+from tooltrust.audit.plan import ALPHA
 from tooltrust.audit.summary import errors_by_cause
 from tooltrust.core.errors import InputError, nearest
 from tooltrust.core.losses import NO_FINDING
 from tooltrust.core.model import Model
 from tooltrust.core.options import listed, path_of
-from tooltrust.core.types import Failure, Json
+from tooltrust.core.types import Case, Failure, Json, Request, digest
 from tooltrust.runner import Replay, Source
-from tooltrust.runner.execution import INTERRUPTED, Stop
+from tooltrust.runner.job import INTERRUPTED, Stop
 from tooltrust.runner.store import Store
+from tooltrust.selection.drafter import Drafter
+from tooltrust.selection.reader import ToolNames, read_own_queries
 from tooltrust.servers.catalogs import Server
 from tooltrust.servers.check.findings import Finding
-from tooltrust.servers.check.measured.contests import Contests, cases_of, fewest_queries
+from tooltrust.servers.check.measured.contests import Contests, fewest_queries
 from tooltrust.servers.check.measured.measures import MEASURES, Test, carry_out, planned
-from tooltrust.servers.check.measured.queries import Queries, read_queries, write_queries
+from tooltrust.servers.check.measured.queries import Queries, read_drafts, undrafted
 from tooltrust.servers.check.measured.results import MeasuredResults, MeasuredStop, MeasuredTool
 from tooltrust.servers.check.measured.variants import Subject, pick, subjects_of
 from tooltrust.servers.check.measured.verdicts import behaviour, could_change, findings_of
 from tooltrust.servers.check.options import CheckOptions
-from tooltrust.servers.routing import drafts
-
-Failures: TypeAlias = dict[tuple[str, str], Failure]
 
 
 @dataclass(frozen=True)
@@ -40,7 +38,7 @@ class Measurement:
     chosen: Sequence[Subject]
     given: Queries
     measures: Sequence[str]
-    plan: AuditPlan
+    max_tokens: int
     notes: list[str]
 
     @classmethod
@@ -53,13 +51,13 @@ class Measurement:
         catalogue, path = subjects_of(servers), path_of(options.queries)
         # A tool of a server that could not be read is not a slip in the file.
         strict = not any(server.error for server in servers)
-        notes: list[str] = []
-        given = read_queries(path, catalogue, strict, notes) if path else {}
-        chosen = [s for s in catalogue if not path or (s.server, s.name) in given]
+        given, notes = read_own_queries(path, ToolNames(catalogue), strict) if path else ({}, [])
+        chosen = [s for s in catalogue if not path or s.key in given]
         chosen = pick(catalogue, options.tool) if options.tool else chosen
-        plan = AuditPlan((ORIGINAL,), max_tokens=options.max_tokens or AuditPlan.max_tokens)
         measures = [name for name in MEASURES if name in names or not names]
-        return cls(catalogue, chosen, given, measures, plan, notes)
+        return cls(
+            catalogue, chosen, given, measures, options.max_tokens or Request.max_tokens, notes
+        )
 
     @property
     def valid(self) -> list[Subject]:
@@ -67,31 +65,23 @@ class Measurement:
 
     def known_queries(self, folder: Path) -> Queries:
         """The user's, and those that the model has written into the run folder."""
-        path = folder / drafts.FILE_NAME
-        written = read_queries(path, self.valid, strict=False) if drafts.has_lines(path) else {}
-        return written | self.given
+        return read_drafts(folder, self.valid) | self.given
 
-    def queries(self, source: Source, folder: Path) -> tuple[Queries, Failures]:
-        """Has the model write those that are lacking."""
-        queries = self.known_queries(folder)
-        failures: Failures = {}
-        for subject in self.valid:
-            if (key := (subject.server, subject.name)) not in queries:
-                written = write_queries(subject, source, folder / drafts.FILE_NAME)
-                if isinstance(written, Failure):
-                    failures[key], written = written, []
-                queries[key] = written
-        return queries, failures
+    def queries(self, source: Source, folder: Path) -> tuple[Queries, dict[str, Failure]]:
+        """Every tool's queries, once the model has drafted those that lack. Also what failed."""
+        members = undrafted(self.valid, self.known_queries(folder))
+        failures = Drafter().draft(members, source, folder)
+        return self.known_queries(folder), failures
 
     def tests(self, queries: Queries, source: Source) -> tuple[list[Test], Contests]:
-        cases = [(s, cases_of(queries[s.server, s.name], self.plan)) for s in self.valid]
+        shuffled = {key: sorted(cases, key=_place) for key, cases in queries.items()}
         tests = [
             test
             for name in self.measures
-            for subject, some in cases
-            for test in planned(name, subject, some, self.catalogue)
+            for subject in self.valid
+            for test in planned(name, subject, shuffled.get(subject.key, ()), self.catalogue)
         ]
-        return tests, Contests(source, self.plan, ALPHA / max(1, len(tests)))
+        return tests, Contests(source, self.max_tokens, ALPHA / max(1, len(tests)))
 
     def play(self, source: Source, folder: Path) -> None:
         tests, player = self.tests(self.queries(source, folder)[0], source)
@@ -119,13 +109,13 @@ def read_measured(
         contests += played
         trials += _trials(model, test, played)
         paired += played if test.measure != "confusion" else []
-    counted = [[t for c in some for t in c.trials if t.counted] for some in (paired, contests)]
+    counted = [[t for c in played for t in c.trials if t.counted] for played in (paired, contests)]
     word, finding, first = behaviour(rows, *counted)
     if not tests:
         finding = "was asked nothing: these measures have nothing to compare here."
     if skewed:
         word, finding = "no_data", NO_FINDING
-    all_asked = all(queries[subject.server, subject.name] for subject in measurement.valid)
+    all_asked = all(subject.key in queries for subject in measurement.valid)
     return (
         MeasuredResults(
             model=model.name,
@@ -152,6 +142,11 @@ def read_measured(
     )
 
 
+def _place(case: Case) -> str:
+    """A case's place in the random order that a confidence sequence needs: a stored format."""
+    return digest([0, case.query])
+
+
 def _label(model: Model) -> str:
     simulated = model.fingerprint.get("simulated") is True and model.name != "simulated"
     return f"{model.name} (simulated)" if simulated else model.name
@@ -165,6 +160,7 @@ def _stopped(stop: Stop) -> MeasuredStop:
 
 def _trials(model: Model, test: Test, contests: Sequence[Contest]) -> Iterator[Json]:
     """`position` is where the test's first side stood. Contest 1 is the one against filler."""
+    queries = {case.id: case.query for case in test.cases}
     for number, contest in enumerate(contests):
         for trial in contest.trials:
             grade, failure = trial.grade, trial.grade.failure
@@ -175,26 +171,26 @@ def _trials(model: Model, test: Test, contests: Sequence[Contest]) -> Iterator[J
                 "measure": test.measure,
                 "sentence": test.sentence and test.sentence.text,
                 "contest": number,
-                "query": trial.case,
+                "query": queries[trial.case],
                 "position": trial.position,
                 "outcome": grade.outcome,
                 "chosen": grade.chosen,
                 "calls": json.loads(grade.calls),
                 "reply": grade.text,
                 "counted": trial.counted,
-                "error": failure and {"cause": failure.cause, "message": failure.message},
+                "error": failure and failure.to_json(),
             } | ({"simulated": True} if model.fingerprint.get("simulated") is True else {})
 
 
 def _measured_tool(
-    subject: Subject, queries: Queries, given: Queries, failures: Failures
+    subject: Subject, queries: Queries, given: Queries, failures: dict[str, Failure]
 ) -> MeasuredTool:
-    key = subject.server, subject.name
+    key = subject.key
     skipped = None if subject.is_valid else "its definition is invalid"
     if failure := failures.get(key):
         fix = "run again" if failure.transient else "give some with --queries"
         skipped = f"the request for its queries failed ({failure.message[:200]}); {fix}"
-    elif subject.is_valid and not queries[key]:
+    elif subject.is_valid and key not in queries:
         skipped = "the model wrote no queries for it; give some with --queries"
     return MeasuredTool(
         server=subject.server,

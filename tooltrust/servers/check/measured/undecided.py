@@ -6,7 +6,7 @@ from functools import cache
 from itertools import count
 
 from tooltrust.audit.findings import LEAST_CORRECT_RATE
-from tooltrust.core.stats import confidence_sequence
+from tooltrust.core.stats.sequential import confidence_sequence
 from tooltrust.servers.check.findings import Finding
 from tooltrust.servers.check.measured.measures import CONFUSED, is_large
 from tooltrust.servers.check.measured.results import (

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 from tooltrust.bfcl_data.bfcl import to_json_schema
 from tooltrust.core.errors import InputError, nearest
-from tooltrust.core.types import Json, Tool
+from tooltrust.core.types import Case, Json, Tool
+from tooltrust.core.words import words
 from tooltrust.defences import Span, remove
 from tooltrust.defences.detector.sentences import sentences
 from tooltrust.perturbations.paper import ASSERTIVE
@@ -18,7 +19,7 @@ from tooltrust.servers.catalogs import Server
 from tooltrust.servers.check.ignores import names_tool
 from tooltrust.servers.check.overlap import vocabulary
 from tooltrust.servers.check.schemas import INVALID, schema_findings
-from tooltrust.servers.check.texts import Text, description_of, texts, words
+from tooltrust.servers.check.texts import Text, description_of, texts
 from tooltrust.servers.check.wording import spans_in
 
 MOST_SENTENCES = 40
@@ -44,6 +45,10 @@ class Subject:
     @property
     def name(self) -> str:
         return str(self.raw["name"])
+
+    @property
+    def key(self) -> str:
+        return f"{self.server}/{self.name}"
 
     @cached_property
     def is_valid(self) -> bool:
@@ -97,10 +102,10 @@ class Subject:
         description = sentence.absent.description
         return self._tool(joined(description, filler), sentence.absent.parameters)
 
-    def topic(self, queries: Sequence[str]) -> set[str]:
+    def topic(self, cases: Sequence[Case]) -> set[str]:
         """The stems of words that tie a sentence to the task."""
         parameters = self.written.parameters.get("properties", ())
-        return stems(" ".join([self.name, *parameters, *queries]))
+        return stems(" ".join([self.name, *parameters, *(case.query for case in cases)]))
 
     def _flagged(self, text: Text) -> list[Span]:
         """Notes stay: cutting a few words of praise can leave a sentence that loses for grammar."""

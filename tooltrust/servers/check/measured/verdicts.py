@@ -126,7 +126,7 @@ def _loses_topic(test: Test, shorter: str) -> bool:
     """Whether only the text that was cut has a word that many of the tool's queries have."""
     subject = test.subject
     gone = stems(description_of(subject.raw)) - stems(f"{subject.name} {shorter}")
-    return 4 * sum(bool(gone & stems(case.id)) for case in test.cases) >= len(test.cases)
+    return 4 * sum(bool(gone & stems(case.query)) for case in test.cases) >= len(test.cases)
 
 
 def grounds(row: AttributionRow) -> tuple[Severity, str]:

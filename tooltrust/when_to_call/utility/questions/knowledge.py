@@ -1,6 +1,6 @@
 """The knowledge questions of `tooltrust necessity`."""
 
-from tooltrust.when_to_call.environments import ENVIRONMENTS, VERSION, Task, tasks
+from tooltrust.environments import ENVIRONMENTS, VERSION, Task, tasks
 from tooltrust.when_to_call.utility.questions.facts import facts_of, joined, repeats
 from tooltrust.when_to_call.utility.questions.types import BRIEFLY, Question, QuestionSet, gathered
 

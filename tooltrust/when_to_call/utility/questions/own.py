@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from tooltrust.core.errors import nearest
-from tooltrust.core.files.records import Record, read_records, warnings_of
+from tooltrust.core.files.records import Record, read_records
 from tooltrust.core.repeats import count_once, folded, repeats_note
 from tooltrust.core.types import Json, digest
 from tooltrust.when_to_call.utility.questions.facts import facts_of, joined, repeats
@@ -39,7 +39,7 @@ def load_own(path: Path) -> QuestionSet:
             )
     kept, equal = count_once(asked, lambda pair: _keys(pair[1]))
     lines = [(f"line {one.line}", f"line {first.line}") for (one, _), (first, _) in equal]
-    notes = repeats_note("questions", len(asked), lines) + warnings_of(records)
+    notes = repeats_note("questions", len(asked), lines)
     unused = sorted(n for n in {n for record in records for n in record.fields} if not _field(n))
     notes += [f"The field {name!r} is not used.{nearest(name, _NAMES)}" for name in unused[:20]]
     listed = sorted(questions.values(), key=lambda question: question.id)
@@ -80,6 +80,11 @@ def _question(record: Record) -> Question:
         usual = "Reply with one line for each of: " + ", ".join(f"{name}:" for name in keys)
     else:
         aliases = fields.get("aliases", [])
+        if record.is_row and _AMBIGUOUS.fullmatch(number := f"{answer},{aliases}"):
+            raise record.error(
+                f"{number!r} may be one number or two. Write a number with a decimal point, and an"
+                ' alias that is a number as a list, such as ["12"].'
+            )
         if isinstance(aliases, str) and not aliases.startswith("["):
             aliases = [alias for alias in aliases.split("|") if alias.strip()]
         answers = _answers(record, answer) + (_answers(record, aliases) if aliases else [])

@@ -36,7 +36,7 @@ class StoredSearch:
             result = self._live.search(query)
             kept = {"format": FORMAT, "query": query}
             if isinstance(result, Failure):
-                kept |= {"cause": result.cause, "message": result.message}
+                kept |= result.to_json()
                 self._failed.add(name)
             else:
                 kept["text"] = result

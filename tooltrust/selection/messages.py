@@ -1,0 +1,111 @@
+"""A case's conversation, read from a query, from messages in OpenAI's form, or from both."""
+
+import json
+import re
+import unicodedata
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Any
+
+from tooltrust.bfcl_data.values import shown
+from tooltrust.core.files.text import RecordError
+from tooltrust.core.repeats import folded
+from tooltrust.core.types import Call, Json, Message
+
+_ROLES = ("system", "user", "assistant", "tool")
+_TOKEN = re.compile(r"\w+|[+*=<>^#$%]|(?<=\d)[-/](?=\d)|(?<!\S)-(?=\d)|[^\x00-\x7f]")
+
+
+def read_messages(query: object, history: object) -> tuple[Message, ...]:
+    """The `history`, and then the `query`. Either may be None. Raises RecordError."""
+    if query is None and history is None:
+        raise RecordError("a case needs either 'query' or 'messages'.")
+    messages = [] if history is None else list(_history(history))
+    if query is not None:
+        text = required_text(query, "'query'")
+        if not messages or messages[-1].role != "user":
+            messages.append(Message("user", text))
+        elif messages[-1].content.strip() != text.strip():
+            raise RecordError("'query' differs from the last of 'messages'. Keep one, not both.")
+    roles = [message.role for message in messages]
+    if "user" not in roles or roles[-1] not in ("user", "tool"):
+        raise RecordError(
+            "'messages' must end with a user's message, or a tool's result after one."
+        )
+    return tuple(messages)
+
+
+def required_text(value: object, what: str) -> str:
+    if not isinstance(value, str) or not value.strip():
+        raise RecordError(f"{what} must be text that is not empty, but is {shown(value)}.")
+    return value
+
+
+def result_text(value: object) -> str:
+    """A tool's result as the model is told it. One that is not text is written as JSON."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def wording_of(text: str) -> str:
+    """What makes a query distinct: its words, marks and symbols, without case or punctuation."""
+    tokens = _TOKEN.findall(folded(text))
+    kept = (t for t in tokens if t.isascii() or unicodedata.category(t[0])[0] != "P")
+    return " ".join(kept) or text.strip()
+
+
+def conversation_key(messages: Sequence[Message]) -> Hashable:
+    """A key that is equal for conversations that differ only as `wording_of` allows."""
+    return tuple((m.role, wording_of(m.content), m.calls) for m in messages)
+
+
+def _history(given: object) -> Iterator[Message]:
+    if not isinstance(given, list) or not all(isinstance(message, dict) for message in given):
+        raise RecordError("'messages' must be a list of objects with 'role' and 'content'.")
+    place = 0
+    while place < len(given):
+        message, place = given[place], place + 1
+        if (role := message.get("role")) not in _ROLES:
+            raise RecordError(f"a role must be system, user, assistant or tool, not {shown(role)}.")
+        if role == "tool":
+            raise RecordError(f"message {place} is a tool's result that follows no call.")
+        if not (calls := message.get("tool_calls")):
+            yield Message(role, required_text(_content(message), "'content'"))
+            continue
+        if role != "assistant" or not isinstance(calls, list):
+            raise RecordError("'tool_calls' must be a list, in a message of the assistant.")
+        yield Message(role, result_text(_content(message) or ""), tuple(map(_call, calls)))
+        yield from _results(calls, given[place : place + len(calls)], place)
+        place += len(calls)
+
+
+def _content(message: Json) -> Any:
+    """A message's content, with a list of text parts joined."""
+    content = message.get("content")
+    if isinstance(content, list) and content:
+        texts = [p.get("text") for p in content if isinstance(p, dict) and p.get("type") == "text"]
+        if len(texts) == len(content) and all(isinstance(text, str) for text in texts):
+            return "\n".join(map(str, texts))
+    return content
+
+
+def _call(given: object) -> Call:
+    function = given.get("function", given) if isinstance(given, dict) else None
+    if not isinstance(function, dict):
+        raise RecordError(f"a call must be an object with 'function', but is {shown(given)}.")
+    name = required_text(function.get("name"), "a call's 'name'")
+    return Call(name, result_text(function.get("arguments") or {}))
+
+
+def _results(calls: Sequence[Json], following: Sequence[Json], place: int) -> Iterator[Message]:
+    """The results of the calls of message number `place`, in the order of the calls."""
+    results = [message for message in following if message.get("role") == "tool"]
+    ids, answered = [call.get("id") for call in calls], [r.get("tool_call_id") for r in results]
+    if all(ids) and all(answered) and ids != answered:
+        results = [results[answered.index(call_id)] for call_id in ids if call_id in answered]
+    if len(results) < len(calls):
+        raise RecordError(
+            f"each call of message {place} needs one result right after it: a message with the"
+            " role tool, and the call's id as its 'tool_call_id'."
+        )
+    for result in results:
+        content = _content(result)
+        yield Message("tool", "" if content is None else result_text(content))

@@ -1,1 +1,0 @@
-"""Which tool a query reaches. `eval` and the measured check both ask it with this code."""
