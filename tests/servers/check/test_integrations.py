@@ -11,7 +11,7 @@ from tests.support import mcp_faulty
 from tests.support.checking import BOASTING, tool, write_tools
 from tooltrust.core.errors import InputError
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 
 
 def test_the_hooks_run_as_pre_commit_calls_them(tooltrust):

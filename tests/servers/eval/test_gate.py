@@ -227,7 +227,7 @@ def test_advice_does_not_ask_for_the_queries_that_were_given():
 
 
 def test_a_run_of_format_1_opens_and_resumes_with_its_own_index(tooltrust):
-    shutil.copytree(Path(__file__).parents[1] / "fixtures" / "eval-1", ".", dirs_exist_ok=True)
+    shutil.copytree(Path(__file__).parents[2] / "fixtures" / "eval-1", ".", dirs_exist_ok=True)
     stored = load_run("run")
     assert (stored.exit_code, stored.results.change.lost, stored.results.change.top) == (0, 2, None)
     assert tooltrust("report", "run").code == 0

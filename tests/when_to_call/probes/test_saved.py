@@ -7,7 +7,7 @@ import pytest
 from tooltrust.core.errors import InputError
 from tooltrust.when_to_call.probes import SavedProbe, fit
 
-FIXTURE = Path(__file__).parents[1] / "fixtures" / "probe-1.json"
+FIXTURE = Path(__file__).parents[2] / "fixtures" / "probe-1.json"
 
 
 def test_a_saved_probe_gives_the_same_logits(tmp_path):

@@ -22,7 +22,7 @@ from tooltrust.runner.store import open_store
 from tooltrust.when_to_call.necessity import run as playing
 from tooltrust.when_to_call.necessity.plan import DOCUMENT
 
-FIXTURE = Path(__file__).parents[1] / "fixtures" / "necessity-1"
+FIXTURE = Path(__file__).parents[2] / "fixtures" / "necessity-1"
 SCHEMA = json.loads((files("tooltrust.reports.necessity") / "results.schema.json").read_text())
 
 

@@ -12,7 +12,7 @@ from tooltrust.when_to_call.utility.search import StoredSearch, folder_search
 from tooltrust.when_to_call.utility.search.fulltext import FullText
 from tooltrust.when_to_call.utility.search.protocol import TOOL
 
-FIXTURE = Path(__file__).parents[2] / "fixtures" / "searches-1.json"
+FIXTURE = Path(__file__).parents[3] / "fixtures" / "searches-1.json"
 SMALL = FullText(["Cats purr.", "Dogs bark near doors."], {"kind": "folder"})
 
 

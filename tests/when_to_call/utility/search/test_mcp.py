@@ -14,7 +14,7 @@ from tooltrust.when_to_call.utility.search import StoredSearch, mcp_search, remo
 from tooltrust.when_to_call.utility.search.protocol import shown
 from tooltrust.when_to_call.utility.search.wire import fitted, is_fault, results
 
-SERVER = str(Path(__file__).parents[2] / "support" / "mcp_search.py")
+SERVER = str(Path(__file__).parents[3] / "support" / "mcp_search.py")
 KEY = "lib-0123456789abcdef"
 
 

@@ -13,7 +13,7 @@ from tooltrust.when_to_call.utility.questions import QuestionSet, load, referenc
 from tooltrust.when_to_call.utility.questions.bfcl_repairs import WORDING
 from tooltrust.when_to_call.utility.search import corpus_search
 
-FIXTURE = Path(__file__).parents[2] / "fixtures" / "questions-1.json"
+FIXTURE = Path(__file__).parents[3] / "fixtures" / "questions-1.json"
 KNOWLEDGE = ("retriever", "history", "games", "hashes", "decoding")
 
 

@@ -17,7 +17,7 @@ from tests.support import mcp_faulty, mcp_http, providers
 from tests.support.checking import BOASTING, tool, write_queries, write_tools
 from tooltrust.cli.hook import install_and_rerun
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 INSTALL = runpy.run_path(str(ROOT / "action" / "install.py"))
 EVERYTHING = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
 
