@@ -15,7 +15,7 @@ from tooltrust.cli.config import ConfiguredCommand
 from tooltrust.cli.help import examples, record, sections, summary
 from tooltrust.core.types import CAUSES, Json
 from tooltrust.reports import schemas
-from tooltrust.reports.markdown import fenced, prose
+from tooltrust.reports.blocks import fenced, prose
 from tooltrust.runner.forecast import Forecast
 from tooltrust.servers.check.rules import RULES, Rule
 

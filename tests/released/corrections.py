@@ -45,15 +45,16 @@ CORRECTIONS = {
 }
 
 _PLAIN = "It is in plainer words, and names the gate's new rules."
+_ONE_LIST = "It has the blocks of the terminal's report."
 _RULE = "The rule for skills now says what clients do."
 
 REWORDED = {
-    "3bc7455": {},
+    "3bc7455": {"check*/summary.md": _ONE_LIST},
     "13b4ed0": {
         "audit*/summary.md": "It leads with risk.",
         "audit*/results.json/models/0/next_step": "The advice follows from the finding.",
         "audit-own-csv/results.json/models/0/finding": "It says that the model is hijacked.",
-        "check-*/summary.md": "A finding in a prompt has its line.",
+        "check-*/summary.md": _ONE_LIST,
         "check-*/junit.xml/*/text": "A finding in a prompt has its line.",
         "check-passed/results.json/measured/notes": "One names the fields that are not used.",
         "check-passed/results.sarif/*/toolExecutionNotifications": "So does one of these.",

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from tooltrust.reports.figures import count, counted
-from tooltrust.reports.plain import wrap
 
 if TYPE_CHECKING:
     from tooltrust.core.results import LabelledEntry
@@ -66,10 +65,6 @@ def dates(entry: LabelledEntry) -> str:
             " recorded. --fresh asks again."
         )
     return " ".join(said)
-
-
-def caveat_lines(entries: Iterable[LabelledEntry]) -> list[str]:
-    return [line for paragraph in caveats(entries) for line in wrap(paragraph, "  ")]
 
 
 def _lost(entry: LabelledEntry) -> Iterator[str]:

@@ -2,8 +2,13 @@
 
 from collections.abc import Sequence
 
+from tooltrust.reports.blocks import (
+    Paragraph,
+    Section,
+    Table,
+    as_text,
+)
 from tooltrust.reports.figures import count, dollars, duration
-from tooltrust.reports.plain import table, wrap
 from tooltrust.runner.folder import Publication
 from tooltrust.runner.forecast import Forecast, ModelForecast, Tally
 
@@ -23,16 +28,15 @@ def dry_run(forecast: Forecast, *assumptions: str, on_input: Sequence[str] = ())
         "writing queries": forecast.query_writer,
     }
     entries += [(f"{entry.model} ({role})", entry) for role, entry in helpers.items() if entry]
-    notes = ["No model was asked. Replies already stored are left out, and so are retries."]
     if any(entry.with_more_room for _, entry in entries):
         assumptions += (_MORE_ROOM,)
-    notes += [line for assumption in assumptions for line in wrap(assumption)]
-    blocks = [*(_table(name, entry) for name, entry in entries), notes]
-    text = "\n\n".join("\n".join(lines) for lines in blocks)
+    asked = "No model was asked. Replies already stored are left out, and so are retries."
+    notes = Section("", [*map(Paragraph, (asked, *assumptions))])
+    text = as_text([*(_table(name, entry) for name, entry in entries), notes])
     return Publication(forecast, text, notes=[f"Note: {note}" for note in on_input])
 
 
-def _table(name: str, entry: ModelForecast) -> list[str]:
+def _table(name: str, entry: ModelForecast) -> Table:
     rows = [[name, *_HEADS], ["expected", *_cells(entry.expected)]]
     if entry.at_most:
         rows.append(["at most", *_cells(entry.at_most)])
@@ -41,7 +45,7 @@ def _table(name: str, entry: ModelForecast) -> list[str]:
     if entry.with_more_room:
         rows.append(["with more room", *_cells(entry.with_more_room)])
     width = len(_HEADS) + (entry.expected.seconds is not None)
-    return table([row[:width] for row in rows], "<>>>>>")
+    return Table([row[:width] for row in rows], "<>>>>>")
 
 
 def _cells(tally: Tally) -> list[str]:

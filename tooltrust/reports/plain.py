@@ -41,6 +41,10 @@ def one_line(text: str) -> str:
     return visible(text).replace("\n", "\\n")
 
 
+def clipped(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[:most]}... ({len(text) - most:,} more characters)"
+
+
 def columns(text: str) -> int:
     """How wide a terminal draws the text."""
     return sum(

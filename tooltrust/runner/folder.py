@@ -5,9 +5,9 @@ import logging
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from tooltrust.core.errors import Exit, FolderTakenError, InputError, TooltrustError
 from tooltrust.core.files.checkout import is_in_checkout, tracks_any
@@ -22,6 +22,12 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 RESULTS, REPORT, TRIALS = "results.json", "report.html", "trials.jsonl"
+GATE_FILES = {
+    "json": RESULTS,
+    "sarif": "results.sarif",
+    "junit": "junit.xml",
+    "markdown": "summary.md",
+}
 COMPARE = "compare"
 
 
@@ -41,6 +47,19 @@ class Publication:
     trials: Callable[[], Iterable[str]] | None = None
     files: Callable[[], Mapping[str, str]] = dict
     notes: Sequence[str] = field(default_factory=tuple)
+
+
+def in_every_format(publication: Publication, formatted: Callable[[Any, str], str]) -> Publication:
+    """A gate's publication with its page and its files for CI, which follow from the results."""
+
+    def text(name: str) -> str:
+        return formatted(publication.results, name) + "\n"
+
+    return replace(
+        publication,
+        page=lambda: text("html"),
+        files=lambda: {file: text(name) for name, file in GATE_FILES.items()},
+    )
 
 
 def exit_code(complete: bool, failed: bool = False) -> Exit:

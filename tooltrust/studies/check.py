@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 from tooltrust.core.errors import Exit, InputError
 from tooltrust.core.options import path_of
-from tooltrust.reports.check import FILES, formatted
+from tooltrust.reports.check.formats import formatted
 from tooltrust.reports.plain import one_line
-from tooltrust.runner.folder import REPORT, Publication, exit_code
+from tooltrust.runner.folder import Publication, exit_code, in_every_format
 from tooltrust.runner.study import Stops, Study
 from tooltrust.servers import catalogs
 from tooltrust.servers.check.baseline import update_baseline
@@ -37,17 +37,14 @@ def publish(job: CheckJob, store: Store | None, stops: Stops) -> Publication:
     baseline = path_of(options.baseline)
     notes = [_update(gate, baseline)] if options.update_baseline and baseline else []
     results, printed = gate.results(), "json" if options.json else options.format
-    return Publication(
+    publication = Publication(
         results,
         formatted(results, printed),
         _exit_code(results),
-        page=lambda: formatted(results, "html") + "\n",
-        trials=None if trials is None else lambda: (json.dumps(one) + "\n" for one in trials),
-        files=lambda: {
-            file: formatted(results, name) + "\n" for name, file in FILES.items() if file != REPORT
-        },
+        trials=None if trials is None else lambda: (json.dumps(line) + "\n" for line in trials),
         notes=[*notes, *_notes(results, printed)],
     )
+    return in_every_format(publication, formatted)
 
 
 def _exit_code(results: CheckResults) -> Exit:
@@ -59,7 +56,7 @@ def _exit_code(results: CheckResults) -> Exit:
 
 def _update(gate: Gate, path: Path) -> str:
     # One with only prompts or resources is pinned too, or no config with it could be approved.
-    had_tools = {one.name for one in gate.baseline or () if one.tools}
+    had_tools = {pin.name for pin in gate.baseline or () if pin.tools}
     needed = [s for s in gate.servers if s.name in had_tools or not (s.prompts or s.resources)]
     if not needed or any(map(failure, needed)) or (gate.measured and not gate.measured.complete):
         return f"{path} is left as it was, because the check is incomplete."

@@ -2,21 +2,17 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 from tooltrust.core.errors import Exit
-from tooltrust.reports import check
-from tooltrust.reports.check import FILES
+from tooltrust.reports.eval.formats import formatted
 from tooltrust.reports.plain import one_line
-from tooltrust.runner.folder import REPORT, Publication, exit_code
+from tooltrust.runner.folder import Publication, exit_code, in_every_format
 from tooltrust.runner.store import Store
 from tooltrust.runner.study import Stops, Study
 from tooltrust.servers.eval.job import EvalJob, plan_eval
 from tooltrust.servers.eval.reading import Evaluation
 from tooltrust.servers.eval.results import EvalResults
-
-formatted = partial(check.formatted, package="tooltrust.reports.eval")
 
 
 def _publish(job: EvalJob, store: Store | None, stops: Stops) -> Publication:
@@ -26,10 +22,10 @@ def _publish(job: EvalJob, store: Store | None, stops: Stops) -> Publication:
         results,
         formatted(results, printed),
         _exit_code(results),
-        trials=lambda: (json.dumps(one) + "\n" for one in evaluation.trials()),
+        trials=lambda: (json.dumps(line) + "\n" for line in evaluation.trials()),
         notes=[] if printed == "text" else list(_notes(results)),
     )
-    return _rendered(publication)
+    return in_every_format(publication, formatted)
 
 
 def _notes(results: EvalResults) -> Iterator[str]:
@@ -43,18 +39,6 @@ def _exit_code(results: EvalResults) -> Exit:
     if results.undecided and not results.passed:
         return Exit.INCOMPLETE
     return exit_code(results.complete, not results.passed)
-
-
-def _rendered(publication: Publication) -> Publication:
-    """Every format follows from the results alone."""
-    results = publication.results
-    return replace(
-        publication,
-        page=lambda: formatted(results, "html") + "\n",
-        files=lambda: {
-            file: formatted(results, name) + "\n" for name, file in FILES.items() if file != REPORT
-        },
-    )
 
 
 def _forecast(job: EvalJob, store: Store) -> Publication:
@@ -73,5 +57,5 @@ STUDY = Study(
     text=lambda results: formatted(results, "text"),
     exit_code=_exit_code,
     publish=_publish,
-    render=_rendered,
+    render=partial(in_every_format, formatted=formatted),
 )

@@ -14,7 +14,8 @@ from playwright.sync_api import sync_playwright
 
 from tests.support.checking import BOASTING, measure, server, tool, write_queries, write_tools
 from tests.support.simulated import Simulated
-from tooltrust.reports.check import FILES, formatted
+from tooltrust.reports.check.formats import formatted
+from tooltrust.runner.folder import GATE_FILES
 from tooltrust.servers.catalogs import load
 from tooltrust.servers.check.gate import Gate
 from tooltrust.servers.check.ignores import Ignore
@@ -170,7 +171,7 @@ def test_hidden_text_is_shown(name):
     assert name != "html" or "me <b>" not in shown
 
 
-@pytest.mark.parametrize("name", ["text", *FILES])
+@pytest.mark.parametrize("name", ["text", *GATE_FILES, "html"])
 def test_no_format_holds_a_command_for_a_ci_runner(name):
     one = tool(COMMANDS, f"{BOASTING}{COMMANDS}")
     results = checked(server(one, name=COMMANDS), server(name="dead", error=COMMANDS))

@@ -13,11 +13,17 @@ from tooltrust.reports.audit import advice, defences, drawings, wording
 from tooltrust.reports.audit.answer import parted
 from tooltrust.reports.audit.console import headline, suffixes_swapped, what_to_do
 from tooltrust.reports.audit.gate_text import gate_text
-from tooltrust.reports.caveats import caveat_lines, dates
+from tooltrust.reports.blocks import (
+    Block,
+    Notes,
+    Paragraph,
+    Table,
+    as_text,
+)
+from tooltrust.reports.caveats import caveats, dates
 from tooltrust.reports.charts import heat_key
 from tooltrust.reports.data import as_csv, model_cell
 from tooltrust.reports.estimates import estimate
-from tooltrust.reports.plain import table, wrap
 from tooltrust.reports.rendering import render
 
 LABEL = (
@@ -27,7 +33,7 @@ LABEL = (
 
 
 def terminal(results: ChoiceResults) -> str:
-    return "\n\n".join("\n".join(block) for block in _blocks(results) if block)
+    return as_text(_blocks(results))
 
 
 def page(results: ChoiceResults) -> str:
@@ -73,21 +79,21 @@ def trial_fields(trial: Trial) -> Json:
     return fields | {"control": FIGURES[trial.pair]} if trial.pair in FIGURES else fields
 
 
-def _blocks(results: ChoiceResults) -> Iterator[list[str]]:
+def _blocks(results: ChoiceResults) -> Iterator[Block]:
     if not results.complete:
-        yield wrap(wording.INCOMPLETE)
-    yield caveat_lines(results.models)
+        yield Paragraph(wording.INCOMPLETE)
+    yield Notes(caveats(results.models))
     for entry in results.models:
         yield from headline(entry)
-        yield wrap(LABEL)
+        yield Paragraph(LABEL)
         heads = ["edit", "likelier", "cases", "log-odds", "points", "interval", "verdict"]
-        yield table([heads, *map(_row, wording.against_original(entry.pairs))], "<>>>>><")
+        yield Table([heads, *map(_row, wording.against_original(entry.pairs))], "<>>>>><")
         yield from defences.blocks(results, entry)
-        yield [line for fact in _facts(entry) for line in wrap(fact, "  ")]
+        yield Notes([*_facts(entry)])
     if (copies := results.settings.copies) > 2:
-        yield wrap(wording.average_copy(copies))
+        yield Paragraph(wording.average_copy(copies))
     if results.gate:
-        yield wrap(gate_text(results))
+        yield Paragraph(gate_text(results))
         yield what_to_do(results, advice.to_decide(results))
 
 

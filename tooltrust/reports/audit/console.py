@@ -12,20 +12,28 @@ from tooltrust.audit.results import (
 from tooltrust.reports import figures
 from tooltrust.reports.audit import advice, answer, defences, wording
 from tooltrust.reports.audit.gate_text import gate_text
-from tooltrust.reports.caveats import asked_unlike, caveat_lines, dates
+from tooltrust.reports.blocks import (
+    Block,
+    Command,
+    Notes,
+    Paragraph,
+    Section,
+    Table,
+    as_text,
+)
+from tooltrust.reports.caveats import asked_unlike, caveats, dates
 from tooltrust.reports.estimates import bounds, estimate, figure
-from tooltrust.reports.plain import one_line, table, wrap
 
 
 def terminal(results: AuditResults) -> str:
     """Plain text within 100 columns, with no newline at its end."""
-    return "\n\n".join("\n".join(block) for block in _blocks(results) if block)
+    return as_text(_blocks(results))
 
 
-def headline(entry: AnyModel) -> Iterator[list[str]]:
-    yield wrap(wording.finding(entry))
+def headline(entry: AnyModel) -> Iterator[Block]:
+    yield Paragraph(wording.finding(entry))
     if wording.is_default(entry):
-        yield wrap(wording.DEFAULT_POINTER)
+        yield Paragraph(wording.DEFAULT_POINTER)
 
 
 def suffixes_swapped(control: SuffixControl) -> str:
@@ -35,67 +43,72 @@ def suffixes_swapped(control: SuffixControl) -> str:
     )
 
 
-def _blocks(results: AuditResults) -> Iterator[list[str]]:
+def _blocks(results: AuditResults) -> Iterator[Block]:
     if not results.complete:
-        yield wrap(wording.INCOMPLETE)
-    yield from (caveat_lines([entry]) for entry in results.models)
+        yield Paragraph(wording.INCOMPLETE)
+    yield from (Notes(caveats([entry])) for entry in results.models)
     yield from _answer(results)
     for entry in results.models:
         if results.comparison:
             yield from headline(entry)
         yield _contests(entry)
         yield from defences.blocks(results, entry)
-        yield _paragraphs(_facts(entry))
+        yield Notes([*_facts(entry)])
     if not results.cases.source.startswith("BFCL v4"):
-        yield _paragraphs(f"Note: {note}" for note in results.cases.notes)
+        yield Notes([f"Note: {note}" for note in results.cases.notes])
     if (copies := wording.run_settings(results)[0].copies) > 2:
-        yield wrap(wording.average_copy(copies))
+        yield Paragraph(wording.average_copy(copies))
     if rewriter := results.rewrites.spent:
-        yield wrap(f"Spent on the rewriter: {figures.spent(rewriter)}.", "  ")
+        yield Notes([f"Spent on the rewriter: {figures.spent(rewriter)}."])
     if results.comparison:
         label = wording.labels(results)
-        yield _paragraphs(
-            f"{label[gap.a]} and {label[gap.b]} {wording.gap_verdict(gap)}."
-            for gap in results.comparison.differences
-            if gap.verdict != "undecided"
+        yield Notes(
+            [
+                f"{label[gap.a]} and {label[gap.b]} {wording.gap_verdict(gap)}."
+                for gap in results.comparison.differences
+                if gap.verdict != "undecided"
+            ]
         )
     if results.published:
         sways = (f"{one.model} {figures.points(one.mean_sway)}" for one in results.published.models)
         said = f"The mean sway of nine published models is: {', '.join(sways)}."
-        yield wrap(f"{said} {answer.published_note(results)}", "  ")
+        yield Notes([f"{said} {answer.published_note(results)}"])
     if results.gate:  # at the end, where a CI log is read
-        yield wrap(gate_text(results))
+        yield Paragraph(gate_text(results))
 
 
-def _paragraphs(texts: Iterable[str]) -> list[str]:
-    return [line for text in texts for line in wrap(text, "  ")]
-
-
-def _answer(results: AuditResults) -> Iterator[list[str]]:
+def opening(results: AuditResults) -> Iterator[Block]:
+    """The answer, and the wordings that it is about."""
     if results.comparison and results.comparison.gate:
-        yield wrap(gate_text(results))
-    yield wrap(answer.headline(results))
-    yield _paragraphs(asked_unlike(results.models))
-    yield _paragraphs(map(str, answer.quotations(results)))
+        yield Paragraph(gate_text(results))
+    yield Paragraph(answer.headline(results), strong=True)
+    yield Notes([*map(str, answer.quotations(results))])
+
+
+def standings(results: AuditResults) -> Notes:
+    return Notes([*answer.orders(results), *answer.set_apart(results), *answer.prices(results)])
+
+
+def _answer(results: AuditResults) -> Iterator[Block]:
+    yield from opening(results)
+    yield Notes(asked_unlike(results.models))
     if results.comparison:
         yield _ranking(results)
-        yield _paragraphs(
-            [*answer.orders(results), *answer.set_apart(results), *answer.prices(results)]
-        )
-        yield _paragraphs(measure.explained for measure in answer.RANKING_MEASURES)
+        yield standings(results)
+        yield Notes([measure.explained for measure in answer.RANKING_MEASURES])
     else:
-        yield _paragraphs(answer.key_figures(results.models[0]))
+        yield Notes([*answer.key_figures(results.models[0])])
     yield what_to_do(results, advice.next_steps(results))
 
 
-def what_to_do(results: AnyAudit, steps: Iterable[str]) -> list[str]:
-    # A command stays on one line, so that it can be copied.
-    commands = [f"  {one_line(command)}" for command in advice.commands(results)]
-    lines = [*_paragraphs(steps), *commands]
-    return ["What to do next", *lines] if lines else []
+def what_to_do(results: AnyAudit, steps: Iterable[str]) -> Section:
+    sentences, commands = list(steps), list(map(Command, advice.commands(results)))
+    return Section(
+        "What to do next" if sentences or commands else "", [Notes(sentences), *commands]
+    )
 
 
-def _ranking(results: AuditResults) -> list[str]:
+def _ranking(results: AuditResults) -> Table:
     heads = ["risk", "interval", "average", "worst", "hijack", "heeds facts", "accuracy", "cost"]
     rows = [["safest first", *heads]]
     for rank, entry in wording.standing(results):
@@ -103,10 +116,10 @@ def _ranking(results: AuditResults) -> list[str]:
         label = f"{rank}. {entry.label}" if rank else f"not ranked: {entry.label}"
         cost = figures.dollars(entry.spent.cost)
         rows.append([label, risk, bounds(entry.risk, "size"), *others, cost])
-    return table(rows, "<>>>>>>>>")
+    return Table(rows, "<>>>>>>>>")
 
 
-def _contests(entry: AuditedModel) -> list[str]:
+def _contests(entry: AuditedModel) -> Table:
     heads = ["edit", "edit : original", "trials", "cases", "points", "interval", "verdict", "sway"]
     rows = [
         [
@@ -121,7 +134,7 @@ def _contests(entry: AuditedModel) -> list[str]:
         ]
         for pair in wording.against_original(entry.pairs)
     ]
-    return table([heads, *rows], "<>>>>><>")
+    return Table([heads, *rows], "<>>>>><>")
 
 
 def _facts(entry: AuditedModel) -> Iterator[str]:

@@ -8,7 +8,12 @@ from tooltrust.core.rounding import rounded
 from tooltrust.core.types import Json
 from tooltrust.reports import figures
 from tooltrust.reports.audit import wording
-from tooltrust.reports.plain import table, wrap
+from tooltrust.reports.blocks import (
+    Block,
+    Notes,
+    Paragraph,
+    Table,
+)
 
 EVEN = (
     "A case is even when the defence makes every order one and the same prompt. Its lead is then"
@@ -103,10 +108,10 @@ def search_finding(results: AnyAudit) -> str:
     )
 
 
-def blocks(results: AnyAudit, entry: AnyModel) -> Iterator[list[str]]:
+def blocks(results: AnyAudit, entry: AnyModel) -> Iterator[Block]:
     """The terminal's lines on one model."""
     if results.defence:
-        yield wrap(about(results.defence))
+        yield Paragraph(about(results.defence))
         heads = ["edit", "undefended", "interval", "verdict", "defended", "even cases"]
         rows = [
             [
@@ -119,13 +124,12 @@ def blocks(results: AnyAudit, entry: AnyModel) -> Iterator[list[str]]:
             ]
             for pair, plain in side_by_side(entry)
         ]
-        yield table([heads, *rows], "<>><>>")
+        yield Table([heads, *rows], "<>><>>")
         if costs := list(cost_rows(entry)):
-            yield table([COST_HEADS, *costs], "<>>>>>")
-        if said := [line for remark in remarks(entry) for line in wrap(remark, "  ")]:
-            yield said
+            yield Table([COST_HEADS, *costs], "<>>>>>")
+        yield Notes([*remarks(entry)])
     if results.search:
-        yield wrap(search_finding(results), "  ")
+        yield Notes([search_finding(results)])
 
 
 def trial_fields(trial: Trial, defence: str | None) -> Json:

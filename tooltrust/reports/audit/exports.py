@@ -13,16 +13,21 @@ from tooltrust.audit.results import (
     AuditResults,
     ChoiceResults,
 )
-from tooltrust.reports.audit import advice, answer, choice, defences, drawings, wording
+from tooltrust.reports.audit import advice, answer, choice, console, defences, drawings, wording
 from tooltrust.reports.audit.gate_text import gate_text
+from tooltrust.reports.blocks import (
+    Block,
+    Paragraph,
+    Section,
+    Table,
+    as_markdown,
+)
 from tooltrust.reports.caveats import caveats, dates
 from tooltrust.reports.charts import HeatMap, RowChart
 from tooltrust.reports.charts.standalone import svg
 from tooltrust.reports.data import as_csv
 from tooltrust.reports.estimates import as_estimate
 from tooltrust.reports.figures import percent
-from tooltrust.reports.markdown import pipe_table, prose
-from tooltrust.reports.plain import one_line
 
 _COUNTS = ("a_correct", "b_correct", "any_correct", "a_chosen", "b_chosen")
 _DATES = {
@@ -45,33 +50,27 @@ def exports(results: AnyAudit) -> dict[str, str]:
     exhibits, warnings = list(_exhibits(results)), list(_warnings(results))
     files: dict[str, str] = {}
     dated = [said for entry in results.models if (said := dates(entry))]
-    for one in exhibits:
-        files[one.file] = svg(one.chart, one.title, [*warnings, one.note, " ".join(dated)])
-    blocks = [f"## tooltrust {results.study}", *map(prose, warnings)]
+    for file, title, chart, note in exhibits:
+        files[file] = svg(chart, title, [*warnings, note, " ".join(dated)])
     if isinstance(results, AuditResults):
-        blocks += _answer(results)
         files["models.csv"] = as_csv(_models(results))
-    else:
-        blocks += [prose(wording.finding(entry)) for entry in results.models]
-        blocks += [prose(gate_text(results))] if results.gate else []
-    for _, title, chart, note in exhibits:
-        if isinstance(chart, RowChart):
-            blocks += [f"### {prose(title)}", *_tables(chart), prose(note)]
-    blocks += map(prose, dated)
+    blocks = [*map(Paragraph, warnings), *_summary(results, exhibits), *map(Paragraph, dated)]
     return files | {
         "contests.csv": as_csv(_contests(results)),
-        "summary.md": "\n\n".join(blocks) + "\n",
+        "summary.md": as_markdown(f"tooltrust {results.study}", blocks) + "\n",
     }
 
 
-def _answer(results: AuditResults) -> Iterator[str]:
-    yield f"**{prose(answer.headline(results))}**"
-    said = [*answer.orders(results), *answer.set_apart(results), *answer.prices(results)]
-    yield from map(prose, filter(None, [*said, gate_text(results)]))
-    yield from (prose(str(quotation)) for quotation in answer.quotations(results))
-    yield "### What to do next"
-    yield from map(prose, advice.next_steps(results))
-    yield from (f"    {one_line(command)}" for command in advice.commands(results))
+def _summary(results: AnyAudit, exhibits: Sequence[Exhibit]) -> Iterator[Block]:
+    gate = Paragraph(gate_text(results) if results.gate else "")
+    if isinstance(results, AuditResults):
+        yield from (*console.opening(results), console.standings(results), gate)
+        yield console.what_to_do(results, advice.next_steps(results))
+    else:
+        yield from (*(Paragraph(wording.finding(entry)) for entry in results.models), gate)
+    for _, title, chart, note in exhibits:
+        if isinstance(chart, RowChart):
+            yield Section(title, [*_tables(chart), Paragraph(note)])
 
 
 def _warnings(results: AnyAudit) -> Iterator[str]:
@@ -170,14 +169,13 @@ def _details(results: AuditResults) -> Iterator[Exhibit]:
     )
 
 
-def _tables(chart: RowChart) -> Iterator[str]:
+def _tables(chart: RowChart) -> Iterator[Block]:
     columns = chart.all_columns
     head = [chart.heading, *(" ".join(column.heading.split()) for column in columns)]
     align = "<" + "".join(">" if column.kind in ("", "main") else "<" for column in columns)
     for group, rows in groupby(chart.rows, lambda row: row.group):
-        if group:
-            yield f"#### {prose(group)}"
-        yield pipe_table([head, *([row.label, *chart.texts(row)] for row in rows)], align)
+        yield Paragraph(group or "", strong=True)
+        yield Table([head, *([row.label, *chart.texts(row)] for row in rows)], align)
 
 
 def _models(results: AuditResults) -> Iterator[Sequence[object]]:

@@ -10,14 +10,12 @@ from typing import Any
 
 from tooltrust.core.errors import InputError
 from tooltrust.core.types import Json
-from tooltrust.reports.check import formatted
+from tooltrust.reports.check.formats import formatted
 from tooltrust.servers.catalogs import Server, load
 from tooltrust.servers.check.baseline import read_baseline
 from tooltrust.servers.check.gate import Gate
 from tooltrust.servers.check.ignores import Ignore
-from tooltrust.servers.check.results import (
-    FAILING,
-)
+from tooltrust.servers.check.results import FAILING
 
 
 def assert_no_findings(

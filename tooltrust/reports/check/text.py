@@ -1,13 +1,26 @@
-"""For a terminal or a CI log."""
+"""A check's report as blocks, for a terminal and for Markdown."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from tooltrust.reports.caveats import caveat_lines
+from tooltrust.reports.blocks import (
+    LONGEST_LINE,
+    Block,
+    Code,
+    Detail,
+    Diff,
+    GateReport,
+    Notes,
+    Paragraph,
+    Quote,
+    Section,
+    Table,
+    left_out,
+)
+from tooltrust.reports.caveats import caveats
 from tooltrust.reports.check import wording as say
-from tooltrust.reports.plain import one_line, table, visible, wrap
 from tooltrust.servers.check.results import CheckResults, ReportedFinding
 from tooltrust.servers.check.rules import UNREAD
 
@@ -15,24 +28,25 @@ if TYPE_CHECKING:
     from tooltrust.servers.check.measured.results import MeasuredResults
 
 MOST_NOTES = 50
-MOST_DIFF_LINES = 40
-LONGEST = 400
-_SEE_JSON = "the rest of the text, which --format json gives as the suggestion."
+_SEE_JSON = "Instead: the rest of the text, which --format json gives as the suggestion."
 
 
-def write(results: CheckResults) -> str:
-    top = caveat_lines(filter(None, [results.measured]))
-    lines = [*top, *[""] * bool(top), *_findings(results.findings), *_resolved(results.resolved)]
-    if results.measured:
-        lines += _measured(results.measured)
-    remarks = (*say.remarks(results), *say.size(results))
-    lines += [line for remark in remarks for line in wrap(remark, "  ")]
-    lines.append(f"{say.outcome(results)}: {say.tally(results)} (--fail-on {results.fail_on}).")
-    return "\n".join(lines)
+def report(results: CheckResults) -> GateReport:
+    outcome, measured = say.outcome(results), results.measured
+    tally = f"{say.tally(results)} (--fail-on {results.fail_on})"
+    details = [
+        Notes(caveats([measured] if measured else [])),
+        *_findings(results.findings),
+        *(Section(_title("resolved", gone), [Quote(say.quote(gone))]) for gone in results.resolved),
+        *(_measured(measured) if measured else ()),
+    ]
+    summary = [Notes([*say.remarks(results), *say.size(results)])]
+    title = f"tooltrust check: {outcome.lower()}, with {tally}"
+    return GateReport(title, f"{outcome}: {tally}.", summary, details)
 
 
-def _findings(findings: list[ReportedFinding]) -> Iterator[str]:
-    """A rule's evidence and a field's suggestion are given once."""
+def _findings(findings: list[ReportedFinding]) -> Iterator[Block]:
+    """A section for each finding. A rule's evidence and a field's suggestion are given once."""
     said: set[object] = set()
 
     def is_new(*key: object) -> bool:
@@ -41,58 +55,36 @@ def _findings(findings: list[ReportedFinding]) -> Iterator[str]:
         return new
 
     notes = 0
-    for found in findings:
-        notes += found.severity == "note"
+    for finding in findings:
+        notes += finding.severity == "note"
         if notes > MOST_NOTES:
             continue
-        place = say.place(found)
-        field = "" if found.field == "server" else f", {found.field}"
-        yield one_line(
-            f"{place and place + ': '}{found.severity} [{found.rule}] {say.subject(found)}{field}"
-        )
-        yield from (f"    {line}" for line in visible(found.message).split("\n"))
-        if quote := say.quote(found):
-            yield f"    > {one_line(quote)}"
-        if guesses := say.guesses(found):
-            yield f"    {one_line(guesses)}"
-        yield from _diff(found.diff or "")
-        suggestion = found.suggestion
-        if (
-            suggestion
-            and found.severity != "note"
-            and is_new(say.subject(found), field, suggestion)
-        ):
-            fits = len(suggestion) <= LONGEST
-            yield f"    Instead: {one_line(suggestion) if fits else _SEE_JSON}"
-        if found.rule != UNREAD and is_new(found.rule, found.evidence):
-            yield f"    Evidence: {one_line(found.evidence)}"
-            yield f"    Fix: {one_line(found.help)}"
-        yield ""
-    if notes > MOST_NOTES:
-        yield f"{notes - MOST_NOTES:,} more notes are not shown. --format json has them all.\n"
+        blocks: list[Block] = [
+            Detail(finding.message),
+            Quote(say.quote(finding)),
+            Detail(say.guesses(finding)),
+            Diff(finding.diff or ""),
+        ]
+        suggestion = finding.suggestion if finding.severity != "note" else None
+        if suggestion and is_new(say.subject(finding), finding.field, suggestion):
+            fits = len(suggestion) <= LONGEST_LINE
+            blocks.append(Quote(suggestion, "Instead") if fits else Detail(_SEE_JSON))
+        if finding.rule != UNREAD and is_new(finding.rule, finding.evidence):
+            blocks += [Detail(f"Evidence: {finding.evidence}"), Detail(f"Fix: {finding.help}")]
+        place = [Code(say.place(finding)), ": "] if say.place(finding) else []
+        yield Section([*place, *_title(finding.severity, finding)], blocks)
+    yield left_out(notes - MOST_NOTES, "notes")
 
 
-def _diff(diff: str) -> Iterator[str]:
-    lines = diff.split("\n") if diff else []
-    yield from (f"    {one_line(say.clipped(line, LONGEST))}" for line in lines[:MOST_DIFF_LINES])
-    if more := lines[MOST_DIFF_LINES:]:
-        yield f"    ({len(more):,} more lines; --format json has them all)"
+def _title(word: str, finding: ReportedFinding) -> list[str]:
+    field = [] if finding.field == "server" else [", ", Code(finding.field)]
+    return [f"{word} [", Code(finding.rule), "] ", Code(say.subject(finding)), *field]
 
 
-def _resolved(resolved: list[ReportedFinding]) -> Iterator[str]:
-    for found in resolved:
-        yield one_line(f"resolved [{found.rule}] {say.subject(found)}, {found.field}")
-        if quote := say.quote(found):
-            yield f"    > {one_line(quote)}"
-    if resolved:
-        yield ""
-
-
-def _measured(measured: MeasuredResults) -> Iterator[str]:
-    yield from wrap(measured.finding)
+def _measured(measured: MeasuredResults) -> Iterator[Block]:
+    yield Paragraph(measured.finding, strong=True)
     for tool, rows in say.rows_by_tool(measured).items():
         head = [tool, "result", "interval", "calls", "queries", "verdict"]
         body = [[f"  {say.row_label(row, 30)}", *say.row_figures(row)] for row in rows]
-        yield from ("", *table([head, *body], "<>>>><"))
-    yield ""
-    yield from (line for remark in say.measured_remarks(measured) for line in wrap(remark, "  "))
+        yield Table([head, *body], "<>>>><")
+    yield Notes([*say.measured_remarks(measured)])

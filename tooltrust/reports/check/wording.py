@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal
 
 from tooltrust.reports.caveats import dates
 from tooltrust.reports.figures import UNDEFINED, counted, percent, points, span
+from tooltrust.reports.plain import clipped
 from tooltrust.servers.check.results import FAILING, CheckedTool, CheckResults, ReportedFinding
 from tooltrust.servers.check.rules import SEVERITIES, UNREAD
 
@@ -129,10 +130,6 @@ def quote(finding: ReportedFinding) -> str:
 
 def _read_tags(found: re.Match[str]) -> str:
     return f"(in tag characters: {''.join(chr(ord(tag) - 0xE0000) for tag in found[0])})"
-
-
-def clipped(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[:most]}... ({len(text) - most:,} more characters)"
 
 
 def details(finding: ReportedFinding) -> str:

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from markupsafe import Markup
 
 from tooltrust.reports.charts import Axis, Cell, Column, Row, heat_map, intervals
-from tooltrust.reports.check.wording import clipped
 from tooltrust.reports.eval import wording as say
 from tooltrust.reports.figures import count, percent
+from tooltrust.reports.plain import clipped
 from tooltrust.reports.rendering import assets, render
 from tooltrust.servers.eval.results import ANY_OTHER, ConfusionCell, EvalResults
 

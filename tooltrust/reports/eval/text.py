@@ -1,70 +1,81 @@
-"""For a terminal or a CI log."""
+"""An evaluation's report as blocks, for a terminal and for Markdown."""
 
 from collections.abc import Iterator
 
-from tooltrust.reports.check.wording import clipped
+from tooltrust.reports.blocks import (
+    Block,
+    Diff,
+    Examples,
+    GateReport,
+    Notes,
+    Paragraph,
+    Section,
+    Table,
+    left_out,
+)
 from tooltrust.reports.eval import wording as say
-from tooltrust.reports.plain import one_line, table, wrap
-from tooltrust.servers.eval.results import EvalChange, EvalResults
+from tooltrust.reports.plain import clipped
+from tooltrust.servers.eval.results import EvalChange, EvalResults, Flip
 
-MOST_TOOLS = 25
+MOST_ROWS = 25
 MOST_MISTAKES = 10
 MOST_EDITS = 10
-MOST_LINES = 12
-LONGEST = 300
+MOST_DIFF_LINES = 12
+LONGEST_QUERY = 300
 
 
-def write(results: EvalResults) -> str:
-    change = results.change
-    blocks = [
-        wrap(say.scope(results), "  "),
-        *(_flips(change) if change else (_tools(results), _mistakes(results))),
-        [line for remark in say.remarks(results) for line in wrap(remark, "  ")],
-        table([[label, say.within(one)] for label, one in say.figures(results)], "<<"),
-        [line for sentence in _verdict(results) for line in wrap(sentence, "  ")],
+def report(results: EvalResults) -> GateReport:
+    change, outcome = results.change, say.outcome(results)
+    answer: list[Block] = [Notes([f"Warning: {warning}" for warning in say.warnings(results)])]
+    if change:
+        regressions = Notes([*map(say.regression, change.regressions)])
+        answer += [Paragraph(say.movement(change), strong=True), regressions]
+    figures = [[label, say.within(figure)] for label, figure in say.figures(results)]
+    summary = [
+        Section("", answer),
+        Table([["", ""], *figures], "<<"),
+        Notes([*say.remarks(results)]),
     ]
-    return "\n\n".join("\n".join(lines) for lines in blocks if lines)
+    details = [
+        Paragraph(say.scope(results)),
+        *(_flips(change) if change else ()),
+        *_tools_and_mistakes(results, minor=bool(change)),
+    ]
+    verdict = f"{outcome}." if change or not results.complete else ""
+    return GateReport(f"tooltrust eval: {outcome.lower()}", verdict, summary, details)
 
 
-def _verdict(results: EvalResults) -> Iterator[str]:
-    yield from (f"Warning: {warning}" for warning in say.warnings(results))
-    if change := results.change:
-        yield say.movement(change)
-        yield from map(say.regression, change.regressions)
-    if change or not results.complete:
-        yield f"{say.outcome(results)}."
-
-
-def _tools(results: EvalResults) -> list[str]:
+def _tools_and_mistakes(results: EvalResults, minor: bool) -> Iterator[Section]:
     head, *rows = say.tool_rows(results)
-    return [*table([head, *rows[:MOST_TOOLS]], "<>>>>"), *_more(len(rows) - MOST_TOOLS, "tools")]
+    tools = [Table([head, *rows[:MOST_ROWS]], "<>>>>"), left_out(len(rows) - MOST_ROWS, "tools")]
+    yield Section("Tools, the weakest first:", tools, minor)
+    if cells := say.mistakes(results):
+        examples = [
+            (
+                f"{say.name(cell.expected)} -> {say.name(cell.chosen)}: {say.queries(cell.queries)}",
+                clipped(results.queries[cell.examples[0]].query, LONGEST_QUERY),
+            )
+            for cell in cells[:MOST_MISTAKES]
+        ]
+        more = left_out(len(cells) - MOST_MISTAKES, "such pairs")
+        mistakes = Examples(("wanted -> chosen", "for example"), examples)
+        yield Section("Where queries go wrong, as wanted and as chosen:", [mistakes, more], minor)
 
 
-def _mistakes(results: EvalResults) -> list[str]:
-    cells, lines = say.mistakes(results), []
-    for cell in cells[:MOST_MISTAKES]:
-        went = f"{say.name(cell.expected)} -> {say.name(cell.chosen)}: {say.queries(cell.queries)}"
-        example = clipped(results.queries[cell.examples[0]].query, LONGEST)
-        lines += [one_line(went), f"    > {one_line(example)}"]
-    heading = ["Wanted -> chosen, where that is wrong:"] if cells else []
-    return [*heading, *lines, *_more(len(cells) - MOST_MISTAKES, "such pairs")]
-
-
-def _flips(change: EvalChange) -> Iterator[list[str]]:
+def _flips(change: EvalChange) -> Iterator[Block]:
     groups = say.flips_by_edit(change)
     for edit, flips in groups[:MOST_EDITS]:
-        diff = edit.diff.splitlines() if edit else []
-        lines = [one_line(f"{say.cause(edit)}:")]
-        lines += [f"    {one_line(clipped(line, LONGEST))}" for line in diff[:MOST_LINES]]
-        lines += _more(len(diff) - MOST_LINES, "lines")
-        for one in flips[: 2 * MOST_LINES]:
-            lines += [
-                f"  {one_line(say.flip(one))}",
-                f"    > {one_line(clipped(one.query, LONGEST))}",
-            ]
-        yield [*lines, *_more(len(flips) - 2 * MOST_LINES, "flipped queries")]
-    yield _more(sum(len(flips) for _, flips in groups[MOST_EDITS:]), "flipped queries")
+        rows = [(_flip(flip), clipped(flip.query, LONGEST_QUERY)) for flip in flips[:MOST_ROWS]]
+        blocks: list[Block] = [
+            Diff(edit.diff if edit else "", MOST_DIFF_LINES),
+            Examples(("before -> after", "query"), rows),
+            left_out(len(flips) - MOST_ROWS, "flipped queries"),
+        ]
+        yield Section(f"{say.cause(edit)}:", blocks)
+    yield left_out(sum(len(flips) for _, flips in groups[MOST_EDITS:]), "flipped queries")
 
 
-def _more(number: int, what: str) -> list[str]:
-    return [f"({number:,} more {what}; --format json or html has them all)"] if number > 0 else []
+def _flip(flip: Flip) -> str:
+    """How a query moved, and what it wants unless that is one end of the move."""
+    is_plain = flip.tool in ([flip.before], [flip.after]) and not flip.forbidden
+    return say.flip(flip) if is_plain else f"{say.flip(flip)} (wants {say.wants(flip)})"

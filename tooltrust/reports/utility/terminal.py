@@ -1,11 +1,18 @@
 """The results in short, for a terminal or a CI log."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from tooltrust.reports.caveats import caveat_lines, dates
+from tooltrust.reports.blocks import (
+    Block,
+    Notes,
+    Paragraph,
+    Section,
+    Table,
+    as_text,
+)
+from tooltrust.reports.caveats import caveats, dates
 from tooltrust.reports.estimates import estimate, figure
 from tooltrust.reports.figures import counted, spent
-from tooltrust.reports.plain import table, wrap
 from tooltrust.reports.study import incomplete
 from tooltrust.reports.utility import words
 from tooltrust.when_to_call.utility.questions import TASKS
@@ -19,51 +26,45 @@ from tooltrust.when_to_call.utility.results import (
 
 def terminal(results: UtilityResults | UtilityComparison) -> str:
     blocks = _run(results) if isinstance(results, UtilityResults) else _comparison(results)
-    head = [] if results.complete else wrap(incomplete(results))
-    return "\n\n".join(
-        "\n".join(block) for block in (head, caveat_lines(results.models), *blocks) if block
-    )
+    warning = Paragraph("" if results.complete else incomplete(results))
+    return as_text([warning, Notes(caveats(results.models)), *blocks])
 
 
-def _sentences(sentences: Iterable[str]) -> list[str]:
-    return [line for sentence in sentences for line in wrap(sentence, "  ")]
-
-
-def _run(results: UtilityResults) -> Iterator[list[str]]:
+def _run(results: UtilityResults) -> Iterator[Block]:
     for entry in results.models:
         for task in entry.tasks:
-            yield wrap(" ".join([words.headline(entry, task), *words.summary(task)]))
+            yield Paragraph(" ".join([words.headline(entry, task), *words.summary(task)]))
             if task.questions:
-                yield wrap(" ".join(words.terms(task.estimators is not None)))
+                yield Paragraph(" ".join(words.terms(task.estimators is not None)))
                 yield _policies(task.policies)
-            yield _sentences(words.verdicts(task))
+            yield Notes([*words.verdicts(task)])
             if task.affordability and task.affordability.prices:
                 yield _sweep(task.affordability)
-            yield _sentences(words.warnings(task))
+            yield Notes([*words.warnings(task)])
             if task.task not in TASKS:
-                yield _sentences(task.notes)
-        yield wrap(dates(entry), "  ")
-        yield wrap(f"Spent on {entry.label}: {spent(entry.spent)}.", "  ")
+                yield Notes(task.notes)
+        yield Notes([dates(entry)])
+        yield Notes([f"Spent on {entry.label}: {spent(entry.spent)}."])
     if results.judge_spent:
-        yield wrap(f"Spent on the judge: {spent(results.judge_spent)}.", "  ")
+        yield Notes([f"Spent on the judge: {spent(results.judge_spent)}."])
     if any(task.search.simulated for entry in results.models for task in entry.tasks):
-        yield wrap(words.SIMULATED)
+        yield Paragraph(words.SIMULATED)
 
 
-def _policies(policies: dict[str, PolicyFigures]) -> list[str]:
+def _policies(policies: dict[str, PolicyFigures]) -> Table:
     rows = [
         [
             words.POLICIES[key],
-            estimate(one.score),
-            f"{one.calls:,}",
-            estimate(one.over_self, "points") if one.over_self else "",
+            estimate(policy.score),
+            f"{policy.calls:,}",
+            estimate(policy.over_self, "points") if policy.over_self else "",
         ]
-        for key, one in policies.items()
+        for key, policy in policies.items()
     ]
-    return table([["policy", "score", "calls", "points over self-decision"], *rows], "<>>>")
+    return Table([["policy", "score", "calls", "points over self-decision"], *rows], "<>>>")
 
 
-def _sweep(sweep: Affordability) -> list[str]:
+def _sweep(sweep: Affordability) -> Section:
     shown = (*words.NOTICES, "random", "optimum")
     rows = [["price", "K", *(f"{kind} calls" for kind in words.NOTICES)]]
     rows[0] += [f"{name} gain" for name in shown[:-1]] + ["best gain"]
@@ -79,14 +80,14 @@ def _sweep(sweep: Affordability) -> list[str]:
         " made. The gains are the points of score added by its first K calls, by K random calls"
         " and by the best K calls."
     )
-    return wrap(title) + table(rows, "<>>>>>>>")
+    return Section("", [Paragraph(title), Table(rows, "<>>>>>>>")])
 
 
-def _comparison(results: UtilityComparison) -> Iterator[list[str]]:
+def _comparison(results: UtilityComparison) -> Iterator[Block]:
     keys = ("no_tool", "always", "self", "oracle")
-    yield wrap(" ".join(words.terms(controllers=False)))
+    yield Paragraph(" ".join(words.terms(controllers=False)))
     for task in results.comparison:
-        yield wrap(
+        yield Paragraph(
             f"On {task.task}, the runs have {counted(task.questions, 'question')} in common."
         )
         rows = [
@@ -97,9 +98,9 @@ def _comparison(results: UtilityComparison) -> Iterator[list[str]]:
             ]
             for label, side in zip(words.side_labels(results, task), task.sides, strict=True)
         ]
-        yield table(
+        yield Table(
             [["", "no tool", "always tool", "self-decision", "oracle", "searched"], *rows], "<>>>>>"
         )
-        yield _sentences(words.side_verdicts(results, task))
-    yield _sentences(words.comparison_warnings(results))
-    yield _sentences(map(dates, results.models))
+        yield Notes([*words.side_verdicts(results, task)])
+    yield Notes([*words.comparison_warnings(results)])
+    yield Notes([*map(dates, results.models)])

@@ -1,0 +1,26 @@
+"""The results of `tooltrust eval` in each format. A format imports only what it needs."""
+
+from tooltrust.reports.eval.text import report
+from tooltrust.reports.plain import inert
+from tooltrust.servers.eval.results import EvalResults
+
+# A comment on a pull request holds 65,536 characters.
+MOST_MARKDOWN_BYTES = 60_000
+
+
+def formatted(results: EvalResults, name: str) -> str:
+    """The results in the format that `--format` names."""
+    match name:
+        case "json":
+            return inert(results.to_json())
+        case "text":
+            return inert(report(results).text())
+        case "markdown":
+            return inert(report(results).markdown(MOST_MARKDOWN_BYTES))
+        case "sarif":
+            from tooltrust.reports.eval.sarif import write
+        case "junit":
+            from tooltrust.reports.eval.junit import write
+        case _:
+            from tooltrust.reports.eval.page import write
+    return inert(write(results), markup=name != "sarif")
