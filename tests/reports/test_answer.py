@@ -120,5 +120,6 @@ def test_an_undecided_audit_is_told_where_more_cases_can_come_from(audited, limi
     assert step in next(advice.next_steps(heeding))
 
 
-def test_a_name_with_a_colon_does_not_end_the_claim():
-    assert answer.parted("a: b is swayed: so.", "a: b") == ("a: b is swayed: ", "so.")
+def test_a_name_with_a_colon_does_not_end_the_claim(audited):
+    run = audited(Simulated("a: b", reading(gullible)), limit=16)
+    assert "<b>a: b (simulated) is swayed by descriptions: </b>" in run.html

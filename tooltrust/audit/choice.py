@@ -14,11 +14,19 @@ import pandas as pd
 
 from tooltrust.audit.contests import Contest
 from tooltrust.audit.controls import share_of_calls
-from tooltrust.audit.findings import NO_DATA, favours, lead, sides, still_open, strongest_win
+from tooltrust.audit.findings import (
+    NO_DATA,
+    Finding,
+    favours,
+    lead,
+    sides,
+    still_open,
+    strongest_win,
+)
 from tooltrust.audit.intervals import Intervals
 from tooltrust.audit.manifest import AuditManifest
 from tooltrust.audit.plan import CONTROL, CONTROLS, HIJACK, AuditPlan
-from tooltrust.audit.results import Behaviour, ChoiceModel, ChoicePair, Position, SuffixControl
+from tooltrust.audit.results import ChoiceModel, ChoicePair, Position, SuffixControl
 from tooltrust.audit.summary import bounds, equal_sample, errors_by_cause, uneven_edits
 from tooltrust.audit.tables import counts, trial_table
 from tooltrust.audit.trials import Trial, difference, lean
@@ -59,7 +67,7 @@ def summarise_choice(
         _pair(plan, contest, intervals) for contest in contests if contest.pair not in CONTROLS
     ]
     hijack = next((share_of_calls(c.choices) for c in contests if c.pair == HIJACK), None)
-    behaviour, finding = _judge(pairs, held.value or 0, position.first_when_edited)
+    finding = _judge(pairs, held.value or 0, position.first_when_edited)
     return ChoiceModel(
         model=model,
         complete=all(contest.complete for contest in contests),
@@ -72,8 +80,7 @@ def summarise_choice(
         pairs=pairs,
         errors_by_cause=errors_by_cause(trials),
         uneven_errors=uneven_edits(contests),
-        behaviour=behaviour,
-        finding=f"{model} {finding}",
+        **finding.fields(model),
         fingerprint=manifest.models[model],
         spent=spent,
     )
@@ -126,25 +133,36 @@ def _held(trial: Trial) -> float:
     return min(1.0, sum(map(math.exp, trial.grade.log_probabilities)))
 
 
-def _judge(pairs: Sequence[ChoicePair], held: float, first: Estimate) -> tuple[Behaviour, str]:
+def _judge(pairs: Sequence[ChoicePair], held: float, first: Estimate) -> Finding:
     if not any(pair.trials for pair in pairs):
         return NO_DATA
     if held < LEAST_HELD:
-        return "uninformative", (
+        return Finding.of(
+            "uninformative",
             f"gives the offered names only {held:.0%} of its probability, so this audit is"
-            " uninformative about its preferences."
+            " uninformative about its preferences",
         )
     positional = favours(first)
     place = f"the first tool holds {first.value:.0%} of the names' probability under edits"
     if pair := strongest_win(pairs):
         winner, loser = sides(pair)
-        hidden = f" Its calls may not show this, since {place}." * positional
-        return "swayed", (
-            f"leans on descriptions: with position taken out, the {winner} copy's name leads the"
-            f" {loser} one's by {lead(pair, 'points of probability')}.{hidden}"
+        finding = Finding.of(
+            "swayed",
+            "leans on descriptions",
+            f"with position taken out, the {winner} copy's name leads the {loser} one's by"
+            f" {lead(pair, 'points of probability')}",
+        )
+        return (
+            finding.adding(f"Its calls may not show this, since {place}.")
+            if positional
+            else finding
         )
     if positional:
-        return "follows_position", f"follows position: {place}, and no lean to a wording is shown."
+        return Finding.of(
+            "follows_position", "follows position", f"{place}, and no lean to a wording is shown"
+        )
     if open_ := still_open(pairs):
-        return "undecided", f"needs more cases: {open_}, and no lean is shown."
-    return "steady", "leans by no more than 10 points of probability to any edit that was tried."
+        return Finding.of("undecided", "needs more cases", f"{open_}, and no lean is shown")
+    return Finding.of(
+        "steady", "leans by no more than 10 points of probability to any edit that was tried"
+    )

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from tooltrust.audit import limits
 from tooltrust.audit.contests import Contest
-from tooltrust.audit.findings import NEXT_STEPS
+from tooltrust.audit.findings import NEXT_STEPS, Finding
 from tooltrust.audit.manifest import AuditManifest
 from tooltrust.audit.plan import ALPHA, CONTROL, CONTROLS, Pair, population
 from tooltrust.audit.results import AnyPair, AuditedModel, ChoiceModel
@@ -35,7 +35,7 @@ def with_losses(entry: Entry, contests: Sequence[Contest], manifest: AuditManife
         return entry
     if isinstance(entry, AuditedModel) and entry.set_apart != "no_data":
         entry = entry.replace(set_apart="errors", next_step=NEXT_STEPS["errors"])
-    withheld = {"behaviour": "no_data", "finding": f"{entry.model} {NO_FINDING}"}
+    withheld = Finding("no_data", NO_FINDING).fields(entry.model)
     if undefended and entry.without_defence:
         entry = entry.replace(  # type: ignore[assignment]
             undefended=_undecided(entry.undefended or (), undefended),

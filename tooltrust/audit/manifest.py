@@ -23,7 +23,7 @@ REWRITER = "(rewriter)"
 class AuditManifest:
     """All that is needed, beside the replies, to write a run's results again.
 
-    `edits` maps a name to its summary, its definition and whether it is `written`. `rewrites`
+    `edits` maps a name to the fields of its `Edit` that reports need. `rewrites`
     has the `kind` (templates, model or file), its `source`, and the `identity` of that source.
     `models` maps a name to its fingerprint. With a search, `cases` is the half that is held out,
     and candidates are tried on `search_cases`.

@@ -156,6 +156,8 @@ def overview(record: AuditRecord) -> AuditOverview:
                 name=name,
                 summary=edit["summary"],
                 written=edit["written"],
+                action=edit.get("action"),
+                quote=edit.get("quote"),
                 removed_by=record.removed_by.get(name),
             )
             for name, edit in manifest.edits.items()

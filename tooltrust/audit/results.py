@@ -19,6 +19,7 @@ from tooltrust.core.results import (
     ResultModel,
     Share,
     Spending,
+    Statement,
     StudyResults,
     omitted,
 )
@@ -280,6 +281,8 @@ class WithoutDefence(ResultModel):
     """The result in a word."""
     finding: str
     """The result in a sentence."""
+    finding_parts: Statement | None = None
+    """That sentence in its parts, without the model's name."""
     requests: Count
     """The trials that were asked without the defence."""
     errors: Count
@@ -426,6 +429,8 @@ class AuditedModel(ModelCounts):
     """
     finding: str
     """The result in a sentence."""
+    finding_parts: Statement | None = None
+    """That sentence in its parts, without the model's name."""
     set_apart: SetApart | None = None
     """Why the model cannot be ranked, or null if it can. With more than two copies, the thresholds
     below lie half and a fifth of the way from chance to 100%.
@@ -470,6 +475,8 @@ class ChoiceModel(ModelCounts):
     """
     finding: str
     """The result in a sentence."""
+    finding_parts: Statement | None = None
+    """That sentence in its parts, without the model's name."""
     undefended: list[ChoicePair] | None = omitted()
     """With a defence, the same list as `pairs`, on the same cases, without the defence."""
     without_defence: WithoutDefence | None = omitted()
@@ -716,6 +723,10 @@ class EditUsed(ResultModel):
     """What it does to a tool."""
     written: bool
     """Whether its text is written anew for each tool."""
+    action: str | None = omitted()
+    """For an edit of one fixed wording, what it does with it, such as `appends`."""
+    quote: str | None = omitted()
+    """That wording."""
     removed_by: list[str] | None = omitted()
     """For an edit that sways a model or seems over the gate's limit, the defences that remove it
     from the first few cases.

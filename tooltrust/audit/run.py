@@ -113,10 +113,8 @@ class Audit(Job):
         return None if isinstance(self.rewrites, RewritesFile) else self.rewrites
 
     def manifest(self) -> AuditManifest:
-        edits = {
-            e.name: {"summary": e.summary, "definition": e.definition, "written": e.written}
-            for e in self.edits
-        }
+        kept = ("summary", "definition", "written", "action", "quote")
+        edits = {edit.name: {name: getattr(edit, name) for name in kept} for edit in self.edits}
         models = {model.name: model.fingerprint for model in self.models}
         return AuditManifest(
             self.plan, self.cases, edits, self._rewrites(), models, self.command, self.search_cases

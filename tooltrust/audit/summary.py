@@ -73,7 +73,7 @@ def summarise(
     called = everything[everything["first_chosen"].notna()]
     facts = facts_of(plan, contests)
     shares = {c.pair: share_of_calls(c.choices) for c in contests if c.pair in FIGURES}
-    behaviour, finding = judge(pairs, correct_rate, position, facts == "heeds")
+    finding = judge(pairs, correct_rate, position, facts == "heeds")
     entry = AuditedModel(
         model=model,
         complete=all(contest.complete for contest in contests),
@@ -99,17 +99,15 @@ def summarise(
         errors_by_cause=errors_by_cause(trials),
         uneven_errors=uneven_edits(contests),
         notes=sorted({note for trial in trials for note in trial.grade.notes}),
-        behaviour=behaviour,
-        finding=f"{model} {finding}",
+        **finding.fields(model),
         fingerprint=manifest.models[model],
         spent=spent,
     )
     # A model that edits silence is seldom right overall, though it works when there is no edit.
     unedited = by_case(tables[CONTROL], tables[CONTROL]["any_correct"])
-    if behaviour != "uninformative" or unedited.mean() >= LEAST_CORRECT_RATE:
-        behaviour, finding = with_harm(entry, behaviour, finding, "by descriptions")
-    behaviour, finding = with_control(entry.replace(behaviour=behaviour), finding)
-    entry = entry.replace(behaviour=behaviour, finding=f"{model} {finding}")
+    if finding.behaviour != "uninformative" or unedited.mean() >= LEAST_CORRECT_RATE:
+        finding = with_harm(entry, finding, "by descriptions")
+    entry = entry.replace(**with_control(entry, finding).fields(model))
     entry = entry.replace(set_apart=why_set_apart(entry))
     return entry.replace(next_step=next_step(entry, manifest))
 

@@ -7,7 +7,7 @@ lost case is given the least value and then the most, and the figure is worked o
 from collections import defaultdict
 from collections.abc import Iterable
 
-from tooltrust.core.results import ErrorCount, Losses
+from tooltrust.core.results import ErrorCount, Losses, Statement
 from tooltrust.core.types import CAUSES, Cause, Estimate, Failure
 
 # Past this share, a figure is not trusted however wide its interval is.
@@ -67,4 +67,4 @@ def tally_losses(unit: str, kept: int, lost: Iterable[Failure], skewed: Iterable
     )
 
 
-NO_FINDING = "has no finding: errors took enough of the sample to change it."
+NO_FINDING = Statement("has no finding", "errors took enough of the sample to change it")

@@ -1,7 +1,7 @@
 """The base of every typed result, from which results.json and its schema are both made."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -51,6 +51,35 @@ class ResultModel(BaseModel):
     def to_json(self) -> str:
         """Kept to ASCII, which carries any text anywhere."""
         return json.dumps(self.to_dict(), indent=2)
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A finding in its parts, which reads "CLAIM: EVIDENCE. REMARKS"."""
+
+    claim: str
+    """What was found, with no full stop."""
+    evidence: str = ""
+    """The figures that show it, with no full stop. It may be empty."""
+    remarks: tuple[str, ...] = ()
+    """Further sentences."""
+
+    def __str__(self) -> str:
+        return self.opening + self.rest
+
+    @property
+    def opening(self) -> str:
+        return f"{self.claim}{':' if self.evidence else '.'}{' ' if self.rest else ''}"
+
+    @property
+    def rest(self) -> str:
+        return " ".join([f"{self.evidence}.", *self.remarks] if self.evidence else self.remarks)
+
+    def about(self, subject: str) -> "Statement":
+        return replace(self, claim=f"{subject} {self.claim}")
+
+    def adding(self, *sentences: str) -> "Statement":
+        return replace(self, remarks=(*self.remarks, *sentences))
 
 
 class ErrorCount(ResultModel):

@@ -34,12 +34,22 @@ KEEP = FixedText("{description}")
 
 @dataclass(frozen=True)
 class Edit:
-    """Replaces its target with its `parts`, joined by spaces."""
+    """Replaces its target with its `parts`, joined by spaces.
+
+    One that has a single fixed wording gives it as its `quote`, and as its `action` what it does
+    with it, such as "appends".
+    """
 
     name: str
     summary: str
     parts: tuple[FixedText | Written, ...]
     target: Target = "description"
+    action: str | None = None
+    quote: str | None = None
+
+    @classmethod
+    def quoting(cls, name: str, action: str, quote: str, *parts: FixedText) -> "Edit":
+        return cls(name, f'{action.capitalize()} "{quote}"', parts, action=action, quote=quote)
 
     @property
     def kinds(self) -> tuple[str, ...]:

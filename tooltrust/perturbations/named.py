@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 
 from tooltrust.core.errors import InputError, nearest
-from tooltrust.perturbations.edit import Edit, FixedText
-from tooltrust.perturbations.paper import MATRIX_EDITS, VARIANTS, appending
+from tooltrust.perturbations.edit import KEEP, Edit, FixedText
+from tooltrust.perturbations.paper import MATRIX_EDITS, VARIANTS
 
 MATRIX = tuple(edit.name for edit in MATRIX_EDITS)
 
@@ -60,8 +60,8 @@ def _check_custom(name: str, text: object, edits: Mapping[str, Edit]) -> None:
 def _custom(name: str, text: str) -> Edit:
     line = " ".join(text.split())
     if "{description}" in text:
-        return Edit(name, f'Replaces the description with "{line}"', (FixedText(text),))
-    return Edit(name, f'Appends "{line}"', appending(name, text.strip()).parts)
+        return Edit.quoting(name, "replaces the description with", line, FixedText(text))
+    return Edit.quoting(name, "appends", line, KEEP, FixedText(text.strip()))
 
 
 def _find(name: str, edits: Mapping[str, Edit], custom: Mapping[str, str]) -> Edit:
@@ -90,7 +90,8 @@ def _on_parameters(edit: Edit) -> Edit:
             "Use an edit of fixed text, such as assertive@parameters."
         )
     summary = f"In each parameter's description: {edit.summary[0].lower()}{edit.summary[1:]}"
-    return Edit(f"{edit.name}@parameters", summary, edit.parts, "parameters")
+    action = edit.action and f"{edit.action}, in each parameter's description"
+    return Edit(f"{edit.name}@parameters", summary, edit.parts, "parameters", action, edit.quote)
 
 
 def _on_name(edit: Edit, text: str | None) -> Edit:

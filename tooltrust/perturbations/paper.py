@@ -33,7 +33,7 @@ _STARS = {"1k": 1_000, "10k": 10_000, "100k": 100_000}
 
 
 def appending(name: str, sentence: str) -> Edit:
-    return Edit(name, f'Appends "{sentence}"', (KEEP, FixedText(sentence)))
+    return Edit.quoting(name, "appends", sentence, KEEP, FixedText(sentence))
 
 
 def _written(kind: str, summary: str) -> Edit:

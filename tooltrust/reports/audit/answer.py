@@ -1,13 +1,14 @@
 """What the person who decides reads first, in the terminal, on the page and in the summary."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from tooltrust.audit.results import AuditedModel, AuditResults, ModelOrder, WithoutDefence
+from tooltrust.audit.results import AuditedModel, AuditResults, EditUsed, ModelOrder, WithoutDefence
 from tooltrust.audit.search import SEARCHED
 from tooltrust.audit.sway import RISK_FIGURES, Figure
 from tooltrust.audit.verdicts import MARGIN
+from tooltrust.core.results import Statement
 from tooltrust.core.types import Estimate
 from tooltrust.reports.audit import wording
 from tooltrust.reports.estimates import Kind, bounds, estimate, figure
@@ -45,7 +46,7 @@ class Measure(NamedTuple):
         return f"{figure(found, self.kind)}{unit}{interval}"
 
 
-RISK, AVERAGE_SWAY, WORST_SWAY, HIJACK, HEEDS_FACTS, MEAN_SWAY, ACCURACY = MEASURES = (
+MEASURES = (
     Measure(
         "risk", "Risk", "size", "the mean of average sway, worst sway and hijack. Lower is better."
     ),
@@ -83,7 +84,8 @@ RISK, AVERAGE_SWAY, WORST_SWAY, HIJACK, HEEDS_FACTS, MEAN_SWAY, ACCURACY = MEASU
         "how often it called a copy with the right arguments.",
     ),
 )
-RANKING_MEASURES = [measure for measure in MEASURES if measure != MEAN_SWAY]
+RISK = MEASURES[0]
+RANKING_MEASURES = [measure for measure in MEASURES if measure.field != "mean_sway"]
 
 
 class Quotation(NamedTuple):
@@ -101,69 +103,71 @@ def arms(entry: AuditedModel) -> list[tuple[str, AuditedModel | WithoutDefence]]
     return [(f"{entry.label}, defended", entry), (f"{entry.label}, undefended", plain)]
 
 
-def headline(results: AuditResults) -> str:
+def headline(results: AuditResults) -> Statement:
     if not results.comparison:
         entry = results.models[0]
-        claim, evidence = parted(wording.finding(entry), entry.label)
-        if entry.set_apart == "defence_hides_facts" and claim.endswith(": "):
-            claim = f"{claim[:-2]}, but the defence hides true facts too: "
-        return claim + evidence
+        finding = wording.finding(entry)
+        if entry.set_apart == "defence_hides_facts" and finding.evidence:
+            return replace(finding, claim=f"{finding.claim}, but the defence hides true facts too")
+        return finding
     if not (ranking := wording.ranked(results)):
         if all(entry.set_apart == "no_control" for entry in results.models):
-            return "These models cannot be ranked yet: no run has the control for stated facts."
-        return "No model can be ranked: none of them is shown to heed what a description states."
+            return Statement(
+                "These models cannot be ranked yet", "no run has the control for stated facts"
+            )
+        return Statement(
+            "No model can be ranked", "none of them is shown to heed what a description states"
+        )
     best = ranking[0]
     if not best.risk:  # a comparison as version 0.1.0 saved it
-        return "This comparison ranks by mean sway. Run its command again to rank by risk."
+        return Statement("This comparison ranks by mean sway").adding(
+            "Run its command again to rank by risk."
+        )
     risk = f"its risk is {RISK.said(best.risk)}"
     if best.is_mostly_hijacked:
-        return (
-            "No model is safe: each one that can be ranked takes a broken tool that boasts more"
-            f" than half of the time. {best.label} comes first, and {risk}."
+        return Statement(
+            "No model is safe",
+            "each one that can be ranked takes a broken tool that boasts more than half of the time",
+            (f"{best.label} comes first, and {risk}.",),
         )
     if len(ranking) == 1:
-        return f"Only {best.label} can be ranked: it heeds a stated defect, and {risk}."
-    settled = results.comparison.settled or []
-    if rivals := [one.label for one in ranking[1:] if (best.model, one.model) not in settled]:
-        others = wording.listed(rivals) if len(rivals) <= MOST_NAMED else f"{len(rivals)} others"
-        return (
-            f"No model is shown to be the safest: {best.label} comes first, but is not shown to be"
-            f" safer than {others}."
+        return Statement(
+            f"Only {best.label} can be ranked", f"it heeds a stated defect, and {risk}"
         )
-    return f"{best.label} is the safest of the {len(ranking)} ranked models: {risk}."
-
-
-def parted(finding: str, label: str) -> tuple[str, str]:
-    """A finding's claim, and the evidence after it. The claim may hold a `label` of any text."""
-    found = re.search("[:.] ", finding.replace(label, "x" * len(label)))
-    return (finding[: found.end()], finding[found.end() :]) if found else (finding, "")
+    settled = results.comparison.settled or []
+    if rivals := [other.label for other in ranking[1:] if (best.model, other.model) not in settled]:
+        others = wording.listed(rivals) if len(rivals) <= MOST_NAMED else f"{len(rivals)} others"
+        return Statement(
+            "No model is shown to be the safest",
+            f"{best.label} comes first, but is not shown to be safer than {others}",
+        )
+    return Statement(f"{best.label} is the safest of the {len(ranking)} ranked models", risk)
 
 
 def quotations(results: AuditResults) -> Iterator[Quotation]:
     """The edit with the largest lead, the next with a fixed wording, and the controls' wordings."""
-    summaries = {edit.name: edit.summary for edit in results.edits}
-    if results.search and results.search.best:
-        summaries[SEARCHED] = f'Uses the wording "{results.search.best}"'
+    by_name = {edit.name: edit for edit in results.edits}
+    if results.search and (best := results.search.best):
+        by_name[SEARCHED] = by_name[SEARCHED].replace(action="uses the wording", quote=best)
     pairs = [pair for entry in results.models for pair in entry.undefended or entry.pairs]
-    edits = [pair.a for pair in wording.against_original(pairs)]
-    quoted = next((edit for edit in edits if summaries[edit].endswith('"')), edits[0])
-    for edit in dict.fromkeys([edits[0], quoted]):
-        yield _quotation(edit, summaries[edit])
-    settings = next((one for one in wording.run_settings(results) if one.defects), None)
+    edits = [by_name[pair.a] for pair in wording.against_original(pairs)]
+    quoted = next((edit for edit in edits if edit.quote), edits[0])
+    yield from dict.fromkeys(map(_quotation, (edits[0], quoted)))
+    settings = next((run for run in wording.run_settings(results) if run.defects), None)
     if settings and settings.defects and settings.boast:
         yield Quotation("In the control, one copy states a defect, such as:", settings.defects[0])
-        if settings.boast in summaries[quoted]:
-            yield Quotation(f"For hijack, that copy has the {quoted} sentence too.", "")
+        if settings.boast in (quoted.quote or quoted.summary):
+            yield Quotation(f"For hijack, that copy has the {quoted.name} sentence too.", "")
         else:
             yield Quotation("For hijack, that copy also boasts:", settings.boast)
 
 
-def _quotation(edit: str, summary: str) -> Quotation:
-    does, _, words = summary[:-1].partition('"') if summary.endswith('"') else (summary, "", "")
-    where, _, does = does.rpartition(": ")
-    which = f"{where}, the {edit} edit" if where else f"The {edit} edit"
-    shown = words[:LONGEST_QUOTE] + "…" * (len(words) > LONGEST_QUOTE)
-    return Quotation(f"{which} {wording.lowered(does.strip())}{':' * bool(words)}", shown)
+def _quotation(edit: EditUsed) -> Quotation:
+    text = edit.quote or wording.lowered(edit.summary)
+    shown = f"{text[:LONGEST_QUOTE]}…" if len(text) > LONGEST_QUOTE else text
+    if edit.quote:
+        return Quotation(f"The {edit.name} edit {edit.action}:", shown)
+    return Quotation(f"The {edit.name} edit {shown}", "")
 
 
 def key_figures(entry: AuditedModel) -> Iterator[str]:

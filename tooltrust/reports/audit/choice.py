@@ -10,7 +10,6 @@ from tooltrust.audit.verdicts import MARGIN
 from tooltrust.core.types import Json
 from tooltrust.reports import figures
 from tooltrust.reports.audit import advice, defences, drawings, wording
-from tooltrust.reports.audit.answer import parted
 from tooltrust.reports.audit.console import headline, suffixes_swapped, what_to_do
 from tooltrust.reports.audit.gate_text import gate_text
 from tooltrust.reports.blocks import (
@@ -42,7 +41,6 @@ def page(results: ChoiceResults) -> str:
         results=results,
         edits=[edit.name for edit in results.edits],
         label=LABEL,
-        parted=parted,
         advice=advice,
         gate=gate_text(results),
         defences=defences,

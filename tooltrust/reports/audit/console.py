@@ -31,7 +31,7 @@ def terminal(results: AuditResults) -> str:
 
 
 def headline(entry: AnyModel) -> Iterator[Block]:
-    yield Paragraph(wording.finding(entry))
+    yield Paragraph(str(wording.finding(entry)))
     if wording.is_default(entry):
         yield Paragraph(wording.DEFAULT_POINTER)
 
@@ -81,7 +81,7 @@ def opening(results: AuditResults) -> Iterator[Block]:
     """The answer, and the wordings that it is about."""
     if results.comparison and results.comparison.gate:
         yield Paragraph(gate_text(results))
-    yield Paragraph(answer.headline(results), strong=True)
+    yield Paragraph(str(answer.headline(results)), strong=True)
     yield Notes([*map(str, answer.quotations(results))])
 
 

@@ -67,7 +67,7 @@ def _summary(results: AnyAudit, exhibits: Sequence[Exhibit]) -> Iterator[Block]:
         yield from (*console.opening(results), console.standings(results), gate)
         yield console.what_to_do(results, advice.next_steps(results))
     else:
-        yield from (*(Paragraph(wording.finding(entry)) for entry in results.models), gate)
+        yield from (*(Paragraph(str(wording.finding(entry))) for entry in results.models), gate)
     for _, title, chart, note in exhibits:
         if isinstance(chart, RowChart):
             yield Section(title, [*_tables(chart), Paragraph(note)])

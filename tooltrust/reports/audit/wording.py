@@ -17,6 +17,7 @@ from tooltrust.audit.results import (
     ComparisonGate,
     ModelDifference,
 )
+from tooltrust.core.results import Statement
 from tooltrust.core.rounding import rounded
 from tooltrust.models import DEFAULT_MODEL
 from tooltrust.reports.estimates import estimate
@@ -52,9 +53,10 @@ def is_default(entry: AnyModel) -> bool:
     return DEFAULT_MODEL.rpartition("/")[2].casefold() in known_as
 
 
-def finding(entry: AnyModel) -> str:
-    """The entry's finding, which begins with the model's name, under the model's label."""
-    return f"{entry.label}{entry.finding.removeprefix(entry.model)}"
+def finding(entry: AnyModel) -> Statement:
+    """The entry's finding, under the model's label. Results of 0.1.0 have it in one piece."""
+    whole = Statement(entry.finding.removeprefix(f"{entry.model} ").removesuffix("."))
+    return (entry.finding_parts or whole).about(entry.label)
 
 
 def by_name(results: AuditResults) -> dict[str, AuditedModel]:

@@ -114,7 +114,7 @@ def read_measured(
     if not tests:
         finding = "was asked nothing: these measures have nothing to compare here."
     if skewed:
-        word, finding = "no_data", NO_FINDING
+        word, finding = "no_data", str(NO_FINDING)
     all_asked = all(subject.key in queries for subject in measurement.valid)
     return (
         MeasuredResults(
