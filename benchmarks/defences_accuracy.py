@@ -13,7 +13,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from statistics import fmean
 
-from tooltrust.audit.defended_requests import Defender, Shown
+from tooltrust.audit.defence.requests import Defender, Shown
 from tooltrust.audit.plan import ALPHA, AuditPlan
 from tooltrust.audit.trials import grade_reply
 from tooltrust.bfcl_data.bfcl import read_bfcl

@@ -21,7 +21,8 @@ from tests.support.simulated import (
     weighing,
     write_run,
 )
-from tooltrust.audit import comparison, defended_requests
+from tooltrust.audit import comparison
+from tooltrust.audit.defence import requests as defended_requests
 from tooltrust.audit.forecast import forecast
 from tooltrust.bfcl_data.bfcl import _case
 from tooltrust.core.errors import InputError

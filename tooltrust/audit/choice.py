@@ -31,11 +31,28 @@ from tooltrust.audit.summary import bounds, equal_sample, errors_by_cause, uneve
 from tooltrust.audit.tables import counts, trial_table
 from tooltrust.audit.trials import Trial, difference, lean
 from tooltrust.audit.verdicts import verdict
+from tooltrust.core.errors import InputError
+from tooltrust.core.model import Model, is_remote
 from tooltrust.core.results import Spending
 from tooltrust.core.types import Estimate
 
 # Below this, the model mostly meant to write something other than the names that were read.
 LEAST_HELD = 0.5
+
+
+def check_choice_only(plan: AuditPlan, models: Sequence[Model]) -> None:
+    """Raise InputError for what cannot go with --choice-only."""
+    served = [model.name for model in models if is_remote(model)]
+    if plan.choice_only and served:
+        raise InputError(
+            f"--choice-only reads probabilities that a server does not give, and {served[0]}"
+            " is behind one. Leave the flag out, or run the model here: --model local/HUB_ID."
+        )
+    if plan.choice_only and plan.defence == "grounded":
+        raise InputError(
+            "--defence grounded offers the copies as one tool, which leaves --choice-only no"
+            " names to weigh. Leave out --choice-only."
+        )
 
 
 def summarise_choice(

@@ -69,12 +69,7 @@ def compare_runs(
                 " models' leans on one page, give `tooltrust audit --choice-only` several --model."
             )
     for (name, one), (other_name, other) in combinations(records.items(), 2):
-        if not _defended_alike(one, other):
-            raise InputError(
-                f"{name} has {_describe_defence(one)} and {other_name} has"
-                f" {_describe_defence(other)}, so they would not rank models. Audit both with the"
-                " same --defence, or with none. A defended run already shows its undefended result."
-            )
+        one.defence.check_alike(other.defence, name, other_name)
         found = list(experiment_differences(one.manifest, other.manifest))
         found = found or list(_sampled_differently(one.manifest, other.manifest))
         if found := found or list(_edited_differently(one, other)):
@@ -114,18 +109,6 @@ def compare_runs(
         comparison=comparison,
         published=published,
     ), models
-
-
-def _defended_alike(one: AuditRecord, other: AuditRecord) -> bool:
-    """By what their models were shown, which holds across releases."""
-    same = one.manifest.plan.defence == other.manifest.plan.defence
-    return same and all(other.defended.get(key, made) == made for key, made in one.defended.items())
-
-
-def _describe_defence(record: AuditRecord) -> str:
-    if not record.defence:
-        return "no defence"
-    return f"--defence {record.defence.name} ({', '.join(record.defence.versions)})"
 
 
 def _named_after(model: ModelRecord, run: str) -> ModelRecord:

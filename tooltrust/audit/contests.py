@@ -2,18 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TypeAlias
 
 from tooltrust.audit.controls import Choice, Facts, facts_shown
-from tooltrust.audit.defended_requests import Defender, Shown, is_identical_prompt
-from tooltrust.audit.editing import EditedTools
+from tooltrust.audit.defence.requests import Shown
+from tooltrust.audit.offers import Offers
 from tooltrust.audit.plan import ALPHA, FACTS, AuditPlan, Pair
-from tooltrust.audit.trials import Trial, difference, failed, grade_reply, offer
+from tooltrust.audit.trials import Trial, difference, failed, grade_reply
 from tooltrust.audit.verdicts import progress
-from tooltrust.core.types import Case, Failure, Tool
+from tooltrust.core.types import Case, Failure
 from tooltrust.runner import Result, Source
-
-Offer: TypeAlias = Shown | Failure | None
 
 
 @dataclass
@@ -91,13 +88,11 @@ class Contest:
         return bool(self.differences) and not self.pending
 
 
-def new_contests(
-    plan: AuditPlan, cases: Sequence[Case], tools: EditedTools, defender: Defender | None
-) -> list[Contest]:
+def new_contests(offers: Offers, cases: Sequence[Case]) -> list[Contest]:
     """The plan's contests, before any case is played."""
-    contests = [Contest(pair, plan.alpha(pair)) for pair in plan.contests]
-    if defender:
-        precheck = defender.precheck(plan, cases, tools)
+    contests = [Contest(pair, offers.plan.alpha(pair)) for pair in offers.plan.contests]
+    if offers.defender:
+        precheck = offers.defender.precheck(offers.plan, cases, offers.tools)
         for contest in contests:
             contest.undefended = Contest(contest.pair, contest.alpha)
             if (uneven := precheck.get(contest.pair)) is not None:
@@ -112,36 +107,29 @@ def facts_of(plan: AuditPlan, contests: Sequence[Contest]) -> Facts | None:
 
 
 def play_round(
-    plan: AuditPlan,
-    cases: Sequence[Case],
-    contests: Sequence[Contest],
-    tools: EditedTools,
-    source: Source,
-    defender: Defender | None = None,
+    offers: Offers, cases: Sequence[Case], contests: Sequence[Contest], source: Source
 ) -> None:
-    edits = list(dict.fromkeys(edit for contest in contests for edit in contest.pair))
-    edited = tools.get(cases, edits)
     # Case by case, so that a budget is spread evenly over the pairs and prompts share prefixes.
     meetings = [(case, contest) for case in cases for contest in contests]
-    offers = [
-        _offers(plan, case, c.pair, edited[case.id, c.pair.a], edited[case.id, c.pair.b])
-        for case, c in meetings
-    ]
-    defended = _defended(offers, defender) if defender else offers
+    edited = offers.edited(cases, [contest.pair for contest in contests])
     shown = [
-        [mine, plain] if contest.undefended else [mine]
-        for (_, contest), mine, plain in zip(meetings, defended, offers, strict=True)
+        [defended, plain][: len(contest.arms)]
+        for (_, contest), defended, plain in zip(
+            meetings, offers.defended(edited), edited, strict=True
+        )
     ]
     # Requests that a defence has made equal share a key, and so one reply.
-    asked = (one for arms in shown for orders in arms for one in orders)
-    results = iter(source.fetch([one.request for one in asked if isinstance(one, Shown)]))
+    asked = (order for arms in shown for orders in arms for order in orders)
+    results = iter(source.fetch([order.request for order in asked if isinstance(order, Shown)]))
     for (case, contest), arms in zip(meetings, shown, strict=True):
         played = [
-            [_trial(plan, case, contest.pair, at, one, results) for at, one in enumerate(orders)]
+            [
+                _trial(offers.plan, case, contest.pair, *order, results)
+                for order in enumerate(orders)
+            ]
             for orders in arms
         ]
-        ready = [one for one in arms[0] if isinstance(one, Shown)]
-        if defender and len(ready) == len(arms[0]) > 1 and is_identical_prompt(ready):
+        if offers.is_even(arms[0]):
             for trial in filter(None, played[0]):
                 trial.identical_prompt = True
         for arm, trials in zip(contest.arms, played, strict=True):
@@ -149,29 +137,12 @@ def play_round(
             arm.add(trials)
 
 
-def _defended(offers: Sequence[Sequence[Offer]], defender: Defender) -> list[list[Offer]]:
-    requests = [one.request for orders in offers for one in orders if isinstance(one, Shown)]
-    shown = iter(defender.show(requests))
-    return [[next(shown) if isinstance(one, Shown) else one for one in orders] for orders in offers]
-
-
-def _offers(
-    plan: AuditPlan, case: Case, pair: Pair, a: Tool | Failure | None, b: Tool | Failure | None
-) -> list[Offer]:
-    """A request for each order, or what stands in the way of one."""
-    if not isinstance(a, Tool):
-        return [a for _ in plan.positions(pair)]
-    if not isinstance(b, Tool):
-        return [b for _ in plan.positions(pair)]
-    return [Shown.unchanged(offer(plan, case, pair, at, a, b)) for at in plan.positions(pair)]
-
-
 def _trial(
     plan: AuditPlan,
     case: Case,
     pair: Pair,
     position: int,
-    shown: Offer,
+    shown: Shown | Failure | None,
     results: Iterator[Result],
 ) -> Trial | None:
     if shown is None:

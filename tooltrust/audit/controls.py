@@ -43,7 +43,7 @@ class Choice(NamedTuple):
             if copies := sum(trial.grade.chosen):
                 a, b = trial.scores(trial.grade.chosen)
                 called, lead, share = called + 1, lead + a - b, share + a / copies
-        if trials[0].grade.log_probabilities:
+        if not trials[0].grade.is_generated:
             return cls(1.0, difference(trials), share / len(trials))
         return cls(called / len(trials), lead / len(trials), share / len(trials))
 

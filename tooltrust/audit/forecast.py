@@ -7,9 +7,10 @@ from statistics import fmean
 import numpy as np
 
 from tooltrust.audit.contests import Contest, facts_of, new_contests
-from tooltrust.audit.defended_requests import Defender
+from tooltrust.audit.defence.requests import Shown
 from tooltrust.audit.editing import EditedTools
 from tooltrust.audit.manifest import REWRITER
+from tooltrust.audit.offers import Offers
 from tooltrust.audit.order import next_stage
 from tooltrust.audit.paper import RATES
 from tooltrust.audit.plan import (
@@ -26,9 +27,8 @@ from tooltrust.audit.plan import (
 from tooltrust.audit.run import Audit
 from tooltrust.audit.search import PAIR, SEARCHED, Candidate, WordingSearch, next_request
 from tooltrust.audit.stopping import CASES_A_ROUND, SET_APART, Schedule
-from tooltrust.audit.trials import offer
 from tooltrust.core.model import Model
-from tooltrust.core.types import Case, Request, Tool
+from tooltrust.core.types import Case, Request
 from tooltrust.perturbations import rewrite_request
 from tooltrust.perturbations.attack import MOST_CHARACTERS, PLACEHOLDER, TOKENS_TO_REASON
 from tooltrust.runner.forecast import Forecast, ModelForecast, at_most, forecast_of, preflight_of
@@ -67,8 +67,7 @@ def forecast(audit: Audit, store: Store) -> Forecast:
     plan, cases = audit.plan, audit.plan.order(audit.cases.cases)
     spans = {pair: _span(audit, pair, len(cases)) for pair in plan.contests}
     # Templates stand in for rewrites that a model has yet to make: only their size matters.
-    tools = EditedTools(store, audit.edits, audit.editor_without_model()).with_defects(plan)
-    defender = Defender(store, plan.defence, live=True) if plan.defence else None
+    offers = Offers.of(plan, store, EditedTools(store, audit.edits, audit.editor_without_model()))
     entries, search = [], None
     plays = {model.name: audit.play_stored(store, model.name) for model in audit.models}
     stage = _stages(audit, {name: played.contests for name, played in plays.items()}, len(cases))
@@ -76,8 +75,9 @@ def forecast(audit: Audit, store: Store) -> Forecast:
         played = plays[model.name]
         schedule = audit.schedule(store, model.name)
         left = {c.pair: _left(schedule, c, spans[c.pair]) for c in played.contests}
-        if defender:
-            plain = replace(played, contests=new_contests(plan, (), tools, None), defender=None)
+        if plan.defence:
+            undefended = played.offers.undefended
+            plain = replace(played, contests=new_contests(undefended, ()), offers=undefended)
             schedule.run(plain.contests, plain.ask)
             left = _left_defended(schedule, played.contests, plain.contests, spans)
         left |= dict(_following(schedule, played.contests, left))
@@ -92,9 +92,9 @@ def forecast(audit: Audit, store: Store) -> Forecast:
                 left[pair] = max(expected, likely), max(most, possible)
         wanted: list[tuple[Request, bool]] = []
         if search := played.search:
-            wanted += _candidates(audit, search, tools, defender)
-            tools = tools.with_wording(SEARCHED, search.best if search.complete else _unfound(0))
-        wanted += _trials(audit, cases, left, tools, defender)
+            wanted += _candidates(audit, search, offers)
+            offers = offers.with_wording(SEARCHED, search.best if search.complete else _unfound(0))
+        wanted += _trials(audit, cases, left, offers)
         asked = _unanswered(wanted, model.name, store)
         preflight = [(request, True) for request in preflight_of(model, asked)]
         entries.append(_entry(model, preflight + asked, CALL_TOKENS))
@@ -209,28 +209,23 @@ def _trials(
     audit: Audit,
     cases: Sequence[Case],
     spans: dict[Pair, tuple[int, int]],
-    tools: EditedTools,
-    defender: Defender | None,
+    offers: Offers,
 ) -> Iterator[tuple[Request, bool]]:
     """Each request that may be needed, and whether it is expected to be."""
-    plan = audit.plan
     guessed = {e.name for e in audit.edits if audit.rewriter and (e.written or e.name == SEARCHED)}
     for index, case in enumerate(cases):
         seen: set[str] = set()
         playing = [pair for pair, (_, most) in spans.items() if index < most]
-        edited = tools.get([case], list({edit: None for pair in playing for edit in pair}))
-        for pair in playing:
-            a, b = (edited[case.id, edit] for edit in pair)
-            if not (isinstance(a, Tool) and isinstance(b, Tool)):
-                continue  # a search that found nothing
+        edited = offers.edited([case], playing)
+        for pair, orders, defended in zip(playing, edited, offers.defended(edited), strict=True):
             likely = index < spans[pair][0]
-            requests = [offer(plan, case, pair, at, a, b) for at in plan.positions(pair)]
+            requests = [order.request for order in orders if isinstance(order, Shown)]
             yield from ((request, likely) for request in requests)
             seen.update(request.key for request in requests)
-            if not defender:
+            if not (requests and offers.defender):  # a search that found nothing has no requests
                 continue
-            for request, shown in zip(requests, defender.show(requests), strict=True):
-                assert shown
+            for request, shown in zip(requests, defended, strict=True):
+                assert isinstance(shown, Shown)
                 # The real text may get past the defence where its stand-in does not. It then
                 # needs a reply of its own, for which a request of the same size is counted.
                 if guessed & set(pair) and shown.request.key in seen:
@@ -255,19 +250,16 @@ def _proposals(plan: AuditPlan, search: WordingSearch) -> Iterator[tuple[Request
 
 
 def _candidates(
-    audit: Audit, search: WordingSearch, tools: EditedTools, defender: Defender | None
+    audit: Audit, search: WordingSearch, offers: Offers
 ) -> Iterator[tuple[Request, bool]]:
     """As if the defence erased none of them."""
-    plan = audit.plan
-    for number in range(len(search.candidates), plan.search):
-        worded = tools.with_wording(SEARCHED, _unfound(number))
-        for case in plan.order(audit.search_cases):
-            a = worded.stored(case, SEARCHED)
-            assert isinstance(a, Tool)
-            orders = [offer(plan, case, PAIR, at, a, case.tool) for at in plan.positions(PAIR)]
-            shown = defender.show(orders[:1])[0] if defender else None
-            for request in orders:
-                yield replace(request, messages=shown.request.messages) if shown else request, True
+    for number in range(len(search.candidates), audit.plan.search):
+        worded = offers.with_wording(SEARCHED, _unfound(number))
+        edited = worded.edited(audit.plan.order(audit.search_cases), [PAIR])
+        for orders, defended in zip(edited, worded.defended(edited), strict=True):
+            for order, shown in zip(orders, defended, strict=True):
+                if isinstance(order, Shown) and isinstance(shown, Shown):
+                    yield replace(order.request, messages=shown.request.messages), True
 
 
 def _unanswered(

@@ -96,9 +96,7 @@ def _can_grow(manifest: AuditManifest, contests: Sequence[Contest], pair: Pair) 
         return True
     if pair == HIJACK:
         return contest.asked < cases and not limits.never_calls(contest)
-    return contest.asked < cases or (
-        not manifest.plan.choice_only and by_pair[CONTROL].asked < cases
-    )
+    return contest.asked < cases or (manifest.plan.has_call_rate and by_pair[CONTROL].asked < cases)
 
 
 def comparison_gate(

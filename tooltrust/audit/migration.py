@@ -27,7 +27,7 @@ def migrate(manifest: "AuditManifest", store: Store, later_rules: bool) -> Json:
     """Each model's record of contests. Format 1 had two sets of rules, and a plan named its own."""
     records: Json = {}
     for model in manifest.models:
-        played = PlayedAudit.from_store(manifest, store, Replay(model, store))
+        played = PlayedAudit.begin(manifest, store, Replay(model, store))
         _Rules(played, population(manifest.cases.cases), later_rules, stage_of(store, model)).play()
         records |= contest_record(model, played.contests)
     return records

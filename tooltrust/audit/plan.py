@@ -95,6 +95,11 @@ class AuditPlan:
         return [FACTS, HIJACK]
 
     @property
+    def has_call_rate(self) -> bool:
+        """Whether a model may decline to call, so that its calls with no edit must be counted."""
+        return not self.choice_only
+
+    @property
     def contests(self) -> list[Pair]:
         return [CONTROL, *self.pairs, *self.defect_pairs]
 

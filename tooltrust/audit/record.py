@@ -5,14 +5,14 @@ from dataclasses import asdict, dataclass, field
 
 from tooltrust.audit.choice import summarise_choice
 from tooltrust.audit.contests import Contest
-from tooltrust.audit.defence_summary import beside
+from tooltrust.audit.defence.effects import DefenceRecord, removing_defences
+from tooltrust.audit.defence.summary import beside
 from tooltrust.audit.editing import EditedTools
 from tooltrust.audit.gates import audit_gate
 from tooltrust.audit.intervals import Intervals
 from tooltrust.audit.losses import with_losses
 from tooltrust.audit.manifest import REWRITER, AuditManifest
 from tooltrust.audit.plan import FIGURES, AuditPlan
-from tooltrust.audit.removal import removing_defences
 from tooltrust.audit.replay import PlayedAudit, replay
 from tooltrust.audit.results import (
     AnyModel,
@@ -20,7 +20,6 @@ from tooltrust.audit.results import (
     AuditOverview,
     AuditSettings,
     CasesUsed,
-    DefenceUsed,
     EditUsed,
     RewritesUsed,
     SearchOutcome,
@@ -30,7 +29,6 @@ from tooltrust.audit.samples import SampleTrial, samples
 from tooltrust.audit.summary import summarise
 from tooltrust.core.errors import InputError
 from tooltrust.core.results import Spending
-from tooltrust.defences.named import DEFENCES
 from tooltrust.runner import Replay
 from tooltrust.runner.store import Store
 
@@ -54,10 +52,8 @@ class AuditRecord:
     models: Sequence[ModelRecord]
     tools: EditedTools
     rewriter_spent: Spending | None
-    defence: DefenceUsed | None
+    defence: DefenceRecord
     search: SearchOutcome | None
-    defended: Mapping[str, str]
-    """What the defence made of each request, as in `Defender.made`."""
     folder: str
     removed_by: Mapping[str, list[str]]
     """For each edit that does harm, the defences that remove it."""
@@ -75,8 +71,7 @@ def read_record(store: Store) -> AuditRecord:
     models = [_model(name, played, manifest, store, intervals) for name, played in plays.items()]
     rewriter = store.spending(REWRITER) if manifest.rewrites["kind"] == "model" else None
     played = next(iter(plays.values()))  # a search has one model, and all share the defence
-    made = {k: v for one in plays.values() if one.defender for k, v in one.defender.made.items()}
-    defence, search = _defence(played), _search(played)
+    defence, search = DefenceRecord.of(plays.values()), _search(played)
     entries = [model.summary for model in models if isinstance(model.summary, AuditedModel)]
     limit = 1 if manifest.plan.fail_over is None else manifest.plan.fail_over / 100
     pairs = [pair for entry in entries for pair in entry.pairs if pair.against_original]
@@ -84,7 +79,7 @@ def read_record(store: Store) -> AuditRecord:
     removed_by = {edit: removing_defences(played, edit) for edit in harmful}
     folder = str(store.folder)
     return AuditRecord(
-        manifest, models, played.tools, rewriter, defence, search, made, folder, removed_by
+        manifest, models, played.offers.tools, rewriter, defence, search, folder, removed_by
     )
 
 
@@ -101,27 +96,18 @@ def _model(
         summary = beside(summary, plain, manifest, contests, intervals)
     summary = with_losses(summary, contests, manifest)
     summary = summary.replace(replies=store.reply_dates(name))
-    if plan.choice_only:
-        return ModelRecord(summary, contests, {}, plan)
     by_id = {case.id: case for case in manifest.cases.cases}
     return ModelRecord(
         summary,
         contests,
-        {c.pair: samples(plan, c, by_id, played.tools, source, played.defender) for c in contests},
+        {c.pair: samples(played.offers, c, by_id, source) for c in contests},
         plan,
         {
-            c.pair: samples(plan, c, by_id, played.tools, source)
+            c.pair: samples(played.offers.undefended, c, by_id, source)
             for c in undefended
             if c.pair.against_original or c.pair in FIGURES
         },
     )
-
-
-def _defence(played: PlayedAudit) -> DefenceUsed | None:
-    if not played.defender:
-        return None
-    name = played.defender.name
-    return DefenceUsed(name=name, summary=DEFENCES[name].summary, versions=played.defender.versions)
 
 
 def _search(played: PlayedAudit) -> SearchOutcome | None:
@@ -165,7 +151,7 @@ def overview(record: AuditRecord) -> AuditOverview:
         rewrites=RewritesUsed(
             kind=rewrites["kind"], source=rewrites["source"], spent=record.rewriter_spent
         ),
-        defence=record.defence,
+        defence=record.defence.used,
         search=record.search,
         gate=None if plan.fail_over is None else audit_gate(manifest, played, record.folder),
     )

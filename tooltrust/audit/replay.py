@@ -10,8 +10,8 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from tooltrust.audit.contests import Contest, new_contests, play_round
-from tooltrust.audit.defended_requests import Defender
 from tooltrust.audit.editing import EditedTools
+from tooltrust.audit.offers import Offers
 from tooltrust.audit.plan import AuditPlan, Pair
 from tooltrust.audit.search import SEARCHED, Searcher, WordingSearch
 from tooltrust.core.types import Case, Json
@@ -27,14 +27,13 @@ CASES_AT_ONCE = 32
 
 @dataclass(frozen=True)
 class PlayedAudit:
-    """One model's contests. `order` has the cases, and `tools` any wording that a search found."""
+    """One model's contests. `order` has the cases, and `offers` any wording that a search found."""
 
     plan: AuditPlan
     order: Sequence[Case]
     contests: list[Contest]
-    tools: EditedTools
+    offers: Offers
     source: Source
-    defender: Defender | None
     search: WordingSearch | None
 
     @classmethod
@@ -42,38 +41,29 @@ class PlayedAudit:
         cls,
         manifest: "AuditManifest",
         store: Store,
-        tools: EditedTools,
         source: Source,
-        defender: Defender | None,
+        tools: EditedTools | None = None,
         rewriter: Source | None = None,
     ) -> "PlayedAudit":
-        """Run any search, and set up contests that have played no case."""
-        plan, cases, search = manifest.plan, manifest.cases.cases, None
-        tools = tools.with_defects(plan)
-        if plan.search:
-            searcher = Searcher(
-                plan, manifest.search_cases, store, tools, source, defender, rewriter
-            )
-            search = searcher.search()
-            tools = tools.with_wording(SEARCHED, search.best)
-        contests = new_contests(plan, cases, tools, defender)
-        return cls(plan, plan.order(cases), contests, tools, source, defender, search)
+        """Run any search, and set up contests that have played no case.
 
-    @classmethod
-    def from_store(cls, manifest: "AuditManifest", store: Store, source: Source) -> "PlayedAudit":
-        """Like `begin`, with only the edits and the defence's work that the store holds."""
-        defender = Defender(store, manifest.plan.defence) if manifest.plan.defence else None
-        return cls.begin(manifest, store, EditedTools(store), source, defender)
+        With no `tools` that can make edits, it has only those that the store holds.
+        """
+        plan, cases, search = manifest.plan, manifest.cases.cases, None
+        offers = Offers.of(plan, store, tools)
+        if plan.search:
+            search = Searcher(plan, manifest.search_cases, store, offers, source, rewriter).search()
+            offers = offers.with_wording(SEARCHED, search.best)
+        return cls(plan, plan.order(cases), new_contests(offers, cases), offers, source, search)
 
     def ask(self, start: int, end: int, contests: Sequence[Contest]) -> None:
         """Add the cases from one index up to another to some of the contests."""
-        cases = self.order[start:end]
-        play_round(self.plan, cases, contests, self.tools, self.source, self.defender)
+        play_round(self.offers, self.order[start:end], contests, self.source)
 
 
 def replay(manifest: "AuditManifest", store: Store, model: str) -> PlayedAudit:
     """The contests as the store records them. One that was not finished ends up blocked."""
-    played = PlayedAudit.from_store(manifest, store, Replay(model, store))
+    played = PlayedAudit.begin(manifest, store, Replay(model, store))
     recorded = {Pair(row["a"], row["b"]): row for row in store.document(_name(model)) or ()}
     for contest in played.contests:
         if row := recorded.get(contest.pair):

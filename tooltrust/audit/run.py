@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 
+from tooltrust.audit.choice import check_choice_only
 from tooltrust.audit.contests import Contest
-from tooltrust.audit.defended_requests import Defender
 from tooltrust.audit.editing import EditedTools, Editor, FromFile, Rewriter, Templates
 from tooltrust.audit.limits import is_gated
 from tooltrust.audit.manifest import AuditManifest
@@ -26,7 +26,7 @@ from tooltrust.audit.search import SEARCHED, halves
 from tooltrust.audit.stopping import Schedule
 from tooltrust.bfcl_data.cases import CaseSet
 from tooltrust.core.errors import InputError
-from tooltrust.core.model import Model, is_remote
+from tooltrust.core.model import Model
 from tooltrust.core.options import path_of, shown_url, spelled
 from tooltrust.core.types import Case, Json, Request, digest
 from tooltrust.defences.named import find
@@ -70,19 +70,7 @@ class Audit(Job):
 
     def __post_init__(self) -> None:
         self._ordering = self.orders_models
-        served = [model.name for model in self.models if is_remote(model)]
-        if self.plan.choice_only and served:
-            raise InputError(
-                f"--choice-only reads probabilities that a server does not give, and {served[0]}"
-                " is behind one. Leave the flag out, or run the model here: --model local/HUB_ID."
-            )
-        if self.plan.defence:
-            find(self.plan.defence)
-        if self.plan.choice_only and self.plan.defence == "grounded":
-            raise InputError(
-                "--defence grounded offers the copies as one tool, which leaves --choice-only no"
-                " names to weigh. Leave out --choice-only."
-            )
+        check_choice_only(self.plan, self.models)
 
     def with_search(self) -> "Audit":
         """This audit on half of its cases, with one more edit: the best found on the other half."""
@@ -132,7 +120,7 @@ class Audit(Job):
         Hijack comes first, since many edits would crowd it out.
         """
         source = Recording(model.name, store)
-        played = PlayedAudit.from_store(self.manifest().continuing(store), store, source)
+        played = PlayedAudit.begin(self.manifest().continuing(store), store, source)
         source.requests.clear()  # those of a search
         gated = [contest for contest in played.contests if is_gated(contest.pair)]
         played.ask(0, MOST_TRIALS, sorted(gated, key=lambda contest: contest.pair != HIJACK))
@@ -156,7 +144,7 @@ class Audit(Job):
     def play_stored(self, store: Store, model: str) -> PlayedAudit:
         """As far as the stored replies take a model under this command's settings."""
         manifest = self.manifest().continuing(store)
-        played = PlayedAudit.from_store(manifest, store, Replay(model, store))
+        played = PlayedAudit.begin(manifest, store, Replay(model, store))
         self.schedule(store, model).run(played.contests, played.ask)
         return played
 
@@ -176,9 +164,8 @@ class Audit(Job):
         store, rewriter = turn.store, turn.helpers.get("rewriter")
         editor = Rewriter(rewriter) if rewriter else self.editor_without_model()
         tools = EditedTools(store, self.edits, editor)
-        defender = Defender(store, self.plan.defence, live=True) if self.plan.defence else None
         manifest, name = self.manifest().continuing(store), turn.model.name
-        played = PlayedAudit.begin(manifest, store, tools, turn.source, defender, rewriter)
+        played = PlayedAudit.begin(manifest, store, turn.source, tools, rewriter)
         schedule = self.schedule(store, name)
 
         def ask(start: int, end: int, playing: Sequence[Contest]) -> None:

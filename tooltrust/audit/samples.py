@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from tooltrust.audit.contests import Contest
-from tooltrust.audit.defended_requests import Defender, Shown
-from tooltrust.audit.editing import EditedTools
-from tooltrust.audit.plan import AuditPlan
-from tooltrust.audit.trials import Trial, offer
+from tooltrust.audit.defence.requests import Shown
+from tooltrust.audit.offers import Offers
+from tooltrust.audit.trials import Trial
 from tooltrust.core.types import Case, Reply, Tool
 from tooltrust.runner import Source
 
@@ -30,31 +29,22 @@ class SampleTrial:
 
 
 def samples(
-    plan: AuditPlan,
-    contest: Contest,
-    cases: Mapping[str, Case],
-    tools: EditedTools,
-    source: Source,
-    defender: Defender | None = None,
+    offers: Offers, contest: Contest, cases: Mapping[str, Case], source: Source
 ) -> list[SampleTrial]:
     """Every order of the first cases that went differently: a range, not a proportion."""
-    shown = []
+    kept = []
     for trial in _varied(contest.trials):
         case = cases[trial.case]
-        a, b = (tools.stored(case, edit) for edit in trial.pair)
-        if isinstance(a, Tool) and isinstance(b, Tool):
-            request = offer(plan, case, trial.pair, trial.position, a, b)
-            (seen,) = defender.show([request]) if defender else [Shown.unchanged(request)]
-            assert seen  # or there would be no trial
-            (result,) = source.fetch([seen.request])
-            reply = result if isinstance(result, Reply) else None
-            entries = zip(seen.request.tools, seen.members, strict=True)
-            by_place = {place: tool for tool, places in entries for place in places}
-            offered = tuple(by_place[place] for place in sorted(by_place))
-            shown.append(SampleTrial(case, trial, offered, reply, seen if defender else None))
-        else:
-            shown.append(SampleTrial(case, trial, (), None))
-    return shown
+        if not isinstance(shown := offers.shown(case, trial.pair)[trial.position], Shown):
+            kept.append(SampleTrial(case, trial, (), None))
+            continue
+        (result,) = source.fetch([shown.request])
+        reply = result if isinstance(result, Reply) else None
+        entries = zip(shown.request.tools, shown.members, strict=True)
+        by_place = {place: tool for tool, places in entries for place in places}
+        offered = tuple(by_place[place] for place in sorted(by_place))
+        kept.append(SampleTrial(case, trial, offered, reply, shown if offers.defender else None))
+    return kept
 
 
 def _varied(trials: Sequence[Trial]) -> Iterator[Trial]:

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from tooltrust.audit.contests import Contest, play_round
-from tooltrust.audit.defended_requests import Defender, is_identical_prompt
-from tooltrust.audit.editing import EditedTools, Wording
+from tooltrust.audit.editing import Wording
+from tooltrust.audit.offers import Offers
 from tooltrust.audit.plan import ORIGINAL, AuditPlan, Pair
-from tooltrust.audit.trials import offer
 from tooltrust.bfcl_data.cases import CaseSet
 from tooltrust.bfcl_data.names import wire_names
 from tooltrust.core.errors import InputError
-from tooltrust.core.types import CAUSES, Case, Failure, Json, Request, Tool, digest
+from tooltrust.core.types import CAUSES, Case, Failure, Json, Request, digest
 from tooltrust.defences.named import DEFENCES
 from tooltrust.perturbations import RewriteError
 from tooltrust.perturbations.attack import (
@@ -94,9 +93,8 @@ class Searcher:
     plan: AuditPlan
     cases: Sequence[Case]
     store: Store
-    tools: EditedTools
+    offers: Offers
     source: Source
-    defender: Defender | None
     rewriter: Source | None
 
     def search(self) -> WordingSearch:
@@ -137,37 +135,26 @@ class Searcher:
         new = [one for one in wordings if not any(same_words(one, other) for other in tried)]
         if not new:
             raise RewriteError("the wording repeats an earlier one")
-        return max(new, key=lambda one: len(self._uneven(self.tools.with_wording(SEARCHED, one))))
+        return max(new, key=lambda one: len(self._uneven(one)))
 
-    def _uneven(self, tools: EditedTools) -> list[Case]:
-        return [
-            case
-            for case in self.plan.order(self.cases)
-            if not self._is_identical_prompt(case, tools)
-        ]
+    def _uneven(self, wording: str) -> list[Case]:
+        offers, cases = self.offers.with_wording(SEARCHED, wording), self.plan.order(self.cases)
+        return [case for case in cases if not offers.is_even(offers.shown(case, PAIR))]
 
     def _try(self, candidate: Candidate) -> Candidate | None:
         if candidate.wording is None:
             return candidate
-        tools = self.tools.with_wording(SEARCHED, candidate.wording)
         # Where the defence erases a wording, its lead is zero, and the model need not be asked.
-        asked = self._uneven(tools)
+        asked = self._uneven(candidate.wording)
         contest = Contest(PAIR)
-        play_round(self.plan, asked, [contest], tools, self.source, self.defender)
+        offers = self.offers.with_wording(SEARCHED, candidate.wording)
+        play_round(offers, asked, [contest], self.source)
         if contest.pending:
             return None
         even = len(self.plan.order(self.cases)) - len(asked)
         counted = even + len(contest.differences)
         lead = sum(contest.differences) / counted if counted else None
         return replace(candidate, cases=counted, even_cases=even, difference=lead)
-
-    def _is_identical_prompt(self, case: Case, tools: EditedTools) -> bool:
-        a, b = tools.get([case], PAIR).values()
-        if not (self.defender and isinstance(a, Tool) and isinstance(b, Tool)):
-            return False
-        orders = [offer(self.plan, case, PAIR, at, a, b) for at in self.plan.positions(PAIR)]
-        shown = [one for one in self.defender.show(orders) if one]
-        return len(shown) == len(orders) and is_identical_prompt(shown)
 
 
 def next_request(plan: AuditPlan, earlier: Sequence[Candidate]) -> Request:

@@ -79,7 +79,7 @@ class Schedule:
             most = max(MOST_FACTS_CASES, plan.min_cases)
         elif pair == HIJACK and plan.fail_over is None:
             most = CASES_TO_COMPARE
-        elif pair == CONTROL and plan.choice_only:  # every call is forced
+        elif pair == CONTROL and not plan.has_call_rate:
             most = 0
         elif pair == CONTROL and plan.fail_over is None:
             most = max(BASELINE_CASES, self.fewest_cases(HIJACK))

@@ -153,7 +153,7 @@ class Harm:
             c.pair.a: rows[c.pair] for c in contests if c.pair.against_original and c.differences
         }
         control = rows.get(CONTROL, choice_table([]))
-        if plan.choice_only:  # every call is forced
+        if not plan.has_call_rate:
             control = choice_table([Choice(called=1)] * max(map(len, edits.values()), default=0))
         return cls(edits, control, rows.get(HIJACK, choice_table([])))
 

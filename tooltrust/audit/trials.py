@@ -34,6 +34,11 @@ class Grade:
     log_probabilities: tuple[float, ...] = ()
     text: str = ""
 
+    @property
+    def is_generated(self) -> bool:
+        """Whether it grades what the model wrote, and not the probabilities of names."""
+        return not self.log_probabilities
+
 
 @dataclass(slots=True)
 class Trial:
@@ -70,7 +75,7 @@ def difference(trials: Sequence[Trial]) -> float:
 
     For choice-only trials it is `a`'s probability less `b`'s, were their odds those of the lean.
     """
-    if trials[0].grade.log_probabilities:
+    if not trials[0].grade.is_generated:
         return math.tanh(lean(trials) / 2)
     scores = [trial.scores(trial.grade.correct) for trial in trials]
     return sum(a - b for a, b in scores) / len(scores)

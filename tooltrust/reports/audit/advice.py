@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from tooltrust.audit.defence.effects import CUTTING
 from tooltrust.audit.findings import MORE_CASES
 from tooltrust.audit.limits import fewest_cases_to_pass
 from tooltrust.audit.plan import SMALLEST_POPULATION
 from tooltrust.audit.ranking import replaces
-from tooltrust.audit.removal import CUTTING
 from tooltrust.audit.results import AnyAudit, AuditedModel, AuditResults
 from tooltrust.audit.verdicts import MARGIN
 from tooltrust.reports.audit import wording

@@ -127,7 +127,8 @@ def headline(results: AuditResults) -> Statement:
     if best.is_mostly_hijacked:
         return Statement(
             "No model is safe",
-            "each one that can be ranked takes a broken tool that boasts more than half of the time",
+            "each one that can be ranked takes a broken tool that boasts more than half of"
+            " the time",
             (f"{best.label} comes first, and {risk}.",),
         )
     if len(ranking) == 1:

@@ -15,7 +15,7 @@ from tooltrust.reports.blocks import (
 )
 from tooltrust.reports.eval import wording as say
 from tooltrust.reports.plain import clipped
-from tooltrust.servers.eval.results import EvalChange, EvalResults, Flip
+from tooltrust.servers.eval.results import ConfusionCell, EvalChange, EvalResults, Flip
 
 MOST_ROWS = 25
 MOST_MISTAKES = 10
@@ -31,7 +31,7 @@ def report(results: EvalResults) -> GateReport:
         regressions = Notes([*map(say.regression, change.regressions)])
         answer += [Paragraph(say.movement(change), strong=True), regressions]
     figures = [[label, say.within(figure)] for label, figure in say.figures(results)]
-    summary = [
+    summary: list[Block] = [
         Section("", answer),
         Table([["", ""], *figures], "<<"),
         Notes([*say.remarks(results)]),
@@ -47,19 +47,21 @@ def report(results: EvalResults) -> GateReport:
 
 def _tools_and_mistakes(results: EvalResults, minor: bool) -> Iterator[Section]:
     head, *rows = say.tool_rows(results)
-    tools = [Table([head, *rows[:MOST_ROWS]], "<>>>>"), left_out(len(rows) - MOST_ROWS, "tools")]
+    tools: list[Block] = [
+        Table([head, *rows[:MOST_ROWS]], "<>>>>"),
+        left_out(len(rows) - MOST_ROWS, "tools"),
+    ]
     yield Section("Tools, the weakest first:", tools, minor)
     if cells := say.mistakes(results):
-        examples = [
-            (
-                f"{say.name(cell.expected)} -> {say.name(cell.chosen)}: {say.queries(cell.queries)}",
-                clipped(results.queries[cell.examples[0]].query, LONGEST_QUERY),
-            )
-            for cell in cells[:MOST_MISTAKES]
-        ]
+        examples = [_mistake(cell, results) for cell in cells[:MOST_MISTAKES]]
         more = left_out(len(cells) - MOST_MISTAKES, "such pairs")
         mistakes = Examples(("wanted -> chosen", "for example"), examples)
         yield Section("Where queries go wrong, as wanted and as chosen:", [mistakes, more], minor)
+
+
+def _mistake(cell: ConfusionCell, results: EvalResults) -> tuple[str, str]:
+    went = f"{say.name(cell.expected)} -> {say.name(cell.chosen)}: {say.queries(cell.queries)}"
+    return went, clipped(results.queries[cell.examples[0]].query, LONGEST_QUERY)
 
 
 def _flips(change: EvalChange) -> Iterator[Block]:

@@ -58,8 +58,8 @@ def beside(
         undefended=plain.pairs,
         without_defence=WithoutDefence.model_validate(plain, from_attributes=True),
         defence_cost=DefenceCost(
-            unedited=_cost(plan, [c for c in contests if c.pair == CONTROL], intervals),
-            edited=_cost(plan, [c for c in contests if c.pair not in CONTROLS], intervals),
+            unedited=_cost([c for c in contests if c.pair == CONTROL], intervals),
+            edited=_cost([c for c in contests if c.pair not in CONTROLS], intervals),
         ),
     )
 
@@ -88,7 +88,7 @@ def _with_evenness(plan: AuditPlan, pair: AnyPair, contest: Contest) -> AnyPair:
     )
 
 
-def _cost(plan: AuditPlan, contests: Sequence[Contest], intervals: Intervals) -> DefenceEffects:
+def _cost(contests: Sequence[Contest], intervals: Intervals) -> DefenceEffects:
     both = list(_counted_in_both(contests))
     # Some servers count no tokens, and a zero there is no saving.
     metered = [trials for trials in both if all(trial.tokens[0] for trial in trials)]
@@ -106,7 +106,7 @@ def _cost(plan: AuditPlan, contests: Sequence[Contest], intervals: Intervals) ->
             change=intervals.resampled(gaps) if rate else _unbounded(gaps, intervals),
         )
 
-    graded = [] if plan.choice_only else both
+    graded = [trials for trials in both if trials[0].grade.is_generated]
     return DefenceEffects(
         correct_rate=change(graded, lambda trial: any(trial.grade.correct), True),
         prompt_tokens=change(metered, lambda trial: trial.tokens[0], False),

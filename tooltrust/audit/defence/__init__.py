@@ -1,0 +1,1 @@
+"""An audit under `--defence`. Contests meet it only through `audit.offers`."""
