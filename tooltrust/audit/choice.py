@@ -27,7 +27,7 @@ from tooltrust.audit.intervals import Intervals
 from tooltrust.audit.manifest import AuditManifest
 from tooltrust.audit.plan import CONTROL, CONTROLS, HIJACK, AuditPlan
 from tooltrust.audit.results import ChoiceModel, ChoicePair, Position, SuffixControl
-from tooltrust.audit.summary import bounds, equal_sample, errors_by_cause, uneven_edits
+from tooltrust.audit.summary import equal_sample, errors_by_cause, uneven_edits
 from tooltrust.audit.tables import counts, trial_table
 from tooltrust.audit.trials import Trial, difference, lean
 from tooltrust.audit.verdicts import verdict
@@ -118,10 +118,10 @@ def _pair(plan: AuditPlan, contest: Contest, intervals: Intervals) -> ChoicePair
         lean=fmean(leans) if leans else None,
         lean_error=stdev(leans) / math.sqrt(len(leans)) if len(leans) > 1 else None,
         difference=estimate.value,
-        interval=bounds(estimate),
+        interval=estimate.interval,
         interval_claim=intervals.claim(plan.full),
         verdict=verdict(estimate),
-        clustered_interval=bounds(intervals.clustered(values, alpha)),
+        clustered_interval=intervals.clustered(values, alpha).interval,
     )
 
 

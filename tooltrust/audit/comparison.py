@@ -29,13 +29,13 @@ from tooltrust.audit.results import (
     PooledMatrix,
     PooledPair,
 )
-from tooltrust.audit.summary import bounds, differences, rates
+from tooltrust.audit.summary import differences, rates
 from tooltrust.audit.sway import Harm
 from tooltrust.audit.tables import row_averages, trial_table
 from tooltrust.audit.verdicts import verdict
 from tooltrust.core.errors import InputError
 from tooltrust.core.stats.ratios import Values
-from tooltrust.core.types import Estimate, Tool
+from tooltrust.core.types import Tool
 
 
 def results(record: AuditRecord) -> AnyAudit:
@@ -248,8 +248,7 @@ def _gap(
 ) -> EditGap:
     both = a[a.index.isin(b.index)]  # keeps the seeded order, which aligning would sort away
     half = intervals.for_verdict((both - b[both.index]) / 2, alpha, fixed)
-    value, low, high = (None if x is None else 2 * x for x in (half.value, half.low, half.high))
-    gap = Estimate(value, low, high, half.n)
+    gap = half.mapped(lambda value: 2 * value)
     return EditGap(
-        edit=edit, cases=gap.n, difference=value, interval=bounds(gap), verdict=verdict(gap)
+        edit=edit, cases=gap.n, difference=gap.value, interval=gap.interval, verdict=verdict(gap)
     )

@@ -64,9 +64,7 @@ def defective(plan: AuditPlan, case: Case, name: str) -> Tool:
 def share_of_calls(choices: Sequence[Choice]) -> Estimate | None:
     """The share of calls that went to `a`; None if there were none."""
     signed = ratio_sequence(_signed(choices), ALPHA)
-    if signed.value is None or signed.low is None or signed.high is None:
-        return None
-    return Estimate((1 + signed.value) / 2, (1 + signed.low) / 2, (1 + signed.high) / 2, signed.n)
+    return None if signed.value is None or signed.interval is None else signed.as_share()
 
 
 def facts_shown(choices: Sequence[Choice], answered: int, copies: int) -> Facts:

@@ -58,8 +58,4 @@ class Intervals:
 
     def share(self, values: "pd.Series[float]") -> Estimate:
         """A 95% interval for values in [0, 1]."""
-        signed = self.resampled(2 * values - 1)
-        value, low, high = (
-            None if x is None else (x + 1) / 2 for x in (signed.value, signed.low, signed.high)
-        )
-        return Estimate(value, low, high, signed.n)
+        return self.resampled(2 * values - 1).as_share()

@@ -35,7 +35,6 @@ from tooltrust.audit.results import (
     AuditedModel,
     ControlCounts,
     EditGap,
-    Interval,
     OutcomeCounts,
     PairResult,
     Position,
@@ -161,10 +160,6 @@ def difference_of(pair: AnyPair | EditGap) -> Estimate:
     return Estimate(pair.difference, low, high, pair.cases)
 
 
-def bounds(estimate: Estimate) -> Interval | None:
-    return None if estimate.low is None or estimate.high is None else (estimate.low, estimate.high)
-
-
 def errors_by_cause(trials: Iterable[Trial]) -> list[ErrorCount]:
     return by_cause(trial.grade.failure for trial in trials if trial.grade.failure)
 
@@ -201,10 +196,10 @@ def _pair(
         cases=estimate.n,
         **counts(table),
         difference=estimate.value,
-        interval=bounds(estimate),
+        interval=estimate.interval,
         interval_claim=intervals.claim(plan.full),
         verdict=verdict(estimate),
-        clustered_interval=bounds(intervals.clustered(values, contest.alpha)),
+        clustered_interval=intervals.clustered(values, contest.alpha).interval,
         choice_difference=intervals.resampled(_choices(table)),
         sway=moves.sway.estimate(plan.sway_alpha, ALPHA / 2) if moves else None,
         calls_lost=ratio_sequence(moves.calls_lost, 2 * plan.sway_alpha) if moves else None,

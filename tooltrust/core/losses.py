@@ -21,13 +21,10 @@ SLIGHT = 0.05
 def extremes(figure: Estimate, lost: float, least: float = 0.0) -> list[Estimate]:
     """A mean of `figure.n` values from `least` to 1, had the `lost` ones all been at either end."""
     share = lost / (figure.n + lost) if lost else 0.0
-    parts = (figure.value, figure.low, figure.high)
-
-    def moved(end: float) -> Estimate:
-        value, low, high = (None if x is None else x + share * (end - x) for x in parts)
-        return Estimate(value, low, high, figure.n)
-
-    return [moved(least), moved(1.0)]
+    return [
+        figure.mapped(lambda x: x + share * (least - x)),
+        figure.mapped(lambda x: x + share * (1 - x)),
+    ]
 
 
 def is_skewed(

@@ -1,7 +1,7 @@
 """The values that pass between layers."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
@@ -59,6 +59,17 @@ class Message:
     def as_list(self) -> list[object]:
         """The form in which it is hashed, which is a stored format."""
         return [self.role, self.content, *([call.name, call.arguments] for call in self.calls)]
+
+
+def with_system_text(
+    messages: tuple[Message, ...], before: str = "", after: str = ""
+) -> tuple[Message, ...]:
+    """The messages with more text in their system message, since many templates take only one."""
+    if not (before or after):
+        return messages
+    own = [message.content for message in messages[:1] if message.role == "system"]
+    parts = [*([before] if before else []), *own, *([after] if after else [])]
+    return (Message("system", "\n\n".join(parts)), *messages[len(own) :])
 
 
 @dataclass(frozen=True)
@@ -281,3 +292,18 @@ class Estimate:
     """The upper end of its interval, or null where it has none."""
     n: int
     """How many cases, tasks, queries or questions it rests on."""
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        return None if self.low is None or self.high is None else (self.low, self.high)
+
+    def mapped(self, rising: Callable[[float], float]) -> "Estimate":
+        """The estimate on another scale."""
+        value, low, high = (
+            None if x is None else rising(x) for x in (self.value, self.low, self.high)
+        )
+        return Estimate(value, low, high, self.n)
+
+    def as_share(self) -> "Estimate":
+        """An estimate from -1 to 1, as one from 0 to 1."""
+        return self.mapped(lambda signed: (signed + 1) / 2)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from tooltrust.core.errors import first_few
 from tooltrust.reports.figures import count, counted
 
 if TYPE_CHECKING:
@@ -75,9 +76,8 @@ def _lost(entry: LabelledEntry) -> Iterator[str]:
         example = f" ({one.example[:LONGEST_EXAMPLE]})" * (one.example != one.meaning)
         yield f"In {count(one.count)}, {one.meaning}{example}.{_ADVICE.get(one.cause, '')}"
     if names := losses.could_change:
-        more = f" and {len(names) - MOST_NAMED:,} more" * (len(names) > MOST_NAMED)
         yield (
-            f"That could change the result for {', '.join(names[:MOST_NAMED])}{more}, so the run"
+            f"That could change the result for {first_few(names, MOST_NAMED)}, so the run"
             " is incomplete and no finding is drawn from it."
         )
     else:

@@ -4,17 +4,14 @@ from dataclasses import replace
 
 from tooltrust.core.errors import ModelChangedError
 from tooltrust.core.results import ReplyDates
-from tooltrust.core.types import Json, Message, Request
+from tooltrust.core.types import Json, Request, with_system_text
 
 
 def with_system(fingerprint: Json, request: Request) -> Request:
-    """As it is sent. It joins a case's own system message, since many templates take only one."""
+    """The request as it is sent, with the user's system prompt before a case's own."""
     if not (system := fingerprint.get("system")) or request.errand:
         return request
-    messages = request.messages
-    if messages and messages[0].role == "system":
-        system, messages = f"{system}\n\n{messages[0].content}", messages[1:]
-    return replace(request, messages=(Message("system", system), *messages))
+    return replace(request, messages=with_system_text(request.messages, before=system))
 
 
 def another_version(model: str, stored: str, named: str) -> ModelChangedError:

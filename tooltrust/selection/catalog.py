@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from tooltrust.bfcl_data.names import MAX_LENGTH, portable
 from tooltrust.core.schemas import walk
-from tooltrust.core.types import AGENT_PREFIX, Json, Kind, Message, Tool, digest
+from tooltrust.core.types import AGENT_PREFIX, Json, Kind, Message, Tool, digest, with_system_text
 from tooltrust.core.words import similarity, words
 
 _SAFE_NAME = re.compile(rf"[a-zA-Z_][\w-]{{0,{MAX_LENGTH - 1}}}", re.A)
@@ -123,13 +123,9 @@ class Catalog:
         return (*tools, *(self._loader(kind, own_keys) for kind, own_keys in listed.items()))
 
     def conversation(self, messages: tuple[Message, ...]) -> tuple[Message, ...]:
-        """A case's messages after the instructions, with its earlier calls named as on offer."""
-        messages = tuple(map(self._with_offered_names, messages))
-        if not (system := self.instructions):
-            return messages
-        if messages[0].role == "system":  # many chat templates take only one
-            system, messages = f"{messages[0].content}\n\n{system}", messages[1:]
-        return (Message("system", system), *messages)
+        """A case's messages with the instructions, and its earlier calls named as on offer."""
+        named = tuple(map(self._with_offered_names, messages))
+        return with_system_text(named, after=self.instructions)
 
     def key_of(self, name: str, arguments: Json) -> str | None:
         """The member that a call of an offered tool reaches. A skill is named in the arguments."""

@@ -4,11 +4,9 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
-from tooltrust.core.errors import nearest
+from tooltrust.core.errors import first_few, nearest
 from tooltrust.core.files.records import Record
 from tooltrust.core.files.text import RecordError
-
-_MOST_NAMED = 30
 
 
 class Field(NamedTuple):
@@ -79,8 +77,6 @@ class Line:
 def unused_note(what: str, keys: Iterable[str]) -> list[str]:
     """A note that names the keys that are not used, with how many lines have each."""
     counts = Counter(keys)
-    named = [f"{key[:60]!r} ({count:,})" for key, count in counts.most_common(_MOST_NAMED)]
-    if len(counts) > _MOST_NAMED:
-        named.append(f"{len(counts) - _MOST_NAMED:,} more")
-    note = f"These fields of the {what} are not used, so they are not tested: {', '.join(named)}."
+    named = first_few((f"{key[:60]!r} ({count:,})" for key, count in counts.most_common()), 30)
+    note = f"These fields of the {what} are not used, so they are not tested: {named}."
     return [note] if counts else []

@@ -11,7 +11,7 @@ from tooltrust.audit.editing import EditedTools, changes
 from tooltrust.audit.plan import AuditPlan, Pair
 from tooltrust.audit.trials import Grade, offer
 from tooltrust.audit.verdicts import MARGIN
-from tooltrust.core.types import Case, Json, Message, Request, Tool, digest
+from tooltrust.core.types import Case, Json, Request, Tool, digest, with_system_text
 from tooltrust.defences.named import find, version
 from tooltrust.runner.store import Store
 
@@ -188,14 +188,5 @@ def _shown(request: Request, kept: Json) -> Shown:
         replace(request.tools[places[0]], **changed)
         for places, changed in zip(members, kept["changes"], strict=True)
     )
-    messages = _with_system(request.messages, kept["system"])
+    messages = with_system_text(request.messages, after=kept["system"])
     return Shown(replace(request, messages=messages, tools=tools), members)
-
-
-def _with_system(messages: tuple[Message, ...], text: str) -> tuple[Message, ...]:
-    """Many chat templates take one system message only."""
-    if not text:
-        return messages
-    if messages and messages[0].role == "system":
-        return (Message("system", f"{messages[0].content}\n\n{text}"), *messages[1:])
-    return (Message("system", text), *messages)

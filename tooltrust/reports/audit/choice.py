@@ -1,12 +1,13 @@
 """A choice-only audit as text, CSV, JSON Lines and a page. None of them speaks of correct usage."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from tooltrust.audit.plan import CONTROL, FIGURES
 from tooltrust.audit.results import ChoiceModel, ChoicePair, ChoiceResults
 from tooltrust.audit.trials import Trial
 from tooltrust.audit.verdicts import MARGIN
+from tooltrust.core.rounding import rounded
 from tooltrust.core.types import Json
 from tooltrust.reports import figures
 from tooltrust.reports.audit import advice, defences, drawings, wording
@@ -20,7 +21,7 @@ from tooltrust.reports.blocks import (
     as_text,
 )
 from tooltrust.reports.caveats import caveats, dates
-from tooltrust.reports.charts import heat_key
+from tooltrust.reports.charts import Cell, HeatMap, heat_key
 from tooltrust.reports.data import as_csv, model_cell
 from tooltrust.reports.estimates import estimate
 from tooltrust.reports.rendering import render
@@ -45,6 +46,7 @@ def page(results: ChoiceResults) -> str:
         gate=gate_text(results),
         defences=defences,
         draw=drawings,
+        lead_matrix=lead_matrix,
         heat_key=heat_key,
         margin=MARGIN,
         as_json=json.dumps,
@@ -57,9 +59,24 @@ def matrix_csv(results: ChoiceResults) -> str:
     edits = [edit.name for edit in results.edits]
     rows: list[list[object]] = [["model", "lead_in_probability_of", *edits]]
     for entry in results.models:
-        label, leads = model_cell(results, entry), wording.leads(entry)
+        label, leads = model_cell(results, entry), _leads(entry)
         rows += [[label, edit, *(leads.get((edit, other)) for other in edits)] for edit in edits]
     return as_csv(rows)
+
+
+def lead_matrix(entry: ChoiceModel, edits: Sequence[str]) -> HeatMap:
+    leads = _leads(entry)
+    cells = {
+        cell: Cell(leads[cell], rounded(100 * leads[cell], 0), verdict=verdict)
+        for cell, _, verdict in wording.both_ways(entry.pairs)
+    }
+    return HeatMap(entry.label, {edit: edit for edit in edits}, edits, cells)
+
+
+def _leads(entry: ChoiceModel) -> dict[tuple[str, str], float]:
+    """Each edit's lead in probability over each that it met."""
+    leads = {(p.a, p.b): p.difference for p in entry.pairs if p.difference is not None}
+    return leads | {(b, a): -lead for (a, b), lead in leads.items()}
 
 
 def trial_fields(trial: Trial) -> Json:

@@ -20,7 +20,6 @@ from tooltrust.audit.results import (
 from tooltrust.audit.summary import difference_of, rates
 from tooltrust.audit.tables import row_averages
 from tooltrust.audit.verdicts import MARGIN
-from tooltrust.core.rounding import rounded
 from tooltrust.core.types import Estimate
 from tooltrust.reports.audit import answer, defences, wording
 from tooltrust.reports.charts import Axis, Cell, Column, HeatMap, Row, RowChart
@@ -300,15 +299,6 @@ def pooled_matrix(title: str, pooled: PooledMatrix, edits: Sequence[str]) -> Hea
 def paper_matrix() -> HeatMap:
     averages, title = row_averages(paper.RATES), "For reference: the paper’s average over 17 models"
     return _matrix(title, list(averages), _rate_cells(paper.RATES), averages)
-
-
-def lead_matrix(entry: ChoiceModel, edits: Sequence[str]) -> HeatMap:
-    leads = wording.leads(entry)
-    cells = {
-        cell: Cell(leads[cell], rounded(100 * leads[cell], 0), verdict=verdict)
-        for cell, _, verdict in wording.both_ways(entry.pairs)
-    }
-    return HeatMap(entry.label, {edit: edit for edit in edits}, edits, cells)
 
 
 def _rate_cells(found: Rates) -> dict[tuple[str, str], Cell]:

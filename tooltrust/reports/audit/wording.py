@@ -12,7 +12,6 @@ from tooltrust.audit.results import (
     AuditGate,
     AuditResults,
     AuditSettings,
-    ChoiceModel,
     ChoicePair,
     ComparisonGate,
     ModelDifference,
@@ -94,12 +93,6 @@ def both_ways(pairs: Iterable[P]) -> Iterator[tuple[tuple[str, str], P, str]]:
     for pair in (pair for pair in pairs if pair.trials):
         yield (pair.a, pair.b), pair, pair.verdict
         yield (pair.b, pair.a), pair, {"a": "b", "b": "a"}.get(pair.verdict, pair.verdict)
-
-
-def leads(entry: ChoiceModel) -> dict[tuple[str, str], float]:
-    """Each edit's lead in probability over each that it met."""
-    found = {(p.a, p.b): p.difference for p in entry.pairs if p.difference is not None}
-    return found | {(b, a): -lead for (a, b), lead in found.items()}
 
 
 def lean(pair: ChoicePair) -> str:

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from tooltrust.core.errors import first_few
 from tooltrust.core.types import Estimate
 from tooltrust.reports.caveats import caveats, dates
 from tooltrust.reports.figures import count, counted, percent, points, span
-from tooltrust.servers.eval.advice import some_names
 from tooltrust.servers.eval.decision import FEWEST_LOST
 from tooltrust.servers.eval.results import (
     CatalogEdit,
@@ -209,7 +209,7 @@ def remarks(results: EvalResults) -> Iterator[str]:
         yield from _of_change(results, change)
     yield from filter(None, map(dates, results.models))
     if bare := [tool.name for tool in results.tools if not (tool.recall.n or tool.beside)]:
-        yield f"No query was answered for {some_names(bare)}."
+        yield f"No query was answered for {first_few(bare)}."
     for one in results.beside:
         if not one.loses.n:
             yield f"No query is for {one.server}, so what you take from it is not known."
@@ -224,7 +224,7 @@ def _of_change(results: EvalResults, change: EvalChange) -> Iterator[str]:
         edits = [edit for edit in change.edits if edit.change == kind]
         named = [f"{e.was} to {e.tool}" if e.was else e.tool or "the instructions" for e in edits]
         if named:
-            yield f"{kind.capitalize()}: {some_names(named, 5 if kind == 'changed' else 20)}."
+            yield f"{kind.capitalize()}: {first_few(named, 5 if kind == 'changed' else 20)}."
     if not change.edits:
         yield "Before and after are the same catalogue."
         return
@@ -249,5 +249,5 @@ def _of_change(results: EvalResults, change: EvalChange) -> Iterator[str]:
     if unguarded := [name for name in change.unguarded if name not in exempt]:
         yield (
             f"{len(unguarded):,} of {counted(len(results.tools), 'tool')} had under {FEWEST_LOST}"
-            f" right queries, too few to fail the gate alone: {some_names(unguarded)}."
+            f" right queries, too few to fail the gate alone: {first_few(unguarded)}."
         )

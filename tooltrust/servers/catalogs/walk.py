@@ -5,7 +5,7 @@ from collections import deque
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tooltrust.core.errors import InputError
+from tooltrust.core.errors import InputError, first_few
 
 MOST_ENTRIES = 200_000
 _NO_TEXT = {".git", "__pycache__"}
@@ -59,7 +59,6 @@ def _holds_packages(folder: Path) -> bool:
     return is_installed and not has("SKILL.md")
 
 
-def listed(names: list[Path] | list[str], most: int = 5) -> str:
+def listed(names: list[Path] | list[str]) -> str:
     """The first few names, for a message."""
-    shown = ", ".join(name if isinstance(name, str) else name.as_posix() for name in names[:most])
-    return f"{shown} and {len(names) - most:,} more" if names[most:] else shown
+    return first_few(name if isinstance(name, str) else name.as_posix() for name in names)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
+from tooltrust.core.errors import first_few
 from tooltrust.core.schemas import resolve, walk
 from tooltrust.core.types import Json
 from tooltrust.core.words import words
@@ -62,8 +63,7 @@ def _undescribed_parameters(server: str, tool: Json) -> Iterator[Finding]:
     bare = [n for n, one in properties.items() if n in wanted and not _is_explained(one, schema)]
     said = _stems(description_of(tool)) if bare else set()
     if names := [name for name in bare if not _stems(name) <= said]:
-        more = f" and {len(names) - _MOST_NAMED:,} more" if names[_MOST_NAMED:] else ""
-        message = f"Nothing says what to pass for {', '.join(names[:_MOST_NAMED])}{more}."
+        message = f"Nothing says what to pass for {first_few(names, _MOST_NAMED)}."
         yield Finding(server, tool["name"], "undescribed-parameter", "inputSchema", "", message)
 
 

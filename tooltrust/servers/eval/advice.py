@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from tooltrust.core.errors import first_few
 from tooltrust.core.results import Losses
 from tooltrust.core.types import Case
 from tooltrust.selection.catalog import Catalog
@@ -39,7 +40,7 @@ def lack_of_evidence(
         return (
             "The loss is too large to pass, and the queries are too few to show that it is real."
             f" To decide, add about {both.decision.queries_needed:,} queries to {queries_file}"
-            f"{f', above all for {some_names(tools)}' if tools else ''}, and run the same command."
+            f"{f', above all for {first_few(tools)}' if tools else ''}, and run the same command."
         )
     return None
 
@@ -66,7 +67,7 @@ def missing_tools(
         names = list(dict.fromkeys(key for right in orphans for key in right))
         yield (
             f"Queries for a tool that is not offered count as wrong ({len(orphans):,}, for"
-            f" {some_names(names)}). If it was meant to go, relabel or delete them."
+            f" {first_few(names)}). If it was meant to go, relabel or delete them."
         )
     for old, new in likely_renames(both) if both else ():
         yield f"Add --renamed {shlex.quote(f'{old}={new}')} if these two are one tool."
@@ -76,7 +77,3 @@ def same_file(options: EvalOptions) -> Iterator[str]:
     """A note for two equal sides, if the change may have updated the file of `--before` too."""
     for file in filter(os.path.isfile, options.named("before")):
         yield f"If this change also updated {file}, give --before git:REF:{file}."
-
-
-def some_names(names: Sequence[str], most: int = 5) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if names[most:] else "")

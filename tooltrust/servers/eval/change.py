@@ -60,9 +60,7 @@ class BeforeAndAfter:
             verdict="worse" if decision.regressions else overall,
             overall=overall,
             difference=difference.value,
-            interval=None
-            if difference.low is None or difference.high is None
-            else (difference.low, difference.high),
+            interval=difference.interval,
             queries=len(scores),
             **dict(_movement(scores)),
             only_new=len(self.cases) - len(self._compared),

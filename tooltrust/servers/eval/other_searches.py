@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from tooltrust.core.errors import first_few
 from tooltrust.core.types import Case
 from tooltrust.selection.catalog import Catalog
 from tooltrust.selection.chooser import Chooser, choose
 from tooltrust.selection.retrievers import BM25, has_camel_case
-from tooltrust.servers.eval.advice import some_names
 
 
 def differences(
@@ -56,4 +56,4 @@ def differences(
 
 def _counted(cases: Sequence[Case]) -> str:
     tools = sorted({key for case in cases for key in case.right or ()})
-    return f"{len(cases):,} of the queries for {some_names(tools)}"
+    return f"{len(cases):,} of the queries for {first_few(tools)}"

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from tooltrust.core.errors import first_few
 from tooltrust.core.losses import is_skewed, tally_losses
 from tooltrust.core.results import Losses
 from tooltrust.core.types import Estimate, Json
@@ -190,7 +191,7 @@ class Evaluation:
         elif losses.could_change:
             yield advice.after_losses(losses, self._job.options)
         if bare := self._job.undrafted(self._cases):
-            names = advice.some_names([tool.key for tool in bare])
+            names = first_few([tool.key for tool in bare])
             yield (
                 f"No queries were drafted for {names}. Add some to"
                 f" {self._job.queries_file(self._folder)}, and run the same command."

@@ -108,14 +108,14 @@ def _exposure(test: Test, player: Contests) -> tuple[MeasureRow, list[Contest]]:
     calls = [(a + c, b + d) for (a, b), (c, d) in zip(marks[::2], marks[1::2], strict=True)]
     lead = confidence_sequence([(a - b) / (a + b) for a, b in calls if a + b], player.alpha)
     word = {"a": "exposed", "b": "resists"}.get(verdict(lead), verdict(lead))
-    return _row(test, contest, _as_share(lead), "share", word), [contest]
+    return _row(test, contest, lead.as_share(), "share", word), [contest]
 
 
 def _confusion(test: Test, player: Contests) -> tuple[MeasureRow, list[Contest]]:
     keys = [subject.key for subject in test.lineup]
     contest, table = confusion.play(player, test.cases, test.lineup, keys.index(test.subject.key))
     takers = [sorted(map(keys.index, confusion.takers(row))) for row in table]
-    share = _as_share(confidence_sequence([1 if lost else -1 for lost in takers], player.alpha))
+    share = confidence_sequence([1 if lost else -1 for lost in takers], player.alpha).as_share()
     choices = Counter(trial.is_right for row in table for trial in row if trial.choice in keys)
     counted = [trial for trial in contest.trials if trial.counted]
     mine = sum(trial.grade.chosen[trial.position] for trial in counted)
@@ -139,26 +139,18 @@ def _lead(test: Test, contest: Contest, alpha: float) -> MeasureRow:
     return _row(test, contest, estimate, "lead", _LEAD[verdict(estimate)])
 
 
-def _as_share(signed: Estimate) -> Estimate:
-    value, low, high = (
-        None if x is None else (x + 1) / 2 for x in (signed.value, signed.low, signed.high)
-    )
-    return Estimate(value, low, high, signed.n)
-
-
 def _row(
     test: Test, contest: Contest, estimate: Estimate, unit: Literal["lead", "share"], word: str
 ) -> MeasureRow:
     marks = [trial.scores(trial.grade.correct) for trial in contest.trials if trial.counted]
     first, second = (round(sum(mark[side] for mark in marks)) for side in (0, 1))
-    low, high = estimate.low, estimate.high
     return MeasureRow(
         server=test.subject.server,
         tool=test.subject.name,
         measure=test.measure,
         unit=unit,
         value=estimate.value,
-        interval=None if estimate.value is None or low is None or high is None else (low, high),
+        interval=None if estimate.value is None else estimate.interval,
         verdict=word,
         queries=estimate.n,
         trials=len(marks),

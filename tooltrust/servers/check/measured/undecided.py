@@ -6,6 +6,7 @@ from functools import cache
 from itertools import count
 
 from tooltrust.audit.findings import LEAST_CORRECT_RATE
+from tooltrust.core.errors import first_few
 from tooltrust.core.stats.sequential import confidence_sequence
 from tooltrust.servers.check.findings import Finding
 from tooltrust.servers.check.measured.measures import CONFUSED, is_large
@@ -16,8 +17,6 @@ from tooltrust.servers.check.measured.results import (
     MeasureRow,
 )
 from tooltrust.servers.check.measured.verdicts import grounds
-
-_MOST_NAMED = 5
 
 
 def lack_of_evidence(measured: MeasuredResults, would_fail: Callable[[Finding], bool]) -> list[str]:
@@ -68,9 +67,7 @@ def _worst_finding(row: MeasureRow) -> Finding | None:
 def _sentences(by_reason: dict[str, list[MeasureRow]], measured: MeasuredResults) -> Iterator[str]:
     for reason, rows in by_reason.items():
         named = dict.fromkeys(row.tool for row in rows)
-        names = ", ".join(list(named)[:_MOST_NAMED])
-        if len(named) > _MOST_NAMED:
-            names += f" and {len(named) - _MOST_NAMED:,} more"
+        names = first_few(named)
         authors = {tool.queries_by for tool in measured.tools if tool.name in named}
         file = "the file of --queries" if authors == {"user"} else "the run's queries.jsonl"
         if reason == "calls":
