@@ -10,7 +10,7 @@ from tests.support.simulated import DEFECT, write_run
 from tooltrust.core.files.unlisted import STUDY_FILES
 from tooltrust.runner.folder import withdraw
 
-MARKDOWN_TAGS = "h2 h3 h4 p strong pre code table thead tbody tr th td"
+MARKDOWN_TAGS = "h2 h3 p ul li strong pre code table thead tbody tr th td"
 SVG = "{http://www.w3.org/2000/svg}"
 
 

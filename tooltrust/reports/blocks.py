@@ -52,10 +52,7 @@ class Command(NamedTuple):
 
 
 class Table(NamedTuple):
-    """Rows, of which the first is the heading. `align` has < or > for each column.
-
-    A terminal leaves out a heading whose cells are all empty.
-    """
+    """Rows, of which the first is the heading. `align` has < or > for each column."""
 
     rows: Sequence[Sequence[str]]
     align: str
@@ -149,7 +146,7 @@ def _lines(block: Block) -> Iterator[str]:
         case Command(text):
             yield f"  {one_line(text)}"
         case Table(rows, align):
-            yield from table(rows if any(rows[0]) else rows[1:], align)
+            yield from table(rows, align)
         case Examples(_, examples):
             for happened, text in examples:
                 yield from (f"  {one_line(happened)}", f"    > {one_line(text)}")

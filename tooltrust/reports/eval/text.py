@@ -18,7 +18,6 @@ from tooltrust.reports.plain import clipped
 from tooltrust.servers.eval.results import ConfusionCell, EvalChange, EvalResults, Flip
 
 MOST_ROWS = 25
-MOST_MISTAKES = 10
 MOST_EDITS = 10
 MOST_DIFF_LINES = 12
 LONGEST_QUERY = 300
@@ -33,7 +32,7 @@ def report(results: EvalResults) -> GateReport:
     figures = [[label, say.within(figure)] for label, figure in say.figures(results)]
     summary: list[Block] = [
         Section("", answer),
-        Table([["", ""], *figures], "<<"),
+        Table([["", "share (95% interval)"], *figures], "<<"),
         Notes([*say.remarks(results)]),
     ]
     details = [
@@ -53,8 +52,8 @@ def _tools_and_mistakes(results: EvalResults, minor: bool) -> Iterator[Section]:
     ]
     yield Section("Tools, the weakest first:", tools, minor)
     if cells := say.mistakes(results):
-        examples = [_mistake(cell, results) for cell in cells[:MOST_MISTAKES]]
-        more = left_out(len(cells) - MOST_MISTAKES, "such pairs")
+        examples = [_mistake(cell, results) for cell in cells[:MOST_ROWS]]
+        more = left_out(len(cells) - MOST_ROWS, "such pairs")
         mistakes = Examples(("wanted -> chosen", "for example"), examples)
         yield Section("Where queries go wrong, as wanted and as chosen:", [mistakes, more], minor)
 
