@@ -39,7 +39,7 @@ def run(code, **settings):
 def test_the_engine_shortens_the_spin_before_it_imports_torch(tmp_path):
     tiny_models.save(tmp_path / "model")
     shown = run(OPEN_A_MODEL, OMP_DISPLAY_ENV="VERBOSE").stderr
-    assert set(re.findall(r"GOMP_SPINCOUNT = '(\d+)'", shown)) == {"3000"}
+    assert set(re.findall(r"GOMP_SPINCOUNT = '(\d+)'", shown)) == {"300"}
 
 
 @pytest.mark.parametrize(

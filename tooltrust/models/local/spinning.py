@@ -12,7 +12,7 @@ import threading
 from contextlib import suppress
 from functools import cache
 
-SPIN_COUNT = "3000"
+SPIN_COUNT = "300"
 USER_SETTINGS = ("GOMP_SPINCOUNT", "OMP_WAIT_POLICY")
 
 
