@@ -76,6 +76,31 @@ def version(server, monkeypatch):
     return name
 
 
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        (["openai/m=high"], {("m", "high"), ("n", None)}),
+        (["low", "openai/n=high"], {("m", "low"), ("n", "high")}),
+    ],
+)
+def test_each_model_can_have_its_own_reasoning_effort(ask, tooltrust, server, given, expected):
+    flags = [word for effort in given for word in ("--reasoning-effort", effort)]
+    ran = ask("audit", "--model", "openai/n", *flags)
+    assert ran.code == 0, ran.err
+    sent = {(seen.body["model"], seen.body.get("reasoning_effort")) for seen in server.requests}
+    assert sent == expected
+    paid = len(server.requests)
+    command = json.loads(Path("run/results.json").read_text())["command"]
+    assert tooltrust(*shlex.split(command)[1:], "--out", "run").code == 0
+    assert len(server.requests) == paid
+
+
+def test_a_reasoning_effort_for_an_unknown_model_is_refused(ask, server):
+    ran = ask("audit", "--reasoning-effort", "openai/other=high")
+    assert (ran.code, server.requests) == (2, [])
+    assert "openai/other" in ran.err
+
+
 @pytest.mark.parametrize("name", COMMANDS)
 def test_every_study_sends_and_records_the_deployment(ask, server, monkeypatch, name):
     monkeypatch.setenv("GATE", SECRET)

@@ -123,3 +123,15 @@ def test_the_name_as_the_target(tool, name, text, renamed):
 def test_refusals(name, text, message):
     with pytest.raises(InputError, match=message):
         one(name, text)
+
+
+def test_all_is_the_papers_nine_and_the_users_own():
+    chosen = select(["stars-1k", "All"], {"free": "It is free."})
+    assert [edit.name for edit in chosen] == ["original", "stars-1k", *MATRIX[1:], "free"]
+
+
+def test_an_edit_that_the_user_named_all_is_that_edit():
+    assert [edit.name for edit in select(["all"], {"all": "It does it all."})] == [
+        "original",
+        "all",
+    ]

@@ -28,7 +28,7 @@ class AuditOptions(GateOptions, BfclOptions, EditOptions, StartOptions, RunOptio
         (),
         "A,B",
         "The edits that meet, beside original. NAME@name and NAME@parameters aim one at those."
-        " Default: the paper's nine.",
+        " Default: all, which is the paper's nine and your own.",
         in_file=InFile.VALUE,
     )
     cases: PathName = flag(

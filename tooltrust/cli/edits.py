@@ -45,7 +45,7 @@ def edits(
             show(
                 textwrap.fill(one.summary, 100, initial_indent=label, subsequent_indent=" " * width)
             )
-        show("\n* In the paper's matrix, and played by default.")
+        show("\n* In the paper's matrix, and played by default and by --edits all.")
         show("NAME@parameters and NAME@name aim an edit at those, not at the description.")
         return
     tool = Tool("get_weather", description, _SCHEMA)

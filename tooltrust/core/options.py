@@ -211,10 +211,10 @@ class RunOptions(Options):
         "For a served model; a local one takes only 0. Default: 0, where the model takes it.",
         recorded=True,
     )
-    reasoning_effort: str | None = flag(
-        None,
-        "LEVEL",
-        "For a served model: a level such as low or high.",
+    reasoning_effort: Pairs = flag(
+        (),
+        "[MODEL=]LEVEL",
+        "For a served model: a level such as low or high. MODEL= gives it to one model only.",
         recorded=True,
         in_file=InFile.VALUE,
     )

@@ -36,9 +36,11 @@ def catalogue(custom: Mapping[str, str] = _NONE) -> dict[str, Edit]:
 
 
 def select(names: Sequence[str], custom: Mapping[str, str] = _NONE) -> list[Edit]:
-    """The named edits, each once, after `original`."""
+    """The named edits, each once, after `original`. `all` is the paper's nine and the user's."""
     edits = catalogue(custom)
-    wanted = ["original", *filter(None, map(str.strip, names))]
+    wanted = ["original"]
+    for name in filter(None, map(str.strip, names)):
+        wanted += [*MATRIX, *custom] if name.lower() == "all" and name not in edits else [name]
     chosen = (_find(name, edits, custom) for name in wanted)
     return list({edit.name: edit for edit in chosen}.values())
 

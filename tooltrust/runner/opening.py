@@ -33,26 +33,29 @@ def open_models(options: RunOptions, helper: str | None = None) -> tuple[list[Mo
     every = list(dict.fromkeys([*names, helper] if helper else names))
     urls = _by_model("--api-base", [*options.api_base], every)
     prices = {n: _price(text) for n, text in _by_model("--price", [*options.price], every).items()}
+    efforts = _by_model("--reasoning-effort", options.reasoning_effort, names)
     # Never a study's own options, among which are the headers of an MCP server.
     both = {one.name for one in fields(ModelOptions)} & {one.name for one in fields(RunOptions)}
-    given = {name: getattr(options, name) for name in both}
+    given = {name: getattr(options, name) for name in both - {"reasoning_effort"}}
     given["system"] = _system(options.system)
     given["address_from_file"] = "api_base" in options.from_file
     is_guarded = options.is_capped_by_user("max_cost") or options.spends_unasked()
     given["doubts_price"] = is_guarded and "price" in options.from_file
     shared = ModelOptions(**{name: value for name, value in given.items() if value is not None})
     headers = {name: _expanded(value) for name, value in options.model_headers().items()}
-    studied = replace(shared, headers=headers)
+    studied = {
+        name: replace(shared, headers=headers, reasoning_effort=efforts.get(name)) for name in names
+    }
     # A helper is not what is deployed, and is needed while the studied hold the whole cluster.
-    plain = replace(shared, system=None, temperature=None, reasoning_effort=None, ray=None)
+    plain = replace(shared, system=None, temperature=None, ray=None)
 
     def opened(name: str, how: ModelOptions) -> Model:
         how = replace(how, api_base=urls.get(name), price=prices.get(name))
         return open_model(name, replace(how, name_from_file=name in options.models_from_file()))
 
-    models = {name: opened(name, studied) for name in names}
+    models = {name: opened(name, studied[name]) for name in names}
     helping: Model | None
-    if helper in models and not studied.fingerprint:
+    if helper in models and not studied[helper].fingerprint:
         helping = models[helper]  # so that its weights are loaded once
     else:
         helping = opened(helper, plain) if helper else None
