@@ -140,6 +140,9 @@ class Request:
     call. With `states_only`, nothing is generated, and the reply holds the hidden states of the
     prompt's last token. With `until_call`, a model may stop as soon as it has begun a call, and
     with `until_choice` as soon as that call has named its tool.
+
+    The runner sets `shares_tools` where other requests offer the same tools, so that a provider
+    is asked to cache them. It changes no reply, and is no part of the key.
     """
 
     messages: tuple[Message, ...]
@@ -153,6 +156,7 @@ class Request:
     until_call: bool = False
     errand: bool = False
     until_choice: bool = False
+    shares_tools: bool = field(default=False, compare=False)
 
     def __post_init__(self) -> None:
         if self.choice_only and (self.prefill or self.open_call or self.states_only):
