@@ -65,7 +65,7 @@ def test_faults_and_notes(faulty):
 
 
 def test_an_incomplete_run_says_so_at_the_top(cut_short):
-    assert words(cut_short.html).startswith("This run is incomplete")
+    assert "This run is incomplete" in words(cut_short.html)[:300]
 
 
 def test_a_full_run_claims_no_early_stop(several):

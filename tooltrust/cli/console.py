@@ -1,6 +1,7 @@
 """Results go to stdout; progress and warnings go to stderr."""
 
 import logging
+import os
 import sys
 from typing import TextIO
 
@@ -26,12 +27,18 @@ class _Notices(logging.Handler):
         tell(("Warning: " if record.levelno >= logging.WARNING else "") + record.getMessage())
 
 
-def _write(text: str, stream: TextIO) -> None:
-    from tooltrust.reports.plain import inert, visible
+def _takes_colour(stream: TextIO) -> bool:
+    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
-    encoding = stream.encoding or "utf-8"
+
+def _write(text: str, stream: TextIO) -> None:
+    from tooltrust.reports.plain import coloured, inert, tones_of, visible
+
+    encoding, tones = stream.encoding or "utf-8", tones_of(text)
     text = inert(visible(text.removesuffix("\n")))
     text = text.encode(encoding, "backslashreplace").decode(encoding)
+    if tones and _takes_colour(stream):
+        text = coloured(text, tones)
     if bars := sys.modules.get("tqdm"):
         bars.tqdm.write(text, file=stream)  # moves a progress bar out of the way
     else:

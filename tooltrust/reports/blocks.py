@@ -7,13 +7,21 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
-from tooltrust.reports.plain import clipped, one_line, table, visible, wrap
+from tooltrust.reports.plain import Tone, clipped, one_line, table, toned, tones_of, visible, wrap
 
 LONGEST_LINE = 400
 
 
 class Code(str):
     """A name or a path within a title. Markdown sets it as code."""
+
+
+class Verdict(NamedTuple):
+    """A report's answer. The `headline` says it in words, and the `tone` repeats it in colour."""
+
+    tone: Tone
+    headline: str
+    detail: str = ""
 
 
 class Paragraph(NamedTuple):
@@ -76,24 +84,28 @@ class Section(NamedTuple):
     minor: bool = False
 
 
-Block: TypeAlias = Paragraph | Notes | Detail | Quote | Diff | Command | Table | Examples | Section
+Block: TypeAlias = (
+    Verdict | Paragraph | Notes | Detail | Quote | Diff | Command | Table | Examples | Section
+)
 
 
 class GateReport(NamedTuple):
     """The report of a gate, whose `summary` has its most important block first.
 
     Markdown starts with the `title` and the summary. A log is read from its end, so a terminal gets
-    the `details`, then the summary in reverse, and last the `verdict`.
+    the `details`, then the summary in reverse, and last the `verdict`, in its `tone`.
     """
 
     title: str
     verdict: str
     summary: Sequence[Block]
     details: Sequence[Block]
+    tone: Tone = "neutral"
 
     def text(self) -> str:
         first, *rest = self.summary
-        return as_text([*self.details, *rest[::-1], Section("", [first, Paragraph(self.verdict)])])
+        ending = Section("", [first, Verdict(self.tone, self.verdict)])
+        return as_text([*self.details, *rest[::-1], ending])
 
     def markdown(self, most_bytes: int) -> str:
         return as_markdown(self.title, [*self.summary, *self.details], most_bytes)
@@ -104,9 +116,20 @@ def left_out(number: int, what: str) -> Paragraph:
     return Paragraph(f"({number:,} more {what}; --format json has them all)" if number > 0 else "")
 
 
+def next_steps(sentences: Iterable[str], commands: Iterable[str] = ()) -> Section:
+    """What to do, in sentences and then as commands to copy. With neither, it is left out."""
+    steps, lines = list(sentences), list(map(Command, commands))
+    return Section("What to do:" if steps or lines else "", [Notes(steps), *lines])
+
+
 def as_text(blocks: Iterable[Block]) -> str:
     """Plain text for a terminal, with no newline at its end. Empty blocks are left out."""
-    return "\n\n".join(filter(None, ("\n".join(_lines(block)) for block in blocks)))
+    lines: list[str] = []
+    for block in blocks:
+        if written := list(_lines(block)):
+            lines += ["", *written] if lines else written
+    tones = {number: tones_of(line)[0] for number, line in enumerate(lines) if tones_of(line)}
+    return toned("\n".join(lines), tones)
 
 
 def as_markdown(title: str, blocks: Iterable[Block], most_bytes: int | None = None) -> str:
@@ -133,6 +156,9 @@ def fenced(text: str, language: str = "text") -> str:
 
 def _lines(block: Block) -> Iterator[str]:
     match block:
+        case Verdict(tone, headline, detail):
+            yield from (toned(line, {0: tone}) for line in wrap(headline))
+            yield from wrap(detail)
         case Paragraph(text):
             yield from wrap(text)
         case Notes(sentences):
@@ -158,6 +184,8 @@ def _lines(block: Block) -> Iterator[str]:
 
 def _markdown(block: Block) -> str:
     match block:
+        case Verdict(_, headline, detail) if headline:
+            return f"**{prose(headline)}** {prose(detail)}".rstrip()
         case Paragraph(text, strong=True) if text:
             return f"**{prose(text)}**"
         case Paragraph(text) | Detail(text):

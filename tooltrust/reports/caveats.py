@@ -29,6 +29,19 @@ def caveats(entries: Iterable[LabelledEntry]) -> list[str]:
     return lost + asked_unlike(entries)
 
 
+def simulated(entries: Iterable[LabelledEntry]) -> str:
+    """A sentence that names the simulated models; "" if there are none."""
+    names = [entry.model for entry in entries if entry.simulated]
+    if len(names) > 1:
+        return (
+            f"The models {first_few(names, MOST_NAMED)} are simulated. Their figures say nothing"
+            " about any real model."
+        )
+    if names:
+        return f"The model {names[0]} is simulated. Its figures say nothing about any real model."
+    return ""
+
+
 def asked_unlike(entries: Sequence[LabelledEntry]) -> list[str]:
     unlike = [
         words

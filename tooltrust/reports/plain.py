@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal, TypeAlias
 
 WIDTH = 100
 GAP = "  "
@@ -14,6 +15,37 @@ _BLANK = re.compile(r"[\u034f\u115f\u1160\u3164\ufe00-\ufe0d\uffa0\U000e0100-\U0
 _UNUSUAL = re.compile(r"[^\n -~]")
 # GitHub obeys :: at the start of a line and ##[ anywhere; Azure ##vso[; TeamCity ##teamcity[.
 _COMMAND = re.compile(r"(^[^\S\n]*:(?=:)|#(?=#\w*\[))(.)", re.MULTILINE)
+
+
+Tone: TypeAlias = Literal["good", "bad", "unsure", "neutral"]
+"""Green for what was shown to be fine, red for a shown fault, amber for what is not known or is
+incomplete, and no colour for a measurement that judges nothing."""
+
+_ANSI: Mapping[Tone, str] = {"good": "1;32", "bad": "1;31", "unsure": "1;33", "neutral": "1"}
+
+
+class TonedText(str):
+    """Plain text that knows the tone of some lines, by their number. It holds no escape codes."""
+
+    tones: Mapping[int, Tone]
+
+
+def toned(text: str, tones: Mapping[int, Tone]) -> str:
+    marked = TonedText(text)
+    marked.tones = tones
+    return marked
+
+
+def tones_of(text: str) -> Mapping[int, Tone]:
+    return text.tones if isinstance(text, TonedText) else {}
+
+
+def coloured(text: str, tones: Mapping[int, Tone]) -> str:
+    """The text with escape codes around each line that has a tone."""
+    return "\n".join(
+        f"\x1b[{_ANSI[tones[number]]}m{line}\x1b[0m" if number in tones else line
+        for number, line in enumerate(text.split("\n"))
+    )
 
 
 def visible(text: str) -> str:
@@ -34,7 +66,8 @@ def inert(text: str, markup: bool = False) -> str:
     JSON reads back the same, and so does `markup` (HTML or XML).
     """
     spelling = "&#{};" if markup else "\\u{:04x}"
-    return _COMMAND.sub(lambda found: found[1] + spelling.format(ord(found[2])), text)
+    safe = _COMMAND.sub(lambda found: found[1] + spelling.format(ord(found[2])), text)
+    return toned(safe, text.tones) if isinstance(text, TonedText) else safe
 
 
 def one_line(text: str) -> str:

@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from tooltrust.reports import estimates, figures
-from tooltrust.reports.caveats import caveats, dates
+from tooltrust.reports.caveats import caveats, dates, simulated
 from tooltrust.reports.plain import visible
 
 
@@ -44,7 +44,9 @@ def _environment() -> Environment:
         spent=figures.spent,
         typeset=figures.typeset,
     )
-    environment.globals.update(assets("report.css"), caveats=caveats, dates=dates)
+    environment.globals.update(
+        assets("report.css", "study/study.css"), caveats=caveats, dates=dates, simulated=simulated
+    )
     return environment
 
 

@@ -7,7 +7,7 @@ from tooltrust.core.results import StudyEntry, StudyResults
 from tooltrust.core.types import Json
 from tooltrust.reports import charts
 from tooltrust.reports.estimates import AUROC_MEANING
-from tooltrust.reports.rendering import assets, render
+from tooltrust.reports.rendering import render
 
 
 def study_page(template: str, results: StudyResults, **context: object) -> str:
@@ -17,9 +17,7 @@ def study_page(template: str, results: StudyResults, **context: object) -> str:
     """
     shared = {"charts": charts, "incomplete": incomplete, "as_json": json.dumps}
     shared["auroc_meaning"] = AUROC_MEANING
-    return render(
-        template, results=results, **shared, **assets("report.css", "study/study.css"), **context
-    )
+    return render(template, results=results, **shared, **context)
 
 
 def incomplete(results: StudyResults) -> str:

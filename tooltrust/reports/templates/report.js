@@ -127,6 +127,15 @@ for (const table of document.querySelectorAll("table.heat")) {
   });
 }
 
+// A link to a folded section, or into one, opens it.
+function unfold(id) {
+  for (let fold = byId(id)?.closest("details"); fold; fold = fold.parentElement.closest("details")) {
+    fold.open = true;
+  }
+}
+document.addEventListener("click", ({ target }) => unfold(target.closest("a")?.hash.slice(1)));
+unfold(location.hash.slice(1));
+
 let unfolded = [];
 addEventListener("beforeprint", () => {
   unfolded = [...document.querySelectorAll("main details:not([open])")];
