@@ -57,28 +57,11 @@ def test_eval_and_the_measured_check_agree_on_two_calls(calls, accuracy, verdict
     assert [row.verdict for row in results.tests] == [verdict]
 
 
-@pytest.mark.parametrize(
-    ("accepted", "first", "fault"),
-    [
-        ({"id": [12]}, TRACK, None),
-        ({"id": [13]}, TRACK, "expected 13"),
-        (None, Call("track", '{"id": "x"}'), "does not fit the schema"),
-        (None, CUT, "cannot be read"),
-    ],
-)
-def test_arguments_count_only_where_the_case_has_rules(accepted, first, fault):
-    reply, case = Reply(calls=(first,)), replace(CASE, accepted=accepted, rules="schema")
-    outcome = outcome_of(reply, case)
-    assert outcome.is_right is (fault is None)
-    assert (fault or "") in (outcome.argument_fault or "")
-    assert outcome_of(reply).is_right
-    assert outcome_of(reply, case, choice_only=True).is_right
-
-
 def test_a_cut_call_counts_only_if_the_choice_is_all_that_is_asked():
-    reply = Reply(calls=(CUT,), finish_reason="length")
-    assert outcome_of(reply, choice_only=True).is_right
-    assert outcome_of(reply).failure.cause == "out_of_tokens"
+    reply, labelled = Reply(calls=(CUT,), finish_reason="length"), replace(CASE, accepted={})
+    assert (outcome_of(reply).is_right, outcome_of(reply).invalid) == (True, ())
+    assert outcome_of(reply, labelled, choice_only=True).is_right
+    assert outcome_of(reply, labelled).failure.cause == "out_of_tokens"
 
 
 @pytest.mark.parametrize("result", [None, Failure("refused", "No.")])

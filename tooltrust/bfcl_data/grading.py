@@ -13,7 +13,8 @@ def grade(
             return bfcl_fault(schema, accepted or {}, arguments)
         from tooltrust.bfcl_data.schema_rules import schema_fault  # jsonschema is slow to import
 
-        return schema_fault(schema, accepted, arguments)
+        fault = schema_fault(schema, accepted, arguments)
+        return fault.reason if fault else None
     except RecursionError:
         return "the arguments are nested too deeply"
     except (OverflowError, ValueError):

@@ -1,64 +1,101 @@
 """Grading for users' cases: the call fits the schema, and has the accepted values."""
 
 import json
-import unicodedata
-from typing import Any
+import re
+from typing import NamedTuple
 
-from jsonschema.exceptions import best_match
+from jsonschema import ValidationError
+from jsonschema.exceptions import UnknownType, best_match
+from referencing.exceptions import Unresolvable
 
+from tooltrust.bfcl_data.matchers import described, matches
 from tooltrust.bfcl_data.schemas import parameter_names
-from tooltrust.bfcl_data.values import clipped, left_out, loose, shown, wrong_value
+from tooltrust.bfcl_data.values import clipped, left_out, shown, wrong_value
 from tooltrust.core.errors import UnfinishedError
-from tooltrust.core.types import Json
+from tooltrust.core.types import Accepted, Json
 from tooltrust.core.validation import schema_errors
 
+BROKEN_SCHEMA = (
+    Unresolvable,
+    UnknownType,
+    TypeError,
+    ValueError,
+    AttributeError,
+    ArithmeticError,
+    RecursionError,
+    re.error,
+)
+"""What a schema that is not valid JSON Schema makes the validator raise."""
 
-def schema_fault(
-    schema: Json, accepted: dict[str, list[Any]] | None, arguments: Json
-) -> str | None:
+
+class Fault(NamedTuple):
+    """What is wrong with a call, and the top-level parameter at fault if there is one."""
+
+    reason: str
+    parameter: str | None = None
+
+
+def schema_fault(schema: Json, accepted: Accepted | None, arguments: Json) -> Fault | None:
+    """The audit's rules. The schema must have passed `check_schema`."""
     json.dumps(arguments, allow_nan=False)  # NaN would pass every bound of the schema
     try:
-        errors = schema_errors(schema, arguments)
+        fault = _misfit(schema, arguments)
     except UnfinishedError:
-        if fault := _answer_fault(schema, accepted, arguments):
+        if accepted is not None and (fault := label_fault(schema, accepted, arguments)):
             return fault  # wrong, whatever the schema would have said
         raise
-    if error := best_match(errors):
-        path = ".".join(map(str, error.absolute_path))
-        subject = shown(path) if path else "the call"
-        return f"{subject} does not fit the schema: {clipped(error.message, 160)}"
-    return _answer_fault(schema, accepted, arguments)
+    return fault or (None if accepted is None else label_fault(schema, accepted, arguments))
 
 
-def _answer_fault(
-    schema: Json, accepted: dict[str, list[Any]] | None, arguments: Json
-) -> str | None:
-    if accepted is None:
-        return None
+def invalid_fault(schema: Json, arguments: Json) -> Fault | None:
+    """How a call breaks a server's schema. Raises UnfinishedError if that cannot be told."""
+    try:
+        return _misfit(schema, arguments)
+    except BROKEN_SCHEMA:
+        raise UnfinishedError("the schema is not valid JSON Schema.") from None
+
+
+def label_fault(schema: Json, accepted: Accepted, arguments: Json) -> Fault | None:
+    """How a call differs from its labels. A label whose parameter is gone cannot be met."""
+    declared = declared_parameters(schema)
+    for name, labels in accepted.items():
+        if declared is not None and name not in declared and "" not in labels:
+            return Fault(f"the tool has no parameter {shown(name)}", name)
     for name, value in arguments.items():
         if name not in accepted:
-            declared = parameter_names(schema)
             if declared is not None and name not in declared:
-                return f"the tool has no parameter {shown(name)}"
-        elif not any(_same(value, answer) for answer in accepted[name]):
-            return wrong_value(name, value, accepted[name])
-    return left_out(arguments, accepted)
+                return Fault(f"the tool has no parameter {shown(name)}", name)
+        elif not any(matches(value, label) for label in accepted[name]):
+            return Fault(wrong_value(name, value, accepted[name], described), name)
+    for name, labels in accepted.items():
+        if reason := left_out(arguments, {name: labels}):
+            return Fault(reason, name)
+    return None
 
 
-def _same(value: Any, answer: Any) -> bool:
-    if isinstance(value, dict) and isinstance(answer, dict):
-        return value.keys() == answer.keys() and all(_same(value[k], answer[k]) for k in value)
-    if isinstance(value, list) and isinstance(answer, list):
-        return len(value) == len(answer) and all(map(_same, value, answer))
-    if isinstance(value, bool) != isinstance(answer, bool):
-        return False
-    value, answer = _composed(value), _composed(answer)
-    # An answer of punctuation alone, such as "*", would otherwise equal "/" and "-".
-    return bool(value == answer if loose(answer) == "" else loose(value) == loose(answer))
+def declared_parameters(schema: Json) -> list[str] | None:
+    """`parameter_names` for a schema that may be broken."""
+    try:
+        return parameter_names(schema)
+    except BROKEN_SCHEMA:
+        properties = schema.get("properties")
+        return list(properties) if isinstance(properties, dict) else None
 
 
-def _composed(value: Any) -> Any:
-    """An accent saved apart from its letter, or a no-break space, looks the same to the user."""
-    if not isinstance(value, str):
-        return value
-    return unicodedata.normalize("NFC", value).replace("\xa0", " ")
+def _misfit(schema: Json, arguments: Json) -> Fault | None:
+    if not (error := best_match(schema_errors(schema, arguments))):
+        return None
+    path = ".".join(map(str, error.absolute_path))
+    reason = f"{shown(path) if path else 'the call'} does not fit the schema"
+    return Fault(f"{reason}: {clipped(error.message, 160)}", _parameter_of(error, arguments))
+
+
+def _parameter_of(error: ValidationError, arguments: Json) -> str | None:
+    if error.absolute_path:
+        return str(error.absolute_path[0])
+    if error.validator == "required" and isinstance(error.validator_value, list):
+        return next((str(name) for name in error.validator_value if name not in arguments), None)
+    if error.validator == "additionalProperties" and isinstance(error.schema, dict):
+        declared = error.schema.get("properties", ())
+        return next((name for name in arguments if name not in declared), None)
+    return None

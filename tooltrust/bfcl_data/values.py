@@ -1,7 +1,7 @@
 """How both sets of grading rules compare text and word their reasons."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 _LOOSE = str.maketrans("'", '"', " ,./-_*^")
@@ -26,8 +26,10 @@ def clipped(text: str, length: int) -> str:
     return text.encode(errors="backslashreplace").decode()
 
 
-def wrong_value(name: str, value: object, accepted: Sequence[object]) -> str:
-    right = [shown(answer) for answer in accepted if answer != ""]
+def wrong_value(
+    name: str, value: object, accepted: Sequence[object], described: Callable[[Any], str] = shown
+) -> str:
+    right = [described(answer) for answer in accepted if answer != ""]
     if right:
         wanted = "expected " + " or ".join(right[:3]) + (" or another" if right[3:] else "")
     else:

@@ -2,15 +2,16 @@
 
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 Json: TypeAlias = dict[str, Any]
 Kind: TypeAlias = Literal["tool", "skill", "agent"]
 Accepted: TypeAlias = dict[str, list[Any]]
 """The right values of each parameter. With "" among them, it may be left out."""
-Rules: TypeAlias = Literal["bfcl", "schema"]
+Rules: TypeAlias = Literal["bfcl", "schema", "labels"]
+"""How arguments are graded: as BFCL does, by the schema and the labels, or by the labels alone."""
 
 AGENT_PREFIX = "agent:"
 """Where a skill and a sub-agent share a name, queries and results give the sub-agent this."""
@@ -81,6 +82,14 @@ class Step:
     accepted: Accepted | None = field(default=None, hash=False)
 
 
+class Expected(NamedTuple):
+    """A call that a case wants, first or later, with the result that the model is then told."""
+
+    right: tuple[str, ...] | None
+    accepted: Accepted | None
+    result: str
+
+
 @dataclass(frozen=True)
 class Case:
     """A conversation, and what a model should call next.
@@ -92,8 +101,10 @@ class Case:
             where any that is not forbidden will do.
         forbidden: The keys of the tools that must not be called.
         accepted: The right arguments for a right tool, where the case gives them.
-        rules: How arguments are graded. With None, they are not.
+        rules: How arguments are graded. With None, a query's labelled arguments get "schema".
         steps: The calls that should follow the first.
+        any_order: Whether the first call and the steps may come in any order.
+        required: Whether a gate fails as soon as this case is wrong.
         tools: Its own tools, whose keys are their names. A query for a catalogue has none.
         by_model: Whether a model drafted it.
         line: Its line in the user's file.
@@ -109,6 +120,34 @@ class Case:
     tools: tuple[Tool, ...] = field(default=(), hash=False)
     by_model: bool = False
     line: int = field(default=0, compare=False)
+    any_order: bool = False
+    required: bool = False
+
+    @property
+    def expected(self) -> list[Expected]:
+        """The first call and then each step."""
+        calls = [(self.right, self.accepted), *((s.right, s.accepted) for s in self.steps)]
+        results = [*(step.after_result for step in self.steps), ""]
+        return [Expected(*call, result) for call, result in zip(calls, results, strict=True)]
+
+    @property
+    def has_labels(self) -> bool:
+        """Whether it labels the arguments of any call."""
+        return self.accepted is not None or any(step.accepted is not None for step in self.steps)
+
+    @property
+    def wanted(self) -> tuple[str, ...]:
+        """The right tools of all its steps, each once."""
+        if not self.steps:
+            return self.right or ()
+        return tuple(dict.fromkeys(key for call in self.expected for key in call.right or ()))
+
+    def for_search(self) -> "Case":
+        """The case as a search alone is scored on it: by the last step's tool."""
+        if not self.steps:
+            return self
+        right = self.wanted if self.any_order else self.steps[-1].right
+        return replace(self, right=right, accepted=None, steps=(), any_order=False)
 
     @property
     def query(self) -> str:

@@ -124,7 +124,7 @@ class Catalog:
 
     def conversation(self, messages: tuple[Message, ...]) -> tuple[Message, ...]:
         """A case's messages with the instructions, and its earlier calls named as on offer."""
-        named = tuple(map(self._with_offered_names, messages))
+        named = tuple(map(self.named, messages))
         return with_system_text(named, after=self.instructions)
 
     def key_of(self, name: str, arguments: Json) -> str | None:
@@ -164,7 +164,8 @@ class Catalog:
     def _keys(self) -> dict[str, str]:
         return {name: key for key, name in self._names.items()}
 
-    def _with_offered_names(self, message: Message) -> Message:
+    def named(self, message: Message) -> Message:
+        """The message with its calls named as the tools are on offer."""
         if not message.calls:
             return message
         calls = (

@@ -1,16 +1,17 @@
 """Run the trials: each case against a catalogue, in each order, by a search, a model or both."""
 
 import heapq
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from hashlib import blake2b
+from itertools import islice
 from typing import NamedTuple, TypeAlias
 
 from tooltrust.core.types import Case, Request
 from tooltrust.runner import Result, Source
 from tooltrust.selection.catalog import Catalog
-from tooltrust.selection.judge import Outcome, judge
+from tooltrust.selection.judge import Outcome
 from tooltrust.selection.options import TOP, ChooserOptions
 from tooltrust.selection.retrievers import LATEST_INDEX, Retriever, Scores, open_retriever
 
@@ -18,6 +19,7 @@ Table: TypeAlias = list[list[Outcome]]
 """A row for each case, and in it an outcome for each order."""
 
 Keys: TypeAlias = tuple[str, ...]
+_Trial: TypeAlias = Generator[Request, Result, Outcome]
 
 
 class Question(NamedTuple):
@@ -40,7 +42,10 @@ class Chooser:
     and last places, or a model that favours an end would seem to be changed by whichever new tool
     landed there.
 
-    With `choice_only`, arguments are not graded, and an engine may stop at the name of the tool.
+    With `choice_only`, arguments are neither graded nor checked, and the embedded engine stops at
+    the name of the tool. A server cannot stop there, but `until_choice` is part of a request's key,
+    so a study whose stored runs have it sets `marks_choice` for a served model.
+
     Reuse one chooser for many catalogues: its retriever indexes each text once.
     """
 
@@ -51,6 +56,7 @@ class Chooser:
     max_tokens: int = Request.max_tokens
     shared: frozenset[str] = frozenset()
     choice_only: bool = False
+    marks_choice: bool = False
 
     @classmethod
     def of(cls, options: ChooserOptions, index: int = LATEST_INDEX) -> "Chooser":
@@ -76,7 +82,6 @@ class Chooser:
         """A model's trials, an order at a time, so that its prefix stays in a cache."""
         offer, tops = cache(catalog.offer), self.search(cases, catalog)
         conversations = [catalog.conversation(case.messages) for case in cases]
-        stops_early = self.choice_only and not catalog.loaders  # a skill is named in the arguments
         for order in range(self.orders):
             everything = self._ordered(catalog, order)
             places = {key: place for place, key in enumerate(everything)}
@@ -90,9 +95,13 @@ class Chooser:
                     offer(keys),
                     self.max_tokens,
                     f"order {order}",
-                    until_choice=stops_early,
+                    until_choice=self._stops_early(case, catalog),
                 )
                 yield Question(case, request, shown)
+
+    def _stops_early(self, case: Case, catalog: Catalog) -> bool:
+        """A skill is named in the arguments, and a step's call is sent back whole."""
+        return (self.choice_only or self.marks_choice) and not (catalog.loaders or case.steps)
 
     def _ordered(self, catalog: Catalog, order: int) -> Keys:
         if self.seed is None:
@@ -136,26 +145,45 @@ def choose_each(
     if source is None:
         assert chooser.retriever, "a chooser needs a retriever, a model or both"
         return [_searched(cases, catalog, chooser) for cases, catalog in experiments]
-    planned = [list(chooser.questions(cases, catalog)) for cases, catalog in experiments]
-    requests = (question.request for questions in planned for question in questions)
-    results = iter(source.fetch([request for request in requests if request.tools]))
+    asked = (
+        (question, catalog)
+        for cases, catalog in experiments
+        for question in chooser.questions(cases, catalog)
+    )
+    outcomes = iter(_played([_trial(*pair, chooser.choice_only) for pair in asked], source))
     tables = []
-    for (cases, catalog), questions in zip(experiments, planned, strict=True):
-        outcomes = [_answered(question, catalog, chooser, results) for question in questions]
-        tables.append([outcomes[row :: len(cases)] for row in range(len(cases))])
+    for cases, _ in experiments:
+        own = list(islice(outcomes, len(cases) * chooser.orders))
+        tables.append([own[row :: len(cases)] for row in range(len(cases))])
     return tables
 
 
 def _searched(cases: Sequence[Case], catalog: Catalog, chooser: Chooser) -> Table:
-    rows = zip(cases, chooser.search(cases, catalog), strict=True)
+    rows = zip(map(Case.for_search, cases), chooser.search(cases, catalog), strict=True)
     return [[Outcome(case, top[:1], top) for top in tops] for case, tops in rows]
 
 
-def _answered(
-    question: Question, catalog: Catalog, chooser: Chooser, results: Iterator[Result]
-) -> Outcome:
+def _trial(question: Question, catalog: Catalog, choice_only: bool) -> _Trial:
+    from tooltrust.selection.steps import converse  # jsonschema is slow to import
+
     case, request, shown = question
-    if not request.tools:  # the search found nothing, so the model was not asked
+    if not request.tools:  # the search found nothing, so the model is not asked
         return Outcome(case)
-    outcome = judge(case, request.tools, next(results), catalog.key_of, chooser.choice_only)
+    outcome = yield from converse(case, request, catalog, choice_only)
     return replace(outcome, shown=shown) if shown else outcome
+
+
+def _played(trials: Sequence[_Trial], source: Source) -> list[Outcome]:
+    """Play the trials side by side. Each round is one batch, in the order of the trials."""
+    outcomes: dict[int, Outcome] = {}
+    results: dict[int, Result] = dict.fromkeys(range(len(trials)))
+    while results:
+        requests = {}
+        for index, result in results.items():
+            try:
+                requests[index] = trials[index].send(result)
+            except StopIteration as end:
+                outcomes[index] = end.value
+        fetched = source.fetch(list(requests.values())) if requests else []
+        results = dict(zip(requests, fetched, strict=True))
+    return [outcomes[index] for index in range(len(trials))]

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from tooltrust.bfcl_data.bfcl import to_json_schema
+from tooltrust.bfcl_data.matchers import has_matcher
 from tooltrust.bfcl_data.schemas import check_schema, parameter_names
 from tooltrust.bfcl_data.values import clipped, shown
 from tooltrust.core.errors import nearest
@@ -72,7 +73,7 @@ def check_accepted(accepted: Mapping[str, list[Any]], schema: Json) -> None:
                 f"the case gives a value for {name!r}, which is not a parameter of the tool."
                 f"{nearest(name, declared)}"
             )
-        for answer in answers:
+        for answer in (answer for answer in answers if not has_matcher(answer)):
             # Where it cannot be left out, "" is just the empty text.
             if answer != "" or (answers == [""] and name in schema.get("required", ())):
                 _check_fit(name, answer, schema)

@@ -33,6 +33,7 @@ FIELDS = {
     "arguments": Field(nested=True),
     "steps": Field(nested=True),
     "result": Field(),
+    "required": Field(stem="requ"),
     "server": Field(),
     "by": Field(),
 }

@@ -25,14 +25,26 @@ class JudgedCall(NamedTuple):
     fault: str | None
 
 
+class InvalidCall(NamedTuple):
+    """A call of an offered tool that cannot be read, or that breaks the tool's schema."""
+
+    key: str
+    reason: str
+    parameter: str | None
+
+
 @dataclass(frozen=True, slots=True)
 class Outcome:
     """What came of one trial of a case.
 
-    `called` has the key that each of the `calls` reached. `shown` has a search's top results, the
-    best first, and a search that chooses alone has `called` the first. `argument_fault` says what
-    is wrong with the first call, where its arguments count. With `from_text`, the calls stood in
-    the reply's text.
+    `called` has the key that each of the `calls` reached, over all its replies. `shown` has a
+    search's top results, the best first, and a search that chooses alone has `called` the first.
+    `reply` is the last reply. With `from_text`, its calls stood in its text.
+
+    The trial ended at the case's `step`, counted from 0, with the call at the place `deciding`.
+    `argument_fault` says what is wrong with that call's labelled arguments, and `wrong_argument`
+    names the parameter. `invalid` needs no labels, and is no part of `is_right` without them.
+    `unchecked` has the tools whose schemas could not judge a call.
 
     A trial that is not `answered` has a `failure`, or has yet to be asked. It has no verdict.
     """
@@ -46,28 +58,46 @@ class Outcome:
     from_text: bool = False
     answered: bool = True
     failure: Failure | None = None
+    step: int = 0
+    deciding: int = 0
+    wrong_argument: str | None = None
+    invalid: tuple[InvalidCall, ...] = ()
+    unchecked: tuple[str, ...] = ()
 
     @property
     def choice(self) -> str | None:
-        return self.called[0] if self.called else None
+        """The key that the deciding call reached: the first call, unless the case has steps."""
+        return self.called[self.deciding] if self.deciding < len(self.called) else None
+
+    @property
+    def right(self) -> tuple[str, ...] | None:
+        """The right tools of the step at which the trial ended, as in `Case.right`."""
+        return self.case.steps[self.step - 1].right if self.step else self.case.right
 
     @property
     def forbidden_call(self) -> str | None:
         return next((key for key in self.called if key in self.case.forbidden), None)
 
     @property
-    def is_right(self) -> bool:
+    def has_right_tool(self) -> bool:
+        """Whether the choice is right, whatever its arguments."""
         assert self.answered, "a trial with no answer is neither right nor wrong"
-        if self.argument_fault or self.forbidden_call is not None:
+        if self.forbidden_call is not None:
             return False
-        return self.case.right is None or self.choice in (self.case.right or (None,))
+        return self.right is None or self.choice in (self.right or (None,))
+
+    @property
+    def is_right(self) -> bool:
+        """Whether every step's tool and labelled arguments are right."""
+        return self.has_right_tool and not self.argument_fault
 
     @property
     def is_shown(self) -> bool:
-        """Whether a search has a right tool in its top, and no forbidden one in first place."""
+        """Whether a search has the last step's tool in its top, and no forbidden one first."""
         if self.shown and self.shown[0] in self.case.forbidden:
             return False
-        return self.case.right is None or any(key in self.case.right for key in self.shown)
+        right = self.case.for_search().right
+        return right is None or any(key in right for key in self.shown)
 
 
 def judge(
@@ -79,13 +109,15 @@ def judge(
 ) -> Outcome:
     """Read and grade the reply to a request that offered these `tools`.
 
-    `key_of` gives the key that a call of an offered tool reaches. With `choice_only`, arguments
-    are not graded, so a call counts as soon as it has named its tool.
+    `key_of` gives the key that a call of an offered tool reaches. With `choice_only`, a call
+    counts as soon as it has named its tool. Arguments are graded here only for a case that defines
+    its own tool. Those of a query are graded step by step, in `steps.py`.
     """
     if not isinstance(result, Reply):
         return Outcome(case, answered=False, failure=result)
     reading, is_cut = read_calls(result, tools), result.finish_reason == "length"
     offered = {tool.name: tool for tool in tools}
+    is_graded = bool(case.tools and case.rules) and not choice_only
     called, calls = [], []
     for name, arguments in reading.in_order:
         if arguments is None and is_cut and not choice_only:
@@ -96,7 +128,7 @@ def judge(
             fault = "the call cannot be read"
         elif name is None or key is None:
             fault = "no such tool is offered"
-        elif case.rules and not choice_only:
+        elif is_graded:
             try:
                 fault = _argument_fault(case, key, offered[name], arguments)
             except UnfinishedError as error:
@@ -111,7 +143,7 @@ def judge(
     if not reading.calls and reading.unknown_format:
         failure = Failure("unknown_format", f"The reply began {result.text[:200]!r}.")
         return Outcome(case, reply=result, answered=False, failure=failure)
-    fault = calls[0].fault if calls and case.rules and not choice_only else None
+    fault = calls[0].fault if calls and is_graded else None
     return Outcome(case, tuple(called), (), tuple(calls), fault, result, reading.from_text)
 
 
@@ -119,5 +151,4 @@ def _argument_fault(case: Case, key: str, offered: Tool, arguments: Json) -> str
     """Grade a call of a right tool by the case's answer key, and any other by its schema."""
     if key not in (case.right or ()):
         return grade(offered.parameters, arguments)
-    tool = case.tool if case.tools else offered
-    return grade(tool.parameters, arguments, case.accepted, case.rules)
+    return grade(case.tool.parameters, arguments, case.accepted, case.rules)

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from tooltrust.bfcl_data.cases import CaseSet, bfcl_set, case_set
+from tooltrust.bfcl_data.matchers import check_matchers
 from tooltrust.bfcl_data.values import shown
 from tooltrust.core.errors import InputError, UnfinishedError, nearest
 from tooltrust.core.files.records import Record, read_records
@@ -25,10 +26,13 @@ from tooltrust.selection.messages import conversation_key, read_messages, result
 ARGUMENTS = ("accepted", "arguments")
 CASE_FIELDS = ("id", "query", "messages", "tool", *ARGUMENTS)
 QUERY_FIELDS = ("query", "messages", "tool", "forbidden", "should_trigger", "server", "by")
-"""What every study reads of a query. One may add `ARGUMENTS` and "steps"."""
+"""What every study reads of a query."""
+GRADED_FIELDS = (*QUERY_FIELDS, *ARGUMENTS, "steps", "required")
+"""What a study reads that grades whole calls. Give its cases to `labels.checked_labels`."""
 
 _TRUTH = dict.fromkeys(("true", "yes", "y", "1", "1.0"), True)
 _TRUTH |= dict.fromkeys(("false", "no", "n", "0", "0.0"), False)
+_OFTEN_MISSPELT = ("accepted", "arguments", "forbidden", "required", "should_trigger")
 _NO_TOOL = ("none", "null", "no tool", "(none)", "-")
 _LIKE_TOOL = re.compile("tool|^to+l|skill|agent|expect|label|answer|correct|right|target|gold")
 _SEPARATOR = re.compile(r"[|;,]")
@@ -243,6 +247,7 @@ def _accepted(line: Line) -> dict[str, list[Any]] | None:
             raise RecordError(
                 f"""'accepted' has no value for {name!r}. Write [""] if it must be left out."""
             )
+    check_matchers([*(accepted or {}).values(), *(arguments or {}).values()])
     if arguments is None:
         return accepted
     return {name: [value] for name, value in arguments.items()} | (accepted or {})
@@ -266,7 +271,7 @@ def _read_queries(path: Path, names: ToolNames, fields: Collection[str]) -> list
     for record in records:
         with _naming_line(record):
             line = Line(record, fields)
-            line.refuse_misspelt(sorted({"forbidden", "should_trigger", "accepted"} & {*fields}))
+            line.refuse_misspelt(name for name in _OFTEN_MISSPELT if name in fields)
             if not (has_tool_column or "tool" in line):
                 _refuse_misnamed_label(line, names)
             server = line.get("server")
@@ -303,6 +308,7 @@ def _query(line: Line, names: ToolNames) -> Case:
         accepted=_accepted(first),
         steps=later,
         by_model=line.get("by") == "model",
+        required=bool(_truth(line, "required")),
     )
 
 
@@ -328,13 +334,19 @@ def _steps(line: Line, names: ToolNames) -> tuple[Line, tuple[Step, ...]]:
     )
 
 
+def _truth(line: Line, field: str) -> bool | None:
+    if (value := line.get(field)) is None:
+        return None
+    if (truth := _TRUTH.get(str(value).strip().casefold())) is None:
+        raise RecordError(f"{line.keys[field]!r} must be true or false, not {str(value)[:60]!r}.")
+    return truth
+
+
 def _should_trigger(line: Line, named: tuple[str, ...]) -> bool:
     """Whether the line wants the tools that it names. Otherwise it forbids them."""
-    if (value := line.get("should_trigger")) is None:
+    if (wanted := _truth(line, "should_trigger")) is None:
         return True
     key = line.keys["should_trigger"]
-    if (wanted := _TRUTH.get(str(value).strip().casefold())) is None:
-        raise RecordError(f"{key!r} must be true or false, not {str(value)[:60]!r}.")
     if "tool" in map(field_of, line.unused) or (wanted and not named):
         raise RecordError(f'with {key!r}, name what it is about in one field, "skill" or "tool".')
     return wanted
@@ -381,4 +393,13 @@ def _merged(first: Case, again: Case) -> Case:
             return first
         other = "" if first is again else f"line {first.line} has the same query, and "
         raise RecordError(f"{other}a call is labelled both right and wrong. Keep one label.")
-    return replace(first, right=right, forbidden=forbidden)
+    detailed = [case for case in (first, again) if case.has_labels or case.steps]
+    if any(case.right != right or case.expected != detailed[0].expected for case in detailed):
+        raise RecordError(
+            f"line {first.line} has the same query, with other tools, arguments or steps. Keep one"
+            " line, and list several right values under 'accepted'."
+        )
+    kept, required = (detailed or [first])[0], first.required or again.required
+    return replace(
+        kept, id=first.id, line=first.line, right=right, forbidden=forbidden, required=required
+    )
