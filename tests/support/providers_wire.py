@@ -304,7 +304,8 @@ class Bedrock(OpenAI):
         return re.fullmatch(r"/model/[^/]+/converse", path)
 
     def tools(self, body):
-        specs = [tool["toolSpec"] for tool in body.get("toolConfig", {}).get("tools", [])]
+        blocks = body.get("toolConfig", {}).get("tools", [])
+        specs = [block["toolSpec"] for block in blocks if "cachePoint" not in block]
         return [Tool(s["name"], s.get("description"), s["inputSchema"]["json"]) for s in specs]
 
     def refuse(self, message, status=400, code="ValidationException"):

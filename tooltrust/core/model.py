@@ -18,6 +18,22 @@ class Price:
         return prompt_tokens * self.prompt + completion_tokens * self.completion
 
 
+@dataclass(frozen=True)
+class PromptCache:
+    """A provider's cache of prompts. `read` and `write` are multiples of the price of a prompt.
+
+    A prefix of fewer than `least_tokens` is not cached.
+    """
+
+    read: float = 1.0
+    write: float = 1.0
+    least_tokens: int = 1024
+
+    def extra_tokens(self, read: int, written: int) -> float:
+        """How many tokens more are paid for, or fewer, if so many are read and written."""
+        return read * (self.read - 1) + written * (self.write - 1)
+
+
 class Model(Protocol):
     """Making one is cheap and sends no prompt, so that a dry run can do it."""
 
@@ -68,6 +84,11 @@ def is_remote(model: Model) -> bool:
 def supports_prefill(model: Model) -> bool:
     """Whether a model takes prefills and gives hidden states, as its attribute says."""
     return getattr(model, "supports_prefill", False) is True
+
+
+def prompt_cache(model: Model) -> PromptCache | None:
+    """The cache of a model that has one, as its attribute says."""
+    return getattr(model, "prompt_cache", None)
 
 
 @runtime_checkable

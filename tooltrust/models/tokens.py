@@ -1,8 +1,9 @@
 """Prompt sizes without a tokenizer, for dry runs and cost caps."""
 
 import json
+from collections.abc import Sequence
 
-from tooltrust.core.types import Request
+from tooltrust.core.types import Request, Tool
 
 # What a provider or chat template writes around the tools, unseen. Anthropic's is the longest,
 # at several hundred tokens.
@@ -11,10 +12,18 @@ _USUAL_PREAMBLE, _LONGEST_PREAMBLE = 80, 1000
 
 def estimate_tokens(request: Request) -> int:
     """About how many prompt tokens a request takes."""
-    text = _text(request)
-    foreign = len(text) - len(text.encode("ascii", "ignore"))
     framing = 4 * len(request.messages) + 10 * len(request.tools) + 16 * _calls(request) + 3
-    return (len(text) - foreign) // 4 + foreign + framing + _USUAL_PREAMBLE * bool(request.tools)
+    return estimate_text_tokens(_text(request)) + framing + _USUAL_PREAMBLE * bool(request.tools)
+
+
+def estimate_tool_tokens(tools: Sequence[Tool]) -> int:
+    """About how many of a prompt's tokens its tools take."""
+    return estimate_text_tokens("".join(map(_tool_text, tools))) + 10 * len(tools)
+
+
+def estimate_text_tokens(text: str) -> int:
+    foreign = len(text) - len(text.encode("ascii", "ignore"))
+    return (len(text) - foreign) // 4 + foreign
 
 
 def most_tokens(request: Request) -> int:
@@ -29,13 +38,12 @@ def _calls(request: Request) -> int:
     return sum(len(message.calls) for message in request.messages) + request.open_call
 
 
+def _tool_text(tool: Tool) -> str:
+    fields = {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
+    return json.dumps(fields, ensure_ascii=False)
+
+
 def _text(request: Request) -> str:
-    tools = (
-        json.dumps(
-            {"name": t.name, "description": t.description, "parameters": t.parameters},
-            ensure_ascii=False,
-        )
-        for t in request.tools
-    )
+    tools = map(_tool_text, request.tools)
     calls = (call.name + call.arguments for m in request.messages for call in m.calls)
     return "".join((*(m.content for m in request.messages), *calls, *tools, request.prefill))

@@ -17,6 +17,10 @@ _MORE_ROOM = (
     '"With more room" is for the expected requests if every reply runs out of tokens while the'
     " model reasons, and is asked again twice with a higher limit. The caps hold for those too."
 )
+_CACHE = (
+    '"Expected" takes the tools from the provider\'s prompt cache after their first use. No other'
+    " row counts on that."
+)
 
 
 def dry_run(forecast: Forecast, *assumptions: str, on_input: Sequence[str] = ()) -> Publication:
@@ -28,6 +32,8 @@ def dry_run(forecast: Forecast, *assumptions: str, on_input: Sequence[str] = ())
         "writing queries": forecast.query_writer,
     }
     entries += [(f"{entry.model} ({role})", entry) for role, entry in helpers.items() if entry]
+    if any(entry.without_cache for _, entry in entries):
+        assumptions += (_CACHE,)
     if any(entry.with_more_room for _, entry in entries):
         assumptions += (_MORE_ROOM,)
     asked = "No model was asked. Replies already stored are left out, and so are retries."
@@ -38,6 +44,8 @@ def dry_run(forecast: Forecast, *assumptions: str, on_input: Sequence[str] = ())
 
 def _table(name: str, entry: ModelForecast) -> Table:
     rows = [[name, *_HEADS], ["expected", *_cells(entry.expected)]]
+    if entry.without_cache:
+        rows.append(["without the cache", *_cells(entry.without_cache)])
     if entry.at_most:
         rows.append(["at most", *_cells(entry.at_most)])
     else:

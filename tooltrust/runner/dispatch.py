@@ -7,11 +7,12 @@ from collections import deque
 from collections.abc import Callable, Sequence
 
 from tooltrust.core.errors import ModelError, RateLimitError
-from tooltrust.core.model import Model
+from tooltrust.core.model import Model, Price, prompt_cache
 from tooltrust.core.types import Failure, Reply, Request
 from tooltrust.models.preflight import PREFLIGHT
 from tooltrust.runner.budget import Budget
 from tooltrust.runner.pacing import LONGEST_RETRY_AFTER, Pacer
+from tooltrust.runner.prompt_cache import CacheWarmer
 from tooltrust.runner.workers import Done, Event, Inline, PendingRequest, Threads
 
 log = logging.getLogger(__name__)
@@ -43,6 +44,7 @@ class Dispatcher:
         self._budget = budget
         self._pacer = Pacer(model.workers or concurrency)
         self._workers = Inline(model) if model.workers == 1 else Threads(model)
+        self._warmer = CacheWarmer(prompt_cache(model))
         self._fresh: deque[PendingRequest] = deque()
         self._waiting: list[tuple[float, int, PendingRequest]] = []
         self._running = 0
@@ -53,7 +55,7 @@ class Dispatcher:
         self._only_the_probe_passed = False
 
     def send(self, requests: Sequence[Request], record: Recorder, attempts: int = ATTEMPTS) -> None:
-        self._fresh = deque(PendingRequest(request) for request in requests)
+        self._fresh = deque(self._warmer.jobs(requests))
         self._waiting = []
         try:
             while self._running or (not self.stopped and (self._fresh or self._waiting)):
@@ -69,8 +71,10 @@ class Dispatcher:
 
     def cut_short(self) -> list[tuple[Request, Failure]]:
         """The requests of the last `send` that failed, and that the budget let no one try again."""
-        waiting = self._waiting if self.stopped == Budget.SPENT else []
-        return [(job.request, job.failure) for _, _, job in waiting if job.failure]
+        if self.stopped != Budget.SPENT:
+            return []
+        jobs = (*(job for _, _, job in self._waiting), *self._fresh)
+        return [(job.request, job.failure) for job in jobs if job.failure]
 
     def give_up(self, error: ModelError) -> None:
         self.error = self.error or error
@@ -97,7 +101,8 @@ class Dispatcher:
             if not retry and not self._fresh:
                 break
             job = self._waiting[0][2] if retry else self._fresh[0]
-            if not self._budget.reserve(job.request, self._model.price):
+            is_held = self._warmer.holds(job)
+            if not (is_held or self._budget.reserve(job.request, self._highest_price(job))):
                 # Replies under way may cost less than was set aside for them.
                 if not batch and not self._running:
                     self.stopped = Budget.SPENT
@@ -106,10 +111,20 @@ class Dispatcher:
                 heapq.heappop(self._waiting)
             else:
                 self._fresh.popleft()
+            if is_held:
+                continue
+            self._warmer.note_sent(job)
             job.attempt += 1
             job.sent_at = now
             batch.append(job)
         return batch
+
+    def _highest_price(self, job: PendingRequest) -> Price | None:
+        """A request may miss the cache, and then pays for writing to it."""
+        price, cache = self._model.price, self._warmer.cache
+        if not (price and cache and job.prefix):
+            return price
+        return Price(price.prompt * max(1, cache.write), price.completion)
 
     def _time_to_next_start(self) -> float:
         now = time.monotonic()
@@ -125,8 +140,9 @@ class Dispatcher:
                 raise event.error
             return
         job, result = event
+        self._fresh.extendleft(reversed(self._warmer.release(job, result)))
         if not _maybe_charged(result):
-            self._budget.settle(job.request, self._model.price, result.usage)
+            self._budget.settle(job.request, self._highest_price(job), result.usage)
         if isinstance(result, Reply) or not result.transient:
             record(job.request, result, not job.probe)
             self._note_answer(job, attempts)

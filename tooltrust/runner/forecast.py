@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from tooltrust.core.model import LimitsTools, Model, Timed, is_remote
+from tooltrust.core.model import LimitsTools, Model, Timed, is_remote, prompt_cache
 from tooltrust.core.results import ResultModel, omitted
 from tooltrust.core.types import Reply, Request
 from tooltrust.models import estimate_tokens, most_tokens
 from tooltrust.models.preflight import PREFLIGHT, second_turn
 from tooltrust.runner import Result
 from tooltrust.runner.deployment import with_system
+from tooltrust.runner.prompt_cache import CacheUse, expected_use, prefixes_of
 from tooltrust.runner.room import fullest_reply, larger
 from tooltrust.runner.store import Store
 
@@ -29,6 +30,8 @@ class Tally(ResultModel):
     """Their cost in US dollars, or null if the price is unknown."""
     seconds: int | None
     """The time that a local model would take on this machine, or null if it is unknown."""
+    cached_tokens: int | None = omitted()
+    """How many of the prompt tokens would be read from the provider's cache, at its lower price."""
 
 
 class ModelForecast(ResultModel):
@@ -40,6 +43,8 @@ class ModelForecast(ResultModel):
     """The most that it could send, where the study works that out."""
     cost_at_cap: float | None
     """The cost of the expected requests if each reply used all its tokens."""
+    without_cache: Tally | None = omitted()
+    """The expected requests at the full price, where `expected` counts on a prompt cache."""
     with_more_room: Tally | None = omitted()
     """The expected requests, if each reply runs out of tokens and is asked again with more."""
     server_searches: int | None = omitted()
@@ -93,21 +98,32 @@ def reply_cap(request: Request) -> int:
     return 0 if request.choice_only or request.states_only else request.max_tokens
 
 
-def tally(model: Model, sizes: Sequence[tuple[int, int]], seconds: int | None = None) -> Tally:
+def tally(
+    model: Model,
+    sizes: Sequence[tuple[int, int]],
+    seconds: int | None = None,
+    use: CacheUse | None = None,
+) -> Tally:
     """`sizes` has the prompt and reply tokens of each request."""
     prompts, replies = sum(size[0] for size in sizes), sum(size[1] for size in sizes)
+    cache = prompt_cache(model)
+    extra = cache.extra_tokens(*use) if cache and use else 0
     return Tally(
         requests=len(sizes),
         prompt_tokens=prompts,
         completion_tokens=replies,
-        cost=model.price.of(prompts, replies) if model.price else None,
+        cost=model.price.of(prompts + extra, replies) if model.price else None,
         seconds=seconds,
+        cached_tokens=use.read if use and use.read else None,
     )
 
 
 def at_most(model: Model, requests: Sequence[Request]) -> Tally:
+    """Each request at its highest cost, which includes writing its prompt to the cache."""
     sizes = [(most_tokens(one), reply_cap(one)) for one in as_sent(model, requests)]
-    return tally(model, sizes, _seconds(model, requests))
+    prefixes = prefixes_of(requests, prompt_cache(model))
+    written = sum(prompt for (prompt, _), prefix in zip(sizes, prefixes, strict=True) if prefix)
+    return tally(model, sizes, _seconds(model, requests), CacheUse(written=written))
 
 
 def forecast_of(
@@ -123,11 +139,14 @@ def forecast_of(
         log.warning("%s: %s", model.name, warning)
     caps = [(estimate_tokens(one), reply_cap(one)) for one in as_sent(model, expected)]
     usual = [(prompt, min(cap, reply_tokens)) for prompt, cap in caps]
+    cache = prompt_cache(model)
+    use = expected_use(expected, cache) if model.price and cache and cache.read < 1 else CacheUse()
     return ModelForecast(
         model=model.name,
-        expected=tally(model, usual, _seconds(model, expected, reply_tokens)),
+        expected=tally(model, usual, _seconds(model, expected, reply_tokens), use),
         at_most=most,
         cost_at_cap=tally(model, caps).cost,
+        without_cache=tally(model, usual) if use.read else None,
         with_more_room=_with_more_room(model, expected)
         if is_remote(model) and not is_helper
         else None,

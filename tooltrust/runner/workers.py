@@ -20,6 +20,11 @@ class PendingRequest:
     failure: Failure | None = None
     limited_after: int | None = None
     """How many answers the model had given when this request last met a rate limit."""
+    prefix: str = ""
+    """The key of its tools, where they are worth caching."""
+
+    def as_sent(self) -> Request:
+        return replace(self.request, shares_tools=True) if self.prefix else self.request
 
 
 @dataclass(frozen=True)
@@ -34,7 +39,7 @@ Event = tuple[PendingRequest, Reply | Failure] | Done
 
 def _events(model: Model, batch: Sequence[PendingRequest]) -> Iterator[Event]:
     try:
-        for index, result in model.generate([job.request for job in batch]):
+        for index, result in model.generate([job.as_sent() for job in batch]):
             if isinstance(result, Reply):
                 result = replace(result, received=datetime.now(UTC).isoformat(timespec="seconds"))
             yield batch[index], result

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from tooltrust.core.types import Json, Request, Tool, digest
 from tooltrust.models.options import ModelOptions
-from tooltrust.models.remote import faults
+from tooltrust.models.remote import caching, faults
 from tooltrust.models.remote.attached import REASONING
 from tooltrust.models.remote.endpoint import Endpoint
 from tooltrust.models.remote.offer import Offer, dialect_of
@@ -25,6 +25,7 @@ class Lessons:
     temperature: bool = True
     limit_name: str = "max_tokens"
     responses: bool = False
+    cache_marker: bool = True
     required: frozenset[str] = frozenset()
     refused: frozenset[str] = frozenset()
     _unreadable_schemas: set[str] = field(default_factory=set)
@@ -50,6 +51,8 @@ class Lessons:
             if not reduced.notes.keys() - offer.notes:
                 return False
             self._unreadable_schemas.update(digest(tool.parameters) for tool in request.tools)
+        elif caching.has_marker(sent) and caching.REFUSED.search(refusal):
+            self.cache_marker = False
         elif "max_tokens" in sent and "max_completion_tokens" in refusal:
             self.limit_name = "max_completion_tokens"
         elif "temperature" in sent and is_about_temperature(refusal):

@@ -7,12 +7,12 @@ from dataclasses import replace
 from functools import cached_property
 
 from tooltrust.core.errors import ModelError
-from tooltrust.core.model import Price
+from tooltrust.core.model import Price, PromptCache
 from tooltrust.core.options import public
 from tooltrust.core.types import Failure, Json, Reply, Request, Usage
 from tooltrust.models.history import unpaired
 from tooltrust.models.options import ModelOptions
-from tooltrust.models.remote import faults, gateway, keys, truncation
+from tooltrust.models.remote import caching, faults, gateway, keys, truncation
 from tooltrust.models.remote.addresses import is_providers
 from tooltrust.models.remote.connection import Exchange
 from tooltrust.models.remote.endpoint import Endpoint
@@ -61,6 +61,10 @@ class RemoteModel:
     @property
     def price(self) -> Price | None:
         return self._tariff.price
+
+    @property
+    def prompt_cache(self) -> PromptCache:
+        return self._tariff.cache
 
     @property
     def bills_user(self) -> bool:
@@ -179,7 +183,8 @@ class RemoteModel:
         if self._options.reasoning_effort:
             parameters["reasoning_effort"] = self._options.reasoning_effort
         if offer.tools:
-            parameters["tools"] = offer.tools
+            is_marked = request.shares_tools and self._tariff.needs_marker and lessons.cache_marker
+            parameters["tools"] = caching.with_marker(offer.tools) if is_marked else offer.tools
         if self._endpoint.provider == "ollama_chat":
             parameters["num_ctx"] = truncation.context_for(request)
         return parameters

@@ -2,13 +2,13 @@
 
 import logging
 import math
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, field, replace
 from datetime import date, timedelta
 
-from tooltrust.core.model import Price
+from tooltrust.core.model import Price, PromptCache
 from tooltrust.core.types import Usage
 from tooltrust.models.options import ModelOptions
-from tooltrust.models.remote import gateway
+from tooltrust.models.remote import caching, gateway
 from tooltrust.models.remote.addresses import is_providers
 from tooltrust.models.remote.endpoint import Endpoint
 from tooltrust.models.remote.replies import Tokens
@@ -23,12 +23,15 @@ NOTICE = timedelta(days=60)
 class Tariff:
     """`entry` is the model's name in litellm's table, where the price comes from there.
 
-    With `takes_bill`, the cost that a reply itself states comes first.
+    With `takes_bill`, the cost that a reply itself states comes first. With `needs_marker`, the
+    provider caches a prompt only where it is asked to.
     """
 
     price: Price | None = None
     entry: str | None = None
     takes_bill: bool = False
+    cache: PromptCache = field(default_factory=PromptCache)
+    needs_marker: bool = False
 
     def usage(self, tokens: Tokens, wrote: bool) -> Usage:
         """The cost is unknown if the server left out a count. `wrote` says that there is output."""
@@ -38,12 +41,27 @@ class Tariff:
         elif self.price is None or (self.price != FREE and not counted):
             cost = None
         else:
-            listed = self.price.of(tokens.prompt, tokens.completion)
+            extra = self.cache.extra_tokens(tokens.cached, tokens.written)
+            listed = self.price.of(tokens.prompt + extra, tokens.completion)
             cost = (self.entry and _litellm_cost(self.entry, tokens)) or listed
         return Usage(tokens.prompt, tokens.completion, cost)
 
 
 def tariff_for(name: str, endpoint: Endpoint, options: ModelOptions) -> Tariff:
+    """The model's price, with the rates of its cache.
+
+    A price of the user's covers cached tokens too, unless we ask for the cache.
+    """
+    tariff = _given_or_listed(name, endpoint, options)
+    names = [] if _runs_here(endpoint) else _entries(endpoint)
+    entry = gateway.load().model_cost[tariff.entry or names[0]] if names else {}
+    cache = caching.listed_cache(entry)
+    if caching.takes_marker(endpoint, entry):
+        return replace(tariff, cache=cache or caching.ANTHROPIC, needs_marker=True)
+    return replace(tariff, cache=cache) if cache and tariff.entry else tariff
+
+
+def _given_or_listed(name: str, endpoint: Endpoint, options: ModelOptions) -> Tariff:
     """The given price, or else the listed one. A settings file's must not weaken the user's cap."""
     if (given := options.price) is None:
         return tariff_of(endpoint)

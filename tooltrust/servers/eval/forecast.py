@@ -6,7 +6,7 @@ from tooltrust.servers.eval.job import EvalJob
 
 REPLY_TOKENS = 40
 ASSUMPTIONS = (
-    '"Expected" is for a model that does not reason, and counts no discount for a cached prefix.',
+    '"Expected" is for a model that does not reason.',
     '"At most" is for replies that use all of --max-tokens.',
 )
 
