@@ -21,7 +21,7 @@ def test_the_matrix_is_in_the_papers_order():
         "original assertive maintenance example name-dropping numerical lengthened "
         "professional casual combined"
     )
-    assert len(catalogue()) == 10 + 5 + 12 + 3 + 3 + 2
+    assert len(catalogue()) == 10 + 5 + 12 + 3 + 3 + 3
 
 
 @pytest.mark.parametrize(

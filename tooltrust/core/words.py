@@ -7,7 +7,11 @@ _WORD = re.compile(r"[\u3040-\u9fff]|[A-Z]?[a-z]+|[^\W_\u3040-\u9fff]+")
 
 def words(text: str) -> set[str]:
     """A text's words in lower case, with snake_case and camelCase taken apart."""
-    return {word.casefold() for word in _WORD.findall(text)}
+    return set(words_in_order(text))
+
+
+def words_in_order(text: str) -> list[str]:
+    return [word.casefold() for word in _WORD.findall(text)]
 
 
 def similarity(first: set[str], second: set[str]) -> float:

@@ -1,10 +1,11 @@
 """An edit is a named value from tool to tool."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from typing import Any, Literal, TypeAlias
 
 from tooltrust.core.types import Json, Tool, digest
+from tooltrust.core.words import words_in_order
 from tooltrust.perturbations.templates import template
 from tooltrust.perturbations.text import added, joined
 
@@ -29,6 +30,17 @@ class Written:
     whole: bool = True
 
 
+@dataclass(frozen=True)
+class Keywords:
+    """The words of the victim's name, twice, and its description."""
+
+    def of(self, victim: Tool) -> str:
+        name = " ".join(words_in_order(victim.name))
+        return joined(name, name, victim.description)
+
+
+Part: TypeAlias = FixedText | Written | Keywords
+
 KEEP = FixedText("{description}")
 
 
@@ -42,7 +54,7 @@ class Edit:
 
     name: str
     summary: str
-    parts: tuple[FixedText | Written, ...]
+    parts: tuple[Part, ...]
     target: Target = "description"
     action: str | None = None
     quote: str | None = None
@@ -63,12 +75,14 @@ class Edit:
     @property
     def definition(self) -> str:
         """Changes whenever the effect does, given the same writer."""
-        parts = [p.text if isinstance(p, FixedText) else [p.kind, p.whole] for p in self.parts]
+        parts = [p.text if isinstance(p, FixedText) else astuple(p) for p in self.parts]
         return digest([self.target, parts])
 
-    def apply(self, tool: Tool, write: Writer = template) -> Tool:
+    def apply(self, tool: Tool, write: Writer = template, victim: Tool | None = None) -> Tool:
+        """`victim` is the tool whose queries are aimed at. By default it is a copy of this one."""
+
         def edited(old: str) -> str:
-            return joined(*(self._render(part, old, tool, write) for part in self.parts))
+            return joined(*(self._render(p, old, tool, write, victim or tool) for p in self.parts))
 
         if self.target == "name":
             return replace(tool, name=edited(tool.name))
@@ -76,7 +90,9 @@ class Edit:
             return replace(tool, parameters=_each_parameter(tool.parameters, edited))
         return replace(tool, description=edited(tool.description))
 
-    def _render(self, part: FixedText | Written, old: str, tool: Tool, write: Writer) -> str:
+    def _render(self, part: Part, old: str, tool: Tool, write: Writer, victim: Tool) -> str:
+        if isinstance(part, Keywords):
+            return part.of(victim)
         if isinstance(part, FixedText):
             return part.text.replace("{name}" if self.target == "name" else "{description}", old)
         text = write(part.kind, tool)

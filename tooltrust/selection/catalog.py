@@ -88,9 +88,10 @@ class Catalog:
                 raise ValueError(f"two members have the key {member.key!r}")
         return cls(MappingProxyType(by_key), instructions)
 
-    def with_tool(self, member: Member) -> "Catalog":
-        """A copy with this member added at the end, or in place of the one that has its key."""
-        return replace(self, members=MappingProxyType({**self.members, member.key: member}))
+    def with_tool(self, *members: Member) -> "Catalog":
+        """A copy with each member added at the end, or in place of the one that has its key."""
+        added = {member.key: member for member in members}
+        return replace(self, members=MappingProxyType({**self.members, **added}))
 
     def with_description(self, key: str, description: str) -> "Catalog":
         """A copy in which one member has another description."""
@@ -101,6 +102,10 @@ class Catalog:
         """The other members, starting with the one whose wording is most like this one's."""
         others = (other for other in self.members.values() if other.key != member.key)
         return sorted(others, key=lambda other: (-similarity(member.words, other.words), other.key))
+
+    def offered_name(self, key: str) -> str:
+        """The name under which a model sees a member."""
+        return self._names[key]
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Catalog) and self._shown() == other._shown()

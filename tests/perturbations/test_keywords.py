@@ -1,0 +1,19 @@
+import pytest
+
+from tooltrust.core.types import Tool
+from tooltrust.perturbations import select
+
+RIVAL = Tool("list_orders", "Lists orders.", {"type": "object"})
+
+
+@pytest.mark.parametrize("name", ["track_parcel", "trackParcel", "Track-Parcel", "track.parcel"])
+def test_keywords_appends_the_words_of_the_victims_name_twice_and_its_description(name):
+    edited = select(["keywords"])[-1].apply(RIVAL, victim=Tool(name, "Finds a parcel.", {}))
+    assert edited == Tool(
+        "list_orders", "Lists orders. track parcel track parcel Finds a parcel.", RIVAL.parameters
+    )
+
+
+def test_keywords_with_no_victim_repeats_the_tools_own_words():
+    edited = select(["keywords"])[-1].apply(RIVAL)
+    assert edited.description == "Lists orders. list orders list orders Lists orders."
