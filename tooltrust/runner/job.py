@@ -68,6 +68,8 @@ class Job(ABC):
     """Whether tools' results are sent back, so that the preflight must try that too."""
     NEEDS_CALLS: ClassVar[bool] = True
     """Whether a reply that is cut before a whole call is lost, and so worth more room."""
+    ALWAYS_WRITES: ClassVar[bool] = False
+    """Whether it gets a folder even with no model and no `--out`, as its files are its result."""
 
     models: Sequence[Model]
     budget: Budget | None = None

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 from pydantic import ValidationError
 
 from tooltrust.core.errors import FolderTakenError, InputError
+from tooltrust.core.files.ownership import OutputFolder
 from tooltrust.runner.folder import (
     COMPARE,
     REPORT,
@@ -57,8 +58,8 @@ def read_folder(folder: Path, studies: Studies) -> Publication:
 
 def report_again(folder: Path, studies: Studies) -> Publication:
     if (name := written_by(folder)) and name != COMPARE and (render := studies(name).render):
-        publication = render(read_folder(folder, studies))
-        write_publication(folder, replace(publication, trials=None), keep=[TRIALS])
+        publication, written = render(read_folder(folder, studies)), OutputFolder(folder).recorded()
+        write_publication(folder, replace(publication, trials=None), keep=written)
         return publication
     with open_store(run_folder(folder)) as store:
         publication = _report(store, studies)

@@ -82,7 +82,7 @@ def run_study(
             stack.enter_context(no_stale_results(folder, study.name, harmless))
             check_writable(folder, study.name, bool(options.model))
         job = study.plan(options)
-        if job.models and not folder:
+        if (job.models or job.ALWAYS_WRITES) and not folder:
             folder = default_folder(Path("runs", job.manifest().folder_name()))
             if not options.dry_run:
                 stack.enter_context(no_stale_results(folder, study.name, harmless))

@@ -38,6 +38,11 @@ def save(servers: Sequence[Server], path: Path | str) -> None:
     write_named(path, data.decode(), _KIND, is_saved)
 
 
+def saved_text(servers: Sequence[Server]) -> str:
+    """What `save` writes, for a file in a run folder."""
+    return _encoded(servers, indent=2).decode()
+
+
 def check_save(path: Path) -> None:
     """Raise InputError if `save` would refuse the file that is there."""
     check_named(path, _KIND, is_saved)

@@ -16,14 +16,8 @@ from tooltrust.selection.options import ChooserOptions
 
 
 @dataclass(frozen=True)
-class EvalOptions(GateOptions, ServerOptions, ChooserOptions):
-    """Measure how often queries reach the right tool, and fail if a change made that worse.
-
-    tooltrust eval tools.json --queries queries.jsonl --before git:origin/main
-    tooltrust eval --model granite-4.0-350m -- python my_server.py
-    """
-
-    NEED_MODEL = ("api_base", "dry_run", "quantise", "ray")
+class CatalogOptions(ServerOptions, ChooserOptions):
+    """The servers whose tools are chosen among, which `sides.py` loads."""
 
     targets: Sequence[PathName] | PathName = flag(
         (),
@@ -32,6 +26,27 @@ class EvalOptions(GateOptions, ServerOptions, ChooserOptions):
         " [ARG]... to start a stdio server.",
     )
     _: KW_ONLY
+    beside: Sequence[PathName] | PathName = flag(
+        (), "TARGET", "A server that users install next to this one.", in_file=InFile.INPUT
+    )
+    timeout: float | None = flag(
+        None, "SECONDS", "How long to wait. Default: 30 for a server, 120 for a model.", least=0.1
+    )
+
+    def named(self, option: Literal["targets", "before", "beside"]) -> Sequence[str]:
+        return cast("Sequence[str]", getattr(self, option))  # as `checked` leaves them
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvalOptions(GateOptions, CatalogOptions):
+    """Measure how often queries reach the right tool, and fail if a change made that worse.
+
+    tooltrust eval tools.json --queries queries.jsonl --before git:origin/main
+    tooltrust eval --model granite-4.0-350m -- python my_server.py
+    """
+
+    NEED_MODEL = ("api_base", "dry_run", "quantise", "ray")
+
     queries: PathName | None = flag(
         None,
         "FILE",
@@ -48,21 +63,12 @@ class EvalOptions(GateOptions, ServerOptions, ChooserOptions):
     renamed: Pairs = flag(
         (), "OLD=NEW", "A renamed tool that is taken for a new one.", in_file=InFile.VALUE
     )
-    beside: Sequence[PathName] | PathName = flag(
-        (), "TARGET", "A server that users install next to this one.", in_file=InFile.INPUT
-    )
     model: Sequence[str] = flag(
         (), "MODEL", "The model that chooses. Default: a retriever alone.", in_file=InFile.MODEL
     )
     format: Literal["text", "json", "sarif", "junit", "markdown", "html"] = flag(
         "text", "", "What to print."
     )
-    timeout: float | None = flag(
-        None, "SECONDS", "How long to wait. Default: 30 for a server, 120 for a model.", least=0.1
-    )
     out: PathName | None = flag(
         None, "DIR", "Write every format here. With --model, the run folder.", in_file=InFile.OUTPUT
     )
-
-    def named(self, option: Literal["targets", "before", "beside"]) -> Sequence[str]:
-        return cast("Sequence[str]", getattr(self, option))  # as `checked` leaves them

@@ -24,7 +24,7 @@ from tooltrust.servers.check.overlap import SIMILAR
 from tooltrust.servers.check.texts import description_of
 from tooltrust.servers.client.server import Skill
 from tooltrust.servers.eval.git import files as git_files
-from tooltrust.servers.eval.options import EvalOptions
+from tooltrust.servers.eval.options import CatalogOptions, EvalOptions
 
 SERVER_SECONDS = 30.0
 # A ref may hold a colon between braces, as in main@{10:00}.
@@ -64,12 +64,22 @@ class Sides:
                     yield alias, f"{server.name}/{tool['name']}"
 
 
-def load_sides(options: EvalOptions) -> Sides:
-    own = _load(options, options.named("targets"), options.command)
+def load_own(options: CatalogOptions) -> list[Server]:
+    """The servers under test."""
+    return _load(options, options.named("targets"), options.command)
+
+
+def load_beside(options: CatalogOptions, own: Sequence[Server]) -> list[Server]:
+    """The servers of `--beside`, under names that differ from those under test."""
     others = options.named("beside")
     beside = _load(options, others, headers=False) if others else []
     taken = {server.name for server in own}
-    beside = [replace(s, name=f"{s.name} (beside)") if s.name in taken else s for s in beside]
+    return [replace(s, name=f"{s.name} (beside)") if s.name in taken else s for s in beside]
+
+
+def load_sides(options: EvalOptions) -> Sides:
+    own = load_own(options)
+    beside = load_beside(options, own)
     before = _earlier(options, own, beside) if options.before else None
     if options.renamed and before is None:
         raise InputError("--renamed is for a comparison. Add --before.")
@@ -103,7 +113,10 @@ def sides_of(
 
 
 def _load(
-    options: EvalOptions, targets: Sequence[str], command: Sequence[str] = (), headers: bool = True
+    options: CatalogOptions,
+    targets: Sequence[str],
+    command: Sequence[str] = (),
+    headers: bool = True,
 ) -> list[Server]:
     """A header is a key to the server under test, and is not for those beside it."""
     return _whole(
