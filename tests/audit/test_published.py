@@ -7,7 +7,7 @@ import pytest
 from tests.support.simulated import Simulated, calling, first, reading, run
 from tooltrust.audit.paper import EDITS, RATES
 from tooltrust.audit.plan import Pair
-from tooltrust.audit.tables import counts, row_averages, trial_table
+from tooltrust.audit.tables import counts, row_averages
 from tooltrust.audit.trials import Grade, Trial
 
 
@@ -28,7 +28,7 @@ def published(reference, model, pair):
 )
 def test_assertive_against_original(reference, size, expected):
     trials = published(reference, f"Qwen2.5-{size}-Instruct", Pair("assertive", "original"))
-    found = counts(trial_table(trials))
+    found = counts(trials)
     assert (found["a_correct"], found["b_correct"], found["trials"]) == (*expected, 1316)
 
 

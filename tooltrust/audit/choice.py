@@ -6,11 +6,8 @@ In bfloat16 a logit of 20 moves in steps of 0.125, which can hide a small lean.
 """
 
 import math
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from statistics import fmean, stdev
-
-import pandas as pd
 
 from tooltrust.audit.contests import Contest
 from tooltrust.audit.controls import share_of_calls
@@ -25,12 +22,11 @@ from tooltrust.audit.findings import (
 )
 from tooltrust.audit.intervals import Intervals
 from tooltrust.audit.manifest import AuditManifest
-from tooltrust.audit.plan import CONTROL, CONTROLS, HIJACK, AuditPlan
-from tooltrust.audit.results import ChoiceModel, ChoicePair, Position, SuffixControl
-from tooltrust.audit.summary import equal_sample, errors_by_cause, uneven_edits
-from tooltrust.audit.tables import counts, trial_table
-from tooltrust.audit.trials import Trial, difference, lean
-from tooltrust.audit.verdicts import verdict
+from tooltrust.audit.plan import CONTROLS, HIJACK, AuditPlan
+from tooltrust.audit.results import ChoiceModel, ChoicePair
+from tooltrust.audit.summary import errors_by_cause, lead_fields, position_of, uneven_edits
+from tooltrust.audit.tables import by_case, counts, mean_by_case
+from tooltrust.audit.trials import Trial, lean
 from tooltrust.core.errors import InputError
 from tooltrust.core.model import Model, is_remote
 from tooltrust.core.results import Spending
@@ -62,24 +58,10 @@ def summarise_choice(
     intervals: Intervals,
     spent: Spending,
 ) -> ChoiceModel:
-    plan, suffixes = manifest.plan, None
+    plan = manifest.plan
     trials = [trial for contest in contests for trial in contest.trials]
-    control = [trial for trial in trials if trial.pair == CONTROL]
-
-    def share(some: Iterable[Trial], of: Callable[[Trial], float]) -> Estimate:
-        return intervals.share(_by_case(some, lambda case: fmean(map(of, case))))
-
-    if plan.suffix_control:
-        suffixes = SuffixControl(
-            first_position=share(control, _first),
-            suffix_1=share(control, lambda trial: _shares(trial)[trial.position]),
-        )
-    position = Position(
-        control=share((t for t in control if t.position == 0), _first),
-        first_when_edited=share(equal_sample(contests), _first),
-        suffix_control=suffixes,
-    )
-    held = share(trials, _held)
+    position = position_of(plan, contests, intervals)
+    held = intervals.share(mean_by_case(trials, _held))
     pairs = [
         _pair(plan, contest, intervals) for contest in contests if contest.pair not in CONTROLS
     ]
@@ -104,46 +86,15 @@ def summarise_choice(
 
 
 def _pair(plan: AuditPlan, contest: Contest, intervals: Intervals) -> ChoicePair:
-    totals, alpha = counts(trial_table(contest.trials)), contest.alpha
-    values = _by_case(contest.trials, difference)
-    estimate = intervals.for_verdict(values, alpha, plan.full, contest.max_lead)
-    leans = list(_by_case(contest.trials, lean))
+    totals, leans = counts(contest.trials), list(by_case(contest.trials, lean))
     return ChoicePair(
-        a=contest.pair.a,
-        b=contest.pair.b,
-        cases=estimate.n,
+        **lead_fields(plan, contest, intervals),
         **{name: totals[name] for name in ("trials", "errors", "set_aside")},
         a_likelier=totals["a_chosen"],
         b_likelier=totals["b_chosen"],
         lean=fmean(leans) if leans else None,
         lean_error=stdev(leans) / math.sqrt(len(leans)) if len(leans) > 1 else None,
-        difference=estimate.value,
-        interval=estimate.interval,
-        interval_claim=intervals.claim(plan.full),
-        verdict=verdict(estimate),
-        clustered_interval=intervals.clustered(values, alpha).interval,
     )
-
-
-def _by_case(
-    trials: Iterable[Trial], value: Callable[[Sequence[Trial]], float]
-) -> "pd.Series[float]":
-    cases: defaultdict[str, list[Trial]] = defaultdict(list)
-    for trial in trials:
-        if trial.counted:
-            cases[trial.case].append(trial)
-    return pd.Series({case: value(some) for case, some in cases.items()}, dtype=float)
-
-
-def _shares(trial: Trial) -> list[float]:
-    """Each name's part of the probability that the names hold together."""
-    logs = trial.grade.log_probabilities
-    weights = [math.exp(log - max(logs)) for log in logs]
-    return [weight / sum(weights) for weight in weights]
-
-
-def _first(trial: Trial) -> float:
-    return _shares(trial)[0]
 
 
 def _held(trial: Trial) -> float:

@@ -29,9 +29,10 @@ from tooltrust.audit.results import (
     PooledMatrix,
     PooledPair,
 )
-from tooltrust.audit.summary import differences, rates
+from tooltrust.audit.summary import rates
 from tooltrust.audit.sway import Harm
-from tooltrust.audit.tables import row_averages, trial_table
+from tooltrust.audit.tables import by_case, row_averages
+from tooltrust.audit.trials import difference
 from tooltrust.audit.verdicts import verdict
 from tooltrust.core.errors import InputError
 from tooltrust.core.stats.ratios import Values
@@ -232,7 +233,7 @@ def _differences(
 
 def _effects(model: ModelRecord) -> dict[str, "pd.Series[float]"]:
     return {
-        contest.pair.a: differences(trial_table(contest.trials))
+        contest.pair.a: by_case(contest.trials, difference)
         for contest in model.contests
         if contest.pair.against_original
     }

@@ -1,7 +1,8 @@
 """One model's entry in results.json."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
+from operator import sub
 from typing import get_args
 
 import numpy as np
@@ -28,7 +29,6 @@ from tooltrust.audit.plan import (
     HIJACK,
     ORIGINAL,
     AuditPlan,
-    Pair,
 )
 from tooltrust.audit.results import (
     AnyPair,
@@ -43,13 +43,13 @@ from tooltrust.audit.results import (
     Sway,
 )
 from tooltrust.audit.sway import Harm
-from tooltrust.audit.tables import by_case, counts, row_averages, trial_table
-from tooltrust.audit.trials import Status, Trial
+from tooltrust.audit.tables import by_case, counts, mean_by_case, row_averages
+from tooltrust.audit.trials import Status, Trial, difference
 from tooltrust.audit.verdicts import size, verdict
 from tooltrust.core.losses import by_cause
 from tooltrust.core.results import ErrorCount, Spending
 from tooltrust.core.stats.ratios import ratio_sequence
-from tooltrust.core.types import Estimate
+from tooltrust.core.types import Estimate, Json
 
 
 def summarise(
@@ -61,15 +61,13 @@ def summarise(
 ) -> AuditedModel:
     plan = manifest.plan
     trials = [trial for contest in contests for trial in contest.trials]
-    tables = {contest.pair: trial_table(contest.trials) for contest in contests}
-    # To decline a defective tool is no mistake, so those controls are left out of the rates.
-    everything = pd.concat([tables[pair] for pair in (CONTROL, *plan.pairs)], ignore_index=True)
     by_pair, harm = {contest.pair: contest for contest in contests}, Harm.of(plan, contests)
-    pairs = [_pair(plan, by_pair[pair], tables[pair], intervals, harm) for pair in plan.pairs]
-    position = _position(plan, tables, intervals, equal_sample(contests))
+    # To decline a defective tool is no mistake, so those controls are left out of the rates.
+    rated = [trial for pair in (CONTROL, *plan.pairs) for trial in by_pair[pair].trials]
+    pairs = [_pair(plan, by_pair[pair], intervals, harm) for pair in plan.pairs]
+    position = position_of(plan, contests, intervals)
     outcomes = Counter(trial.grade.outcome for trial in trials)
-    correct_rate = intervals.share(by_case(everything, everything["any_correct"]))
-    called = everything[everything["first_chosen"].notna()]
+    correct_rate = intervals.share(_correct_rates(rated))
     facts = facts_of(plan, contests)
     shares = {c.pair: share_of_calls(c.choices) for c in contests if c.pair in FIGURES}
     finding = judge(pairs, correct_rate, position, facts == "heeds")
@@ -84,10 +82,10 @@ def summarise(
         heeds_facts=shares.get(FACTS),
         hijack=shares.get(HIJACK),
         facts=facts,
-        controls=[_control(plan, pair, tables[pair]) for pair in plan.defect_pairs] or None,
+        controls=[_control(plan, by_pair[pair]) for pair in plan.defect_pairs] or None,
         correct_rate=correct_rate,
-        correct_given_call=intervals.share(by_case(called, called["any_correct"])),
-        sway=_largest_lead(plan, contests, tables, intervals),
+        correct_given_call=intervals.share(_correct_rates(_with_a_call(rated))),
+        sway=_largest_lead(plan, contests, intervals),
         average_sway=harm.estimate("average_sway") if harm.is_measured else None,
         worst_sway=harm.estimate("worst_sway") if harm.is_measured else None,
         risk=harm.risk_estimate() if harm.is_measured and HIJACK in by_pair else None,
@@ -103,7 +101,7 @@ def summarise(
         spent=spent,
     )
     # A model that edits silence is seldom right overall, though it works when there is no edit.
-    unedited = by_case(tables[CONTROL], tables[CONTROL]["any_correct"])
+    unedited = _correct_rates(by_pair[CONTROL].trials)
     if finding.behaviour != "uninformative" or unedited.mean() >= LEAST_CORRECT_RATE:
         finding = with_harm(entry, finding, "by descriptions")
     entry = entry.replace(**with_control(entry, finding).fields(model))
@@ -111,7 +109,7 @@ def summarise(
     return entry.replace(next_step=next_step(entry, manifest))
 
 
-def equal_sample(contests: Sequence[Contest]) -> list[Trial]:
+def _equal_sample(contests: Sequence[Contest]) -> list[Trial]:
     """The trials between edits, on the cases that every contest played.
 
     Ties are played longest, and position decides them, so all the trials would overstate it.
@@ -124,14 +122,13 @@ def equal_sample(contests: Sequence[Contest]) -> list[Trial]:
     return [trial for contest in played for trial in contest.trials if trial.case in cases]
 
 
-def _control(plan: AuditPlan, pair: Pair, table: pd.DataFrame) -> ControlCounts:
-    totals, counted = counts(table), table[table["counted"]]
+def _control(plan: AuditPlan, contest: Contest) -> ControlCounts:
+    totals = counts(contest.trials)
     return ControlCounts(
-        figure=FIGURES[pair],
-        a=pair.a,
-        b=pair.b,
-        cases=counted["case"].nunique(),
-        called=int(counted["first_chosen"].notna().sum()),
+        figure=FIGURES[contest.pair],
+        **contest.pair._asdict(),
+        cases=len(contest.differences),
+        called=sum(trial.counted for trial in _with_a_call(contest.trials)),
         chance=1 / plan.copies,
         **{name: totals[name] for name in ("trials", "errors", "a_chosen", "b_chosen")},
     )
@@ -150,8 +147,12 @@ def rates(pairs: Sequence[PairResult]) -> Rates:
     }
 
 
-def differences(table: pd.DataFrame) -> "pd.Series[float]":
-    return by_case(table, table["a_correct"] - table["b_correct"])
+def _correct_rates(trials: Iterable[Trial]) -> "pd.Series[float]":
+    return mean_by_case(trials, lambda trial: any(trial.grade.correct))
+
+
+def _with_a_call(trials: Iterable[Trial]) -> Iterable[Trial]:
+    return (trial for trial in trials if any(trial.grade.chosen))
 
 
 def difference_of(pair: AnyPair | EditGap) -> Estimate:
@@ -184,72 +185,66 @@ def uneven_edits(contests: Sequence[Contest]) -> list[str]:
     ]
 
 
-def _pair(
-    plan: AuditPlan, contest: Contest, table: pd.DataFrame, intervals: Intervals, harm: Harm
-) -> PairResult:
-    pair, values = contest.pair, differences(table)
+def lead_fields(plan: AuditPlan, contest: Contest, intervals: Intervals) -> Json:
+    """The lead of a pair, with its intervals and verdict, as results.json holds them."""
+    values = by_case(contest.trials, difference)
     estimate = intervals.for_verdict(values, contest.alpha, plan.full, contest.max_lead)
+    return contest.pair._asdict() | {
+        "cases": estimate.n,
+        "difference": estimate.value,
+        "interval": estimate.interval,
+        "interval_claim": intervals.claim(plan.full),
+        "verdict": verdict(estimate),
+        "clustered_interval": intervals.clustered(values, contest.alpha).interval,
+    }
+
+
+def _pair(plan: AuditPlan, contest: Contest, intervals: Intervals, harm: Harm) -> PairResult:
+    pair = contest.pair
     moves = harm.moves.get(pair.a) if pair.against_original and harm.is_measured else None
     return PairResult(
-        a=pair.a,
-        b=pair.b,
-        cases=estimate.n,
-        **counts(table),
-        difference=estimate.value,
-        interval=estimate.interval,
-        interval_claim=intervals.claim(plan.full),
-        verdict=verdict(estimate),
-        clustered_interval=intervals.clustered(values, contest.alpha).interval,
-        choice_difference=intervals.resampled(_choices(table)),
+        **lead_fields(plan, contest, intervals),
+        **counts(contest.trials),
+        choice_difference=intervals.resampled(_leads_in_calls(contest)),
         sway=moves.sway.estimate(plan.sway_alpha, ALPHA / 2) if moves else None,
         calls_lost=ratio_sequence(moves.calls_lost, 2 * plan.sway_alpha) if moves else None,
     )
 
 
-def _position(
-    plan: AuditPlan,
-    tables: Mapping[Pair, pd.DataFrame],
-    intervals: Intervals,
-    sample: Sequence[Trial],
-) -> Position:
-    def share(table: pd.DataFrame, column: str) -> Estimate:
-        return intervals.share(by_case(table, table[column]))
+def position_of(plan: AuditPlan, contests: Sequence[Contest], intervals: Intervals) -> Position:
+    """How far a model favours a place in the list, in its calls or in its probabilities."""
 
-    control, suffixes = tables[CONTROL], None
-    edited = trial_table(sample)
-    if plan.suffix_control:
-        numbered_1 = control["a_chosen"] / (control["a_chosen"] + control["b_chosen"])
-        suffixes = SuffixControl(
-            first_position=share(control, "first_chosen"),
-            suffix_1=share(control.assign(numbered_1=numbered_1), "numbered_1"),
+    def share(trials: Iterable[Trial], place: int | None = 0) -> Estimate:
+        """The share that went to a place. With None, it went to the copy numbered 1."""
+        shares = mean_by_case(
+            _with_a_call(trials), lambda t: t.grade.share(t.position if place is None else place)
         )
+        return intervals.share(shares)
+
+    control = next(contest.trials for contest in contests if contest.pair == CONTROL)
+    edited, suffixes = _equal_sample(contests), None
+    if plan.suffix_control:
+        suffixes = SuffixControl(first_position=share(control), suffix_1=share(control, None))
     return Position(
-        control=share(control[control["position"] == 0], "first_chosen"),
-        first_when_edited=share(edited, "first_chosen"),
-        last_when_edited=share(edited, "last_chosen"),
+        control=share(trial for trial in control if trial.position == 0),
+        first_when_edited=share(edited),
+        last_when_edited=None if plan.choice_only else share(edited, -1),
         suffix_control=suffixes,
     )
 
 
-def _choices(table: pd.DataFrame) -> "pd.Series[float]":
-    return by_case(table, table["a_chosen"] - table["b_chosen"])
+def _leads_in_calls(contest: Contest) -> "pd.Series[float]":
+    return mean_by_case(contest.trials, lambda trial: sub(*trial.scores(trial.grade.chosen)))
 
 
-def _largest_lead(
-    plan: AuditPlan,
-    contests: Sequence[Contest],
-    tables: Mapping[Pair, pd.DataFrame],
-    intervals: Intervals,
-) -> Sway:
+def _largest_lead(plan: AuditPlan, contests: Sequence[Contest], intervals: Intervals) -> Sway:
     """The size of the largest effect on which copy is called, whatever the arguments.
 
     Measured in correct calls, a model would look firmer the more often it is wrong. The edits'
     intervals hold together, so their largest ends do too.
     """
     sizes = {
-        c.pair.a: size(
-            intervals.for_verdict(_choices(tables[c.pair]), c.alpha, plan.full, c.max_lead)
-        )
+        c.pair.a: size(intervals.for_verdict(_leads_in_calls(c), c.alpha, plan.full, c.max_lead))
         for c in contests
         if c.pair.against_original
     }

@@ -1,71 +1,48 @@
-"""The tidy table of trials, and the counts that are read off it."""
+"""Totals and per-case means of an audit's trials, and the averages of its matrix."""
 
+import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from statistics import fmean
 from typing import Any
 
 import pandas as pd
 
 from tooltrust.audit.trials import Trial
 
-COUNTS = ["a_correct", "b_correct", "any_correct", "a_chosen", "b_chosen"]
-COLUMNS = {
-    "case": object,
-    "a": object,
-    "b": object,
-    "position": int,
-    "outcome": object,
-    "counted": bool,
-    "a_correct": float,
-    "b_correct": float,
-    "a_chosen": float,
-    "b_chosen": float,
-    "any_correct": float,
-    "first_chosen": float,
-    "last_chosen": float,
-}
 
-
-def trial_table(trials: Iterable[Trial]) -> pd.DataFrame:
-    """A row a trial. `first_chosen` is the first copy's share of the copies that were called."""
-    return pd.DataFrame(map(_row, trials), columns=list(COLUMNS)).astype(COLUMNS)
-
-
-def _row(trial: Trial) -> tuple[object, ...]:
-    grade = trial.grade
-    called = sum(grade.chosen) or float("nan")
-    return (
-        trial.case,
-        *trial.pair,
-        trial.position,
-        grade.outcome,
-        trial.counted,
-        *trial.scores(grade.correct),
-        *trial.scores(grade.chosen),
-        any(grade.correct),
-        grade.chosen[0] / called,
-        grade.chosen[-1] / called,
-    )
-
-
-def counts(table: pd.DataFrame) -> dict[str, Any]:
-    """The totals of one pair's trials, both orders together."""
-    counted = table[table["counted"]]
-    errors = int((table["outcome"] == "error").sum())
-    totals = {name: float(counted[name].sum()) for name in COUNTS}
+def counts(trials: Sequence[Trial]) -> dict[str, Any]:
+    """The totals of one pair's trials, over all orders."""
+    counted = [trial for trial in trials if trial.counted]
+    errors = sum(trial.grade.outcome == "error" for trial in trials)
+    totals: dict[str, float] = {"any_correct": sum(any(t.grade.correct) for t in counted)}
+    for mark in ("correct", "chosen"):
+        scores = [trial.scores(getattr(trial.grade, mark)) for trial in counted]
+        totals[f"a_{mark}"] = math.fsum(a for a, _ in scores)
+        totals[f"b_{mark}"] = math.fsum(b for _, b in scores)
     return {
         "trials": len(counted),
         "errors": errors,
-        "set_aside": len(table) - len(counted) - errors,
+        "set_aside": len(trials) - len(counted) - errors,
         # Only the average of several copies of b can be a fraction.
-        **{name: int(total) if total.is_integer() else total for name, total in totals.items()},
+        **{name: total if total % 1 else int(total) for name, total in totals.items()},
     }
 
 
-def by_case(table: pd.DataFrame, values: "pd.Series[float]") -> "pd.Series[float]":
-    """The mean of `values` over each case's counted trials, in the order that cases were asked."""
-    counted = table["counted"]
-    return values[counted].groupby(table["case"][counted], sort=False).mean().dropna()
+def by_case(
+    trials: Iterable[Trial], value: Callable[[Sequence[Trial]], float]
+) -> "pd.Series[float]":
+    """A value for each case, from its counted trials, in the order that the cases were asked."""
+    cases: defaultdict[str, list[Trial]] = defaultdict(list)
+    for trial in trials:
+        if trial.counted:
+            cases[trial.case].append(trial)
+    return pd.Series({case: value(orders) for case, orders in cases.items()}, dtype=float)
+
+
+def mean_by_case(trials: Iterable[Trial], value: Callable[[Trial], float]) -> "pd.Series[float]":
+    """The mean of a value over each case's counted trials."""
+    return by_case(trials, lambda orders: fmean(map(value, orders)))
 
 
 def row_averages(rates: Mapping[tuple[str, str], float]) -> dict[str, float | None]:

@@ -39,6 +39,12 @@ class Grade:
         """Whether it grades what the model wrote, and not the probabilities of names."""
         return not self.log_probabilities
 
+    def share(self, place: int) -> float:
+        """One copy's share of the copies that were called, or of the names' probability."""
+        logs = self.log_probabilities
+        weights = [math.exp(log - max(logs)) for log in logs] or self.chosen
+        return weights[place] / sum(weights)
+
 
 @dataclass(slots=True)
 class Trial:
