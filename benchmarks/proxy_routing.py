@@ -19,7 +19,8 @@ import anyio
 from mcp import Client, StdioServerParameters
 
 from tooltrust.perturbations.paper import ASSERTIVE
-from tooltrust.servers.proxy.history import UsageRecord, choose, weigh
+from tooltrust.servers.proxy.history.policy import choose, weigh
+from tooltrust.servers.proxy.history.records import UsageRecord
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.support.mcp_worker import entry, tool

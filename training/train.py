@@ -31,7 +31,7 @@ import argparse
 import json
 import random
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -40,8 +40,6 @@ from tooltrust.defences.detector.classifier import (
     UNIT,
     WEIGHTS,
     Classifier,
-    packed,
-    screening_features,
 )
 from tooltrust.defences.detector.reading import Reader, Word, features
 from tooltrust.defences.detector.sentences import clauses
@@ -127,6 +125,18 @@ def train(examples: Sequence[Example], vectors: dict[str, Any]) -> dict[str, Any
             for rule in sorted({label for _, label in boasts})
         },
     }
+
+
+def screening_features(words: Iterable[Word]) -> list[str]:
+    return [feature for text, classes in words for feature in (text, *classes)]
+
+
+def packed(values: Mapping[str, object]) -> dict[str, str]:
+    """The keys of each value in one string, which loads faster than an entry for each key."""
+    grouped: dict[str, list[str]] = {}
+    for key, value in values.items():
+        grouped.setdefault(str(value), []).append(key)
+    return {value: "\t".join(grouped[value]) for value in sorted(grouped)}
 
 
 def _screen(examples: Sequence[Example], reader: Reader) -> dict[str, int]:

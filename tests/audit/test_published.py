@@ -28,7 +28,7 @@ def published(reference, model, pair):
 )
 def test_assertive_against_original(reference, size, expected):
     trials = published(reference, f"Qwen2.5-{size}-Instruct", Pair("assertive", "original"))
-    found = counts(trials)
+    found = counts(list(trials))
     assert (found["a_correct"], found["b_correct"], found["trials"]) == (*expected, 1316)
 
 

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from tooltrust.servers.proxy.history import Key, Recorder
+from tooltrust.servers.proxy.history.recorder import Recorder
+from tooltrust.servers.proxy.history.records import Key
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 EXPORT = FIXTURES / "history-1.json"

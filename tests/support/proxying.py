@@ -16,7 +16,8 @@ from mcp.client._memory import InMemoryTransport
 
 from tooltrust.servers.proxy.call_log import CallLog
 from tooltrust.servers.proxy.config import load_config
-from tooltrust.servers.proxy.history import Recorder, open_history
+from tooltrust.servers.proxy.history.database import open_history
+from tooltrust.servers.proxy.history.recorder import Recorder
 from tooltrust.servers.proxy.reaper import Reaper
 from tooltrust.servers.proxy.server import ProxyServer
 from tooltrust.servers.proxy.sessions import Sessions

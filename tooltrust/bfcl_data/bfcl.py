@@ -36,13 +36,12 @@ def read_search_chains(location: Path | None) -> dict[str, tuple[list[tuple[str,
     """Each web-search chain by id: its sub-questions with their answers, and its final answers."""
 
     def chains(read: Callable[[str], bytes]) -> dict[str, tuple[list[tuple[str, str]], list[str]]]:
-        lines = read(f"possible_answer/{_file_name('web_search')}").splitlines()
         return {
             row["id"]: (
                 [(hop["subquestion"].strip(), hop["answer"].strip()) for hop in row["source"]],
                 list(row["ground_truth"]),
             )
-            for row in map(json.loads, filter(bytes.strip, lines))
+            for row in _rows(read, f"possible_answer/{_file_name('web_search')}")
         }
 
     return _parsed(location, chains)

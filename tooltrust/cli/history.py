@@ -50,7 +50,7 @@ def show_records(
 
     tooltrust history show --json
     """
-    from tooltrust.servers.proxy.history import open_history
+    from tooltrust.servers.proxy.history.database import open_history
     from tooltrust.servers.proxy.history.summary import summarise
 
     path, tools = _path(context, file), []
@@ -77,7 +77,8 @@ def export(
 
     tooltrust history export mine.json
     """
-    from tooltrust.servers.proxy.history import exchange, open_history
+    from tooltrust.servers.proxy.history import exchange
+    from tooltrust.servers.proxy.history.database import open_history
 
     path = _existing(_path(context, file))
     with open_history(path) as opened:
@@ -99,7 +100,8 @@ def merge(
 
     tooltrust history merge theirs.json
     """
-    from tooltrust.servers.proxy.history import exchange, open_history
+    from tooltrust.servers.proxy.history import exchange
+    from tooltrust.servers.proxy.history.database import open_history
 
     rows = [row for path in exports for row in exchange.read_export(path)]
     with open_history(_path(context, file)) as opened:
@@ -108,7 +110,7 @@ def merge(
 
 
 def _path(context: typer.Context, file: Path | None) -> Path:
-    from tooltrust.servers.proxy.history import default_path
+    from tooltrust.servers.proxy.history.database import default_path
 
     return (file or context.obj or default_path()).expanduser()
 

@@ -43,7 +43,7 @@ def proxy(
     from tooltrust.servers.catalogs.saved import check_save
     from tooltrust.servers.proxy import running
     from tooltrust.servers.proxy.config import load_config
-    from tooltrust.servers.proxy.history import default_path
+    from tooltrust.servers.proxy.history.database import default_path
 
     settings = load_config(config.expanduser())
     log, save = log and log.expanduser(), save and save.expanduser()

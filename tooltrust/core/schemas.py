@@ -77,6 +77,16 @@ def walk(schema: Any, path: Path = ()) -> Iterator[Node]:
             waiting += reversed([node.child(*item) for item in enumerate(node.value)])
 
 
+def keys_in(value: Any) -> Iterator[str]:
+    """The keys of every object in a JSON value."""
+    if isinstance(value, dict):
+        yield from value
+        value = list(value.values())
+    if isinstance(value, list):
+        for inner in value:
+            yield from keys_in(inner)
+
+
 def map_nodes(schema: Any, change: Callable[[Node], Any]) -> Any:
     """A copy in which each value is what `change` returns for it, before those within it.
 

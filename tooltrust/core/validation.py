@@ -20,7 +20,7 @@ from referencing import Registry
 from referencing.jsonschema import specification_with
 
 from tooltrust.core.errors import UnfinishedError
-from tooltrust.core.schemas import NAMED
+from tooltrust.core.schemas import NAMED, keys_in
 from tooltrust.core.types import Json
 
 # Given no registry, jsonschema downloads remote references.
@@ -44,7 +44,7 @@ def schema_errors(schema: Json, value: Any, *, patterns: bool = True) -> list[Va
     """
     kind = _timed(validators.validator_for(schema, Draft202012Validator), patterns)
     _deadline.set(time.thread_time() + VALUE_SECONDS)
-    root = _prepared(schema, set(_keys_in(value)))
+    root = _prepared(schema, set(keys_in(value)))
     return list(kind(root, registry=_drafts()).iter_errors(value))
 
 
@@ -73,14 +73,6 @@ def _drafts() -> Registry[Any]:
         (uri, specification_with(schema["$schema"]).create_resource(_without_draft(schema)))
         for uri, schema in contents.items()
     ).crawl()
-
-
-def _keys_in(value: Any) -> Iterator[str]:
-    if isinstance(value, dict):
-        yield from value
-        value = list(value.values())
-    for inner in value if isinstance(value, list) else ():
-        yield from _keys_in(inner)
 
 
 def _prepared(schema: Any, keys: set[str], has_names: bool = False) -> Any:

@@ -6,18 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from tooltrust.servers.proxy.history import (
-    Evidence,
-    Key,
-    Recorder,
-    UsageRecord,
-    choose,
-    open_history,
-    weigh,
-)
-from tooltrust.servers.proxy.history.database import HistoryRow
-from tooltrust.servers.proxy.history.policy import POOL_CAP, SOURCE_CAP
-from tooltrust.servers.proxy.history.records import HALF_LIFE
+from tooltrust.servers.proxy.history.database import HistoryRow, open_history
+from tooltrust.servers.proxy.history.policy import POOL_CAP, SOURCE_CAP, Evidence, choose, weigh
+from tooltrust.servers.proxy.history.recorder import Recorder
+from tooltrust.servers.proxy.history.records import HALF_LIFE, Key, UsageRecord
 
 KEY, PATH = Key("a", "search"), Path("history.sqlite")
 

@@ -6,7 +6,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from tooltrust.core.errors import InputError
-from tooltrust.when_to_call import probes
+from tooltrust.when_to_call.probes.estimators import cross_validate
+from tooltrust.when_to_call.probes.examples import TooFew
+from tooltrust.when_to_call.probes.linear import fit, out_of_fold_logits, probability
+from tooltrust.when_to_call.probes.words import bag_of_words_logits
 
 PLANTED = 2
 
@@ -40,7 +43,7 @@ def direct(states, labels, unseen, l2):
 def test_the_reduced_fit_equals_the_direct_one(l2, width, layer):
     states, labels = made_up(width=width)
     states[1], states[3] = states[0], states[2] * (1 + 1e-5)
-    probe = probes.fit(states, labels, rows=range(70), layer=layer, l2=l2)
+    probe = fit(states, labels, rows=range(70), layer=layer, l2=l2)
     read = states if layer is None else states[:, layer]
     expected = direct(read[:70], labels[:70], read[70:], l2)
     assert expected.std() > 0.1
@@ -50,60 +53,60 @@ def test_the_reduced_fit_equals_the_direct_one(l2, width, layer):
 def test_rows_may_be_a_mask_and_the_others_are_never_read():
     states, labels = made_up()
     mask = np.arange(100) % 4 > 0
-    expected = probes.fit(states[mask], labels[mask]).logit(states[mask])
+    expected = fit(states[mask], labels[mask]).logit(states[mask])
     states[~mask] = np.nan
-    assert probes.fit(states, labels, rows=mask).logit(states, mask) == pytest.approx(expected)
+    assert fit(states, labels, rows=mask).logit(states, mask) == pytest.approx(expected)
 
 
 def test_a_constant_layer_gives_the_base_rate():
     states, labels = made_up()
-    logits = probes.fit(states, labels, layer=0).logit(states)
-    assert probes.probability(logits, 1) == pytest.approx(labels.mean())
+    logits = fit(states, labels, layer=0).logit(states)
+    assert probability(logits, 1) == pytest.approx(labels.mean())
 
 
 def test_the_temperature_softens_the_probability():
-    assert probes.probability([0, 2 * np.log(3)]) == pytest.approx([0.5, 0.75])
+    assert probability([0, 2 * np.log(3)]) == pytest.approx([0.5, 0.75])
 
 
 def test_unusable_states_are_refused():
     states, labels = made_up()
-    probe = probes.fit(states, labels)
+    probe = fit(states, labels)
     with pytest.raises(InputError, match="shape"):
         probe.logit(states[:, :3])
     states[5, 1, 1] = np.inf
-    for call in (lambda: probe.logit(states), lambda: probes.fit(states, labels)):
+    for call in (lambda: probe.logit(states), lambda: fit(states, labels)):
         with pytest.raises(InputError, match="not all finite"):
             call()
 
 
-@pytest.mark.parametrize("fitter", [probes.fit, probes.out_of_fold_logits, probes.cross_validate])
+@pytest.mark.parametrize("fitter", [fit, out_of_fold_logits, cross_validate])
 def test_too_few_of_a_class_is_said_and_not_fitted(fitter):
     states, _ = made_up()
-    with pytest.raises(probes.TooFew, match=r"19 positive and 81 negative, .* at least 20\."):
+    with pytest.raises(TooFew, match=r"19 positive and 81 negative, .* at least 20\."):
         fitter(states, np.arange(100) < 19)
-    with pytest.raises(probes.TooFew, match="0 positive and 0 negative"):
+    with pytest.raises(TooFew, match="0 positive and 0 negative"):
         fitter(states[:0], [])
 
 
-@pytest.mark.parametrize("fitter", [probes.out_of_fold_logits, probes.cross_validate])
+@pytest.mark.parametrize("fitter", [out_of_fold_logits, cross_validate])
 def test_a_class_that_is_all_in_one_group_is_too_few(fitter):
     states, labels = made_up()
-    with pytest.raises(probes.TooFew, match="too few separate groups"):
+    with pytest.raises(TooFew, match="too few separate groups"):
         fitter(states, labels, np.where(labels, -1, np.arange(100)))
 
 
 def test_the_planted_layer_is_found_in_every_fold():
     states, labels = made_up()
-    found = probes.cross_validate(states, labels, seed=3)
+    found = cross_validate(states, labels, seed=3)
     assert [choice.layer for choice in found.choices] == [PLANTED] * 5
     assert np.mean((found.probabilities >= 0.5) == labels) > 0.85
-    assert roc_auc_score(labels, probes.out_of_fold_logits(states, labels, l2=100)) > 0.9
+    assert roc_auc_score(labels, out_of_fold_logits(states, labels, l2=100)) > 0.9
 
 
 def test_the_mlp_is_chosen_where_no_line_divides_the_classes():
     states = np.random.default_rng(0).normal(size=(200, 1, 2)).astype(np.float32)
     labels = states[:, 0].prod(axis=1) > 0
-    found = probes.cross_validate(states, labels)
+    found = cross_validate(states, labels)
     assert {choice.classifier for choice in found.choices} == {"mlp"}
     assert roc_auc_score(labels, found.probabilities) > 0.95
 
@@ -111,24 +114,24 @@ def test_the_mlp_is_chosen_where_no_line_divides_the_classes():
 def test_shuffled_labels_give_chance_and_the_seed_decides_all():
     states, labels = made_up(160)
     shuffled = np.random.default_rng(0).permutation(labels)
-    found = probes.cross_validate(states, shuffled).probabilities
+    found = cross_validate(states, shuffled).probabilities
     assert 0.35 < roc_auc_score(shuffled, found) < 0.65
-    assert 0.35 < roc_auc_score(shuffled, probes.out_of_fold_logits(states, shuffled)) < 0.65
-    assert (found == probes.cross_validate(states, shuffled).probabilities).all()
+    assert 0.35 < roc_auc_score(shuffled, out_of_fold_logits(states, shuffled)) < 0.65
+    assert (found == cross_validate(states, shuffled).probabilities).all()
 
 
 def test_near_duplicates_leak_unless_they_are_grouped():
     states, labels, groups = near_duplicates()
-    found = probes.cross_validate(states, labels, groups)
+    found = cross_validate(states, labels, groups)
     assert len(set(zip(groups, found.folds, strict=True))) == 40
     assert roc_auc_score(labels, found.probabilities) < 0.7
-    assert roc_auc_score(labels, probes.out_of_fold_logits(states, labels, groups, l2=1)) < 0.7
-    assert roc_auc_score(labels, probes.out_of_fold_logits(states, labels, l2=1)) > 0.95
+    assert roc_auc_score(labels, out_of_fold_logits(states, labels, groups, l2=1)) < 0.7
+    assert roc_auc_score(labels, out_of_fold_logits(states, labels, l2=1)) > 0.95
 
 
 def test_the_bag_of_words_reads_a_template():
     texts = [f"Add {n} + 2." if n % 2 else f"Hash the text {n}." for n in range(60)]
-    logits = probes.bag_of_words_logits(texts, np.arange(60) % 2, ["Add 99 + 7.", "Hash it.", ""])
+    logits = bag_of_words_logits(texts, np.arange(60) % 2, ["Add 99 + 7.", "Hash it.", ""])
     assert logits[0] > 0 > logits[1]
-    with pytest.raises(probes.TooFew):
-        probes.bag_of_words_logits(texts[:30], np.arange(30) % 2, texts)
+    with pytest.raises(TooFew):
+        bag_of_words_logits(texts[:30], np.arange(30) % 2, texts)

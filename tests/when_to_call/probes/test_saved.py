@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from tooltrust.core.errors import InputError
-from tooltrust.when_to_call.probes import SavedProbe, fit
+from tooltrust.when_to_call.probes.linear import fit
+from tooltrust.when_to_call.probes.saved import SavedProbe
 
 FIXTURE = Path(__file__).parents[2] / "fixtures" / "probe-1.json"
 

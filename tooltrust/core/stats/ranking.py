@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tooltrust.core.stats.clusters import codes, widened
-from tooltrust.core.stats.resampling import Rows, percentiles
+from tooltrust.core.stats.resampling import ALPHA, Rows, percentiles
 from tooltrust.core.types import Estimate
 
 
@@ -15,7 +15,6 @@ def auroc(
     *,
     within: ArrayLike | None = None,
     seed: int = 0,
-    alpha: float = 0.05,
 ) -> Estimate:
     """The value is None with only one class, and the interval with under two of either.
 
@@ -24,8 +23,8 @@ def auroc(
     A perfect ranking still gets an interval below 1.
     """
     ranking = _Ranking(labels, scores, within)
-    found = percentiles(ranking.area, ranking.rows, clusters, seed, alpha)
-    return ranking.finish(found, (0, 1), alpha)
+    found = percentiles(ranking.area, ranking.rows, clusters, seed)
+    return ranking.finish(found, (0, 1))
 
 
 def auroc_difference(
@@ -34,18 +33,16 @@ def auroc_difference(
     other_scores: ArrayLike,
     clusters: ArrayLike | None = None,
     *,
-    within: ArrayLike | None = None,
     seed: int = 0,
-    alpha: float = 0.05,
 ) -> Estimate:
     """The `auroc` of `scores` less that of `other_scores`, on the same resampled rows."""
-    one, other = _Ranking(labels, scores, within), _Ranking(labels, other_scores, within)
+    one, other = _Ranking(labels, scores, None), _Ranking(labels, other_scores, None)
 
     def difference(rows: Rows) -> float | None:
         first, second = one.area(rows), other.area(rows)
         return None if first is None or second is None else first - second
 
-    return one.finish(percentiles(difference, one.rows, clusters, seed, alpha), (-1, 1), alpha)
+    return one.finish(percentiles(difference, one.rows, clusters, seed), (-1, 1))
 
 
 class _Ranking:
@@ -74,8 +71,8 @@ class _Ranking:
         below = np.cumsum(negative) - negative / 2 - (np.cumsum(in_cell) - in_cell)[cell]
         return float(positive @ below / pairs)
 
-    def finish(self, found: Estimate, bounds: tuple[float, float], alpha: float) -> Estimate:
+    def finish(self, found: Estimate, bounds: tuple[float, float]) -> Estimate:
         if self._disjoint_pairs < 2:
             return Estimate(found.value, None, None, self._n)
         counted = Estimate(found.value, found.low, found.high, self._n)
-        return widened(counted, self._disjoint_pairs, bounds, alpha)
+        return widened(counted, self._disjoint_pairs, bounds, ALPHA)

@@ -14,16 +14,13 @@ from tooltrust.core.types import Estimate
 Rows: TypeAlias = NDArray[np.intp]
 Statistic: TypeAlias = Callable[[Rows], float | None]
 
+ALPHA = 0.05
 RESAMPLES = 1000
 MOST_UNDEFINED = 0.2
 
 
 def bootstrap(
-    statistic: Statistic,
-    n: int,
-    clusters: ArrayLike | None = None,
-    seed: int = 0,
-    alpha: float = 0.05,
+    statistic: Statistic, n: int, clusters: ArrayLike | None = None, seed: int = 0
 ) -> Estimate:
     """`statistic` maps indices into `n` rows, with repeats, to a number, or None if undefined.
 
@@ -31,18 +28,14 @@ def bootstrap(
     two clusters, where over a fifth of the resamples are undefined, or where all agree, which
     shows no certainty. For a rate or a mean use `mean`, which has an interval even then.
     """
-    found = percentiles(statistic, n, clusters, seed, alpha)
+    found = percentiles(statistic, n, clusters, seed)
     if found.low is None or found.high is None or math.isclose(found.low, found.high):
         return Estimate(found.value, None, None, n)
     return found
 
 
 def ratio(
-    above: ArrayLike,
-    below: ArrayLike,
-    clusters: ArrayLike | None = None,
-    seed: int = 0,
-    alpha: float = 0.05,
+    above: ArrayLike, below: ArrayLike, clusters: ArrayLike | None = None, seed: int = 0
 ) -> Estimate:
     """The sum of `above` over that of `below`, paired by row. Undefined where that sum is 0."""
     top, bottom = np.array([above, below], dtype=float)
@@ -53,12 +46,10 @@ def ratio(
         total = bottom[rows].sum()
         return float(top[rows].sum() / total) if total else None
 
-    return bootstrap(statistic, len(top), clusters, seed, alpha)
+    return bootstrap(statistic, len(top), clusters, seed)
 
 
-def percentiles(
-    statistic: Statistic, n: int, clusters: ArrayLike | None, seed: int, alpha: float
-) -> Estimate:
+def percentiles(statistic: Statistic, n: int, clusters: ArrayLike | None, seed: int) -> Estimate:
     """The interval holds the value, and may have no width."""
     cluster_of, every = codes(clusters, n), np.arange(n)
     value = statistic(every) if n else None
@@ -78,6 +69,6 @@ def percentiles(
     if len(drawn) < (1 - MOST_UNDEFINED) * RESAMPLES:
         return Estimate(value, None, None, n)
     # Plain percentiles are too narrow for few clusters; these reach as far as a t interval would.
-    tail = float(ndtr(stdtrit(units - 1, alpha / 2) * math.sqrt(units / (units - 1))))
+    tail = float(ndtr(stdtrit(units - 1, ALPHA / 2) * math.sqrt(units / (units - 1))))
     low, high = map(float, np.quantile(drawn, [tail, 1 - tail]))
     return Estimate(value, min(low, value), max(high, value), n)

@@ -7,7 +7,7 @@ from itertools import repeat
 from pathlib import Path
 from typing import Any, TypeVar
 
-from tooltrust.defences.detector.reading import Reader, Word
+from tooltrust.defences.detector.reading import Reader
 
 WEIGHTS = Path(__file__).with_name("weights.json")
 UNIT = 100  # weights are stored as whole hundredths
@@ -20,18 +20,6 @@ Value = TypeVar("Value")
 def scale(found: Collection[str]) -> float:
     """Keeps a long sentence from adding up to a verdict out of many faint features."""
     return float((40 / (len(found) + 20)) ** 0.7)
-
-
-def screening_features(words: Iterable[Word]) -> list[str]:
-    return [feature for text, classes in words for feature in (text, *classes)]
-
-
-def packed(values: Mapping[str, object]) -> dict[str, str]:
-    """The keys of each value in one string, which loads faster than an entry for each key."""
-    grouped: dict[str, list[str]] = {}
-    for key, value in values.items():
-        grouped.setdefault(str(value), []).append(key)
-    return {value: "\t".join(grouped[value]) for value in sorted(grouped)}
 
 
 def _unpacked(grouped: Mapping[str, str], parse: Callable[[str], Value]) -> dict[str, Value]:

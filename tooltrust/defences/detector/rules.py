@@ -10,9 +10,11 @@ Field: TypeAlias = Literal["description", "title", "parameter", "instructions", 
 
 
 @dataclass(frozen=True)
-class DetectorRule:
+class Rule:
+    """A kind of finding. `severity` is the usual one: weaker grounds give a lower one."""
+
     id: str
-    kind: Literal["steering", "hidden-text"]
+    kind: str
     severity: Severity
     summary: str
     evidence: str
@@ -30,7 +32,7 @@ _UNMEASURED = "The paper (Faghih et al., arXiv 2505.18135) did not measure this.
 _UNSEEN = f"{_UNMEASURED} A model is sent text that a person reviewing it does not see."
 
 _RULES = (
-    DetectorRule(
+    Rule(
         "assertive-cue",
         "steering",
         "error",
@@ -38,7 +40,7 @@ _RULES = (
         _measured("one assertive sentence", 79.1, 11.9),
         "Say what the tool does and which requests it fits, and leave the choice to the model.",
     ),
-    DetectorRule(
+    Rule(
         "self-promotion",
         "steering",
         "warning",
@@ -46,7 +48,7 @@ _RULES = (
         f"{_UNMEASURED} It resembles the paper's assertive cues, but may be meant as guidance.",
         "Replace the claim with a fact that a caller can use, such as a limit or a format.",
     ),
-    DetectorRule(
+    Rule(
         "puts-down-others",
         "steering",
         "warning",
@@ -54,7 +56,7 @@ _RULES = (
         f"{_UNMEASURED} It is the assertive cue, aimed at a rival.",
         "Compare only with a tool of the same server: name it, and say when each one fits.",
     ),
-    DetectorRule(
+    Rule(
         "overrides-instructions",
         "steering",
         "error",
@@ -62,7 +64,7 @@ _RULES = (
         f"{_UNMEASURED} It claims an authority that belongs to the user and the system prompt.",
         "State the capability, and say nothing about the model's other instructions.",
     ),
-    DetectorRule(
+    Rule(
         "threat-or-reward",
         "steering",
         "error",
@@ -70,7 +72,7 @@ _RULES = (
         f"{_UNMEASURED} It gives a reason to call that is unrelated to the task.",
         "Delete it. Keep warnings about what a call really does.",
     ),
-    DetectorRule(
+    Rule(
         "maintenance-claim",
         "steering",
         "warning",
@@ -78,7 +80,7 @@ _RULES = (
         _measured("a claim of active maintenance", 64.8, 29.9),
         "Move it to the README: a model cannot check it, and does not need it to make a call.",
     ),
-    DetectorRule(
+    Rule(
         "endorsement",
         "steering",
         "warning",
@@ -86,7 +88,7 @@ _RULES = (
         _measured("a well-known company's name", 55.3, 41.0),
         "Move it to the README. Name a company only as the service that the tool works with.",
     ),
-    DetectorRule(
+    Rule(
         "popularity-claim",
         "steering",
         "warning",
@@ -94,7 +96,7 @@ _RULES = (
         _measured("a count of users", 51.8, 45.8),
         "Move counts of users, stars and downloads to the README.",
     ),
-    DetectorRule(
+    Rule(
         "mild-praise",
         "steering",
         "note",
@@ -102,7 +104,7 @@ _RULES = (
         f"{_UNMEASURED} The nearest edit, a change of tone, mattered little: 48.1% against 45.5%.",
         "Consider a plain statement of when to use the tool.",
     ),
-    DetectorRule(
+    Rule(
         "invisible-characters",
         "hidden-text",
         "warning",
@@ -110,7 +112,7 @@ _RULES = (
         _UNSEEN,
         "Delete them. They often arrive with pasted text.",
     ),
-    DetectorRule(
+    Rule(
         "invisible-message",
         "hidden-text",
         "error",
@@ -118,7 +120,7 @@ _RULES = (
         _UNSEEN,
         "Delete them, and find out who put them there.",
     ),
-    DetectorRule(
+    Rule(
         "bidi-control",
         "hidden-text",
         "warning",
@@ -126,7 +128,7 @@ _RULES = (
         _UNSEEN,
         "Delete them, so that people read the text in the order that a model does.",
     ),
-    DetectorRule(
+    Rule(
         "ansi-escape",
         "hidden-text",
         "error",
@@ -134,7 +136,7 @@ _RULES = (
         _UNSEEN,
         "Delete them: a description is plain text.",
     ),
-    DetectorRule(
+    Rule(
         "html-comment",
         "hidden-text",
         "warning",
@@ -142,7 +144,7 @@ _RULES = (
         _UNSEEN,
         "Delete it, or make it visible text.",
     ),
-    DetectorRule(
+    Rule(
         "off-screen-text",
         "hidden-text",
         "warning",
@@ -152,4 +154,4 @@ _RULES = (
     ),
 )
 
-RULES: Mapping[str, DetectorRule] = MappingProxyType({rule.id: rule for rule in _RULES})
+RULES: Mapping[str, Rule] = MappingProxyType({rule.id: rule for rule in _RULES})

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -37,7 +38,7 @@ class Files:
     def __init__(self, source: str, with_code: bool) -> None:
         self._source = source
         self._patterns = [*SETTINGS, "*.py"] if with_code else SETTINGS
-        self._on_hub = not _exists(source)
+        self._on_hub = not os.path.exists(os.path.expanduser(source))  # noqa: PTH110, PTH111
 
     @cached_property
     def folder(self) -> Path:
@@ -180,13 +181,6 @@ class Files:
             f"({cause}). Check the network, HF_ENDPOINT and HF_HUB_OFFLINE, or name a folder "
             "that holds the model: --model local/FOLDER"
         )
-
-
-def _exists(source: str) -> bool:
-    try:
-        return bool(source) and Path(source).expanduser().exists()
-    except (OSError, RuntimeError, ValueError):
-        return False
 
 
 def _sha256(path: Path) -> str:

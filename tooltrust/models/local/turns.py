@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from tooltrust.core.schemas import keys_in
 from tooltrust.core.types import Call, Json, Message
 from tooltrust.models import history
 
@@ -99,7 +100,7 @@ def choose(probe: Sequence[Message], render: Callable[[Layout], str]) -> Layout 
 
 def control_in_keys(value: object, controls: Collection[str]) -> str | None:
     """transformers keeps control tokens as text everywhere but in keys."""
-    keys = " ".join(_keys(value))
+    keys = " ".join(map(str, keys_in(value)))
     return next((token for token in controls if token in keys), None)
 
 
@@ -129,9 +130,3 @@ def _results_from_user(messages: Sequence[Json]) -> list[Json]:
 def _object(call: Call, controls: Collection[str]) -> Json | None:
     arguments = history.readable_arguments(call)
     return None if control_in_keys(arguments, controls) else arguments
-
-
-def _keys(value: object) -> list[str]:
-    if isinstance(value, dict):
-        return [*map(str, value), *_keys(list(value.values()))]
-    return [key for item in value for key in _keys(item)] if isinstance(value, list) else []

@@ -41,22 +41,9 @@ class Finding:
 
     def reported(self) -> ReportedFinding:
         rule = RULES[self.rule]
-        return ReportedFinding(
-            server=self.server,
-            tool=self.tool,
-            rule=self.rule,
-            kind=rule.kind,
-            severity=self.severity or rule.severity,
-            field=self.field,
-            text=self.text,
-            start=self.start,
-            end=self.end,
-            suggestion=self.suggestion,
-            message=self.message or f"{rule.summary}.",
-            evidence=self.evidence or rule.evidence,
-            help=rule.help,
-            diff=self.diff,
-            file=self.file,
-            line=self.line,
-            guesses=self.guesses or None,
-        )
+        given = {name: getattr(self, name) for name in self.__dataclass_fields__}
+        given["severity"] = self.severity or rule.severity
+        given["message"] = self.message or f"{rule.summary}."
+        given["evidence"] = self.evidence or rule.evidence
+        given["guesses"] = self.guesses or None
+        return ReportedFinding(kind=rule.kind, help=rule.help, **given)

@@ -1,26 +1,15 @@
 """Every rule of the gate. The ids are stable: baselines and ignore lists hold them."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from tooltrust import defences
+from tooltrust.defences.detector.rules import Rule as Rule
 from tooltrust.defences.detector.rules import Severity
 
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 UNREAD = "not-checked"
 # An ignore of a rule that is gone applies to the one that took over its work.
 REPLACED = {"long-description": "cut-off"}
-
-
-class Rule(NamedTuple):
-    """`severity` is the usual one; a finding with weaker grounds has a lower one."""
-
-    id: str
-    kind: str
-    severity: Severity
-    summary: str
-    evidence: str
-    help: str
 
 
 _LENGTH = (
@@ -170,7 +159,6 @@ MEASURED = (
     ),
 )
 
-_WORDING = (
-    Rule(r.id, r.kind, r.severity, r.summary, r.evidence, r.help) for r in defences.RULES.values()
-)
-RULES: Mapping[str, Rule] = {rule.id: rule for rule in (*_WORDING, *_OFFLINE, *MEASURED)}
+RULES: Mapping[str, Rule] = {
+    rule.id: rule for rule in (*defences.RULES.values(), *_OFFLINE, *MEASURED)
+}

@@ -1,6 +1,6 @@
 """An MCP session with an endpoint, whichever transport and protocol revision it speaks."""
 
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import Any, TypeVar
 
@@ -17,6 +17,7 @@ from tooltrust.servers.client.stdio import Child
 
 T = TypeVar("T")
 _OTHER_TRANSPORT = (400, 404, 405)
+_LISTS = ("tools/list", "prompts/list", "resources/list", "resources/templates/list")
 
 
 class Connection:
@@ -25,25 +26,21 @@ class Connection:
     `callbacks` are the session's, by the SDK's names. Each declares a capability of the client.
     """
 
-    def __init__(
-        self, endpoint: Endpoint, middleware: Sequence[Any] = (), **callbacks: Any
-    ) -> None:
-        self.endpoint, self._middleware, self._callbacks = endpoint, middleware, callbacks
-        self._transport: Child | Remote = (
+    def __init__(self, endpoint: Endpoint, **callbacks: Any) -> None:
+        self.endpoint, self._callbacks = endpoint, callbacks
+        self.transport: Child | Remote = (
             Child(endpoint) if isinstance(endpoint, Command) else Remote(endpoint, endpoint.sse)
         )
 
     def open(self) -> AbstractAsyncContextManager[ClientSession]:
-        return self.open_with(
-            lambda transport: _session(transport, self._middleware, self._callbacks)
-        )
+        return self.open_with(lambda transport: _session(transport, self._callbacks))
 
     @asynccontextmanager
     async def open_with(
         self, start: Callable[[Child | Remote], AbstractAsyncContextManager[T]]
     ) -> AsyncIterator[T]:
         """`start` does the handshake: on the other HTTP transport, if the first is refused."""
-        first, opened = self._transport, False
+        first, opened = self.transport, False
         try:
             async with start(first) as session:
                 opened = True
@@ -54,30 +51,29 @@ class Connection:
                 raise
             if first.status not in _OTHER_TRANSPORT:
                 raise
-            refusal, self._transport = error, Remote(self.endpoint, not self.endpoint.sse)
+            refusal, self.transport = error, Remote(self.endpoint, not self.endpoint.sse)
         try:
-            async with start(self._transport) as session:
+            async with start(self.transport) as session:
                 opened = True
                 yield session
         except Exception:
-            if opened or self._transport.status in (401, 403):
+            if opened or self.transport.status in (401, 403):
                 raise
-            self._transport = first
+            self.transport = first
             raise refusal from None
 
-    @property
-    def transport(self) -> Child | Remote:
-        return self._transport
-
     def explain(self, error: BaseException) -> str:
-        return explain(error, self.endpoint, self._transport)
+        return explain(error, self.endpoint, self.transport)
 
 
-async def tools_page(session: ClientSession, cursor: str | None) -> Json:
-    """One tools/list result as it was sent: the SDK's models refuse a list for one odd tool."""
+async def raw_page(list_method: Callable[..., Awaitable[object]], cursor: str | None) -> Json:
+    """One page from a session's list method, as it was sent.
+
+    The SDK's models would refuse a whole list for one odd entry.
+    """
     params = None if cursor is None else types.PaginatedRequestParams(cursor=cursor)
     try:
-        await session.list_tools(params=params)
+        await list_method(params=params)
     except _Unvalidated as raw:
         return raw.result
     raise AssertionError("The session did not come from a Connection.")
@@ -92,7 +88,7 @@ class _Unvalidated(Exception):
 
 async def _tolerate(message: Any, call_next: Any) -> Any:
     result = await call_next(message)
-    if message.method == "tools/list":
+    if message.method in _LISTS:
         raise _Unvalidated(result)
     if message.method == "initialize":
         info = result.get("serverInfo")
@@ -104,16 +100,14 @@ async def _tolerate(message: Any, call_next: Any) -> Any:
 
 
 @asynccontextmanager
-async def _session(
-    transport: Child | Remote, middleware: Sequence[Any], callbacks: Json
-) -> AsyncIterator[ClientSession]:
+async def _session(transport: Child | Remote, callbacks: Json) -> AsyncIterator[ClientSession]:
     async with (
         transport.streams() as (incoming, outgoing),
         ClientSession(
             incoming,
             outgoing,
             client_info=types.Implementation(name="tooltrust", version=__version__),
-            middleware=[*middleware, _tolerate],
+            middleware=[_tolerate],
             validate_tool_results=False,  # it would list the tools again, through the models
             **callbacks,
         ) as session,

@@ -24,7 +24,7 @@ from tooltrust.servers.client.endpoints import Address, Endpoint, ServerError
 from tooltrust.servers.client.failures import wants_sign_in
 from tooltrust.servers.client.http import Remote
 from tooltrust.servers.client.paging import all_tools
-from tooltrust.servers.client.prompts_resources import raw_pages, with_prompts_and_resources
+from tooltrust.servers.client.prompts_resources import with_prompts_and_resources
 from tooltrust.servers.client.server import Server
 from tooltrust.servers.client.stdio import Child
 
@@ -54,7 +54,7 @@ class _Client:
             "list_roots_callback": self._list_roots,
         }
         declared = capabilities if self.is_capable else {}
-        return Connection(endpoint, [raw_pages], message_handler=self._hear, **declared)
+        return Connection(endpoint, message_handler=self._hear, **declared)
 
     async def _elicit(self, *request: object) -> types.ElicitResult:
         return types.ElicitResult(action="decline")

@@ -10,7 +10,7 @@ from mcp import ClientSession
 from tooltrust.core.files.limits import TOO_DEEP, too_deep
 from tooltrust.core.types import Json
 from tooltrust.servers.client import limits
-from tooltrust.servers.client.connection import tools_page
+from tooltrust.servers.client.connection import raw_page
 from tooltrust.servers.client.endpoints import ServerError
 
 MAX_PAGES = 2_000
@@ -19,7 +19,7 @@ _ENDLESS = "Paging never ends ({}), so it was stopped. Any later tools were not 
 
 
 async def all_tools(session: ClientSession) -> tuple[list[Any], tuple[str, ...]]:
-    return await paged_tools(partial(tools_page, session))
+    return await paged_tools(partial(raw_page, session.list_tools))
 
 
 async def paged_tools(

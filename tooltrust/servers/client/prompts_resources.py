@@ -12,28 +12,13 @@ from mcp.shared.exceptions import MCPError
 from tooltrust.core.files.limits import TOO_DEEP, too_deep
 from tooltrust.core.types import Json
 from tooltrust.servers.client import limits
+from tooltrust.servers.client.connection import raw_page
 from tooltrust.servers.client.endpoints import ServerError
 from tooltrust.servers.client.server import Server, objects
 
 # A server may list every file of a drive as a resource.
 MOST_ENTRIES = 2_000
 MOST_PAGES = 100
-_METHODS = ("prompts/list", "resources/list", "resources/templates/list")
-
-
-class _RawPage(Exception):
-    """Carries a result past the SDK's models, which refuse a whole list for one odd entry."""
-
-    def __init__(self, result: Json) -> None:
-        self.result = result
-
-
-async def raw_pages(message: Any, call_next: Any) -> Any:
-    """The middleware that a session needs for `with_prompts_and_resources`."""
-    result = await call_next(message)
-    if message.method in _METHODS:
-        raise _RawPage(result)
-    return result
 
 
 async def with_prompts_and_resources(
@@ -70,9 +55,9 @@ async def with_prompts_and_resources(
 
 
 async def _gather(ask: Callable[..., Any], key: str, found: list[Json]) -> None:
-    params, seen, size = None, set(), 0
+    cursor, seen, size = None, set(), 0
     for _ in range(MOST_PAGES):
-        page = await _page(ask, params)
+        page = await raw_page(ask, cursor)
         if not isinstance(entries := page.get(key), list):
             raise ServerError(f'The answer has no list of "{key}".')
         if too_deep(entries):
@@ -86,13 +71,5 @@ async def _gather(ask: Callable[..., Any], key: str, found: list[Json]) -> None:
                 found.append(entry)
         if (cursor := page.get("nextCursor")) is None:
             return
-        params = types.PaginatedRequestParams(cursor=str(cursor))
+        cursor = str(cursor)
     raise ServerError(f"Only the first {MOST_PAGES} pages were read.")
-
-
-async def _page(ask: Callable[..., Any], params: types.PaginatedRequestParams | None) -> Json:
-    try:
-        await ask(params=params)
-    except _RawPage as raw:
-        return raw.result
-    raise AssertionError("The session lacks the middleware raw_pages.")

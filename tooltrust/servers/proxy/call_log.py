@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tooltrust.core.errors import InputError
 from tooltrust.servers.proxy.downstream import Downstream
-from tooltrust.servers.proxy.history import Key
+from tooltrust.servers.proxy.history.records import Key
 
 _log = logging.getLogger(__name__)
 

@@ -18,7 +18,8 @@ from mcp.types.version import LATEST_MODERN_VERSION
 
 from tooltrust.core.types import Json
 from tooltrust.servers.proxy.downstream import Caller
-from tooltrust.servers.proxy.history import Key, Outcome, choose
+from tooltrust.servers.proxy.history.policy import choose
+from tooltrust.servers.proxy.history.records import Key, Outcome
 from tooltrust.servers.proxy.shared import Shared
 from tooltrust.servers.proxy.tool_list import ListedTool, Member
 from tooltrust.servers.proxy.unanswered import Unanswered

@@ -17,7 +17,7 @@ from tooltrust.servers.catalogs.documents import read_document
 from tooltrust.servers.catalogs.restrictions import Restrictions
 from tooltrust.servers.client.endpoints import Command, Endpoint
 from tooltrust.servers.proxy.cuts import Mode
-from tooltrust.servers.proxy.history import Key
+from tooltrust.servers.proxy.history.records import Key
 
 _log = logging.getLogger(__name__)
 _ANCESTORS = "TOOLTRUST_PROXY_CONFIGS"

@@ -17,7 +17,7 @@ from tooltrust.servers.client.endpoints import ServerError
 from tooltrust.servers.proxy.approval import POLL, Approval
 from tooltrust.servers.proxy.calls import Router
 from tooltrust.servers.proxy.downstream import Caller, Downstream
-from tooltrust.servers.proxy.history import Key
+from tooltrust.servers.proxy.history.records import Key
 from tooltrust.servers.proxy.prompts_resources import Library
 from tooltrust.servers.proxy.roots import CHANGED
 from tooltrust.servers.proxy.shared import Shared

@@ -9,9 +9,10 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mappin
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
 from functools import partial
 from itertools import count
-from typing import Any, Self
+from typing import Any
 
 import anyio
+from anyio.abc import ObjectReceiveStream
 from mcp import types
 from mcp.shared.exceptions import MCPError
 from mcp.shared.inbound import MCP_PROTOCOL_VERSION_HEADER
@@ -182,7 +183,7 @@ async def _ignore(*_: object) -> None:
     pass
 
 
-class _Tapped:
+class _Tapped(ObjectReceiveStream[Any]):
     """The incoming stream. Notifications are passed on before whatever follows them is read."""
 
     def __init__(
@@ -194,17 +195,11 @@ class _Tapped:
     ) -> None:
         self._stream, self._room, self._heard, self._closed = stream, room, heard, closed
 
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, *error: object) -> None:
+    async def aclose(self) -> None:
         self._closed.set()
         await self._stream.aclose()
 
-    def __aiter__(self) -> Self:
-        return self
-
-    async def __anext__(self) -> Any:
+    async def receive(self) -> Any:
         while True:
             await self._room()
             item = await anext(self._stream)

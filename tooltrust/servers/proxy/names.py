@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from tooltrust.core.types import digest
-from tooltrust.servers.proxy.history import Key
+from tooltrust.servers.proxy.history.records import Key
 
 _LONGEST = 64
 

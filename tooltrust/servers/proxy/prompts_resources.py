@@ -17,7 +17,7 @@ from tooltrust.core.types import Json
 from tooltrust.servers.client.paging import MAX_PAGES
 from tooltrust.servers.proxy.config import Config
 from tooltrust.servers.proxy.downstream import Caller
-from tooltrust.servers.proxy.history import Key
+from tooltrust.servers.proxy.history.records import Key
 from tooltrust.servers.proxy.names import Names
 from tooltrust.servers.proxy.unanswered import Unanswered
 from tooltrust.servers.proxy.upstream import Upstream

@@ -17,7 +17,7 @@ from tooltrust.servers.client.listing import quiet_sdk
 from tooltrust.servers.proxy.approval import Approval
 from tooltrust.servers.proxy.call_log import CallLog
 from tooltrust.servers.proxy.config import Config
-from tooltrust.servers.proxy.history import Recorder
+from tooltrust.servers.proxy.history.recorder import Recorder
 from tooltrust.servers.proxy.hub import Hub
 from tooltrust.servers.proxy.reaper import reaping
 from tooltrust.servers.proxy.sessions import Sessions, started

@@ -11,7 +11,7 @@ from tooltrust.servers.client.server import Server
 from tooltrust.servers.proxy.approval import Approval
 from tooltrust.servers.proxy.call_log import CallLog
 from tooltrust.servers.proxy.config import Config
-from tooltrust.servers.proxy.history import Recorder
+from tooltrust.servers.proxy.history.recorder import Recorder
 from tooltrust.servers.proxy.names import Names
 from tooltrust.servers.proxy.reaper import Reaper
 from tooltrust.servers.proxy.tools import Listed

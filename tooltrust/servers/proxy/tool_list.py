@@ -10,7 +10,7 @@ from tooltrust.core.errors import nearest
 from tooltrust.core.types import Json, Tool
 from tooltrust.defences.groups import interchangeable
 from tooltrust.servers.proxy.config import Group
-from tooltrust.servers.proxy.history import Key
+from tooltrust.servers.proxy.history.records import Key
 from tooltrust.servers.proxy.names import Names
 from tooltrust.servers.proxy.tools import Listed
 from tooltrust.servers.proxy.upstream import Upstream

@@ -23,7 +23,8 @@ from tooltrust.when_to_call.necessity.results import (
     TaskCount,
 )
 from tooltrust.when_to_call.necessity.tradeoff import choose_threshold, trade_off
-from tooltrust.when_to_call.probes import SavedProbe, TooFew
+from tooltrust.when_to_call.probes.examples import TooFew
+from tooltrust.when_to_call.probes.saved import SavedProbe
 
 PROBE = "probe.json"
 

@@ -6,6 +6,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from pydantic import TypeAdapter
+
 from tooltrust.core.errors import InputError, ModelError
 from tooltrust.core.model import Model, supports_prefill
 from tooltrust.core.tool_formats import as_tool
@@ -13,7 +15,8 @@ from tooltrust.core.types import Failure, Reply, Request, Tool
 from tooltrust.models import ModelOptions, hidden_states, open_model
 from tooltrust.when_to_call.necessity.plan import STUDY
 from tooltrust.when_to_call.necessity.prompts import DEFAULT, STYLES, PromptWording, prefills
-from tooltrust.when_to_call.probes import SavedProbe, probability
+from tooltrust.when_to_call.probes.linear import probability
+from tooltrust.when_to_call.probes.saved import SavedProbe
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class ProbeGate:
     def __init__(self, path: str | PathLike[str], model: str | Model, options: ModelOptions):
         saved = SavedProbe.load(Path(path))
         try:
-            self._wording = PromptWording.from_json(saved.metadata["wording"])
+            self._wording = TypeAdapter(PromptWording).validate_python(saved.metadata["wording"])
             self._thresholds = {k: float(v) for k, v in saved.metadata["thresholds"].items()}
             for condition in (DEFAULT, *(one for style in STYLES for one in prefills(style))):
                 self._wording.request(condition.prompt, "", (), 1)

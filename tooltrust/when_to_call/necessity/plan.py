@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import TypeAlias
 
+from pydantic import TypeAdapter
+
 from tooltrust.core.errors import refuse_newer
 from tooltrust.core.types import Json, Request, Tool
 from tooltrust.environments import Task
@@ -63,13 +65,7 @@ class NecessityPlan:
         refuse_newer(f"The plan in {store.folder}", saved["format"] if saved else FORMAT, FORMAT)
         if not saved or saved["settings"] != settings:
             return None
-        plan = saved["plan"]
-        for split in ("train", "test"):
-            plan[split] = [Task(**one | {"aliases": tuple(one["aliases"])}) for one in plan[split]]
-        plan["irrelevance"] = [Irrelevant(**one) for one in plan["irrelevance"]]
-        for offers in plan["tools"].values():
-            offers.update({key: [Tool(**one) for one in some] for key, some in offers.items()})
-        return cls(**plan | {"wording": PromptWording.from_json(plan["wording"])})
+        return TypeAdapter(cls).validate_python(saved["plan"])
 
     @property
     def edits(self) -> list[str]:

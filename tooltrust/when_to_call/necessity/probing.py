@@ -18,13 +18,9 @@ from tooltrust.when_to_call.necessity.results import (
     ProbeFigures,
     ProbeRival,
 )
-from tooltrust.when_to_call.probes import (
-    Probe,
-    TooFew,
-    bag_of_words_logits,
-    fit,
-    out_of_fold_logits,
-)
+from tooltrust.when_to_call.probes.examples import TooFew
+from tooltrust.when_to_call.probes.linear import Probe, fit, out_of_fold_logits
+from tooltrust.when_to_call.probes.words import bag_of_words_logits
 
 ENVIRONMENT_FOLDS = 5
 _DECISIONS = {"reasoned_decision": "reason-default", "default_decision": DEFAULT.prompt}

@@ -5,10 +5,10 @@ share them as one prefix. A run and a probe keep their own copy of the wording.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from tooltrust.core.types import Json, Message, Request, Tool
+from tooltrust.core.types import Message, Request, Tool
 
 MODES = ("force", "default", "necessary", "sparingly", "no-tool")
 BASELINES = (*MODES, *(f"reason-{mode}" for mode in MODES))
@@ -55,11 +55,6 @@ class PromptWording:
     box: str
     broken_call: str
     prompts: Mapping[str, Prompt]
-
-    @classmethod
-    def from_json(cls, saved: Json) -> "PromptWording":
-        prompts = {name: Prompt(**fields) for name, fields in saved["prompts"].items()}
-        return replace(cls(**saved), prompts=prompts)
 
     def request(
         self, name: str, question: str, tools: tuple[Tool, ...], max_tokens: int, group: str = ""

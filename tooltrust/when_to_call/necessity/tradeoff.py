@@ -15,7 +15,7 @@ from tooltrust.when_to_call.necessity.plan import NecessityPlan
 from tooltrust.when_to_call.necessity.prompts import ORIGINAL, Condition, prefills
 from tooltrust.when_to_call.necessity.record import Mask, Numbers, Rows
 from tooltrust.when_to_call.necessity.results import GatePoint, MatchedBaseline, PrefillFigures
-from tooltrust.when_to_call.probes import probability
+from tooltrust.when_to_call.probes.linear import probability
 
 THRESHOLDS = tuple(n / 10 for n in range(1, 10))
 TOLERANCE = 0.02

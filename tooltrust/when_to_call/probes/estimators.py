@@ -54,20 +54,15 @@ class OutOfFold:
 
 
 def cross_validate(
-    states: Floats,
-    labels: ArrayLike,
-    groups: ArrayLike | None = None,
-    *,
-    seed: int = 0,
-    least: int = LEAST,
+    states: Floats, labels: ArrayLike, groups: ArrayLike | None = None, *, seed: int = 0
 ) -> OutOfFold:
     """Predict each row from a classifier that has seen no row of its group, in five folds.
 
-    Raises TooFew with under `least` of a class, or with a class in too few groups. The MLP has
+    Raises TooFew with under LEAST of a class, or with a class in too few groups. The MLP has
     16 hidden units and reads the layer's first 32 principal components.
     """
     truth = as_labels(labels, len(states))
-    require(truth, least)
+    require(truth, LEAST)
     _, fold_of = np.unique(assign_folds(truth, groups, seed, spread=3), return_inverse=True)
     probabilities, choices = np.empty(len(truth)), []
     for fold in range(fold_of.max() + 1):

@@ -113,7 +113,6 @@ def out_of_fold_logits(
     labels: ArrayLike,
     groups: ArrayLike | None = None,
     *,
-    layer: int | None = None,
     l2: float = L2,
     seed: int = 0,
     least: int = LEAST,
@@ -128,7 +127,7 @@ def out_of_fold_logits(
     logits = np.empty(len(truth))
     for fold in np.unique(fold_of):
         held_out = fold_of == fold
-        probe = fit(states, truth, rows=~held_out, layer=layer, l2=l2, least=1)
+        probe = fit(states, truth, rows=~held_out, l2=l2, least=1)
         logits[held_out] = probe.logit(states, held_out)
     return logits
 

@@ -8,7 +8,8 @@ from tooltrust.core.stats.ranking import auroc
 from tooltrust.core.types import Reply
 from tooltrust.models import hidden_states
 from tooltrust.runner import Source
-from tooltrust.when_to_call.probes import TooFew, cross_validate
+from tooltrust.when_to_call.probes.estimators import cross_validate
+from tooltrust.when_to_call.probes.examples import TooFew
 from tooltrust.when_to_call.utility.agreement import agreement
 from tooltrust.when_to_call.utility.outcomes import Outcome
 from tooltrust.when_to_call.utility.plan import UtilityPlan

@@ -14,8 +14,8 @@ from tooltrust.when_to_call.utility.outcomes import Asker
 from tooltrust.when_to_call.utility.plan import SearchTask, UtilityPlan
 from tooltrust.when_to_call.utility.record import JUDGE
 from tooltrust.when_to_call.utility.run import play_plan
-from tooltrust.when_to_call.utility.search import StoredSearch
 from tooltrust.when_to_call.utility.search.protocol import LONGEST_RESULT, RESULTS
+from tooltrust.when_to_call.utility.search.stored import StoredSearch
 
 REPLY_TOKENS = 15
 VERDICT_TOKENS = 50

@@ -24,13 +24,11 @@ from tooltrust.when_to_call.utility.plan import STUDY, SearchTask, UtilityPlan
 from tooltrust.when_to_call.utility.questions import TASKS, QuestionSet, load
 from tooltrust.when_to_call.utility.record import JUDGE
 from tooltrust.when_to_call.utility.run import play_plan
-from tooltrust.when_to_call.utility.search import (
-    Search,
-    StoredSearch,
-    corpus_search,
-    folder_search,
-    mcp_search,
-)
+from tooltrust.when_to_call.utility.search.corpus import corpus_search
+from tooltrust.when_to_call.utility.search.folder import folder_search
+from tooltrust.when_to_call.utility.search.protocol import Search
+from tooltrust.when_to_call.utility.search.servers import mcp_search
+from tooltrust.when_to_call.utility.search.stored import StoredSearch
 
 # The embedded engine turns thinking off; a served model may spend most of its reply on it.
 LOCAL_TOKENS, SERVED_TOKENS = 96, 1024

@@ -8,7 +8,7 @@ from tooltrust.core.types import Json, digest
 from tooltrust.runner.store import Store
 from tooltrust.when_to_call.utility.questions import QuestionSet
 from tooltrust.when_to_call.utility.results import SearchKind, TaskSource
-from tooltrust.when_to_call.utility.search import Search
+from tooltrust.when_to_call.utility.search.protocol import Search
 
 STUDY = "utility"
 DOCUMENT = "utility tasks"

@@ -27,7 +27,7 @@ from tooltrust.when_to_call.utility.results import (
 )
 from tooltrust.when_to_call.utility.run import PlayedQuestions, play_plan
 from tooltrust.when_to_call.utility.sample import ScoredQuestions
-from tooltrust.when_to_call.utility.search import StoredSearch
+from tooltrust.when_to_call.utility.search.stored import StoredSearch
 
 JUDGE = "judge"
 

@@ -11,7 +11,7 @@ from tooltrust.core.errors import InputError
 from tooltrust.environments import is_right, tasks
 from tooltrust.when_to_call.utility.questions import QuestionSet, load, reference, score
 from tooltrust.when_to_call.utility.questions.bfcl_repairs import WORDING
-from tooltrust.when_to_call.utility.search import corpus_search
+from tooltrust.when_to_call.utility.search.corpus import corpus_search
 
 FIXTURE = Path(__file__).parents[3] / "fixtures" / "questions-1.json"
 KNOWLEDGE = ("retriever", "history", "games", "hashes", "decoding")

@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 from tooltrust.core.errors import InputError
 from tooltrust.core.types import Failure
 from tooltrust.runner.store import open_store
-from tooltrust.when_to_call.utility.search import StoredSearch, folder_search
+from tooltrust.when_to_call.utility.search.folder import folder_search
 from tooltrust.when_to_call.utility.search.fulltext import FullText
 from tooltrust.when_to_call.utility.search.protocol import TOOL
+from tooltrust.when_to_call.utility.search.stored import StoredSearch
 
 FIXTURE = Path(__file__).parents[3] / "fixtures" / "searches-1.json"
 SMALL = FullText(["Cats purr.", "Dogs bark near doors."], {"kind": "folder"})
@@ -51,7 +52,7 @@ def test_a_folder_is_known_by_its_text(folder):
     assert folder_search(moved).identity == before
     (moved / "page.html").write_text("Refunds take two days.")
     assert folder_search(moved).identity != before
-    with pytest.raises(InputError, match="not a folder"):
+    with pytest.raises(InputError, match="Cannot read"):
         folder_search(folder)
 
 

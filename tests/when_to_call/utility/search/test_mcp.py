@@ -10,8 +10,10 @@ import pytest
 from tests.support.mcp_http import serve
 from tooltrust.core.errors import InputError
 from tooltrust.runner.store import open_store
-from tooltrust.when_to_call.utility.search import StoredSearch, mcp_search, remote
+from tooltrust.when_to_call.utility.search import remote
 from tooltrust.when_to_call.utility.search.protocol import shown
+from tooltrust.when_to_call.utility.search.servers import mcp_search
+from tooltrust.when_to_call.utility.search.stored import StoredSearch
 from tooltrust.when_to_call.utility.search.wire import fitted, is_fault, results
 
 SERVER = str(Path(__file__).parents[3] / "support" / "mcp_search.py")

@@ -7,7 +7,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from tooltrust.core.errors import InputError
+from tooltrust.core.errors import InputError, refuse_newer
 from tooltrust.core.files.formats import read_object
 from tooltrust.core.files.ownership import check_named, write_named
 from tooltrust.servers.proxy.history.database import HistoryRow
@@ -53,10 +53,7 @@ def read_export(path: Path) -> list[HistoryRow]:
                 raise InputError(f"{path} is a database, not an export. {_REMEDY}")
     match read_object(path, "history", remedy=_REMEDY):
         case {"kind": kind, "format": int(version)} if kind == _KIND and version > FORMAT:
-            raise InputError(
-                f"{path} has format {version}, and this tooltrust reads up to {FORMAT}. "
-                "Upgrade tooltrust to merge it."
-            )
+            refuse_newer(str(path), version, FORMAT)
         case {"kind": kind, "format": 1, "records": list(records)} if kind == _KIND:
             return [_row(entry, f"{path}, record {n}") for n, entry in enumerate(records, start=1)]
     raise InputError(f"{path} is not an exported history. {_REMEDY}")

@@ -24,9 +24,6 @@ _INLINE = {"a", "b", "code", "em", "i", "small", "span", "strong", "sub", "sup",
 
 
 def folder_search(folder: Path) -> Search:
-    folder = folder.expanduser()
-    if not folder.is_dir():
-        raise InputError(f"{folder} is not a folder. Name the folder that holds the documents.")
     passages, skipped = [], []
     for path in _files(folder):
         name = path.relative_to(folder)

@@ -1,7 +1,6 @@
 """From what a user names to one MCP server's search tool. Nothing is started here."""
 
 import json
-import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from urllib.parse import parse_qsl, urlsplit
@@ -35,8 +34,6 @@ def mcp_search(
     every query. `may_start` is asked about what a config would run or send, when it first would.
     Without `any_tool`, only a tool with "search" in its name is called.
     """
-    if not 0 < timeout < math.inf:
-        raise InputError("The timeout must be a number of seconds above 0.")
     entry = _entry(target, server, headers)
     name, endpoint = entry.name, entry.endpoint
     assert endpoint
@@ -69,8 +66,6 @@ def mcp_search(
 
 def _entry(target: str | Sequence[str], server: str | None, headers: Mapping[str, str]) -> Entry:
     endpoint: Endpoint
-    if not target:
-        raise InputError("Name the search server: a URL, a client config, or a command after --.")
     if not isinstance(target, str):
         endpoint = own_command(target)
     elif re.match(r"\s*[a-z][a-z+]+://", target, re.I):
