@@ -1,5 +1,6 @@
 """The fields of a file of cases or queries, and the names that people give them."""
 
+import json
 from collections import Counter
 from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
@@ -7,6 +8,7 @@ from typing import Any, NamedTuple
 from tooltrust.core.errors import first_few, nearest
 from tooltrust.core.files.records import Record
 from tooltrust.core.files.text import RecordError
+from tooltrust.core.types import Json
 
 
 class Field(NamedTuple):
@@ -36,7 +38,23 @@ FIELDS = {
     "required": Field(stem="requ"),
     "server": Field(),
     "by": Field(),
+    "system": Field(),
+    # Arcade's cases and MCPJam's
+    "calls": Field(("expected_tool_calls", "expectedtoolcalls"), nested=True),
+    "critics": Field(nested=True),
+    # Apify's cases and Sentry's. The last two are read only beside the first.
+    "expected_tools": Field(("expectedtools", "expected tools", "expected-tools"), nested=True),
+    "input": Field(),
+    "context": Field(nested=True),
+    # Chat logs
+    "request": Field(),
+    "response": Field(),
+    "choices": Field(),
 }
+WRAPPERS = ("testCases", "test_cases", "cases", "evals", "tests")
+"""The keys, besides "queries", under which a file may hold its list."""
+_CALL_ALIASES = dict.fromkeys(("name", "toolname", "tool_name"), "tool")
+_CALL_ALIASES |= dict.fromkeys(("args", "input", "parameters", "params"), "arguments")
 _ALIASES = {alias: name for name, field in FIELDS.items() for alias in field.aliases}
 
 
@@ -44,6 +62,19 @@ def field_of(key: str) -> str:
     """The field that a key or a column stands for, or else the key in lower case."""
     key = key.strip().casefold()
     return _ALIASES.get(key, key)
+
+
+def call_fields(call: Json) -> Json:
+    """An expected or logged call in the fields of a step. Raises RecordError."""
+    if isinstance(call.get("function"), dict):
+        call = call["function"]
+    fields = {_CALL_ALIASES.get(field_of(key), field_of(key)): call[key] for key in call}
+    if isinstance(text := fields.get("arguments"), str):
+        try:
+            fields["arguments"] = json.loads(text.strip() or "{}")
+        except ValueError:
+            raise RecordError(f"a call's arguments are not JSON: {text[:60]!r}.") from None
+    return fields
 
 
 class Line:

@@ -10,6 +10,7 @@ from tooltrust.core.errors import InputError, UnfinishedError, first_few
 from tooltrust.core.files.text import RecordError, error_at
 from tooltrust.core.types import Accepted, Case, Json
 from tooltrust.selection.catalog import Member
+from tooltrust.selection.critics import UNGRADED
 
 _MOST_SHOWN = 20
 
@@ -86,11 +87,13 @@ class _Checker:
         if all(names == [] for names in declared):
             self._bare[members[0].key] = None
         elif case.rules == "labels":
-            for name, labels in accepted.items():
+            for name, labels in list(accepted.items()):
                 accepted[name] = _also_as_text(labels)
                 if all(names is not None and name not in names for names in declared):
                     accepted[name].append("")
                     self._stale[f"{members[0].key}.{name}"] = None
+                elif labels == [*UNGRADED, ""]:
+                    del accepted[name]
         else:
             for name, labels in accepted.items():
                 _check_one_fits(name, [label for label in labels if label is not None], schemas)

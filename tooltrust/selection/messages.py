@@ -4,19 +4,21 @@ import json
 import re
 import unicodedata
 from collections.abc import Hashable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 from tooltrust.bfcl_data.values import shown
 from tooltrust.core.files.text import RecordError
 from tooltrust.core.repeats import folded
-from tooltrust.core.types import Call, Json, Message
+from tooltrust.core.types import Call, Json, Message, with_system_text
 
 _ROLES = ("system", "user", "assistant", "tool")
+_OTHER_ROLES = {"developer": "system", "function": "tool", "tool_result": "tool"}
 _TOKEN = re.compile(r"\w+|[+*=<>^#$%]|(?<=\d)[-/](?=\d)|(?<!\S)-(?=\d)|[^\x00-\x7f]")
 
 
-def read_messages(query: object, history: object) -> tuple[Message, ...]:
-    """The `history`, and then the `query`. Either may be None. Raises RecordError."""
+def read_messages(query: object, history: object, system: object = None) -> tuple[Message, ...]:
+    """The `system` text, the `history`, and then the `query`. Raises RecordError."""
     if query is None and history is None:
         raise RecordError("a case needs either 'query' or 'messages'.")
     messages = [] if history is None else list(_history(history))
@@ -31,7 +33,36 @@ def read_messages(query: object, history: object) -> tuple[Message, ...]:
         raise RecordError(
             "'messages' must end with a user's message, or a tool's result after one."
         )
-    return tuple(messages)
+    if not isinstance(system, str | None):
+        raise RecordError(f"'system' must be text, but is {shown(system)}.")
+    return with_system_text(tuple(messages), before=system or "")
+
+
+def current_form(message: Json) -> Json:
+    """A message with OpenAI's other names for roles and calls replaced by the usual ones."""
+    role = message.get("role")
+    usual = message | {"role": _OTHER_ROLES.get(role, role) if isinstance(role, str) else role}
+    if message.get("function_call") and not message.get("tool_calls"):
+        usual["tool_calls"] = [message["function_call"]]
+    return usual
+
+
+def from_context(context: object) -> list[Json]:
+    """The `context` of one of Apify's cases as messages. It is a text, or the earlier turns."""
+    if isinstance(context, str):
+        return [{"role": "system", "content": context}]
+    if not isinstance(context, list) or not all(isinstance(turn, dict) for turn in context):
+        raise RecordError("'context' must be text, or a list of objects with a 'role'.")
+    messages: list[Json] = []
+    for turn in context:
+        if turn.get("role") != "tool_use":
+            messages.append(turn)
+            continue
+        if not messages or messages[-1].get("role") != "assistant":
+            messages.append({"role": "assistant"})
+        call = {"name": turn.get("tool"), "arguments": turn.get("input")}
+        messages[-1] = messages[-1] | {"tool_calls": [*messages[-1].get("tool_calls", ()), call]}
+    return messages
 
 
 def required_text(value: object, what: str) -> str:
@@ -45,6 +76,7 @@ def result_text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
+@lru_cache(maxsize=1024)  # the replies of one log share its messages
 def wording_of(text: str) -> str:
     """What makes a query distinct: its words, marks and symbols, without case or punctuation."""
     tokens = _TOKEN.findall(folded(text))
@@ -60,7 +92,7 @@ def conversation_key(messages: Sequence[Message]) -> Hashable:
 def _history(given: object) -> Iterator[Message]:
     if not isinstance(given, list) or not all(isinstance(message, dict) for message in given):
         raise RecordError("'messages' must be a list of objects with 'role' and 'content'.")
-    place = 0
+    given, place = [*map(current_form, given)], 0
     while place < len(given):
         message, place = given[place], place + 1
         if (role := message.get("role")) not in _ROLES:

@@ -25,6 +25,12 @@ class ChooserOptions(RunOptions):
         EMBEDDING_MODEL, "HUB_ID|FOLDER", "For embeddings and hybrid.", in_file=InFile.VALUE
     )
     orders: int = flag(2, "N", "In how many orders each query is asked.", least=1, most=12)
+    skip_unknown: bool = flag(
+        False,
+        "",
+        "Leave out the queries that name a tool which is not in the catalogue.",
+        in_file=InFile.VALUE,
+    )
     seed: int = flag(0, "N", "Decides the orders.")
 
     def __post_init__(self) -> None:

@@ -1,7 +1,7 @@
 """The one reader of cases and queries. A slip is an error with its line, never a wrong score.
 
 A case defines its own tool, and a query names tools of a catalogue. `fields` has the names that a
-line may use.
+line may use, and `forms` rewrites other projects' cases in them.
 """
 
 import re
@@ -10,28 +10,42 @@ from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from tooltrust.bfcl_data.cases import CaseSet, bfcl_set, case_set
 from tooltrust.bfcl_data.matchers import check_matchers
 from tooltrust.bfcl_data.values import shown
-from tooltrust.core.errors import InputError, UnfinishedError, nearest
+from tooltrust.core.errors import InputError, UnfinishedError, first_few
 from tooltrust.core.files.records import Record, read_records
 from tooltrust.core.files.text import RecordError
 from tooltrust.core.repeats import count_once, repeats_note
 from tooltrust.core.types import AGENT_PREFIX, Case, Step
-from tooltrust.selection.fields import Line, field_of, unused_note
+from tooltrust.selection.fields import WRAPPERS, Line, field_of, unused_note
+from tooltrust.selection.forms import Entry, entries_of
 from tooltrust.selection.messages import conversation_key, read_messages, result_text
+from tooltrust.selection.names import ToolNames as ToolNames
+from tooltrust.selection.names import unknown_error
 
 ARGUMENTS = ("accepted", "arguments")
 CASE_FIELDS = ("id", "query", "messages", "tool", *ARGUMENTS)
-QUERY_FIELDS = ("query", "messages", "tool", "forbidden", "should_trigger", "server", "by")
+QUERY_FIELDS = (
+    "query",
+    "messages",
+    "system",
+    "tool",
+    "forbidden",
+    "should_trigger",
+    "server",
+    "by",
+)
 """What every study reads of a query."""
 GRADED_FIELDS = (*QUERY_FIELDS, *ARGUMENTS, "steps", "required")
 """What a study reads that grades whole calls. Give its cases to `labels.checked_labels`."""
 
 _TRUTH = dict.fromkeys(("true", "yes", "y", "1", "1.0"), True)
 _TRUTH |= dict.fromkeys(("false", "no", "n", "0", "0.0"), False)
+_LABELS = ("tool", "forbidden", "steps", "expected_tools", "calls")
+_COLUMNS = ("tool|forbidden|steps|expected_tools|should_trigger", "query|messages")
 _OFTEN_MISSPELT = ("accepted", "arguments", "forbidden", "required", "should_trigger")
 _NO_TOOL = ("none", "null", "no tool", "(none)", "-")
 _LIKE_TOOL = re.compile("tool|^to+l|skill|agent|expect|label|answer|correct|right|target|gold")
@@ -40,53 +54,6 @@ _FORMS = (
     'each line needs a "query" as text, and a "tool" (a name, a list of names, or null) or'
     ' "forbidden" (names).'
 )
-
-
-class Named(Protocol):
-    """A tool as a query can name it, such as a member of a catalogue."""
-
-    @property
-    def key(self) -> str: ...
-    @property
-    def server(self) -> str: ...
-    @property
-    def name(self) -> str: ...
-
-
-class ToolNames:
-    """What each name in a file of queries means: a tool's key, its NAME, or SERVER/NAME.
-
-    `aliases` pairs further names with one of those. A bare name means a tool of the servers in
-    `beside` only if no other server has it.
-    """
-
-    def __init__(
-        self,
-        tools: Iterable[Named],
-        beside: Collection[str] = (),
-        aliases: Iterable[tuple[str, str]] = (),
-    ) -> None:
-        self._beside = beside
-        self._servers: dict[str, dict[str, str]] = defaultdict(dict)  # by name, then by key
-        for tool in tools:
-            for name in (tool.key, tool.name, f"{tool.server}/{tool.name}"):
-                self._servers[name].setdefault(tool.key, tool.server)
-        for alias, name in aliases:
-            self._servers[alias] |= self._servers.get(name, {})
-
-    def __contains__(self, name: str) -> bool:
-        return name in self._servers
-
-    def keys(self, name: str, server: str | None) -> list[str]:
-        """The tools that a name means, on one server or on any. Raises RecordError for none."""
-        servers = self._servers.get(name, {})
-        if not (keys := [key for key in servers if server in (None, servers[key])]):
-            where = f" on the server {server!r}" if server else ""
-            hint = (
-                nearest(str(server), servers.values()) if servers else nearest(name, self._servers)
-            )
-            raise RecordError(f"there is no tool {name!r}{where}.{hint}")
-        return [key for key in keys if servers[key] not in self._beside] or keys
 
 
 class _Query(NamedTuple):
@@ -141,29 +108,44 @@ def read_queries(
     """The distinct queries of a file, labelled with keys, and notes on the file.
 
     A query on several lines accepts the tools of each. Unless `strict`, a line that names an
-    unknown tool is left out. A note names whatever is not among the `fields`.
+    unknown tool is left out, if it is not required.
+    A note names whatever is not among the `fields`.
     """
     queries = _read_queries(path, names, fields)
     cases: dict[Hashable, Case] = {}
-    repeats, unknown, shared = [], [], set[str]()
-    for line, typed, server in queries:
-        try:
-            meanings = {name: names.keys(name, server) for name in _labels(typed)}
-        except RecordError as error:
-            if strict:
-                raise line.record.error(error) from None
-            unknown.append(line.record.error(error))
-            continue
+    repeats, differing, shared = [], [], set[str]()
+    known, unknown = _resolved(queries, names)
+    if unknown and strict:
+        advice = "Correct the names, or add --skip-unknown to leave those queries out."
+        raise unknown_error(path, unknown, advice)
+    if unknown and not known:
+        raise unknown_error(path, unknown, "No query is left.")
+    if required := _resolved([query for query in queries if query.case.required], names)[1]:
+        raise unknown_error(path, required, "A required query is never left out.")
+    for (line, typed, _), meanings in known:
         shared.update(name for name, keys in meanings.items() if len(keys) > 1)
         case = _with_keys(typed, meanings)
         if first := cases.get(wording := conversation_key(case.messages)):
             repeats.append((case.id, first.id))
+        if first and first.rules == case.rules == "labels":
+            cases[wording] = _agreed(first, case)
+            if (first.expected, first.forbidden) != (case.expected, case.forbidden):
+                differing.append(case.id)
+            continue
         with _naming_line(line.record):
             cases[wording] = _merged(first or case, case)
     notes = unused_note("queries", (key for query in queries for key in query.line.unused))
     notes += repeats_note("queries", len(queries), repeats)
+    if differing:
+        notes.append(
+            f"These repeat an earlier query with other calls: {first_few(differing)}. Either's"
+            " arguments are right for the same tool, and otherwise the earlier calls are."
+        )
     if unknown:
-        notes.append(f"Left out {len(unknown):,} of the drafted lines. {unknown[0]}")
+        notes.append(
+            f"Left out {len(queries) - len(known):,} of {len(queries):,} queries, which name no"
+            f" tool of the catalogue. {unknown_error(path, unknown)}".replace("\n", " ")
+        )
     if shared:
         notes.append(
             f"Several servers have {', '.join(sorted(shared)[:5])}, and a query that names it"
@@ -182,16 +164,17 @@ def read_own_queries(
     """
     queries = _read_queries(path, names, QUERY_FIELDS)
     usable = [query for query in queries if len(query.case.right or ()) == 1]
-    cases, unused, notes = [], [], []
-    for line, case, server in usable:
+    cases: list[Case] = []
+    unused, notes = [], []
+    for line, case, _ in usable:
         unused += [*line.unused, "forbidden"] if case.forbidden else line.unused
-        try:
-            keys = names.keys(case.cluster, server)
-        except RecordError as error:
-            if strict:
-                raise line.record.error(error) from None
-            continue
-        cases += [replace(case, right=(key,), forbidden=()) for key in keys]
+    known, unknown = _resolved(
+        [query._replace(case=replace(query.case, forbidden=())) for query in usable], names
+    )
+    if unknown and strict:
+        raise unknown_error(path, unknown)
+    for (_, case, _), meanings in known:
+        cases += [replace(case, right=(key,)) for key in meanings[case.cluster]]
     if left_out := len(queries) - len(usable):
         notes.append(
             f"Queries with no right tool, or several, are left out ({left_out:,})."
@@ -206,6 +189,23 @@ def read_own_queries(
     return dict(by_key), notes
 
 
+def _resolved(
+    queries: Sequence[_Query], names: ToolNames
+) -> tuple[list[tuple[_Query, dict[str, list[str]]]], dict[str, list[int]]]:
+    """The queries whose labels all name tools, with each name's keys, and each problem's lines."""
+    known, unknown = [], defaultdict(list)
+    for query in queries:
+        labels, meanings = dict.fromkeys(_labels(query.case)), {}
+        for name in labels:
+            try:
+                meanings[name] = names.keys(name, query.server)
+            except RecordError as error:
+                unknown[str(error)].append(query.case.line)
+        if len(meanings) == len(labels):
+            known.append((query, meanings))
+    return known, unknown
+
+
 @contextmanager
 def _naming_line(record: Record) -> Iterator[None]:
     try:
@@ -217,7 +217,7 @@ def _naming_line(record: Record) -> Iterator[None]:
 
 
 def _case(line: Line, case_id: str, right: tuple[str, ...] | None) -> Case:
-    messages = read_messages(line.get("query"), line.get("messages"))
+    messages = read_messages(line.get("query"), line.get("messages"), line.get("system"))
     return Case(case_id, messages, right, accepted=_accepted(line), line=line.record.line)
 
 
@@ -264,21 +264,53 @@ def _gaps(cases: Sequence[Case]) -> Iterator[str]:
 
 
 def _read_queries(path: Path, names: ToolNames, fields: Collection[str]) -> list[_Query]:
-    labels = "|".join(name for name in ("tool", "forbidden", "steps") if name in fields)
-    records = read_records(path, "queries", (labels, "query|messages"), field_of)
-    has_tool_column = any(record.is_row and "tool" in record.fields for record in records)
+    records = read_records(path, "queries", _COLUMNS, field_of, WRAPPERS)
+    columns = {key for record in records if record.is_row for key in record.fields}
+    has_tool_column = bool(columns & {"tool", "expected_tools"})
     queries = []
     for record in records:
         with _naming_line(record):
-            line = Line(record, fields)
-            line.refuse_misspelt(name for name in _OFTEN_MISSPELT if name in fields)
-            if not (has_tool_column or "tool" in line):
-                _refuse_misnamed_label(line, names)
-            server = line.get("server")
-            queries.append(
-                _Query(line, _query(line, names), None if server is None else str(server))
-            )
+            if not has_tool_column:
+                record = _with_subject(record, names, "should_trigger" in columns)
+            for entry in entries_of(record):
+                line = Line(_for_fields(entry, fields), fields)
+                line.refuse_misspelt(name for name in _OFTEN_MISSPELT if name in fields)
+                if not (has_tool_column or "tool" in line):
+                    _refuse_misnamed_label(line, names)
+                case = _query(line, entry.id, names)
+                if entry.rules:
+                    any_order = entry.any_order and bool(case.steps)
+                    case = replace(case, rules=entry.rules, any_order=any_order)
+                server = line.get("server")
+                queries.append(_Query(line, case, None if server is None else str(server)))
     return queries
+
+
+def _with_subject(record: Record, names: ToolNames, is_trigger_table: bool) -> Record:
+    """A line of skill-creator's, which names no skill, with the one that its file is about."""
+    line = Line(record, ("should_trigger", *_LABELS))
+    if any(name in line for name in _LABELS) or not (is_trigger_table or "should_trigger" in line):
+        return record
+    if _truth(line, "should_trigger") is None:
+        raise RecordError("'should_trigger' is empty. Write true or false.")
+    _refuse_misnamed_label(line, names)
+    if not (subject := names.subject_of(record.path)):
+        raise RecordError(
+            "'should_trigger' does not say which skill it is about. Add \"skill\" to each line,"
+            " keep the file in the skill's folder, or give that skill alone and the rest with"
+            " --beside."
+        )
+    return replace(record, fields=record.fields | {"skill": subject})
+
+
+def _for_fields(entry: Entry, fields: Collection[str]) -> Record:
+    """The entry's record. A study that plays no steps gets the tools that may be called first."""
+    line = Line(entry.record, ("steps", "tool"))
+    steps = None if "steps" in fields or "tool" in line else line.get("steps")
+    if not (steps and isinstance(steps, list) and all(isinstance(step, dict) for step in steps)):
+        return entry.record
+    first = [step.get("tool") for step in steps] if entry.any_order else steps[0].get("tool")
+    return replace(entry.record, fields=entry.record.fields | {"tool": first})
 
 
 def _refuse_misnamed_label(line: Line, names: ToolNames) -> None:
@@ -289,7 +321,7 @@ def _refuse_misnamed_label(line: Line, names: ToolNames) -> None:
             raise RecordError(f"there is no field {field_of(key)!r}. Did you mean 'tool'?")
 
 
-def _query(line: Line, names: ToolNames) -> Case:
+def _query(line: Line, case_id: str, names: ToolNames) -> Case:
     if line.get("query") is None and line.get("messages") is None:
         raise RecordError(_FORMS)
     first, later = _steps(line, names)
@@ -299,7 +331,7 @@ def _query(line: Line, names: ToolNames) -> Case:
     any_will_do = bool(forbidden) and "tool" not in first
     if not _should_trigger(line, right) and right:
         forbidden, any_will_do = tuple(dict.fromkeys((*right, *forbidden))), True
-    case = _case(line, f"line {line.record.line}", None if any_will_do else right)
+    case = _case(line, case_id, None if any_will_do else right)
     *history, last = case.messages
     return replace(
         case,
@@ -381,6 +413,21 @@ def _with_keys(case: Case, meanings: dict[str, list[str]]) -> Case:
         forbidden=keys(case.forbidden),
         steps=tuple(replace(step, right=keys(step.right)) for step in case.steps),
     )
+
+
+def _agreed(first: Case, again: Case) -> Case:
+    """One query for two of another project's, or of a log, which may well disagree."""
+    first = replace(first, required=first.required or again.required)
+    if first.right != again.right or first.steps or again.steps:
+        return first
+    if first.accepted is None or again.accepted is None:
+        return replace(first, accepted=None)
+    accepted = {
+        name: [*labels, *(label for label in again.accepted[name] if label not in labels)]
+        for name, labels in first.accepted.items()
+        if name in again.accepted
+    }
+    return replace(first, accepted=accepted)
 
 
 def _merged(first: Case, again: Case) -> Case:

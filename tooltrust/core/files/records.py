@@ -38,7 +38,7 @@ class Record:
     def nested(self, name: str) -> Any:
         """A field that may be a list or an object, which a cell holds as JSON or as pandas does."""
         value = self.fields.get(name)
-        if not (self.is_row and value and value[0] in "[{"):
+        if not (self.is_row and isinstance(value, str) and value.startswith(("[", "{"))):
             return value
         with suppress(InputError, ValueError):
             ((_, parsed),) = parse(self.path, value, "json")
@@ -55,8 +55,9 @@ def read_records(
     what: str,
     columns: Sequence[str] = (),
     field: Callable[[str], str] = str.casefold,
+    wrappers: Sequence[str] = (),
 ) -> list[Record]:
-    """Read JSON, JSON Lines, YAML, TOML, CSV or TSV. `what` may be a key around the list.
+    """Read JSON, JSON Lines, YAML, TOML, CSV or TSV. `what` or a wrapper may be the list's key.
 
     A table's header is the first row with all `columns`, where "a|b" means either. `field` turns a
     column's name as typed into the record's key.
@@ -78,7 +79,10 @@ def read_records(
     else:
         values = parse(path, text, form, what)
         if values and not needed & set(map(field, _keys(values[0][1]))):
-            _name_near_miss(path, what, values[0][1])
+            if key := next((key for key in wrappers if holds_records(values[0][1], key)), None):
+                values = parse(path, text, form, key)
+            else:
+                _name_near_miss(path, what, values[0][1])
         found = (Record(path, line, value) for line, value in values)
     records = list(islice(found, MAX_RECORDS + 1))
     if len(records) > MAX_RECORDS:

@@ -117,7 +117,7 @@ class EvalJob(Job):
         names = ("queries", "renamed", "retriever", "top", "embedding_model", "orders", "seed")
         own = {
             name: value
-            for name in (*names, "max_tokens", "start_servers", "allow_undecided")
+            for name in (*names, "max_tokens", "start_servers", "allow_undecided", "skip_unknown")
             if (value := getattr(options, name)) != getattr(defaults, name)
         }
         targets = shown.pop("targets")
@@ -139,7 +139,7 @@ def plan_eval(options: EvalOptions) -> EvalJob:
     chooser, sides = Chooser.of(options), load_sides(options)
     shared = frozenset(sides.after.members.keys() & (sides.before or sides.after).members.keys())
     chooser = replace(chooser, shared=shared, choice_only=True)
-    given = read_queries(path, sides.names) if path else None
+    given = read_queries(path, sides.names, not options.skip_unknown) if path else None
     if options.model:
         return EvalJob(options, sides, chooser, given, open_models(options)[0])
     assert given
