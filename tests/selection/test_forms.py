@@ -229,7 +229,13 @@ def test_every_label_that_names_no_tool_is_in_one_message(tooltrust):
     command = ["eval", tools(SHOP), "--queries", lines(*UNKNOWN), "--json"]
     refused = tooltrust(*command)
     assert refused.code == 2
-    for part in ("lines 1, 4: there is no tool 'trak'", "line 3: ", "'gone'", "--skip-unknown"):
+    for part in (
+        "line 1: there is no tool 'trak'",
+        "line 4.",
+        "line 3: ",
+        "'gone'",
+        "--skip-unknown",
+    ):
         assert part in refused.err
     results = tooltrust(*command, "--skip-unknown").json
     assert (results["accuracy"]["value"], results["accuracy"]["n"]) == (1, 1)

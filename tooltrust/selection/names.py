@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from tooltrust.core.errors import InputError, first_few, nearest
-from tooltrust.core.files.text import RecordError
+from tooltrust.core.files.text import RecordError, error_at
 
 _MOST_SHOWN = 30
 
@@ -81,8 +81,9 @@ def unknown_error(path: Path, lines: Mapping[str, Sequence[int]], advice: str = 
     """One error for all the labels that name no tool. `lines` has the lines of each problem."""
     problems = []
     for problem, numbers in lines.items():
-        distinct = list(dict.fromkeys(numbers))
-        word = "line" if len(distinct) == 1 else "lines"
-        problems.append(f"{path}, {word} {first_few(distinct, _MOST_SHOWN)}: {problem}")
+        first, *others = dict.fromkeys(numbers)
+        word = "line" if len(others) == 1 else "lines"
+        also = f" It is also on {word} {first_few(others, _MOST_SHOWN)}." if others else ""
+        problems.append(f"{error_at(path, first, problem)}{also}")
     more = f"And {len(problems) - _MOST_SHOWN:,} more names." if problems[_MOST_SHOWN:] else ""
     return InputError("\n".join(filter(None, (*problems[:_MOST_SHOWN], more, advice))))
