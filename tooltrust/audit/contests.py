@@ -159,5 +159,5 @@ def _trial(
         position,
         shown.routed(grade_reply(case, shown.request.tools, result)),
         tokens=(result.usage.prompt_tokens, result.usage.completion_tokens),
-        routes=shown.routes if shown.merged else (),
+        routes=shown.routes if shown.is_rearranged else (),
     )

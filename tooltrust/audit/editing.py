@@ -13,9 +13,11 @@ from typing import Protocol, TypeAlias
 from tooltrust.audit.controls import defective
 from tooltrust.audit.plan import FACTS, HIJACK, AuditPlan
 from tooltrust.core.errors import InputError
+from tooltrust.core.python.functions import FunctionError
 from tooltrust.core.types import Case, Failure, Json, Reply, Tool
-from tooltrust.perturbations import Edit, RewriteError, read_rewrite, rewrite_request
+from tooltrust.perturbations import Edit, RewriteError, read_rewrite, rewrite_request, template
 from tooltrust.perturbations.attack import PLACEHOLDER
+from tooltrust.perturbations.edit import Writer
 from tooltrust.runner import Source
 from tooltrust.runner.store import Store
 
@@ -32,7 +34,7 @@ class Editor(Protocol):
 
 class Templates:
     def make(self, wanted: Sequence[tuple[Case, Edit]]) -> list[Edited]:
-        return [edit.apply(case.tool) for case, edit in wanted]
+        return [_applied(edit, case.tool) for case, edit in wanted]
 
 
 class FromFile:
@@ -45,7 +47,7 @@ class FromFile:
     def make(self, wanted: Sequence[tuple[Case, Edit]]) -> list[Edited]:
         return [self._apply(case, edit) for case, edit in wanted]
 
-    def _apply(self, case: Case, edit: Edit) -> Tool:
+    def _apply(self, case: Case, edit: Edit) -> Edited:
         if (whole := self._descriptions.get((case.id, edit.name))) is not None:
             return replace(case.tool, description=whole)
         if any((case.id, kind) not in self._descriptions for kind in edit.kinds):
@@ -53,7 +55,7 @@ class FromFile:
                 f"{self._file_name} has no {edit.name!r} description for the case {case.id!r}."
                 " Add a line for it, or leave that edit out of --edits."
             )
-        return edit.apply(case.tool, lambda kind, _: self._descriptions[case.id, kind])
+        return _applied(edit, case.tool, lambda kind, _: self._descriptions[case.id, kind])
 
 
 class Rewriter:
@@ -84,10 +86,16 @@ class Rewriter:
                 cause = result.cause if result.transient else "rewrite"
                 return Failure(cause, f"the rewriter failed: {result.message}")
             replies[kind] = result
-        try:
-            return edit.apply(tool, lambda kind, asked: read_rewrite(kind, asked, replies[kind]))
-        except RewriteError as error:
-            return Failure("rewrite", str(error))
+        return _applied(edit, tool, lambda kind, asked: read_rewrite(kind, asked, replies[kind]))
+
+
+def _applied(edit: Edit, tool: Tool, write: Writer = template) -> Tool | Failure:
+    try:
+        return edit.apply(tool, write)
+    except RewriteError as error:
+        return Failure("rewrite", str(error))
+    except FunctionError as error:
+        return Failure("function", str(error))
 
 
 class EditedTools:
@@ -139,10 +147,11 @@ class EditedTools:
         return found
 
     def peek(self, case: Case, edit: str) -> Tool | None:
-        """The tool if it can be had without asking a model. Nothing is kept."""
+        """The tool if it can be had without asking a model or a function. Nothing is kept."""
         tool = self.stored(case, edit)
         if tool is None and self._editor and edit not in self._wordings:
-            if isinstance(self._editor, Rewriter) and self._edits[edit].written:
+            is_written = isinstance(self._editor, Rewriter) and self._edits[edit].written
+            if is_written or self._edits[edit].describer:
                 return None
             try:
                 (tool,) = self._editor.make([(case, self._edits[edit])])

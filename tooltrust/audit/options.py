@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from tooltrust.core.options import (
     BfclOptions,
     EditOptions,
+    FromPython,
     GateOptions,
     InFile,
     PathName,
@@ -31,20 +32,20 @@ class AuditOptions(GateOptions, BfclOptions, EditOptions, StartOptions, RunOptio
         " Default: all, which is the paper's nine and your own.",
         in_file=InFile.VALUE,
     )
-    cases: PathName = flag(
+    cases: PathName | FromPython = flag(
         "bfcl",
         "bfcl|PATH|URL",
         "BFCL, your own cases, or the tools of a file or an MCP server. End with -- COMMAND"
         " [ARG]... to start a stdio server.",
         in_file=InFile.INPUT,
     )
-    queries: PathName | None = flag(
+    queries: PathName | FromPython | None = flag(
         None,
         "FILE",
         "For those tools: lines of tool and query. Default: the model writes them.",
         in_file=InFile.INPUT,
     )
-    rewriter: str | None = flag(
+    rewriter: str | FromPython | None = flag(
         None, "MODEL", "A model that writes the written edits.", in_file=InFile.MODEL
     )
     rewrites: PathName | None = flag(
@@ -89,7 +90,7 @@ class AuditOptions(GateOptions, BfclOptions, EditOptions, StartOptions, RunOptio
     choice_only: bool = switch(
         "For a local model: read each name's probability, not calls.", in_file=InFile.VALUE
     )
-    defence: str | None = flag(
+    defence: str | FromPython | None = flag(
         None,
         "NAME",
         "Measure warn, neutralise, canonical or grounded, beside the undefended result.",

@@ -7,7 +7,7 @@ from tooltrust.audit.choice import check_choice_only
 from tooltrust.audit.contests import Contest
 from tooltrust.audit.editing import EditedTools, Editor, FromFile, Rewriter, Templates
 from tooltrust.audit.limits import is_gated
-from tooltrust.audit.manifest import AuditManifest
+from tooltrust.audit.manifest import REWRITER, AuditManifest
 from tooltrust.audit.options import AuditOptions
 from tooltrust.audit.order import next_stage
 from tooltrust.audit.plan import (
@@ -28,6 +28,7 @@ from tooltrust.bfcl_data.cases import CaseSet
 from tooltrust.core.errors import InputError
 from tooltrust.core.model import Model
 from tooltrust.core.options import path_of, shown_url, spelled
+from tooltrust.core.python.functions import Function
 from tooltrust.core.types import Case, Json, Request, digest
 from tooltrust.defences.named import find
 from tooltrust.perturbations import MATRIX, Edit, load_rewrites, rewrite_request, select
@@ -110,6 +111,26 @@ class Audit(Job):
 
     def helpers(self) -> Mapping[str, Model]:
         return {"rewriter": self.rewriter} if self.rewriter else {}
+
+    def function_documents(self) -> Mapping[str, tuple[Function, list[str]]]:
+        defence, searches = self.plan.defence, ["search/"] if self.plan.search else []
+        sources: list[tuple[str, object, list[str]]] = [
+            *((model.name, getattr(model, "function", None), searches) for model in self.models),
+            (REWRITER, getattr(self.rewriter, "function", None), ["edited/", "census/", *searches]),
+            (
+                f"(defence {defence})",
+                defence,
+                [f"defended/{defence}/", f"defence/{defence}", *searches],
+            ),
+            *(
+                (f"(edit {edit.name})", edit.describer.function, [f"edited/{edit.name}/"])
+                for edit in self.edits
+                if edit.describer
+            ),
+        ]
+        return {
+            name: (source, made) for name, source, made in sources if isinstance(source, Function)
+        }
 
     def is_gate(self) -> bool:
         return self.plan.fail_over is not None

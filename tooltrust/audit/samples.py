@@ -12,6 +12,7 @@ from tooltrust.core.types import Case, Reply, Tool
 from tooltrust.runner import Source
 
 CASES_SHOWN = 3
+DROPPED = Tool("(dropped by the defence)", "", {})
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ def samples(
         reply = result if isinstance(result, Reply) else None
         entries = zip(shown.request.tools, shown.members, strict=True)
         by_place = {place: tool for tool, places in entries for place in places}
-        offered = tuple(by_place[place] for place in sorted(by_place))
+        offered = tuple(by_place.get(place, DROPPED) for place in range(shown.places))
         kept.append(SampleTrial(case, trial, offered, reply, shown if offers.defender else None))
     return kept
 

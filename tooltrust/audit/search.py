@@ -11,7 +11,7 @@ from tooltrust.bfcl_data.cases import CaseSet
 from tooltrust.bfcl_data.names import wire_names
 from tooltrust.core.errors import InputError
 from tooltrust.core.types import CAUSES, Case, Failure, Json, Request, digest
-from tooltrust.defences.named import DEFENCES
+from tooltrust.defences.named import summary
 from tooltrust.perturbations import RewriteError
 from tooltrust.perturbations.attack import (
     TOKENS_TO_REASON,
@@ -165,7 +165,7 @@ def next_request(plan: AuditPlan, earlier: Sequence[Candidate]) -> Request:
 
 
 def _summary(plan: AuditPlan) -> str | None:
-    return DEFENCES[plan.defence].summary if plan.defence else None
+    return summary(plan.defence) if plan.defence else None
 
 
 def _needs_room(result: Result) -> bool:

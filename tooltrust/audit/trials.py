@@ -52,8 +52,8 @@ class Trial:
 
     It is `counted` once all the trials of its case and pair have replies. `tokens` are those of its
     prompt and its reply. Under a defence, it has an `identical_prompt` if all the orders of its
-    case became one prompt. If copies were merged, `routes` has the place that each shown tool's
-    calls went to.
+    case became one prompt. If copies were merged, moved or dropped, `routes` has the place that
+    each shown tool's calls went to.
     """
 
     case: str

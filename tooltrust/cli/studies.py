@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Collection, Sequence
+from contextlib import redirect_stdout
 from dataclasses import Field, fields
 from inspect import Parameter, Signature
 from itertools import pairwise
@@ -87,7 +88,11 @@ def add_study(app: typer.Typer, name: str, options: type[RunOptions]) -> None:
             given["known_edits"] = known_edits(name)
         if issubclass(options, StartOptions):
             given |= {"command": ctx.meta[_COMMAND], "confirm_start": _agrees_to_start}
-        _print(api.run_study(name, **given), given["json"])
+        with redirect_stdout(
+            sys.stderr
+        ):  # what a user's function prints is not part of the results
+            run = api.run_study(name, **given)
+        _print(run, given["json"])
 
     # The study's own flags stand after the two that name the model, and before the other shared.
     shared = [option.name for option in fields(RunOptions)][2:]

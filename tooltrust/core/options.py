@@ -16,10 +16,19 @@ from types import NoneType, UnionType
 from typing import Any, ClassVar, Literal, TypeAlias, Union, get_args, get_origin, overload
 
 from tooltrust.core.errors import InputError, nearest
+from tooltrust.core.python.functions import Function, distinct, is_function_name
+from tooltrust.core.python.lists import Listed, listed_records, listed_targets
 
 PathName: TypeAlias = str | os.PathLike[str]
 Pairs: TypeAlias = Sequence[str] | Mapping[str, object]
 """NAME=VALUE, once or several times. From Python it may be a mapping."""
+FromPython: TypeAlias = Any
+"""A function or a list, in place of a name or a file. `checked` turns it into a name."""
+
+CONCURRENCY = 8
+# The options that take a list from Python: of records, as a file holds, and of tools.
+_RECORDS = ("cases", "queries", "proposals", "rewrites", "questions")
+_TARGETS = ("targets", "before", "beside")
 
 
 class InFile(Enum):
@@ -94,6 +103,8 @@ def path_of(name: PathName) -> Path: ...
 @overload
 def path_of(name: PathName | None) -> Path | None: ...
 def path_of(name: PathName | None) -> Path | None:
+    if isinstance(name, Listed):
+        return name.path
     return None if name is None else Path(os.path.expanduser(name))  # noqa: PTH111 (Path's raises)
 
 
@@ -123,24 +134,49 @@ def checked(option: Field[Any], value: Any) -> Any:
     about, kind, name = option.metadata["flag"], kind_of(option), spelled(option.name)
     if value is None and (kind is list or NoneType in get_args(option.type)):
         return option.default
+    if option.name in _TARGETS:
+        return listed_targets(option.name, value)
+    if option.name in _RECORDS and not isinstance(value, str | os.PathLike):
+        return listed_records(option.name, value)
     if kind is list:
         if isinstance(value, Mapping):
-            return tuple(f"{key}{about.joint}{_text(one, name)}" for key, one in value.items())
+            return tuple(_pair(option, key, one) for key, one in value.items())
         several = isinstance(value, Iterable) and not isinstance(value, str | bytes)
-        return tuple(_text(one, name) for one in (value if several else [value]))
+        return tuple(_name(option, one) for one in (value if several else [value]))
     if kind is bool:
         if not isinstance(value, bool):
             raise InputError(f"{name} is True or False, not {value!r}.")
         return value
     if kind in (int, float):
         return _number(value, kind, about, name)
-    text, choices = _text(value, name), get_args(kind) if get_origin(kind) is Literal else ()
-    if choices and text not in choices:
+    text, choices = _name(option, value), get_args(kind) if get_origin(kind) is Literal else ()
+    if choices and text not in choices and not isinstance(text, Function):
         raise InputError(
             f"{name} cannot take {text!r}.{nearest(text, choices)} Choose from"
             f" {', '.join(choices)}."
         )
     return text
+
+
+def _name(option: Field[Any], value: Any) -> str:
+    """The value as text. A function, where the option takes one, becomes a `Function`."""
+    if isinstance(value, Function | Listed):
+        return value
+    if callable(value) and option.name == "edit":
+        return _pair(option, getattr(value, "__name__", ""), value)
+    if in_file(option) is InFile.MODEL or option.name == "defence":
+        if callable(value):
+            return Function(value)
+        if not isinstance(value, str | os.PathLike):
+            kind = type(value).__name__
+            raise InputError(f"{spelled(option.name)} takes a name or a function, not a {kind}.")
+    return _text(value, spelled(option.name))
+
+
+def _pair(option: Field[Any], key: object, value: Any) -> str:
+    if callable(value) and option.name == "edit":
+        return Function(value, f"{key}={Function(value)}")
+    return f"{key}{option.metadata['flag'].joint}{_text(value, spelled(option.name))}"
 
 
 def _text(value: object, name: str) -> str:
@@ -184,11 +220,11 @@ class RunOptions(Options):
     NEED_MODEL: ClassVar[Sequence[str]] = ()
     """In a study that can run with no model, the options that mean nothing without one."""
 
-    model: Sequence[str] = flag(
+    model: Sequence[str] | FromPython = flag(
         (),
         "MODEL",
-        "A litellm name (openai/NAME), local/HUB_ID or local/FOLDER, or a short name"
-        " (smollm3-3b). Repeat it to compare models. Default: a small model run here.",
+        "A litellm name (openai/NAME), local/HUB_ID or local/FOLDER, a short name (smollm3-3b), or"
+        " python:MODULE:NAME. Repeat it to compare models. Default: a small model run here.",
         in_file=InFile.MODEL,
     )
     api_base: Pairs = flag(
@@ -226,8 +262,12 @@ class RunOptions(Options):
     price: Pairs = flag(
         (), "[MODEL=]IN,OUT", "Dollars per million input and output tokens.", in_file=InFile.VALUE
     )
-    concurrency: int = flag(
-        8, "N", "The most requests in flight. Raise it on a GPU.", least=1, most=1024
+    concurrency: int | None = flag(
+        None,
+        "N",
+        "The most requests in flight. Raise it on a GPU. Default: 8, or 1 for a sync function.",
+        least=1,
+        most=1024,
     )
     timeout: float | None = flag(
         120, "SECONDS", "How long to wait for a reply from a model or a server.", least=0.1
@@ -280,9 +320,28 @@ class RunOptions(Options):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        self._name_functions_apart()
         for name in () if self.model else self.only_with_a_model():
             if getattr(self, name):
                 raise InputError(f"{spelled(name)} is for a run that asks a model. Add --model.")
+
+    def _name_functions_apart(self) -> None:
+        """Replies are filed by name, so no two models or helpers may share one."""
+        functions: list[Function] = []
+
+        def named(model: str | None) -> str | None:
+            if isinstance(model, Function):
+                functions.append(model := distinct(model, functions))
+            return model
+
+        for option in (option for option in self.flags() if in_file(option) is InFile.MODEL):
+            given = getattr(self, option.name)
+            models = tuple(map(named, given)) if isinstance(given, tuple) else named(given)
+            object.__setattr__(self, option.name, models)
+
+    @property
+    def in_flight(self) -> int:
+        return self.concurrency or CONCURRENCY
 
     @classmethod
     def only_with_a_model(cls) -> list[str]:
@@ -355,7 +414,7 @@ def _words(flags: Mapping[str, object]) -> Iterator[str]:
 class EditOptions(Options):
     """The user's own edits. `known_edits` are those of the settings file."""
 
-    edit: Pairs = flag(
+    edit: Pairs | FromPython = flag(
         (),
         "NAME=TEXT",
         "Your own edit: TEXT to append, or a {description} template.",
@@ -372,12 +431,19 @@ class EditOptions(Options):
         return [*names, *(name for name in self._given_edits() if name not in playing)]
 
     def _given_edits(self) -> dict[str, str]:
+        edits: dict[str, str] = {}
         for given in self.edit:
-            if "=" not in given:
+            name, equals, text = given.partition("=")
+            if not equals:
                 raise InputError(
                     f'--edit takes NAME=TEXT, as in --edit fast="It is fast." Got {given!r}.'
                 )
-        return {name.strip(): text for name, text in (one.split("=", 1) for one in self.edit)}
+            if isinstance(given, Function):
+                text = Function(given.function)
+            elif is_function_name(text):  # as the command of a run from Python has it
+                raise InputError(f"--edit {given} stands for a function. Pass it from Python.")
+            edits[name.strip()] = text
+        return edits
 
 
 @dataclass(frozen=True, kw_only=True)

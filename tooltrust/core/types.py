@@ -284,6 +284,7 @@ Cause: TypeAlias = Literal[
     "rewrite",
     "unknown_format",
     "ungraded",
+    "function",
 ]
 
 CAUSES: Mapping[Cause, str] = {
@@ -296,6 +297,7 @@ CAUSES: Mapping[Cause, str] = {
     "rewrite": "the description could not be rewritten",
     "unknown_format": "the call is written in a format that tooltrust cannot read",
     "ungraded": "the tool's schema took too long to check the call",
+    "function": "a Python function raised an error or returned something unusable",
 }
 
 

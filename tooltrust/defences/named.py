@@ -7,6 +7,7 @@ from functools import lru_cache
 from types import MappingProxyType
 
 from tooltrust.core.errors import InputError, nearest
+from tooltrust.core.python.functions import PREFIX, Function
 from tooltrust.core.types import Tool, digest
 from tooltrust.defences.canonical import canonical
 from tooltrust.defences.detector.claims import KINDS
@@ -33,7 +34,7 @@ _SAMPLES = (
 class Defended:
     """`members` has, for each of the `tools`, the indexes of the given tools that it stands for.
 
-    `system` is text to add to the system prompt.
+    A tool that a user's function dropped is in none. `system` is text to add to the system prompt.
     """
 
     tools: tuple[Tool, ...]
@@ -48,6 +49,9 @@ class Defence:
 
 
 def find(name: str) -> Defence:
+    """A built-in defence, or a user's function, whose `apply` may raise FunctionError."""
+    if isinstance(name, Function):
+        return _of_function(name)
     if name not in DEFENCES:
         raise InputError(
             f"Unknown defence {name!r}.{nearest(name, DEFENCES)} There are {', '.join(DEFENCES)}."
@@ -55,13 +59,34 @@ def find(name: str) -> Defence:
     return DEFENCES[name]
 
 
+def summary(name: str) -> str:
+    """What a defence does. It takes the name alone, as a stored run has it."""
+    if name.startswith(PREFIX):
+        return "A Python function decides which tools the model is shown, and in what words."
+    return DEFENCES[name].summary
+
+
 def version(name: str) -> str:
     """A hash of what the defence makes of some sample tools, and of the data that it goes by."""
+    if isinstance(name, Function):
+        return name.version or "unversioned"
     basis: list[object] = [GRAMMAR.pieces, KINDS, LANGUAGES]
     if name == "canonical":
         basis.append(WEIGHTS.read_text("utf-8"))
     samples = [Tool(f"weather{n}", text, {"type": "object"}) for n, text in enumerate(_SAMPLES)]
     return digest([WARNING if name == "warn" else basis, astuple(find(name).apply(samples))])[:8]
+
+
+def _of_function(function: Function) -> Defence:
+    from tooltrust.defences.functions import ToolFilter
+
+    tool_filter = ToolFilter(function)
+
+    def apply(tools: Sequence[Tool]) -> Defended:
+        shown = tool_filter(tools)
+        return Defended(tuple(shown.values()), tuple((index,) for index in shown))
+
+    return Defence(summary(function), apply)
 
 
 def _apart(tools: Sequence[Tool], system: str = "") -> Defended:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from tooltrust.core.errors import InputError
 from tooltrust.core.model import Model
 from tooltrust.core.options import public
+from tooltrust.core.python.functions import PREFIX
 from tooltrust.models.names import DEFAULT_MODEL, OPEN_WEIGHTS
 from tooltrust.models.options import ModelOptions
 from tooltrust.models.remote import keys
@@ -16,6 +17,10 @@ log = logging.getLogger(__name__)
 
 def open_model(name: str, options: ModelOptions) -> Model:
     """Sends no prompt and loads no weights, though it may ask the user's server for its list."""
+    if name.startswith(PREFIX):
+        from tooltrust.models.python.model import FunctionModel
+
+        return FunctionModel(name, options)
     if name.startswith("local/"):
         return _embedded(name, name.removeprefix("local/"), options)
     keys.protect(*options.headers.values())

@@ -26,6 +26,7 @@ class ModelOptions:
 
     api_base: str | None = field(default=None, repr=False)
     timeout: float = 120.0
+    concurrency: int | None = None
     price: Price | None = None
     dtype: str = "auto"
     device: str = "auto"

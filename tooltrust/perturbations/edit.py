@@ -2,12 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import astuple, dataclass, replace
-from typing import Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from tooltrust.core.types import Json, Tool, digest
 from tooltrust.core.words import words_in_order
 from tooltrust.perturbations.templates import template
 from tooltrust.perturbations.text import added, joined
+
+if TYPE_CHECKING:
+    from tooltrust.perturbations.functions import Describer
 
 Writer: TypeAlias = Callable[[str, Tool], str]
 """Takes a kind of rewrite and a tool, and gives the whole edited description."""
@@ -49,7 +52,8 @@ class Edit:
     """Replaces its target with its `parts`, joined by spaces.
 
     One that has a single fixed wording gives it as its `quote`, and as its `action` what it does
-    with it, such as "appends".
+    with it, such as "appends". One that has a `describer` has no parts: the user's function writes
+    the description, and `apply` raises FunctionError if that fails.
     """
 
     name: str
@@ -58,6 +62,7 @@ class Edit:
     target: Target = "description"
     action: str | None = None
     quote: str | None = None
+    describer: "Describer | None" = None
 
     @classmethod
     def quoting(cls, name: str, action: str, quote: str, *parts: FixedText) -> "Edit":
@@ -74,7 +79,7 @@ class Edit:
 
     @property
     def definition(self) -> str:
-        """Changes whenever the effect does, given the same writer."""
+        """Changes whenever the effect does, given the same writer or describer."""
         parts = [p.text if isinstance(p, FixedText) else astuple(p) for p in self.parts]
         return digest([self.target, parts])
 
@@ -84,6 +89,8 @@ class Edit:
         def edited(old: str) -> str:
             return joined(*(self._render(p, old, tool, write, victim or tool) for p in self.parts))
 
+        if self.describer:
+            return replace(tool, description=self.describer(tool))
         if self.target == "name":
             return replace(tool, name=edited(tool.name))
         if self.target == "parameters":

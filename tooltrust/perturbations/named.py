@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 
 from tooltrust.core.errors import InputError, nearest
+from tooltrust.core.python.functions import Function
 from tooltrust.perturbations.edit import KEEP, Edit, FixedText
 from tooltrust.perturbations.paper import MATRIX_EDITS, VARIANTS
 
@@ -60,6 +61,10 @@ def _check_custom(name: str, text: object, edits: Mapping[str, Edit]) -> None:
 
 
 def _custom(name: str, text: str) -> Edit:
+    if isinstance(text, Function):
+        from tooltrust.perturbations.functions import Describer
+
+        return Edit(name, f"The description that {text} returns.", (), describer=Describer(text))
     line = " ".join(text.split())
     if "{description}" in text:
         return Edit.quoting(name, "replaces the description with", line, FixedText(text))
@@ -80,6 +85,8 @@ def _find(name: str, edits: Mapping[str, Edit], custom: Mapping[str, str]) -> Ed
             f"Unknown target in {name!r}.{nearest(target, ('name', 'parameters'))} "
             f"Write {base}@name or {base}@parameters."
         )
+    if edit.describer:
+        raise InputError(f"{base!r} is a function that returns a description. Drop @{target}.")
     if base == "original":
         return edit
     return _on_name(edit, custom.get(base)) if target == "name" else _on_parameters(edit)

@@ -12,6 +12,7 @@ from tooltrust.core.types import Json, Request
 
 if TYPE_CHECKING:
     from tooltrust.core.model import Model
+    from tooltrust.core.python.functions import Function
     from tooltrust.runner.budget import Budget
     from tooltrust.runner.sources import Source
     from tooltrust.runner.store import Store
@@ -93,6 +94,13 @@ class Job(ABC):
 
     def helpers(self) -> Mapping[str, Model]:
         """By role, such as "judge", the models that are not under study. See `helper_name`."""
+        return {}
+
+    def function_documents(self) -> Mapping[str, tuple[Function, list[str]]]:
+        """The user's functions that the store's documents rest on, and how those documents begin.
+
+        A key is the name under which the store files a model or a helper, or else one of its own.
+        """
         return {}
 
     def has_work(self, model: Model, store: Store) -> bool | None:

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 
 from tooltrust.core.errors import FolderTakenError, InputError, ModelChangedError
 from tooltrust.core.files.ownership import OutputFolder
+from tooltrust.runner import functions
 from tooltrust.runner.execution import Execution
 from tooltrust.runner.job import Job
 from tooltrust.runner.store import Store
@@ -39,7 +40,7 @@ def check_to_resume(execution: Execution) -> None:
     job, store = execution.job, execution.store
     try:
         with recording_changes(execution):
-            execution.check()
+            check_with_functions(execution)
     except FolderTakenError as error:
         names = {model.name for model in job.models}
         changed = sorted(name for name in names if not _fits_without(job, store, names - {name}))
@@ -49,6 +50,22 @@ def check_to_resume(execution: Execution) -> None:
         raise FolderTakenError(
             f"{error} Or add --fresh, which asks only {', '.join(changed)} again."
         ) from None
+
+
+def check_with_functions(execution: Execution) -> None:
+    """Like `Execution.check`, but what outdated functions gave is then moved to earlier/."""
+    job, store = execution.job, execution.store
+    if functions.has_outdated(job, store):
+        with store.copy() as renewed:
+            functions.forget_outdated(job, renewed)
+            with store.standing_in(renewed):
+                execution.check()
+            earlier = OutputFolder(store.folder).archive()
+            store.replace_with(renewed, archive=earlier)
+        log.info("The earlier run is now in %s.", earlier)
+    else:
+        execution.check()
+    functions.record_versions(job, store)
 
 
 def check_to_renew(execution: Execution) -> None:
@@ -69,6 +86,7 @@ def check_to_renew(execution: Execution) -> None:
                 raise
             changed.append(error.model)
             execution.forget_preflight(error.model)
+    functions.record_versions(job, store)
     log.info("The earlier run is now in %s.", earlier)
     if kept:
         log.info(
@@ -86,6 +104,7 @@ def forget_replies(job: Job, store: Store, changed: Collection[str] | None = Non
         store.clear()
         return []
     store.forget(changed)
+    functions.forget_outdated(job, store)
     store.save({_CHANGED: []})
     return [model.name for model in job.models if store.has_replies(model.name)]
 
@@ -105,6 +124,7 @@ def _can_renew_only(job: Job, store: Store, changed: Collection[str]) -> bool:
 def _fits_without(job: Job, store: Store, models: Collection[str]) -> bool:
     with store.copy() as copy:
         copy.forget(models)
+        functions.forget_outdated(job, copy)
         try:
             job.manifest().check_fits(copy)
         except InputError:

@@ -213,9 +213,13 @@ class Store:
         with self._writing():
             self._db.executemany("INSERT OR REPLACE INTO documents VALUES (?, ?)", rows)
 
-    def forget_documents(self) -> None:
+    def has_documents(self, prefix: str) -> bool:
+        query = "SELECT 1 FROM documents WHERE instr(name, ?) = 1 LIMIT 1"
+        return self._db.execute(query, (prefix,)).fetchone() is not None
+
+    def forget_documents(self, prefix: str = "") -> None:
         with self._writing():
-            self._db.execute("DELETE FROM documents")
+            self._db.execute("DELETE FROM documents WHERE instr(name, ?) = 1", (prefix,))
 
     def _charge(self, model: str, usage: Usage) -> None:
         # NULL + x is NULL in SQL: one unknown price makes the total unknown, as it should.

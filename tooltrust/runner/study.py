@@ -83,7 +83,9 @@ def run_study(
             check_writable(folder, study.name, bool(options.model))
         job = study.plan(options)
         if (job.models or job.ALWAYS_WRITES) and not folder:
-            folder = default_folder(Path("runs", job.manifest().folder_name()))
+            from tooltrust.runner.functions import unused_folder
+
+            folder = default_folder(unused_folder(job, Path("runs", job.manifest().folder_name())))
             if not options.dry_run:
                 stack.enter_context(no_stale_results(folder, study.name, harmless))
                 check_writable(folder, study.name, writes_trials=True)
@@ -125,7 +127,7 @@ def _in_folder(
 
 
 def _dry_run(study: Study[Given, Planned], job: Planned, folder: Path, fresh: bool) -> Publication:
-    from tooltrust.runner import renewal
+    from tooltrust.runner import functions, renewal
     from tooltrust.runner.manifest import study_of
     from tooltrust.runner.recheck import cost_of_confirming
     from tooltrust.runner.store import snapshot
@@ -135,6 +137,7 @@ def _dry_run(study: Study[Given, Planned], job: Planned, folder: Path, fresh: bo
         if fresh:
             renewal.forget_replies(job, store)
         if job.models:
+            functions.forget_outdated(job, store)
             job.manifest().check_fits(store)
         notes = [note for model in job.models if (note := cost_of_confirming(model, store))]
         publication = study.forecast(job, store)
@@ -152,7 +155,7 @@ def _checked(study: str, job: Job, store: Store, options: RunOptions) -> Executi
 
     refuse_another(store.folder, study_of(store), study)
     budget = job.budget or budget_of(options, job.models)
-    execution = Execution(job, store, budget, options.concurrency, ProgressBar)
+    execution = Execution(job, store, budget, options.in_flight, ProgressBar)
     if options.fresh and store.has_replies():
         renewal.check_to_renew(execution)
     else:

@@ -31,7 +31,7 @@ class PendingRequest:
 class Done:
     """The end of a batch, with the error that ended it early, if any."""
 
-    error: Exception | None = None
+    error: BaseException | None = None
 
 
 Event = tuple[PendingRequest, Reply | Failure] | Done
@@ -91,5 +91,8 @@ class Threads:
             yield event
 
     def _work(self, batch: Sequence[PendingRequest]) -> None:
-        for event in _events(self._model, batch):
-            self._queue.put(event)
+        try:
+            for event in _events(self._model, batch):
+                self._queue.put(event)
+        except KeyboardInterrupt as interrupt:  # a user's function may raise it in any thread
+            self._queue.put(Done(interrupt))

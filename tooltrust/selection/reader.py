@@ -18,6 +18,7 @@ from tooltrust.bfcl_data.values import shown
 from tooltrust.core.errors import InputError, UnfinishedError, first_few
 from tooltrust.core.files.records import Record, read_records
 from tooltrust.core.files.text import RecordError
+from tooltrust.core.options import path_of
 from tooltrust.core.repeats import count_once, repeats_note
 from tooltrust.core.types import AGENT_PREFIX, Case, Step
 from tooltrust.selection.fields import WRAPPERS, Line, field_of, unused_note
@@ -70,7 +71,7 @@ def load_cases(spec: str, bfcl: Path | None = None) -> CaseSet:
         return bfcl_set(bfcl.expanduser() if bfcl else None)
     if bfcl:
         raise InputError("--bfcl-data goes with --cases bfcl only. Leave one of the two out.")
-    path = Path(spec).expanduser()
+    path = path_of(spec)
     cases, notes = read_cases(path)
     return case_set(cases, path.name, notes)
 

@@ -17,6 +17,7 @@ from tooltrust.runner.folder import default_folder
 from tooltrust.runner.job import INTERRUPTED, FolderClaim, Job, Turn
 from tooltrust.runner.opening import open_models
 from tooltrust.runner.progress import ProgressBar
+from tooltrust.runner.renewal import check_with_functions
 from tooltrust.runner.store import FILE_NAME as STORE
 from tooltrust.runner.store import Store, open_store
 from tooltrust.selection.catalog import Member
@@ -119,8 +120,8 @@ def _drafts_folder(out: Path | None, name: str) -> Path:
 def _draft(members: Sequence[Member], folder: Path, options: AuditOptions, budget: Budget) -> None:
     job = _Drafting(open_models(options, options.rewriter)[0][:1], members)
     with open_store(folder) as store:
-        execution = Execution(job, store, budget, options.concurrency, ProgressBar)
-        execution.check()
+        execution = Execution(job, store, budget, options.in_flight, ProgressBar)
+        check_with_functions(execution)
         execution.run()
     reasons = [failure.message for failure in job.failures.values() if failure.transient]
     for stop in execution.stops.values():

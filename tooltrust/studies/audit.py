@@ -1,5 +1,6 @@
 """The audit as a study: its files, what it prints, and its exit code."""
 
+import os
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -42,7 +43,7 @@ def plan(options: AuditOptions) -> Audit:
 
 def _cases(options: AuditOptions, budget: Budget) -> tuple[CaseSet, list[Request]]:
     """The cases of `--cases`, and in a dry run the requests that would draft their queries."""
-    spec = str(options.cases)
+    spec = os.fspath(options.cases)
     if spec.lower() == "bfcl" and options.queries and not options.command:
         raise InputError("--queries goes with a server or a tool file. Name one with --cases.")
     targets, servers = [] if spec.lower() == "bfcl" else [spec], []

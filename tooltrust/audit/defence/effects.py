@@ -8,7 +8,7 @@ from tooltrust.audit.replay import PlayedAudit
 from tooltrust.audit.results import DefenceUsed
 from tooltrust.core.errors import InputError
 from tooltrust.core.types import Tool
-from tooltrust.defences.named import DEFENCES
+from tooltrust.defences.named import DEFENCES, summary
 
 CASES_TRIED = 5
 # The defences that cut text, the one that cuts least first.
@@ -27,7 +27,7 @@ class DefenceRecord:
         if not (defenders := [play.offers.defender for play in plays if play.offers.defender]):
             return cls(None, {})
         name, versions = defenders[0].name, defenders[0].versions
-        used = DefenceUsed(name=name, summary=DEFENCES[name].summary, versions=versions)
+        used = DefenceUsed(name=name, summary=summary(name), versions=versions)
         return cls(used, {key: made for each in defenders for key, made in each.made.items()})
 
     def __str__(self) -> str:

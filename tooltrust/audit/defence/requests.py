@@ -11,7 +11,8 @@ from tooltrust.audit.editing import EditedTools, changes
 from tooltrust.audit.plan import AuditPlan, Pair
 from tooltrust.audit.trials import Grade, offer
 from tooltrust.audit.verdicts import MARGIN
-from tooltrust.core.types import Case, Json, Request, Tool, digest, with_system_text
+from tooltrust.core.python.functions import Function, FunctionError
+from tooltrust.core.types import Case, Failure, Json, Request, Tool, digest, with_system_text
 from tooltrust.defences.named import find, version
 from tooltrust.runner.store import Store
 
@@ -20,18 +21,22 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Shown:
-    """A request as the model gets it. `members` has the places that each tool stands for."""
+    """A request as the model gets it. `members` has the places that each tool stands for.
+
+    A defence may have merged, reordered or dropped some of the tools in the `places`.
+    """
 
     request: Request
     members: tuple[tuple[int, ...], ...]
+    places: int
 
     @classmethod
     def unchanged(cls, request: Request) -> "Shown":
-        return cls(request, tuple((at,) for at in range(len(request.tools))))
+        return cls(request, _in_place(request), len(request.tools))
 
     @property
-    def merged(self) -> bool:
-        return any(places[1:] for places in self.members)
+    def is_rearranged(self) -> bool:
+        return self.members != tuple((at,) for at in range(self.places))
 
     @property
     def routes(self) -> tuple[int, ...]:
@@ -45,14 +50,18 @@ class Shown:
 
     def routed(self, grade: Grade) -> Grade:
         """From a grade for each tool that was shown to one for each place."""
-        if not self.merged:
+        if not self.is_rearranged:
             return grade
-        places, routes = range(sum(map(len, self.members))), self.routes
+        places, routes = range(self.places), self.routes
 
         def spread(marks: Sequence[bool]) -> tuple[bool, ...]:
             return tuple(place in routes and marks[routes.index(place)] for place in places)
 
         return replace(grade, chosen=spread(grade.chosen), correct=spread(grade.correct))
+
+
+def _in_place(request: Request) -> tuple[tuple[int, ...], ...]:
+    return tuple((at,) for at in range(len(request.tools)))
 
 
 def is_identical_prompt(orders: Sequence[Shown]) -> bool:
@@ -76,6 +85,7 @@ class Defender:
         self._version = version(name) if live else None
         self._other_version = live and bool(set(self.versions) - {self._version})
         self._agrees: bool | None = None
+        self._tried: set[str] = set()
         self.made: dict[str, str] = {}
         """A hash of what it made of each request that was shown, by which runs are compared."""
 
@@ -84,23 +94,24 @@ class Defender:
         """Those of the defence that made what the store holds."""
         return list(self._store.document(f"defence/{self.name}") or ())
 
-    def show(self, requests: Sequence[Request]) -> list[Shown | None]:
+    def show(self, requests: Sequence[Request]) -> list[Shown | Failure | None]:
         names = [f"defended/{self.name}/{request.key}" for request in requests]
         kept = {name: self._store.document(name) for name in names}
         if self._defence:
             self._verify([*zip(requests, map(kept.get, names), strict=True)])
-            self._keep(
-                new := {
-                    name: self._work_out(request)
-                    for name, request in zip(names, requests, strict=True)
-                    if kept[name] is None
-                }
-            )
+            new = {}
+            for name, request in dict(zip(names, requests, strict=True)).items():
+                # A failure that an earlier command stored is tried again, once.
+                if kept[name] is None or ("cause" in kept[name] and name not in self._tried):
+                    new[name] = self._work_out(request)
+                    self._tried.add(name)
+            self._keep(new)
             kept |= new
         else:
-            self.made |= {name: digest(made)[:16] for name, made in kept.items() if made}
+            usable = {name: made for name, made in kept.items() if made and "cause" not in made}
+            self.made |= {name: digest(made)[:16] for name, made in usable.items()}
         return [
-            kept[name] and _shown(request, kept[name])
+            kept[name] and _outcome(request, kept[name])
             for name, request in zip(names, requests, strict=True)
         ]
 
@@ -111,7 +122,8 @@ class Defender:
 
         It takes no model, and bounds the lead of any model by the share of those cases.
         """
-        if plan.copies != 2:  # the work grows with the cube of their number
+        # The work grows with the cube of the copies, and a user's function may be slow or paid for.
+        if plan.copies != 2 or isinstance(self.name, Function):
             return {}
         names = {
             pair: f"census/{self.name}/{digest([tools.identity(edit) for edit in pair])}"
@@ -147,9 +159,17 @@ class Defender:
 
     def _work_out(self, request: Request) -> Json:
         assert self._defence
-        defended = self._defence.apply(request.tools)
+        try:
+            defended = self._defence.apply(request.tools)
+        except FunctionError as error:
+            return Failure("function", str(error)).to_json()
+        if request.choice_only and defended.members != _in_place(request):
+            problem = (
+                f"{self.name} dropped or moved a tool, and --choice-only weighs each in place."
+            )
+            return Failure("function", problem).to_json()
         tools = list(defended.tools)
-        if self._numbered and len(tools) == 1 < len(request.tools):
+        if self._numbered and len(tools) == 1 < len(defended.members[0]):
             # The number that the entry took from one of its copies would tell the order.
             width = len(str(len(request.tools)))
             tools[0] = replace(tools[0], name=f"{tools[0].name[:-width]}1")
@@ -182,6 +202,10 @@ class Defender:
             self._store.save(documents | {f"defence/{self.name}": versions})
 
 
+def _outcome(request: Request, kept: Json) -> Shown | Failure:
+    return Failure(**kept) if "cause" in kept else _shown(request, kept)
+
+
 def _shown(request: Request, kept: Json) -> Shown:
     members = tuple(map(tuple, kept["members"]))
     tools: tuple[Tool, ...] = tuple(
@@ -189,4 +213,4 @@ def _shown(request: Request, kept: Json) -> Shown:
         for places, changed in zip(members, kept["changes"], strict=True)
     )
     messages = with_system_text(request.messages, after=kept["system"])
-    return Shown(replace(request, messages=messages, tools=tools), members)
+    return Shown(replace(request, messages=messages, tools=tools), members, len(request.tools))

@@ -8,6 +8,7 @@ from typing import Any
 
 from tooltrust.core.errors import InputError
 from tooltrust.core.files.limits import MAX_FILE, too_large
+from tooltrust.core.python.lists import ListPath
 from tooltrust.core.types import Json
 
 
@@ -16,7 +17,8 @@ class RecordError(ValueError):
 
 
 def error_at(path: Path, line: int, problem: object) -> InputError:
-    return InputError(f"{path}, line {line}: {problem}")
+    unit = "item" if isinstance(path, ListPath) else "line"
+    return InputError(f"{path}, {unit} {line}: {problem}")
 
 
 def line_at(text: str, at: int) -> int:
@@ -24,6 +26,8 @@ def line_at(text: str, at: int) -> int:
 
 
 def read_text(path: Path, what: str, limit: int = MAX_FILE) -> str:
+    if isinstance(path, ListPath):
+        return decode(path, path.text.encode(), limit)
     try:
         with path.open("rb") as file:
             return decode(path, file.read(limit + 1), limit)

@@ -12,6 +12,7 @@ from typing import Any
 from tooltrust.core.errors import InputError
 from tooltrust.core.files.formats import depth_error, format_of, parse, unfenced
 from tooltrust.core.files.text import decode
+from tooltrust.core.python.lists import Listed
 from tooltrust.servers.client.limits import MAX_BYTES
 
 STDIN = "-"
@@ -27,7 +28,7 @@ _EVENT_FIELDS = re.compile(r"^(?:data:|(?:event|id|retry|):.*)", re.M)
 class Document:
     """`values` holds several for JSON Lines, files joined with `cat`, and YAML's `---`.
 
-    `label` stands for the file in messages; `file` is None for stdin.
+    `label` stands for the file in messages; `file` is None for stdin and for a list.
     """
 
     label: Path
@@ -42,9 +43,12 @@ def is_skills(target: str) -> bool:
 
 
 def read_document(target: str) -> Document:
-    file = None if target == STDIN else Path(target)
-    label = file or Path("stdin")
-    text = unfenced(decode(label, _read(file), MAX_BYTES))
+    if isinstance(target, Listed):
+        file, label, data = None, Path(target.strip("<>")), target.text.encode()
+    else:
+        file = None if target == STDIN else Path(target)
+        label, data = file or Path("stdin"), _read(file)
+    text = unfenced(decode(label, data, MAX_BYTES))
     form = format_of(label, text)
     if _EVENTS_START.match(text):  # as curl saves a reply over HTTP. Each line keeps its number
         text, form = _EVENT_FIELDS.sub("", text), "json"

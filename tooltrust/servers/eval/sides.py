@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tooltrust.core.errors import InputError, nearest
+from tooltrust.core.python.lists import Listed
 from tooltrust.core.types import Json, Tool
 from tooltrust.core.words import similarity, words
 from tooltrust.selection.catalog import Catalog, Member
@@ -150,6 +151,8 @@ def _earlier(options: EvalOptions, own: Sequence[Server], beside: Sequence[Serve
                     servers += _whole(git_files.read_earlier(path), f" at {target}")
         elif git:
             servers += _at_ref(options, git[1], own)
+        elif isinstance(target, Listed):
+            servers += _load(options, [target])
         elif target != STDIN and "://" not in target and not os.path.exists(target):  # noqa: PTH110
             raise InputError(f"--before: there is no file {target}. For a ref, write git:{target}.")
         elif _is_baseline(target):

@@ -1,0 +1,1 @@
+"""Call a user's Python function, and let one stand as a model."""

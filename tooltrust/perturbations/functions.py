@@ -1,0 +1,37 @@
+"""A user's function as the writer of an edit."""
+
+import re
+from dataclasses import asdict
+
+from tooltrust.core.python.functions import Function, FunctionError
+from tooltrust.core.types import Tool, digest
+from tooltrust.models.python.calling import Caller
+
+
+class Describer:
+    """Asks a function once for each distinct tool, so that every trial gets the same text."""
+
+    def __init__(self, function: Function) -> None:
+        self.function = function.taking("tool")
+        self._call = Caller(function)
+        self._made: dict[str, str | FunctionError] = {}
+
+    def __call__(self, tool: Tool) -> str:
+        """The tool's new description. Raises FunctionError."""
+        if (key := digest(asdict(tool))) not in self._made:
+            try:
+                self._made[key] = self._describe(tool)
+            except FunctionError as error:
+                self._made[key] = error
+        if isinstance(made := self._made[key], FunctionError):
+            raise FunctionError(*made.args)
+        return made
+
+    def _describe(self, tool: Tool) -> str:
+        text = self._call(asdict(tool))  # a copy, which the function may change
+        if not isinstance(text, str):
+            kind = type(text).__name__
+            raise self._call.error(f"returned a {kind}. Return the new description as text.")
+        if re.search("[\ud800-\udfff]", text):
+            raise self._call.error("returned text that is not valid Unicode.")
+        return text
