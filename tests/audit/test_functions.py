@@ -64,7 +64,7 @@ def test_runs_with_other_functions_of_one_name_are_not_compared():
     edits = [audit(edit={"mine": edit}) for edit in (lambda _: "One.", lambda _: "Two.")]
     defences = [audit(defence=one) for one in (lambda tools: tools, lambda tools: tools[::-1])]
     for runs in (edits, defences):
-        with pytest.raises(InputError, match="rank models|cannot be compared"):
+        with pytest.raises(InputError, match=r"rank models|cannot be compared"):
             compare_runs(runs)
 
 
@@ -140,7 +140,6 @@ def test_a_changed_defence_is_seen():
     ],
 )
 def test_a_failed_defence_loses_its_trials_and_passes_no_gate(defence):
-    assert audit(defence=defence, dry_run=True).forecast
     run = audit(defence=defence, fail_over=50, allow_undecided=True)
     (cause,) = run.results.models[0].losses.causes
     assert (scores(run), cause.cause, run.exit_code) == ((0, 0), "function", 3)

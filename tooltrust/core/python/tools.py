@@ -8,7 +8,7 @@ import inspect
 from collections.abc import Callable, Mapping
 from functools import partial
 from importlib import import_module
-from typing import Any, Literal, TypeAlias, get_type_hints
+from typing import Any, Literal, TypeAlias, cast, get_type_hints
 
 from tooltrust.core.errors import InputError
 from tooltrust.core.types import Json
@@ -162,7 +162,7 @@ def _function_definition(function: Any) -> Json:
         ]
         vars(stand_in)["__signature__"] = inspect.Signature(parameters)
         stand_in.__annotations__ = {p.name: hints.get(p.name, Any) for p in parameters}
-        schema = TypeAdapter(stand_in).json_schema()
+        schema = TypeAdapter(cast(Any, stand_in)).json_schema()
     except (PydanticUserError, NameError, TypeError, ValueError) as error:
         reason = str(error).partition("\n")[0].partition(". ")[0].rstrip(".")
         raise InputError(
