@@ -95,7 +95,7 @@ def measure(cases, shown, source, seed=0, changed_only=False):
             "cases": len(gaps),
             "left_out": len(cases) - len(gaps),
             "changed_prompts": len(touched),
-            "merged": sum(shown[name][at].merged for at in both),
+            "merged": sum(shown[name][at].is_rearranged for at in both),
             "answered": len(both),
             "undefended_correct": sum(right[at, None] for at in both),
             "defended_correct": sum(right[at, name] for at in both),

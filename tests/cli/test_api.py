@@ -104,7 +104,7 @@ def test_a_server_is_started_inside_an_event_loop():
         ({"copies": 129}, "--copies must be at most 128"),
         ({"max_cost": float("nan")}, "not a finite number"),
         ({"full": "no"}, "--full is True or False"),
-        ({"model": [None]}, "--model takes text"),
+        ({"model": [None]}, "--model takes a name or a function"),
     ],
 )
 def test_keywords_are_checked_as_flags_are(keywords, said):

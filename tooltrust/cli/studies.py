@@ -84,6 +84,8 @@ class ServerCommand(StudyCommand):
 def add_study(app: typer.Typer, name: str, options: type[RunOptions]) -> None:
     def command(ctx: typer.Context, **given: Any) -> None:
         given["from_file"] = from_file(ctx)
+        if (source := ctx.get_parameter_source("concurrency")) and source.name == "DEFAULT":
+            del given["concurrency"]
         if issubclass(options, EditOptions):
             given["known_edits"] = known_edits(name)
         if issubclass(options, StartOptions):

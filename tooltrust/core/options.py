@@ -25,10 +25,16 @@ Pairs: TypeAlias = Sequence[str] | Mapping[str, object]
 FromPython: TypeAlias = Any
 """A function or a list, in place of a name or a file. `checked` turns it into a name."""
 
-CONCURRENCY = 8
 # The options that take a list from Python: of records, as a file holds, and of tools.
 _RECORDS = ("cases", "queries", "proposals", "rewrites", "questions")
 _TARGETS = ("targets", "before", "beside")
+
+
+class Default(int):
+    """A number that the user did not choose."""
+
+
+CONCURRENCY = Default(8)
 
 
 class InFile(Enum):
@@ -134,6 +140,8 @@ def checked(option: Field[Any], value: Any) -> Any:
     about, kind, name = option.metadata["flag"], kind_of(option), spelled(option.name)
     if value is None and (kind is list or NoneType in get_args(option.type)):
         return option.default
+    if isinstance(value, Default):
+        return value
     if option.name in _TARGETS:
         return listed_targets(option.name, value)
     if option.name in _RECORDS and not isinstance(value, str | os.PathLike):
@@ -262,10 +270,10 @@ class RunOptions(Options):
     price: Pairs = flag(
         (), "[MODEL=]IN,OUT", "Dollars per million input and output tokens.", in_file=InFile.VALUE
     )
-    concurrency: int | None = flag(
-        None,
+    concurrency: int = flag(
+        CONCURRENCY,
         "N",
-        "The most requests in flight. Raise it on a GPU. Default: 8, or 1 for a sync function.",
+        "The most requests in flight. Raise it on a GPU. A sync function gets 1 by default.",
         least=1,
         most=1024,
     )
@@ -338,10 +346,6 @@ class RunOptions(Options):
             given = getattr(self, option.name)
             models = tuple(map(named, given)) if isinstance(given, tuple) else named(given)
             object.__setattr__(self, option.name, models)
-
-    @property
-    def in_flight(self) -> int:
-        return self.concurrency or CONCURRENCY
 
     @classmethod
     def only_with_a_model(cls) -> list[str]:

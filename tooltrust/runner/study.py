@@ -155,7 +155,7 @@ def _checked(study: str, job: Job, store: Store, options: RunOptions) -> Executi
 
     refuse_another(store.folder, study_of(store), study)
     budget = job.budget or budget_of(options, job.models)
-    execution = Execution(job, store, budget, options.in_flight, ProgressBar)
+    execution = Execution(job, store, budget, options.concurrency, ProgressBar)
     if options.fresh and store.has_replies():
         renewal.check_to_renew(execution)
     else:

@@ -120,7 +120,7 @@ def _drafts_folder(out: Path | None, name: str) -> Path:
 def _draft(members: Sequence[Member], folder: Path, options: AuditOptions, budget: Budget) -> None:
     job = _Drafting(open_models(options, options.rewriter)[0][:1], members)
     with open_store(folder) as store:
-        execution = Execution(job, store, budget, options.in_flight, ProgressBar)
+        execution = Execution(job, store, budget, options.concurrency, ProgressBar)
         check_with_functions(execution)
         execution.run()
     reasons = [failure.message for failure in job.failures.values() if failure.transient]

@@ -9,6 +9,7 @@ from functools import reduce
 from pathlib import Path
 
 from tooltrust.core.errors import InputError, ModelError, nearest
+from tooltrust.core.options import Default
 from tooltrust.core.python.functions import PREFIX, Function, FunctionError
 from tooltrust.core.types import Failure, Json, Reply, Request, Usage
 from tooltrust.models.history import as_openai, unpaired
@@ -19,7 +20,6 @@ from tooltrust.models.remote import keys
 
 log = logging.getLogger(__name__)
 
-ASYNC_CALLS = 8
 _EXPECTED = 'Return text, None, or a list of calls such as [{"name": "track", "arguments": {}}].'
 
 
@@ -39,7 +39,8 @@ class FunctionModel:
         self.function = name if isinstance(name, Function) else import_function(name)
         self._call = Caller(self.function.taking("messages", "tools"), options.timeout)
         self.name, self.price = str(name), options.price
-        self.workers = options.concurrency or (ASYNC_CALLS if self._call.is_async else 1)
+        may_overlap = self._call.is_async or not isinstance(options.concurrency, Default)
+        self.workers = int(options.concurrency) if may_overlap else 1
         facts = {"function": self.name, "version": self.function.version, "system": options.system}
         self.fingerprint: Json = {key: value for key, value in facts.items() if value}
         self._has_failed = False

@@ -31,6 +31,8 @@ def assert_no_findings(
     ignores = [Ignore.parse(f"{what}={reason or ''}") for what, reason in ignore.items()]
     pins = read_baseline(Path(baseline)) if baseline else None
     targets = () if target is None else listed_targets("target", target)
+    if target is not None and not targets:  # an empty list of tools fails, as an empty file does
+        targets = listed_targets("target", {"tools": []})
     servers = load(targets, command, timeout=timeout, with_disabled=True, may_start=lambda _: False)
     results = Gate(servers, fail_on, ignores, pins, [Path(baseline)] if baseline else []).results()
     if not results.passed:

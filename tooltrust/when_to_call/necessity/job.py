@@ -100,7 +100,7 @@ def plan_necessity(options: NecessityOptions) -> NecessityJob:
         "least_class": plan.least,
     }
     claim = Manifest.of(STUDY, _command(options, fixed | free), fixed, free, models)
-    return NecessityJob(plan, models, claim, options.in_flight)
+    return NecessityJob(plan, models, claim, options.concurrency)
 
 
 def _command(options: NecessityOptions, settings: Json) -> str:
