@@ -9,6 +9,7 @@ import json
 import os
 import re
 import shutil
+import stat
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
@@ -61,6 +62,29 @@ def write_named(path: Path, text: str, kind: str, is_that_kind: Callable[[Any], 
         raise InputError(
             f"Cannot write {path}: {error.strerror}. Name a file in a folder you can write to."
         ) from None
+
+
+def edit_sources(contents: Mapping[Path, tuple[str, str]]) -> None:
+    """Give the user's files new contents, which only `--write` may ask for.
+
+    Each has its old content and its new one. No file is replaced unless all still have the old.
+    """
+    with ExitStack() as stack:
+        drafts = {}
+        try:
+            for path, (before, after) in contents.items():
+                if not _is_plain_file(path) or path.read_bytes() != before.encode():
+                    raise InputError(
+                        f"{path} changed during the run, so no file was edited. Run it again."
+                    )
+                if not path.stat().st_mode & stat.S_IWUSR:
+                    raise InputError(f"{path} is read-only, so no file was edited.")
+                drafts[path] = stack.enter_context(draft_of(path, [after]))
+                shutil.copymode(path, drafts[path])
+            for path, draft in drafts.items():
+                draft.replace(path)
+        except OSError as error:
+            raise InputError(f"Cannot edit {path}: {error.strerror}.") from None
 
 
 class OutputFolder:

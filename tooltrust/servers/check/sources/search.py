@@ -135,6 +135,11 @@ class Sources:
         definition = self._servers[server].server
         return definition.entry_points is not None or definition.file is None
 
+    def files_of(self, server: str, tool: str) -> set[Path]:
+        """The files that a live server is seen to run. A build counts only if it has no source."""
+        entry_points = self._servers[server].server.entry_points or ()
+        return self._tree.used_by(entry_points) or self._tree.lone_builds(entry_points, tool)
+
     def _file(self, path: Path) -> File:
         return self._files.setdefault(path, File(path))
 

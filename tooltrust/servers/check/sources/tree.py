@@ -42,7 +42,7 @@ class Tree:
 
     def __init__(self, skip: Collection[Path], others: Collection[Path]) -> None:
         self._root = Path.cwd().resolve()
-        others = [path for path in others if path.suffix in _SEARCHED and not _is_installed(path)]
+        others = [path for path in others if path.suffix in _SEARCHED and not is_installed(path)]
         paths = [*others, *self._paths({path.resolve() for path in skip})]
         self.files = {path: File(path) for path in paths}
         self._used: dict[Sequence[Path], set[Path]] = {}
@@ -72,6 +72,15 @@ class Tree:
                 used |= new
                 waiting += new
         return self._used[entry_points]
+
+    def lone_builds(self, entry_points: tuple[Path, ...], tool: str) -> set[Path]:
+        """The built scripts beside these entry points, if no source in the tree has the tool."""
+        sources = (path for path in self.files if self.origin(path) == "source")
+        if any(self.files[path].defines(tool) is not None for path in sources):
+            return set()
+        folders = {path.parent for path in entry_points if path in self.files}
+        scripts = (path for path in self.files if path.suffix in _JAVASCRIPT)
+        return {path for path in scripts if not folders.isdisjoint(path.parents)}
 
     def _sources_of(self, path: Path) -> list[Path]:
         if path not in self.files:
@@ -138,5 +147,6 @@ class Tree:
                                 yield path
 
 
-def _is_installed(path: Path) -> bool:
+def is_installed(path: Path) -> bool:
+    """Whether a path lies in a folder of dependencies."""
     return not _INSTALLED.isdisjoint(path.parts)

@@ -1,0 +1,1 @@
+"""`improve`: better and shorter descriptions, tested on held-out queries."""

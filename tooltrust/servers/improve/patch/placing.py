@@ -1,0 +1,150 @@
+"""Which literal a listed text comes from. Any doubt raises CannotPlace."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from tooltrust.servers.catalogs import Server
+from tooltrust.servers.check.sources import shown_path
+from tooltrust.servers.check.sources.search import Location, Sources
+from tooltrust.servers.check.sources.tree import is_installed
+from tooltrust.servers.improve.patch.changes import CannotPlace, TextChange
+from tooltrust.servers.improve.patch.listing import Listing, Use
+from tooltrust.servers.improve.patch.literals import DOCSTRING
+from tooltrust.servers.improve.patch.owners import NO_TOOL, Owner, Owners
+from tooltrust.servers.improve.patch.slots import Slot
+from tooltrust.servers.improve.patch.source import SourceFile
+
+_COPIES = {"build": "build output", "export": "a copy", "test": "a test", "doc": "documentation"}
+
+
+class Site(NamedTuple):
+    file: SourceFile
+    slot: Slot
+
+    def __str__(self) -> str:
+        return f"{shown_path(self.file.path)}:{self.file.line(self.slot.literal)}"
+
+
+class Placer:
+    """Finds the sites of changes. It is told of all, since two may share a site."""
+
+    def __init__(
+        self, servers: Sequence[Server], changes: Sequence[TextChange], skip: Sequence[Path]
+    ) -> None:
+        self.listing = Listing(servers)
+        self._servers = {server.name: server for server in servers}
+        self._owners = {server.name: Owners(server) for server in servers}
+        self._sources = Sources(servers, skip)
+        self._new_texts = {self.listing.use_of(change): change.after for change in changes}
+        self._files: dict[Path, SourceFile | CannotPlace] = {}
+
+    def place(self, change: TextChange) -> tuple[Site, str]:
+        """The site, and the text that goes there."""
+        use = self.listing.use_of(change)
+        if not change.before.strip():
+            raise CannotPlace("It has no description yet, so there is no text to replace.")
+        if self.listing.texts.get(use) != change.before:
+            raise CannotPlace("The server lists another text than the one that a model is shown.")
+        if self._servers[use.server].skills:
+            return self._in_skill(change)
+        location = self._sources.find(use.server, use.tool, use.field)
+        files = dict.fromkeys(map(self._open, self._source_paths(change, location)))
+        sites = [Site(file, slot) for file in files for slot in file.slots_with(change.before)]
+        site = self._choose(use, sites, location)
+        for other, text in self.listing.texts.items():
+            is_alike = (text, self._new_texts.get(other)) == (change.before, change.after)
+            if not is_alike and self._may_share(other, use, site, sites):
+                raise CannotPlace(f"The text at {site} may be shared with {other}.")
+        return site, change.after
+
+    def _open(self, path: Path) -> SourceFile:
+        real, here = path.resolve(), Path.cwd().resolve()
+        if is_installed(real.relative_to(here) if real.is_relative_to(here) else real):
+            raise CannotPlace(f"It comes from a dependency ({shown_path(path)}).")
+        if real not in self._files:
+            try:
+                self._files[real] = SourceFile(real)
+            except CannotPlace as refusal:
+                self._files[real] = refusal
+        if isinstance(file := self._files[real], CannotPlace):
+            raise CannotPlace(f"It is in {shown_path(path)}, but {file}.")
+        return file
+
+    def _in_skill(self, change: TextChange) -> tuple[Site, str]:
+        server = self._servers[change.server]
+        number = [tool["name"] for tool in server.tools].index(change.tool)
+        path = Path(server.skills[number].file)
+        file = self._open(path)
+        fields = {lit.key: lit.value.strip() for lit in file.literals if len(lit.scopes) < 2}
+        ending = f" - {fields['when_to_use']}" if fields.get("when_to_use") else ""
+        if not change.after.endswith(ending):
+            raise CannotPlace(f"It joins the description and when_to_use of {shown_path(path)}.")
+        for slot in file.slots_with(change.before.removesuffix(ending)):
+            if slot.literal.key == "description" and len(slot.literal.scopes) < 2:
+                return Site(file, slot), change.after.removesuffix(ending)
+        raise CannotPlace(f"It is not the description in the front matter of {shown_path(path)}.")
+
+    def _source_paths(self, change: TextChange, location: Location) -> list[Path]:
+        """The files with the text that the server is known to be made from."""
+        places = [*filter(None, [location.certain]), *location.others]
+        if not places:
+            raise CannotPlace(
+                "It is in no file of this folder. It may be built at run time, or come from a"
+                " dependency."
+            )
+        if not self._sources.is_live(change.server):
+            return [place.file for place in places]
+        home = self._sources.find(change.server, change.tool, "description").certain
+        known = {place.file for place in (location.certain, home) if place}
+        known |= self._sources.files_of(change.server, change.tool)
+        if paths := [place.file for place in places if place.file in known]:
+            return paths
+        where = f"{shown_path(places[0].file)}:{places[0].line}"
+        if kind := _COPIES.get(places[0].origin):
+            raise CannotPlace(f"It was found in {kind} ({where}), but not in the server's source.")
+        raise CannotPlace(f"A text like it is at {where}, which may not be this server's source.")
+
+    def _choose(self, use: Use, sites: list[Site], location: Location) -> Site:
+        """The one site in the tool's definition, or else the one that is in no tool's."""
+        owners, wanted = self._owners[use.server], Owner(use.tool, use.parameter)
+        own = [site for site in sites if owners.of(site.slot) == wanted]
+        own = [s for s in own if s.slot.literal.key != DOCSTRING] or own  # an explicit text wins
+        own = [s for s in own if any(use.server in n for n in s.slot.literal.scopes)] or own
+        loose = [s for s in sites if not owners.of(s.slot) and owners.may_be_for(s.slot, wanted)]
+        if len(chosen := own or loose) == 1:
+            return chosen[0]
+        if chosen:
+            listing = ", ".join(map(str, chosen[:3]))
+            raise CannotPlace(f"It is written in {len(chosen)} places ({listing}).")
+        if sites:
+            raise CannotPlace(
+                f"The text at {sites[0]} is shared, or is written for something else."
+            )
+        place = location.certain or location.others[0]
+        raise CannotPlace(
+            f"It is not one fixed string at {shown_path(place.file)}:{place.line}, but is put"
+            " together at run time."
+        )
+
+    def _may_share(self, other: Use, use: Use, site: Site, sites: list[Site]) -> bool:
+        """Whether another field has the site's text, and no literal of its own for it."""
+        text, wanted = self.listing.texts[other], self.listing.texts[use]
+        is_built_on = site.slot.literal.is_constant and wanted.strip() in text
+        if text != wanted and not is_built_on:
+            return False
+        if other.server != use.server and not self._may_come_from(other, site.file):
+            return False
+        if text != wanted:
+            return not any(file.slots_with(text) for file in {s.file for s in sites})
+        owners = self._owners[other.server]
+        owner = Owner(other.tool, other.parameter) if other.is_changeable else NO_TOOL
+        return not any(
+            owners.of(slot) == owner or (not owners.of(slot) and owners.may_be_for(slot, owner))
+            for _, slot in set(sites) - {site}
+        )
+
+    def _may_come_from(self, use: Use, file: SourceFile) -> bool:
+        location = self._sources.find(use.server, use.tool, use.field)
+        places = [location.certain] if location.certain else location.others
+        return any(place.file.resolve() == file.path for place in places)
