@@ -15,6 +15,8 @@ FEWEST_TOOLS = 3  # that share a sentence, for it to count as repeated
 SHORTEST_REPEAT = 3  # words
 
 _ASIDE = re.compile(r" \([^()\n]*\)")
+_BULLET = re.compile(r"\s*(?:[-*•]|\d+[.)])\s")
+_NAME = re.compile(r"\w[\w-]*")
 _ENTRY = re.compile(r"(?::param )?[`*]*([\w-]+)[`*]*(?: \([^)]*\))?(?::| -) +(.+)", re.S)
 _KEYWORD_WORDS = {
     ("default",): "default defaults omitted",
@@ -66,12 +68,13 @@ def find_savings(catalog: Catalog, keys: Collection[str]) -> list[Saving]:
         for field, before in _fields(tool).items():
             spans: list[tuple[int, int]] = []
             reasons, shortest = [], tool
-            for start, end, reason in _cuts(tool, field, repeats, catalog.instructions):
+            for start, end, reason in _cuts(tool, field, repeats, names, catalog.instructions):
                 after = _without(before, [*spans, (start, end)])
                 if _is_within(start, spans) or (field is None and not tokens(after)):
                     continue
                 shorter = _with_text(tool, field, after)
-                review = review_facts(tool, shorter, names=names, context=catalog.instructions)
+                versions = _only(tool, field), _only(shorter, field)
+                review = review_facts(*versions, names=names, context=catalog.instructions)
                 if not review.problems:
                     spans.append((start, end))
                     reasons.append(reason)
@@ -112,34 +115,50 @@ def _with_text(tool: Tool, field: str | None, text: str) -> Tool:
     return replace(tool, parameters={**tool.parameters, "properties": properties})
 
 
+def _only(tool: Tool, field: str | None) -> Tool:
+    """The tool without the parameters that have no bearing on this field."""
+    if field is None:
+        return tool
+    properties = {field: tool.parameters["properties"][field]}
+    return replace(tool, parameters={**tool.parameters, "properties": properties})
+
+
 def _normal(sentence: str) -> str:
     return " ".join(tokens(sentence))
 
 
 def _cuts(
-    tool: Tool, field: str | None, repeats: Counter[str], instructions: str
+    tool: Tool, field: str | None, repeats: Counter[str], names: set[str], instructions: str
 ) -> Iterator[tuple[int, int, str]]:
     """The spans of a field that could go, each with its reason: sentences first, then asides."""
-    text, parameters = _fields(tool)[field], _own_parameters(tool)
+    parameters = _own_parameters(tool)
     own = parameters[field] if field else None
+    text = own.description if own else tool.description
     earlier: list[set[str]] = []
     for start, end in sentences(text):
         sentence = text[start:end]
         words, normal = set(content(sentence)), _normal(sentence)
         is_long = len(normal.split()) >= SHORTEST_REPEAT
-        is_opening = field is None and not earlier  # it says what the tool does
+        # The opening says what the tool or the parameter is, and the rest leans on it.
+        is_opening = not earlier and (field is None or bool(tokens(text[end:])))
+        is_item = bool(_BULLET.match(text, text.rfind("\n", 0, start) + 1))
+        is_common = is_long and not is_opening and names.isdisjoint(_NAME.findall(sentence))
         if sentence.endswith(":") or not words or _is_code_or_step(text, start):
             pass
-        elif own and _restates_names(words, own, tool):
+        elif own and not is_opening and _restates_names(words, own, [tool.name, *parameters]):
             yield start, end, "only restates a name"
         elif _restates_schema(sentence, own, parameters):
             yield start, end, "only restates the schema"
-        elif is_long and any(words <= {*said, *content(tool.name)} for said in earlier):
+        elif (
+            is_long
+            and not is_item
+            and any(words <= {*said, *content(tool.name)} for said in earlier)
+        ):
             yield start, end, "says the same thing twice"
-        elif is_long and not is_opening and f" {normal} " in f" {_normal(instructions)} ":
-            yield start, end, "the server's instructions already give"
-        elif is_long and not is_opening and repeats[normal] >= FEWEST_TOOLS:
-            yield start, end, f"{repeats[normal]} tools repeat"
+        elif is_common and f" {normal} " in f" {_normal(instructions)} ":
+            yield start, end, "is in the server's instructions"
+        elif is_common and repeats[normal] >= FEWEST_TOOLS:
+            yield start, end, f"is the same in {repeats[normal]} tools"
         earlier.append(words)
     for aside in _ASIDE.finditer(text):
         if own and _restates_schema(aside[0], own, parameters):
@@ -152,10 +171,10 @@ def _is_code_or_step(text: str, start: int) -> bool:
     return bool(re.fullmatch(r"\s*\d+[.)]\s*", line)) or text.count("```", 0, start) % 2 == 1
 
 
-def _restates_names(words: set[str], parameter: Parameter, tool: Tool) -> bool:
+def _restates_names(words: set[str], parameter: Parameter, names: list[str]) -> bool:
     """As "Repository name" does for `repo`, and "The issue to update" in `update_issue`."""
     own = set(content(parameter.name))
-    known = content(" ".join([tool.name, _EMPTY_WORDS, *_own_parameters(tool)]))
+    known = content(" ".join([_EMPTY_WORDS, *names]))
     # "Name" is news only where the parameter could as well hold an ID or a path.
     is_text = parameter.values("type") == ["string"]
     return bool(words & own) and words <= {*known, *(content("name") if is_text else ())}

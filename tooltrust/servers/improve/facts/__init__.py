@@ -14,6 +14,7 @@ from tooltrust.servers.improve.facts.review import Difference, FactReview
 from tooltrust.servers.improve.facts.rules import compare_rules
 from tooltrust.servers.improve.facts.safety import compare_safety
 from tooltrust.servers.improve.facts.statements import Reading, Statement
+from tooltrust.servers.improve.facts.values import compare_values
 
 __all__ = ["FactReview", "quoted_queries", "review_facts"]
 
@@ -33,9 +34,12 @@ def review_facts(
         context: What the model is told anyway, such as the server's instructions.
     """
     old, new = Reading(before, context), Reading(after, context)
+    old.compared_with(new)
+    new.compared_with(old)
     differences = [
         *compare_numbers(old, new),
         *compare_defaults(old, new),
+        *compare_values(old, new),
         *compare_safety(old, new),
         *compare_rules(old, new, set(names) - {before.name}),
     ]
@@ -51,4 +55,4 @@ def review_facts(
 
 def _unshared(own: Reading, other: Reading) -> Iterator[Statement]:
     """The statements, examples aside, with a word that the other side does not have."""
-    return (s for s in own.statements if not s.is_example and s.words - other.words)
+    return (s for s in own.changed if not s.is_example and s.words - other.words)

@@ -76,7 +76,7 @@ def _value(text: str) -> frozenset[str]:
 def _unmatched(own: Reading, other: Reading) -> list[_Default]:
     return [
         default
-        for default in _defaults(own.statements)
+        for default in _defaults(own.changed)
         if not any(_agree(default, stated) for stated in _defaults(other.near(default.statement)))
         and not _is_in_schema(default, other)
     ]

@@ -57,7 +57,8 @@ def _unmatched(own: list[Quantity], stated: list[Quantity], other: Reading) -> l
     pool = stated + _stated(other.context)
     pool += [quantity for p in other.parameters for quantity in schema_quantities(p)]
     unmatched = []
-    for quantity in own:
+    unchanged = set(other.statements)
+    for quantity in (quantity for quantity in own if quantity.statement not in unchanged):
         equals = [candidate for candidate in pool if _says_the_same(quantity, candidate)]
         twins = [twin for twin in own if twin is not quantity and _says_the_same(quantity, twin)]
         # Of "100 labels and 100 assignees", one 100 cannot stand for both.
@@ -159,7 +160,7 @@ def _is_about(quantity: Quantity, rival: Quantity, original: Quantity) -> bool:
 
 def _units_missing(own: Reading, other: Reading) -> Iterator[Statement]:
     """The statements with a unit, as in "in seconds", that the other side does not have."""
-    for statement in own.statements:
+    for statement in own.changed:
         named = {unit_of(a or b) for a, b in _NAMED_UNIT.findall(statement.claim)}
         if named:
             names = [parameter.name for parameter in other.parameters_named_in(statement)]

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import lru_cache
 from typing import Literal, TypeAlias
 
 from tooltrust.servers.improve.facts.statements import Parameter, Statement, content
@@ -126,7 +127,12 @@ class Quantity:
         return self.value * self.unit.factor, self.unit.base, self.per
 
 
-def quantities(statement: Statement) -> Iterator[Quantity]:
+@lru_cache(maxsize=4096)
+def quantities(statement: Statement) -> tuple[Quantity, ...]:
+    return tuple(_quantities(statement))
+
+
+def _quantities(statement: Statement) -> Iterator[Quantity]:
     text = statement.plain
     matches = [m for m in _NUMBER.finditer(text) if not _ORDINAL.search(text, 0, m.start())]
     edges = [0, *(edge for match in matches for edge in match.span()), len(text)]
@@ -215,6 +221,8 @@ def _bound(before: str, after: str) -> Bound | None:
 
 def schema_quantities(parameter: Parameter) -> Iterator[Quantity]:
     """The bounds, default and allowed values in a parameter's schema, in the unit of its text."""
+    if not parameter.values("enum", *_SCHEMA_BOUNDS):
+        return
     statement = Statement(parameter.description, parameter.name)
     units = units_in(parameter.name) or units_in(parameter.description)
     unit = next(iter(units)) if len(units) == 1 else None

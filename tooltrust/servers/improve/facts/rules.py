@@ -119,7 +119,7 @@ def _is_judged_elsewhere(clause: str) -> bool:
 
 
 def _unmatched(own: Reading, other: Reading) -> Iterator[_Rule]:
-    for rule in _rules(own.statements):
+    for rule in _rules(own.changed):
         near = other.near(rule.statement)
         parameters = other.parameters_named_in(rule.statement)
         in_schema = frozenset().union(*(parameter.words for parameter in parameters))
@@ -131,8 +131,6 @@ def _unmatched(own: Reading, other: Reading) -> Iterator[_Rule]:
 
 def _keeps(statement: Statement, rule: _Rule) -> bool:
     """Whether the statement has the rule's force, and enough of its words."""
-    if statement.plain == rule.statement.plain:
-        return True
     words = statement.words | statement.topic
     shared, lost = rule.words & words, rule.words - words
     if 2 * len(shared) < min(len(rule.words), 5):
@@ -175,7 +173,7 @@ def _reversals(old: Reading, new: Reading) -> Iterator[Difference]:
 
 
 def _all_clauses(reading: Reading) -> dict[tuple[str | None, str], Statement]:
-    return {(s.field, clause): s for s in reading.statements for clause in _clauses(s)}
+    return {(s.field, clause): s for s in reading.changed for clause in _clauses(s)}
 
 
 def _likeness(first: str, second: str) -> float:

@@ -147,7 +147,7 @@ def is_known_kind(text: str) -> bool:
 
 def _unmatched(kind: _Kind, is_denied: bool, own: Reading, other: Reading) -> Iterator[Statement]:
     states, implies = _PATTERNS[kind]
-    for statement in own.statements:
+    for statement in own.changed:
         if is_denied in _denials(kind, states, statement.claim):
             texts = [" ".join(tokens(other.name)), *(near.plain for near in other.near(statement))]
             if not any(is_denied in _denials(kind, implies, text) for text in texts):

@@ -57,6 +57,7 @@ _FACT_IN_ASIDE = re.compile(r"[,;.—]\s*(?:default|max|min\b|at most|up to|must
 _LIST_NUMBER = re.compile(r"(?<![^\s(])(\d{1,2})[.)](?=\s+\S)")
 
 
+@lru_cache(maxsize=4096)
 def stem(word: str) -> str:
     """A word without its ending, and the same for common synonyms."""
     word = word.casefold()
@@ -176,7 +177,10 @@ def _alternatives(schema: Json, root: Json) -> Iterator[Json]:
 
 
 class Reading:
-    """One version of a tool, ready for comparing."""
+    """One version of a tool, ready for comparing.
+
+    `changed` are the statements that the other version lacks, once `compared_with` is called.
+    """
 
     def __init__(self, tool: Tool, context: str = "") -> None:
         self.name = tool.name
@@ -185,8 +189,13 @@ class Reading:
         for parameter in self.parameters:
             self.statements += statements(parameter.description, parameter.name)
         self.context = list(statements(context))
+        self.changed = self.statements
         own = (statement.words for statement in self.statements)
         self.words = frozenset(content(tool.name)).union(*own, *(p.words for p in self.parameters))
+
+    def compared_with(self, other: "Reading") -> None:
+        theirs = set(other.statements)
+        self.changed = [statement for statement in self.statements if statement not in theirs]
 
     def near(self, statement: Statement) -> list[Statement]:
         """The statements that could say the same: not those about another parameter."""
@@ -203,8 +212,13 @@ def is_near(first: Statement, second: Statement) -> bool:
     return first.field == second.field or first.field is None or second.field is None
 
 
-def statements(text: str, field: str | None = None) -> Iterator[Statement]:
-    """The sentences of a text. Examples run from their heading to the next blank line or prose."""
+@lru_cache(maxsize=1024)
+def statements(text: str, field: str | None = None) -> tuple[Statement, ...]:
+    """The sentences of a text. Examples run from their heading to the next heading or prose."""
+    return tuple(_statements(text, field))
+
+
+def _statements(text: str, field: str | None) -> Iterator[Statement]:
     text = _without_list_numbers(text)
     in_examples, end = False, 0
     for start, stop in sentences(text):
