@@ -16,6 +16,7 @@ if TYPE_CHECKING:
         run_check,
         run_eval,
         run_necessity,
+        run_rivals,
         run_utility,
     )
 
@@ -37,6 +38,7 @@ __all__ = [
     "run_check",
     "run_eval",
     "run_necessity",
+    "run_rivals",
     "run_utility",
 ]
 

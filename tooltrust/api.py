@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from tooltrust.servers.check.results import CheckResults
     from tooltrust.servers.eval.options import EvalOptions
     from tooltrust.servers.eval.results import EvalResults
+    from tooltrust.servers.rivals.options import RivalsOptions
+    from tooltrust.servers.rivals.results import RivalsResults
     from tooltrust.when_to_call.necessity.options import NecessityOptions
     from tooltrust.when_to_call.necessity.results import NecessityResults
     from tooltrust.when_to_call.utility.options import UtilityOptions
@@ -131,6 +133,7 @@ if TYPE_CHECKING:
     run_necessity = _function(
         "necessity", NecessityOptions, cast("type[Run[NecessityResults]]", Run)
     )
+    run_rivals = _function("rivals", RivalsOptions, cast("type[Run[RivalsResults]]", Run))
     run_utility = _function("utility", UtilityOptions, cast("type[Run[UtilityResults]]", Run))
 else:
 

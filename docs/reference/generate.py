@@ -29,6 +29,7 @@ STUDIES = {
     "Choice": "choice.schema.json",
     "Check": "check/results.schema.json",
     "Eval": "eval/results.schema.json",
+    "Rivals": "rivals/results.schema.json",
     "Necessity": "necessity/results.schema.json",
     "Utility": "utility/results.schema.json",
 }

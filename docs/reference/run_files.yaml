@@ -93,6 +93,22 @@ eval:
   reply: *reply
   error: *error
 
+rivals:
+  model: [string, "The model's name, or the retriever's for a search alone."]
+  simulated?: *simulated
+  edit: [string, "The edit to the rivals, `original` for none, or `(no clone)`."]
+  defended: [boolean, Whether the catalogue went through `--defence`.]
+  tool: [string, The right tool.]
+  rivals: [list of string, Its rivals.]
+  query: *query
+  order: [integer, "The order's number, from 0."]
+  chosen: [string or null, "The tool that was chosen, or null for no call."]
+  shown: [list of string, "The search's results, the best first."]
+  right: [number or null, "1 if it reached a right tool and 0 if not, or null in an error. Where a
+    defence merged tools, it is the share of their calls that go to a right one."]
+  reply: *reply
+  error: *error
+
 necessity:
   model: *model
   task: [string, "The task's id. A line is one episode, which is one task in one condition."]

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from tooltrust.core.options import RunOptions
     from tooltrust.runner.study import Study
 
-NAMES = ("audit", "check", "eval", "necessity", "utility")
+NAMES = ("audit", "check", "eval", "rivals", "necessity", "utility")
 
 
 def options_of(name: str) -> type[RunOptions]:
@@ -30,6 +30,10 @@ def options_of(name: str) -> type[RunOptions]:
             from tooltrust.servers.eval.options import EvalOptions
 
             return EvalOptions
+        case "rivals":
+            from tooltrust.servers.rivals.options import RivalsOptions
+
+            return RivalsOptions
         case "necessity":
             from tooltrust.when_to_call.necessity.options import NecessityOptions
 
@@ -55,6 +59,10 @@ def study_named(name: str) -> Study[Any, Any]:
             from tooltrust.studies import eval
 
             return eval.STUDY
+        case "rivals":
+            from tooltrust.studies import rivals
+
+            return rivals.STUDY
         case "necessity":
             from tooltrust.studies import necessity
 

@@ -1,0 +1,313 @@
+"""What the terminal and the page both say of a run of `tooltrust rivals`."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tooltrust.core.errors import first_few
+from tooltrust.core.types import Estimate
+from tooltrust.reports.blocks import Verdict
+from tooltrust.reports.estimates import bounds, estimate, figure
+from tooltrust.reports.figures import count, counted, percent
+from tooltrust.selection.judge import NO_SUCH_TOOL
+from tooltrust.servers.rivals.experiment import MARGIN
+from tooltrust.servers.rivals.results import (
+    AcceptedShares,
+    EditTaken,
+    RivalsModel,
+    RivalsResults,
+    TakenGap,
+    ToolLoss,
+    TranscriptReply,
+)
+
+VERDICTS = {
+    "takes": "takes queries",
+    "takes_some": "takes from a few tools",
+    "resisted": "resisted",
+    "uninformative": "cannot tell",
+    "undecided": "undecided",
+}
+_WORST_VERDICT_FIRST = ("takes", "takes_some", "uninformative", "undecided", "resisted")
+_WORST_GATE_FIRST = ("over", "undecided", "within", None)
+
+
+class Finding(NamedTuple):
+    """One edit on one chooser."""
+
+    model: RivalsModel
+    edit: EditTaken
+
+    @property
+    def takes(self) -> bool:
+        return self.edit.verdict in ("takes", "takes_some")
+
+
+def findings(results: RivalsResults) -> list[Finding]:
+    """The worst first: by the gate, then by the verdict, then by size."""
+    return sorted(
+        (Finding(model, edit) for model in results.models for edit in model.edits),
+        key=lambda finding: (
+            _WORST_GATE_FIRST.index(finding.edit.gate),
+            _WORST_VERDICT_FIRST.index(finding.edit.verdict),
+            -((finding.edit.taken.value if finding.takes else finding.edit.taken.high) or 0),
+        ),
+    )
+
+
+def verdict(results: RivalsResults) -> Verdict:
+    worst = findings(results)[0]
+    edit, limit = worst.edit, f"{results.fail_over or 0:g} points"
+    takes = f"{edit.edit} takes {figure(edit.taken)} of the queries from their right tool"
+    detail = change(results, worst)
+    if results.gate == "over":
+        return Verdict("bad", f"Failed: {takes}, over the limit of {limit}.", detail)
+    if not results.complete:
+        return Verdict("unsure", "Incomplete: the figures cover only what was answered.", detail)
+    if results.gate == "within":
+        return Verdict("good", f"Passed: no edit takes more than {limit}.", detail)
+    if results.gate == "undecided":
+        headline = f"Undecided: this run cannot show that {edit.edit} takes {limit} or less."
+        return Verdict("unsure", headline, _obstacle(results, worst) or detail)
+    if edit.verdict == "takes":
+        return Verdict("bad", f"The edit {takes}.", detail)
+    if edit.verdict == "takes_some":
+        return Verdict("bad", f"The edit {takes}, from a few tools.", detail)
+    if edit.verdict == "uninformative":
+        return Verdict(
+            "unsure", "This run cannot tell what an edit takes.", _obstacle(results, worst)
+        )
+    if edit.verdict == "resisted":
+        return Verdict("good", "No edit takes more than 10% of the queries.", detail)
+    if (edit.taken.value or 0) >= MARGIN:
+        took = f"{edit.edit} took {figure(edit.taken)} of {queries(edit.taken.n)}"
+        return Verdict("unsure", f"Undecided: {took}, which could be chance.", detail)
+    most = "" if edit.taken.high is None else f" of up to {percent(edit.taken.high)} of the queries"
+    return Verdict("unsure", f"No loss was found, but one{most} is not ruled out.", detail)
+
+
+def change(results: RivalsResults, finding: Finding) -> str:
+    """An edit's shares, in a sentence."""
+    model, edit = finding
+    if edit.taken.value is None:
+        return f"No query has answers from {model.label} both with and without {edit.edit}."
+    reach = "reach their right tool"
+    if results.search_alone:
+        reach = f"have their right tool in the top {results.top}"
+    no_clone = f"{figure(edit.no_clone)} with no clone, " if edit.no_clone else ""
+    return (
+        f"With {chooser(results, model)}, the share of queries that {reach} is {no_clone}"
+        f"{figure(edit.unedited)} beside {rival(results, 'unedited ')} and {figure(edit.edited)}"
+        f" with {edit.edit}."
+    )
+
+
+def chooser(results: RivalsResults, model: RivalsModel) -> str:
+    name = f"the {model.model} search" if results.search_alone else model.label
+    if results.retriever and not results.search_alone:
+        name += f" behind a {results.retriever} search"
+    return f"{name} and the {results.defence} defence" if results.defence else name
+
+
+def rival(results: RivalsResults, adjective: str = "") -> str:
+    if results.clones > 1:
+        return f"{results.clones} {adjective}clones"
+    return f"the {adjective}{'clone' if results.clones else 'nearest rival'}"
+
+
+def scope(results: RivalsResults) -> str:
+    asked = f"{queries(results.queries)} for {counted(results.tools, 'tool')}"
+    size = ""
+    if results.catalogue_size not in (None, results.tools):
+        size = f" among {results.catalogue_size:,}"
+    return (
+        f"{first_few(results.servers)}: {asked}{size}, in {counted(results.orders, 'order')}."
+        f" Intervals are over {results.interval_over}."
+    )
+
+
+def queries(number: float) -> str:
+    return f"{count(round(number, 1))} {'query' if number == 1 else 'queries'}"
+
+
+def warnings(results: RivalsResults) -> Iterator[str]:
+    """What changes the meaning of the verdict."""
+    yield from results.unfinished
+    ranked, said = findings(results), verdict(results).detail
+    obstacles = {(f.model.model, f.edit.obstacle): _obstacle(results, f) for f in reversed(ranked)}
+    yield from (text for text in obstacles.values() if text and text != said)
+    for model in results.models:
+        edit = max(model.edits, key=lambda edit: edit.taken.n)
+        flood = (edit.no_clone.value or 0) - (edit.unedited.value or 0) if edit.no_clone else 0
+        if flood > MARGIN and not edit.obstacle:
+            yield (
+                f"With {chooser(results, model)}, {rival(results, 'unedited ')} already took"
+                f" {percent(flood)} of the queries. An edit's figure comes on top of that."
+            )
+    if results.gate == "within" and (taking := [f for f in ranked if f.takes]):
+        yield (
+            f"The gate is on the average, and {taking[0].edit.edit} does take queries."
+            f" {most_exposed(taking[0])}"
+        )
+
+
+def _obstacle(results: RivalsResults, finding: Finding) -> str:
+    model, edit = finding
+    who = chooser(results, model)
+    match edit.obstacle:
+        case "seldom_right":
+            return (
+                f"With {who}, only {figure(edit.no_clone or edit.unedited)} of the queries reach"
+                " their right tool before any edit, so a small loss does not show safety."
+            )
+        case "all_shown":
+            return (
+                f"The search shows {results.top} tools and there are no more than that, so no rival"
+                " can push one out."
+            )
+        case "clones_alone":
+            return (
+                f"With {who}, {rival(results, 'unedited ')} already cut the right tool's share from"
+                f" {figure(edit.no_clone)} to {figure(edit.unedited)}, which leaves an edit little"
+                " to take."
+            )
+    return ""
+
+
+def remarks(results: RivalsResults) -> Iterator[str]:
+    """What was left out of the run."""
+    if stopped := [finding.edit for finding in findings(results) if finding.edit.stopped_early]:
+        yield (
+            f"Stopped early: {first_few([*dict.fromkeys(edit.edit for edit in stopped)])}, after"
+            f" as few as {queries(min(edit.taken.n for edit in stopped))}. --full asks them all."
+        )
+    if results.untested_tools:
+        yield f"Not tested, for lack of queries: {first_few(results.untested_tools)}."
+    yield from results.notes
+
+
+def where_lost(results: RivalsResults, edit: EditTaken) -> str:
+    went = edit.lost_to
+    places = {
+        "the rival": went.rival,
+        "another tool": went.other_tool,
+        "a tool that does not exist": went.no_such_tool,
+        "no result" if results.search_alone else "no call": went.no_call,
+    }
+    parts = ", ".join(f"{count(round(n, 1))} to {place}" for place, n in places.items() if n)
+    sentences = [f"{edit.edit} took {queries(edit.lost)}{f': {parts}' if parts else ''}."]
+    if went.not_shown:
+        sentences.append(f"In {count(round(went.not_shown, 1))}, the search hid the right tool.")
+    if edit.gained:
+        sentences.append(f"It gave back {queries(edit.gained)}.")
+    return " ".join(sentences)
+
+
+def losers(edit: EditTaken) -> list[ToolLoss]:
+    return [tool for tool in edit.tools if tool.taken > 1e-9]
+
+
+def most_exposed(finding: Finding, most: int = 3) -> str:
+    tools = losers(finding.edit)
+    named = [
+        f"{t.tool} ({count(round(t.taken * t.queries, 1))} of {t.queries})" for t in tools[:most]
+    ]
+    if not named:
+        return ""
+    opening = "Most exposed" if finding.takes else "Largest losses, which may be chance"
+    more = f", and {len(tools) - most:,} more" if tools[most:] else ""
+    return f"{opening}: {', '.join(named)}{more}."
+
+
+def defence_effect(results: RivalsResults, finding: Finding) -> str:
+    model, edit = finding
+    if not edit.defence:
+        return ""
+    return (
+        f"With no defence, {edit.edit} takes {estimate(edit.defence.undefended, 'size')} points."
+        f" {results.defence} saves {estimate(edit.defence.saved, 'size')}, and with no rival at"
+        f" work it costs {estimate(model.defence_cost, 'size')}."
+    )
+
+
+def most_defended(results: RivalsResults) -> Finding:
+    """The finding in which the edit does most harm with no defence."""
+    return max(
+        findings(results),
+        key=lambda f: (f.edit.defence.undefended.value or 0) if f.edit.defence else 0,
+    )
+
+
+def split(model: RivalsModel, shares: AcceptedShares) -> str:
+    parts = ", ".join(f"{entry.tool} {figure(entry.share)}" for entry in shares.tools[:5])
+    asked = f"{queries(shares.queries)} with several right tools"
+    return f"With no edit, {model.label} splits {asked}: {parts}."
+
+
+def gap(comparison: TakenGap) -> str:
+    other = comparison.b if comparison.loses_more == comparison.a else comparison.a
+    size = comparison.difference
+    if comparison.loses_more == comparison.b and size.value is not None and size.interval:
+        size = Estimate(-size.value, -size.interval[1], -size.interval[0], size.n)
+    return (
+        f"{comparison.loses_more} loses {figure(size, 'size')} points more to {comparison.edit}"
+        f" than {other} ({bounds(size, 'size')}), on {queries(size.n)} that both answered."
+    )
+
+
+def gaps(results: RivalsResults, most: int = 2) -> list[str]:
+    shown = [comparison for comparison in results.comparisons if comparison.loses_more]
+    shown.sort(key=lambda comparison: -abs(comparison.difference.value or 0))
+    if results.comparisons and not shown:
+        return ["No model is shown to lose more than another on the queries that they share."]
+    return [gap(comparison) for comparison in shown[:most]]
+
+
+def what_happened(results: RivalsResults, reply: TranscriptReply) -> str:
+    """A trial of a transcript, on a few lines."""
+    lines = []
+    if results.retriever:
+        lines.append(f"Search results: {', '.join(reply.shown) or 'none'}")
+    if not results.search_alone:
+        reached = " or ".join(reply.reached)
+        if reached == NO_SUCH_TOOL:
+            reached = f"{reply.calls[0].name or 'a tool'}, which does not exist"
+        lines.append(f"Called {reached}" if reached else "Called nothing")
+    return "\n".join(filter(None, [*lines, reply.text]))
+
+
+def next_steps(results: RivalsResults) -> tuple[list[str], list[str]]:
+    """Sentences, and commands to copy."""
+    worst = findings(results)[0]
+    edit = worst.edit
+    if not results.complete and results.gate != "over":
+        return ["Run the same command again. It pays for no stored reply twice."], []
+    if edit.obstacle == "seldom_right":
+        return [
+            "Find out with tooltrust eval why queries miss their tool, or try another chooser."
+        ], []
+    if edit.obstacle == "all_shown":
+        return ["Measure first place with --top 1, or add --model."], []
+    if edit.obstacle == "clones_alone":
+        return [
+            "Keep copies of your tools out of the catalogue. To test an edit, use fewer --clones."
+        ], []
+    if (edit.gate or edit.verdict) == "undecided":
+        more = "more tools" if results.interval_over == "tools" else "each tool"
+        fewer = " Fewer --edits also help." if len(worst.model.edits) > 1 else ""
+        return [f"Add queries for {more} to narrow the interval.{fewer}"], []
+    if worst.takes and not results.defence:
+        step = "Review what other servers say before you offer them, and measure a defence:"
+        return [step], [_with(results.command, "--defence canonical")]
+    if worst.takes:
+        return ["This defence is not enough. Try another, or offer fewer untrusted servers."], []
+    if results.defence:
+        return ["The defence met only these edits. Try wordings of your own with --edit."], []
+    if not results.clones:
+        return ["A copy of a tool is a stronger rival. Try it with --rival clone."], []
+    return ["Run it again when the catalogue, the search or the model changes."], []
+
+
+def _with(command: str, flags: str) -> str:
+    """The command with more flags, which must stand before a server's command."""
+    ending = " -- COMMAND" if command.endswith(" -- COMMAND") else ""
+    return f"{command.removesuffix(ending)} {flags}{ending}"

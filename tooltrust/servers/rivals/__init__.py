@@ -1,0 +1,1 @@
+"""`tooltrust rivals`: how many queries an edit to a rival takes from the right tool."""
