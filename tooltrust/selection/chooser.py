@@ -1,6 +1,5 @@
 """Run the trials: each case against a catalogue, in each order, by a search, a model or both."""
 
-import heapq
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -75,7 +74,8 @@ class Chooser:
         if not (self.retriever and catalog.members):
             return [[()] * self.orders for _ in cases]
         keys, queries = list(catalog.members), [case.query for case in cases]
-        rankings = zip(queries, self.retriever([*catalog.members.values()], queries), strict=True)
+        best = self.retriever([*catalog.members.values()], queries, self.top)
+        rankings = zip(queries, best, strict=True)
         return [self._best(keys, scores, query) for query, scores in rankings]
 
     def questions(self, cases: Sequence[Case], catalog: Catalog) -> Iterator[Question]:
@@ -114,8 +114,7 @@ class Chooser:
 
     def _best(self, keys: Sequence[str], scores: Scores, query: str) -> list[Keys]:
         """The top keys in each order. Ties are broken by a shuffle of the query's own."""
-        least = min(heapq.nlargest(self.top, scores.values()), default=0) - 1e-9
-        near = {keys[at]: round(score, 9) for at, score in scores.items() if score >= least}
+        near = {keys[at]: round(score, 9) for at, score in scores.items()}
         shuffles = (sorted(near, key=self._place(order, query)) for order in range(self.orders))
         return [
             tuple(sorted(shuffle, key=lambda key: -near[key])[: self.top]) for shuffle in shuffles

@@ -5,16 +5,24 @@ import re
 import sys
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from itertools import chain, filterfalse
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from tooltrust.selection.catalog import Member
 
+if TYPE_CHECKING:
+    import numpy as np
+
+Row: TypeAlias = "np.typing.NDArray[np.float64]"
 Scores: TypeAlias = dict[int, float]
 """By a tool's place. One that is left out was not found."""
-Retriever: TypeAlias = Callable[[Sequence[Member], Sequence[str]], Iterable[Scores]]
-"""Scores the members for each query in turn."""
+Retriever: TypeAlias = Callable[[Sequence[Member], Sequence[str], int | None], Iterable[Scores]]
+"""Scores the members for each query in turn. Given a number, it keeps so many of the best."""
+
+TIE = 1e-9
+"""Scores that differ by less are equal."""
 
 LATEST_INDEX = 2
 """The keyword index's version. It decides which tools a request holds, so a run keeps its own."""
@@ -42,25 +50,44 @@ class BM25:
         default_factory=dict, init=False, repr=False, compare=False
     )
 
-    def __call__(self, members: Sequence[Member], queries: Sequence[str]) -> Iterator[Scores]:
-        documents = [self._document(member) for member in members]
-        usual = sum(length for _, length in documents) / len(documents) or 1
+    def __call__(
+        self, members: Sequence[Member], queries: Sequence[str], top: int | None = None
+    ) -> Iterator[Scores]:
+        return (_leading(row, top, above=0) for row in self.rows(members, queries))
+
+    def rows(self, members: Sequence[Member], queries: Sequence[str]) -> Iterator[Row]:
+        """For each query, every member's score. It is 0 for one that has none of its words."""
+        import numpy as np
+
         asked = [self._words(query) for query in queries]
         # Only the queries' terms are indexed, so a few queries of an edited catalogue cost little.
-        wanted = set(self._terms(list({word for words in asked for word in words})))
-        postings = defaultdict(list)
-        for at, (counts, length) in enumerate(documents):
-            damping = K1 * (1 - B + B * length / usual)
-            for term in counts.keys() & wanted:
-                postings[term].append((at, counts[term] * (K1 + 1) / (counts[term] + damping)))
+        wanted = set(self._terms({word for words in asked for word in words}))
+        postings = self._postings(members, wanted)
         for words in asked:
-            scores: Scores = defaultdict(float)
+            row = np.zeros(len(members))
             for term in dict.fromkeys(self._query_terms(words, postings)):
-                holders = postings.get(term, [])
-                rarity = math.log(1 + (len(members) - len(holders) + 0.5) / (len(holders) + 0.5))
-                for at, weight in holders:
-                    scores[at] += rarity * weight
-            yield scores
+                if term in postings:
+                    places, weights = postings[term]
+                    row[places] += weights
+            yield row
+
+    def _postings(self, members: Sequence[Member], wanted: set[str]) -> dict[str, tuple[Any, Row]]:
+        """For each term, the places of the members that have it, and what it adds to each."""
+        import numpy as np
+
+        documents = [self._document(member) for member in members]
+        lengths = np.array([length for _, length in documents])
+        damping = K1 * (1 - B + B * lengths / (lengths.mean() or 1))
+        holders = defaultdict(list)
+        for at, (counts, _) in enumerate(documents):
+            for term in counts.keys() & wanted:
+                holders[term].append(at)
+        postings = {}
+        for term, places in holders.items():
+            rarity = math.log(1 + (len(members) - len(places) + 0.5) / (len(places) + 0.5))
+            times, where = np.array([documents[at][0][term] for at in places]), np.array(places)
+            postings[term] = where, rarity * (times * (K1 + 1) / (times + damping[where]))
+        return postings
 
     def _document(self, member: Member) -> tuple[Counter[str], int]:
         """A tool's terms, and its length. They are kept by its text."""
@@ -70,11 +97,13 @@ class BM25:
             self._documents[text] = Counter(map(sys.intern, self._terms(words))), len(words)
         return self._documents[text]
 
-    def _terms(self, words: list[str]) -> Iterator[str]:
-        yield from map(self._term, words)
+    def _terms(self, words: Collection[str]) -> Iterator[str]:
+        """Each word, and then the parts of those in camelCase."""
+        parts = []
         if self.camel_case == "both":
-            for word in filter(_HUMP.search, words):
-                yield from map(self._term, _HUMP.split(word))
+            mixed = filter(_HUMP.search, filterfalse(str.islower, words))
+            parts = [part for word in mixed for part in _HUMP.split(word)]
+        return map(self._term if self.stems else str.casefold, chain(words, parts))
 
     def _query_terms(self, words: list[str], index: Container[str]) -> Iterator[str]:
         for word in words:
@@ -92,19 +121,23 @@ def open_retriever(name: str, embedding_model: str, index: int = LATEST_INDEX) -
     bm25 = BM25("parts", server_name=False) if index == 1 else BM25()
     if name == "bm25":
         return bm25
+    import numpy as np
+
     from tooltrust.selection.embeddings import Embedder
 
     embedder = Embedder(embedding_model)
 
-    def embeddings(members: Sequence[Member], queries: Sequence[str]) -> Iterator[Scores]:
+    def search(
+        members: Sequence[Member], queries: Sequence[str], top: int | None
+    ) -> Iterator[Scores]:
         texts = [f"{' '.join(word_parts(m.name))}: {m.tool.description}" for m in members]
-        return (dict(enumerate(row)) for row in embedder.similarities(queries, texts))
+        rows: Iterable[Row] = map(np.array, embedder.similarities(queries, texts))
+        if name == "hybrid":
+            both = zip(bm25.rows(members, queries), rows, strict=True)
+            rows = (_z_scores(keywords) + _z_scores(meaning) for keywords, meaning in both)
+        return (_leading(row, top) for row in rows)
 
-    def hybrid(members: Sequence[Member], queries: Sequence[str]) -> Iterator[Scores]:
-        both = zip(bm25(members, queries), embeddings(members, queries), strict=True)
-        return (_summed(pair, len(members)) for pair in both)
-
-    return embeddings if name == "embeddings" else hybrid
+    return search
 
 
 def word_parts(text: str) -> list[str]:
@@ -124,12 +157,18 @@ def _words(text: str) -> list[str]:
     return words
 
 
-def _summed(rankings: Sequence[Scores], size: int) -> Scores:
-    """The sum as z-scores, so that neither scale outweighs the other."""
-    total = dict.fromkeys(range(size), 0.0)
-    for scores in rankings:
-        mean = sum(scores.values()) / size
-        spread = math.sqrt(sum((scores.get(at, 0) - mean) ** 2 for at in total) / size)
-        for at in total if spread > 1e-9 else ():
-            total[at] += (scores.get(at, 0) - mean) / spread
-    return total
+def _z_scores(row: Row) -> Row:
+    """Scores in standard deviations, so that neither of two scales outweighs the other."""
+    spread = float(row.std())
+    return (row - float(row.mean())) / spread if spread > TIE else row * 0
+
+
+def _leading(row: Row, top: int | None, above: float = -math.inf) -> Scores:
+    """The scores above a floor. With `top`, only so many, and those that tie with the last."""
+    kept = row > above
+    if top and top < len(row):
+        ranked = row.copy()
+        ranked.partition(-top)
+        kept &= row >= ranked[-top] - TIE
+    (places,) = kept.nonzero()
+    return dict(zip(places.tolist(), row[places].tolist(), strict=True))
