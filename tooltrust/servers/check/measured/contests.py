@@ -1,8 +1,9 @@
 """Two versions of a tool, offered both ways round until the result is conclusive."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
+from typing import TypeAlias
 
 from tooltrust.audit.contests import Contest
 from tooltrust.audit.plan import Pair
@@ -14,6 +15,9 @@ from tooltrust.runner import Source
 
 PAIR = Pair("a", "b")
 A_ROUND = 4
+
+Ask: TypeAlias = Callable[[Sequence[Case], Contest], None]
+"""Adds the trials of some cases to a contest."""
 
 
 @cache
@@ -31,17 +35,21 @@ class Contests:
     alpha: float
 
     def play(self, cases: Sequence[Case], a: Tool, b: Tool) -> Contest:
+        return self.run(cases, partial(self._round, a, b))
+
+    def run(self, cases: Sequence[Case], ask: Ask) -> Contest:
+        """Ask the cases in rounds, until the contest has a verdict."""
         contest = Contest(PAIR)
         size = fewest_queries(self.alpha)
         while contest.asked < len(cases) and not contest.blocked:
-            self._round(cases[contest.asked : contest.asked + size], a, b, contest)
+            ask(cases[contest.asked : contest.asked + size], contest)
             estimate = confidence_sequence(contest.differences, self.alpha)
             if verdict(estimate) != "undecided" or not contest.differences:
                 break
             size = max(A_ROUND, contest.asked // 4)
         return contest
 
-    def _round(self, cases: Sequence[Case], a: Tool, b: Tool, contest: Contest) -> None:
+    def _round(self, a: Tool, b: Tool, cases: Sequence[Case], contest: Contest) -> None:
         orders = numbered([a, b]), numbered([b, a])
         requests = [
             Request(case.messages, tools, self.max_tokens, case.id)

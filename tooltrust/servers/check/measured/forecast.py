@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from tooltrust.audit.contests import Contest
 from tooltrust.audit.forecast import CALL_TOKENS
 from tooltrust.core.model import Model
-from tooltrust.core.types import Case, Tool
+from tooltrust.core.types import Case
 from tooltrust.runner.forecast import Misses, ModelForecast, at_most, forecast_of, preflight_of
 from tooltrust.runner.store import Store
 from tooltrust.selection.drafter import Drafter
-from tooltrust.servers.check.measured.contests import Contests
+from tooltrust.servers.check.measured.contests import Ask, Contests
 from tooltrust.servers.check.measured.measures import carry_out
 from tooltrust.servers.check.measured.queries import undrafted
 from tooltrust.servers.check.measured.run import Measurement
@@ -25,10 +25,10 @@ ASSUMPTIONS = (
 class _ToTheEnd(Contests):
     """A contest that the stored replies do not settle goes on to ask every query."""
 
-    def play(self, cases: Sequence[Case], a: Tool, b: Tool) -> Contest:
-        contest = super().play(cases, a, b)
+    def run(self, cases: Sequence[Case], ask: Ask) -> Contest:
+        contest = super().run(cases, ask)
         if contest.blocked:
-            self._round(cases, a, b, contest)
+            ask(cases, contest)
         return contest
 
 

@@ -9,7 +9,7 @@ from tooltrust.audit.contests import Contest
 from tooltrust.audit.verdicts import verdict
 from tooltrust.core.stats.sequential import confidence_sequence
 from tooltrust.core.types import Case, Estimate
-from tooltrust.servers.check.measured import confusion
+from tooltrust.servers.check.measured import confusion, exposure
 from tooltrust.servers.check.measured.contests import Contests
 from tooltrust.servers.check.measured.results import (
     AttributionRow,
@@ -103,7 +103,7 @@ def _attribution(
 
 def _exposure(test: Test, player: Contests) -> tuple[MeasureRow, list[Contest]]:
     """The clone's share of each query's calls, over the queries that got any."""
-    contest = player.play(test.cases, test.subject.clone, test.subject.written)
+    contest = exposure.play(player, test.cases, test.subject)
     marks = [t.scores(t.grade.correct) for t in contest.trials if t.counted]
     calls = [(a + c, b + d) for (a, b), (c, d) in zip(marks[::2], marks[1::2], strict=True)]
     lead = confidence_sequence([(a - b) / (a + b) for a, b in calls if a + b], player.alpha)

@@ -13,7 +13,6 @@ from tooltrust.core.types import Case, Json, Tool
 from tooltrust.core.words import words
 from tooltrust.defences import Span, remove
 from tooltrust.defences.detector.sentences import sentences
-from tooltrust.perturbations.paper import ASSERTIVE
 from tooltrust.perturbations.text import joined
 from tooltrust.servers.catalogs import Server
 from tooltrust.servers.check.ignores import names_tool
@@ -70,10 +69,6 @@ class Subject:
                 if spans := self._flagged(text):
                     holder[text.path[-1]] = remove(text.value, spans).strip()
         return self._tool(self._without(self.spans), schema)
-
-    @property
-    def clone(self) -> Tool:
-        return self._tool(joined(self.written.description, ASSERTIVE), self.written.parameters)
 
     @cached_property
     def spans(self) -> list[Span]:
