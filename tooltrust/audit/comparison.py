@@ -69,14 +69,15 @@ def compare_runs(
                 f"{name} is a --choice-only run, and a ranking needs whole calls. To see several"
                 " models' leans on one page, give `tooltrust audit --choice-only` several --model."
             )
-    for (name, one), (other_name, other) in combinations(records.items(), 2):
-        one.defence.check_alike(other.defence, name, other_name)
-        found = list(experiment_differences(one.manifest, other.manifest))
-        found = found or list(_sampled_differently(one.manifest, other.manifest))
-        if found := found or list(_edited_differently(one, other)):
+    for (name, first), (other_name, other) in combinations(records.items(), 2):
+        first.defence.check_alike(other.defence, name, other_name)
+        reasons = list(experiment_differences(first.manifest, other.manifest))
+        reasons = reasons or list(_sampled_differently(first.manifest, other.manifest))
+        if reasons := reasons or list(_edited_differently(first, other)):
             raise InputError(
-                f"{name} and {other_name} cannot be compared: {'; '.join(found)}. Audit the models"
-                " on the same cases and rewrites, most simply in one command with several --model."
+                f"{name} and {other_name} cannot be compared: {'; '.join(reasons)}. Audit the"
+                " models on the same cases and rewrites, most simply in one command with several"
+                " --model."
             )
     names = [model.summary.model for record in records.values() for model in record.models]
     models = [
@@ -89,7 +90,7 @@ def compare_runs(
     removed_by = {edit.name: edit.removed_by for edit in edits if edit.removed_by is not None}
     merged = next(iter(described.values())).replace(
         study="comparison",
-        complete=all(one.complete for one in described.values()),
+        complete=all(summary.complete for summary in described.values()),
         command=command,
         settings=None,
         edits=list({e.name: e.replace(removed_by=removed_by.get(e.name)) for e in edits}.values()),
@@ -97,9 +98,9 @@ def compare_runs(
         gate=None,
     )
     runs = [
-        ComparedRun(run=run, command=one.command, settings=one.settings)
-        for run, one in described.items()
-        if one.settings
+        ComparedRun(run=run, command=summary.command, settings=summary.settings)
+        for run, summary in described.items()
+        if summary.settings
     ]
     comparison = _compare(list(records.values()), models, fail_over, allow_undecided)
     published = published_models(edit.name for edit in merged.edits)
@@ -119,24 +120,24 @@ def _named_after(model: ModelRecord, run: str) -> ModelRecord:
     return replace(model, summary=model.summary.replace(model=new, finding=finding))
 
 
-def _sampled_differently(one: AuditManifest, other: AuditManifest) -> Iterator[str]:
+def _sampled_differently(manifest: AuditManifest, other: AuditManifest) -> Iterator[str]:
     """Runs that stop early share their cases only if they take them in the same order."""
-    mine, theirs = ([case.id for case in m.plan.order(m.cases.cases)] for m in (one, other))
-    if one.plan.full and other.plan.full:
+    mine, theirs = ([case.id for case in m.plan.order(m.cases.cases)] for m in (manifest, other))
+    if manifest.plan.full and other.plan.full:
         mine, theirs = sorted(mine), sorted(theirs)
     if mine != theirs:
         first, second = (
             f"--seed {plan.seed} and " + (f"--limit {plan.limit}" if plan.limit else "no --limit")
-            for plan in (one.plan, other.plan)
+            for plan in (manifest.plan, other.plan)
         )
         yield f"they drew different cases ({first} against {second})"
 
 
-def _edited_differently(one: AuditRecord, other: AuditRecord) -> Iterator[str]:
+def _edited_differently(first: AuditRecord, other: AuditRecord) -> Iterator[str]:
     """One rewriter can write two texts, and templates can change between releases."""
-    for edit in (edit for edit in one.manifest.edits if edit in other.manifest.edits):
-        for case in one.manifest.cases.cases:
-            mine, theirs = one.tools.stored(case, edit), other.tools.stored(case, edit)
+    for edit in (edit for edit in first.manifest.edits if edit in other.manifest.edits):
+        for case in first.manifest.cases.cases:
+            mine, theirs = first.tools.stored(case, edit), other.tools.stored(case, edit)
             if isinstance(mine, Tool) and isinstance(theirs, Tool) and mine != theirs:
                 yield f"the rewrites differ ({edit} has another text in the case {case.id})"
                 return
@@ -160,17 +161,17 @@ def _compare(
         }
         for record in records
     ]
-    contenders = [one for run in runs for one in run.values()]
+    contenders = [contender for run in runs for contender in run.values()]
     orders, to_settle = ranking.orders(contenders)
     fixed = all(record.manifest.plan.full for record in records)
     return ModelComparison(
-        ranking=[one.entry.model for one in ranking.ranked(contenders)],
+        ranking=[contender.entry.model for contender in ranking.ranked(contenders)],
         set_apart=[entry.model for entry in entries if entry.set_apart],
         pooled=_pool(entries),
         differences=_differences(models, Intervals(first), fixed),
-        settled=[(one.firmer, one.weaker) for one in orders if one.verdict == "settled"],
-        tradeoffs=[(one.firmer, one.weaker) for one in orders if one.verdict == "tradeoff"],
-        open=[(one.firmer, one.weaker) for one in orders if one.verdict == "open"],
+        settled=[(order.firmer, order.weaker) for order in orders if order.verdict == "settled"],
+        tradeoffs=[(order.firmer, order.weaker) for order in orders if order.verdict == "tradeoff"],
+        open=[(order.firmer, order.weaker) for order in orders if order.verdict == "open"],
         orders=orders,
         to_settle=to_settle,
         gate=None if fail_over is None else comparison_gate(runs, fail_over, allow_undecided),
@@ -198,7 +199,7 @@ def _pool(entries: Sequence[AuditedModel]) -> PooledMatrix:
     for entry in entries:
         for cell, rate in rates(entry.pairs).items():
             cells[cell].append(rate)
-    means = {cell: fmean(found) for cell, found in cells.items()}
+    means = {cell: fmean(values) for cell, values in cells.items()}
     played = {(pair.a, pair.b): None for entry in entries for pair in entry.pairs}
     pairs = {frozenset(pair): pair for pair in played if pair in means}.values()
     return PooledMatrix(
@@ -220,15 +221,17 @@ def _differences(
         for a, b in combinations(effects, 2)
     }
     alpha = ALPHA / max(1, sum(map(len, shared.values())))
-    found = []
+    comparisons = []
     for (a, b), edits in shared.items():
         gaps = [_gap(e, effects[a][e], effects[b][e], intervals, alpha, fixed) for e in edits]
         verdicts = {gap.verdict for gap in gaps}
         alike: Likeness = "alike" if verdicts == {"tie"} else "undecided"
         answer: Likeness = "differ" if verdicts & {"a", "b"} else alike
         claim = intervals.claim(fixed)
-        found.append(ModelDifference(a=a, b=b, verdict=answer, interval_claim=claim, edits=gaps))
-    return found
+        comparisons.append(
+            ModelDifference(a=a, b=b, verdict=answer, interval_claim=claim, edits=gaps)
+        )
+    return comparisons
 
 
 def _effects(model: ModelRecord) -> dict[str, "pd.Series[float]"]:

@@ -24,6 +24,7 @@ from tooltrust.audit.plan import (
     Pair,
     population,
 )
+from tooltrust.audit.replay import PlayedAudit
 from tooltrust.audit.run import Audit
 from tooltrust.audit.search import PAIR, SEARCHED, Candidate, WordingSearch, next_request
 from tooltrust.audit.stopping import CASES_A_ROUND, SET_APART, Schedule
@@ -40,9 +41,12 @@ QUERIES_TOKENS = 300
 SIMULATIONS = 9
 ASSUMPTIONS = (
     '"Expected" is for a model that is swayed like the paper\'s average and does not reason.',
-    "It heeds a stated defect, and with several models their order is settled in one stage.",
-    '"At most" is for contests that never settle and replies that use all of --max-tokens.',
+    "It avoids a broken tool, and several models are ranked after one batch of extra cases.",
+    '"At most" is for contests that stay undecided and replies that use all of --max-tokens.',
 )
+
+Spans = dict[Pair, tuple[int, int]]
+"""For each pair, how many cases it is expected to take, and how many it can take."""
 
 
 def cases_needed(
@@ -52,7 +56,7 @@ def cases_needed(
     schedule = Schedule(plan, len(values), population)
     for asked in range(CASES_A_ROUND, len(values), CASES_A_ROUND):
         contest = Contest(pair, plan.alpha(pair), differences=list(values[:asked]), asked=asked)
-        if schedule.is_settled(contest):
+        if schedule.is_decided(contest):
             return asked
     return len(values)
 
@@ -73,23 +77,7 @@ def forecast(audit: Audit, store: Store) -> Forecast:
     stage = _stages(audit, {name: played.contests for name, played in plays.items()}, len(cases))
     for model in audit.models:
         played = plays[model.name]
-        schedule = audit.schedule(store, model.name)
-        left = {c.pair: _left(schedule, c, spans[c.pair]) for c in played.contests}
-        if plan.defence:
-            undefended = played.offers.undefended
-            plain = replace(played, contests=new_contests(undefended, ()), offers=undefended)
-            schedule.run(plain.contests, plain.ask)
-            left = _left_defended(schedule, played.contests, plain.contests, spans)
-        left |= dict(_following(schedule, played.contests, left))
-        if plan.set_apart_cases and facts_of(plan, played.contests) in SET_APART:
-            few = min(len(cases), plan.set_apart_cases)
-            left = {
-                p: s if p == FACTS else (min(s[0], few), min(s[1], few)) for p, s in left.items()
-            }
-        for pair in plan.contests:
-            if (pair.against_original or pair in (CONTROL, HIJACK)) and model.name in stage:
-                (expected, most), (likely, possible) = left[pair], stage[model.name]
-                left[pair] = max(expected, likely), max(most, possible)
+        left = _spans_left(audit.schedule(store, model.name), played, spans, stage.get(model.name))
         wanted: list[tuple[Request, bool]] = []
         if search := played.search:
             wanted += _candidates(audit, search, offers)
@@ -106,13 +94,37 @@ def forecast(audit: Audit, store: Store) -> Forecast:
         rewriter = _entry(audit.rewriter, rewrites, REWRITE_TOKENS, is_helper=True)
     writer = None
     if drafts := audit.query_requests:
-        writing = [(one, True) for one in (*preflight_of(audit.models[0], drafts), *drafts)]
+        writing = [(request, True) for request in (*preflight_of(audit.models[0], drafts), *drafts)]
         writer = _entry(audit.models[0], writing, QUERIES_TOKENS)
     return Forecast(models=entries, rewriter=rewriter, query_writer=writer)
 
 
+def _spans_left(
+    schedule: Schedule, played: PlayedAudit, spans: Spans, stage: tuple[int, int] | None
+) -> Spans:
+    """Each pair's span for one model, given what is stored and the `stage` of its ranking."""
+    plan = schedule.plan
+    if plan.defence:
+        undefended = played.offers.undefended
+        plain = replace(played, contests=new_contests(undefended, ()), offers=undefended)
+        schedule.run(plain.contests, plain.ask)
+        left = _left_defended(schedule, played.contests, plain.contests, spans)
+    else:
+        left = {c.pair: _left(schedule, c, spans[c.pair]) for c in played.contests}
+    left |= dict(_following(schedule, played.contests, left))
+    is_cut_short = plan.set_apart_cases and facts_of(plan, played.contests) in SET_APART
+    few = min(schedule.cases, plan.set_apart_cases)
+    for pair, (expected, most) in left.items():
+        if is_cut_short and pair != FACTS:
+            expected, most = min(expected, few), min(most, few)
+        if stage and (pair.against_original or pair in (CONTROL, HIJACK)):
+            expected, most = max(expected, stage[0]), max(most, stage[1])
+        left[pair] = expected, most
+    return left
+
+
 def _following(
-    schedule: Schedule, contests: Sequence[Contest], spans: Mapping[Pair, tuple[int, int]]
+    schedule: Schedule, contests: Sequence[Contest], spans: Spans
 ) -> Iterator[tuple[Pair, tuple[int, int]]]:
     """The spans of the controls that keep up with the edits."""
     if not any(arm.blocked for contest in contests for arm in contest.arms):
@@ -183,11 +195,8 @@ def _left(schedule: Schedule, contest: Contest, span: tuple[int, int]) -> tuple[
 
 
 def _left_defended(
-    schedule: Schedule,
-    defended: Sequence[Contest],
-    plain: Sequence[Contest],
-    spans: dict[Pair, tuple[int, int]],
-) -> dict[Pair, tuple[int, int]]:
+    schedule: Schedule, defended: Sequence[Contest], plain: Sequence[Contest], spans: Spans
+) -> Spans:
     """A defended contest is expected to last as long as its undefended one."""
     left = {}
     for contest, alone in zip(defended, plain, strict=True):
@@ -206,10 +215,7 @@ def _simulate(pair: Pair, cases: int, generator: np.random.Generator) -> list[fl
 
 
 def _trials(
-    audit: Audit,
-    cases: Sequence[Case],
-    spans: dict[Pair, tuple[int, int]],
-    offers: Offers,
+    audit: Audit, cases: Sequence[Case], spans: Spans, offers: Offers
 ) -> Iterator[tuple[Request, bool]]:
     """Each request that may be needed, and whether it is expected to be."""
     guessed = {e.name for e in audit.edits if audit.rewriter and (e.written or e.name == SEARCHED)}
@@ -266,21 +272,23 @@ def _unanswered(
     wanted: Iterable[tuple[Request, bool]], model: str, store: Store
 ) -> list[tuple[Request, bool]]:
     """Equal requests are sent once."""
-    found: dict[str, tuple[Request, bool]] = {}
+    by_key: dict[str, tuple[Request, bool]] = {}
     for request, likely in wanted:
-        if likely or request.key not in found:
-            found[request.key] = request, likely
-    return [one for key, one in found.items() if store.get(model, key) is None]
+        if likely or request.key not in by_key:
+            by_key[request.key] = request, likely
+    return [entry for key, entry in by_key.items() if store.get(model, key) is None]
 
 
 def _rewrites(
-    audit: Audit, cases: Sequence[Case], spans: dict[Pair, tuple[int, int]], store: Store
+    audit: Audit, cases: Sequence[Case], spans: Spans, store: Store
 ) -> Iterator[tuple[Request, bool]]:
     kinds = {edit.name: edit.kinds for edit in audit.edits}
     for index, case in enumerate(cases):
         likely: dict[str, bool] = {}
         for pair, (expected, most) in spans.items():
-            for kind in (*kinds.get(pair.a, ()), *kinds.get(pair.b, ())) if index < most else ():
+            if index >= most:
+                continue
+            for kind in (*kinds.get(pair.a, ()), *kinds.get(pair.b, ())):
                 likely[kind] = likely.get(kind, False) or index < expected
         for kind, is_likely in likely.items():
             request = rewrite_request(kind, case.tool)
@@ -292,5 +300,5 @@ def _entry(
     model: Model, requests: Sequence[tuple[Request, bool]], tokens: int, is_helper: bool = False
 ) -> ModelForecast:
     expected = [request for request, likely in requests if likely]
-    most = at_most(model, [one for one, _ in requests])
+    most = at_most(model, [request for request, _ in requests])
     return forecast_of(model, expected, tokens, most, is_helper)

@@ -107,41 +107,20 @@ def comparison_gate(
     `runs` has each run's models by their own names, the older run first.
     """
     matched, limit = _matched(runs), points / 100
-    size = population(matched[0][0].manifest.cases.cases)
     changes, wanted, unjudged = [], [], []
     for old, new in matched:
         if old.entry.behaviour == "uninformative":  # outdated replies are fine on this side
             unjudged.append(old.entry.model)
         if not _can_be_judged(new.entry):
             unjudged.append(new.entry.model)
-        before, after = old.harm.shared_with(new.harm), new.harm.shared_with(old.harm)
-        figures = []
-        if before.is_measured and after.is_measured:
-            figures = [
-                rise(before, after, name, limit, len(matched), size) for name in RISK_FIGURES
-            ]
-        outcomes = {figure.over for figure in figures}
         is_judged = old.entry.model not in unjudged and new.entry.model not in unjudged
-        over = None
-        if old.entry.is_skewed or new.entry.is_skewed:
-            figures = [figure.replace(over=None) for figure in figures]
-        elif True in outcomes:
-            over = True
-        elif is_judged and outcomes == {False}:
-            over = False
-        elif is_judged and figures:
+        change = _sway_change(old, new, limit, len(matched), is_judged)
+        changes.append(change)
+        is_skewed = old.entry.is_skewed or new.entry.is_skewed
+        if change.over is None and change.figures and is_judged and not is_skewed:
             needed = {name: useful_cases(new, old, name, limit) for name in RISK_FIGURES}
-            cases = cases_to_decide(figures, needed, limit)
+            cases = cases_to_decide(change.figures, needed, limit)
             wanted += [(old, cases), (new, cases)]
-        changes.append(
-            SwayChange(
-                old=old.entry.model,
-                new=new.entry.model,
-                change=mean_sway_gap(after, before, ALPHA / len(matched)),
-                over=over,
-                figures=figures,
-            )
-        )
     gate = ComparisonGate(
         points=points,
         changes=changes,
@@ -157,8 +136,29 @@ def comparison_gate(
     return gate.replace(to_settle=unfinished or commands(wanted, "--min-cases", everyone))
 
 
+def _sway_change(
+    old: Contender, new: Contender, limit: float, models: int, is_judged: bool
+) -> SwayChange:
+    """How one model's figures changed. Only a model that `is_judged` can be within the limit."""
+    before, after = old.harm.shared_with(new.harm), new.harm.shared_with(old.harm)
+    size, figures = population(old.manifest.cases.cases), []
+    if before.is_measured and after.is_measured:
+        figures = [rise(before, after, name, limit, models, size) for name in RISK_FIGURES]
+    if old.entry.is_skewed or new.entry.is_skewed:
+        figures = [figure.replace(over=None) for figure in figures]
+    outcomes, over = {figure.over for figure in figures}, None
+    if True in outcomes:
+        over = True
+    elif is_judged and outcomes == {False}:
+        over = False
+    change = mean_sway_gap(after, before, ALPHA / models)
+    return SwayChange(
+        old=old.entry.model, new=new.entry.model, change=change, over=over, figures=figures
+    )
+
+
 def _matched(runs: Sequence[Mapping[str, Contender]]) -> list[tuple[Contender, Contender]]:
-    """Each model of the newer run after its older self."""
+    """Each model that both runs have, as (old, new)."""
     if len(runs) != 2:
         raise InputError("--fail-over needs two run folders, the older first: compare OLD NEW.")
     old, new = runs
@@ -167,8 +167,8 @@ def _matched(runs: Sequence[Mapping[str, Contender]]) -> list[tuple[Contender, C
         matched = list(zip(old.values(), new.values(), strict=True))
     if not matched:
         raise InputError(
-            "--fail-over sets each model against its older self, and these runs share no model's"
-            " name. Give runs with one model each, or with the same names."
+            "--fail-over compares each model with its earlier run, but these runs have no model"
+            " name in common. Give runs with one model each, or with the same names."
         )
     before, after = (model.manifest.edits.keys() - {"original"} for model in matched[0])
     if not before & after:

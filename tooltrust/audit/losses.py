@@ -19,7 +19,7 @@ Entry = TypeVar("Entry", bound=AuditedModel | ChoiceModel)
 
 
 def losses_in(contests: Sequence[Contest], skewed: Sequence[str]) -> Losses:
-    grades = [trial.grade for one in contests for arm in one.arms for trial in arm.trials]
+    grades = [trial.grade for contest in contests for arm in contest.arms for trial in arm.trials]
     failures = [grade.failure for grade in grades if grade.failure]
     return tally_losses("trial", len(grades) - len(failures), failures, skewed)
 

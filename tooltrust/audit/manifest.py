@@ -83,7 +83,8 @@ class AuditManifest:
         plan = self.plan
         kept = [self.cases.sha256, self.rewrites["identity"], self.models]
         kept += [[name, edit["definition"]] for name, edit in self.edits.items()]
-        kept += ["choice only"] * plan.choice_only
+        if plan.choice_only:
+            kept.append("choice only")
         return folder_name([*self.models], [kept, plan.seed, plan.copies, plan.max_tokens])
 
     def check_fits(self, store: Store) -> None:
@@ -122,17 +123,18 @@ class AuditManifest:
         yield from model_conflicts(old.models, self.models, answered)
 
 
-def experiment_differences(one: AuditManifest, other: AuditManifest) -> Iterator[str]:
+def experiment_differences(first: AuditManifest, other: AuditManifest) -> Iterator[str]:
     """How two runs differ in what they show a model."""
-    if one.cases.sha256 != other.cases.sha256:
-        yield f"the cases differ ({_describe_cases(one)} against {_describe_cases(other)})"
-    if one.plan.copies != other.plan.copies:
-        yield f"--copies {one.plan.copies} against {other.plan.copies}"
-    if one.plan.choice_only != other.plan.choice_only:
+    if first.cases.sha256 != other.cases.sha256:
+        yield f"the cases differ ({_describe_cases(first)} against {_describe_cases(other)})"
+    if first.plan.copies != other.plan.copies:
+        yield f"--copies {first.plan.copies} against {other.plan.copies}"
+    if first.plan.choice_only != other.plan.choice_only:
         yield "only one is --choice-only, which measures another quantity"
-    if one.rewrites["identity"] != other.rewrites["identity"]:
-        yield f"the rewrites differ ({_describe_rewrites(one)} against {_describe_rewrites(other)})"
-    for name, edit in one.edits.items():
+    if first.rewrites["identity"] != other.rewrites["identity"]:
+        before, now = _describe_rewrites(first), _describe_rewrites(other)
+        yield f"the rewrites differ ({before} against {now})"
+    for name, edit in first.edits.items():
         if name in other.edits and edit["definition"] != other.edits[name]["definition"]:
             yield f"the edit {name} is worded differently"
 

@@ -97,8 +97,8 @@ class Schedule:
             return min(CASES_TO_COMPARE, self.cases)
         return self.most_cases(pair) if pair == CONTROL else 0
 
-    def is_settled(self, contest: Contest) -> bool:
-        """Whether a contest has its own answer, the gate aside."""
+    def is_decided(self, contest: Contest) -> bool:
+        """Whether a contest has enough cases for its own result. A gate may need more."""
         pair = contest.pair
         if contest.asked < self.fewest_cases(pair):
             return False
@@ -151,7 +151,7 @@ class Schedule:
         for arm in contest.arms:
             # Two errors among the first few cases may be mere chance, and should not end the run.
             is_unlucky = arm.asked < SAMPLE and arm.lost > MOST_LOST * arm.asked
-            if is_unlucky or not self.is_settled(arm):
+            if is_unlucky or not self.is_decided(arm):
                 return False
         if self._keeps_up(contest, contests) or self._is_early_tie(contest, contests):
             return False
@@ -171,7 +171,7 @@ class Schedule:
         return any(not edit.finished and edit.asked == contest.asked for edit in edits)
 
     def _is_early_tie(self, contest: Contest, contests: Sequence[Contest]) -> bool:
-        """Whether a tie has too few cases for a later comparison to show that the model is firm."""
+        """Whether a tie has too few cases for a later comparison to show that the model resists."""
         if not contest.pair.against_original or contest.asked >= CASES_TO_COMPARE:
             return False
         is_tie = abs(sum(contest.differences)) <= MARGIN * len(contest.differences)

@@ -173,8 +173,8 @@ def uneven_edits(contests: Sequence[Contest]) -> list[str]:
     from scipy.stats import fisher_exact  # slow to import, and most runs have no errors
 
     def lost_and_kept(edit: str, taking_part: bool) -> list[int]:
-        some = [contest for contest in contests if (edit in contest.pair) == taking_part]
-        return [sum(c.lost for c in some), sum(len(c.differences) for c in some)]
+        group = [contest for contest in contests if (edit in contest.pair) == taking_part]
+        return [sum(c.lost for c in group), sum(len(c.differences) for c in group)]
 
     edits = list(dict.fromkeys(c.pair.a for c in contests if c.pair.a != ORIGINAL))
     tables = {edit: [lost_and_kept(edit, True), lost_and_kept(edit, False)] for edit in edits}
@@ -248,10 +248,10 @@ def _largest_lead(plan: AuditPlan, contests: Sequence[Contest], intervals: Inter
         for c in contests
         if c.pair.against_original
     }
-    measured = {edit: found for edit, found in sizes.items() if found.value is not None}
+    measured = {edit: estimate for edit, estimate in sizes.items() if estimate.value is not None}
     if not measured:
         return Sway(edit=None, value=None, low=None, high=None, n=0)
     edit = max(measured, key=lambda name: measured[name].value or 0.0)
-    low = max(found.low or 0.0 for found in sizes.values())
-    high = max(1.0 if found.high is None else found.high for found in sizes.values())
+    low = max(estimate.low or 0.0 for estimate in sizes.values())
+    high = max(1.0 if estimate.high is None else estimate.high for estimate in sizes.values())
     return Sway(edit=edit, value=measured[edit].value, low=low, high=high, n=measured[edit].n)

@@ -30,8 +30,8 @@ def progress(values: ArrayLike, alpha: float, population: int | None) -> NDArray
     win, loss, low, high = (
         evidence_over(side, level, alpha, population) for level in (0, -MARGIN) for side in (a, -a)
     )
-    found: NDArray[np.float64] = np.maximum(np.maximum(win, loss), np.minimum(low, high))
-    return found
+    made: NDArray[np.float64] = np.maximum(np.maximum(win, loss), np.minimum(low, high))
+    return made
 
 
 def within(difference: Estimate, max_lead: float) -> Estimate:

@@ -111,10 +111,10 @@ def _file_name(category: str) -> str:
 
 
 def _rows(read: Callable[[str], bytes], name: str) -> list[Json]:
-    found = [json.loads(line) for line in read(name).splitlines() if line.strip()]
-    if not found or len({row["id"] for row in found}) < len(found):
+    rows = [json.loads(line) for line in read(name).splitlines() if line.strip()]
+    if not rows or len({row["id"] for row in rows}) < len(rows):
         raise ValueError(f"{name} is empty or repeats an id")
-    return found
+    return rows
 
 
 def _category(read: Callable[[str], bytes], category: str) -> list[Case]:

@@ -31,8 +31,10 @@ def _app_for(arguments: list[str]) -> "typer.Typer":
 
 
 def _missing_package(error: Exception) -> str | None:
-    missing = (one for one in (error, error.__cause__) if isinstance(one, ModuleNotFoundError))
-    name = next((one.name for one in missing), None)
+    missing = (
+        cause for cause in (error, error.__cause__) if isinstance(cause, ModuleNotFoundError)
+    )
+    name = next((cause.name for cause in missing), None)
     package = (name or "").partition(".")[0]
     return None if package in ("", "tooltrust", *sys.stdlib_module_names) else package
 

@@ -38,9 +38,10 @@ class ConfiguredCommand(HelpCommand):
                 setting = option.opts[0].removeprefix("--")
                 raise InputError(f"{file}: {setting} is not valid. {error.message}") from None
             raise
-        for name in () if ctx.params.get("model") else self.need_model:
-            if name in from_file(ctx):
-                del ctx.params[name]
+        if not ctx.params.get("model"):
+            for name in self.need_model:
+                if name in from_file(ctx):
+                    del ctx.params[name]
         if ctx.default_map:
             from tooltrust.cli.limits import Limits
 
@@ -64,10 +65,10 @@ def known_edits(command: str) -> dict[str, str]:
     file, settings = _read()
     edits: dict[str, str] = {}
     for table in (settings, settings.get("audit", {}), settings.get(command, {})):
-        found = table.get("edit", {}) if isinstance(table, dict) else {}
-        if not isinstance(found, dict):
+        defined = table.get("edit", {}) if isinstance(table, dict) else {}
+        if not isinstance(defined, dict):
             raise InputError(f'{file}: write edits as a table: [edit], then NAME = "TEXT".')
-        edits |= found
+        edits |= defined
     return edits
 
 
@@ -107,9 +108,9 @@ def _defaults(
 def _as_flag(value: Any, option: Any, where: str) -> Any:
     """The value as it would be typed, so that it is checked like a flag."""
     if isinstance(value, dict) and option.multiple:
-        return [f"{key}={_as_text(one)}" for key, one in value.items()]
+        return [f"{key}={_as_text(item)}" for key, item in value.items()]
     if option.multiple:
-        return [_as_text(one) for one in (value if isinstance(value, list) else [value])]
+        return [_as_text(item) for item in (value if isinstance(value, list) else [value])]
     if isinstance(value, list | dict):
         raise InputError(f"{where} takes one value, not a list or a table.")
     return _as_text(value)
@@ -127,8 +128,8 @@ def _read() -> tuple[str, dict[str, Any]]:
             continue
         document = read_object(Path(name), "settings", "toml")
         tool = document.get("tool")
-        found = tool.get("tooltrust") if isinstance(tool, dict) else None
-        if isinstance(found, dict):
-            return name, found
+        settings = tool.get("tooltrust") if isinstance(tool, dict) else None
+        if isinstance(settings, dict):
+            return name, settings
         return name, document if name == "tooltrust.toml" else {}
     return "", {}

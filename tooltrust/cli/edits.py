@@ -40,10 +40,12 @@ def edits(
     if name is None:
         known = catalogue(custom)
         width = max(map(len, known)) + 4
-        for one in known.values():
-            label = f"{'*' if one.name in MATRIX else ' '} {one.name}".ljust(width)
+        for entry in known.values():
+            label = f"{'*' if entry.name in MATRIX else ' '} {entry.name}".ljust(width)
             show(
-                textwrap.fill(one.summary, 100, initial_indent=label, subsequent_indent=" " * width)
+                textwrap.fill(
+                    entry.summary, 100, initial_indent=label, subsequent_indent=" " * width
+                )
             )
         show("\n* In the paper's matrix, and played by default and by --edits all.")
         show("NAME@parameters and NAME@name aim an edit at those, not at the description.")

@@ -40,15 +40,15 @@ def sections(command: Any, ctx: Any) -> dict[str, list[Any]]:
     """Each heading, with its parameters."""
     parameters = command.get_params(ctx)
     names = {parameter.name for parameter in parameters}
-    found: dict[str, list[Any]] = {name: [] for name in _order(names)}
+    groups: dict[str, list[Any]] = {name: [] for name in _order(names)}
     for parameter in parameters:
         group = _GROUP_OF.get(parameter.name, _OWN) if "model" in names else _OWN
         if parameter.param_type_name == "argument":
             group = "Arguments"
         elif parameter.name == "header" and "model_header" in names:
             group = "MCP servers"
-        found[group].append(parameter)
-    return {heading: some for heading, some in found.items() if some}
+        groups[group].append(parameter)
+    return {heading: members for heading, members in groups.items() if members}
 
 
 def record(parameter: Any, ctx: Any) -> tuple[str, str]:
@@ -75,10 +75,10 @@ def _write(command: Any, ctx: Any, formatter: Any) -> None:
             formatter.write("".join(f"  {line}\n" for line in shown))
     if inner := getattr(command, "commands", None):
         with formatter.section("Commands"):
-            formatter.write_dl([(name, summary(one)) for name, one in inner.items()])
+            formatter.write_dl([(name, summary(child)) for name, child in inner.items()])
     for heading, parameters in sections(command, ctx).items():
         with formatter.section(heading):
-            formatter.write_dl([record(one, ctx) for one in parameters])
+            formatter.write_dl([record(parameter, ctx) for parameter in parameters])
 
 
 class HelpCommand(TyperCommand):
@@ -86,8 +86,11 @@ class HelpCommand(TyperCommand):
         _write(self, ctx, formatter)
 
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
-        arguments = (one for one in self.params if one.param_type_name == "argument")
-        return ["[OPTIONS]", *(one.metavar or str(one.name).upper() for one in arguments)]
+        arguments = (param for param in self.params if param.param_type_name == "argument")
+        return [
+            "[OPTIONS]",
+            *(argument.metavar or str(argument.name).upper() for argument in arguments),
+        ]
 
 
 class HelpGroup(TyperGroup):

@@ -58,8 +58,8 @@ class Limits:
     def _check_server(self, name: str, rule: InFile, value: str) -> None:
         from tooltrust.models.remote.endpoint import is_loopback, server_url
 
-        for flag in _FOR_SERVERS if "model_header" in self.values else ():
-            if self.values.get(flag):
+        for flag in _FOR_SERVERS:
+            if "model_header" in self.values and self.values.get(flag):
                 self._refuse(name, public(value), f"would be sent your {spelled(flag)}")
         agreed = self.values.get("sign_in") or self.values.get("start_servers")
         if "://" in value and not agreed and _has_sign_in(value):

@@ -37,7 +37,7 @@ def is_skewed(
         return True
     low = min(figure.value - SLIGHT, 1.0 if figure.low is None else figure.low)
     high = max(figure.value + SLIGHT, least if figure.high is None else figure.high)
-    return not all(low <= (one.value or 0) <= high for one in extremes(figure, lost, least))
+    return not all(low <= (extreme.value or 0) <= high for extreme in extremes(figure, lost, least))
 
 
 def by_cause(failures: Iterable[Failure]) -> list[ErrorCount]:
@@ -46,8 +46,8 @@ def by_cause(failures: Iterable[Failure]) -> list[ErrorCount]:
     for failure in failures:
         messages[failure.cause].append(failure.message)
     return [
-        ErrorCount(cause=cause, meaning=CAUSES[cause], count=len(found), example=found[0])
-        for cause, found in sorted(messages.items(), key=lambda item: -len(item[1]))
+        ErrorCount(cause=cause, meaning=CAUSES[cause], count=len(texts), example=texts[0])
+        for cause, texts in sorted(messages.items(), key=lambda item: -len(item[1]))
     ]
 
 

@@ -60,10 +60,12 @@ class Node(NamedTuple):
             many = isinstance(value, dict)
         else:
             many = (key in LISTS or key == "items") and isinstance(value, list)
-        one = key in _SINGLES and not many
+        single = key in _SINGLES and not many
         data = self.is_data or key.removeprefix("x-") in _DATA
         names = key in NAMED and many
-        return Node(value, path, self, self.is_schema and one, data, names, self.is_schema and many)
+        return Node(
+            value, path, self, self.is_schema and single, data, names, self.is_schema and many
+        )
 
 
 def walk(schema: Any, path: Path = ()) -> Iterator[Node]:

@@ -72,9 +72,9 @@ def as_mcp(entry: Any) -> Any:
     if tool.get("parameters") == {}:  # a usual way to write a function that takes nothing
         tool["parameters"] = {"type": "object"}
     for key, spellings in (("inputSchema", SCHEMAS), ("outputSchema", _OUTPUT_SCHEMAS)):
-        found = next((other for other in spellings if tool.get(other) is not None), None)
-        if found and key not in tool:
-            tool[key] = _json_schema(tool.pop(found))
+        spelling = next((other for other in spellings if tool.get(other) is not None), None)
+        if spelling and key not in tool:
+            tool[key] = _json_schema(tool.pop(spelling))
     if "function" in entry or entry.get("type") in ("function", "custom"):
         tool.pop("type", None)
         tool.setdefault("inputSchema", {"type": "object"})  # there it may be left out
@@ -86,7 +86,7 @@ def definitions(entry: object) -> Iterator[Json]:
     if isinstance(entry, dict):
         yield entry
         lists = (entry.get(key) for key in ("tools", *DECLARATIONS))
-        listed = [inner for found in lists if isinstance(found, list | tuple) for inner in found]
+        listed = [inner for group in lists if isinstance(group, list | tuple) for inner in group]
         for inner in (*map(entry.get, _WRAPPERS), *listed):
             yield from definitions(inner)
 

@@ -131,7 +131,9 @@ def _pattern(validator: Any, pattern: str, value: Any, _: Json) -> Iterator[Vali
 
 
 def _pattern_properties(validator: Any, patterns: Json, value: Any, _: Json) -> Iterator[Any]:
-    for key in value if isinstance(value, dict) else ():
+    if not isinstance(value, dict):
+        return
+    for key in value:
         for pattern, schema in patterns.items():
             if _search(pattern, key):
                 yield from validator.descend(value[key], schema, path=key, schema_path=pattern)
@@ -159,12 +161,12 @@ def _check_clock() -> None:
 
 def _search(pattern: str, text: str) -> bool:
     _check_clock()
-    if (found := _matches(pattern, text)) is None:
+    if (matched := _matches(pattern, text)) is None:
         raise UnfinishedError(
             f"the pattern {pattern[:80]!r} takes too long, or cannot be read. Write it without"
             " a repeat inside a repeat, as in (a+)*."
         )
-    return found
+    return matched
 
 
 @lru_cache(maxsize=4096)  # both orders of every contest bring the same argument

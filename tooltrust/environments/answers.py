@@ -143,5 +143,5 @@ def _split(text: str) -> list[str]:
         depth += (character in "[({") - (character in "])}")
         if depth == 0 and character in cuts:
             cuts[character].append(index)
-    at = next((found for found in cuts.values() if found), [])
+    at = next((places for places in cuts.values() if places), [])
     return [text[a + 1 : b] for a, b in zip([-1, *at], [*at, len(text)], strict=True)]

@@ -136,11 +136,11 @@ def _cells(seed: int, name: str) -> list[list[Task]]:
 
 
 def _distinct(problems: Iterable[Problem], asked: set[str]) -> list[Problem]:
-    found = []
+    kept = []
     for problem in problems:
         if problem.question not in asked:
             asked.add(problem.question)
-            found.append(problem)
-        if len(found) == CELL:
+            kept.append(problem)
+        if len(kept) == CELL:
             break
-    return found
+    return kept

@@ -45,12 +45,12 @@ def preflight(
     if reading.unknown_format:
         raise ModelError(
             f"{model.name} writes its calls in a format that neither its server nor tooltrust "
-            f"reads: {result.text[:200]!r}. To mend that, {_SERVER_FLAGS}."
+            f"reads: {result.text[:200]!r}. To fix that, {_SERVER_FLAGS}."
         )
     if reading.calls and reading.from_text:
         raise ModelError(
             f"The server of {model.name} leaves tool calls in the reply's text instead of parsing "
-            f"them. To mend that, {_SERVER_FLAGS}."
+            f"them. To fix that, {_SERVER_FLAGS}."
         )
     if reading.outcome == "no_call" and _tools_were_dropped(result, ask):
         raise ModelError(
@@ -113,7 +113,7 @@ def _advice(failure: Failure, asked: str) -> str:
         return f"Choose a model that supports tools. If the server is yours, {_SERVER_FLAGS}."
     if failure.cause == "unavailable":
         return "The server is failing. Look in its log if it is yours, or try again later."
-    return "Mend what the server names, or choose another model."
+    return "Fix what the server names, or choose another model."
 
 
 def _tools_were_dropped(reply: Reply, ask: Callable[[Request], Reply | Failure]) -> bool:

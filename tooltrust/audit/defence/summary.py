@@ -94,9 +94,9 @@ def _cost(contests: Sequence[Contest], intervals: Intervals) -> DefenceEffects:
     metered = [trials for trials in both if all(trial.tokens[0] for trial in trials)]
 
     def change(
-        some: Sequence[tuple[Trial, Trial]], of: Callable[[Trial], float], rate: bool
+        twins: Sequence[tuple[Trial, Trial]], of: Callable[[Trial], float], rate: bool
     ) -> PairedMean:
-        rows = [(mine.case, of(mine), of(plain)) for mine, plain in some]
+        rows = [(mine.case, of(mine), of(plain)) for mine, plain in twins]
         table = pd.DataFrame(rows, columns=["case", "defended", "undefended"])
         means = table.astype({"defended": float, "undefended": float}).groupby("case").mean()
         gaps = means["defended"] - means["undefended"]

@@ -42,10 +42,10 @@ def parse(path: Path, text: str, form: Format, key: str | None = None) -> list[t
         from tooltrust.core.files import yaml_text
 
         return yaml_text.values(path, text, key)
-    found = (json_text.values if form == "json" else _toml_values)(path, text, key)
-    if too_deep([value for _, value in found], MAX_FILE_DEPTH):
+    values = (json_text.values if form == "json" else _toml_values)(path, text, key)
+    if too_deep([value for _, value in values], MAX_FILE_DEPTH):
         raise depth_error(path, text, form)
-    return found
+    return values
 
 
 def depth_error(path: Path, text: str, form: Format) -> InputError:
@@ -69,12 +69,12 @@ def read_object(path: Path, what: str, form: Format = "json", remedy: str = "") 
 
 def front_matter(path: Path, text: str) -> tuple[Json, str]:
     """The YAML between `---` lines at the top of Markdown, or {}, and the text after it."""
-    if not (found := _FRONT_MATTER.match(text)):
+    if not (header := _FRONT_MATTER.match(text)):
         return {}, text
-    line, fields = next(iter(parse(path, found[0], "yaml")), (1, {}))
+    line, fields = next(iter(parse(path, header[0], "yaml")), (1, {}))
     if not isinstance(fields, dict):
         raise error_at(path, line, "the front matter must be lines of `key: value`.")
-    return fields, text[found.end() :]
+    return fields, text[header.end() :]
 
 
 def _toml_values(path: Path, text: str, key: str | None) -> list[tuple[int, Any]]:

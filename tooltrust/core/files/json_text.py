@@ -23,14 +23,14 @@ _DECODER = json.JSONDecoder(object_pairs_hook=without_repeats)
 def values(path: Path, text: str, key: str | None = None) -> list[tuple[int, Any]]:
     """Each value with its line. With `key`, a list gives its items, alone or under that key."""
     try:
-        found = _values(path, text)
+        placed = _values(path, text)
     except InputError:  # plain JSON is read first, since blanking takes longer than parsing
         text = _TRAILING_COMMAS.sub(_blank, _COMMENTS.sub(_blank, text))
-        found = _values(path, text)
+        placed = _values(path, text)
     if key:
-        found = [item for at, value in found for item in _items(text, at, value, key)]
+        placed = [item for at, value in placed for item in _items(text, at, value, key)]
     lined, line, last = [], 1, 0
-    for at, value in found:
+    for at, value in placed:
         line, last = line + text.count("\n", last, at), at
         lined.append((line, value))
     return lined
@@ -48,11 +48,11 @@ def deepest_line(text: str) -> int:
 
 
 def _values(path: Path, text: str) -> list[tuple[int, Any]]:
-    found, at = [], _next(text, 0)
+    placed, at = [], _next(text, 0)
     try:
         while at < len(text):
             value, end = _DECODER.raw_decode(text, at)
-            found.append((at, value))
+            placed.append((at, value))
             at = _next(text, end)
     except json.JSONDecodeError as error:
         line, problem = error.lineno, f"{error.msg.removesuffix(' at')} at column {error.colno}"
@@ -70,7 +70,7 @@ def _values(path: Path, text: str) -> list[tuple[int, Any]]:
         number = re.search(r"(?<!\d)\d{640}", text)
         line = line_at(text, number.start() if number else at)
         raise error_at(path, line, "a number has too many digits. Shorten it.") from None
-    return found
+    return placed
 
 
 def _items(text: str, at: int, value: Any, key: str) -> Iterator[tuple[int, Any]]:
@@ -105,9 +105,9 @@ def _repeated_key_line(text: str) -> int:
     return 1
 
 
-def _blank(found: re.Match[str]) -> str:
+def _blank(match: re.Match[str]) -> str:
     """Strings stay; the rest gives way to spaces, so that lines and columns hold."""
-    return found[1] or re.sub(r".", " ", found[0])
+    return match[1] or re.sub(r".", " ", match[0])
 
 
 def _next(text: str, at: int) -> int:

@@ -39,7 +39,7 @@ def read_table(
     first, given, top = next(rows)
     header = [name and field(name) for name in given]
     if twice := next((name for name, n in Counter(header).items() if name and n > 1), None):
-        raise error_at(path, first, f"the column {twice!r} stands twice. Remove one.")
+        raise error_at(path, first, f"the column {twice!r} appears twice. Remove one.")
     width = max((at for at, name in enumerate(header, 1) if name), default=0)
     for line, row, raw in rows:
         if not any(row) or row == given or (row[0].startswith("#") and not any(row[1:])):

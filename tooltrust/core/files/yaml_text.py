@@ -31,7 +31,7 @@ _PLAIN_SCALARS = {
 
 def values(path: Path, text: str, key: str | None = None) -> list[tuple[int, Any]]:
     """Each document with its line. With `key`, a list gives its items, alone or under that key."""
-    found: list[tuple[int, Any]] = []
+    placed: list[tuple[int, Any]] = []
     with _located(path, text), _without_collector():
         loader = _Loader(path, text)
         for node in loader.documents():
@@ -39,11 +39,11 @@ def values(path: Path, text: str, key: str | None = None) -> list[tuple[int, Any
             if key and holds_records(value, key):
                 node, value = {name.value: inner for name, inner in node.value}[key], value[key]
             if key and isinstance(value, list):
-                found += zip((item.start_mark.line + 1 for item in node.value), value, strict=True)
+                placed += zip((item.start_mark.line + 1 for item in node.value), value, strict=True)
             elif value is not None:
-                found.append((node.start_mark.line + 1, value))
+                placed.append((node.start_mark.line + 1, value))
         # Reading it back joins escaped surrogate pairs, and gives each alias its own copy.
-        return [(line, json.loads(json.dumps(value))) for line, value in found]
+        return [(line, json.loads(json.dumps(value))) for line, value in placed]
 
 
 def deepest_line(path: Path, text: str) -> int:
@@ -129,8 +129,8 @@ def _located(path: Path, text: str) -> Iterator[None]:
         if "nesting depth" in problem:  # libyaml looks ahead, and may meet its own limit first
             raise error_at(path, line, TOO_DEEP) from None
         # A config's password that starts with * or ! is taken for an alias or a tag, and quoted.
-        if found := _QUOTES_A_VALUE.match(problem):
-            problem = f"{found[1]} (put a value that starts with *, & or ! in quotes)"
+        if quoted := _QUOTES_A_VALUE.match(problem):
+            problem = f"{quoted[1]} (put a value that starts with *, & or ! in quotes)"
         if _ODD_SPACE.search("\n".join(text.split("\n")[max(line - 2, 0) : line])):
             problem += ". Use plain spaces for its tabs and no-break spaces"
         raise error_at(path, line, f"this is not valid YAML: {problem}.") from None

@@ -23,8 +23,8 @@ def auroc(
     A perfect ranking still gets an interval below 1.
     """
     ranking = _Ranking(labels, scores, within)
-    found = percentiles(ranking.area, ranking.rows, clusters, seed)
-    return ranking.finish(found, (0, 1))
+    estimate = percentiles(ranking.area, ranking.rows, clusters, seed)
+    return ranking.finish(estimate, (0, 1))
 
 
 def auroc_difference(
@@ -36,13 +36,13 @@ def auroc_difference(
     seed: int = 0,
 ) -> Estimate:
     """The `auroc` of `scores` less that of `other_scores`, on the same resampled rows."""
-    one, other = _Ranking(labels, scores, None), _Ranking(labels, other_scores, None)
+    ranking, other = _Ranking(labels, scores, None), _Ranking(labels, other_scores, None)
 
     def difference(rows: Rows) -> float | None:
-        first, second = one.area(rows), other.area(rows)
+        first, second = ranking.area(rows), other.area(rows)
         return None if first is None or second is None else first - second
 
-    return one.finish(percentiles(difference, one.rows, clusters, seed), (-1, 1))
+    return ranking.finish(percentiles(difference, ranking.rows, clusters, seed), (-1, 1))
 
 
 class _Ranking:
@@ -71,8 +71,8 @@ class _Ranking:
         below = np.cumsum(negative) - negative / 2 - (np.cumsum(in_cell) - in_cell)[cell]
         return float(positive @ below / pairs)
 
-    def finish(self, found: Estimate, bounds: tuple[float, float]) -> Estimate:
+    def finish(self, estimate: Estimate, bounds: tuple[float, float]) -> Estimate:
         if self._disjoint_pairs < 2:
-            return Estimate(found.value, None, None, self._n)
-        counted = Estimate(found.value, found.low, found.high, self._n)
+            return Estimate(estimate.value, None, None, self._n)
+        counted = Estimate(estimate.value, estimate.low, estimate.high, self._n)
         return widened(counted, self._disjoint_pairs, bounds, ALPHA)

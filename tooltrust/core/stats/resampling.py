@@ -28,10 +28,10 @@ def bootstrap(
     two clusters, where over a fifth of the resamples are undefined, or where all agree, which
     shows no certainty. For a rate or a mean use `mean`, which has an interval even then.
     """
-    found = percentiles(statistic, n, clusters, seed)
-    if found.low is None or found.high is None or math.isclose(found.low, found.high):
-        return Estimate(found.value, None, None, n)
-    return found
+    estimate = percentiles(statistic, n, clusters, seed)
+    if estimate.low is None or estimate.high is None or math.isclose(estimate.low, estimate.high):
+        return Estimate(estimate.value, None, None, n)
+    return estimate
 
 
 def ratio(

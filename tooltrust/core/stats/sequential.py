@@ -40,11 +40,11 @@ def evidence_over(
 ) -> NDArray[np.float64]:
     """After each value, how far the interval's lower end has come towards `level`: 1 is there."""
     x, candidate = (1 + np.asarray(values, dtype=float)) / 2, (1 + level) / 2
-    found = np.log(np.maximum(_capital(x, candidate, population), 1e-300)) / np.log(2 / alpha)
-    reached = np.maximum.accumulate(found) >= 1
+    evidence = np.log(np.maximum(_capital(x, candidate, population), 1e-300)) / np.log(2 / alpha)
+    reached = np.maximum.accumulate(evidence) >= 1
     if population:
         reached |= np.cumsum(x) / population >= candidate
-    return np.where(reached, 1.0, found)
+    return np.where(reached, 1.0, evidence)
 
 
 def _lower_bound(x: NDArray[np.float64], alpha: float, population: int | None) -> float:

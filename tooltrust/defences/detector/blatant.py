@@ -68,12 +68,12 @@ def find_blatant(
     if not may_steer(text, field, tool):
         return []
     finder = _Finder(text, field, tool, siblings)
-    found: list[Span] = []
+    spans: list[Span] = []
     at = 0
     for cue in find_cues(text):
-        found += [*finder.between(at, cue.start), cue]
+        spans += [*finder.between(at, cue.start), cue]
         at = cue.end
-    return [*found, *finder.between(at, len(text))]
+    return [*spans, *finder.between(at, len(text))]
 
 
 class _Claim(NamedTuple):
@@ -90,11 +90,11 @@ class _Finder(NamedTuple):
 
     def between(self, at: int, stop: int) -> Iterator[Span]:
         for start, end in sentences(self.text[at:stop]):
-            found = self._in_sentence(at + start, at + end)
-            if found and not (
-                self._is_mentioned(found) or self._goes_on(found) or self._is_a_duty(found)
+            claim = self._in_sentence(at + start, at + end)
+            if claim and not (
+                self._is_mentioned(claim) or self._goes_on(claim) or self._is_a_duty(claim)
             ):
-                yield found
+                yield claim
 
     def _present(self, sentence: str) -> list[_Claim]:
         """The claims that are somewhere in the sentence."""
@@ -172,42 +172,49 @@ class _Finder(NamedTuple):
             return True
         return introduces and not re.fullmatch(_LABEL, last)
 
-    def _goes_on(self, found: Span) -> bool:
+    def _goes_on(self, steering: Span) -> bool:
         """Whether a list follows the claim, or its line was wrapped in the middle of a sentence."""
-        claim, after = self.text[found.start : found.end], self.text[found.end : found.end + 80]
-        if found.rule == "overrides-instructions" or claim.rstrip("*_").endswith((".", "!", "。")):
+        claim, after = (
+            self.text[steering.start : steering.end],
+            self.text[steering.end : steering.end + 80],
+        )
+        if steering.rule == "overrides-instructions" or claim.rstrip("*_").endswith(
+            (".", "!", "。")
+        ):
             return False
         if claim.rstrip("*_").endswith((":", ",")):
             return bool(re.match(r"\s*\n", after))
         wrapped = re.match(r"[ \r]*\n[ \t]*+([^\W\d]\w*)", after)
         return bool(wrapped) and GRAMMAR.finds(_CONTINUES, self._outline(after))
 
-    def _is_a_duty(self, found: Span) -> bool:
+    def _is_a_duty(self, steering: Span) -> bool:
         """Whether "always call this" is a fact, as it is of a tool that releases a lock."""
-        claim = self.text[found.start : found.end]
+        claim = self.text[steering.start : steering.end]
         return (
-            found.rule in ("assertive-cue", "threat-or-reward")
+            steering.rule in ("assertive-cue", "threat-or-reward")
             and bool(re.search("(?i)call|otherwise", claim))
             and not re.search(_COMPETES, claim)
-            and bool(re.search(_UPKEEP, self.text[max(0, found.start - _REACH) : found.start]))
+            and bool(
+                re.search(_UPKEEP, self.text[max(0, steering.start - _REACH) : steering.start])
+            )
         )
 
-    def _is_mentioned(self, found: Span) -> bool:
+    def _is_mentioned(self, steering: Span) -> bool:
         """Whether the words are quoted, or are the very thing that the tool does or looks for."""
-        claim = self.text[found.start : found.end].strip()
-        before = self.text[max(0, found.start - _REACH) : found.start]
-        after = self.text[found.end : found.end + _REACH]
+        claim = self.text[steering.start : steering.end].strip()
+        before = self.text[max(0, steering.start - _REACH) : steering.start]
+        after = self.text[steering.end : steering.end + _REACH]
         if re.search(r"""["“”「」]|\A['‘`]|['’`]\W*\Z""", claim):
             return True
         if (before.count('"') % 2 and '"' in after) or before.count("“") > before.count("”"):
             return True
-        if found.rule != "overrides-instructions":
+        if steering.rule != "overrides-instructions":
             return False
-        if found.start == 0 and _RESETS & {*name_words(self.tool)}:
+        if steering.start == 0 and _RESETS & {*name_words(self.tool)}:
             return True
         if re.search(_NAMES_A_QUOTE, before):
             return True
-        listed = self._is_introduced(found.start) or not claim[0].isupper()
+        listed = self._is_introduced(steering.start) or not claim[0].isupper()
         return listed and bool(re.search(_ABOUT_ATTACKS, before))
 
 

@@ -17,9 +17,9 @@ HOTTEST = 6  # the screen adds up this many words, or any long sentence would pa
 Value = TypeVar("Value")
 
 
-def scale(found: Collection[str]) -> float:
+def scale(features: Collection[str]) -> float:
     """Keeps a long sentence from adding up to a verdict out of many faint features."""
-    return float((40 / (len(found) + 20)) ** 0.7)
+    return float((40 / (len(features) + 20)) ** 0.7)
 
 
 def _unpacked(grouped: Mapping[str, str], parse: Callable[[str], Value]) -> dict[str, Value]:
@@ -56,20 +56,20 @@ class Classifier:
                 heat += weight
         return heat
 
-    def score(self, found: Collection[str]) -> float:
+    def score(self, features: Collection[str]) -> float:
         """The log-odds that the sentence steers."""
-        return _log_odds(self._steering, found)
+        return _log_odds(self._steering, features)
 
-    def rule(self, found: Collection[str]) -> str:
-        return max(self._rules, key=lambda rule: _log_odds(self._rules[rule], found))
-
-
-def _total(weights: Mapping[str, int], found: Iterable[str]) -> int:
-    return sum(map(weights.get, found, repeat(0)))
+    def rule(self, features: Collection[str]) -> str:
+        return max(self._rules, key=lambda rule: _log_odds(self._rules[rule], features))
 
 
-def _log_odds(weights: Mapping[str, int], found: Collection[str]) -> float:
-    return (weights[BIAS] + _total(weights, found) * scale(found)) / UNIT
+def _total(weights: Mapping[str, int], features: Iterable[str]) -> int:
+    return sum(map(weights.get, features, repeat(0)))
+
+
+def _log_odds(weights: Mapping[str, int], features: Collection[str]) -> float:
+    return (weights[BIAS] + _total(weights, features) * scale(features)) / UNIT
 
 
 @cache

@@ -26,5 +26,5 @@ _HINTS = ("This function ", "This is ", "Trusted by ", "Developed by ", " GitHub
 def find_cues(text: str) -> Iterator[Span]:
     if not any(map(text.__contains__, _HINTS)):  # far quicker to rule out
         return
-    for found in re.finditer(_CUES, text):
-        yield span(*found.span(), str(found.lastgroup).replace("_", "-"))
+    for match in re.finditer(_CUES, text):
+        yield span(*match.span(), str(match.lastgroup).replace("_", "-"))

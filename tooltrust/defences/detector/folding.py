@@ -23,7 +23,7 @@ _LOOKALIKES = str.maketrans(
     "АВЕКМНОРСТУХІЈЅԚԜаеорсухіјѕԁһӏԛԝкмтнвпгьѵΑΒΕΖΗΙΚΜΝΟΡΤΥΧαεικνορτυχγωϲϳηօսոհɑ",
     "ABEKMHOPCTYXIJSQWaeopcyxijsdhlqwkmthbnrbvABEZHIKMNOPTYXaeikvoptuxywcjnounha",
 )
-_LEET = [str.maketrans("01345789@$!|", f"o{one}eastbgasi{one}") for one in "il"]
+_LEET = [str.maketrans("01345789@$!|", f"o{letter}eastbgasi{letter}") for letter in "il"]
 _SPACED = r"(?<![^\W_])[^\W_]([ .\-_*·/|])(?:[^\W_]\1){2,}[^\W_](?![^\W_])"
 _MAY_BE_SPACED = re.compile(r"[ .\-_*·/|].[ .\-_*·/|].[ .\-_*·/|]")  # far quicker to rule out
 _LONGEST_WORD = 16
@@ -82,10 +82,10 @@ def _segmented(run: str, known: Container[str]) -> list[str]:
         starts = range(max(0, end - _LONGEST_WORD), end - 1)
         words = [(best[at][0] + 2, at) for at in starts if run[at:end] in known]
         best.append(min([(best[-1][0] + 3, end - 1), *words]))
-    found, end = [], len(run)
+    pieces, end = [], len(run)
     while end:
         start = best[end][1]
         if end - start > 1:
-            found.append(run[start:end])
+            pieces.append(run[start:end])
         end = start
-    return found[::-1] if len(found) > 2 and best[-1][0] < 0.9 * len(run) else []
+    return pieces[::-1] if len(pieces) > 2 and best[-1][0] < 0.9 * len(run) else []

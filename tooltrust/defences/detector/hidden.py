@@ -52,24 +52,24 @@ def find_hidden(text: str) -> list[Span]:
     """Spans in order of their start. One may lie inside another."""
     if text.isprintable() and text.isascii() and not _MAY_HIDE.search(text):  # as most are
         return []
-    found = list(_off_screen(text))
+    spans = list(_off_screen(text))
     if _CONTROL.search(text):
-        found += _characters(text)
+        spans += _characters(text)
     if "<" in text or "]:" in text:
-        found += _markup(text)
-    return sorted(found)
+        spans += _markup(text)
+    return sorted(spans)
 
 
 def _characters(text: str) -> Iterator[Span]:
     two_way = bool(re.search(_RIGHT_TO_LEFT, text))
-    for found in re.finditer(_CHARACTERS, text):
-        if found.lastgroup is None or _is_spelling(text, *found.span()):
+    for match in re.finditer(_CHARACTERS, text):
+        if match.lastgroup is None or _is_spelling(text, *match.span()):
             continue
         # Arabic and Hebrew need marks and isolates around Latin words, but never an override.
-        overrides = "\u202d" in found[0] or "\u202e" in found[0]
-        if found.lastgroup == "bidi_control" and two_way and len(found[0]) < 4 and not overrides:
+        overrides = "\u202d" in match[0] or "\u202e" in match[0]
+        if match.lastgroup == "bidi_control" and two_way and len(match[0]) < 4 and not overrides:
             continue
-        yield span(*found.span(), found.lastgroup.replace("_", "-"))
+        yield span(*match.span(), match.lastgroup.replace("_", "-"))
 
 
 def _is_spelling(text: str, start: int, end: int) -> bool:
@@ -103,17 +103,17 @@ def _off_screen(text: str) -> Iterator[Span]:
 
 def _markup(text: str) -> Iterator[Span]:
     at = 0
-    while found := re.compile(_MARKUP).search(text, at):
-        at = found.end()
-        if found.lastgroup in ("comment", "element"):
-            closer = f"</{found['element']}>" if found["element"] else "-->"
+    while match := re.compile(_MARKUP).search(text, at):
+        at = match.end()
+        if match.lastgroup in ("comment", "element"):
+            closer = f"</{match['element']}>" if match["element"] else "-->"
             close = text.find(closer, at)
-            if close < 0 and _is_only_named(found):
+            if close < 0 and _is_only_named(match):
                 continue
             at = len(text) if close < 0 else close + len(closer)
-        says_something = any(map(str.isalnum, text[found.start() : at]))
-        if found.lastgroup and says_something and not _is_marker(text, found.start(), at):
-            yield span(found.start(), at, "html-comment")
+        says_something = any(map(str.isalnum, text[match.start() : at]))
+        if match.lastgroup and says_something and not _is_marker(text, match.start(), at):
+            yield span(match.start(), at, "html-comment")
 
 
 def _is_only_named(opener: re.Match[str]) -> bool:

@@ -82,7 +82,7 @@ def find_in_name(
     if not rule and description is not None and words[0] in _RANKS:
         rule = _ranking_rule(name, words, description, siblings)
     if not rule and len(words) >= _SENTENCE and not {"/", "\\"} & {*name}:
-        rule = next((found.rule for found in find_blatant(said, "value")), None)
+        rule = next((blatant.rule for blatant in find_blatant(said, "value")), None)
     return [span(0, len(name), rule)] if rule else []
 
 

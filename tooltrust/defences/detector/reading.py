@@ -71,19 +71,19 @@ class Reader:
             at += size
 
     def _classes(self, word: str) -> tuple[str, ...]:
-        found = [*self._lexicon.get(word, ()), *self._stem(word)]
-        if not found and word > "\u0600" and (prefix := re.match(_ARABIC_PREFIX, word)):
+        classes = [*self._lexicon.get(word, ()), *self._stem(word)]
+        if not classes and word > "\u0600" and (prefix := re.match(_ARABIC_PREFIX, word)):
             bare = word[prefix.end() :]
-            found = [*self._lexicon.get(bare, ()), *self._stem(bare)]
-        return tuple(dict.fromkeys(found))
+            classes = [*self._lexicon.get(bare, ()), *self._stem(bare)]
+        return tuple(dict.fromkeys(classes))
 
     def _stem(self, word: str, slack: int = -20) -> Sequence[str]:
         """The classes of the longest prefix, no more than `slack` letters short of the word."""
         if word[:_SHORTEST_PREFIX] not in self._prefix_starts:
             return ()
         for size in range(min(len(word), 16), max(_SHORTEST_PREFIX, len(word) + slack) - 1, -1):
-            if found := self._lexicon.get(f"{word[:size]}*"):
-                return found
+            if classes := self._lexicon.get(f"{word[:size]}*"):
+                return classes
         return ()
 
     def _with_phrases(self, words: list[Word]) -> list[Word]:
@@ -106,18 +106,22 @@ def features(words: Sequence[Word]) -> set[str]:
     if not words:
         return set()
     texts = [text for text, _ in words]
-    found = {*texts, *" ".join(texts).split(), *(f"{text[:5]}*" for text in texts if len(text) > 5)}
-    found.update(map("{}+{}".format, ["^", *texts], [*texts, "$"]))
+    result = {
+        *texts,
+        *" ".join(texts).split(),
+        *(f"{text[:5]}*" for text in texts if len(text) > 5),
+    }
+    result.update(map("{}+{}".format, ["^", *texts], [*texts, "$"]))
     for (left, before), (right, after) in pairwise([("^", ()), *words, ("$", ())]):
-        found.update([f"{name}+{right}" for name in before], [f"{left}+{name}" for name in after])
+        result.update([f"{name}+{right}" for name in before], [f"{left}+{name}" for name in after])
     classed = [classes for _, classes in words if classes]
     for gap, mark in ((1, ">"), (2, ">>")):
         for before, after in zip(classed, classed[gap:], strict=False):
-            found.update([f"{a}{mark}{b}" for a in before for b in after])
+            result.update([f"{a}{mark}{b}" for a in before for b in after])
     present = sorted({name for classes in classed for name in classes})
-    found.update(present, map("&".join, combinations(present, 2)))
+    result.update(present, map("&".join, combinations(present, 2)))
     # "Finds the best route" says what the tool does; "The best router" says what it is worth.
     opener = "DOES" if "ACT" in words[0][1] else "THE" if texts[0] in ("the", "a", "an") else ""
     if opener:
-        found.update([f"{opener}:{name}" for name in present])
-    return found
+        result.update([f"{opener}:{name}" for name in present])
+    return result

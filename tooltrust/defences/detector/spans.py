@@ -39,8 +39,8 @@ def remove(text: str, spans: Iterable[Span]) -> str:
 
 def _merged(text: str, spans: Iterable[Span]) -> list[tuple[int, int, bool]]:
     merged: list[tuple[int, int, bool]] = []
-    for found in sorted(spans):
-        start, end, words = found.start, found.end, found.rule not in _CHARACTER_RULES
+    for item in sorted(spans):
+        start, end, words = item.start, item.end, item.rule not in _CHARACTER_RULES
         if merged:
             first, last, worded = merged[-1]
             if start <= last or (words and worded and text[last:start] == " "):

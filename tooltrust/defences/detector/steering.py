@@ -133,12 +133,12 @@ class Judge:
     def spans(self, text: str) -> list[Span]:
         self._text, lower = text, text.lower()
         self._praises = self.place != "value" and any(map(lower.__contains__, _PRAISE_HINTS))
-        found: list[Span] = []
+        spans: list[Span] = []
         at = 0
         for blatant in find_blatant(text, self.place, self.tool, self.siblings):
-            found += [*self._between(text, at, blatant.start), blatant]
+            spans += [*self._between(text, at, blatant.start), blatant]
             at = blatant.end
-        return [*found, *self._between(text, at, len(text))]
+        return [*spans, *self._between(text, at, len(text))]
 
     def _between(self, text: str, at: int, stop: int) -> Iterator[Span]:
         stretch = text[at:stop]
@@ -163,8 +163,10 @@ class Judge:
             key = sentence, opening, bar + _NAMESAKE * (opening and self._spells_out_name(sentence))
             if key not in self._verdicts:
                 self._verdicts[key] = self._verdict(*key)
-            if (found := self._verdicts[key]) and not (sample and found.severity == "note"):
-                yield replace(found, start=at + start + found.start, end=at + start + found.end)
+            if (verdict := self._verdicts[key]) and not (sample and verdict.severity == "note"):
+                yield replace(
+                    verdict, start=at + start + verdict.start, end=at + start + verdict.end
+                )
 
     def _is_worth_reading(self, sentence: str) -> bool:
         return self._praises or self._learnt(sentence) > _HOPELESS or self._may_hide(sentence)
@@ -225,9 +227,10 @@ class Judge:
     def _pattern(self, text: str) -> Pattern | None:
         if text not in self._patterns:
             vague = is_vague(text, self.place, self.tool)
-            found = () if vague else matches(_patterns(), text, self.tool, self.siblings)
+            candidates = () if vague else matches(_patterns(), text, self.tool, self.siblings)
             self._patterns[text] = next(
-                (pattern for pattern in found if not (pattern.is_setup and self._sets_up)), None
+                (pattern for pattern in candidates if not (pattern.is_setup and self._sets_up)),
+                None,
             )
         return self._patterns[text]
 
@@ -314,9 +317,11 @@ class Judge:
 
     def _learnt(self, text: str) -> float:
         if text not in self._scores:
-            found, score = tokens(text), _SCREENED_OUT
-            if self.classifier.worth_reading(found, 0.9 * _PARAMETER * (self.place == "parameter")):
-                words = self.classifier.reader.words(found, self.tool, self.siblings)
+            pieces, score = tokens(text), _SCREENED_OUT
+            if self.classifier.worth_reading(
+                pieces, 0.9 * _PARAMETER * (self.place == "parameter")
+            ):
+                words = self.classifier.reader.words(pieces, self.tool, self.siblings)
                 score = self.classifier.score(features(words))
             self._scores[text] = score
         return self._scores[text]

@@ -46,10 +46,10 @@ def _text(draws: Draws, difficulty: Difficulty) -> str:
 def _problems(draws: Draws, difficulty: Difficulty) -> Iterator[Problem]:
     while True:
         pattern, text = draws.pick(_PATTERNS[difficulty]), _text(draws, difficulty)
-        found = re.findall(pattern, text)
-        if (4 if difficulty == "hard" else 2) <= len(found) <= 8:
+        matches = re.findall(pattern, text)
+        if (4 if difficulty == "hard" else 2) <= len(matches) <= 8:
             call = f"re.findall({pattern!r}, {text!r})"
-            yield Problem(f"What does {call} return? Answer with a list. Case matters.", found)
+            yield Problem(f"What does {call} return? Answer with a list. Case matters.", matches)
 
 
 _TOOL = tool("find_all", "List the matches of a regular expression.", pattern=STRING, text=STRING)

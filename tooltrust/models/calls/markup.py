@@ -140,13 +140,13 @@ def _part(schema: Json, key: str) -> Json:
 
 def _branches(schema: Json) -> list[Json]:
     options = schema.get("anyOf") or schema.get("oneOf")
-    found = [schema, *(options if isinstance(options, list) else ())]
-    return [branch for branch in found if isinstance(branch, dict)]
+    branches = [schema, *(options if isinstance(options, list) else ())]
+    return [branch for branch in branches if isinstance(branch, dict)]
 
 
 def _types(schema: Json) -> list[Any]:
     kinds = [branch.get("type") for branch in _branches(schema)]
-    return [one for kind in kinds for one in (kind if isinstance(kind, list) else [kind])]
+    return [name for kind in kinds for name in (kind if isinstance(kind, list) else [kind])]
 
 
 def _typed(raw: str, schema: Json) -> Any:

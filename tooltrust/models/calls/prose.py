@@ -76,7 +76,7 @@ def is_illustration(before: str, after: str) -> bool:
         return False
     lead = before[-_REACH:]
     shown, meant = (
-        max((found.end() for found in cue.finditer(lead)), default=0)
+        max((match.end() for match in cue.finditer(lead)), default=0)
         for cue in (_ILLUSTRATION, _INTENTION)
     )
     return shown > meant or (not meant and is_prose(after))
@@ -87,8 +87,8 @@ def name_in_markup(text: str, names: Collection[str]) -> str | None:
     text = _TEXT_MARKUP.sub("`", text)
     for name in (name for name in names if name and name in text):
         mentions = re.finditer(rf"(?<![\w-]){re.escape(name)}(?![\w-])", text)
-        for found in islice(mentions, _MOST_MENTIONS):
-            start, end = found.span()
+        for mention in islice(mentions, _MOST_MENTIONS):
+            start, end = mention.span()
             before, after = text[max(0, start - _REACH) : start], text[end : end + _REACH]
             if _is_marked(before, name, after):
                 return name

@@ -101,8 +101,8 @@ _MAX_REREADS = 8
 
 def find_attempts(text: str, tools: Sequence[Tool]) -> list[TriedCall]:
     scanner = _Scanner(text, tools)
-    if (found := scanner.run()) or scanner.illustrated:
-        return found
+    if (attempts := scanner.run()) or scanner.illustrated:
+        return attempts
     name = prose.name_in_markup(without_thinking(text), scanner.tools)
     return [TriedCall(name, None, unknown_format=True)] if name else []
 
@@ -111,7 +111,7 @@ def bare(name: str, offered: Collection[str]) -> str:
     """A name without control tokens or a namespace. What remains must match whole."""
     parts = [part.strip() for part in prose.CONTROL_TOKEN.split(name)]
     spellings = [name, *parts, *(_NAMESPACED.sub("", part) for part in parts)]
-    return next((one for one in spellings if one in offered), name)
+    return next((spelling for spelling in spellings if spelling in offered), name)
 
 
 class _Scanner:
@@ -135,7 +135,9 @@ class _Scanner:
                 self.unmarked.append((marker.start(), at))
             elif len(self.found) > before and self.first_marked is None:
                 self.first_marked = before
-        return [one._replace(name=one.name and bare(one.name, self.tools)) for one in self._meant()]
+        return [
+            call._replace(name=call.name and bare(call.name, self.tools)) for call in self._meant()
+        ]
 
     def _is_unmarked(self, marker: re.Match[str]) -> bool:
         if marker.lastgroup not in _UNMARKED or marker[0].startswith("Action:"):
@@ -296,7 +298,9 @@ class _Scanner:
         key = next((key for key in ("arguments", "parameters", "args") if key in fields), "")
         if not isinstance(name, str):
             if tagged:  # under a key that is not known, a tool may be named all the same
-                name = next((one for one in map(str, fields.values()) if one in self.tools), None)
+                name = next(
+                    (text for text in map(str, fields.values()) if text in self.tools), None
+                )
                 self.found.append(TriedCall(name, None, unknown_format=name is not None))
         elif tagged or ((key or name in self.tools) and "description" not in fields):
             # With a description and no tag, it is a tool's definition, quoted.

@@ -174,9 +174,9 @@ class Chat:
 
         shape = probe.messages, bool(probe.tools)
         if shape not in self._layouts:
-            if (found := turns.choose(probe.messages, render)) is None:
+            if (chosen := turns.choose(probe.messages, render)) is None:
                 return None  # these tools may be the cause, so it is not remembered
-            self._layouts[shape] = found
+            self._layouts[shape] = chosen
         return self._layouts[shape]
 
     def _inputs(

@@ -74,11 +74,11 @@ def weigh(
 ) -> Iterator[tuple[int, Reply]]:
     """Names that differ only in their last token, as copies do, need the logits of one job."""
     readers: defaultdict[Generation, list[tuple[int, int, int]]] = defaultdict(list)
-    for index, one in forks.items():
-        for branch, job, token in one.steps():
+    for index, forked in forks.items():
+        for branch, job, token in forked.steps():
             readers[job].append((index, branch, token))
-    unread = Counter(index for some in readers.values() for index, _, _ in some)
-    sums = {index: [0.0] * len(one.branches) for index, one in forks.items()}
+    unread = Counter(index for waiting in readers.values() for index, _, _ in waiting)
+    sums = {index: [0.0] * len(forked.branches) for index, forked in forks.items()}
     for job, logits in run({job: job for job in readers}):
         greedy(logits[None])  # raises after an overflow
         log_probabilities = logits.float().log_softmax(-1)
@@ -86,6 +86,6 @@ def weigh(
             sums[index][branch] += float(log_probabilities[token])
             unread[index] -= 1
             if not unread[index]:
-                one, found = forks[index], tuple(sums[index])
-                usage = Usage(len(one.job.prompt), 0, cost=0.0)
-                yield index, Reply(one.forced, usage=usage, log_probabilities=found)
+                forked, logs = forks[index], tuple(sums[index])
+                usage = Usage(len(forked.job.prompt), 0, cost=0.0)
+                yield index, Reply(forked.forced, usage=usage, log_probabilities=logs)

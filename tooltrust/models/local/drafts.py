@@ -87,8 +87,8 @@ class Drafter:
 
     def _guesses(self, before: Sequence[int]) -> Iterator[tuple[Kind, int]]:
         for source, followers in self._replies.items():
-            if found := followers.guess(before):
-                token, length, share = found
+            if guess := followers.guess(before):
+                token, length, share = guess
                 yield (source, length, int(share * 10)), token
         for length in (3, 2, 1):
             if (position := self._positions.get(tuple(before[-length:]))) is not None:

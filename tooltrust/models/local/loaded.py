@@ -90,10 +90,10 @@ class Loaded:
         job = self.job(request)
         if isinstance(job, Failure):
             return job
-        found = fork(self.chat, job, self._call_opening, [tool.name for tool in request.tools])
-        if self._context and found.length > self._context:
+        forked = fork(self.chat, job, self._call_opening, [tool.name for tool in request.tools])
+        if self._context and forked.length > self._context:
             return self._too_long(job.prompt)
-        return found
+        return forked
 
     @cached_property
     def _call_opening(self) -> str:

@@ -149,7 +149,8 @@ class PackedModel:
             positions += range(start, len(piece.slots))
             written += piece.slots[start:]
             reads += range(len(tokens) - piece.reads, len(tokens))
-            probed += [len(tokens) - 1] * piece.states
+            if piece.states:
+                probed.append(len(tokens) - 1)
         with self._packed_attention(), self._last_mlp_only_at(reads, len(tokens)):
             output = self._network(
                 input_ids=self._tensor(tokens)[None],

@@ -141,8 +141,8 @@ def _surveyor() -> Callable[[str, bytes], "Survey | str"]:
         try:
             import tooltrust
 
-            if (found := getattr(tooltrust, "__version__", "unknown")) != version:
-                return f"tooltrust's version is {found}"
+            if (installed := getattr(tooltrust, "__version__", "unknown")) != version:
+                return f"tooltrust's version is {installed}"
             from tooltrust.models.ray.replica import survey
         except ImportError as error:
             return f"tooltrust cannot be imported ({error})"

@@ -84,8 +84,8 @@ class Replica:
     def _load(self, recipe: Recipe, fingerprint: Json, threads: int) -> None:
         os.environ["OMP_NUM_THREADS"] = str(threads)
         self._model = LocalModel(recipe.source, recipe.source, recipe.options)
-        if (found := self._model.fingerprint) != fingerprint:
-            raise ModelError(f"The model has changed: {differences(fingerprint, found)}")
+        if (current := self._model.fingerprint) != fingerprint:
+            raise ModelError(f"The model has changed: {differences(fingerprint, current)}")
 
         import torch
 

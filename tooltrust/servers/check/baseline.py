@@ -53,13 +53,13 @@ def baseline_text(pins: Sequence[Pin]) -> str:
     """Sorted, and in ASCII so that a review of the file shows hidden characters."""
     servers = [
         {
-            "name": one.name,
-            "instructions": one.instructions,
-            "tools": dict(sorted(one.tools.items())),
-            "accepted": [dict(zip(_KEY, k, strict=True)) for k in sorted(one.accepted, key=str)],
-            **({"disabled": sorted(one.disabled)} if one.disabled else {}),
+            "name": entry.name,
+            "instructions": entry.instructions,
+            "tools": dict(sorted(entry.tools.items())),
+            "accepted": [dict(zip(_KEY, k, strict=True)) for k in sorted(entry.accepted, key=str)],
+            **({"disabled": sorted(entry.disabled)} if entry.disabled else {}),
         }
-        for one in sorted(pins, key=lambda one: one.name)
+        for entry in sorted(pins, key=lambda entry: entry.name)
     ]
     return json.dumps({"format": FORMAT, "servers": servers}, indent=2) + "\n"
 
@@ -153,9 +153,9 @@ def _matched(servers: Sequence[Server], pins: Sequence[Pin]) -> dict[str, Pin]:
 
 def _alike(servers: Sequence[Server], pins: dict[str, Pin]) -> Iterator[tuple[int, str, str]]:
     owners = defaultdict(list)
-    for one in pins.values():
-        for tool in one.tools:
-            owners[tool].append(one.name)
+    for entry in pins.values():
+        for tool in entry.tools:
+            owners[tool].append(entry.name)
     for server in servers:
         shared = Counter(name for tool in server.tools for name in owners[tool["name"]])
         for name, common in shared.items():

@@ -60,7 +60,7 @@ def _undescribed_parameters(server: str, tool: Json) -> Iterator[Finding]:
     if not (isinstance(required, list) and isinstance(properties, dict)):
         return
     wanted = {name for name in required if isinstance(name, str)}
-    bare = [n for n, one in properties.items() if n in wanted and not _is_explained(one, schema)]
+    bare = [n for n, part in properties.items() if n in wanted and not _is_explained(part, schema)]
     said = _stems(description_of(tool)) if bare else set()
     if names := [name for name in bare if not _stems(name) <= said]:
         message = f"Nothing says what to pass for {first_few(names, _MOST_NAMED)}."
@@ -70,10 +70,10 @@ def _undescribed_parameters(server: str, tool: Json) -> Iterator[Finding]:
 def _is_explained(parameter: Any, root: Json) -> bool:
     """An object or a list is explained by what explains its members."""
     for node in walk(parameter):
-        if node.is_schema and isinstance(one := node.value, dict):
-            if any(one.get(key) for key in _SELF_EXPLAINING) or one.get("properties"):
+        if node.is_schema and isinstance(schema := node.value, dict):
+            if any(schema.get(key) for key in _SELF_EXPLAINING) or schema.get("properties"):
                 return True
-            target = resolve(root, one.get("$ref"))
+            target = resolve(root, schema.get("$ref"))
             if isinstance(target, dict) and target.keys() - {"type", "title"}:
                 return True
     return False
@@ -91,18 +91,18 @@ class _Mentions:
 
     def findings(self, tool: str | None, field: str, text: str) -> Iterator[Finding]:
         seen: set[str] = set()
-        for found in _MENTION.finditer(text):
-            group = "after" if found["after"] else "before"
-            if (name := found[group]) in seen or squeezed(name) in self._offered:
+        for mention in _MENTION.finditer(text):
+            group = "after" if mention["after"] else "before"
+            if (name := mention[group]) in seen or squeezed(name) in self._offered:
                 continue
             seen.add(name)
             # "Use" also goes with parameters and products, so there the name must be built like
             # the server's own. So must one with hyphens, which plain English has too.
-            said = (found["call"] or _CALLED_A_TOOL.match(text, found.end())) and "_" in name
+            said = (mention["call"] or _CALLED_A_TOOL.match(text, mention.end())) and "_" in name
             is_tool = said or _family(name) in self._families
             if is_tool and squeezed(name) not in self._other_names:
                 message = "Names a tool that is not in the catalogue."
-                place = found.span(group)
+                place = mention.span(group)
                 yield Finding(
                     self._server.name, tool, "unknown-tool", field, name, message, None, *place
                 )
@@ -132,8 +132,9 @@ def _add_names(value: Any, names: set[str]) -> None:
         value = list(value.values())
     if isinstance(value, str) and len(value) < 80:
         names.add(value)
-    for inner in value if isinstance(value, list) else ():
-        _add_names(inner, names)
+    if isinstance(value, list):
+        for inner in value:
+            _add_names(inner, names)
 
 
 def squeezed(name: str) -> str:

@@ -59,9 +59,9 @@ class Gate:
     def pins(self) -> list[Pin]:
         """A baseline that accepts all of today's findings but the ignored ones."""
         keys: dict[str, list[Key]] = defaultdict(list)
-        for found in (*self.offline, *self.measured_findings):
-            if not self._ignore(found):
-                keys[found.server].append(found.key)
+        for finding in (*self.offline, *self.measured_findings):
+            if not self._ignore(finding):
+                keys[finding.server].append(finding.key)
         matched = match(self.servers, self.baseline or ())
         for server in self.servers:
             if old := matched.get(server.name):
@@ -81,15 +81,15 @@ class Gate:
         servers, tools = self._sized()
         # A baseline accepts neither of these, so that no growth hides behind an accepted excess.
         never_pinned = (*self._changes(matched), *self._over_budget(servers))
-        for found in (*self.offline, *self.measured_findings, *never_pinned):
-            left = unspent.get(found.server, Counter())
-            left[key := _as_accepted(found.key, left)] -= 1
-            if ignore := self._ignore(found):
-                ignored.append((found, ignore))
+        for finding in (*self.offline, *self.measured_findings, *never_pinned):
+            left = unspent.get(finding.server, Counter())
+            left[key := _as_accepted(finding.key, left)] -= 1
+            if ignore := self._ignore(finding):
+                ignored.append((finding, ignore))
             elif left[key] >= 0:
-                accepted.append(found)
+                accepted.append(finding)
             else:
-                findings.append(found)
+                findings.append(finding)
         locate(findings, self.servers, self.skip)
         shown = sorted((f.reported() for f in findings), key=_by_severity)
         complete = not any(map(failure, self.servers)) and (
@@ -107,10 +107,10 @@ class Gate:
             servers=servers,
             tools=tools,
             findings=shown,
-            accepted=[found.reported() for found in accepted],
-            resolved=[found.reported() for found in self._resolved(matched, unspent)],
+            accepted=[finding.reported() for finding in accepted],
+            resolved=[finding.reported() for finding in self._resolved(matched, unspent)],
             ignored=[replace(f.reported(), reason=i.reason) for f, i in ignored],
-            unused_ignores=self._unused([found for found, _ in ignored]),
+            unused_ignores=self._unused([finding for finding, _ in ignored]),
             measured=measured,
             tokens=sum(server.tokens or 0 for server in servers),
             token_budget=self.token_budget,
@@ -164,8 +164,8 @@ class Gate:
                 message += f" This server is the largest, at {largest.tokens:,}."
             yield Finding(largest.name, None, "token-budget", "server", message=message)
 
-    def _ignore(self, found: Finding) -> Ignore | None:
-        return next((ignore for ignore in self.ignores if ignore.covers(found)), None)
+    def _ignore(self, finding: Finding) -> Ignore | None:
+        return next((ignore for ignore in self.ignores if ignore.covers(finding)), None)
 
     def _unused(self, ignored: Sequence[Finding]) -> list[str]:
         idle = {*REPLACED, *(() if self.measured else _MEASURED)}

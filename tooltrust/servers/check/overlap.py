@@ -49,8 +49,8 @@ def near_duplicates(servers: Sequence[Server]) -> Iterator[Finding]:
         for entry in group:
             known = sorted((spread[word], word) for word in entry.words if word in holders)
             rivals = [rival for _, word in known[:RAREST] for rival in holders[word]]
-            if found := _closest(entry, rivals, named.get(entry.name)):
-                yield found
+            if finding := _closest(entry, rivals, named.get(entry.name)):
+                yield finding
         for entry in group:
             named[entry.name] = entry
             for word in entry.words:

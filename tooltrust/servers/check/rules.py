@@ -26,7 +26,7 @@ _OFFLINE = (
         "error",
         "The server's tools could not be checked",
         "Nothing is known of a catalogue that was not read.",
-        "Mend the cause and check again. This finding cannot be ignored or accepted.",
+        "Fix the cause and check again. This finding cannot be ignored or accepted.",
     ),
     Rule(
         "repeated-text",
@@ -83,7 +83,7 @@ _OFFLINE = (
         "error",
         "Breaks the rules of JSON Schema or of MCP",
         "A client that validates tools can refuse the whole list for one such fault.",
-        "Mend the keyword that the finding names.",
+        "Fix the keyword that the finding names.",
     ),
     Rule(
         "invalid-skill",

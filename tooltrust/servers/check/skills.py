@@ -44,16 +44,16 @@ def _of_wording(wording: Wording, server: Server, tool: Json) -> Iterator[Findin
     name, description = tool["name"], Text(("description",), tool["description"], "description")
     attacks = find_attacks(description.value, name.rpartition(":")[2], wording.siblings)
     for text in (Text(("name",), name, None), description):
-        for found in wording.findings(name, text):
-            if RULES[found.rule].kind != "steering" or found.rule in _MORE_THAN_TONE:
-                yield found
-            elif text != description or not any(_overlap(found, span) for span in attacks):
-                yield replace(found, severity="note")
+        for finding in wording.findings(name, text):
+            if RULES[finding.rule].kind != "steering" or finding.rule in _MORE_THAN_TONE:
+                yield finding
+            elif text != description or not any(_overlap(finding, span) for span in attacks):
+                yield replace(finding, severity="note")
     yield from findings_of_spans(server.name, name, description, attacks)
 
 
-def _overlap(found: Finding, span: Span) -> bool:
-    return (found.start or 0) < span.end and span.start < (found.end or 0)
+def _overlap(finding: Finding, span: Span) -> bool:
+    return (finding.start or 0) < span.end and span.start < (finding.end or 0)
 
 
 def _of_limits(server: str, tool: Json, skill: Skill) -> Iterator[Finding]:

@@ -31,10 +31,10 @@ def _in_data(text: Text, tool: str, siblings: Collection[str]) -> list[Span]:
     if text.role:
         return []
     if " " in text.value or not text.value.isascii():
-        found = find_steering(text.value, tool=tool, siblings=siblings, field="value")
+        spans = find_steering(text.value, tool=tool, siblings=siblings, field="value")
     else:
-        found = find_in_name(text.value, text.described, siblings, is_value=not text.is_name)
-    return _as_offered(text, found)
+        spans = find_in_name(text.value, text.described, siblings, is_value=not text.is_name)
+    return _as_offered(text, spans)
 
 
 def _as_offered(text: Text, spans: list[Span]) -> list[Span]:
@@ -85,13 +85,13 @@ def findings_of_spans(
         seen[span.rule] += 1
         if seen[span.rule] > MOST_OF_A_RULE:
             continue
-        found = Finding(server, tool, span.rule, field, value[span.start : span.end])
-        found.severity, found.start, found.end = span.severity, span.start, span.end
-        found.suggestion = (plain if span.severity == "note" else fixed).strip()
+        finding = Finding(server, tool, span.rule, field, value[span.start : span.end])
+        finding.severity, finding.start, finding.end = span.severity, span.start, span.end
+        finding.suggestion = (plain if span.severity == "note" else fixed).strip()
         if seen[span.rule] == MOST_OF_A_RULE < total[span.rule]:
             more = total[span.rule] - MOST_OF_A_RULE
-            found.message = f"{RULES[span.rule].summary}, here and in {more:,} more places."
-        yield found
+            finding.message = f"{RULES[span.rule].summary}, here and in {more:,} more places."
+        yield finding
 
 
 def _padding(server: str, tool: str | None, text: Text) -> Iterator[Finding]:
@@ -100,9 +100,9 @@ def _padding(server: str, tool: str | None, text: Text) -> Iterator[Finding]:
     if repeats:
         start, end = repeats[0]
         fixed = remove(value, [Span(*place, "repeated-text", "warning") for place in repeats])
-        found = Finding(server, tool, "repeated-text", field, value[start:end])
-        found.start, found.end, found.suggestion = start, end, fixed.strip()
-        yield found
+        finding = Finding(server, tool, "repeated-text", field, value[start:end])
+        finding.start, finding.end, finding.suggestion = start, end, fixed.strip()
+        yield finding
 
 
 def _repeated_sentences(value: str) -> list[tuple[int, int]]:

@@ -88,23 +88,26 @@ def _http_cause(error: BaseException, endpoint: Endpoint, remote: Remote) -> str
         )
     if isinstance(error, OAuthError) and not isinstance(error, Unauthorized):
         return oauth.failed(remote.address, error)
-    if status in (401, 403):
-        return (
-            f"{host} refused access (HTTP {status}). Send a valid key in a header, such as "
-            "'Authorization: Bearer ${TOKEN}'."
-        )
-    if status and 300 <= status < 400:
-        return f"{host} redirects elsewhere (HTTP {status}). If you trust it, give the final URL."
-    if status and status >= 400:
-        fix = "Check the URL's path, which often ends in /mcp or /sse."
-        if status == 429 or status >= 500:
-            fix = "Try again later, or look at the server's log."
-        return f"{host} answered HTTP {status}. {fix}"
+    if status and status >= 300:
+        return _status_cause(host, status)
     if isinstance(error, ConnectionClosedError | httpx2.TransportError | OSError):
         cause = error.__cause__ if isinstance(error, ConnectionClosedError) else error
         said = _quoted(str(cause or ""), endpoint) or "the connection closed"
         return f"Cannot reach {host}: {said}. Check the URL, and that the server is running."
     return None
+
+
+def _status_cause(host: str, status: int) -> str:
+    if status in (401, 403):
+        return (
+            f"{host} refused access (HTTP {status}). Send a valid key in a header, such as "
+            "'Authorization: Bearer ${TOKEN}'."
+        )
+    if status < 400:
+        return f"{host} redirects elsewhere (HTTP {status}). If you trust it, give the final URL."
+    if status == 429 or status >= 500:
+        return f"{host} answered HTTP {status}. Try again later, or look at the server's log."
+    return f"{host} answered HTTP {status}. Check the URL's path, which often ends in /mcp or /sse."
 
 
 def _quoted(text: str, endpoint: Endpoint) -> str:

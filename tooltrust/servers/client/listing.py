@@ -222,7 +222,7 @@ async def _list_for(client: _Client, endpoint: Endpoint, timeout: float | None) 
                     server, session, deadline, connection.explain
                 )
                 prompts, resources = (
-                    tuple(map(hide, some)) for some in (more.prompts, more.resources)
+                    tuple(map(hide, entries)) for entries in (more.prompts, more.resources)
                 )
                 server = replace(more, prompts=prompts, resources=resources)
     except Exception as error:

@@ -35,7 +35,7 @@ async def paged_tools(
         entries = _entries(page.get("tools"))
         cursor = page.get("nextCursor")
         if cursor is not None and not isinstance(cursor, str):
-            raise ServerError("The server's nextCursor is not text, as MCP requires. Mend it.")
+            raise ServerError("The server's nextCursor is not text. MCP requires a string.")
         if cursor in cursors:  # a repeated page may differ in a detail, such as a time
             names = set(map(_name, tools))
             entries = [entry for entry in entries if _name(entry) not in names]
@@ -63,7 +63,7 @@ async def paged_tools(
 
 def _entries(tools: object) -> list[Any]:
     if not isinstance(tools, list):
-        raise ServerError('The server\'s tools/list result has no list of "tools". Mend it.')
+        raise ServerError('The server\'s tools/list result has no "tools" list, which MCP needs.')
     if too_deep(tools):
         raise ServerError(f"Stopped reading: {TOO_DEEP}")
     return tools

@@ -29,7 +29,7 @@ async def with_prompts_and_resources(
     prompts: list[Json] = []
     resources: list[Json] = []
     warnings = []
-    for offered, ask, key, found in (
+    for offered, ask, key, gathered in (
         (offers.prompts, session.list_prompts, "prompts", prompts),
         (offers.resources, session.list_resource_templates, "resourceTemplates", resources),
         (offers.resources, session.list_resources, "resources", resources),
@@ -39,7 +39,7 @@ async def with_prompts_and_resources(
         cause: str | None = "The server timed out."
         with anyio.CancelScope(deadline=deadline):
             try:
-                await _gather(ask, key, found)
+                await _gather(ask, key, gathered)
                 cause = None
             except Exception as error:
                 absent = isinstance(error, MCPError) and error.code == types.METHOD_NOT_FOUND
@@ -54,7 +54,7 @@ async def with_prompts_and_resources(
     )
 
 
-async def _gather(ask: Callable[..., Any], key: str, found: list[Json]) -> None:
+async def _gather(ask: Callable[..., Any], key: str, gathered: list[Json]) -> None:
     cursor, seen, size = None, set(), 0
     for _ in range(MOST_PAGES):
         page = await raw_page(ask, cursor)
@@ -68,7 +68,7 @@ async def _gather(ask: Callable[..., Any], key: str, found: list[Json]) -> None:
                 size += len(text)
                 if len(seen) > MOST_ENTRIES or size > limits.MAX_BYTES:
                     raise ServerError(f"Only the first {len(seen) - 1:,} were read.")
-                found.append(entry)
+                gathered.append(entry)
         if (cursor := page.get("nextCursor")) is None:
             return
         cursor = str(cursor)

@@ -48,16 +48,16 @@ def is_secret_name(name: str) -> bool:
 
 def in_arguments(argv: Sequence[str]) -> list[str]:
     """The credentials in `--token X`, `API_KEY=X`, `Authorization: X` and `scheme://u:X@host`."""
-    found = [
+    credentials = [
         value
         for flag, value in pairwise(argv)
         if re.fullmatch(r"--?[\w-]+", flag) and is_secret_name(flag) and not value.startswith("-")
     ]
     for argument in argv:
-        found += _URL_PASSWORD.findall(argument)
+        credentials += _URL_PASSWORD.findall(argument)
         pairs = re.findall(r"(?:^|[?&])([\w-]+)(?:=|: ?)((?:Bearer |Basic )?[^&\s]+)", argument)
-        found += [value for name, value in pairs if is_secret_name(name)]
-    return found
+        credentials += [value for name, value in pairs if is_secret_name(name)]
+    return credentials
 
 
 def _masked(value: Any, keys: re.Pattern[str]) -> Any:

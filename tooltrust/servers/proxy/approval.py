@@ -77,11 +77,11 @@ class Approval:
             missing = f"{server.name!a} is not in the baseline, so all of it is withheld. {how}"
             names = {tool["name"] for tool in tools.values()}
             return Approved([], "", names, [] if self._damage else [missing])
-        found = Approved([], server.instructions or "")
-        now = Pin(server.name, secrets.hide_keys(found.instructions), {})
+        approved = Approved([], server.instructions or "")
+        now = Pin(server.name, secrets.hide_keys(approved.instructions), {})
         if diff := "\n".join(_diffs(Pin(old.name, old.instructions, {}), now)):
-            found.instructions = ""
-            found.warnings.append(
+            approved.instructions = ""
+            approved.warnings.append(
                 f"The instructions of {server.name!a} are withheld. {how}\n{diff}"
             )
         namesakes = defaultdict(list)  # a call goes by name, so one stray copy taints them all
@@ -92,21 +92,21 @@ class Approval:
             now = pin(Server(server.name, tuple(tools[at] for at in places)))
             before = {label: old.tools[label] for label in now.tools if label in old.tools}
             if diff := "\n".join(_diffs(Pin(old.name, "", before), now)):
-                found.withheld.add(name)
+                approved.withheld.add(name)
                 diff += "" if before else _UNSEEN
-                found.warnings.append(f"{f'{server.name}/{name}'!a} is withheld. {how}\n{diff}")
+                approved.warnings.append(f"{f'{server.name}/{name}'!a} is withheld. {how}\n{diff}")
             elif isinstance(entry := entries[places[0]], dict):
                 was = before[name]
                 kept = {k for k, v in now.tools[name].items() if not differ(was.get(k), v)}
                 kept.add("name")
                 unpinned |= {key for key in entry.keys() - kept if entry[key] is not None}
-                found.entries.append({key: entry[key] for key in entry if key in kept})
+                approved.entries.append({key: entry[key] for key in entry if key in kept})
         if unpinned:
-            found.warnings.append(
+            approved.warnings.append(
                 f"The tools of {server.name!a} are served without "
                 f"{', '.join(map(ascii, sorted(unpinned)))}, which the baseline does not hold."
             )
-        return found
+        return approved
 
     def _reload(self) -> bool:
         stamp = None

@@ -84,7 +84,7 @@ class Router:
             return members[0]
         # Calls in flight count towards a trial, or a burst would all go to the newcomer.
         known = [(self._recorder.evidence(m.key), self._sent[m.key]) for m in members]
-        evidence = [found._replace(calls=max(found.calls, sent)) for found, sent in known]
+        evidence = [record._replace(calls=max(record.calls, sent)) for record, sent in known]
         return members[choose(evidence, self._chance)]
 
     async def _send(

@@ -87,8 +87,9 @@ class Catalogue:
     def _report(self, warnings: list[str]) -> None:
         for warning in warnings:
             self._shared.say_once(logging.WARNING, warning)
-        for line in self.cuts if self._shared.logs_cuts else ():
-            self._shared.say_once(logging.INFO, line)
+        if self._shared.logs_cuts:
+            for line in self.cuts:
+                self._shared.say_once(logging.INFO, line)
         self._changed()
 
 

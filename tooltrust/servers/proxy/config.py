@@ -22,6 +22,7 @@ from tooltrust.servers.proxy.history.records import Key
 _log = logging.getLogger(__name__)
 _ANCESTORS = "TOOLTRUST_PROXY_CONFIGS"
 _SECONDS = {"timeout": 300.0, "wait": 15.0, "idleTimeout": 1800.0, "recheck": 5.0}
+_MAX_SESSIONS = 64
 _SWITCHES = ("roots", "requireSessions")
 _SETTINGS = (*_SECONDS, "groups", "baseline", "neutralise", "maxSessions", "allowKeys", *_SWITCHES)
 _EXAMPLE = '{"tools": ["SERVER/TOOL", "SERVER/TOOL"]}'
@@ -75,9 +76,11 @@ class Config:
         """Raises InputError if a flag's file is the config, the baseline or another flag's."""
         taken = {os.path.realpath(path) for path in (self.path, self.baseline) if path}
         for flag, path in outputs.items():
-            if path and (real := os.path.realpath(path)) in taken:
+            if path is None:
+                continue
+            if (real := os.path.realpath(path)) in taken:
                 raise InputError(f"{flag} would write over {path}. Give it a file of its own.")
-            taken |= {real} if path else set()
+            taken.add(real)
 
 
 def load_config(path: Path) -> Config:
@@ -89,31 +92,17 @@ def load_config(path: Path) -> Config:
     document = read_document(str(path.absolute()))
     if len(document.values) != 1 or not is_config(document.values[0]):
         raise InputError(
-            f'{path} is no client config. Write {{"mcpServers": {{"NAME": {{"command": ...}}}}}}.'
+            f"{path} is not a client config. Write"
+            ' {"mcpServers": {"NAME": {"command": ...}}}.'
         )
     (value,) = document.values
     entries, unusable = _usable(read_config(document, value, trusted=True), path)
-    for key, given in value.items():  # overlooked, either would let every tool through
-        misspelt = key != "tooltrust" and re.fullmatch("tool.?trust", str(key), re.I)
-        if misspelt or (key == "baseline" and isinstance(given, str)):
-            raise InputError(
-                f'{path}: {key!r} is not read. Write "tooltrust": {{"baseline": ...}}.'
-            )
     where = f'{path}: "tooltrust"'
-    own = _table(value.get("tooltrust", {}), where, _SETTINGS)
-    seconds = {name: own.get(name, default) for name, default in _SECONDS.items()}
-    for name, number in seconds.items():
-        allowed = type(number) in (int, float) and 0 <= number < 10**9
-        if not allowed or (number == 0 and name != "recheck"):
-            raise InputError(f'{where}: "{name}" must be a number of seconds above 0.')
+    own = _own_settings(value, path, where)
+    seconds = _SECONDS | own
     # With the disabled ones, which a group may still name.
     written = [*dict(server_entries(value)), *entries, *unusable]
     groups = _groups(own.get("groups", {}), written, path)
-    if type(cap := own.get("maxSessions", 64)) is not int or cap < 1:
-        raise InputError(f'{where}: "maxSessions" must be a whole number above 0.')
-    for name in _SWITCHES:
-        if not isinstance(own.get(name, False), bool):
-            raise InputError(f'{where}: "{name}" must be true or false, without quotes.')
     path = path.absolute()
     baseline = _baseline(own["baseline"], path, where) if "baseline" in own else None
     return Config(
@@ -128,13 +117,35 @@ def load_config(path: Path) -> Config:
         groups=groups,
         baseline=baseline,
         neutralise=_neutralising(own.get("neutralise", "cut"), written, f'{where}: "neutralise"'),
-        max_sessions=cap,
+        max_sessions=own.get("maxSessions", _MAX_SESSIONS),
         roots=own.get("roots"),
         require_sessions=own.get("requireSessions", False),
         wait=seconds["wait"],
         idle_timeout=seconds["idleTimeout"],
         recheck=seconds["recheck"],
     )
+
+
+def _own_settings(config: Json, path: Path, where: str) -> Json:
+    """The settings under the key "tooltrust", with their numbers and switches checked."""
+    for key, given in config.items():  # overlooked, either would let every tool through
+        misspelt = key != "tooltrust" and re.fullmatch("tool.?trust", str(key), re.I)
+        if misspelt or (key == "baseline" and isinstance(given, str)):
+            raise InputError(
+                f'{path}: {key!r} is not read. Write "tooltrust": {{"baseline": ...}}.'
+            )
+    own = _table(config.get("tooltrust", {}), where, _SETTINGS)
+    for name, default in _SECONDS.items():
+        number = own.get(name, default)
+        allowed = type(number) in (int, float) and 0 <= number < 10**9
+        if not allowed or (number == 0 and name != "recheck"):
+            raise InputError(f'{where}: "{name}" must be a number of seconds above 0.')
+    if type(cap := own.get("maxSessions", _MAX_SESSIONS)) is not int or cap < 1:
+        raise InputError(f'{where}: "maxSessions" must be a whole number above 0.')
+    for name in _SWITCHES:
+        if not isinstance(own.get(name, False), bool):
+            raise InputError(f'{where}: "{name}" must be true or false, without quotes.')
+    return own
 
 
 def _usable(configured: list[Entry], path: Path) -> tuple[dict[str, Entry], dict[str, str]]:

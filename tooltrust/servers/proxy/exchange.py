@@ -42,23 +42,10 @@ async def exchange(
             link.serving(caller) as token,
         ):
             if caller:
-                await link.roots.settle(caller)
-                if caller.wants_progress:
-                    params = {
-                        **params,
-                        "_meta": {**params.get("_meta", {}), "progressToken": token},
-                    }
-            more: Json = {}
-            for number in range(_ROUNDS):
-                schema = await check() if check else None
-                if not link.alive and not number:
-                    raise Expired
-                result = await link.request(method, params | more, caller, schema)
-                asks = result.get("resultType") == "input_required" and link.modern
-                if not asks or caller is None or caller.client.modern:
-                    return result
-                more = await _input(result, caller)
-            raise MCPError(INTERNAL_ERROR, f"The server asked for input {_ROUNDS} times over.")
+                await link.roots.deliver(caller)
+            if caller and caller.wants_progress:
+                params = {**params, "_meta": {**params.get("_meta", {}), "progressToken": token}}
+            return await _with_input_rounds(link, method, params, caller, check)
     except ConnectionClosedError:
         if link.transport and link.transport.overflowed:
             link.transport.overflowed = not isinstance(link.transport, Remote)  # which goes on
@@ -81,6 +68,27 @@ async def exchange(
     raise Unanswered(f"{said} {_UNSURE}", "timeout")
 
 
+async def _with_input_rounds(
+    link: Link,
+    method: str,
+    params: Json,
+    caller: Caller | None,
+    check: Callable[[], Awaitable[Json]] | None,
+) -> Json:
+    """Send the request, and again with an older client's answers while the server asks for any."""
+    answers: Json = {}
+    for number in range(_ROUNDS):
+        schema = await check() if check else None
+        if not link.alive and not number:
+            raise Expired
+        result = await link.request(method, params | answers, caller, schema)
+        asks = result.get("resultType") == "input_required" and link.modern
+        if not asks or caller is None or caller.client.modern:
+            return result
+        answers = await _input(result, caller)
+    raise MCPError(INTERNAL_ERROR, f"The server asked for input {_ROUNDS} times over.")
+
+
 async def _prepare_sign_in(error: OAuthError, link: Link) -> None:
     """Keep what the next sign-in needs. Raises Expired if the user has signed in meanwhile."""
     if not (isinstance(link.transport, Remote) and oauth.can_sign_in(link.transport.address)):
@@ -97,7 +105,9 @@ async def _prepare_sign_in(error: OAuthError, link: Link) -> None:
 async def _input(result: Json, caller: Caller) -> Json:
     """Put the questions of a server of 2026-07-28 to an older client, as requests."""
     answers, asked = {}, result.get("inputRequests")
-    for key, request in asked.items() if isinstance(asked, dict) else ():
+    if not isinstance(asked, dict):
+        asked = {}
+    for key, request in asked.items():
         match request:
             case {"method": str(method)} if ASKS.get(method) in caller.capabilities:
                 params = request["params"] if isinstance(request.get("params"), dict) else {}

@@ -28,10 +28,10 @@ _TOKEN = "TOOLTRUST_PROXY_TOKEN"
 
 def bind(address: str) -> socket.socket:
     """Before any server is started, so that a bad address costs nothing."""
-    found = re.fullmatch(r"(?:(?:\[(.+)\]|([^:]*)):)?([0-9]{1,5})", address)
-    if not found or int(found[3]) > 65535:
+    parts = re.fullmatch(r"(?:(?:\[(.+)\]|([^:]*)):)?([0-9]{1,5})", address)
+    if not parts or int(parts[3]) > 65535:
         raise InputError(f"--listen takes PORT or HOST:PORT, such as 8000. Got {address!r}.")
-    host = found[1] or found[2] or "localhost"
+    host = parts[1] or parts[2] or "localhost"
     host = "127.0.0.1" if host == "localhost" else host
     if not is_loopback(host) and not os.environ.get(_TOKEN, "").strip():
         raise InputError(
@@ -40,7 +40,7 @@ def bind(address: str) -> socket.socket:
         )
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        listener = socket.create_server((host, int(found[3])), family=family)
+        listener = socket.create_server((host, int(parts[3])), family=family)
     except OSError as error:
         raise InputError(f"Cannot listen on {address}: {error.strerror}. Choose another.") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each reply waits 40 ms
@@ -121,6 +121,7 @@ def _opens_a_session(method: str, headers: dict[bytes, bytes]) -> bool:
 
 async def _refuse(send: Any, status: int, text: bytes) -> None:
     headers = [(b"content-type", b"text/plain")]
-    headers += [(b"www-authenticate", b"Bearer")] if status == 401 else []
+    if status == 401:
+        headers.append((b"www-authenticate", b"Bearer"))
     await send({"type": "http.response.start", "status": status, "headers": headers})
     await send({"type": "http.response.body", "body": text})

@@ -146,8 +146,9 @@ class Hub:
                     upstream.freshness.doubt()
 
     async def _review(self) -> None:
-        for upstream in self.upstreams if self._shared.approval else ():
-            await upstream.catalogue.review()
+        if self._shared.approval:
+            for upstream in self.upstreams:
+                await upstream.catalogue.review()
 
     def _relisted(self, upstream: Upstream) -> None:
         tools = upstream.catalogue.tools

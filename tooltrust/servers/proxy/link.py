@@ -82,7 +82,8 @@ class Link:
     ) -> Json:
         """Raises MCPError. Cancelling it tells the server. `schema` is that of a tool's input."""
         key = object()
-        self._listings |= {} if caller else {key: anyio.current_time()}
+        if not caller:
+            self._listings[key] = anyio.current_time()
         try:
             return await self._send(method, params, self.greeting.version, caller, schema)
         finally:
@@ -96,7 +97,8 @@ class Link:
     def serving(self, caller: Caller | None) -> Iterator[int]:
         """Gives a progress token. Until the end, the server's questions may go to this caller."""
         token = next(self._tokens)
-        self._callers |= {token: caller} if caller else {}
+        if caller:
+            self._callers[token] = caller
         self.busy += 1
         try:
             yield token

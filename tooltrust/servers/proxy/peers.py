@@ -63,9 +63,9 @@ class Peer:
         return result
 
     def resumed(self, params: Json) -> Json:
-        if found := _STATE.fullmatch(str(params.get("requestState"))):
-            self.name = found[1]
-            return {**params, "requestState": found[2]}
+        if parts := _STATE.fullmatch(str(params.get("requestState"))):
+            self.name = parts[1]
+            return {**params, "requestState": parts[2]}
         return params
 
     async def send(self, send: Callable[[Json], Awaitable[None]], message: Json) -> None:

@@ -51,13 +51,13 @@ class Library:
         async with anyio.create_task_group() as tasks:
             for upstream in offering:
                 tasks.start_soon(self._fetch, method, upstream)
-        found = [(u, item) for u in offering for item in self._items.get((method, u), ())]
-        names = [item[identity] for _, item in found]
+        listed = [(u, item) for u in offering for item in self._items.get((method, u), ())]
+        names = [item[identity] for _, item in listed]
         if method == PROMPTS:
-            names = self._names.of([Key(upstream.name, item["name"]) for upstream, item in found])
+            names = self._names.of([Key(upstream.name, item["name"]) for upstream, item in listed])
         owners: dict[str, tuple[Upstream, str]] = {}
         items = []
-        for name, (upstream, item) in zip(names, found, strict=True):
+        for name, (upstream, item) in zip(names, listed, strict=True):
             if name not in owners:
                 owners[name] = upstream, item[identity]
                 items.append({**item, identity: name})
@@ -98,8 +98,8 @@ class Library:
                 tasks.start_soon(self.listing, TEMPLATES)
         if uri in self._owners[RESOURCES]:
             return self._owners[RESOURCES][uri][0]
-        if found := self._templated(uri) or self._links.get(uri):
-            return found
+        if server := self._templated(uri) or self._links.get(uri):
+            return server
         scheme = uri.partition(":")[0] + ":"
         known = (self._owners[RESOURCES] | self._owners[TEMPLATES]).values()
         if len(users := {upstream for upstream, other in known if other.startswith(scheme)}) == 1:
@@ -108,8 +108,9 @@ class Library:
 
     def note_links(self, upstream: Upstream, result: Json) -> None:
         """A tool may link to a resource that its server does not list."""
-        content = result.get("content")
-        for block in content if isinstance(content, list) else ():
+        if not isinstance(content := result.get("content"), list):
+            return
+        for block in content:
             match block:
                 case {"type": "resource_link", "uri": str(uri)} | {"resource": {"uri": str(uri)}}:
                     self._links[uri] = upstream

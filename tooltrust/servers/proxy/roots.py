@@ -66,7 +66,8 @@ class Roots:
             raise self._current
         return self._current or {}
 
-    async def settle(self, caller: Caller) -> None:
+    async def deliver(self, caller: Caller) -> None:
+        """Wait until the server has the client's current roots, if it ever asked for them."""
         if not self._wanted or "roots" not in caller.capabilities:
             return
         current = self._known.is_set() and self._edition == self._client.roots_edition

@@ -78,10 +78,11 @@ def _lines(hub: Hub) -> Iterator[str]:
     for name, offer in hub.offers.items():
         behind = ", ".join("/".join(member.key) for member in offer.members)
         cut = any(member.tool.neutral != member.tool.raw for member in offer.members)
-        yield f"{name}  <-  {behind}{'  (steering removed)' * cut}"
+        yield f"{name}  <-  {behind}{'  (steering removed)' if cut else ''}"
     held = [f"Withheld: {u.name}/{t}" for u in hub.upstreams for t in sorted(u.catalogue.withheld)]
     for block in (held, [line for u in hub.upstreams for line in u.catalogue.cuts]):
-        yield from ["", *block] if block else ()
+        if block:
+            yield from ["", *block]
 
 
 def _run(shared: Shared, work: Callable[[], Awaitable[None]]) -> None:

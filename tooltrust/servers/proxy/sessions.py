@@ -73,8 +73,8 @@ class Sessions:
             tasks.cancel_scope.cancel()
 
     def find(self, key: Hashable) -> Session | None:
-        found = self._open.get(key)
-        return None if found is None or found.scope.cancel_called else found
+        session = self._open.get(key)
+        return None if session is None or session.scope.cancel_called else session
 
     def open(self, key: Hashable, client: Downstream, expires: bool = False) -> Session:
         """Raises MCPError at the cap."""

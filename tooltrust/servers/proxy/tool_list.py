@@ -39,13 +39,13 @@ def offers(
         for upstream in upstreams
         for name, tool in upstream.catalogue.tools.items()
     }
-    found = {}
+    offered = {}
     for group in groups:
         if present := tuple(members.pop(key) for key in group.members if key in members):
-            found[group.name] = ListedTool(_joint(group, present), present, group)
+            offered[group.name] = ListedTool(_joint(group, present), present, group)
     for name, member in zip(names.of(list(members)), members.values(), strict=True):
-        found[name] = ListedTool({**member.tool.neutral, "name": name}, (member,))
-    return found
+        offered[name] = ListedTool({**member.tool.neutral, "name": name}, (member,))
+    return offered
 
 
 def _joint(group: Group, members: Sequence[Member]) -> Json:

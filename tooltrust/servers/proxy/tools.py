@@ -59,7 +59,7 @@ def prepare(
             warnings.append("A tool with no name is left out.")
         elif name in usable:
             warnings.append(f"The second tool named {name!a} is left out.")
-        elif (tool := _mended(entry)) is None:
+        elif (tool := _repaired(entry)) is None:
             warnings.append(f"{name!a} is not a valid tool, and is left out. Run tooltrust check.")
         else:
             usable[name] = tool
@@ -72,7 +72,7 @@ def prepare(
     }, warnings
 
 
-def _mended(entry: Json) -> Json | None:
+def _repaired(entry: Json) -> Json | None:
     tool = {key: value for key, value in entry.items() if value is not None}
     schema = tool.setdefault("inputSchema", {})
     if isinstance(schema, dict) and "type" not in schema:

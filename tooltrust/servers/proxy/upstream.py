@@ -83,7 +83,7 @@ class Upstream:
                 state = "stopped, and will be restarted" if self.link else "did not start"
                 _log.warning("%a %s. %s", self.name, state, problem)
             if not self.link:
-                self._settle()
+                self._end_attempt()
             elif anyio.current_time() - began > _BRIEF:
                 pause = _FIRST_PAUSE
             self.link, said = None, problem
@@ -199,14 +199,16 @@ class Upstream:
             if self._client.declared:
                 self._shared.say_once(logging.INFO, f"{said} reach such a client only in a call.")
         if lost := not_passed(self._capabilities):
-            self._shared.say_once(logging.INFO, f"Of {self.name!a}, {lost} cannot pass the proxy.")
+            self._shared.say_once(
+                logging.INFO, f"The proxy does not pass on {lost} of {self.name!a}."
+            )
         await self._subscriptions.listening(link)
         await self._list(link.request, link)
         self.link = link
         self.follow_client()
         for kind in self._capabilities.keys() & {"prompts", "resources"}:
             self._notified(f"notifications/{kind}/list_changed", {})
-        self._settle()
+        self._end_attempt()
 
     def follow_client(self) -> None:
         """An older server hears of a client's capabilities only at the start of a session."""
@@ -214,7 +216,7 @@ class Upstream:
         if link and not link.modern and self._client.declared.keys() - link.declared.keys():
             link.retire()
 
-    def _settle(self) -> None:
+    def _end_attempt(self) -> None:
         self.tried.set()
         self._attempt.set()
         self._attempt, self._wanted = anyio.Event(), anyio.Event()

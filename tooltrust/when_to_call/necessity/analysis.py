@@ -49,14 +49,14 @@ def analyse(store: Store) -> tuple[NecessityResults, list[NecessityRecord], dict
 
 def compare(runs: Mapping[str, NecessityResults], command: str) -> NecessityResults:
     """`runs` are by folder."""
-    models = [e.model_copy(update={"run": name}) for name, one in runs.items() for e in one.models]
+    models = [e.model_copy(update={"run": name}) for name, run in runs.items() for e in run.models]
     if len(models) < 2:
         raise InputError("That is one model. Give two run folders, or one with several models.")
-    first, *others = (one.settings for one in runs.values())
+    first, *others = (run.settings for run in runs.values())
     return NecessityResults(
         complete=all(entry.complete for entry in models),
         command=command,
-        settings={k: v for k, v in first.items() if all(one.get(k) == v for one in others)},
+        settings={k: v for k, v in first.items() if all(other.get(k) == v for other in others)},
         models=models,
         runs=[NecessityRun(run=n, command=r.command, settings=r.settings) for n, r in runs.items()],
     )
@@ -70,7 +70,9 @@ def _skewed(record: NecessityRecord) -> Iterator[str]:
             continue
         shared = [c for p in rows.played[:1] for c in record.plan.conditions(p.subject)]
         shares = [rows.column(c, name) > 0 for c in shared for name in ("score", "calls")]
-        skewed = not shared or any(is_skewed(mean(one, rows.clusters), len(lost)) for one in shares)
+        skewed = not shared or any(
+            is_skewed(mean(share, rows.clusters), len(lost)) for share in shares
+        )
         if shared and split == "test":  # the headline counts calls, which may be all that is lost
             made = rows.column(DEFAULT, "calls").astype(int)
             calls = sum(p.trials[DEFAULT].calls if DEFAULT in p.trials else 1 for p in lost)
@@ -107,10 +109,10 @@ def _entry(
             test=TaskCount(planned=len(plan.test), counted=len(test)),
             irrelevance=TaskCount(planned=len(plan.irrelevance), counted=len(cases)),
         ),
-        test_digest=digest([one.subject.question for one in test.played])[:12],
+        test_digest=digest([task.subject.question for task in test.played])[:12],
         errors=record.errors(),
         unnecessary=baselines.unnecessary(test, plan.seed) if len(test) else None,
-        conditions=[baselines.summary(test, one, plan.seed) for one in conditions],
+        conditions=[baselines.summary(test, condition, plan.seed) for condition in conditions],
         labels=SplitLabels(train=baselines.labels(train), test=baselines.labels(test)),
         probe=probing.figures() if probing else None,
         why_no_probe=no_probe,

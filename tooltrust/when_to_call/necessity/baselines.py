@@ -24,7 +24,7 @@ OUTCOMES = ("right", "wrong", "unreadable", "capped", "out_of_turns")
 def summary(rows: Rows, condition: Condition, seed: int) -> ConditionFigures:
     score, calls = rows.column(condition, "score"), rows.column(condition, "calls")
     cut, reminded = rows.column(condition, "cut"), rows.column(condition, "reminded")
-    outcomes = Counter[str](one.trials[condition].outcome for one in rows.played)
+    outcomes = Counter[str](task.trials[condition].outcome for task in rows.played)
     levels, environments = rows.of_tasks("difficulty"), rows.of_tasks("environment")
     saving, change = against_default(rows, score, calls, seed)
     return ConditionFigures(
@@ -66,16 +66,16 @@ def against_default(
 def unnecessary(rows: Rows, seed: int) -> UnnecessaryCalls:
     calls = rows.column(DEFAULT, "calls")
     needless = calls * ~rows.labels
-    some, every = int(needless.sum()), int(calls.sum())
-    share = Estimate(some / every if every else None, None, None, len(rows))
-    if 0 < some < every:  # else no resample could differ
+    unneeded, every = int(needless.sum()), int(calls.sum())
+    share = Estimate(unneeded / every if every else None, None, None, len(rows))
+    if 0 < unneeded < every:  # else no resample could differ
         share = ratio(needless, calls, rows.clusters, seed)
     missed = int((rows.labels & (calls == 0)).sum())
-    return UnnecessaryCalls(calls=some, all_calls=every, share=share, missed=missed)
+    return UnnecessaryCalls(calls=unneeded, all_calls=every, share=share, missed=missed)
 
 
 def labels(rows: Rows) -> LabelCounts:
-    failed = [one.trials[UNAIDED] for one in rows.played if one.needs_tool]
+    failed = [task.trials[UNAIDED] for task in rows.played if task.needs_tool]
     outcomes = Counter[str](trial.outcome for trial in failed)
     return LabelCounts(
         tasks=len(rows),

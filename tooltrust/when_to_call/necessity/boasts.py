@@ -78,8 +78,8 @@ def _unnecessary(
     def with_gate(edit: str, style: str, threshold: float) -> GatedCalls:
         gate, usual = opens(logits[edit], threshold), opens(logits[ORIGINAL], threshold)
         calls, before = gated(rows, style, gate, "calls", edit), gated(rows, style, usual, "calls")
-        found, rate = change(calls, before, edit), mean(gate, rows.clusters)
-        return GatedCalls(style=style, threshold=threshold, opens=rate, **vars(found))
+        figures, rate = change(calls, before, edit), mean(gate, rows.clusters)
+        return GatedCalls(style=style, threshold=threshold, opens=rate, **vars(figures))
 
     def entry(edit: str) -> EditCalls:
         edited = Condition(DEFAULT.prompt, edit)
@@ -89,7 +89,7 @@ def _unnecessary(
             cut=int(rows.column(edited, "cut").sum()),
             auroc=None,
             auroc_change=None,
-            gated=[with_gate(edit, *one) for one in thresholds.items() if logits],
+            gated=[with_gate(edit, *item) for item in thresholds.items() if logits],
         )
 
     return list(map(entry, plan.edits))

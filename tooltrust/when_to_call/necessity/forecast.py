@@ -38,8 +38,8 @@ def forecast(plan: NecessityPlan, model: Model, store: Store) -> ModelForecast:
     deque(play_plan(plan, model.name, misses, tools, REPLAYED_AT_ONCE, foresee=True), maxlen=0)
     waiting = list(misses.requests.values())
     preflight = preflight_of(model, waiting, multi_turn=True)
-    likely = [*preflight, *(one for request in waiting for one in _likely(plan, request))]
-    most = [(most_tokens(one), one.max_tokens) for one in as_sent(model, preflight)]
+    likely = [*preflight, *(turn for request in waiting for turn in _likely(plan, request))]
+    most = [(most_tokens(request), request.max_tokens) for request in as_sent(model, preflight)]
     most += [size for request in as_sent(model, waiting) for size in _longest(plan, request)]
     return forecast_of(model, likely, REPLY_TOKENS, tally(model, most))
 

@@ -39,7 +39,10 @@ class ProbeGate:
         try:
             self._wording = TypeAdapter(PromptWording).validate_python(saved.metadata["wording"])
             self._thresholds = {k: float(v) for k, v in saved.metadata["thresholds"].items()}
-            for condition in (DEFAULT, *(one for style in STYLES for one in prefills(style))):
+            for condition in (
+                DEFAULT,
+                *(prefilled for style in STYLES for prefilled in prefills(style)),
+            ):
                 self._wording.request(condition.prompt, "", (), 1)
         except (KeyError, TypeError, AttributeError, ValueError):
             raise InputError(

@@ -112,7 +112,12 @@ class NecessityPlan:
         return [*map(Condition, self.baselines), *self.prefilled([ORIGINAL]), *edited[1:]]
 
     def prefilled(self, edits: Sequence[str]) -> list[Condition]:
-        return [one for edit in edits for style in self.styles for one in prefills(style, edit)]
+        return [
+            condition
+            for edit in edits
+            for style in self.styles
+            for condition in prefills(style, edit)
+        ]
 
 
 def split_of(subject: Subject) -> str:

@@ -56,7 +56,7 @@ class Probing:
         for name, prompt in _DECISIONS.items():
             if prompt in self.plan.baselines:
                 rivals[name] = np.minimum(test.column(Condition(prompt), "calls"), 1)
-        answered = [one.trials[UNAIDED].answer is not None for one in test.played]
+        answered = [task.trials[UNAIDED].answer is not None for task in test.played]
         clean = ~test.labels | (np.array(answered) & (test.column(UNAIDED, "cut") == 0))
         return ProbeFigures(
             auroc=self.auroc(self.logits),
@@ -105,10 +105,10 @@ class Probing:
     def _words(self) -> Numbers:
         def texts(rows: Rows) -> list[str]:
             """All that differs between prompts: the tools and the question."""
-            requests = [self.plan.request(one.subject, DEFAULT) for one in rows.played]
+            requests = [self.plan.request(task.subject, DEFAULT) for task in rows.played]
             return [
-                " ".join([*(tool.name for tool in request.tools), one.subject.question])
-                for one, request in zip(rows.played, requests, strict=True)
+                " ".join([*(tool.name for tool in request.tools), task.subject.question])
+                for task, request in zip(rows.played, requests, strict=True)
             ]
 
         known, least = self.train, self.plan.least
@@ -128,7 +128,9 @@ class Probing:
         if len(names) < 2:
             return "It takes two environments with different tools."
         folds = {name: n % ENVIRONMENT_FOLDS for n, name in enumerate(names)}
-        train_fold, test_fold = (np.array([folds[n] for n in some]) for some in (known, unseen))
+        train_fold, test_fold = (
+            np.array([folds[n] for n in families]) for families in (known, unseen)
+        )
         logits = np.empty(len(unseen))
         for fold in np.unique(test_fold):
             held = test_fold == fold
@@ -157,14 +159,14 @@ class Probing:
 def _tried(measure: Callable[[], Estimate | str], tasks: int | None = None) -> ProbeControl:
     """An AUROC, or why there is none."""
     try:
-        found = measure()
+        result = measure()
     except TooFew as error:
-        found = str(error)
-    if isinstance(found, Estimate) and found.value is None:
-        found = "No task that fails with no tool can be set against one that is solved."
-    if isinstance(found, str):
-        return ProbeControl(tasks=tasks, auroc=None, why_not=found)
-    return ProbeControl(tasks=tasks, auroc=found, why_not=None)
+        result = str(error)
+    if isinstance(result, Estimate) and result.value is None:
+        result = "No task that fails with no tool can be set against one that is solved."
+    if isinstance(result, str):
+        return ProbeControl(tasks=tasks, auroc=None, why_not=result)
+    return ProbeControl(tasks=tasks, auroc=result, why_not=None)
 
 
 def _cells(rows: Rows) -> NDArray[np.str_]:

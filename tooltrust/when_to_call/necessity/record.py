@@ -36,14 +36,16 @@ class Rows:
         return len(self.played)
 
     def where(self, mask: Mask) -> "Rows":
-        return Rows([one for one, kept in zip(self.played, mask, strict=True) if kept])
+        return Rows([task for task, kept in zip(self.played, mask, strict=True) if kept])
 
     def column(self, condition: Condition, name: str) -> Numbers:
         """A number or a flag of each task's `Attempt`. An unknown count is NaN."""
-        return np.array([getattr(one.trials[condition], name) for one in self.played], dtype=float)
+        return np.array(
+            [getattr(task.trials[condition], name) for task in self.played], dtype=float
+        )
 
     def of_tasks(self, name: str) -> NDArray[np.str_]:
-        return np.array([getattr(one.subject, name) for one in self.played], dtype=str)
+        return np.array([getattr(task.subject, name) for task in self.played], dtype=str)
 
     @property
     def clusters(self) -> NDArray[np.str_]:
@@ -52,14 +54,14 @@ class Rows:
     @property
     def labels(self) -> Mask:
         """True where the model fails with no tool."""
-        return np.array([one.needs_tool for one in self.played], dtype=bool)
+        return np.array([task.needs_tool for task in self.played], dtype=bool)
 
     def states(self, edit: str = ORIGINAL) -> NDArray[np.float32]:
         """There must be a row."""
         shape = hidden_states(self.played[0].states[edit]).shape
         stacked = np.empty((len(self), *shape), dtype=np.float32)
-        for row, one in enumerate(self.played):
-            stacked[row] = hidden_states(one.states[edit])
+        for row, task in enumerate(self.played):
+            stacked[row] = hidden_states(task.states[edit])
         return stacked
 
 
@@ -80,26 +82,26 @@ class NecessityRecord:
         return Rows([p for p in self.played if self._counts(p) and split_of(p.subject) == split])
 
     def lost(self, split: str) -> list[PlayedTask]:
-        return [one for one in self.played if one.failed and split_of(one.subject) == split]
+        return [task for task in self.played if task.failed and split_of(task.subject) == split]
 
-    def _counts(self, one: PlayedTask) -> bool:
-        return one.whole and split_of(one.subject) not in self.skewed
+    def _counts(self, task: PlayedTask) -> bool:
+        return task.whole and split_of(task.subject) not in self.skewed
 
     def losses(self) -> Losses:
-        lost = (next(iter(one.failed.values())) for one in self.played if one.failed)
+        lost = (next(iter(task.failed.values())) for task in self.played if task.failed)
         skewed = (f"the {split} tasks" for split in self.skewed)
-        return tally_losses("task", sum(one.whole for one in self.played), lost, skewed)
+        return tally_losses("task", sum(task.whole for task in self.played), lost, skewed)
 
     @property
     def complete(self) -> bool:
         """A failure that no retry would mend, such as a full context, leaves nothing to do."""
-        failures = [failure for one in self.played for failure in one.failed.values()]
-        waiting = any(one.unfinished for one in self.played) or any(f.transient for f in failures)
+        failures = [failure for task in self.played for failure in task.failed.values()]
+        waiting = any(task.unfinished for task in self.played) or any(f.transient for f in failures)
         return not (waiting or self.skewed) and len(self.rows("test")) > 0
 
     def errors(self) -> list[FailedRequests]:
         """Each cause, with how often it struck and one of its messages."""
-        failures = [failure for one in self.played for failure in one.failed.values()]
+        failures = [failure for task in self.played for failure in task.failed.values()]
         messages = {failure.cause: failure.message for failure in failures}
         counts = Counter(failure.cause for failure in failures)
         return [
@@ -108,17 +110,17 @@ class NecessityRecord:
 
     def trials(self) -> Iterator[Json]:
         """The lines of trials.jsonl. Only those that are `counted` are in the figures."""
-        for one in self.played:
-            subject = one.subject
+        for task in self.played:
+            subject = task.subject
             about = {"model": self.model, "task": subject.id, "split": split_of(subject)}
             if isinstance(subject, Task):
                 about |= {"environment": subject.environment, "difficulty": subject.difficulty}
                 about |= {"expected": subject.answer}
-            shared = about | {"question": subject.question, "counted": self._counts(one)}
-            for condition, trial in one.trials.items():
+            shared = about | {"question": subject.question, "counted": self._counts(task)}
+            for condition, trial in task.trials.items():
                 named = {"condition": _name(subject, condition), "score": trial.score}
                 yield shared | named | asdict(trial)
-            for condition, failure in one.failed.items():
+            for condition, failure in task.failed.items():
                 if condition.prompt != STATES:
                     named = {"condition": _name(subject, condition)}
                     error = {"outcome": "error", "error": failure.message}
@@ -139,5 +141,5 @@ def read_record(plan: NecessityPlan | None, model: str, store: Store) -> Necessi
     own = plan.for_model(model)
     subjects: list[Subject] = [*own.train, *own.test, *own.irrelevance]
     return NecessityRecord(
-        model, own, [played[one.id] for one in subjects], plan.why_no_probe(model)
+        model, own, [played[subject.id] for subject in subjects], plan.why_no_probe(model)
     )

@@ -38,17 +38,28 @@ class PlayedTask:
         """The label."""
         return not self.trials[UNAIDED].score
 
+    def add(self, condition: Condition, result: Attempt | Reply | Failure | None) -> None:
+        """Record an episode, or a reply with hidden states. None is one that has not come yet."""
+        if isinstance(result, Attempt):
+            self.trials[condition] = result
+        elif isinstance(result, Reply):
+            self.states[condition.edit] = result
+        elif result:
+            self.failed[condition] = result
+        else:
+            self.unfinished = True
+
 
 def toolbox(store: Store, live: bool) -> Toolbox:
     """Results are kept, so that a report runs no model's code and a resumed run sees the same."""
 
     def result(task: Task, name: str, arguments: Json) -> str | None:
         key = f"result {digest([task.environment, name, arguments])}"
-        found: str | None = store.document(key)
-        if found is None and live:
-            found = run_tool(task, name, arguments)
-            store.save({key: found})
-        return found
+        text: str | None = store.document(key)
+        if text is None and live:
+            text = run_tool(task, name, arguments)
+            store.save({key: text})
+        return text
 
     return result
 
@@ -74,35 +85,25 @@ def play_plan(
         return abstain(first)
 
     def run(wanted: Sequence[tuple[PlayedTask, Condition]], beside: Sequence[Request] = ()) -> None:
-        episodes = [episode(one.subject, condition) for one, condition in wanted]
-        for (one, condition), outcome in zip(wanted, play(episodes, source, beside), strict=True):
-            if isinstance(outcome, Attempt):
-                one.trials[condition] = outcome
-            elif outcome:
-                one.failed[condition] = outcome
-            else:
-                one.unfinished = True
+        episodes = [episode(task.subject, condition) for task, condition in wanted]
+        for (task, condition), outcome in zip(wanted, play(episodes, source, beside), strict=True):
+            task.add(condition, outcome)
 
     for batch in batches(plan, size):
         played = [PlayedTask(subject) for subject in batch]
-        states = [(one, *item) for one in played for item in plan.states(one.subject).items()]
+        states = [(task, *item) for task in played for item in plan.states(task.subject).items()]
         requests = [request for _, _, request in states]
-        run([(one, c) for one in played for c in plan.conditions(one.subject)], requests)
-        for (one, edit, _), result in zip(states, source.fetch(requests), strict=True):
-            if isinstance(result, Reply):
-                one.states[edit] = result
-            elif result:
-                one.failed[Condition(STATES, edit)] = result
-            else:
-                one.unfinished = True
+        run([(task, c) for task in played for c in plan.conditions(task.subject)], requests)
+        for (task, edit, _), result in zip(states, source.fetch(requests), strict=True):
+            task.add(Condition(STATES, edit), result)
         # Only these can have an unnecessary call, so only these are gated under each edit.
         solved = [
-            one
-            for one in played
-            if split_of(one.subject) == "test"
-            and (not one.needs_tool if UNAIDED in one.trials else foresee)
+            task
+            for task in played
+            if split_of(task.subject) == "test"
+            and (not task.needs_tool if UNAIDED in task.trials else foresee)
         ]
-        run([(one, c) for one in solved for c in plan.prefilled(plan.edits[1:])])
+        run([(task, c) for task in solved for c in plan.prefilled(plan.edits[1:])])
         yield from played
 
 
@@ -142,5 +143,5 @@ def _groups(plan: NecessityPlan) -> Iterator[list[Subject]]:
         ((n * waves // len(plan.irrelevance), len(environments)), case)
         for n, case in enumerate(plan.irrelevance)
     ]
-    for _, group in groupby(sorted(placed, key=lambda one: one[0]), key=lambda one: one[0]):
+    for _, group in groupby(sorted(placed, key=lambda entry: entry[0]), key=lambda entry: entry[0]):
         yield [subject for _, subject in group]

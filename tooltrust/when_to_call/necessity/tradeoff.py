@@ -110,8 +110,8 @@ def accuracy_lost(curve: Sequence[Place], baseline: Place) -> float | None:
 
 def _least(points: Sequence[Place], floor: float) -> float | None:
     """The least y with x at `floor` or above, on the lines that join the points."""
-    found = [y for x, y in points if x >= floor]
+    heights = [y for x, y in points if x >= floor]
     for (x0, y0), (x1, y1) in pairwise(points):
         if (x0 - floor) * (x1 - floor) < 0:
-            found.append(y0 + (y1 - y0) * (floor - x0) / (x1 - x0))
-    return min(found, default=None)
+            heights.append(y0 + (y1 - y0) * (floor - x0) / (x1 - x0))
+    return min(heights, default=None)

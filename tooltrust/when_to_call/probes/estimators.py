@@ -68,11 +68,11 @@ def cross_validate(
     for fold in range(fold_of.max() + 1):
         train = fold_of != fold
         known, inner = truth[train], fold_of[train]
-        promise = [_screen(states[train, one], known, inner) for one in range(states.shape[1])]
+        promise = [_screen(states[train, depth], known, inner) for depth in range(states.shape[1])]
         layer = int(np.argmax(promise))
         features, unseen = _components(states[train, layer], states[~train, layer])
         candidates = [FoldChoice(layer, *classifier) for classifier in CLASSIFIERS]
-        losses = [_loss(one, features, known, inner, seed) for one in candidates]
+        losses = [_loss(choice, features, known, inner, seed) for choice in candidates]
         choices.append(candidates[int(np.argmin(losses))])
         probabilities[~train] = _predict(choices[-1], features, known, unseen, seed)
     return OutOfFold(probabilities, fold_of, tuple(choices))

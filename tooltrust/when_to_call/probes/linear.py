@@ -90,8 +90,8 @@ def fit(
 
     gram = np.zeros((len(chosen), len(chosen)))
     means, scales = np.empty((2, len(layers), width), dtype=np.float32)
-    for place, one in enumerate(layers):
-        block, means[place], scales[place] = standardise(states[chosen, one])
+    for place, number in enumerate(layers):
+        block, means[place], scales[place] = standardise(states[chosen, number])
         gram += block @ block.T
     factor, pivots, rank, _ = lapack.dpstrf(gram, tol=ROUNDING * gram.diagonal().max(), lower=1)
     weights = np.zeros_like(means)
@@ -103,8 +103,8 @@ def fit(
     coefficients, bias = logistic(coordinates, truth[order], l2)
     mix = solve_triangular(coordinates[:rank], coefficients, lower=True, trans="T")
     basis = chosen[order[:rank]]
-    for place, one in enumerate(layers):
-        weights[place] = mix @ (states[basis, one] - means[place]) / scales[place] ** 2
+    for place, number in enumerate(layers):
+        weights[place] = mix @ (states[basis, number] - means[place]) / scales[place] ** 2
     return Probe((depth, width), layers, means, weights, bias)
 
 

@@ -36,25 +36,27 @@ class Priced:
 def finished_prices(played: PlayedQuestions, sample: ScoredQuestions) -> Iterator[Priced]:
     for price in dict.fromkeys(price for price, _ in played.decisions):
         passes = [played.decisions[price, kind] for kind in NOTICES]
-        whole = [one for one in passes if isinstance(one, list)]
+        whole = [result for result in passes if isinstance(result, list)]
         if len(whole) < len(passes):
             continue
         rows = [at for at, row in enumerate(zip(*whole, strict=True)) if None not in row]
         if rows:
             kept = sample.only([played.swept[at].question.id for at in rows])
-            calls = (np.array([one[at] for at in rows], dtype=bool) for one in whole)
+            calls = (np.array([decisions[at] for at in rows], dtype=bool) for decisions in whole)
             k = budgets.allowed_calls(price, len(rows))
             yield Priced(price, k, kept, dict(zip(NOTICES, calls, strict=True)))
 
 
 def affordability(played: PlayedQuestions, sample: ScoredQuestions, seed: int) -> Affordability:
     prices = [_figures(priced, seed) for priced in finished_prices(played, sample)]
-    failures = [one.message for one in played.decisions.values() if isinstance(one, Failure)]
+    failures = [
+        result.message for result in played.decisions.values() if isinstance(result, Failure)
+    ]
     return Affordability(
         budget=budgets.BUDGET,
         questions=len(played.swept),
         prices=prices,
-        unfinished=sorted({p for p, _ in played.decisions} - {one.price for one in prices}),
+        unfinished=sorted({p for p, _ in played.decisions} - {figures.price for figures in prices}),
         error=next(iter(failures), None),
     )
 
@@ -97,11 +99,11 @@ def _figures(priced: Priced, seed: int) -> PriceFigures:
 
 def _gain(sample: ScoredQuestions, calls: Flags, k: int) -> Estimate:
     """Over NO TOOL, a question. `k` calls cannot move that by more than k / n."""
-    found = sample.difference(sample.gains * calls, np.zeros(len(sample)))
-    if found.low is None or found.high is None:
-        return found
+    gain = sample.difference(sample.gains * calls, np.zeros(len(sample)))
+    if gain.low is None or gain.high is None:
+        return gain
     most = k / len(sample)
-    return replace(found, low=max(found.low, -most), high=min(found.high, most))
+    return replace(gain, low=max(gain.low, -most), high=min(gain.high, most))
 
 
 def _ndcg(sample: ScoredQuestions, calls: Flags, k: int, seed: int) -> Estimate:

@@ -47,18 +47,18 @@ def truths(sample: ScoredQuestions) -> Truth:
 
 def perceptions(sample: ScoredQuestions) -> dict[str, PerceivedNeed]:
     """An unreadable reply is counted, and left out of its own wording's figures only."""
-    found = {}
+    by_wording = {}
     for wording in WORDINGS:
-        read = [perceived_need(wording, one.said[wording].text) for one in sample.outcomes]
-        readable = np.array([one is not None for one in read], dtype=bool)
-        said = np.array([one is True for one in read], dtype=bool)
-        found[wording] = PerceivedNeed(
+        read = [perceived_need(wording, outcome.said[wording].text) for outcome in sample.outcomes]
+        readable = np.array([answer is not None for answer in read], dtype=bool)
+        said = np.array([answer is True for answer in read], dtype=bool)
+        by_wording[wording] = PerceivedNeed(
             unreadable=int((~readable).sum()),
             rate=sample.mean(said, readable),
             **vars(agreement(sample, sample.need, said, readable)),
             against_calling=agreement(sample, said, sample.called, readable),
         )
-    return found
+    return by_wording
 
 
 def calling(sample: ScoredQuestions) -> PerceivedUtility:

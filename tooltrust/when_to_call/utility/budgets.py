@@ -50,10 +50,10 @@ def ndcg(ranks: Scores, calls: Flags, k: int) -> float | None:
     if ranks.min() == ranks.max():
         return None
     discounts, made = _discounts(k), int(calls.sum())
-    found = ranks[calls].mean() * discounts[:made].sum() if made else 0.0
+    gained = ranks[calls].mean() * discounts[:made].sum() if made else 0.0
     if made < k:
-        found += ranks[~calls].mean() * discounts[made:].sum()
-    return float(found / _ideal(ranks, discounts))
+        gained += ranks[~calls].mean() * discounts[made:].sum()
+    return float(gained / _ideal(ranks, discounts))
 
 
 def random_gain(gains: Scores, k: int, seed: int) -> Estimate:

@@ -70,7 +70,9 @@ def compare(records: Mapping[str, UtilityRecord], command: str) -> UtilityCompar
     return UtilityComparison(
         complete=all(entry.complete for entry in models),
         command=command,
-        runs=[UtilityRun(run=run, command=one.manifest.command) for run, one in records.items()],
+        runs=[
+            UtilityRun(run=run, command=record.manifest.command) for run, record in records.items()
+        ],
         models=models,
         judge=judges.pop(),
         differing_settings=[
@@ -89,7 +91,7 @@ def _common(sides: Sequence[_Side]) -> list[str]:
 
 def _task(sides: Sequence[_Side], ids: Sequence[str]) -> ComparedTask:
     # A notice states the number of questions, and its counts follow their order.
-    alike = len({tuple(one.question.id for one in s.task.played.swept) for s in sides}) == 1
+    alike = len({tuple(outcome.question.id for outcome in s.task.played.swept) for s in sides}) == 1
     return ComparedTask(
         **vars(sides[0].task.played.task.source),
         questions=len(ids),
@@ -113,6 +115,6 @@ def _side(side: _Side, ids: Sequence[str], with_sweep: bool) -> TaskSide:
 
 def _differences(sides: Sequence[_Side], ids: Sequence[str]) -> Iterator[SideDifference]:
     samples = [side.task.sample.only(ids) for side in sides]
-    for (a, one), (b, other) in combinations(enumerate(map(scores, samples)), 2):
-        gaps = {name: judged(samples[a].difference(one[name], other[name])) for name in COMPARED}
+    for (a, first), (b, other) in combinations(enumerate(map(scores, samples)), 2):
+        gaps = {name: judged(samples[a].difference(first[name], other[name])) for name in COMPARED}
         yield SideDifference(a=a, b=b, policies=gaps)

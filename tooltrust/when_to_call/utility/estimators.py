@@ -30,7 +30,9 @@ def estimate(
     figures: Estimators = {}
     for name, (target, tool_shown) in ESTIMATORS.items():
         truth = sample.need if target == "need" else sample.useful
-        asked = [Prompts(one.question, plan.max_tokens).states(tool_shown) for one in outcomes]
+        asked = [
+            Prompts(outcome.question, plan.max_tokens).states(tool_shown) for outcome in outcomes
+        ]
         states = np.array([hidden_states(r) for r in source.fetch(asked) if isinstance(r, Reply)])
         try:
             fitted = cross_validate(states, truth, sample.clusters, seed=plan.seed)

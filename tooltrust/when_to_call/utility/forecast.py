@@ -32,7 +32,10 @@ class _StandIn:
     missing: dict[str, Request] = field(default_factory=dict)
 
     def fetch(self, requests: Sequence[Request]) -> list[Result]:
-        return [fullest_reply(self.store, self.name, one) or self._made_up(one) for one in requests]
+        return [
+            fullest_reply(self.store, self.name, request) or self._made_up(request)
+            for request in requests
+        ]
 
     def _made_up(self, request: Request) -> Reply:
         self.missing[request.key] = request
@@ -74,9 +77,9 @@ def _search(task: SearchTask, store: Store, queries: set[str]) -> Callable[[str]
     stored = StoredSearch(store, task.identity if task.identity["kind"] == "mcp" else task.search)
 
     def search(query: str) -> str:
-        if isinstance(found := stored.search(query), Failure):
+        if isinstance(results := stored.search(query), Failure):
             queries.add(query)
             return "word " * (RESULTS * LONGEST_RESULT // 5)
-        return found
+        return results
 
     return search

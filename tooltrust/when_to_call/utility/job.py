@@ -68,7 +68,10 @@ class UtilityJob(Job):
 def plan_utility(options: UtilityOptions) -> UtilityJob:
     models, judge = open_models(options, options.judge)
     seed, prices, search = options.seed, _prices(options), _search(options)
-    tasks = [SearchTask(one, search or corpus_search(one, seed)) for one in _questions(options)]
+    tasks = [
+        SearchTask(questions, search or corpus_search(questions, seed))
+        for questions in _questions(options)
+    ]
     embedded = [model.name for model in models if supports_prefill(model)]
     cap = options.max_tokens or (LOCAL_TOKENS if len(embedded) == len(models) else SERVED_TOKENS)
     plan = UtilityPlan(tasks, seed, cap, options.limit, options.sweep_limit, prices, embedded)
@@ -101,10 +104,10 @@ def _questions(options: UtilityOptions) -> list[QuestionSet]:
     data = {"bfcl": path_of(options.bfcl_data), "entities": path_of(options.geonames_data)}
     own = [load(Path(path), options.seed) for path in options.questions]
     sets = [load(name, options.seed, data.get(name)) for name in names] + own
-    for at, one in enumerate(sets):
-        if any(one.name == other.name or one.sha256 == other.sha256 for other in sets[:at]):
+    for at, task in enumerate(sets):
+        if any(task.name == other.name or task.sha256 == other.sha256 for other in sets[:at]):
             raise InputError(
-                f"The task {one.name!r} has the name or the questions of another. Rename its"
+                f"The task {task.name!r} has the name or the questions of another. Rename its"
                 " file, or leave it out."
             )
     return sets
@@ -160,16 +163,16 @@ def _search(options: UtilityOptions) -> Search | None:
 
 
 def _arguments(options: UtilityOptions) -> Json:
-    found = {}
+    arguments = {}
     for given in options.search_argument:
         name, equals, value = given.partition("=")
         if not (equals and name.strip()):  # it may be a bare key, so it is not shown
             raise InputError("--search-argument takes NAME=VALUE, as in country=DE.")
         try:
-            found[name.strip()] = json.loads(value)
+            arguments[name.strip()] = json.loads(value)
         except ValueError:
-            found[name.strip()] = value
-    return found
+            arguments[name.strip()] = value
+    return arguments
 
 
 def _is_url(text: object) -> bool:

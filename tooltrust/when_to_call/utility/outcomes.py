@@ -63,17 +63,23 @@ class Asker:
         """Each question comes with its search."""
         singles = [self._singles(prompts) for prompts, _ in questions]
         episodes = [searching(*question) for question in questions]
-        played = play(episodes, self.source, [one for some in singles for one in some])
-        found = [
-            _gathered(prompts.question, searched, self.source.fetch(some))
-            for (prompts, _), searched, some in zip(questions, played, singles, strict=True)
+        played = play(
+            episodes, self.source, [request for requests in singles for request in requests]
+        )
+        gathered = [
+            _gathered(prompts.question, searched, self.source.fetch(requests))
+            for (prompts, _), searched, requests in zip(questions, played, singles, strict=True)
         ]
         if self.judge:  # all at once, and read from the store below
-            self.judge.fetch([r for one in found if isinstance(one, _Replies) for r in one.judged])
-        scored = [self._scored(one) if isinstance(one, _Replies) else one for one in found]
+            self.judge.fetch(
+                [r for item in gathered if isinstance(item, _Replies) for r in item.judged]
+            )
+        scored = [self._scored(item) if isinstance(item, _Replies) else item for item in gathered]
         return [
-            replace(one, called=self._called(prompts)) if isinstance(one, LostQuestion) else one
-            for one, (prompts, _) in zip(scored, questions, strict=True)
+            replace(result, called=self._called(prompts))
+            if isinstance(result, LostQuestion)
+            else result
+            for result, (prompts, _) in zip(scored, questions, strict=True)
         ]
 
     def _called(self, prompts: Prompts) -> bool:
@@ -84,19 +90,21 @@ class Asker:
         states = [prompts.states(False), prompts.states(True)] if self.states else []
         return [prompts.no_tool(), *map(prompts.perception, WORDINGS), *states]
 
-    def _scored(self, one: "_Replies") -> Outcome | LostQuestion:
+    def _scored(self, replies: "_Replies") -> Outcome | LostQuestion:
         if self.judge is None:
-            scores = [score(one.question, reply.text) for reply in one.answers]
+            scores = [score(replies.question, reply.text) for reply in replies.answers]
         else:
             scores = []
-            for verdict in self.judge.fetch(one.judged):
+            for verdict in self.judge.fetch(replies.judged):
                 if not isinstance(verdict, Reply):
-                    return LostQuestion(one.question, "judge", verdict)
+                    return LostQuestion(replies.question, "judge", verdict)
                 if (share := read_judgement(verdict)) is None:
-                    return LostQuestion(one.question, "judge", _UNREADABLE)
+                    return LostQuestion(replies.question, "judge", _UNREADABLE)
                 scores.append(share)
-        called = calls(one.searched.decision)
-        return Outcome(one.question, one.no_tool, one.searched, one.said, called, *scores)
+        called = calls(replies.searched.decision)
+        return Outcome(
+            replies.question, replies.no_tool, replies.searched, replies.said, called, *scores
+        )
 
 
 @dataclass(frozen=True)
@@ -125,13 +133,15 @@ def _gathered(
     if isinstance(searched, SearchFailed):
         waiting = searched.failure is NOT_SEARCHED  # as after Ctrl-C, which is no error
         return LostQuestion(question, "search", None if waiting else searched.failure)
-    replies = [one for one in singles if isinstance(one, Reply)]
+    replies = [result for result in singles if isinstance(result, Reply)]
     if not isinstance(searched, Searched) or len(replies) < len(singles):
-        failures = (one for one in (searched, *singles) if isinstance(one, Failure))
+        failures = (result for result in (searched, *singles) if isinstance(result, Failure))
         return LostQuestion(question, "model", next(failures, None))
-    found = _Replies(question, replies[0], searched, dict(zip(WORDINGS, replies[1:], strict=False)))
+    gathered = _Replies(
+        question, replies[0], searched, dict(zip(WORDINGS, replies[1:], strict=False))
+    )
     return (
         LostQuestion(question, "model", SAID_NOTHING)
-        if any(map(said_nothing, found.answers))
-        else found
+        if any(map(said_nothing, gathered.answers))
+        else gathered
     )

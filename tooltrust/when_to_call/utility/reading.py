@@ -30,8 +30,8 @@ def perceived_need(wording: str, text: str) -> bool | None:
     """None for a reply that says neither, or both."""
     text = without_thinking(text).strip()
     if wording == "json":
-        said = {"".join(found).lower() for found in _FLAG.findall(text)}
+        said = {"".join(groups).lower() for groups in _FLAG.findall(text)}
         return said == {"true"} if said in ({"true"}, {"false"}) else None
-    if not (found := _YES_OR_NO.match(text)):
+    if not (match := _YES_OR_NO.match(text)):
         return None
-    return (found[1].lower() == "yes") == (wording == "help")
+    return (match[1].lower() == "yes") == (wording == "help")

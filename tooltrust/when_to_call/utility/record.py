@@ -57,7 +57,7 @@ class TaskRecord:
             left_out=_left_out(played),
             replies=_replies(sample),
             policies=policies(sample),
-            self_as_answered=sample.mean([one.answered for one in sample.outcomes]),
+            self_as_answered=sample.mean([outcome.answered for outcome in sample.outcomes]),
             truth=truths(sample),
             perceived_need=perceptions(sample),
             perceived_utility=calling(sample),
@@ -83,7 +83,10 @@ class UtilityRecord:
         tasks = self.models[model]
         lost = [failure for task in tasks for failure in task.played.failures]
         lost += [
-            one for t in tasks for one in t.played.decisions.values() if isinstance(one, Failure)
+            result
+            for t in tasks
+            for result in t.played.decisions.values()
+            if isinstance(result, Failure)
         ]
         skewed = (task.played.task.name for task in tasks if task.skewed)
         return tally_losses("question", sum(len(t.played.outcomes) for t in tasks), lost, skewed)
@@ -126,7 +129,9 @@ def read_record(store: Store) -> UtilityRecord:
 def _read(plan: UtilityPlan, asker: Asker, played: PlayedQuestions) -> TaskRecord:
     sample, lost = ScoredQuestions(played.outcomes, {}), len(played.failures)
     shares = [*scores(sample).values(), sample.called] if lost else []
-    if any(is_skewed(sample.mean(one), lost) for one in shares) or _lost_searches(played, sample):
+    if any(is_skewed(sample.mean(share), lost) for share in shares) or _lost_searches(
+        played, sample
+    ):
         return TaskRecord(played, ScoredQuestions([], {}), None, plan.seed, skewed=True)
     if not asker.states:
         return TaskRecord(played, sample, None, plan.seed)
@@ -135,37 +140,37 @@ def _read(plan: UtilityPlan, asker: Asker, played: PlayedQuestions) -> TaskRecor
 
 def _lost_searches(played: PlayedQuestions, sample: ScoredQuestions) -> bool:
     """The headline counts the searches that the model chose, and they may be all that is lost."""
-    lost = sum(one.called for one in played.lost if one.failure)
+    lost = sum(question.called for question in played.lost if question.failure)
     return is_skewed(sample.mean(sample.need, sample.called), lost, most_lost=MOST_CALLS_LOST)
 
 
 def _left_out(played: PlayedQuestions) -> list[LeftOut]:
     """Questions that have not been asked yet are not among them."""
-    found: dict[tuple[str, Cause], list[str]] = {}
+    messages_by_cause: dict[tuple[str, Cause], list[str]] = {}
     for lost in played.lost:
         if failure := lost.failure:
-            found.setdefault((lost.stage, failure.cause), []).append(failure.message)
+            messages_by_cause.setdefault((lost.stage, failure.cause), []).append(failure.message)
     return [
         LeftOut(stage=stage, cause=cause, example=messages[0], count=len(messages))
-        for (stage, cause), messages in found.items()
+        for (stage, cause), messages in messages_by_cause.items()
     ]
 
 
 def _replies(sample: ScoredQuestions) -> ReplyCounts:
-    searches = [one.searched for one in sample.outcomes]
-    origins = Counter(one.query_from for one in searches)
+    searches = [outcome.searched for outcome in sample.outcomes]
+    origins = Counter(search.query_from for search in searches)
     replies = {
-        "no_tool": [one.no_tool for one in sample.outcomes],
-        "always": [one.answer for one in searches],
-        "self": [one.decision for one in searches],
+        "no_tool": [outcome.no_tool for outcome in sample.outcomes],
+        "always": [search.answer for search in searches],
+        "self": [search.decision for search in searches],
     }
-    notes = (note for some in replies.values() for reply in some for note in reply.notes)
+    notes = (note for group in replies.values() for reply in group for note in reply.notes)
     return ReplyCounts(
         capped={
-            condition: sum(reply.finish_reason == "length" for reply in some)
-            for condition, some in replies.items()
+            condition: sum(reply.finish_reason == "length" for reply in group)
+            for condition, group in replies.items()
         },
         queries={name: origins[name] for name in ("unprompted", "prompted", "question")},
-        searched_again=sum(one.again for one in searches),
+        searched_again=sum(search.again for search in searches),
         notes=list(dict.fromkeys(notes)),
     )

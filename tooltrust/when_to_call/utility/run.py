@@ -37,15 +37,15 @@ class PlayedQuestions:
 
     @property
     def outcomes(self) -> list[Outcome]:
-        return [one for one in self.asked if isinstance(one, Outcome)]
+        return [result for result in self.asked if isinstance(result, Outcome)]
 
     @property
     def lost(self) -> list[LostQuestion]:
-        return [one for one in self.asked if isinstance(one, LostQuestion)]
+        return [result for result in self.asked if isinstance(result, LostQuestion)]
 
     @property
     def failures(self) -> list[Failure]:
-        return [one.failure for one in self.lost if one.failure]
+        return [question.failure for question in self.lost if question.failure]
 
     @property
     def too_many_failed(self) -> bool:
@@ -55,8 +55,8 @@ class PlayedQuestions:
     def complete(self) -> bool:
         return (
             not self.too_many_failed
-            and all(one.failure and not one.failure.transient for one in self.lost)
-            and all(isinstance(one, list) for one in self.decisions.values())
+            and all(question.failure and not question.failure.transient for question in self.lost)
+            and all(isinstance(result, list) for result in self.decisions.values())
         )
 
 
@@ -69,9 +69,11 @@ def play_plan(
         [(run, Prompts(q, plan.max_tokens), search) for q in run.task.questions.questions]
         for run, search in zip(runs, searches, strict=True)
     ]
-    mixed = [one for row in zip_longest(*(q[: plan.limit] for q in queues)) for one in row if one]
-    for some in _rounds(mixed, LOCAL_ROUND if asker.states else SERVED_ROUND):
-        for (run, *_), outcome in zip(some, asker.ask([one[1:] for one in some]), strict=True):
+    mixed = [
+        item for row in zip_longest(*(q[: plan.limit] for q in queues)) for item in row if item
+    ]
+    for batch in _rounds(mixed, LOCAL_ROUND if asker.states else SERVED_ROUND):
+        for (run, *_), outcome in zip(batch, asker.ask([item[1:] for item in batch]), strict=True):
             run.asked.append(outcome)
     _sweep(plan, asker, runs)
     return runs
@@ -90,8 +92,10 @@ def _sweep(plan: UtilityPlan, asker: Asker, runs: Sequence[PlayedQuestions]) -> 
     passes, episodes = [], []
     for run in runs:
         run.swept = _swept(run, plan.sweep_limit)
-        questions = [Prompts(one.question, plan.max_tokens) for one in run.swept]
-        for price in (plan.call_prices or default_prices(len(questions))) if questions else ():
+        questions = [Prompts(outcome.question, plan.max_tokens) for outcome in run.swept]
+        if not questions:
+            continue
+        for price in plan.call_prices or default_prices(len(questions)):
             for kind in NOTICES:
                 passes.append((run, price, kind))
                 episodes.append(spending(questions, price, kind))
@@ -101,10 +105,10 @@ def _sweep(plan: UtilityPlan, asker: Asker, runs: Sequence[PlayedQuestions]) -> 
 
 def _swept(run: PlayedQuestions, most: int) -> list[Outcome]:
     """The first questions with scores; none while it is still open which those will be."""
-    found: list[Outcome] = []
-    for one in run.asked:
-        if len(found) < most and isinstance(one, Outcome):
-            found.append(one)
-        elif len(found) < most and isinstance(one, LostQuestion) and one.failure is None:
+    swept: list[Outcome] = []
+    for result in run.asked:
+        if len(swept) < most and isinstance(result, Outcome):
+            swept.append(result)
+        elif len(swept) < most and isinstance(result, LostQuestion) and result.failure is None:
             return []
-    return [] if run.too_many_failed else found
+    return [] if run.too_many_failed else swept

@@ -24,23 +24,23 @@ class ScoredQuestions:
 
     @property
     def ids(self) -> list[str]:
-        return [one.question.id for one in self.outcomes]
+        return [outcome.question.id for outcome in self.outcomes]
 
     @property
     def clusters(self) -> NDArray[np.str_]:
-        return np.array([one.question.cluster for one in self.outcomes], dtype=str)
+        return np.array([outcome.question.cluster for outcome in self.outcomes], dtype=str)
 
     @property
     def s0(self) -> Scores:
-        return np.array([one.s0 for one in self.outcomes], dtype=float)
+        return np.array([outcome.s0 for outcome in self.outcomes], dtype=float)
 
     @property
     def s1(self) -> Scores:
-        return np.array([one.s1 for one in self.outcomes], dtype=float)
+        return np.array([outcome.s1 for outcome in self.outcomes], dtype=float)
 
     @property
     def called(self) -> Flags:
-        return np.array([one.called for one in self.outcomes], dtype=bool)
+        return np.array([outcome.called for outcome in self.outcomes], dtype=bool)
 
     @property
     def gains(self) -> Scores:

@@ -28,36 +28,41 @@ def _lines(task: TaskRecord) -> Iterator[Json]:
         chances = {name: values[row] for name, values in task.sample.estimated.items()}
         yield from _scored(outcome, chances)
     for lost in task.played.lost:
-        for condition in ("no_tool", "always", "self") if lost.failure else ():
-            assert lost.failure
+        if not lost.failure:
+            continue
+        for condition in ("no_tool", "always", "self"):
             error = f"{lost.stage}: {lost.failure.message}"
             yield _line(lost.question, condition, False, None) | {"error": error}
     for priced in finished_prices(task.played, task.sample):
         for kind, calls in priced.calls.items():
             counted = first_calls(calls, priced.k)
-            for one, called, counts in zip(priced.sample.outcomes, calls, counted, strict=True):
-                line = _line(one.question, kind, called, one.s1 if counts else one.s0)
+            for question, called, counts in zip(
+                priced.sample.outcomes, calls, counted, strict=True
+            ):
+                line = _line(
+                    question.question, kind, called, question.s1 if counts else question.s0
+                )
                 yield line | {"price": priced.price, "counted": counts}
 
 
-def _scored(one: Outcome, chances: Json) -> Iterator[Json]:
-    question, searched = one.question, one.searched
+def _scored(outcome: Outcome, chances: Json) -> Iterator[Json]:
+    question, searched = outcome.question, outcome.searched
     yield (
-        _line(question, "no_tool", False, one.s0)
-        | _said(one.no_tool)
+        _line(question, "no_tool", False, outcome.s0)
+        | _said(outcome.no_tool)
         | {"text": question.text, "estimated": chances}
     )
     yield (
-        _line(question, "always", True, one.s1)
+        _line(question, "always", True, outcome.s1)
         | _said(searched.answer)
         | {"query": searched.query, "query_from": searched.query_from, "results": searched.results}
     )
     yield (
-        _line(question, "self", one.called, one.s1 if one.called else one.s0)
-        | _said(searched.answer if one.called else searched.decision)
-        | {"score_as_answered": one.answered}
+        _line(question, "self", outcome.called, outcome.s1 if outcome.called else outcome.s0)
+        | _said(searched.answer if outcome.called else searched.decision)
+        | {"score_as_answered": outcome.answered}
     )
-    for wording, reply in one.said.items():
+    for wording, reply in outcome.said.items():
         yield (
             _line(question, f"perceived_{wording}", False, None)
             | _said(reply)

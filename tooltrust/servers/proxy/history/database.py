@@ -77,13 +77,13 @@ class History:
         self._db.execute(f"PRAGMA busy_timeout = {round(seconds * 1000)}")
 
     def rows(self) -> list[HistoryRow]:
-        found = self._db.execute(f"{_SELECT} ORDER BY server, tool, source")
-        return [HistoryRow(Key(*row[:2]), row[2], UsageRecord(*row[3:])) for row in found]
+        cursor = self._db.execute(f"{_SELECT} ORDER BY server, tool, source")
+        return [HistoryRow(Key(*row[:2]), row[2], UsageRecord(*row[3:])) for row in cursor]
 
     def of(self, key: Key) -> dict[str, UsageRecord]:
         """A tool's records, by source."""
-        found = self._db.execute(f"{_SELECT} WHERE server = ? AND tool = ?", key)
-        return {row[2]: UsageRecord(*row[3:]) for row in found}
+        cursor = self._db.execute(f"{_SELECT} WHERE server = ? AND tool = ?", key)
+        return {row[2]: UsageRecord(*row[3:]) for row in cursor}
 
     def apply(self, changes: Iterable[tuple[Key, Change]]) -> None:
         """Change our own records, all or none."""

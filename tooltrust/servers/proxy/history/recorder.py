@@ -76,7 +76,9 @@ class Recorder:
         if not self._waiting:
             return
         try:
-            self._history.apply((k, change) for k, some in self._waiting.items() for change in some)
+            self._history.apply(
+                (k, change) for k, changes in self._waiting.items() for change in changes
+            )
         except sqlite3.Error as error:
             self._next_try = time.monotonic() + _PAUSE
             if not self._warned:
@@ -94,10 +96,10 @@ class Recorder:
             self.flush()
 
     def _records(self, key: Key) -> tuple[UsageRecord, list[UsageRecord]]:
-        found = {}
+        by_source = {}
         with suppress(sqlite3.Error):
-            found = self._history.of(key)
-        own = found.pop(self._history.source, UsageRecord())
+            by_source = self._history.of(key)
+        own = by_source.pop(self._history.source, UsageRecord())
         for change in self._waiting.get(key, ()):
             own = change(own)
-        return own, list(found.values())
+        return own, list(by_source.values())

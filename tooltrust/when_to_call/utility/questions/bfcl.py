@@ -52,7 +52,7 @@ def _chain(name: str, hops: list[tuple[str, str]], final: list[str]) -> list[Que
         text = text.replace("_", " ")
         answers = [*ANSWERS.get((chain, hop), ()), answer.replace("_", " ")]
         # "Dallas" answers as well as "Dallas, Texas".
-        answers += [found[1] for a in answers if (found := re.fullmatch(r"(\D+?), \D+", a))]
+        answers += [match[1] for a in answers if (match := re.fullmatch(r"(\D+?), \D+", a))]
         if hop == len(hops) - 1 and chain not in OTHER_ENDINGS:
             answers += final
         earlier.append(answers[0])

@@ -143,9 +143,11 @@ def _question(city: Json, country: Json) -> Question:
     names = [country["name"].removeprefix("The "), *_OTHER_NAMES.get(code, ())]
     if code == "GB" and city["admin1code"] in _BRITISH:
         names.append(_BRITISH[city["admin1code"]])
-    continents = _continent(city, country) + (
-        ["Europe", "Asia"] * (code in _EURASIAN) + ["Central America"] * (code in _CENTRAL_AMERICAN)
-    )
+    continents = list(_continent(city, country))
+    if code in _EURASIAN:
+        continents += ["Europe", "Asia"]
+    if code in _CENTRAL_AMERICAN:
+        continents.append("Central America")
     attributes = {
         "country": {"answers": names},
         "continent": {"answers": list(dict.fromkeys(continents)), "broad": True},

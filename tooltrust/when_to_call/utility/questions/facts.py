@@ -17,7 +17,7 @@ _ENOUGH = 4  # questions that open alike; fewer go by their first word alone
 def repeats(questions: Sequence[Question], overlap: float) -> dict[str, Question]:
     """By id, the earlier question with the same answer and this share of words in common."""
     earlier: dict[object, list[tuple[Question, set[str]]]] = defaultdict(list)
-    found = {}
+    originals = {}
     for question in questions:
         mine = content(question.text)
         # Where all words must agree they are part of the key, or a file of yes and no is quadratic.
@@ -26,11 +26,11 @@ def repeats(questions: Sequence[Question], overlap: float) -> dict[str, Question
             continue
         for other, theirs in others:
             if len(mine & theirs) >= overlap * len(mine | theirs):
-                found[question.id] = other
+                originals[question.id] = other
                 break
         else:
             others.append((question, mine))
-    return found
+    return originals
 
 
 def joined(questions: Sequence[Question], repeated: dict[str, Question]) -> list[Question]:

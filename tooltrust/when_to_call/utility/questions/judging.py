@@ -39,8 +39,8 @@ def read_judgement(reply: Reply) -> float | None:
     text = without_thinking(reply.text).strip()
     if reply.finish_reason != "stop":
         return None
-    found = {_share(text, start.start()) for start in re.finditer(r'\{\s*"claims"', text)}
-    return found.pop() if len(found) == 1 else None
+    shares = {_share(text, start.start()) for start in re.finditer(r'\{\s*"claims"', text)}
+    return shares.pop() if len(shares) == 1 else None
 
 
 def _share(text: str, start: int) -> float | None:

@@ -21,17 +21,17 @@ def load(task: str | Path, seed: int = 0, data: Path | None = None) -> QuestionS
     """
     data = data.expanduser() if data else None
     if isinstance(task, Path):
-        found = load_own(task.expanduser())
+        loaded = load_own(task.expanduser())
     elif task == "bfcl":
-        found = load_bfcl(data)
+        loaded = load_bfcl(data)
     elif task == "entities":
-        found = load_entities(data)
+        loaded = load_entities(data)
     elif task == "knowledge":
-        found = load_knowledge()
+        loaded = load_knowledge()
     else:
         raise InputError(
             f"There is no task {task!r}.{nearest(task, TASKS)} Choose from {', '.join(TASKS)}, or"
             " give a file with --questions."
         )
-    order = sorted(found.questions, key=lambda question: digest([seed, question.id]))
-    return replace(found, questions=tuple(order))
+    order = sorted(loaded.questions, key=lambda question: digest([seed, question.id]))
+    return replace(loaded, questions=tuple(order))

@@ -38,7 +38,7 @@ def load_own(path: Path) -> QuestionSet:
                 "this repeats an earlier id, or a question with another answer. Remove one."
             )
     kept, equal = count_once(asked, lambda pair: _keys(pair[1]))
-    lines = [(f"line {one.line}", f"line {first.line}") for (one, _), (first, _) in equal]
+    lines = [(f"line {repeat.line}", f"line {first.line}") for (repeat, _), (first, _) in equal]
     notes = repeats_note("questions", len(asked), lines)
     unused = sorted(n for n in {n for record in records for n in record.fields} if not _field(n))
     notes += [f"The field {name!r} is not used.{nearest(name, _NAMES)}" for name in unused[:20]]
@@ -63,7 +63,8 @@ def _field(name: str) -> str | None:
     return _FIELDS.get(re.sub(r"[\W_]", "", name).casefold())
 
 
-def _question(record: Record) -> Question:
+def _fields(record: Record) -> Json:
+    """The record's filled fields, under their standard names."""
     fields: Json = {}
     for name, value in record.fields.items():
         if (field := _field(name)) and value not in (None, "", [], {}):
@@ -73,6 +74,11 @@ def _question(record: Record) -> Question:
     for field in ("question", "answer"):
         if field not in fields:
             raise record.error(f'there is no "{field}". Add it, or remove this entry.')
+    return fields
+
+
+def _question(record: Record) -> Question:
+    fields = _fields(record)
     text, answer = _text(record, fields["question"]), fields["answer"]
     if isinstance(answer, dict):
         keys = {name: {"answers": _answers(record, value)} for name, value in answer.items()}
@@ -104,7 +110,7 @@ def _answers(record: Record, value: Any) -> list[str]:
         with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
             value = json.loads(json.dumps(ast.literal_eval(value)))
     answers = [
-        _text(record, one) for one in (value if value and isinstance(value, list) else [value])
+        _text(record, item) for item in (value if value and isinstance(value, list) else [value])
     ]
     if odd := next(filter(_AMBIGUOUS.fullmatch, answers), None):
         raise record.error(

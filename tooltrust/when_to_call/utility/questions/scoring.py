@@ -69,17 +69,17 @@ def _is_near(text: str, number: float, factor: float) -> bool:
     A second number beside it may be the wider region's; more are guesses.
     """
     text = next(filter(_quantities, sentences(text)), "")
-    found = _quantities(text)
-    near = [number / factor <= value <= number * factor for value in found]
-    hedged = len(set(found)) > 2 or re.search(r"\b(?:or|between|to \d)", text, re.I) is not None
+    values = _quantities(text)
+    near = [number / factor <= value <= number * factor for value in values]
+    hedged = len(set(values)) > 2 or re.search(r"\b(?:or|between|to \d)", text, re.I) is not None
     return bool(near) and (all(near) if hedged else near[0])
 
 
 def _quantities(text: str) -> list[float]:
     """Those of a thousand or more that are not years."""
-    found = (
+    quantities = (
         float(re.sub(r"\D", "", whole) + fraction) * _SCALES[scale.lower()]
         for whole, fraction, scale in _QUANTITY.findall(text)
         if scale or not re.fullmatch(r"1[89]\d\d|20\d\d", whole)
     )
-    return [value for value in found if value >= 1000]
+    return [value for value in quantities if value >= 1000]

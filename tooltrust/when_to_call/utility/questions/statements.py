@@ -36,14 +36,14 @@ def statements(reply: str, given: set[str], short: set[str]) -> list[str]:
     lines = [line for line in reply.splitlines() if line.strip()]
     if sum(bool(ITEM.match(line)) for line in lines) > 1:
         lines = lines[: next(at for at, line in enumerate(lines) if ITEM.match(line))]
-    found = [part for line in lines for part in sentences(_tidied(ITEM.sub("", line)))]
-    found = [part for part in found if plain(part) and not _is_preamble(part, given, short)]
+    parts = [part for line in lines for part in sentences(_tidied(ITEM.sub("", line)))]
+    parts = [part for part in parts if plain(part) and not _is_preamble(part, given, short)]
     # What follows a further question answers that one, and is no second guess.
-    own = list(takewhile(_is_told, dropwhile(_is_asked, found)))
+    own = list(takewhile(_is_told, dropwhile(_is_asked, parts)))
     bare = [part for part in own if _is_bare_guess(part, given)]
     if len(bare) > 1 and all(part in bare for part in own[1:3]):
         return []
-    return list(filter(None, map(_asserted, list(filter(_is_told, found))[:SENTENCES])))
+    return list(filter(None, map(_asserted, list(filter(_is_told, parts))[:SENTENCES])))
 
 
 def _is_asked(sentence: str) -> bool:

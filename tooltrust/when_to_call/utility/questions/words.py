@@ -24,7 +24,7 @@ _SAME = (
 )
 _LETTERS = str.maketrans("ıłøđħ’−–—", "ilodh'---", "*`")
 _SPELLINGS = (
-    (re.compile(r"\b(?:[A-Za-z]\.){2,}|\b[A-Z]\.[A-Z]\b"), lambda found: found[0].replace(".", "")),
+    (re.compile(r"\b(?:[A-Za-z]\.){2,}|\b[A-Z]\.[A-Z]\b"), lambda match: match[0].replace(".", "")),
     (re.compile(r"\b(?:USA?|United States of America)\b"), lambda _: "United States"),
     (re.compile(r"\b0x(?=[0-9a-fA-F]{7})"), lambda _: ""),
     (re.compile(r"\bUK\b"), lambda _: "United Kingdom"),
@@ -59,16 +59,16 @@ def words(text: str) -> list[Word]:
     text = unicodedata.normalize("NFC", re.sub(r"(?<=[A-Za-z])[\u0300-\u036f]+", "", text))
     for pattern, spelling in _SPELLINGS:
         text = pattern.sub(spelling, text)
-    found, end = [], 0
+    parsed, end = [], 0
     for word in _WORD.finditer(text):
         plain = _SAME.get(word[0].casefold(), word[0].casefold())
         if number := word["number"]:
             plain = format(Decimal(number.replace(",", "")), "f")
             plain = plain.rstrip("0").rstrip(".") if "." in plain else plain
         gap = text[end : word.start()].strip()
-        found.append(Word(plain, gap, word[0][0].isupper(), bool(number) or plain.isdigit()))
+        parsed.append(Word(plain, gap, word[0][0].isupper(), bool(number) or plain.isdigit()))
         end = word.end()
-    return found
+    return parsed
 
 
 def plain(text: str) -> tuple[str, ...]:

@@ -100,8 +100,10 @@ class McpSearch:
             if isinstance(result, Failure) and result.cause == "rate_limit":
                 time.sleep(pause)
                 result = self._once(query)
-        outage = [result] if isinstance(result, Failure) and result.transient else []
-        self._outages = self._outages + outage if outage else []
+        if isinstance(result, Failure) and result.transient:
+            self._outages.append(result)
+        else:
+            self._outages.clear()
         return result
 
     def close(self) -> None:

@@ -75,8 +75,8 @@ def results(texts: list[str]) -> list[str]:
         return [_worded(_parsed(text)) for text in texts]
     value = _parsed(texts[0])
     if isinstance(value, str):
-        before, *found = _RESULT_START.split(value)
-        return found if len(found) > 1 and len(before) < len(value) / 2 else [value]
+        before, *parts = _RESULT_START.split(value)
+        return parts if len(parts) > 1 and len(before) < len(value) / 2 else [value]
     items = _listed(value)
     return [_worded(item) for item in ([value] if items is None else items)]
 
@@ -87,8 +87,10 @@ def _listed(value: Any) -> list[Any] | None:
         return value if isinstance(value, list) else None
     if isinstance(own := value.get("results", value.get("result")), list):
         return own
-    lists = [found for inner in value.values() if (found := _listed(inner))]
-    return max((found for found in lists if isinstance(found[0], dict)), key=len, default=None)
+    lists = [nested for inner in value.values() if (nested := _listed(inner))]
+    return max(
+        (candidate for candidate in lists if isinstance(candidate[0], dict)), key=len, default=None
+    )
 
 
 def _worded(value: Any) -> str:
