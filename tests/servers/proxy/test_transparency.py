@@ -180,7 +180,7 @@ async def test_what_cannot_pass_is_said(caplog):
     offers = {"tasks": {}, "logging": {}, "extensions": {"example/ui": {}}}
     async with proxied({"a": entry(offers=offers)}) as client:
         await names(client)
-    assert "Of 'a', 'tasks', 'example/ui' cannot pass" in caplog.text
+    assert "does not pass on 'tasks', 'example/ui' of 'a'" in caplog.text
 
 
 @eras
