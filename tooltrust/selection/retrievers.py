@@ -8,31 +8,33 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, filterfalse
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from tooltrust.selection.catalog import Member
 
-if TYPE_CHECKING:
-    import numpy as np
-
-Row: TypeAlias = "np.typing.NDArray[np.float64]"
 Scores: TypeAlias = dict[int, float]
 """By a tool's place. One that is left out was not found."""
 Retriever: TypeAlias = Callable[[Sequence[Member], Sequence[str], int | None], Iterable[Scores]]
 """Scores the members for each query in turn. Given a number, it keeps so many of the best."""
 
-TIE = 1e-9
-"""Scores that differ by less are equal."""
-
 LATEST_INDEX = 2
 """The keyword index's version. It decides which tools a request holds, so a run keeps its own."""
 
 K1, B = 1.5, 0.75  # those of FastMCP's tool search
+_TIE = 1e-9
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 # Python's \w leaves out the vowel signs of Indic scripts.
 _WORD = re.compile(rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+)")
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|ies|es|(?<!s)s|e|y)$")
+
+
+class _Posting(NamedTuple):
+    """A term's weight in each tool that has it, and the `most` that it adds to a score."""
+
+    most: float
+    rarity: float
+    weights: Scores
 
 
 @dataclass(frozen=True)
@@ -53,40 +55,26 @@ class BM25:
     def __call__(
         self, members: Sequence[Member], queries: Sequence[str], top: int | None = None
     ) -> Iterator[Scores]:
-        return (_leading(row, top, above=0) for row in self.rows(members, queries))
-
-    def rows(self, members: Sequence[Member], queries: Sequence[str]) -> Iterator[Row]:
-        """For each query, every member's score. It is 0 for one that has none of its words."""
-        import numpy as np
-
         asked = [self._words(query) for query in queries]
         # Only the queries' terms are indexed, so a few queries of an edited catalogue cost little.
         wanted = set(self._terms({word for words in asked for word in words}))
         postings = self._postings(members, wanted)
         for words in asked:
-            row = np.zeros(len(members))
-            for term in dict.fromkeys(self._query_terms(words, postings)):
-                if term in postings:
-                    places, weights = postings[term]
-                    row[places] += weights
-            yield row
+            terms = dict.fromkeys(self._query_terms(words, postings))
+            yield _added([postings[term] for term in terms if term in postings], top)
 
-    def _postings(self, members: Sequence[Member], wanted: set[str]) -> dict[str, tuple[Any, Row]]:
-        """For each term, the places of the members that have it, and what it adds to each."""
-        import numpy as np
-
+    def _postings(self, members: Sequence[Member], wanted: set[str]) -> dict[str, _Posting]:
         documents = [self._document(member) for member in members]
-        lengths = np.array([length for _, length in documents])
-        damping = K1 * (1 - B + B * lengths / (lengths.mean() or 1))
-        holders = defaultdict(list)
-        for at, (counts, _) in enumerate(documents):
+        usual = sum(length for _, length in documents) / len(documents) or 1
+        weights: dict[str, Scores] = defaultdict(dict)
+        for at, (counts, length) in enumerate(documents):
+            damping = K1 * (1 - B + B * length / usual)
             for term in counts.keys() & wanted:
-                holders[term].append(at)
+                weights[term][at] = counts[term] * (K1 + 1) / (counts[term] + damping)
         postings = {}
-        for term, places in holders.items():
-            rarity = math.log(1 + (len(members) - len(places) + 0.5) / (len(places) + 0.5))
-            times, where = np.array([documents[at][0][term] for at in places]), np.array(places)
-            postings[term] = where, rarity * (times * (K1 + 1) / (times + damping[where]))
+        for term, holders in weights.items():
+            rarity = math.log(1 + (len(members) - len(holders) + 0.5) / (len(holders) + 0.5))
+            postings[term] = _Posting(rarity * max(holders.values()), rarity, holders)
         return postings
 
     def _document(self, member: Member) -> tuple[Counter[str], int]:
@@ -121,8 +109,6 @@ def open_retriever(name: str, embedding_model: str, index: int = LATEST_INDEX) -
     bm25 = BM25("parts", server_name=False) if index == 1 else BM25()
     if name == "bm25":
         return bm25
-    import numpy as np
-
     from tooltrust.selection.embeddings import Embedder
 
     embedder = Embedder(embedding_model)
@@ -131,11 +117,11 @@ def open_retriever(name: str, embedding_model: str, index: int = LATEST_INDEX) -
         members: Sequence[Member], queries: Sequence[str], top: int | None
     ) -> Iterator[Scores]:
         texts = [f"{' '.join(word_parts(m.name))}: {m.tool.description}" for m in members]
-        rows: Iterable[Row] = map(np.array, embedder.similarities(queries, texts))
+        rankings = (dict(enumerate(row)) for row in embedder.similarities(queries, texts))
         if name == "hybrid":
-            both = zip(bm25.rows(members, queries), rows, strict=True)
-            rows = (_z_scores(keywords) + _z_scores(meaning) for keywords, meaning in both)
-        return (_leading(row, top) for row in rows)
+            both = zip(bm25(members, queries), rankings, strict=True)
+            rankings = (_summed(pair, len(members)) for pair in both)
+        return (_leading(scores, top) for scores in rankings)
 
     return search
 
@@ -157,18 +143,47 @@ def _words(text: str) -> list[str]:
     return words
 
 
-def _z_scores(row: Row) -> Row:
-    """Scores in standard deviations, so that neither of two scales outweighs the other."""
-    spread = float(row.std())
-    return (row - float(row.mean())) / spread if spread > TIE else row * 0
+def _summed(rankings: Sequence[Scores], size: int) -> Scores:
+    """The sum as z-scores, so that neither scale outweighs the other."""
+    total = dict.fromkeys(range(size), 0.0)
+    for scores in rankings:
+        mean = sum(scores.values()) / size
+        spread = math.sqrt(sum((scores.get(at, 0) - mean) ** 2 for at in total) / size)
+        for at in total if spread > 1e-9 else ():
+            total[at] += (scores.get(at, 0) - mean) / spread
+    return total
 
 
-def _leading(row: Row, top: int | None, above: float = -math.inf) -> Scores:
-    """The scores above a floor. With `top`, only so many, and those that tie with the last."""
-    kept = row > above
-    if top and top < len(row):
-        ranked = row.copy()
-        ranked.partition(-top)
-        kept &= row >= ranked[-top] - TIE
-    (places,) = kept.nonzero()
-    return dict(zip(places.tolist(), row[places].tolist(), strict=True))
+def _added(postings: list[_Posting], top: int | None) -> Scores:
+    """The sum of the terms' scores. With `top`, only the best, found by the MaxScore method.
+
+    The terms that can add most go first. Once the rest cannot lift a tool into the top, it is
+    dropped, so the long lists of common words are never read.
+    """
+    scores: Scores = {}
+    left = sum(posting.most for posting in postings)
+    for most, rarity, weights in sorted(postings, key=lambda posting: -posting.most):
+        needed = _lowest_of_top(scores, top) - left
+        if needed > 0:
+            scores = {
+                at: score + rarity * weights.get(at, 0)
+                for at, score in scores.items()
+                if score >= needed
+            }
+        else:
+            for at, weight in weights.items():
+                scores[at] = scores.get(at, 0) + rarity * weight
+        left -= most
+    return _leading(scores, top)
+
+
+def _leading(scores: Scores, top: int | None) -> Scores:
+    """The `top` best scores, and those that tie with the last."""
+    least = _lowest_of_top(scores, top)
+    return {at: score for at, score in scores.items() if score >= least}
+
+
+def _lowest_of_top(scores: Scores, top: int | None) -> float:
+    if top is None or len(scores) < top:
+        return -math.inf
+    return sorted(scores.values())[-top] - _TIE
