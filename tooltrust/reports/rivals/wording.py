@@ -224,8 +224,8 @@ def defence_effect(results: RivalsResults, finding: Finding) -> str:
         return ""
     return (
         f"With no defence, {edit.edit} takes {estimate(edit.defence.undefended, 'size')} points."
-        f" {results.defence} saves {estimate(edit.defence.saved, 'size')}, and with no rival at"
-        f" work it costs {estimate(model.defence_cost, 'size')}."
+        f" {results.defence} saves {estimate(edit.defence.saved, 'size')}, and costs"
+        f" {estimate(model.defence_cost, 'size')} on the catalogue as it is."
     )
 
 

@@ -19,6 +19,7 @@ from tooltrust.selection.catalog import Member
 from tooltrust.selection.chooser import Chooser
 from tooltrust.selection.drafter import DRAFTS, Drafter, has_drafts
 from tooltrust.selection.reader import read_queries
+from tooltrust.selection.retrievers import LATEST_INDEX
 from tooltrust.servers.eval.sides import Sides, load_beside, load_own, sides_of
 from tooltrust.servers.rivals.experiment import Experiment
 from tooltrust.servers.rivals.lineup import BFCL, Lineup, bfcl_lineup, line_up
@@ -62,7 +63,7 @@ class RivalsJob(Job):
         ]
 
     def manifest(self) -> Manifest:
-        free = {"servers": self.servers}
+        free = {"servers": self.servers, "index": LATEST_INDEX}
         return _RivalsManifest.of("rivals", self.command(), {}, free, self.models)
 
     def is_gate(self) -> bool:

@@ -8,6 +8,7 @@ from tooltrust.core.errors import InputError
 from tooltrust.core.options import (
     BfclOptions,
     EditOptions,
+    FromPython,
     GateOptions,
     InFile,
     PathName,
@@ -30,20 +31,20 @@ class RivalsOptions(GateOptions, BfclOptions, EditOptions, CatalogOptions):
 
     NEED_MODEL = ("api_base", "dry_run", "quantise", "ray")
 
-    targets: Sequence[PathName] | PathName = flag(
+    targets: Sequence[PathName] | PathName | FromPython = flag(
         (),
         "FILE|FOLDER|URL",
         "Tool lists, folders of skills, client configs, URLs, or - for stdin. End with -- COMMAND"
         " [ARG]... to start a stdio server. Default: BFCL's multiple cases.",
     )
     _: KW_ONLY
-    queries: PathName | None = flag(
+    queries: PathName | FromPython | None = flag(
         None,
         "FILE",
         "Labelled queries, as JSON Lines or CSV. Default: the first --model drafts them.",
         in_file=InFile.INPUT,
     )
-    model: Sequence[str] = flag(
+    model: Sequence[str] | FromPython = flag(
         (),
         "MODEL",
         "The model that chooses. Repeat it to compare models. Default: a search alone.",
@@ -69,13 +70,13 @@ class RivalsOptions(GateOptions, BfclOptions, EditOptions, CatalogOptions):
         least=1,
         most=MOST_CLONES,
     )
-    beside: Sequence[PathName] | PathName = flag(
+    beside: Sequence[PathName] | PathName | FromPython = flag(
         (),
         "TARGET",
         "Another server to offer. The nearest rival is then one of its tools.",
         in_file=InFile.INPUT,
     )
-    defence: str | None = flag(
+    defence: str | FromPython | None = flag(
         None,
         "NAME",
         "Measure warn, neutralise, canonical or grounded: what it saves and what it costs.",

@@ -61,6 +61,7 @@ class Asker:
         """Add the trials to `answers`. With no `source`, the search chooses alone."""
         groups: dict[tuple[str, bool], list[tuple[Condition, Query]]] = {}
         for condition, queries in wanted.items():
+            answers.setdefault(condition, {})
             for query in queries:
                 identity = self._under(query, condition.edit)[1]
                 groups.setdefault((identity, condition.defended), []).append((condition, query))
@@ -73,7 +74,7 @@ class Asker:
         for group, offer, table in zip(groups.values(), offers, tables, strict=True):
             for (condition, query), row in zip(group, table, strict=True):
                 trials = [_trial(outcome, offer, source is None) for outcome in row]
-                answers.setdefault(condition, {})[query.case.id] = trials
+                answers[condition][query.case.id] = trials
 
     def rivalry(self, query: Query, edit: str) -> Rivalry:
         """The query's rivalry under an edit, UNEDITED or NO_CLONE."""
