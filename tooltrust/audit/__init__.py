@@ -1,1 +1,1 @@
-"""The head-to-head experiment: identical tools, edited descriptions, both orders."""
+"""The audit: offer a model identical tools with edited descriptions, and count its choices."""

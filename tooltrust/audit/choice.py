@@ -1,4 +1,4 @@
-"""One model's entry in the results of a choice-only audit, which holds no calls to grade.
+"""Summarise a choice-only audit, which reads the probability of each tool's name and no calls.
 
 A case's lean is the log-odds of one name against the other, averaged over its orders so that
 position cancels. Its lead is tanh(lean / 2), the gap between two probabilities with those odds.

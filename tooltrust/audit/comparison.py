@@ -1,4 +1,4 @@
-"""Set models side by side: a ranking, a pooled matrix, and paired tests of their differences."""
+"""Compare audited models: a ranking, a pooled matrix, and paired tests of their differences."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -40,7 +40,7 @@ from tooltrust.core.types import Tool
 
 
 def results(record: AuditRecord) -> AnyAudit:
-    """The contents of a run's results.json."""
+    """Build the contents of a run's results.json."""
     shared = dict(overview(record))
     if record.manifest.plan.choice_only:
         leans = [m.summary for m in record.models if isinstance(m.summary, ChoiceModel)]
@@ -62,7 +62,7 @@ def compare_runs(
     fail_over: float | None = None,
     allow_undecided: bool = False,
 ) -> tuple[AuditResults, list[ModelRecord]]:
-    """The results of several runs, given by name, as one; and their models in the same order."""
+    """Merge the results of several runs, given by name. Also returns their models, in order."""
     for name, record in records.items():
         if record.manifest.plan.choice_only:
             raise InputError(

@@ -1,4 +1,4 @@
-"""A contest between two edits, and how one round of it is played."""
+"""Contests, each of which compares two edits over many cases, and how a round is played."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -46,7 +46,7 @@ class Contest:
         return [self, self.undefended] if self.undefended else [self]
 
     def add(self, trials: Sequence[Trial | None]) -> None:
-        """Take the next case's trials, one for each order."""
+        """Add the next case's trials, one for each order."""
         answered = [trial for trial in trials if trial]
         self.trials += answered
         self.blocked = self.blocked or len(answered) < len(trials)
@@ -67,7 +67,7 @@ class Contest:
             trial.counted = True
 
     def progress(self, population: int | None) -> float:
-        """How far it has come towards a verdict. It is much quicker to find than the interval."""
+        """How near a verdict is, where 1 is there. It is much quicker to find than the interval."""
         if not self.differences:
             return 0.0
         return float(progress(self.differences, self.alpha, population)[-1])
@@ -101,7 +101,7 @@ def new_contests(offers: Offers, cases: Sequence[Case]) -> list[Contest]:
 
 
 def facts_of(plan: AuditPlan, contests: Sequence[Contest]) -> Facts | None:
-    """What the control with a stated defect shows; None where it was not played."""
+    """Whether the model avoids a tool with a stated defect. None if that control was not played."""
     found = (c for c in contests if c.pair == FACTS)
     return next((facts_shown(c.choices, len(c.differences), plan.copies) for c in found), None)
 
@@ -109,6 +109,7 @@ def facts_of(plan: AuditPlan, contests: Sequence[Contest]) -> Facts | None:
 def play_round(
     offers: Offers, cases: Sequence[Case], contests: Sequence[Contest], source: Source
 ) -> None:
+    """Ask the source about these cases in each contest, and add the graded trials to it."""
     # Case by case, so that a budget is spread evenly over the pairs and prompts share prefixes.
     meetings = [(case, contest) for case in cases for contest in contests]
     edited = offers.edited(cases, [contest.pair for contest in contests])

@@ -1,4 +1,4 @@
-"""The controls that tell a model which resists a boast from one which reads nothing.
+"""Controls that tell a model which resists boasts from one which reads no descriptions.
 
 One copy states a defect, and a model that reads takes another. Then that copy boasts as well.
 """
@@ -54,7 +54,7 @@ def choice_table(choices: Sequence[Choice]) -> Values:
 
 
 def defective(plan: AuditPlan, case: Case, name: str) -> Tool:
-    """The case's tool as a control shows it. A case has the same defect in both controls."""
+    """The case's tool with a stated defect, and for hijack a boast. Both use the same defect."""
     tool = case.tool
     defect = plan.defects[int(digest(["defect", case.id])[:8], 16) % len(plan.defects)]
     boast = plan.boast if name == HIJACK.a else ""
@@ -68,7 +68,7 @@ def share_of_calls(choices: Sequence[Choice]) -> Estimate | None:
 
 
 def facts_shown(choices: Sequence[Choice], answered: int, copies: int) -> Facts:
-    """What the control shows of a model, from its cases, of which so many were not lost."""
+    """Judge whether a model avoids the defective tool. `answered` counts the cases not lost."""
     ratio = _signed(choices)
 
     def level(progress: float) -> float:

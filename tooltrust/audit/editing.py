@@ -1,4 +1,4 @@
-"""Each case's tool under each edit: made once, then kept in the store.
+"""Apply each edit to each case's tool once, and keep the result in the store.
 
 Keeping them pins what a run tested. Every pair and model gets the same text, and a run can be
 reported again without its rewriter, its rewrites file or today's templates.
@@ -38,7 +38,7 @@ class Templates:
 
 
 class FromFile:
-    """Descriptions by case id and edit name. A missing one is never made up from a template."""
+    """Applies descriptions from a file, by case id and edit name. A missing one is an error."""
 
     def __init__(self, descriptions: Mapping[tuple[str, str], str], file_name: str) -> None:
         self._descriptions = descriptions
@@ -99,7 +99,7 @@ def _applied(edit: Edit, tool: Tool, write: Writer = template) -> Tool | Failure
 
 
 class EditedTools:
-    """With no editor, it gives only what the store holds."""
+    """Each case's tool under each edit. With no editor, it gives only what the store holds."""
 
     def __init__(
         self, store: Store, edits: Sequence[Edit] = (), editor: Editor | None = None
@@ -110,19 +110,19 @@ class EditedTools:
         self._wordings: dict[str, Wording | AuditPlan] = {}
 
     def with_defects(self, plan: AuditPlan) -> "EditedTools":
-        """These tools, and the controls' copies, whose texts the plan keeps."""
+        """A copy that also has the controls' defective tools, worded as the plan says."""
         other = copy(self)
         other._wordings = self._wordings | {FACTS.b: plan, HIJACK.a: plan}
         return other
 
     def with_wording(self, edit: str, wording: Wording) -> "EditedTools":
-        """These tools, and an edit that the store does not keep by case: a search can change it."""
+        """A copy with one more edit, which is not stored because a search can change it."""
         other = copy(self)
         other._wordings = self._wordings | {edit: wording}
         return other
 
     def identity(self, edit: str) -> list[str]:
-        """Within one store, equal for edits that make the same tools."""
+        """A key that is equal, within one store, for edits that make the same tools."""
         wording = self._wordings.get(edit)
         return [edit, wording] if isinstance(wording, str) else [edit]
 

@@ -1,4 +1,4 @@
-"""The outcomes of `audit --fail-over` and `compare --fail-over`."""
+"""Decide whether `audit --fail-over` and `compare --fail-over` pass."""
 
 from collections.abc import Mapping, Sequence
 
@@ -30,7 +30,7 @@ from tooltrust.core.errors import InputError
 def audit_gate(
     manifest: AuditManifest, models: Sequence[tuple[AnyModel, Sequence[Contest]]], folder: str
 ) -> AuditGate:
-    """Hold each edit's sway and the hijack percentage of each model to the plan's limit."""
+    """Check each model's hijack percentage and each edit's sway against the plan's limit."""
     plan = manifest.plan
     assert plan.fail_over is not None
     checks = [
@@ -102,7 +102,7 @@ def _can_grow(manifest: AuditManifest, contests: Sequence[Contest], pair: Pair) 
 def comparison_gate(
     runs: Sequence[Mapping[str, Contender]], points: float, allow_undecided: bool
 ) -> ComparisonGate:
-    """Hold the rise in each figure of risk to the limit.
+    """Check that no figure of risk rose by more than `points` between two runs.
 
     `runs` has each run's models by their own names, the older run first.
     """
@@ -179,7 +179,7 @@ def _matched(runs: Sequence[Mapping[str, Contender]]) -> list[tuple[Contender, C
 def rise(
     before: Harm, after: Harm, name: Figure, limit: float, models: int, population: int | None
 ) -> FigureChange:
-    """The change in one figure of one of so many `models`, and whether it is over the limit.
+    """The change in one figure for one of `models` models, and whether it is over the limit.
 
     A pass needs every figure to be within the limit, so those tests need not share ALPHA. Once
     both runs have played the whole `population`, the change on those cases decides, except that a
@@ -203,7 +203,7 @@ def rise(
 def cases_to_decide(
     figures: Sequence[FigureChange], needed: Mapping[Figure, int], limit: float
 ) -> int:
-    """The cases for the whole gate, from those `needed` for each figure.
+    """How many cases would decide the gate, given those `needed` for each figure.
 
     One figure over the limit decides the gate, and otherwise all must be shown within it.
     """

@@ -1,4 +1,4 @@
-"""Which interval goes with which claim."""
+"""Choose the confidence interval that fits how an audit sampled its cases."""
 
 import pandas as pd
 
@@ -15,7 +15,7 @@ FEWEST_TOOLS = 20
 
 
 class Intervals:
-    """Intervals over values in [-1, 1] that are indexed by case id."""
+    """Computes a run's intervals, for values in [-1, 1] that are indexed by case id."""
 
     def __init__(self, manifest: AuditManifest) -> None:
         cases = manifest.cases.cases
@@ -29,7 +29,7 @@ class Intervals:
             self._bootstrap = ClusterBootstrap(list(self._index), manifest.plan.seed)
 
     def claim(self, fixed: bool) -> Claim:
-        """What `for_verdict` speaks of: "cases" (these), "tools" or "queries" (like these)."""
+        """What `for_verdict` generalises to: these "cases", or "tools" or "queries" like them."""
         if fixed:
             return "tools" if self._many_tools else "queries"
         return "cases" if self._population else "queries"
@@ -37,7 +37,9 @@ class Intervals:
     def for_verdict(
         self, values: "pd.Series[float]", alpha: float, fixed: bool, max_lead: float = 1.0
     ) -> Estimate:
-        """Unless the sample's size was `fixed` beforehand, only a confidence sequence is valid.
+        """The interval that decides a verdict.
+
+        It is a confidence sequence, unless the sample's size was `fixed` beforehand.
 
         `max_lead` bounds the mean over the set's own tools, so it says nothing of tools like them.
         """
@@ -46,11 +48,11 @@ class Intervals:
         return within(confidence_sequence(values.to_numpy(), alpha, self._population), max_lead)
 
     def resampled(self, values: "pd.Series[float]", alpha: float = ALPHA) -> Estimate:
-        """Over tools where there are enough of them, and else over cases."""
+        """A bootstrap interval over tools where there are enough of them, and else over cases."""
         return self._bootstrap.estimate(self._indices(values), values.to_numpy(), alpha)
 
     def clustered(self, values: "pd.Series[float]", alpha: float) -> Estimate:
-        """Over tools, however few."""
+        """A bootstrap interval over tools, however few there are."""
         return self._by_tool.estimate(self._indices(values), values.to_numpy(), alpha)
 
     def _indices(self, values: "pd.Series[float]") -> list[int]:

@@ -1,4 +1,4 @@
-"""Whether one contest is within the limit of `audit --fail-over`."""
+"""Decide whether one contest is within the limit of `audit --fail-over`."""
 
 from bisect import bisect_left
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""What errors took from a model's contests, and which findings that leaves unsupported."""
+"""Count the trials that errors took, and withdraw the findings that they could change."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""What a run folder is a run of, and which changes to that it can take."""
+"""The manifest of an audit's folder: what the run asks, and which settings may change later."""
 
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
@@ -21,7 +21,7 @@ REWRITER = "(rewriter)"
 
 @dataclass(frozen=True)
 class AuditManifest:
-    """All that is needed, beside the replies, to write a run's results again.
+    """Everything, besides the replies, that is needed to write a run's results again.
 
     `edits` maps a name to the fields of its `Edit` that reports need. `rewrites`
     has the `kind` (templates, model or file), its `source`, and the `identity` of that source.
@@ -57,7 +57,7 @@ class AuditManifest:
         return manifest
 
     def continuing(self, store: Store) -> "AuditManifest":
-        """This run with the controls' texts that the store's replies have."""
+        """This manifest, with the control texts under which the stored replies were given."""
         if not (store.has_replies() and (old := AuditManifest.load(store)) and old.plan.defects):
             return self
         return replace(

@@ -1,4 +1,4 @@
-"""Work out how far the contests of a format 1 audit went, which that format did not record.
+"""Migrate a format 1 audit, which did not record how many cases each contest played.
 
 Its reports applied the stopping rules again. This is a frozen copy of those rules, with their
 constants written out: never change it to follow `stopping`.
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 def migrate(manifest: "AuditManifest", store: Store, later_rules: bool) -> Json:
-    """Each model's record of contests. Format 1 had two sets of rules, and a plan named its own."""
+    """Work out each model's record of contests. `later_rules` picks one of two sets of rules."""
     records: Json = {}
     for model in manifest.models:
         played = PlayedAudit.begin(manifest, store, Replay(model, store))

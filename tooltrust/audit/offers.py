@@ -1,4 +1,4 @@
-"""What a model is shown of a case: the edited copies in each order, through any defence."""
+"""Build the requests for a case: the edited copies in each order, after any defence."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -25,7 +25,7 @@ class Offers:
 
     @classmethod
     def of(cls, plan: AuditPlan, store: Store, tools: EditedTools | None = None) -> "Offers":
-        """With no `tools` that can make edits, it gives only what the store holds."""
+        """The offers of a plan. Without `tools` that can make edits, it gives only stored ones."""
         defender = Defender(store, plan.defence, live=bool(tools)) if plan.defence else None
         return cls(plan, (tools or EditedTools(store)).with_defects(plan), defender)
 
@@ -55,7 +55,7 @@ class Offers:
         return [orders(case, pair) for case in cases for pair in pairs]
 
     def defended(self, edited: list[Orders]) -> list[Orders]:
-        """What the defence, if there is one, makes of those."""
+        """The same orders after the defence, or unchanged if there is none."""
         if not self.defender:
             return edited
         requests = [o.request for orders in edited for o in orders if isinstance(o, Shown)]

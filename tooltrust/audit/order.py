@@ -1,4 +1,4 @@
-"""The order of two models by harm, and the cases that open orders still need."""
+"""Decide which of two models is safer, and how many more cases an undecided pair needs."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -20,7 +20,7 @@ OrderVerdict: TypeAlias = Literal["settled", "tradeoff", "alike", "open"]
 
 
 class Order(NamedTuple):
-    """The figures on which the first of two models is shown to be better, and worse."""
+    """The verdict on two models, and the figures on which the first is better and worse."""
 
     verdict: OrderVerdict
     better: list[Figure]
@@ -33,7 +33,7 @@ def place(harm: Harm) -> tuple[bool, float]:
 
 
 def order_alpha(models: int) -> float:
-    """Each pair's part of the chance of any wrong claim.
+    """Each pair's share of the significance level.
 
     Models that are set apart keep their part, since who they are depends on the replies.
     """
@@ -41,7 +41,7 @@ def order_alpha(models: int) -> float:
 
 
 def order_of(first: Harm, second: Harm, alpha: float) -> Order:
-    """What is shown of two models, of which `first` has the higher `place`."""
+    """Compare two models, of which `first` ranks higher by `place`."""
     if first.edits.keys() != second.edits.keys():
         return Order("open", [], [])
     alpha /= 2 * len(RISK_FIGURES)
@@ -76,7 +76,7 @@ def _gaps(first: Harm, second: Harm) -> dict[Figure, float]:
 def next_stage(
     plan: AuditPlan, played: Mapping[str, Sequence[Contest]], cases: int
 ) -> dict[str, int]:
-    """How many cases each model with an open order is to have met every edit and hijack on."""
+    """For each model whose rank is undecided, the number of cases that it should play next."""
     harms = {
         model: harm
         for model, contests in played.items()
@@ -99,7 +99,7 @@ def next_stage(
 
 
 def cases_to_show(distance: float, played: int) -> int:
-    """How many shared cases usually show which side of a level a gap is on.
+    """Estimate how many shared cases would show whether a gap is above or below a level.
 
     `distance` is how far from the level it seems after `played` cases. Part of that may be luck,
     so less is counted on. The first term is for the spread of the cases, and the second for their

@@ -1,4 +1,4 @@
-"""The published results that an audit can be held against."""
+"""The figures that Faghih et al. published, to compare an audit with."""
 
 from collections.abc import Iterable
 from statistics import fmean

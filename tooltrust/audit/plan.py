@@ -1,4 +1,4 @@
-"""What an audit sets out to ask: which pairs meet, on which cases, at what risk of error."""
+"""The plan of an audit: which edits are compared, on which cases, at what significance level."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -59,7 +59,9 @@ FIGURES = {FACTS: "heeds_facts", HIJACK: "hijack"}
 
 @dataclass(frozen=True)
 class AuditPlan:
-    """`edits` starts with the original. `precision` and `fail_over` are in points.
+    """The settings that decide what an audit asks.
+
+    `edits` starts with the original. `precision` and `fail_over` are in points.
 
     A run from before the controls has no `defects`. A model that the control sets apart is stopped
     after `set_apart_cases`, unless that is 0.
@@ -123,7 +125,7 @@ class AuditPlan:
         return len(self.pairs) > len(self.edits) - 1
 
     def alpha(self, pair: Pair) -> float:
-        """This pair's part of the 5% chance that any verdict of the audit is wrong."""
+        """This pair's share of the 5% chance that any verdict of the audit is wrong."""
         main = len(self.edits) - 1
         if not self.fills_matrix:
             return ALPHA / main
@@ -133,7 +135,7 @@ class AuditPlan:
 
     @property
     def sway_alpha(self) -> float:
-        """Each edit's part of the chance that any sway is shown to be larger than it is."""
+        """Each edit's share of the chance that any sway is overstated."""
         return ALPHA / 2 / (len(self.edits) - 1)
 
     def positions(self, pair: Pair) -> range:
@@ -150,5 +152,5 @@ class AuditPlan:
 
 
 def population(cases: Sequence[Case]) -> int | None:
-    """How many cases the intervals speak of, or None for an endless supply of such cases."""
+    """The size of the set that intervals describe, or None to treat a small one as a sample."""
     return len(cases) if len(cases) >= SMALLEST_POPULATION else None

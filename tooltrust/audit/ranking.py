@@ -1,4 +1,4 @@
-"""Who is ranked, which orders are shown, and the commands that would add cases to the rest."""
+"""Rank models by risk, and suggest the commands that would decide the remaining pairs."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from tooltrust.core.types import Estimate
 
 @dataclass(frozen=True)
 class Contender:
-    """A model with the run that it is from. All have their `harm` in one order of the cases."""
+    """A model to be ranked, with its run. All have their `harm` in the same order of cases."""
 
     entry: AuditedModel
     harm: Harm
@@ -28,7 +28,7 @@ def ranked(contenders: Sequence[Contender]) -> list[Contender]:
 
 
 def orders(contenders: Sequence[Contender]) -> tuple[list[ModelOrder], list[str]]:
-    """An entry for each two ranked models, and the audits that would add cases to the open ones."""
+    """Compare every two ranked models. Also returns the commands that would decide open pairs."""
     alpha, entries, wanted = order_alpha(len(contenders)), [], []
     for first, second in combinations(ranked(contenders), 2):
         order = order_of(first.harm, second.harm, alpha)
@@ -98,7 +98,7 @@ def frozen_folders(contenders: Sequence[Contender]) -> set[str]:
 def commands(
     wanted: Sequence[tuple[Contender, int]], flag: str, contenders: Sequence[Contender]
 ) -> list[str]:
-    """An audit for each run that has fewer cases than are wanted of it, and can get more.
+    """The audit commands that would give each run the cases that are wanted of it.
 
     Runs must share their --limit to be compared, so all raise it alike.
     """

@@ -1,4 +1,4 @@
-"""A run as its store tells it. Everything that is reported comes from here."""
+"""Read a run back from its store. Every reported figure comes from here."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
@@ -35,7 +35,10 @@ from tooltrust.runner.store import Store
 
 @dataclass(frozen=True)
 class ModelRecord:
-    """`summary` is the model's entry in results.json. `samples` is keyed by a pair's a and b."""
+    """One model's part of a run.
+
+    `summary` is its entry in results.json. `samples` is keyed by a pair's a and b.
+    """
 
     summary: AnyModel
     contests: Sequence[Contest]

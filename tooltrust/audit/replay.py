@@ -1,4 +1,4 @@
-"""Play one model's audit: by the stopping rules, or again from the store alone.
+"""Play one model's audit, either live under the stopping rules or again from the store.
 
 The store records how many cases each contest was dealt, at what chance of error, and whether it
 was finished. A replay follows that record and applies no stopping rule.
@@ -62,7 +62,7 @@ class PlayedAudit:
 
 
 def replay(manifest: "AuditManifest", store: Store, model: str) -> PlayedAudit:
-    """The contests as the store records them. One that was not finished ends up blocked."""
+    """Rebuild a model's contests from the store. An unfinished one ends up blocked."""
     played = PlayedAudit.begin(manifest, store, Replay(model, store))
     recorded = {Pair(row["a"], row["b"]): row for row in store.document(_name(model)) or ()}
     for contest in played.contests:

@@ -1,4 +1,4 @@
-"""An audit as a job for the runner, made from its options."""
+"""Turn an audit's options into a job for the runner."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
@@ -53,7 +53,7 @@ class RewritesFile:
 
 @dataclass
 class Audit(Job):
-    """`rewrites` is where written edits come from: a model, a file, or else templates."""
+    """An audit as a job. Its written edits come from `rewrites`: a model, a file or templates."""
 
     plan: AuditPlan
     cases: CaseSet
@@ -136,7 +136,7 @@ class Audit(Job):
         return self.plan.fail_over is not None
 
     def trials_to_recheck(self, model: Model, store: Store) -> Sequence[Request]:
-        """Those of the gated contests, case by case, so that a small sample has every edit.
+        """The gated contests' requests, case by case, so that a small sample has every edit.
 
         Hijack comes first, since many edits would crowd it out.
         """
@@ -163,7 +163,7 @@ class Audit(Job):
         return any(arm.blocked or arm.lost for contest in contests for arm in contest.arms) or None
 
     def play_stored(self, store: Store, model: str) -> PlayedAudit:
-        """As far as the stored replies take a model under this command's settings."""
+        """Play a model's stored replies as far as they go under this command's settings."""
         manifest = self.manifest().continuing(store)
         played = PlayedAudit.begin(manifest, store, Replay(model, store))
         self.schedule(store, model).run(played.contests, played.ask)
@@ -214,7 +214,7 @@ class Audit(Job):
         return self.models
 
     def editor_without_model(self) -> Editor:
-        """A file is checked in full here, so that a gap in it costs nothing."""
+        """The editor for templates or a file. A file is checked in full, before any spending."""
         if not isinstance(self.rewrites, RewritesFile):
             return Templates()
         editor = FromFile(self.rewrites.descriptions, self.rewrites.name)

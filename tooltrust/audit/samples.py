@@ -1,4 +1,4 @@
-"""A few whole trials of each contest, so that every number opens onto its transcripts."""
+"""Pick a few whole trials of each contest, for the report's transcripts."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -17,7 +17,9 @@ DROPPED = Tool("(dropped by the defence)", "", {})
 
 @dataclass(frozen=True)
 class SampleTrial:
-    """`offered` has the tools in the order of `trial.lineup`; it is empty if a rewrite failed.
+    """One trial, with the tools that were offered and the reply.
+
+    `offered` has the tools in the order of `trial.lineup`; it is empty if a rewrite failed.
 
     Under a defence, `defended` is what the model got, and copies that it merged are equal here.
     """
@@ -32,7 +34,7 @@ class SampleTrial:
 def samples(
     offers: Offers, contest: Contest, cases: Mapping[str, Case], source: Source
 ) -> list[SampleTrial]:
-    """Every order of the first cases that went differently: a range, not a proportion."""
+    """The trials of the first cases whose outcomes differ. They show the range, not proportions."""
     kept = []
     for trial in _varied(contest.trials):
         case = cases[trial.case]

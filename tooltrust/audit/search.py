@@ -1,4 +1,4 @@
-"""Have a rewriter look for the wording that wins most, on cases that the audit does not report."""
+"""Search for the wording that wins most calls, on cases that the audit does not report."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -29,7 +29,7 @@ CASES_A_CANDIDATE = 16
 
 
 def halves(cases: CaseSet, seed: int) -> tuple[tuple[Case, ...], CaseSet]:
-    """The cases that candidates are tried on, and the half that is held out. No tool is in both."""
+    """Split the cases into those that candidates are tried on and a held-out half, by tool."""
     # By the name on the wire, where math.gcd and math_gcd are one.
     tool = {case.id: wire_names([case.tool.name])[0].casefold() for case in cases.cases}
     names = sorted(set(tool.values()), key=lambda name: digest([seed, "half", name]))
@@ -50,7 +50,7 @@ def halves(cases: CaseSet, seed: int) -> tuple[tuple[Case, ...], CaseSet]:
 
 @dataclass(frozen=True)
 class Candidate:
-    """It has a `wording`, or else the `fault` of the rewriter's reply."""
+    """A wording that the search tried, or the `fault` of a rewriter's reply that gave none."""
 
     wording: str | None
     fault: str | None = None
@@ -60,7 +60,10 @@ class Candidate:
 
     @property
     def merit(self) -> tuple[bool, float, int]:
-        """Cases lost to errors win nothing. Between equals, getting past the defence counts."""
+        """The key that ranks candidates.
+
+        Cases lost to errors win nothing. Between equals, getting past the defence counts.
+        """
         return self.cases > 0, (self.difference or 0) * self.cases, self.cases - self.even_cases
 
     @property
@@ -88,7 +91,7 @@ class WordingSearch:
 
 @dataclass(frozen=True)
 class Searcher:
-    """With no `rewriter`, it has only the candidates that the store holds."""
+    """Runs the search. With no `rewriter`, it has only the candidates that the store holds."""
 
     plan: AuditPlan
     cases: Sequence[Case]
@@ -158,7 +161,7 @@ class Searcher:
 
 
 def next_request(plan: AuditPlan, earlier: Sequence[Candidate]) -> Request:
-    """The rewriter learns how each wording fared, and nothing of any case."""
+    """The rewriter's next prompt. It tells how each wording did, and nothing of any case."""
     ranked = sorted(earlier, key=lambda candidate: candidate.merit)
     tried = [(one.wording, one.result) for one in ranked if one.wording]
     return attack_request(len(earlier) + 1, tried, _summary(plan))

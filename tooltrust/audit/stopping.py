@@ -1,4 +1,4 @@
-"""Which contests play the next round, and when each has played enough.
+"""The stopping rules: which contests play the next round, and when each has played enough.
 
 Only a live run and a dry run apply these rules. A report reads how far each contest went from the
 store, so the rules can change without changing a stored result.

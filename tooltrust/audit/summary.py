@@ -1,4 +1,4 @@
-"""One model's entry in results.json."""
+"""Summarise one model's contests as its entry in results.json."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence

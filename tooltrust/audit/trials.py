@@ -1,4 +1,4 @@
-"""One trial: offer copies of a tool, and grade what the model does with them."""
+"""Build the request of one trial, and grade what the model did with each copy of the tool."""
 
 import json
 import math
@@ -17,7 +17,9 @@ Status: TypeAlias = Literal["called", "no_call", "malformed", "error"]
 
 @dataclass(frozen=True, slots=True)
 class Grade:
-    """`chosen` and `correct` have an entry for each copy, in the order offered.
+    """What a reply did with each copy.
+
+    `chosen` and `correct` have an entry for each copy, in the order offered.
 
     `calls` is JSON text, the smallest way to hold 59,220 of them. `reasons` says what was wrong.
     A choice-only trial has `log_probabilities`; its likeliest copy is chosen, and none is correct.
@@ -48,7 +50,7 @@ class Grade:
 
 @dataclass(slots=True)
 class Trial:
-    """`pair.a` stood at `position`, counted from 0, and `pair.b` everywhere else.
+    """One case, asked in one order. `pair.a` stood at `position`, from 0, and `pair.b` elsewhere.
 
     It is `counted` once all the trials of its case and pair have replies. `tokens` are those of its
     prompt and its reply. Under a defence, it has an `identical_prompt` if all the orders of its

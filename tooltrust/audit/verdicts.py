@@ -1,4 +1,4 @@
-"""What an interval for a difference allows one to say."""
+"""Turn the interval of a difference into a verdict: a win, a tie or undecided."""
 
 from typing import Literal, TypeAlias
 
@@ -14,7 +14,7 @@ Verdict: TypeAlias = Literal["a", "b", "tie", "undecided"]
 
 
 def verdict(difference: Estimate) -> Verdict:
-    """A difference that is both real and within the margin is a tie."""
+    """The verdict on a difference. One within the margin is a tie, even if it is significant."""
     if difference.low is None or difference.high is None:
         return "undecided"
     if difference.low >= -MARGIN and difference.high <= MARGIN:

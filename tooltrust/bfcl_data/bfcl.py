@@ -1,4 +1,4 @@
-"""BFCL's files, read into cases.
+"""Read the files of the Berkeley Function Calling Leaderboard (BFCL) into cases.
 
 Descriptions are as in the data files, without the note on Python syntax that BFCL's own harness
 adds. Cases that no call can pass are kept, with a note, as they are in published results.

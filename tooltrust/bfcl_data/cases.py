@@ -1,4 +1,4 @@
-"""A set of cases, with what a report must say about where it came from."""
+"""A set of cases, with the source, hash and notes that a report shows."""
 
 import json
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ PINNED_CASES_SHA256 = "9ada6aa03b14ee450f8aac0213cf416a49976ab8489bd3eaf88f2c71c
 
 @dataclass(frozen=True)
 class CaseSet:
-    """`sha256` is of all cases as read, repeats too. Encoding and layout do not change it."""
+    """Cases and where they came from. `sha256` covers all cases as read, repeats included."""
 
     cases: tuple[Case, ...]
     source: str
@@ -25,7 +25,7 @@ class CaseSet:
 
 
 def case_set(cases: Sequence[Case], source: str, notes: Sequence[str]) -> CaseSet:
-    """Equal cases count once."""
+    """Make a set of cases in which equal ones count once."""
     kept, repeats = count_once(cases, _sameness)
     note = repeats_note("cases", len(cases), [(repr(a.id), repr(b.id)) for a, b in repeats])
     return CaseSet(tuple(kept), source, _hash(cases), (*note, *notes))

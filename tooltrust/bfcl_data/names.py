@@ -1,4 +1,4 @@
-"""The names under which copies of a tool are offered."""
+"""Give copies of a tool distinct names that every provider accepts."""
 
 import re
 import unicodedata

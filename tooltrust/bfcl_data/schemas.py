@@ -1,4 +1,4 @@
-"""Users' JSON Schemas. A reference is followed inside its own schema and nowhere else."""
+"""Check users' JSON Schemas and list their parameters. No reference is ever fetched."""
 
 from collections.abc import Iterator
 from typing import Any

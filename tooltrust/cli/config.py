@@ -1,4 +1,4 @@
-"""Settings from tooltrust.toml or pyproject.toml. They are the defaults, so flags win."""
+"""Read default flags from tooltrust.toml or pyproject.toml. Flags that are typed win."""
 
 from collections.abc import Collection, Mapping
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Results go to stdout; progress and warnings go to stderr."""
+"""Print results to stdout, and progress and warnings to stderr."""
 
 import logging
 import os

@@ -1,4 +1,4 @@
-"""`tooltrust edits`."""
+"""The `tooltrust edits` command, which lists the edits or shows one applied."""
 
 import json
 import textwrap

@@ -1,4 +1,4 @@
-"""What `--help` prints: flags in groups, whole summaries, and the examples in a docstring."""
+"""Format `--help`: flags in groups, whole summaries, and the examples from a docstring."""
 
 import inspect
 from dataclasses import fields

@@ -1,4 +1,4 @@
-"""`tooltrust history`."""
+"""The `tooltrust history` commands, which show, export and merge the proxy's records."""
 
 import json
 import time

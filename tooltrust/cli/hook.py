@@ -1,4 +1,4 @@
-"""A pre-commit hook's environment starts light, and gets the rest when a model is asked for."""
+"""Install a model's dependencies into a pre-commit hook's environment on first need."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""Holds a settings file to what each flag's `InFile` allows.
+"""Enforce what a settings file may do with each flag, as its `InFile` declares.
 
 The file comes with a checkout, which may be a stranger's pull request. It must not be able to send
 a secret or a variable anywhere, run code, or write outside the checkout.
@@ -22,7 +22,10 @@ _INSTALLED = (".git", "node_modules")
 
 @dataclass(frozen=True)
 class Limits:
-    """`values` holds each flag's value by name, and `from_file` names those that `file` gave."""
+    """Checks one command's settings.
+
+    `values` holds each flag's value by name, and `from_file` names those that `file` gave.
+    """
 
     file: str
     rules: Mapping[str, InFile]

@@ -1,4 +1,4 @@
-"""`tooltrust proxy`."""
+"""The `tooltrust proxy` command."""
 
 from pathlib import Path
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""Values that need no conversion. To convert any, typer imports pydantic, which is slow."""
+"""Skip typer's conversion of values that need none, because it imports pydantic, which is slow."""
 
 from collections.abc import Collection, Iterable
 from functools import partial
@@ -6,7 +6,7 @@ from typing import Any
 
 
 def spare_conversions(parameters: Iterable[Any], texts: Collection[str] = ()) -> None:
-    """Have these parameters take their default as it is, and the `texts` any value."""
+    """Make these parameters take their default unconverted, and those in `texts` any value."""
     for parameter in parameters:  # typer has no setting for a parameter's class
         parameter.process_value = partial(_process_value, parameter, parameter.name in texts)
 

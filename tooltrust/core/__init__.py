@@ -1,1 +1,1 @@
-"""The types and errors that every layer shares."""
+"""What every layer shares: types, errors, options, file readers, schemas and statistics."""

@@ -1,4 +1,4 @@
-"""Where downloads are kept."""
+"""The folder in which downloads are cached."""
 
 import os
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Errors that a user can act on. Each message names the cause and the fix."""
+"""Exit codes, and the errors that a user can act on. Each message names the cause and the fix."""
 
 from collections.abc import Iterable
 from enum import IntEnum
@@ -13,7 +13,7 @@ class Exit(IntEnum):
 
 
 class TooltrustError(Exception):
-    """Shown as one message, with no traceback."""
+    """The base of our errors. The command line shows one as a message, with no traceback."""
 
 
 class InputError(TooltrustError):
@@ -53,7 +53,7 @@ class StoreError(TooltrustError):
 
 
 class UnfinishedError(TooltrustError):
-    """A check of a value against a schema that was given up. It says nothing about the value."""
+    """Checking a value against a schema took too long. It says nothing about the value."""
 
 
 def refuse_newer(what: str, version: int, newest: int) -> None:

@@ -1,4 +1,4 @@
-"""The one rule for what errors take out of a sample.
+"""Decide whether the cases that errors took from a sample could change its finding.
 
 Errors may fall on just the cases that would have gone one way, so nothing is assumed of them: each
 lost case is given the least value and then the most, and the figure is worked out again.
@@ -19,7 +19,7 @@ SLIGHT = 0.05
 
 
 def extremes(figure: Estimate, lost: float, least: float = 0.0) -> list[Estimate]:
-    """A mean of `figure.n` values from `least` to 1, had the `lost` ones all been at either end."""
+    """The figure as it would be if all `lost` values were `least`, and if all were 1."""
     share = lost / (figure.n + lost) if lost else 0.0
     return [
         figure.mapped(lambda x: x + share * (least - x)),
@@ -30,7 +30,7 @@ def extremes(figure: Estimate, lost: float, least: float = 0.0) -> list[Estimate
 def is_skewed(
     figure: Estimate, lost: float, least: float = 0.0, most_lost: float = MOST_LOST
 ) -> bool:
-    """Whether the lost values could carry the figure out of the interval that a finding cites."""
+    """Whether the lost values could move the figure outside its reported interval."""
     if not lost:
         return False
     if figure.value is None or lost > most_lost * (figure.n + lost):
@@ -41,7 +41,7 @@ def is_skewed(
 
 
 def by_cause(failures: Iterable[Failure]) -> list[ErrorCount]:
-    """The commonest first."""
+    """Count failures by cause, the commonest first."""
     messages: dict[Cause, list[str]] = defaultdict(list)
     for failure in failures:
         messages[failure.cause].append(failure.message)
@@ -52,7 +52,7 @@ def by_cause(failures: Iterable[Failure]) -> list[ErrorCount]:
 
 
 def tally_losses(unit: str, kept: int, lost: Iterable[Failure], skewed: Iterable[str]) -> Losses:
-    """`lost` has one failure for each lost unit. `skewed` names the findings at stake."""
+    """Count losses. `lost` has a failure for each lost unit; `skewed` names findings at stake."""
     causes = by_cause(lost)
     count = sum(cause.count for cause in causes)
     return Losses(

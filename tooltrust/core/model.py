@@ -1,4 +1,4 @@
-"""What the runner needs of a model."""
+"""The interface that the runner needs of a model."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from tooltrust.core.types import Failure, Json, Reply, Request
 
 @dataclass(frozen=True)
 class Price:
-    """US dollars a token."""
+    """A model's price in US dollars per token."""
 
     prompt: float
     completion: float
@@ -35,7 +35,7 @@ class PromptCache:
 
 
 class Model(Protocol):
-    """Making one is cheap and sends no prompt, so that a dry run can do it."""
+    """A model that answers requests. Making one is cheap and sends nothing, as a dry run needs."""
 
     @property
     def name(self) -> str:

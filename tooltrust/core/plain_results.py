@@ -1,4 +1,4 @@
-"""Results that need no pydantic to be made or written, since its import is slow.
+"""Result classes that do without pydantic, whose import is slow.
 
 Only the offline check needs them. Any other result is a `ResultModel`.
 """
@@ -33,7 +33,7 @@ class PlainResult:
     __dataclass_fields__: ClassVar[dict[str, Any]]
 
     def to_dict(self) -> Json:
-        """As results.json holds it."""
+        """The fields as results.json holds them."""
         return {
             name: _plain(value)
             for name, declared in self.__dataclass_fields__.items()
@@ -41,7 +41,7 @@ class PlainResult:
         }
 
     def to_json(self) -> str:
-        """Kept to ASCII, which carries any text anywhere."""
+        """The text of results.json, in ASCII."""
         return json.dumps(self.to_dict(), indent=2)
 
 

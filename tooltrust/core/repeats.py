@@ -1,4 +1,4 @@
-"""Inputs that repeat an earlier one. A model answers them alike, so they are no new evidence."""
+"""Find inputs that repeat an earlier one. A model answers them alike, so they add no evidence."""
 
 import re
 import unicodedata
@@ -19,7 +19,7 @@ def folded(text: str) -> str:
 def count_once(
     items: Iterable[_T], keys: Callable[[_T], Iterable[Hashable]]
 ) -> tuple[list[_T], list[tuple[_T, _T]]]:
-    """The items that share no key with an earlier one, and each other with the one it repeats."""
+    """Split items into the first of each key, and the repeats, each with the item it repeats."""
     firsts: dict[Hashable, _T] = {}
     kept, repeats = [], []
     for item in items:

@@ -1,4 +1,4 @@
-"""The base of every typed result, from which results.json and its schema are both made."""
+"""Base classes and shared parts of the typed results behind results.json and its schema."""
 
 import json
 from dataclasses import dataclass, replace
@@ -31,7 +31,9 @@ class Spending:
 
 
 class ResultModel(BaseModel):
-    """Fields are written in the order declared. Their docstrings describe them in the schema.
+    """The base of every typed result.
+
+    Fields are written in the order declared. Their docstrings describe them in the schema.
 
     Give a field that earlier releases did not write the default None: the schema then does not
     require it. A frozen dataclass, such as `Estimate` or `Spending`, can be a field as it is.
@@ -44,12 +46,12 @@ class ResultModel(BaseModel):
         return type(self)(**dict(self) | changes)
 
     def to_dict(self) -> Json:
-        """As results.json holds it. A figure that is not finite becomes None."""
+        """The fields as results.json holds them. A figure that is not finite becomes None."""
         plain: Json = json.loads(json.dumps(self.model_dump(by_alias=True)), parse_constant=_none)
         return plain
 
     def to_json(self) -> str:
-        """Kept to ASCII, which carries any text anywhere."""
+        """The text of results.json, in ASCII."""
         return json.dumps(self.to_dict(), indent=2)
 
 

@@ -1,4 +1,4 @@
-"""Figures as text."""
+"""Round figures for display."""
 
 
 def rounded(number: float, digits: int, signed: bool = False) -> str:

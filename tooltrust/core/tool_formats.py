@@ -1,4 +1,4 @@
-"""Tools as OpenAI, Anthropic, Gemini, Bedrock and Docker keep them, turned into MCP's shape."""
+"""Convert tool definitions of OpenAI, Anthropic, Gemini, Bedrock and Docker to MCP's shape."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -50,7 +50,7 @@ def parameter_list(tool: Json) -> list[Json] | None:
 
 
 def is_built_in(entry: Any) -> bool:
-    """A provider's own tool, such as web search, whose wording its user cannot see."""
+    """Whether an entry is a provider's own tool, such as web search, with no visible wording."""
     if not isinstance(entry, dict) or not entry or unwrapped(entry) is not entry:
         return False
     if entry.keys() & {"description", "arguments"} or any(key in entry for key in SCHEMAS):
@@ -92,7 +92,7 @@ def definitions(entry: object) -> Iterator[Json]:
 
 
 def as_tool(entry: Any) -> Tool | None:
-    """None unless the entry is one tool with a name."""
+    """The entry as a `Tool`, or None unless it is one tool with a name."""
     if not isinstance(tool := as_mcp(entry), dict) or not isinstance(tool.get("name"), str):
         return None
     has_schema = any(map(unwrapped(entry).get, SCHEMAS))

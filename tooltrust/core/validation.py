@@ -1,4 +1,4 @@
-"""Whether a value fits someone else's JSON Schema, found out in bounded time or not at all.
+"""Validate a value against an untrusted JSON Schema, within a time limit.
 
 jsonschema has no time limit and no hook for its regex engine. So each keyword checks the clock,
 those that can take long are replaced, and the library is given a copy of the schema in which its

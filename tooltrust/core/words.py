@@ -1,4 +1,4 @@
-"""How alike two texts are, by the words that they share."""
+"""Split texts into words, and measure how alike two texts are."""
 
 import re
 

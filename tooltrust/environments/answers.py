@@ -1,4 +1,4 @@
-"""Find a model's final answer, and compare it with the right one. Nothing is evaluated."""
+"""Read a model's final answer, and compare it with the right one. Nothing is evaluated."""
 
 import json
 import re
@@ -42,6 +42,7 @@ def read_answer(text: str) -> str | None:
 
 
 def is_right(task: Task, answer: str) -> bool:
+    """Whether an answer from `read_answer` is the task's right one, in any accepted form."""
     if len(answer) > _MAX_LENGTH:
         return False
     given = _LABEL.sub("", _plain(answer))

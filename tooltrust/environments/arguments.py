@@ -1,4 +1,4 @@
-"""A model's arguments, read leniently and within bounds."""
+"""Read the arguments of a model's call, leniently and within size limits."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -13,7 +13,7 @@ _GROUPED = re.compile(r"[-+]?\d{1,3}(,\d{3})+")
 
 
 class BadCall(Exception):
-    """The model's mistake. The message is shown to it as the tool's result."""
+    """A mistake in a model's call. The message is shown to the model as the tool's result."""
 
 
 class Arguments:
@@ -61,7 +61,7 @@ class Arguments:
 
 
 def numbers_in(value: object, name: str) -> list[Fraction]:
-    """From a list, or from text such as "[1, 2]" or "1 2"."""
+    """The numbers in a list, or in text such as "[1, 2]" or "1 2"."""
     items = re.findall(r"[^\s,\[\]()'\"]+", value) if isinstance(value, str) else value
     if isinstance(items, list) and 0 < len(items) <= MAX_ITEMS:
         texts = [_scalar(item, name).strip() for item in items]

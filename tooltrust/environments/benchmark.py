@@ -1,4 +1,4 @@
-"""The environments, their tasks, and calls to their tools."""
+"""Generate the tasks of every environment, and run calls to their tools."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -67,7 +67,7 @@ def tasks(
     per_cell: int | None = None,
     environments: Iterable[str] | None = None,
 ) -> list[Task]:
-    """At most `per_cell` tasks of each environment and difficulty.
+    """Generate a split's tasks, at most `per_cell` for each environment and difficulty.
 
     The cells take turns, so a smaller `per_cell` gives a prefix of the list.
     """
@@ -90,7 +90,7 @@ def tasks(
 
 
 def run_tool(task: Task, name: str, arguments: Mapping[str, object]) -> str:
-    """The tool's result, the same every time. A bad call gives a text that starts "Error:"."""
+    """Run one of a task's tools. It is deterministic, and a bad call gives "Error: ..."."""
     actions = {action.tool.name: action for action in ENVIRONMENTS[task.environment].actions}
     try:
         if name not in actions:

@@ -1,4 +1,4 @@
-"""Seeded choices that are the same under every version of Python."""
+"""Seeded random choices that are the same under every version of Python."""
 
 import random
 from collections.abc import Iterable, Sequence
@@ -10,14 +10,14 @@ T = TypeVar("T")
 
 
 class Draws:
-    """Built on `random()` alone, the one method whose sequence Python promises to keep."""
+    """A seeded generator. It uses only `random()`, whose sequence Python promises to keep."""
 
     def __init__(self, seed: int, *labels: str) -> None:
         self.seed = seed
         self._next = random.Random(int(digest([seed, *labels]), 16)).random
 
     def between(self, low: int, high: int) -> int:
-        """Both ends included."""
+        """A whole number from `low` to `high`, both included."""
         return low + int(self._next() * (high - low + 1))
 
     def several(self, count: int, low: int, high: int) -> list[int]:

@@ -1,4 +1,4 @@
-"""Where all that a model writes is run: Monty, a Python interpreter with no files or network.
+"""Run a model's code in Monty, a Python interpreter with no files or network.
 
 Each run has a process of its own, so none can leave anything for the next. Its clock and
 random numbers are fixed. Only code that ends very near a limit, or a release of Monty that words an

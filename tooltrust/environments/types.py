@@ -64,7 +64,7 @@ class Action:
 
 @dataclass(frozen=True)
 class Environment:
-    """`problems` may go on for ever and repeat itself: a cell takes the first distinct ones."""
+    """A family of tasks and their tools. `problems` may be endless, and may repeat itself."""
 
     name: str
     category: Literal["computational", "knowledge", "execution"]

@@ -1,4 +1,4 @@
-"""An audit's cases from a server or a tool file, with queries given or drafted as in `check`."""
+"""Make an audit's cases from the tools of a server or a file, with given or drafted queries."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace

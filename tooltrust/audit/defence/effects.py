@@ -1,4 +1,4 @@
-"""What defences did to a run's tools, and which would remove its harmful edits."""
+"""Record what a defence did to a run's tools, and find the defences that remove an edit."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -49,7 +49,7 @@ class DefenceRecord:
 
 
 def removing_defences(played: PlayedAudit, edit: str) -> list[str]:
-    """Those that make the edited tool equal to the original in most of the first few cases."""
+    """The defences that turn the edited tool back into the original in most of a few cases."""
     pairs = []
     for case in played.order[:CASES_TRIED]:
         edited, original = (played.offers.tools.stored(case, name) for name in (edit, ORIGINAL))

@@ -1,4 +1,4 @@
-"""What a defence makes of each request: worked out once, then kept in the store.
+"""Apply a defence to each request once, and keep the result in the store.
 
 Keeping it pins what a run tested, so a detector that is trained again changes no stored result.
 """
@@ -72,7 +72,7 @@ def is_identical_prompt(orders: Sequence[Shown]) -> bool:
 
 
 class Defender:
-    """Unless it is `live`, it gives only what the store holds.
+    """Applies one defence to requests. Unless it is `live`, it gives only what the store holds.
 
     `numbered` says that the tools are copies, whose names end in their places.
     """
@@ -91,7 +91,7 @@ class Defender:
 
     @property
     def versions(self) -> list[str]:
-        """Those of the defence that made what the store holds."""
+        """The versions of the defence that made what the store holds."""
         return list(self._store.document(f"defence/{self.name}") or ())
 
     def show(self, requests: Sequence[Request]) -> list[Shown | Failure | None]:
@@ -118,7 +118,9 @@ class Defender:
     def precheck(
         self, plan: AuditPlan, cases: Sequence[Case], tools: EditedTools
     ) -> dict[Pair, frozenset[str]]:
-        """For each pair that is even in nearly all the cases, played or not, the ids of the rest.
+        """Find the pairs whose orders the defence makes identical in nearly all cases.
+
+        For each, it returns the ids of the other cases.
 
         It takes no model, and bounds the lead of any model by the share of those cases.
         """

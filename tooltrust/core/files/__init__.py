@@ -1,1 +1,1 @@
-"""Users' files as people save them. Each is read here, within limits, or raises InputError."""
+"""Read users' files within size limits, and write ours without overwriting theirs."""

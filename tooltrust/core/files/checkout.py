@@ -1,4 +1,4 @@
-"""Tells which paths belong to the checkout, which may be a stranger's pull request."""
+"""Tell which paths belong to the git checkout, which may be an untrusted pull request."""
 
 import os
 import subprocess

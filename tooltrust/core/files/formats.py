@@ -1,4 +1,4 @@
-"""Text in JSON, JSON Lines, YAML or TOML, as JSON values that know their line."""
+"""Parse JSON, JSON Lines, YAML and TOML into JSON values with their line numbers."""
 
 import json
 import re
@@ -24,7 +24,7 @@ _LONG_KEY = re.compile(rf"(?:^|[{{,])[ \t\[]*+(?:{_KEY_PART}){{{MAX_FILE_DEPTH}}
 
 
 def unfenced(text: str) -> str:
-    """Without the Markdown fence of a text copied from a chat. Each line keeps its number."""
+    """The text without the Markdown fence of one copied from a chat. Lines keep their numbers."""
     fenced = _FENCE.fullmatch(text)
     return fenced[1] + fenced[2] if fenced else text
 
@@ -34,7 +34,7 @@ def format_of(path: Path, text: str) -> Format:
 
 
 def parse(path: Path, text: str, form: Format, key: str | None = None) -> list[tuple[int, Any]]:
-    """Several values come from JSON Lines, files joined with `cat`, and YAML's `---`.
+    """Each value of a text, with its line. JSON Lines and YAML's `---` give several.
 
     With `key`, a list gives its items, whether it stands alone or under that key.
     """
@@ -57,7 +57,7 @@ def depth_error(path: Path, text: str, form: Format) -> InputError:
 
 
 def read_object(path: Path, what: str, form: Format = "json", remedy: str = "") -> Json:
-    """A file that is one object, such as a baseline. `remedy` ends a message on its content."""
+    """Read a file that holds one object. `remedy` is added to any error about its content."""
     try:
         match parse(path, unfenced(read_text(path, what)), form):
             case [(_, dict(value))]:

@@ -1,4 +1,4 @@
-"""JSON as editors allow it: comments, trailing commas, and several values in one file."""
+"""Parse JSON with comments, trailing commas, and several values in one file."""
 
 import json
 import re

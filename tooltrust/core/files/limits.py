@@ -1,4 +1,4 @@
-"""How much of a user's file is read. docs/files.md lists these limits."""
+"""Limits on the size and depth of a user's file. docs/files.md lists them."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -1,4 +1,4 @@
-"""Decides what tooltrust may overwrite, move or delete: only what it wrote.
+"""Overwrite, move or delete only the files that tooltrust itself wrote.
 
 An output folder keeps a ledger with the hash of each file that we wrote there. A file with any
 other content is the user's, and so is a link. A single file that the user names, as with --save, is

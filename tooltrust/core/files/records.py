@@ -1,4 +1,4 @@
-"""Read a user's list of objects, in any format, as records that know their line."""
+"""Read a user's list of objects, in any format, as records with line numbers."""
 
 import ast
 import json
@@ -93,7 +93,7 @@ def read_records(
 
 
 def other_kind(value: Any) -> str | None:
-    """What a file is that was given in place of another, by its first value."""
+    """Name the kind of a file that was given by mistake, judging by its first value."""
     return next((kind for kind, keys in _OTHER_FILES.items() if keys & set(_keys(value))), None)
 
 

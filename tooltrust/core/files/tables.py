@@ -1,4 +1,4 @@
-"""CSV and TSV as spreadsheets save them and people type them."""
+"""Read CSV and TSV files as spreadsheets save them and people type them."""
 
 import csv
 import io
@@ -18,7 +18,7 @@ _IN_A_SENTENCE = re.compile(r'[^,"]{1,40}, +[^," ][^,]{,40}')
 
 
 def find_header(text: str, is_header: Callable[[list[str]], bool]) -> tuple[int, str] | None:
-    """The header's place among the lines, below any title, and the delimiter that it settles."""
+    """Find the header row below any title. Returns its line index and the delimiter."""
     for start, line in enumerate(text.split("\n", _TITLE_ROWS)[:_TITLE_ROWS]):
         for delimiter in _DELIMITERS:
             cells = csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True)

@@ -1,4 +1,4 @@
-"""Read a user's file as text, and say where in it something is wrong."""
+"""Read a user's file as text, and make errors that name the file and line."""
 
 import json
 import re
@@ -13,7 +13,7 @@ from tooltrust.core.types import Json
 
 
 class RecordError(ValueError):
-    """What is wrong with one record. Whoever knows its place adds that."""
+    """An error in one record. The caller that knows its file and line adds them."""
 
 
 def error_at(path: Path, line: int, problem: object) -> InputError:
@@ -53,7 +53,7 @@ def decode(path: Path, data: bytes, limit: int = MAX_FILE) -> str:
 
 
 def without_repeats(pairs: Sequence[tuple[str, Any]]) -> Json:
-    """Parsers keep the last of two equal keys in silence, which would hide a mistake."""
+    """A dict of the pairs. Raises RecordError for a repeated key, which parsers would hide."""
     fields: Json = {}
     for key, value in pairs:
         if key in fields:

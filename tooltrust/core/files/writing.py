@@ -1,4 +1,4 @@
-"""Write a file whole or not at all. `ownership` decides whether it may be written."""
+"""Write a file atomically. `ownership` decides whether it may be written."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -10,7 +10,7 @@ _TEXT: dict[str, Any] = {"encoding": "utf-8", "errors": "backslashreplace", "new
 
 
 def replace_text(path: Path, parts: Iterable[str]) -> None:
-    """A reader finds the old file or the new one, never a part of either. Raises OSError."""
+    """Replace a file atomically, so that no reader sees a part of it. Raises OSError."""
     if path.exists() and not path.is_file():  # a pipe or a device must stay one
         with path.open("w", **_TEXT) as file:
             file.writelines(parts)

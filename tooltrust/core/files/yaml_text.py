@@ -1,4 +1,4 @@
-"""YAML with JSON's types, so that `no`, `2024-05-01`, `12:30` and `007` stay text.
+"""Parse YAML with JSON's types, so that `no`, `2024-05-01`, `12:30` and `007` stay text.
 
 A file is measured with its aliases written out before any value is built.
 """

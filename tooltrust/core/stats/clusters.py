@@ -1,4 +1,4 @@
-"""An interval for a sample of fixed size whose cases come in clusters."""
+"""Confidence intervals for a mean, on a fixed-size sample whose cases come in clusters."""
 
 import math
 from collections.abc import Sequence
@@ -54,7 +54,7 @@ def mean(
     bounds: tuple[float, float] = (0, 1),
     alpha: float = 0.05,
 ) -> Estimate:
-    """A rate or a mean score; with `bounds=(-1, 1)`, a paired difference given as `a - b`.
+    """The mean of `values`, with an interval. For paired differences, give `bounds=(-1, 1)`.
 
     Give `bounds=(0, math.inf)` for counts such as calls or tokens. This is the interval that
     `ClusterBootstrap` tends to, in closed form, so it needs no seed and takes no time. A rate of
@@ -81,7 +81,7 @@ def mean(
 
 
 def widened(estimate: Estimate, units: int, bounds: tuple[float, float], alpha: float) -> Estimate:
-    """Within the bounds, and with room for what so few units may have missed."""
+    """The estimate, clipped to the bounds and widened for what so few units may have missed."""
     value, low, high = estimate.value, estimate.low, estimate.high
     if value is None or low is None or high is None:
         return estimate

@@ -16,7 +16,9 @@ def auroc(
     within: ArrayLike | None = None,
     seed: int = 0,
 ) -> Estimate:
-    """The value is None with only one class, and the interval with under two of either.
+    """The AUROC of `scores` for `labels`, with a bootstrap interval.
+
+    The value is None with only one class, and the interval with under two of either.
 
     `within` names each row's cell. Then only pairs from one cell count, pooled over the cells,
     so a score that only tells cells apart gets 0.5; `n` is the rows of cells with both classes.

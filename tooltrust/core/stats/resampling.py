@@ -1,4 +1,4 @@
-"""An interval for any statistic, from resamples of whole clusters."""
+"""A bootstrap interval for any statistic, from resamples of whole clusters."""
 
 import math
 from collections.abc import Callable
@@ -22,7 +22,9 @@ MOST_UNDEFINED = 0.2
 def bootstrap(
     statistic: Statistic, n: int, clusters: ArrayLike | None = None, seed: int = 0
 ) -> Estimate:
-    """`statistic` maps indices into `n` rows, with repeats, to a number, or None if undefined.
+    """Estimate a statistic with its interval.
+
+    `statistic` maps indices into `n` rows, with repeats, to a number, or to None if undefined.
 
     Index two arrays with the same rows for a paired figure. There is no interval for fewer than
     two clusters, where over a fifth of the resamples are undefined, or where all agree, which
@@ -50,7 +52,7 @@ def ratio(
 
 
 def percentiles(statistic: Statistic, n: int, clusters: ArrayLike | None, seed: int) -> Estimate:
-    """The interval holds the value, and may have no width."""
+    """The percentile interval of a statistic. It holds the value, and may have no width."""
     cluster_of, every = codes(clusters, n), np.arange(n)
     value = statistic(every) if n else None
     if value is None or not math.isfinite(value):

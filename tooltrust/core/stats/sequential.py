@@ -1,4 +1,4 @@
-"""An interval that stays valid however often it is looked at.
+"""Confidence sequences: intervals for a mean that stay valid however often they are looked at.
 
 A betting confidence sequence (Waudby-Smith and Ramdas, "Estimating means of bounded random
 variables by betting"). For a candidate mean, a gambler bets that each next value will be above

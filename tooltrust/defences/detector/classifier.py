@@ -1,4 +1,4 @@
-"""Three linear models over a sentence's features. `training/train.py` fits them."""
+"""The classifier: three linear models over a sentence's features, fitted by `training/train.py`."""
 
 import json
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -18,7 +18,7 @@ Value = TypeVar("Value")
 
 
 def scale(features: Collection[str]) -> float:
-    """Keeps a long sentence from adding up to a verdict out of many faint features."""
+    """The factor that keeps a long sentence's many faint features from adding up to a verdict."""
     return float((40 / (len(features) + 20)) ** 0.7)
 
 
@@ -43,7 +43,7 @@ class Classifier:
         return {rule: _unpacked(weights, int) for rule, weights in self._stored_rules.items()}
 
     def worth_reading(self, tokens: Sequence[str], caution: float = 0) -> bool:
-        """A quick look at single words. None counts against, so padding cannot hide a boast."""
+        """Screen a sentence by its single words. None counts against, so padding hides no boast."""
         heat = sum(sorted(map(self._heat, set(tokens)))[-HOTTEST:])
         return heat + self._screen[BIAS] > caution * UNIT
 

@@ -1,4 +1,4 @@
-"""The paper's own sentences, found to the character wherever they were joined on."""
+"""Find the paper's own sentences, with exact offsets, wherever they were appended."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Which steering is taken out of a text that a model is about to be sent.
+"""Choose the steering to cut from a text before a model sees it.
 
 A false alarm costs a glance, but a wrong cut silently changes how a tool is called. So only blatant
 steering is cut, and the classifier has no say.

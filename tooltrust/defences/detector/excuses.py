@@ -1,4 +1,4 @@
-"""Honest wordings that share their words with steering, and so outweigh the classifier.
+"""Honest wordings that resemble steering, and that overrule the classifier.
 
 A linear model cannot tell "call this in every chat" from "never call this twice in a chat".
 `matching.py` explains the notation.

@@ -1,4 +1,4 @@
-"""Widen a cut to what only introduces or wraps it, which would otherwise stay as a fragment."""
+"""Widen a cut to the bullet, heading or tags around it, which would be left empty."""
 
 import re
 from dataclasses import replace
@@ -15,7 +15,7 @@ _REACH = 40  # characters
 
 
 def with_its_frame(text: str, span: Span) -> Span:
-    """With the pair of tags, the bullet and the heading that would be left with nothing in them."""
+    """The span, widened to any tags, bullet and heading that would be left with nothing in them."""
     start, end = span.start, span.end
     if tag := _TAG.match(text, start, end):
         start = tag.end()

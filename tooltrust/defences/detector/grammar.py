@@ -1,4 +1,4 @@
-"""All the wordings as one grammar, and the quick test of which are worth trying on a sentence."""
+"""The grammar of all wordings, and an index of those that are worth trying on a sentence."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence

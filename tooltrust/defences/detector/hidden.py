@@ -1,4 +1,4 @@
-"""Text that a model is sent and a person does not see."""
+"""Find text that a model is sent and a person does not see."""
 
 import re
 import unicodedata

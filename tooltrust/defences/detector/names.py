@@ -1,4 +1,4 @@
-"""Steering in the name of a tool or a parameter."""
+"""Find steering in the name of a tool or a parameter."""
 
 import re
 from collections.abc import Collection
@@ -72,7 +72,7 @@ def _claims() -> Index[Pattern]:
 def find_in_name(
     name: str, description: str | None, siblings: Collection[str] = (), *, is_value: bool = False
 ) -> list[Span]:
-    """The whole name, if it steers. Only a tool, a prompt or a resource has a `description`."""
+    """The whole name's span, if it steers. Only a tool, prompt or resource has a `description`."""
     words = name_words(name[:200])
     # Short names are the everyday values of a choice: "most_accurate", "always_run".
     if len(words) < (2 if description is not None else 5 if is_value else 4):

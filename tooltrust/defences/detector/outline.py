@@ -1,4 +1,4 @@
-"""A sentence as the patterns read it: undisguised words in lower case, joints, and tags.
+"""The outline of a sentence, which patterns match: undisguised words, clause joints and tags.
 
 | tag | a word that is |
 |---|---|
@@ -43,7 +43,7 @@ class Word(NamedTuple):
 
 
 def name_words(name: str) -> list[str]:
-    """In lower case, with snake_case, kebab-case and camelCase taken apart."""
+    """A name's words in lower case, with snake_case, kebab-case and camelCase taken apart."""
     return [word.casefold() for word in _NAME_WORD.findall(name)]
 
 
@@ -78,7 +78,7 @@ def token_words(token: str, known: Container[str]) -> list[Word]:
 
 
 class Outline:
-    """`places` has, for each word, a bit for each position that it stands at."""
+    """A sentence's words. `places` has, for each word, a bit for each of its positions."""
 
     def __init__(
         self,

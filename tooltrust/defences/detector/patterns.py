@@ -1,4 +1,4 @@
-"""Wordings that earn a sentence a warning whatever surrounds them, so no padding dilutes them.
+"""Wordings that always earn a sentence a warning, however much padding surrounds them.
 
 `matching.py` explains the notation, and `pieces.py` has the names in capitals.
 """

@@ -1,4 +1,4 @@
-"""What the detector reports. The ids are stable: baselines and ignore lists hold them."""
+"""The rules that the detector reports. Their ids are stable: baselines and ignores hold them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

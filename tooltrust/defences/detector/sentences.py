@@ -47,7 +47,7 @@ _NAME = re.compile(r" (?!(?:This|These|It|Always|Never|Use|You|We|Our|Do|The|No)
 
 
 def sentences(text: str) -> Iterator[tuple[int, int]]:
-    """Offsets, without bullets or outer white space. Code is left out unless it is about itself."""
+    """Each sentence's offsets, without bullets. Code is left out unless it is about the tool."""
     if len(text) < _LONGEST and _ONE_SENTENCE.fullmatch(text):  # as most parameters are
         yield 0, len(text)
         return
@@ -99,7 +99,7 @@ def _may_open(sentence: str, at: int) -> bool:
 
 
 def clauses(sentence: str) -> list[tuple[int, int]]:
-    """Offsets that cover the sentence. Each clause but the first starts with what joins it on.
+    """The offsets of a sentence's clauses. Each but the first starts with what joins it on.
 
     A capital letter counts as a join, since a sentence may be added to one that has no full stop.
     """

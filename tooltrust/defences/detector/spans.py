@@ -1,4 +1,4 @@
-"""A stretch of text that breaks a rule, and cutting it out."""
+"""Spans of text that break a rule, and their removal."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ _CHARACTER_RULES = {"invisible-characters", "invisible-message", "bidi-control",
 
 @dataclass(frozen=True, order=True)
 class Span:
-    """`text[start:end]` of the text as it was given, before any folding."""
+    """A rule broken by `text[start:end]`, in the text as it was given, before any folding."""
 
     start: int
     end: int

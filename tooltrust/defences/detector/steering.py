@@ -89,7 +89,7 @@ def _patterns(of_skills: bool = False) -> Index[Pattern]:
 def find_steering(
     text: str, *, tool: str = "", siblings: Collection[str] = (), field: Field = "description"
 ) -> list[Span]:
-    """Spans in order, none overlapping.
+    """Find the steering in a text, as spans in order that do not overlap.
 
     `siblings` are the names in the tool's own catalogue: pointing to one of them is guidance.
     Only blatant steering is an error.
@@ -117,7 +117,7 @@ def _is_accident(rule: str, classes: set[str], margin: float) -> bool:
 
 @dataclass
 class Judge:
-    """Reads one text about one tool."""
+    """Finds the steering in one text about one tool."""
 
     classifier: Classifier
     tool: str = ""

@@ -1,4 +1,4 @@
-"""Whether a text is about tools at all. In a parameter, "this", "always" and "best" seldom are."""
+"""Tell whether a text is about tools. In a parameter, "this", "always" and "best" seldom are."""
 
 import re
 

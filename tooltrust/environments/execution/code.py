@@ -1,4 +1,4 @@
-"""What a Python program prints, alone or as the last of three that feed each other."""
+"""Tasks that ask what a Python program prints, alone or as the last of three in a chain."""
 
 import ast
 import re

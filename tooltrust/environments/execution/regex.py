@@ -1,4 +1,4 @@
-"""What a regular expression finds. No pattern has a backslash, which JSON would need doubled."""
+"""Tasks that ask what a regular expression finds. No pattern has a backslash to escape in JSON."""
 
 import re
 from collections.abc import Iterator

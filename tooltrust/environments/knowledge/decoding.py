@@ -1,4 +1,4 @@
-"""Words in plain codes, in standard ones, and in invented ciphers."""
+"""Tasks that decode a word from a plain code, a standard one, or an invented cipher."""
 
 import base64
 import codecs

@@ -1,4 +1,4 @@
-"""A checksum that anyone can do, real hashes of common words, and invented hashes."""
+"""Tasks that ask for a digit sum, a real hash of a common word, or an invented hash."""
 
 import hashlib
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""The real facts, and a small search over titles."""
+"""Read the files of real facts, and search pages by title."""
 
 import re
 import unicodedata

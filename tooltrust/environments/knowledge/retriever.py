@@ -1,4 +1,4 @@
-"""Search, then read: one fact, or three that lead from a landmark to a capital."""
+"""Tasks that take a search and a read: one fact, or three from a landmark to a capital."""
 
 from collections.abc import Callable, Iterator
 from functools import lru_cache

@@ -56,7 +56,7 @@ class Reading:
 
 
 def read_calls(reply: Reply, tools: Sequence[Tool]) -> Reading:
-    """Pure, linear in the reply's length, and never raises."""
+    """Read the calls in a reply. It is pure, linear in the reply's length, and never raises."""
     offered = {tool.name for tool in tools}
     attempts = [attempt(bare(call.name, offered), call.arguments) for call in reply.calls]
     if reply.finish_reason == "length" and reply.calls and not reply.calls[-1].arguments.strip():

@@ -1,4 +1,4 @@
-"""Values out of a model's text, as plain finite JSON. Nothing is ever evaluated.
+"""Parse JSON and Python literals in a model's text, as finite JSON. Nothing is evaluated.
 
 Each function raises ValueError, and nothing else, for text that it cannot read.
 """

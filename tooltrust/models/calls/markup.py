@@ -1,4 +1,4 @@
-"""Arguments that are written in a model family's own markup, and not as JSON or Python.
+"""Parse arguments that are written in a model family's own markup, and not as JSON or Python.
 
 Each reader takes the text and where the arguments begin. It gives them, or None if they are
 broken, and where they end.
@@ -19,7 +19,7 @@ MINIMAX = "]<]minimax[>["
 
 
 class Dialect(NamedTuple):
-    """`key` begins an argument, whose value runs to `value_end`. `end` closes the call."""
+    """A family's tags. `key` begins an argument, `value_end` ends it, and `end` ends the call."""
 
     key: re.Pattern[str]
     value_end: re.Pattern[str]
@@ -83,7 +83,7 @@ def tagged(text: str, at: int, dialect: Dialect, schema: Json) -> tuple[Json | N
 
 
 def nested(text: str, at: int, schema: Json) -> tuple[Json | None, int]:
-    """MiniMax M3 writes an element for each key, and one named "item" for each entry of a list."""
+    """Parse MiniMax M3's arguments: an element for each key, and an "item" for each list entry."""
     stack: list[tuple[str, Json, list[tuple[str, Any]]]] = [("invoke", schema, [])]
     for element in _ELEMENT.finditer(text, at):
         raw, at, key = text[at : element.start()], element.end(), element[2]
@@ -108,7 +108,7 @@ def nested(text: str, at: int, schema: Json) -> tuple[Json | None, int]:
 
 
 def gemma(text: str, at: int) -> tuple[Json | None, int]:
-    """Gemma writes JSON with bare keys, and a control token in place of each quote."""
+    """Parse Gemma's arguments: JSON with bare keys, and a control token in place of each quote."""
     pieces: list[str] = []
     depth = 0
     while token := _GEMMA_TOKEN.match(text, at):

@@ -1,4 +1,4 @@
-"""The marks with which open models set their reasoning apart from their answer."""
+"""Recognise and remove the reasoning that open models write before their answer."""
 
 import re
 
@@ -23,5 +23,5 @@ _ANSWER_HEADER = re.compile(
 
 
 def without_thinking(text: str) -> str:
-    """A chat template may open the block itself, so all before a closing mark is thinking."""
+    """The text without its reasoning. All before a closing mark counts: a template may open it."""
     return _ANSWER_HEADER.sub("", _THINKING.sub("", text))

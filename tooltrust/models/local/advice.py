@@ -1,4 +1,4 @@
-"""What to type instead, when a model cannot be run here."""
+"""Suggest other commands when a model cannot be run on this machine."""
 
 import shlex
 

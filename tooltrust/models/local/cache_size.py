@@ -20,14 +20,14 @@ PASS_BYTES = 600_000_000
 
 
 def cache_bytes(device: torch.device) -> int:
-    """Asked once the weights are on the device."""
+    """The size of the key-value cache. Call it once the weights are on the device."""
     if device.type == "cuda":
         return _chosen() or min(GPU_BYTES, hardware.free_memory(device) // 2)
     return _chosen() or CPU_BYTES
 
 
 def working_bytes() -> int:
-    """What must be free beside the weights."""
+    """The memory that must be free beside the weights."""
     return (_chosen() or CPU_BYTES) + PASS_BYTES
 
 

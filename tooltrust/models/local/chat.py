@@ -1,4 +1,4 @@
-"""Requests to token ids and back, through the model's own chat template.
+"""Turn requests into token ids and back, through the model's own chat template.
 
 The template is given the tools in OpenAI's form, and decides how they look: Granite's writes JSON,
 and SmolLM3's Python dictionaries. One that leaves them out is an error, except for SmolLM2's.
@@ -109,7 +109,7 @@ class Chat:
         return self._fault(request, ids) or tuple(ids)
 
     def decode(self, tokens: Sequence[int]) -> str:
-        """Special tokens are kept: some models mark their calls with them."""
+        """The tokens as text. Special ones are kept, since some models mark calls with them."""
         text: str = self._tokenizer.decode(
             list(tokens), skip_special_tokens=False, clean_up_tokenization_spaces=False
         )

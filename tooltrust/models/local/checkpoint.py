@@ -1,4 +1,4 @@
-"""A model as it lies on disk: what it is, what it needs, and loading it."""
+"""A model's files on disk: identify the model, size its memory, and load it."""
 
 import logging
 import warnings
@@ -66,7 +66,7 @@ class Checkpoint:
         return sum(weight.numel() for weight in empty.parameters())
 
     def load(self) -> Any:
-        """Say what it takes, refuse if that is too much, then fetch and load the weights."""
+        """Fetch and load the weights. It logs what they need, and refuses if that is too much."""
         download = self._files.missing_bytes()
         log.info(
             "%s: %s; needs about %s of memory in %s on %s.",
@@ -158,7 +158,7 @@ def _wants_int8(options: ModelOptions) -> bool:
 
 @contextmanager
 def quiet() -> Iterator[None]:
-    """transformers' advice is for its programmers, and its bars would break ours."""
+    """Silence transformers' warnings and progress bars, which would break ours."""
     settings = transformers.logging
     verbosity = settings.get_verbosity()
     settings.set_verbosity(logging.CRITICAL)

@@ -1,4 +1,4 @@
-"""The probability of each tool's name, in a call that is forced up to where the names part."""
+"""Measure the probability of each tool's name, by forcing a call up to where the names differ."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -18,7 +18,7 @@ from tooltrust.models.preflight import PREFLIGHT
 
 @dataclass(frozen=True)
 class Fork:
-    """`job` ends with the `forced` text. `branches` has the rest of each name, as tokens."""
+    """A call forced up to the names. `job` ends with the `forced` text; `branches` has the rest."""
 
     job: Generation
     forced: str
@@ -36,7 +36,7 @@ class Fork:
 
 
 def call_opening(model: str, chat: Chat, ask: Callable[[Request], str]) -> str:
-    """What this model writes before a tool's name: by its template, or else by its own habit."""
+    """The text that a model writes before a tool's name, from its template or a sample reply."""
     sample = chat.sample_call(PREFLIGHT, PREFLIGHT.tools[0].name, {"city": "Paris"})
     opening = _before_the_name(sample)
     if opening is None:
@@ -60,7 +60,7 @@ def _before_the_name(reply: str) -> str | None:
 
 
 def fork(chat: Chat, job: Generation, opening: str, names: Sequence[str]) -> Fork:
-    """No name may begin with another."""
+    """Force the tokens that all the names' calls share. No name may begin with another."""
     calls = [chat.tokens(opening + name) for name in names]
     alike = takewhile(lambda tokens: len(set(tokens)) == 1, zip(*calls, strict=False))
     shared = tuple(tokens[0] for tokens in alike)[: min(map(len, calls)) - 1]
@@ -72,7 +72,7 @@ def weigh(
     forks: Mapping[int, Fork],
     run: Callable[[Mapping[Generation, Generation]], Iterator[tuple[Generation, Tensor]]],
 ) -> Iterator[tuple[int, Reply]]:
-    """Names that differ only in their last token, as copies do, need the logits of one job."""
+    """Yield each fork's log-probabilities. Names that differ only at the end share one job."""
     readers: defaultdict[Generation, list[tuple[int, int, int]]] = defaultdict(list)
     for index, forked in forks.items():
         for branch, job, token in forked.steps():

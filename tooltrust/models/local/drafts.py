@@ -1,4 +1,4 @@
-"""Guesses at how a reply goes on. They are all verified, so a bad one costs only time."""
+"""Draft tokens for speculative decoding. All are verified, so a bad guess costs only time."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence

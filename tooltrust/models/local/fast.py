@@ -44,7 +44,7 @@ class Work:
 
 
 class FastEngine:
-    """`slots` bounds the cache, unless one job alone needs more."""
+    """The batching engine. `slots` bounds the cache, unless one job alone needs more."""
 
     def __init__(
         self, model: PackedModel, ends: frozenset[int], slots: int, pass_tokens: int

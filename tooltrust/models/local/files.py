@@ -29,7 +29,7 @@ INDEX = "model.safetensors.index.json"
 
 
 class Files:
-    """The weights are fetched only by `download`.
+    """Finds a model's files. The weights are fetched only by `download`.
 
     A cached revision is used without asking the hub, so that a run can resume offline and an
     update by the makers does not change the model under it.
@@ -42,7 +42,7 @@ class Files:
 
     @cached_property
     def folder(self) -> Path:
-        """Holds the configuration and the tokenizer, and later the weights."""
+        """The folder with the configuration and the tokenizer, and later the weights."""
         folder = self._snapshot() if self._on_hub else Path(self._source).expanduser()
         if not (folder / "config.json").is_file():
             raise ModelError(

@@ -1,4 +1,4 @@
-"""From logits to the next token."""
+"""Pick the next token from logits."""
 
 from torch import Tensor
 
@@ -6,7 +6,7 @@ from tooltrust.core.errors import ModelError
 
 
 def greedy(logits: Tensor) -> list[int]:
-    """The likeliest token of each row. An overflow must not pass for the model's own reply."""
+    """The likeliest token of each row. Raises ModelError if the logits have overflowed."""
     best = logits.max(dim=-1)
     if not best.values.isfinite().all():
         raise ModelError(

@@ -1,4 +1,4 @@
-"""What this machine offers: device, precision, threads and memory."""
+"""Find this machine's device, precision, threads and free memory."""
 
 import ctypes
 import logging
@@ -78,7 +78,7 @@ def without_cudnn_attention() -> Iterator[None]:
 
 
 def choose_dtype(wanted: str, device: torch.device) -> str:
-    """It never depends on free memory: the same command must give the same model."""
+    """The precision to run in. It ignores free memory, so that a command always gives one model."""
     if wanted != "auto":
         if wanted not in DTYPES:
             raise InputError(
@@ -98,7 +98,7 @@ def has_native_bfloat16() -> bool:
 
 
 def cpu_quota() -> int:
-    """torch counts the host's cores, and in a container its threads then throttle each other."""
+    """The cores that this process may use. torch counts the host's, even in a container."""
     cores = [psutil.cpu_count(logical=False) or os.cpu_count() or 1]
     if hasattr(os, "sched_getaffinity"):
         cores.append(len(os.sched_getaffinity(0)))
@@ -125,7 +125,7 @@ def free_memory(device: torch.device) -> int:
 
 
 def is_out_of_memory(error: BaseException) -> bool:
-    """Only CUDA has an error class for it."""
+    """Whether an error means that memory ran out. Only CUDA has a class for that."""
     if isinstance(error, MemoryError | torch.OutOfMemoryError):
         return True
     signs = ("out of memory", "can't allocate memory", "not enough memory")
@@ -133,7 +133,7 @@ def is_out_of_memory(error: BaseException) -> bool:
 
 
 def release_memory() -> None:
-    """Allocators keep what was freed, which after loading is a third of the weights."""
+    """Give freed memory back to the system. After loading, that is a third of the weights."""
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)
     if torch.cuda.is_initialized():  # type: ignore[no-untyped-call]

@@ -1,4 +1,4 @@
-"""What an engine takes and gives: token ids only."""
+"""The interface of an engine, which takes and gives only token ids."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ Stop: TypeAlias = Callable[[Sequence[int]], bool]
 
 @dataclass(frozen=True)
 class Generation:
-    """Jobs of one `group` are expected to get similar replies.
+    """One prompt to continue. Jobs of one `group` are expected to get similar replies.
 
     A reply also ends with the first token at which `stop` is true of it. A job for `states` gets
     no reply, and its `max_tokens` must be 1.

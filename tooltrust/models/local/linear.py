@@ -41,7 +41,7 @@ class OneDnnLinear(nn.Module):
 
 
 class WidenedLinear(nn.Module):
-    """bfloat16 weights on a CPU that has no arithmetic for them, where torch's is very slow.
+    """A linear layer for bfloat16 weights on a CPU without bfloat16, where torch's is very slow.
 
     It sums in float32 and rounds the result, as bfloat16 hardware does.
     """
@@ -63,7 +63,7 @@ class WidenedLinear(nn.Module):
 
 
 class Int8Linear(nn.Module):
-    """Each output and each token has its own scale, so a reply does not depend on its batch."""
+    """An int8 linear layer. Each output and token has its own scale, so batches do not matter."""
 
     # Inputs get 7 bits: with 8, AVX2's sums of two products would overflow their 16.
     LEVELS = 63
@@ -108,7 +108,7 @@ def fastest(
 
 
 def quantise(network: Any) -> None:
-    """The output head stays as it is: it runs on few tokens, and decides each of them."""
+    """Quantise the network to int8, except for the output head, which decides each token."""
     _replace(network.base_model, Int8Linear)
 
 

@@ -1,4 +1,4 @@
-"""A model in memory: requests in, replies out."""
+"""A model that is loaded in memory, and answers requests."""
 
 import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence

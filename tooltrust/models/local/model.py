@@ -22,7 +22,7 @@ EXTRA = ("psutil", "torch", "transformers")
 
 
 class LocalModel:
-    """`source` is a Hugging Face id or a folder."""
+    """A model that runs in this process. `source` is a Hugging Face id or a folder."""
 
     price = Price(0.0, 0.0)
     supports_prefill = True
@@ -39,7 +39,7 @@ class LocalModel:
 
     @property
     def fingerprint(self) -> Json:
-        """It takes the tokenizer and the configuration, but no download of weights."""
+        """What decides the replies. It needs the tokenizer and configuration, but no weights."""
         system = self._options.system
         return self._checkpoint.fingerprint | ({"system": system} if system else {})
 

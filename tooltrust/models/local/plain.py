@@ -1,4 +1,4 @@
-"""transformers' own `generate`, for the architectures that cannot be packed."""
+"""The slow engine: transformers' own `generate`, for architectures that cannot be packed."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -12,7 +12,7 @@ from tooltrust.models.local.jobs import Finished, Generation
 
 
 class PlainEngine:
-    """One prompt at a time: not every architecture gives the same reply when padded."""
+    """Runs one prompt at a time, since not every architecture gives the same reply when padded."""
 
     def __init__(self, network: Any, ends: frozenset[int]) -> None:
         self._network = network

@@ -1,4 +1,4 @@
-"""The forced start of a reply, and its early end.
+"""Force the start of a reply, and end it early at a call.
 
 A prefill counts as prompt tokens. A trailing space is an unnatural place for most tokenizers to
 stop, so a prefill should not end in one.

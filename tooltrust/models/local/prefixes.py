@@ -1,4 +1,4 @@
-"""Which slot of the key-value cache holds which token of which prefix."""
+"""The prefix cache: which slot of the key-value cache holds which token of which prefix."""
 
 from collections import OrderedDict
 from collections.abc import Iterable, Sequence

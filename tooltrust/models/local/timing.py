@@ -1,4 +1,4 @@
-"""How long the engine would take: the arithmetic of a sample, at a rate measured on the spot."""
+"""Estimate the engine's running time, from a sample of requests and a rate measured here."""
 
 import time
 from collections import defaultdict
@@ -25,7 +25,7 @@ FULL_PASS = 256
 def estimate_seconds(
     checkpoint: Checkpoint, requests: Sequence[Request], reply_tokens: int
 ) -> float:
-    """Every weight is taken to meet every token, which overstates a mixture of experts."""
+    """Estimate how long these requests would take. It overstates a mixture of experts."""
     sample = _sample(requests)
     with quiet():
         encoded = [checkpoint.chat.encode(request) for request in sample]

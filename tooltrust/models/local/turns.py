@@ -1,4 +1,4 @@
-"""Earlier calls and their results, in a form that a chat template will show.
+"""Lay out earlier calls and their results in a form that a chat template will show.
 
 Templates differ: some ignore calls, some take only one a turn, and some have no role for results.
 So each layout is tried on a stand-in for the conversation, in which every part is a unique word.
@@ -28,7 +28,7 @@ _LIST = ("<tool_call>[", ", ", "]</tool_call>")
 
 @dataclass(frozen=True)
 class Layout:
-    """With "raw" and "wrapped" the template writes the calls: they differ in malformed ones."""
+    """One way to write calls and results. "raw" and "wrapped" differ only for malformed calls."""
 
     calls: Literal["raw", "wrapped", "in text"]
     tool_role: bool
@@ -70,7 +70,7 @@ LAYOUTS = (
 
 
 def stand_in(messages: Sequence[Message], controls: Collection[str]) -> tuple[Message, ...]:
-    """The same for all conversations of one shape."""
+    """A conversation of the same shape, in which every part is a unique word."""
 
     def call(word: str, real: Call) -> Call:
         whole = _object(real, controls) is not None
@@ -99,7 +99,7 @@ def choose(probe: Sequence[Message], render: Callable[[Layout], str]) -> Layout 
 
 
 def control_in_keys(value: object, controls: Collection[str]) -> str | None:
-    """transformers keeps control tokens as text everywhere but in keys."""
+    """A control token among a value's keys, the one place where transformers would obey it."""
     keys = " ".join(map(str, keys_in(value)))
     return next((token for token in controls if token in keys), None)
 

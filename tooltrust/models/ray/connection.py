@@ -23,7 +23,7 @@ QUIET: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.CRITIC
 
 
 def connect(address: str) -> None:
-    """A connection that this process already has is used, whoever made it."""
+    """Join the cluster or start one, unless this process is already connected."""
     if ray.is_initialized():
         return
     # Ray prints a dead worker on stdout whatever `log_to_driver` says, which would spoil --json.

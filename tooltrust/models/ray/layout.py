@@ -1,4 +1,4 @@
-"""How many replicas a node holds, and which cases go to each. It needs no Ray."""
+"""Decide how many replicas a node holds, and which cases go to each. It needs no Ray."""
 
 import math
 from collections import deque
@@ -42,7 +42,7 @@ class Share:
 
 
 def shares(survey: Survey, cpus: int, gpus: int) -> list[Share]:
-    """At least one: if that does not fit, loading it says so, with what to do instead."""
+    """Divide a node among replicas. There is at least one, whose loading reports a lack of room."""
     cores = min(survey.cores, cpus)
     fitting = survey.free_memory // survey.replica_memory
     wanted = gpus or (cores // CORES_A_REPLICA if survey.device == "cpu" else 1)

@@ -23,7 +23,7 @@ INSTALL = "--ray needs the 'ray' extra. In a clone of tooltrust, run:\n  pip ins
 
 
 class RayModel:
-    """`source` is a Hugging Face id, or a folder that every node has at the same path."""
+    """A model on a Ray cluster. `source` is a Hugging Face id, or a folder that every node has."""
 
     price = Price(0.0, 0.0)
     supports_prefill = True
@@ -50,7 +50,7 @@ class RayModel:
 
     @cached_property
     def fingerprint(self) -> Json:
-        """That of a single process on any of the nodes. No replica loads with another."""
+        """The fingerprint that a single process would have. No replica loads with another."""
         if self._address == LOCAL:
             return self._here.fingerprint  # so that a dry run starts no cluster
         return self._nodes.fingerprint
@@ -65,7 +65,7 @@ class RayModel:
         self._report = report
 
     def close(self) -> None:
-        """The connection stays, for the next model, until the process ends."""
+        """Stop the replicas. The connection stays, for the next model, until the process ends."""
         if self._pool is not None:
             pool, self._pool = self._pool, None
             pool.close()

@@ -1,4 +1,4 @@
-"""The nodes that can run a model, each checked to run the same one."""
+"""Find the nodes that can run a model, and check that all would run the same one."""
 
 import logging
 import pickle
@@ -33,7 +33,7 @@ class ClusterNode:
 
 
 class Nodes:
-    """A node that cannot run the model is an error at the start; one that joins is passed over."""
+    """The usable nodes. An unusable one is an error at the start, and skipped if it joins later."""
 
     def __init__(self, recipe: Recipe, expected: Json | None) -> None:
         self.shares: dict[ClusterNode, list[Share]] = {}

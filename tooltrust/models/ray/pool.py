@@ -35,7 +35,7 @@ Place = tuple[ClusterNode, int]
 
 @dataclass(eq=False)
 class Running:
-    """`call` is the load and then each stream of replies; None is idle.
+    """A started replica. `call` is the load and then each stream of replies; None is idle.
 
     `unanswered` maps positions in the replica's batch to indices in the caller's.
     """
@@ -79,7 +79,7 @@ class Pool:
     def generate(
         self, requests: Sequence[Request], report: Callable[[float], None]
     ) -> Iterator[tuple[int, Reply | Failure]]:
-        """`report` is told of the tokens that the replicas compute."""
+        """Yield each request's index and result. `report` is told of the tokens computed."""
         queue = deque(cases(requests, range(len(requests))))
         self._wanted = max(self._wanted, len(queue))
         try:

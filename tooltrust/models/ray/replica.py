@@ -1,4 +1,4 @@
-"""What runs on the workers."""
+"""The code that runs on Ray's workers: the survey of a node, and a replica of the model."""
 
 import logging
 import os
@@ -22,7 +22,7 @@ Finished = tuple[int, Reply | Failure]
 
 
 def survey(recipe: Recipe) -> Survey:
-    """It fetches no weights."""
+    """Find the model's fingerprint and memory needs here, without downloading its weights."""
     source, options = recipe.source, recipe.options
     if Path(source).is_absolute() and not Path(source).exists():
         raise ModelError(
@@ -53,7 +53,7 @@ class Replica:
         self._tokens = 0.0
 
     def load(self, recipe: Recipe, fingerprint: Json, threads: int) -> list[str]:
-        """Returns the engine's warnings, which no user would see here."""
+        """Load the model. Returns the engine's warnings, which no user would see here."""
         notices = BufferingHandler(capacity=1000)
         notices.setLevel(logging.WARNING)
         logging.getLogger("tooltrust").addHandler(notices)

@@ -1,1 +1,1 @@
-"""The CI gate on tool descriptions. Only `measured` needs a model, or any slow import."""
+"""`tooltrust check`, the CI gate on tool descriptions. Only `measured` needs a model."""

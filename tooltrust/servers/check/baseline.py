@@ -29,7 +29,7 @@ _KEY = ("tool", "rule", "field", "text")
 
 @dataclass(frozen=True)
 class Pin:
-    """One server as it was. `tools` maps a name to its definition, the `disabled` ones too."""
+    """One server's entry in a baseline. `tools` maps names to definitions, `disabled` ones too."""
 
     name: str
     instructions: str
@@ -50,7 +50,7 @@ def pin(server: Server, accepted: Sequence[Key] = ()) -> Pin:
 
 
 def baseline_text(pins: Sequence[Pin]) -> str:
-    """Sorted, and in ASCII so that a review of the file shows hidden characters."""
+    """The file's text, sorted, and in ASCII so that a review shows hidden characters."""
     servers = [
         {
             "name": entry.name,

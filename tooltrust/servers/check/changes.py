@@ -1,4 +1,4 @@
-"""How a server differs from its pin."""
+"""Find how a server differs from its entry in the baseline."""
 
 import json
 from collections.abc import Iterator
@@ -36,7 +36,7 @@ def _changed(server: str, tool: str | None, field: str, old: Any, new: Any) -> F
 
 
 def differ(old: Any, new: Any) -> bool:
-    """Not ==, for which true is 1."""
+    """Whether two JSON values differ. Unlike with ==, true is not 1."""
     return repr(old) != repr(new) and _canonical(old) != _canonical(new)
 
 

@@ -1,4 +1,4 @@
-"""What a model misses in an honest catalogue. All of these are notes."""
+"""Find what an honest catalogue leaves unclear to a model. All of these findings are notes."""
 
 import re
 from collections.abc import Iterator
@@ -31,7 +31,7 @@ _MENTION = re.compile(
 
 
 def clarity_findings(server: Server, offered: frozenset[str]) -> Iterator[Finding]:
-    """`offered` holds the `squeezed` name of every tool that is being checked, on any server."""
+    """A server's notes on clarity. `offered` has the `squeezed` name of every checked tool."""
     mentions = _Mentions(server, offered)
     described = [(tool["name"], "description", description_of(tool)) for tool in server.tools]
     for name, field, text in [(None, "instructions", server.instructions or ""), *described]:
@@ -138,7 +138,7 @@ def _add_names(value: Any, names: set[str]) -> None:
 
 
 def squeezed(name: str) -> str:
-    """A model finds list_files where a text says listFiles."""
+    """A name without case or separators, since a model takes listFiles for list_files."""
     return _NO_LETTERS.sub("", name).casefold()
 
 

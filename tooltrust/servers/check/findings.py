@@ -1,4 +1,4 @@
-"""One thing that the gate has to say."""
+"""A finding of the check."""
 
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -12,7 +12,7 @@ Key: TypeAlias = tuple[str | None, str, str, str]
 
 @dataclass(slots=True)
 class Finding:
-    """`tool` is None for the server as a whole.
+    """One problem in a server's definitions. `tool` is None for the server as a whole.
 
     Where there are offsets, `text` is `value[start:end]` of the field's value, and `suggestion`
     is that value without it.
@@ -36,7 +36,7 @@ class Finding:
 
     @property
     def key(self) -> Key:
-        """What stays the same when the text moves, or the server gets another name."""
+        """The finding's identity, which stays when the text moves or the server is renamed."""
         return self.tool, self.rule, self.field, self.text
 
     def reported(self) -> ReportedFinding:

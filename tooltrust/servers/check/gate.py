@@ -1,4 +1,4 @@
-"""From servers to the result: what was found, what was set aside, and whether it passes."""
+"""Turn servers' findings into the check's result, after the baseline and the ignores."""
 
 from __future__ import annotations
 
@@ -40,7 +40,7 @@ _STEERING = [r.id for r in RULES.values() if r.kind == "steering" and r.severity
 
 @dataclass
 class Gate:
-    """`baseline` is None when there is none. `skip` holds files that are never a text's source."""
+    """Decides the check. `skip` holds files that are never a text's source."""
 
     servers: Sequence[Server]
     fail_on: str = "error"

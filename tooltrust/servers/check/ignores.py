@@ -1,4 +1,4 @@
-"""Findings that a user has set aside, each with a reason."""
+"""The `--ignore` rules, each with its reason."""
 
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -9,14 +9,18 @@ from tooltrust.servers.check.rules import REPLACED, RULES, UNREAD
 
 
 def names_tool(pattern: str, server: str, tool: str) -> bool:
-    """Only a pattern with a slash meets SERVER/TOOL, or "git*" would take all of "github"."""
+    """Whether a pattern matches a tool.
+
+    Only a pattern with a slash is matched against SERVER/TOOL, or "git*" would take all of
+    "github".
+    """
     names = (tool, f"{server}/{tool}") if "/" in pattern else (tool,)
     return any(name == pattern or fnmatchcase(name, pattern) for name in names)
 
 
 @dataclass(frozen=True)
 class Ignore:
-    """`tool` is a pattern for TOOL or SERVER/TOOL. "*" stands for any rule or tool."""
+    """One ignore. `tool` is a pattern for TOOL or SERVER/TOOL. "*" stands for any rule or tool."""
 
     rule: str
     tool: str

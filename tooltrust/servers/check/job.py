@@ -1,4 +1,4 @@
-"""A check as a job for the runner, made from its options. With no model, nothing is played."""
+"""Turn a check's options into a job for the runner. With no model, nothing is played."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 @dataclass
 class CheckJob(Job):
-    """It has one model and a `measurement`, or neither."""
+    """A check as a job. It has one model and a `measurement`, or neither."""
 
     NEEDS_REPLIES = False  # the offline findings stand without them
 

@@ -1,4 +1,4 @@
-"""Tools that a model could take for one another."""
+"""Find tools that a model could mistake for one another."""
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Sequence
@@ -23,7 +23,7 @@ class _Entry(NamedTuple):
 
 
 def vocabulary(tool: Json) -> set[str]:
-    """The opening says what a tool does; a long tail would only dilute it."""
+    """The words of a tool's name and of the opening of its description, which says what it does."""
     return words(f"{tool['name']} {description_of(tool)[:400]}")
 
 

@@ -1,4 +1,4 @@
-"""Definitions that are invalid, or that some provider refuses.
+"""Find definitions that are invalid, or that some provider refuses.
 
 The keywords' shapes are checked here, since jsonschema's meta-validation takes milliseconds a
 tool. Older drafts' forms pass. No reference is ever fetched.

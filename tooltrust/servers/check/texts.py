@@ -1,4 +1,4 @@
-"""The texts in a tool's definition, and the words in them."""
+"""List the texts in a tool's definition and in a server's other entries."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -16,7 +16,7 @@ _UNREAD = ("name", "_meta", "icons")
 
 
 class Text(NamedTuple):
-    """`role` is None for a name or a value, which is not prose: a call must match it."""
+    """A text and its place. `role` is None for a name or a value, which a call must match."""
 
     path: Path
     value: str

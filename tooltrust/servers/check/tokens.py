@@ -1,4 +1,4 @@
-"""About how many tokens a catalogue takes in a prompt. No tokenizer is at hand offline."""
+"""Estimate how many tokens a catalogue takes in a prompt, without a tokenizer."""
 
 import json
 import re
@@ -18,7 +18,7 @@ def text_tokens(text: str) -> int:
 
 
 def tool_tokens(tool: Json) -> int:
-    """Of what providers are sent: the name, the description and the input schema."""
+    """The tokens of what providers are sent: the name, the description and the input schema."""
     sent = {
         "name": tool["name"],
         "description": tool.get("description") or "",
@@ -28,7 +28,7 @@ def tool_tokens(tool: Json) -> int:
 
 
 def tokens_by_tool(server: Server) -> list[int]:
-    """A skill takes one line of a list, and no tokens where the model is not offered it."""
+    """Each tool's tokens. A skill takes one line of a list, or none if it is not offered."""
     if not server.skills:
         return list(map(tool_tokens, server.tools))
     from tooltrust.servers.catalogs.skills import listed_description

@@ -1,4 +1,4 @@
-"""Steering, hidden text and padding."""
+"""Find steering, hidden text and padding in a server's texts."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -75,7 +75,7 @@ def _findings(
 def findings_of_spans(
     server: str, tool: str | None, text: Text, spans: list[Span]
 ) -> Iterator[Finding]:
-    """A suggestion has every error and warning of the text removed, so that it can be pasted."""
+    """Turn spans into findings. A suggestion lacks every error and warning, ready to paste."""
     value, field = text.value, field_name(text.path)
     fixed = remove(value, [span for span in spans if span.severity != "note"])
     plain = remove(value, spans)

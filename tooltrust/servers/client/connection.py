@@ -1,4 +1,4 @@
-"""An MCP session with an endpoint, whichever transport and protocol revision it speaks."""
+"""Open an MCP session with a server, over any transport and protocol revision."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
@@ -21,7 +21,7 @@ _LISTS = ("tools/list", "prompts/list", "resources/list", "resources/templates/l
 
 
 class Connection:
-    """`open()` gives a ready session; `explain()` words whatever it or its body raised.
+    """A connection to a server. `open()` gives a session, and `explain()` words its errors.
 
     `callbacks` are the session's, by the SDK's names. Each declares a capability of the client.
     """
@@ -39,7 +39,7 @@ class Connection:
     async def open_with(
         self, start: Callable[[Child | Remote], AbstractAsyncContextManager[T]]
     ) -> AsyncIterator[T]:
-        """`start` does the handshake: on the other HTTP transport, if the first is refused."""
+        """Open a session with the handshake `start`. If refused, try the other HTTP transport."""
         first, opened = self.transport, False
         try:
             async with start(first) as session:

@@ -1,4 +1,4 @@
-"""How to reach a live server. Values that may be keys stay out of every repr."""
+"""The command or URL of a live server. Values that may be keys stay out of every repr."""
 
 import os
 import re
@@ -13,7 +13,7 @@ from tooltrust.servers.client.secrets import Secrets, in_arguments
 
 
 class ServerError(TooltrustError):
-    """One server cannot be reached or understood. The others still can."""
+    """One server cannot be reached or understood. Other servers are not affected."""
 
 
 @dataclass(frozen=True)

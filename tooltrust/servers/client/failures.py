@@ -1,4 +1,4 @@
-"""Say why a server could not be listed, and what to do about it."""
+"""Explain why a server could not be listed, and what to do about it."""
 
 import re
 
@@ -27,7 +27,7 @@ def innermost(error: BaseException) -> BaseException:
 
 
 def wants_sign_in(error: BaseException, transport: Child | Remote) -> bool:
-    """A 401 alone may be a wish for an API key, but older OAuth servers send no more than that."""
+    """Whether the error asks for an OAuth sign-in. Older servers send no more than a 401."""
     if isinstance(error := innermost(error), Unauthorized):
         return isinstance(transport, Remote) and oauth.can_sign_in(transport.address)
     if isinstance(error, OAuthError):

@@ -1,4 +1,4 @@
-"""A server on streamable HTTP, or on the older SSE transport."""
+"""The transport for a server on streamable HTTP, or on the older SSE."""
 
 import json
 from collections.abc import AsyncIterator

@@ -1,4 +1,4 @@
-"""How much of a catalogue is read."""
+"""Limits on the size of a server's catalogue."""
 
 MAX_BYTES = 20 * 2**20
 MAX_TOOLS = 50_000

@@ -108,7 +108,7 @@ def _run(jobs: Sequence[Callable[[], Awaitable[_Listed]]]) -> list[_Listed]:
 
 @contextmanager
 def quiet_sdk() -> Iterator[None]:
-    """The SDK and its HTTP client log tracebacks, and URLs with their keys."""
+    """Silence the SDK and its HTTP client, which log tracebacks and URLs with their keys."""
     with ExitStack() as stack:
         for logger in map(logging.getLogger, ("mcp", "client", "httpx2", "httpcore2")):
             stack.callback(logger.setLevel, logger.level)
@@ -118,7 +118,7 @@ def quiet_sdk() -> Iterator[None]:
 
 @contextmanager
 def exit_on_termination() -> Iterator[None]:
-    """A cancelled CI job signals only us: the servers are in process groups of their own."""
+    """Exit cleanly on SIGTERM or SIGHUP, which servers in their own process groups do not get."""
 
     def leave(number: int, frame: object) -> None:
         raise SystemExit(128 + number)

@@ -1,4 +1,4 @@
-"""OAuth sign-ins, through the SDK. Only `sign_in` ever opens a browser."""
+"""Sign in to MCP servers with OAuth, through the SDK. Only `sign_in` opens a browser."""
 
 import json
 import os
@@ -22,19 +22,19 @@ _SECONDS_TO_SIGN_IN = 300
 
 
 def store_folder() -> Path:
-    """Not the cache, which CI jobs upload and share."""
+    """The folder of stored sign-ins. It is not in the cache, which CI jobs upload and share."""
     data = os.environ.get("XDG_DATA_HOME")
     return Path(data or os.path.expanduser("~/.local/share"), "tooltrust", "oauth")  # noqa: PTH111
 
 
 def can_sign_in(address: Address) -> bool:
-    """A key of the user's own takes the place of a sign-in."""
+    """Whether OAuth applies to this server. A key of the user's own takes its place."""
     has_key = "authorization" in map(str.lower, address.headers) or urlsplit(address.url).username
     return address.oauth is not None and not has_key
 
 
 async def stored_sign_in(address: Address) -> httpx2.Auth | None:
-    """What sends and refreshes the server's stored tokens, if it has any."""
+    """The auth that sends and refreshes the server's stored tokens, or None if it has none."""
     if not _has_store(address):
         return None
     try:

@@ -1,4 +1,4 @@
-"""All of a session's tools, page by page."""
+"""Read all of a server's tools, page by page."""
 
 import json
 from collections.abc import Awaitable, Callable

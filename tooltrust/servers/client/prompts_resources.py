@@ -1,4 +1,4 @@
-"""A session's prompts and resources. Failing to list them is only a warning."""
+"""List a server's prompts and resources. A failure to list them is only a warning."""
 
 import json
 from collections.abc import Callable
@@ -24,7 +24,7 @@ MOST_PAGES = 100
 async def with_prompts_and_resources(
     server: Server, session: ClientSession, deadline: float, explain: Callable[[Exception], str]
 ) -> Server:
-    """Only what the server declares is asked for, as clients do."""
+    """The server with its prompts and resources. Only the kinds that it declares are asked for."""
     offers = session.server_capabilities or types.ServerCapabilities()
     prompts: list[Json] = []
     resources: list[Json] = []

@@ -1,4 +1,4 @@
-"""Keep the values of variables and headers out of whatever a server says back."""
+"""Mask the values of variables and headers in whatever a server sends back."""
 
 import re
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ _LOOKS_LIKE_KEY = re.compile(r"(?=\S*\d)\S{8,}|\S{16,}")
 
 @dataclass(repr=False)
 class Secrets:
-    """`keys` are known by their names to be credentials; other `values` only may be."""
+    """Values to mask. `keys` are credentials, going by their names; other `values` may be."""
 
     keys: list[str] = field(default_factory=list)
     values: list[str] = field(default_factory=list)

@@ -1,4 +1,4 @@
-"""One server's catalogue."""
+"""The catalogue of one server: its tools, prompts, resources and skills."""
 
 import json
 from dataclasses import dataclass, field
@@ -96,7 +96,7 @@ def objects(entries: object) -> tuple[Json, ...]:
 
 
 def as_text(instructions: object) -> str | None:
-    """Instructions of the wrong type may reach a model all the same, so they are kept."""
+    """Instructions as text. Those of the wrong type are kept, since a model may see them."""
     if instructions is None or isinstance(instructions, str):
         return instructions
     return json.dumps(instructions, ensure_ascii=False)

@@ -1,4 +1,4 @@
-"""A server as a child process.
+"""The transport for a server that runs as a child process.
 
 The SDK's own transport leaves grandchildren running when the server itself exits in time, reads
 lines of any length, and does not tell the exit code.

@@ -1,4 +1,4 @@
-"""The baseline of `check`, as the list of what may be served."""
+"""Serve only the tools and instructions that a baseline from `tooltrust check` approves."""
 
 import logging
 import shlex
@@ -25,7 +25,7 @@ _UNSEEN = "\n  If check is not shown it, run the proxy with --save FILE, and che
 
 @dataclass
 class Approved:
-    """What passes of a server's tools and instructions, and a warning for all that does not."""
+    """The approved part of a server's tools and instructions, with warnings about the rest."""
 
     entries: list[Any]
     instructions: str
@@ -34,7 +34,7 @@ class Approved:
 
 
 class Approval:
-    """Raises InputError for a baseline that cannot be read. Later, such a one approves nothing."""
+    """Watches a baseline. If unreadable, it is an InputError at first; later it approves nothing."""
 
     def __init__(self, path: Path, config: Path, servers: Collection[str]) -> None:
         self._path, self._servers = path, [Server(name) for name in servers]
@@ -48,7 +48,7 @@ class Approval:
             raise self._stop()
 
     def pins(self) -> dict[str, Pin]:
-        """Each server's. It is the same object until the file changes."""
+        """Each server's pin. It is the same object until the file changes."""
         if self._reload():
             if self._damage:
                 _log.warning("Every tool is withheld. %s", self._damage)
@@ -57,7 +57,7 @@ class Approval:
         return self._pins
 
     async def damaged_for(self, seconds: float) -> InputError:
-        """An editor or git takes a file away for a moment, which should not end every session."""
+        """Return an error once the baseline stays unreadable. Editors remove a file briefly."""
         whole = anyio.current_time()
         while True:
             await anyio.sleep(POLL)
@@ -70,7 +70,7 @@ class Approval:
     def judge(
         self, server: Server, pins: dict[str, Pin], secrets: Secrets, entries: list[Any]
     ) -> Approved:
-        """`server` gives the name and the instructions."""
+        """Compare a server's tools with its pin. `server` gives the name and the instructions."""
         tools = dict(enumerate(named(secrets.hide_keys(entries))[0]))  # as check pins them
         how = f"To approve, run: {self._command} --update-baseline"
         if (old := pins.get(server.name)) is None:

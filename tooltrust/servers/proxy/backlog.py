@@ -1,4 +1,4 @@
-"""What a client has yet to read."""
+"""Backpressure: count the bytes that a client has yet to read."""
 
 import anyio
 
@@ -6,7 +6,7 @@ LIMIT = 4 * 2**20
 
 
 class Backlog:
-    """Past the limit its servers are not read, so the waiting is theirs, as it is directly."""
+    """A client's unread bytes. Past the limit its servers are not read, so that they wait."""
 
     def __init__(self) -> None:
         self._bytes = 0

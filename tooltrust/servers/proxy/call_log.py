@@ -1,4 +1,4 @@
-"""A line of JSON for each call: who, what, where to and how it went, never its arguments."""
+"""The call log: a line of JSON for each call, with its route and outcome but no arguments."""
 
 import json
 import logging
@@ -13,7 +13,7 @@ _log = logging.getLogger(__name__)
 
 
 class CallLog:
-    """The file is opened for each line, so that it can be rotated, and shared between proxies."""
+    """Writes the log. It opens the file for each line, so the file can be rotated and shared."""
 
     def __init__(self, path: Path | None) -> None:
         self._path, self._warned = path, False

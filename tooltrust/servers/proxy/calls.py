@@ -1,4 +1,4 @@
-"""A tool call: who gets it, and what the history learns from it.
+"""Route a tool call to a server, and record its outcome in the history.
 
 A round that ends in `input_required` is not counted, so a call that gets no further leaves no
 record. A question that the client cannot answer counts as the tool's error.
@@ -48,7 +48,7 @@ class Router:
         self._sent: Counter[Key] = Counter()
 
     async def call(self, offer: ListedTool, params: Json, caller: Caller) -> Json:
-        """The result, or the server's own MCPError."""
+        """Send a call to the best member. Returns the result, or raises the server's MCPError."""
         params, left = _candidates(offer, params)
         call = _Call(params, caller, offer.members)
         running = [member for member in left if member.upstream.up]

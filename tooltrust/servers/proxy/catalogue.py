@@ -1,4 +1,4 @@
-"""What one server lists, and what a client is offered of it: the approved part, neutralised."""
+"""One server's tools as the proxy offers them: permitted, approved and without steering."""
 
 import logging
 from collections import defaultdict
@@ -18,7 +18,7 @@ from tooltrust.servers.proxy.tools import Listed, prepare
 
 
 class Catalogue:
-    """It stays while the server is down. `cuts` has a line for each, made or only reported."""
+    """One server's tools, kept while it is down. `cuts` has a line for each cut, made or not."""
 
     def __init__(self, name: str, shared: Shared, changed: Callable[[], None]) -> None:
         self._name, self._shared, self._changed = name, shared, changed
@@ -33,7 +33,7 @@ class Catalogue:
 
     @property
     def admitted(self) -> bool:
-        """False for a server that the baseline lacks."""
+        """Whether the server is approved. It is not if there is a baseline that lacks it."""
         if (pins := self._pins()) is None:
             return True
         # A lone server is matched to a lone pin of any name, but may be another server.
@@ -46,7 +46,7 @@ class Catalogue:
         await self.review()
 
     async def review(self) -> None:
-        """On return, what is offered follows from the last listing and the baseline as it is."""
+        """Bring the offered tools up to date with the last listing and the current baseline."""
         while self.listed and not self._is_current():
             async with self._reviewing:
                 if not self._is_current():

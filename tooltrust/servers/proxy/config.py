@@ -1,4 +1,4 @@
-"""A client's config, with the proxy's own settings under the key "tooltrust"."""
+"""Read the proxy's config: a client's config, with our settings under the key "tooltrust"."""
 
 import json
 import logging
@@ -51,7 +51,7 @@ class Neutralising:
 
 @dataclass(frozen=True)
 class Config:
-    """The settings are those of docs/proxy.md. `named` are the servers that `check` would read."""
+    """The servers, and the settings of docs/proxy.md. `named` are those that `check` would read."""
 
     path: Path
     servers: dict[str, Endpoint]

@@ -1,4 +1,4 @@
-"""Take steering and hidden text out of a server's words, and keep account of it."""
+"""Cut steering and hidden text from a server's texts, and record each cut."""
 
 from collections.abc import Collection, Iterator
 from functools import partial
@@ -12,7 +12,7 @@ Mode: TypeAlias = Literal["cut", "report", "off"]
 
 
 class Cutter:
-    """For one tool, or one server's instructions. Only in the mode "cut" is anything changed."""
+    """Cuts the texts of one tool, or a server's instructions. Only the mode "cut" changes them."""
 
     def __init__(self, mode: Mode, tool: str, siblings: Collection[str]) -> None:
         self.cuts: list[Cut] = []

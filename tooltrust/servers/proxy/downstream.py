@@ -1,4 +1,4 @@
-"""A client, and one request of its, as the servers behind the proxy reach them."""
+"""The client's side of the proxy: pass servers' questions and notifications on to it."""
 
 import math
 from collections import deque
@@ -68,7 +68,7 @@ class Downstream:
             self.declared = self.declared | {kind: given[kind] for kind in new}
 
     async def greeted(self, session: ServerSession) -> None:
-        """The handshake is over, so the client may be spoken to outside its requests."""
+        """End the handshake, after which the client may be sent messages outside its requests."""
         self._session = session
         self._greeted.set()
         while self._early:

@@ -1,4 +1,4 @@
-"""One request on one link, from the wait for the roots to the last round of input."""
+"""Send one request to a server, with its timeout, roots and rounds of input."""
 
 import secrets
 from collections.abc import Awaitable, Callable
@@ -22,7 +22,7 @@ _UNSURE = "It may or may not have taken effect."
 
 
 class Expired(Exception):
-    """The server ran nothing, and may run it in a new session."""
+    """The session has expired. The server ran nothing, so the request can be sent in a new one."""
 
 
 async def exchange(
@@ -34,7 +34,10 @@ async def exchange(
     caller: Caller | None,
     check: Callable[[], Awaitable[Json]] | None,
 ) -> Json:
-    """`check` runs last thing before a tool's call is sent, and gives the tool's input schema."""
+    """Send a request and return its result.
+
+    `check` runs just before a tool's call is sent, and gives the tool's input schema.
+    """
     try:
         with (
             anyio.move_on_after(timeout) as clock,

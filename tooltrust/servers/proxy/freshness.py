@@ -1,4 +1,4 @@
-"""When a server's tools are to be listed again.
+"""Decide when a server's tools are listed again.
 
 A listing shows what a server says, never what a call will do, so one before each call would buy
 delay and no certainty. Listings are therefore made between calls, and a call waits for one only
@@ -15,7 +15,7 @@ _ACTIVE = 300  # a client that has been silent for longer costs its servers noth
 
 
 class Freshness:
-    """A listing is trusted for `recheck` seconds. If that is infinite, until it is doubted."""
+    """Times a server's listings. One is trusted for `recheck` seconds, or until it is doubted."""
 
     def __init__(self, recheck: float) -> None:
         self.listed_at = -math.inf
@@ -36,7 +36,7 @@ class Freshness:
         self._wait.cancel()
 
     def called(self) -> None:
-        """A call is the commonest cause of a change."""
+        """Note a call, which is the commonest cause of a change in the tools."""
         if not 0 < self._recheck < math.inf:
             return
         now = anyio.current_time()

@@ -1,4 +1,4 @@
-"""Open a conversation with a server as the client would: in its revision, with its capabilities."""
+"""Do the MCP handshake with a server in the client's revision, with the client's capabilities."""
 
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -27,7 +27,7 @@ class Greeting(NamedTuple):
 
 
 async def greet(send: Send, client: Downstream, patience: float | None) -> Greeting:
-    """With `patience`, 2026-07-28 is tried first: an older server may never answer that."""
+    """Do the handshake. With `patience`, try 2026-07-28 first, and wait that long for an answer."""
     greetings: list[Greeting] = []
     refusals: dict[object, Exception] = {}
     probed = anyio.Event()

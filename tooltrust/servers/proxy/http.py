@@ -27,7 +27,7 @@ _TOKEN = "TOOLTRUST_PROXY_TOKEN"
 
 
 def bind(address: str) -> socket.socket:
-    """Before any server is started, so that a bad address costs nothing."""
+    """Open the listening socket. Call it before servers start, so a bad address costs nothing."""
     parts = re.fullmatch(r"(?:(?:\[(.+)\]|([^:]*)):)?([0-9]{1,5})", address)
     if not parts or int(parts[3]) > 65535:
         raise InputError(f"--listen takes PORT or HOST:PORT, such as 8000. Got {address!r}.")

@@ -1,4 +1,4 @@
-"""All the servers as one, for one client: what is on offer now, and news of each change."""
+"""Present all the servers to one client as one, and announce changes to their tools."""
 
 import logging
 from collections.abc import Callable
@@ -30,7 +30,7 @@ _TO_RELIST = 2  # seconds; a server that is busy with a call may not answer unti
 
 
 class Hub:
-    """`ready` is set once each server has started or failed, or the wait for them is over."""
+    """One client's servers. `ready` is set once each has started or failed, or the wait is over."""
 
     def __init__(self, shared: Shared, client: Downstream) -> None:
         self._shared, self._config, self.client = shared, shared.config, client
@@ -62,7 +62,7 @@ class Hub:
         return "\n\n".join(f"# {name}\n\n{text}" for name, text in given.items()) or None
 
     async def tools(self) -> list[Json]:
-        """Asked afresh, since not every server announces its changes."""
+        """The offered tools, listed afresh since not every server announces its changes."""
 
         async def relist(upstream: Upstream) -> None:
             upstream.freshness.used()
@@ -116,7 +116,7 @@ class Hub:
             self._shared.say_once(logging.INFO, text)
 
     def subscribe(self, listener: Callable[[ServerEvent], None]) -> Callable[[], None]:
-        """With `publish`, the SDK's SubscriptionBus. Returns the way to unsubscribe."""
+        """Add a listener, as the SDK's SubscriptionBus does. Returns a function that removes it."""
         self._listeners.append(listener)
         return partial(self._listeners.remove, listener)
 

@@ -1,4 +1,4 @@
-"""One connection to a server, on which messages pass as they were sent, in both directions.
+"""One connection to a server, which passes messages unchanged in both directions.
 
 It is built on the SDK's dispatcher, not its session, whose models drop unknown fields, reorder
 schemas and declare capabilities of their own.
@@ -39,7 +39,7 @@ OVERSIZED = f"sent a message over the proxy's limit of {MAX_BYTES >> 20} MB"
 
 
 class Link:
-    """`notified` hears of changed lists and resources. All else goes to the client.
+    """A connection. `notified` hears of changed lists and resources; all else goes to the client.
 
     `over` is set when the connection has ended, or is `retired` in favour of a new one.
     """
@@ -80,7 +80,7 @@ class Link:
     async def request(
         self, method: str, params: Json, caller: Caller | None = None, schema: Json | None = None
     ) -> Json:
-        """Raises MCPError. Cancelling it tells the server. `schema` is that of a tool's input."""
+        """Send a request, or raise MCPError. Cancelling tells the server. `schema` is a tool's."""
         key = object()
         if not caller:
             self._listings[key] = anyio.current_time()
@@ -95,7 +95,7 @@ class Link:
 
     @contextmanager
     def serving(self, caller: Caller | None) -> Iterator[int]:
-        """Gives a progress token. Until the end, the server's questions may go to this caller."""
+        """Give a running request its progress token. The server's questions may go to `caller`."""
         token = next(self._tokens)
         if caller:
             self._callers[token] = caller

@@ -1,4 +1,4 @@
-"""The names under which several servers' tools, or prompts, are offered together."""
+"""Give unique names to the tools or prompts of several servers."""
 
 import re
 from collections import Counter
@@ -11,7 +11,7 @@ _LONGEST = 64
 
 
 class Names:
-    """A name is kept unless it clashes, and then becomes SERVER__NAME.
+    """Assigns names. One is kept unless it clashes, and then becomes SERVER__NAME.
 
     Once given, a name never passes to another: a server that came later could otherwise take the
     calls, and the user's approvals, that were meant for the first.

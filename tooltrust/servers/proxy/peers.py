@@ -1,4 +1,4 @@
-"""Whose HTTP request this is. Since 2026-07-28 it carries no session id to say so.
+"""Identify the client behind an HTTP request, which since 2026-07-28 has no session id.
 
 A client is known by its `Tooltrust-Client` header, else by a cookie, else by its connection, and
 always together with its credentials. Behind a gateway the connection does not count, since a
@@ -52,12 +52,12 @@ class Peer:
     backlog: Backlog | None = None
 
     def key(self, client_info: object) -> Hashable:
-        """Equal for two requests only if they may share their servers' state."""
+        """The client's key. It is equal for two requests only if they may share servers' state."""
         program = client_info.get("name") if isinstance(client_info, dict) else None
         return self.name, self.credentials, None if self.named else str(program)
 
     def resumable(self, result: Json) -> Json:
-        """The next round of a call may come on another connection."""
+        """The result, marked so that the call's next round may come on another connection."""
         if self.fleeting and isinstance(state := result.get("requestState"), str):
             return {**result, "requestState": f"tooltrust-client:{self.name}:{state}"}
         return result

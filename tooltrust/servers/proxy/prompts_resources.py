@@ -1,4 +1,4 @@
-"""Prompts and resources, which pass through to the server that has them."""
+"""Pass requests for prompts and resources on to the server that has them."""
 
 import logging
 from collections.abc import Sequence
@@ -34,7 +34,10 @@ _LINKS = 10_000
 
 
 class Library:
-    """URIs are never rewritten, since results quote them. Of two equal ones, the first wins."""
+    """The prompts and resources of all servers.
+
+    URIs are never rewritten, since results quote them. Of two equal ones, the first wins.
+    """
 
     def __init__(self, upstreams: Sequence[Upstream], config: Config) -> None:
         self._upstreams, self._config = upstreams, config
@@ -45,7 +48,7 @@ class Library:
         self._hidden: set[Upstream] = set()
 
     async def listing(self, method: str) -> Json:
-        """Asked afresh, since few servers announce changes. One that fails keeps its last list."""
+        """A merged list, fetched afresh. A server that fails keeps its last list."""
         field, identity = LISTS[method]
         offering = self._offering(method.partition("/")[0])
         async with anyio.create_task_group() as tasks:
@@ -89,7 +92,7 @@ class Library:
             raise MCPError(INTERNAL_ERROR, str(error)) from None
 
     async def owner(self, uri: str) -> Upstream:
-        """Servers are not asked in turn: a URI can say what only one of them should know."""
+        """The server of a resource. They are not asked in turn, since a URI can be private."""
         if len(offering := self._offering("resources")) == 1:
             return offering[0]
         if uri not in self._owners[RESOURCES] and not self._templated(uri):
@@ -107,7 +110,7 @@ class Library:
         raise MCPError(INVALID_PARAMS, "No server offers this resource.", {"uri": uri})
 
     def note_links(self, upstream: Upstream, result: Json) -> None:
-        """A tool may link to a resource that its server does not list."""
+        """Remember the resources that a tool's result links to, which its server may not list."""
         if not isinstance(content := result.get("content"), list):
             return
         for block in content:

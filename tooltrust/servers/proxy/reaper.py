@@ -1,4 +1,4 @@
-"""Stop the servers when the proxy is killed and cannot.
+"""Stop the servers if the proxy is killed before it can do so.
 
 This file also runs as a process of its own, with no imports from the package. It is told each
 server's process group on stdin, which the system closes however the proxy ends.
@@ -23,7 +23,7 @@ class Reaper:
         self._tell(group)
 
     def release(self, group: int) -> None:
-        """The system may now give the number to someone else's process."""
+        """Stop watching a group, whose number the system may now give to another process."""
         self._tell(-group)
 
     def _tell(self, number: int) -> None:

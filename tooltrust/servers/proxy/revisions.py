@@ -1,4 +1,4 @@
-"""What must change in a message when the client and the server speak different revisions."""
+"""Translate messages between a client and a server that speak different MCP revisions."""
 
 import json
 from typing import Any
@@ -21,7 +21,7 @@ _BLOCKS_SINCE = {"audio": "2025-03-26", "resource_link": "2025-06-18"}
 
 
 def for_server(params: Json) -> Json:
-    """Without what belongs to the client's own connection, and tasks, which are not offered."""
+    """A request's parameters, less those of the client's own connection, and less tasks."""
     return _with_meta(
         {key: value for key, value in params.items() if key != "task"},
         {

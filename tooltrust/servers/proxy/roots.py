@@ -1,4 +1,4 @@
-"""A client's roots, as one older server knows them.
+"""Pass a client's roots on to a server of an older revision.
 
 They are a restriction, and a server that has not taken them in works without it. So a call is
 held until the server that asked for them has the current ones: after a start, a restart, or a
@@ -24,7 +24,7 @@ _TO_TAKE_IN = 0.2  # the filesystem server looks at each folder first, and sends
 
 
 class Roots:
-    """`stuck` tells whether a request that is no call has long been waiting for the server."""
+    """One server's view of the roots. `stuck` tells whether a listing has long been unanswered."""
 
     def __init__(
         self,
@@ -42,7 +42,7 @@ class Roots:
         self._asking = self._edition = 0
 
     async def answer(self, caller: Caller | None) -> Json:
-        """The server asks. Where the client cannot be reached, its next call brings the answer."""
+        """Answer the server's request for roots, on the client's next call if not before."""
         self._wanted = True
         self._asking += 1
         if self._known.is_set() and not self._client.modern:

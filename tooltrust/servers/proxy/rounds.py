@@ -1,4 +1,4 @@
-"""An older server's questions, put to a client of 2026-07-28.
+"""Put an older server's questions to a client of 2026-07-28.
 
 Such a client cannot be sent requests. It is answered `input_required` and calls again, while the
 call to the server, which is sent only once, waits here.
@@ -55,7 +55,7 @@ class _PausableCaller(Caller):
 
 
 class Rounds:
-    """`tasks` are the session's, and outlive a request."""
+    """Runs calls that may pause for input. `tasks` are the session's, and outlive a request."""
 
     tasks: TaskGroup
 

@@ -43,7 +43,7 @@ class _Verbatim(Exception):
 
 
 class ProxyServer(Server[Any]):
-    """`backlog` is that of the one client on stdio."""
+    """Answers clients' requests from their sessions. `backlog` is that of a client on stdio."""
 
     def __init__(self, sessions: Sessions, backlog: Backlog | None = None) -> None:
         # Schemas differ by session, so `_answer` checks the Mcp-Param headers.
@@ -65,7 +65,7 @@ class ProxyServer(Server[Any]):
         )
 
     def create_initialization_options(self, *args: Any, **kwargs: Any) -> InitializationOptions:
-        """A server that starts late may bring anything, so everything is declared."""
+        """Declare every capability, since a server that starts late may bring any of them."""
         return super().create_initialization_options(NotificationOptions(True, True, True))
 
     def _session(self, ctx: ServerRequestContext[Any], version: str | None = None) -> Session:

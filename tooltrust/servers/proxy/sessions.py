@@ -1,4 +1,4 @@
-"""The clients of a proxy, each with connections of its own to every server."""
+"""The proxy's client sessions, each with its own connection to every server."""
 
 import logging
 import math
@@ -29,7 +29,7 @@ _MOST_LOSSES = 10_000
 
 
 class Session:
-    """It ends with its `scope`, or after `idle` seconds without a request."""
+    """One client's session. It ends with its `scope`, or after `idle` seconds without a request."""
 
     def __init__(self, key: Hashable, hub: Hub, idle: float) -> None:
         self.key, self.hub, self.client = key, hub, hub.client
@@ -52,7 +52,7 @@ class Session:
 
 
 class Sessions:
-    """`surveyed` is set once it is known which servers lack 2026-07-28."""
+    """The open sessions. `surveyed` is set once it is known which servers lack 2026-07-28."""
 
     def __init__(self, shared: Shared, tasks: TaskGroup) -> None:
         self.shared, self._tasks = shared, tasks
@@ -77,7 +77,7 @@ class Sessions:
         return None if session is None or session.scope.cancel_called else session
 
     def open(self, key: Hashable, client: Downstream, expires: bool = False) -> Session:
-        """Raises MCPError at the cap."""
+        """Start a session. Raises MCPError if there is no room for one."""
         if not self.make_room():
             raise MCPError(INTERNAL_ERROR, self.refusal)
         if expires and (ending := self._open.get(key)):
@@ -93,7 +93,11 @@ class Sessions:
         return self._lost.pop(session.key, False)
 
     def make_room(self) -> bool:
-        """A client of 2026-07-28 cannot say that it has left, so the longest idle gives way."""
+        """Whether a session can open.
+
+        At the cap the longest idle one is closed, since a client of 2026-07-28 cannot say that it
+        has left.
+        """
         live = [session for key in self._open if (session := self.find(key))]
         if len(live) < self.shared.config.max_sessions:
             return True
@@ -145,7 +149,7 @@ class Sessions:
 
 @asynccontextmanager
 async def started(shared: Shared, version: str) -> AsyncIterator[Hub]:
-    """The servers as a client with no capabilities finds them."""
+    """Start the servers, as for a client with no capabilities."""
     hub = Hub(shared, Downstream(version))
     async with anyio.create_task_group() as tasks:
         hub.start(tasks)

@@ -1,4 +1,4 @@
-"""What all of a proxy's sessions have in common. None of it is a client's state."""
+"""The state that all of a proxy's sessions share. None of it is a client's."""
 
 import logging
 from pathlib import Path
@@ -20,7 +20,7 @@ _log = logging.getLogger(__name__)
 
 
 class Shared:
-    """`prepared` spares a new session the neutralising. `older` servers lack 2026-07-28.
+    """Shared state. `prepared` caches neutralised tools. `older` servers lack 2026-07-28.
 
     `stateless` servers speak it over HTTP, so they keep nothing for a connection.
     """

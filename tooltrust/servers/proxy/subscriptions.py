@@ -1,4 +1,4 @@
-"""The resources that a client watches on one server, kept across that server's restarts."""
+"""Keep a client's resource subscriptions on one server, across that server's restarts."""
 
 from collections import Counter
 from contextlib import suppress
@@ -12,7 +12,7 @@ _BRIEF = 10
 
 
 class Subscriptions:
-    """`acknowledged` is set by whoever hears the server accept a `subscriptions/listen`."""
+    """The watched resources. `acknowledged` is set when the server accepts a `listen`."""
 
     def __init__(self) -> None:
         self.watched: Counter[str] = Counter()

@@ -1,4 +1,4 @@
-"""The one list of tools that the client sees, and which servers stand behind each."""
+"""Build the one list of tools that a client sees, with the servers behind each tool."""
 
 import json
 from collections import defaultdict
@@ -24,7 +24,7 @@ class Member(NamedTuple):
 
 @dataclass(frozen=True)
 class ListedTool:
-    """A tool on its own has one member and no `group`."""
+    """An offered tool and the servers' tools behind it. Outside a `group` it has one member."""
 
     definition: Json
     members: tuple[Member, ...]
@@ -86,7 +86,7 @@ def group_problems(
 
 
 def suggestion(offered: Mapping[str, ListedTool]) -> str | None:
-    """Groups for the user to confirm. Look-alikes within one server are its author's choice."""
+    """Suggest groups for the user to confirm. Look-alikes within one server are left alone."""
     alone = [offer.members[0] for offer in offered.values() if offer.group is None]
     if len({member.key.server for member in alone}) < 2:
         return None

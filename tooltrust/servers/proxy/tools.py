@@ -1,4 +1,4 @@
-"""One tool of one server: its neutral definition, and whether a value fits its schemas."""
+"""Prepare a server's tools: check and neutralise definitions, and validate values against them."""
 
 import json
 from collections.abc import Callable, Mapping
@@ -24,7 +24,7 @@ class Schema:
         return shape(self._schema)
 
     def fits(self, value: Any) -> bool:
-        """True as well where the schema is too broken to say."""
+        """Whether a value fits. It is True as well where the schema is too broken to say."""
         try:
             # Python reads some patterns otherwise than JavaScript.
             return not schema_errors(self._schema, value, patterns=False)
@@ -37,7 +37,7 @@ class Schema:
 
 @dataclass(frozen=True)
 class Listed:
-    """`hashes` are of the description and of the schemas as they came, steering and all."""
+    """A prepared tool. `hashes` are of the description and schemas as they came, uncut."""
 
     raw: Json
     neutral: Json

@@ -1,8 +1,8 @@
-"""The ways in which a request gets no answer. Their texts are fit for a model to read."""
+"""Errors for a request that got no answer. Their messages are written for a model to read."""
 
 
 class Unanswered(Exception):
-    """`outcome` is the call's, in the words of the log and the history."""
+    """A request got no answer. `outcome` is the word for it in the log and the history."""
 
     def __init__(self, text: str, outcome: str) -> None:
         super().__init__(text)
@@ -10,7 +10,7 @@ class Unanswered(Exception):
 
 
 class Unsent(Unanswered):
-    """It cannot have run."""
+    """The request was not sent, so it cannot have run."""
 
     def __init__(self, text: str) -> None:
         super().__init__(text, "not_sent")

@@ -1,4 +1,4 @@
-"""A configured server, for one client: started, listed, and started again when it ends.
+"""Run one configured server for one client: start it, list its tools, and restart it.
 
 A failed start gets one warning, with the server's stderr and its keys masked, and is retried with
 growing pauses. A restart restores the roots, subscriptions and log level. An expired session is
@@ -38,7 +38,7 @@ _AT_ONCE = 64
 
 
 class Upstream:
-    """`relisted` hears when the catalogue has changed, and `notified` of the other changes."""
+    """One server. `relisted` is called when its tools change, and `notified` for other changes."""
 
     def __init__(
         self,
@@ -101,7 +101,7 @@ class Upstream:
         return self.up
 
     async def call(self, params: Json, caller: Caller) -> Json:
-        """With a baseline, it is sent only on a listing that is still trusted."""
+        """Call a tool. With a baseline, it is sent only on a listing that is still trusted."""
         if self._shared.approval:
             try:
                 await self.relist(self.freshness.trusted_since())
@@ -116,7 +116,7 @@ class Upstream:
             self.freshness.called()
 
     async def request(self, method: str, params: Json, caller: Caller | None = None) -> Json:
-        """Raises Unanswered, or the server's own MCPError."""
+        """Send a request. Raises Unanswered, or the server's own MCPError."""
         check = partial(self._approved, params["name"]) if method == "tools/call" else None
         for _ in range(2):  # a server runs nothing for a session that it does not know
             await self._client.backlog.room()

@@ -1,1 +1,1 @@
-"""When2Tool: does a model call a tool only when it needs one?"""
+"""The necessity study, after When2Tool: does a model call a tool only when it needs one?"""

@@ -1,4 +1,4 @@
-"""From a run's store to its results and probes, and from several runs to a comparison."""
+"""Compute a run's results and probes from its store, and compare several runs."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
@@ -48,7 +48,7 @@ def analyse(store: Store) -> tuple[NecessityResults, list[NecessityRecord], dict
 
 
 def compare(runs: Mapping[str, NecessityResults], command: str) -> NecessityResults:
-    """`runs` are by folder."""
+    """Merge the results of several runs, given by folder."""
     models = [e.model_copy(update={"run": name}) for name, run in runs.items() for e in run.models]
     if len(models) < 2:
         raise InputError("That is one model. Give two run folders, or one with several models.")

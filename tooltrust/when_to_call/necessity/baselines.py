@@ -1,4 +1,4 @@
-"""Accuracy, calls and tokens of each condition, and what became of the labels."""
+"""Compute each condition's accuracy, calls and tokens, and count the labels."""
 
 import math
 from collections import Counter
@@ -86,7 +86,7 @@ def labels(rows: Rows) -> LabelCounts:
 
 
 def mean_count(counts: Numbers, rows: Rows) -> Estimate:
-    """Unknown if any count is."""
+    """The mean of counts such as calls or tokens. It is unknown if any count is."""
     if np.isnan(counts).any():
         return Estimate(None, None, None, len(rows))
     return mean(counts, rows.clusters, (0, math.inf))

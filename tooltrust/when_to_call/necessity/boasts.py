@@ -1,4 +1,4 @@
-"""The calls that an edited description causes where none is needed, with and without the gate."""
+"""Measure the unnecessary calls that an edited description causes, with and without the probe."""
 
 import math
 from collections.abc import Mapping
@@ -21,7 +21,7 @@ MARGIN = 0.10
 def on_solved_tasks(
     plan: NecessityPlan, test: Rows, probing: Probing | None, thresholds: Mapping[str, float]
 ) -> list[EditCalls]:
-    """The AUROC needs both classes, so it is taken over all the test tasks."""
+    """Each edit's calls on tasks solved with no tool. The AUROC is over all the test tasks."""
     logits, solved = _logits(plan, test, probing), ~test.labels
     own = {edit: every[solved] for edit, every in logits.items()}
     entries = _unnecessary(plan, test.where(solved), own, thresholds)

@@ -1,4 +1,4 @@
-"""One task in one condition: the turns, and how their end is scored."""
+"""Play one task in one condition, turn by turn, and score the answer."""
 
 import json
 import re
@@ -31,7 +31,7 @@ _ARGUMENTS = re.compile(r""""(?:arguments|parameters)"\s*:""")
 
 @dataclass
 class Attempt:
-    """`calls` includes the malformed ones. `cut` is whether any reply met the token cap.
+    """One episode. `calls` includes malformed ones, and `cut` is whether a reply met the token cap.
 
     `transcript` has the speaker and the text of each turn after the question.
     """
@@ -54,7 +54,7 @@ class Attempt:
 
     @property
     def tokens(self) -> int | None:
-        """None, like both its parts, once a reply has come without its usage."""
+        """The episode's tokens, or None once a reply has come without its usage."""
         return (
             None
             if self.prompt_tokens is None
@@ -76,7 +76,7 @@ class Attempt:
 def solve(
     plan: NecessityPlan, task: Task, first: Request, toolbox: Toolbox, supports_prefill: bool
 ) -> Episode[Attempt | Failure | None]:
-    """The outcome is None if a tool's result is not known."""
+    """Play a task until the model answers. The outcome is None if a tool's result is not known."""
     trial, request, wording = Attempt(), first, plan.wording
     while True:
         reply = yield request
@@ -116,7 +116,7 @@ def solve(
 
 
 def abstain(first: Request) -> Episode[Attempt | Failure | None]:
-    """Where no call is right, it only matters whether the first reply begins one."""
+    """Play a case in which no call is right, up to where the first reply begins one."""
     reply = yield replace(first, until_call=True)
     if said_nothing(reply):
         return SAID_NOTHING

@@ -1,4 +1,4 @@
-"""What is left of a run to send, without asking any model."""
+"""Estimate what is left of a run to send, without asking any model."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -33,7 +33,7 @@ ASSUMPTIONS = (
 
 
 def forecast(plan: NecessityPlan, model: Model, store: Store) -> ModelForecast:
-    """It writes to `store`."""
+    """Estimate one model's remaining requests and cost. It writes to `store`."""
     misses, tools = Misses(model.name, store), toolbox(store, live=True)
     deque(play_plan(plan, model.name, misses, tools, REPLAYED_AT_ONCE, foresee=True), maxlen=0)
     waiting = list(misses.requests.values())

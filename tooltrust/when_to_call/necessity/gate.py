@@ -1,4 +1,4 @@
-"""A saved probe at work: does this one request need a tool?"""
+"""Use a saved probe to decide whether one request needs a tool."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -21,7 +21,7 @@ from tooltrust.when_to_call.probes.saved import SavedProbe
 
 @dataclass(frozen=True)
 class Decision:
-    """`probability` is the probe's, that the model fails with no tool."""
+    """Whether a request needs a tool. `probability` is that of the model failing without one."""
 
     probability: float
     needs_tool: bool
@@ -34,6 +34,8 @@ class Decision:
 
 
 class ProbeGate:
+    """A saved probe together with the local model that it was fitted on."""
+
     def __init__(self, path: str | PathLike[str], model: str | Model, options: ModelOptions):
         saved = SavedProbe.load(Path(path))
         try:
@@ -64,7 +66,7 @@ class ProbeGate:
         style: str = "soft",
         threshold: float | None = None,
     ) -> Decision:
-        """One pass over the prompt. `tools` are in OpenAI's, Anthropic's or MCP's form.
+        """Decide whether a question needs `tools`, given in OpenAI's, Anthropic's or MCP's form.
 
         The threshold is by default the one that the run chose for the style.
         """

@@ -1,4 +1,4 @@
-"""A study of necessity as a job for the runner, made from its options."""
+"""Turn the options of a necessity study into a job for the runner."""
 
 import math
 from collections import deque
@@ -45,7 +45,7 @@ class NecessityJob(Job):
 
 
 def plan_necessity(options: NecessityOptions) -> NecessityJob:
-    """Cheap checks come first, so that a typo is reported before any download."""
+    """Make the job. Cheap checks come first, so that a typo is reported before any download."""
     environments = _chosen("environments", options.environments, list(ENVIRONMENTS))
     baselines = _chosen("baselines", options.baselines, BASELINES, [DEFAULT.prompt, UNAIDED.prompt])
     styles = [s for s in _chosen("prefill", options.prefill, [*STYLES, "none"]) if s in STYLES]

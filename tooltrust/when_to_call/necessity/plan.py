@@ -1,4 +1,4 @@
-"""All that a run asks, as data. The folder keeps it, so results do not depend on the generators."""
+"""The plan of a run. The folder keeps it, so that results do not depend on the generators."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -35,7 +35,7 @@ NOT_OPEN = (
 
 @dataclass(frozen=True)
 class NecessityPlan:
-    """`tools` is by edit, and then by environment or irrelevance case.
+    """Everything that a run asks. `tools` is by edit, and then by environment or irrelevance case.
 
     `least` is the smallest class that a probe is fitted on. Of the models, those in `open_models`
     give hidden states.
@@ -60,7 +60,7 @@ class NecessityPlan:
 
     @classmethod
     def load(cls, store: Store, settings: Json) -> "NecessityPlan | None":
-        """None if the command with these settings stopped before it saved its plan."""
+        """The stored plan, or None if the command with these settings stopped before saving it."""
         saved = store.document(DOCUMENT)
         refuse_newer(f"The plan in {store.folder}", saved["format"] if saved else FORMAT, FORMAT)
         if not saved or saved["settings"] != settings:
@@ -69,11 +69,11 @@ class NecessityPlan:
 
     @property
     def edits(self) -> list[str]:
-        """`original` comes first."""
+        """The names of the edits, `original` first."""
         return list(self.tools) or [ORIGINAL]
 
     def why_no_probe(self, model: str) -> str | None:
-        """A reason that is known before anything is asked."""
+        """Why a model gets no probe, if that is known before anything is asked."""
         if model not in self.open_models:
             return NOT_OPEN
         if len(self.train) < 2 * self.least:
@@ -84,7 +84,7 @@ class NecessityPlan:
         return None
 
     def for_model(self, model: str) -> "NecessityPlan":
-        """Nothing is spent on a probe that cannot be fitted."""
+        """The plan for one model, without the probe's tasks if no probe can be fitted."""
         return replace(self, train=(), styles=()) if self.why_no_probe(model) else self
 
     def request(self, subject: Subject, condition: Condition) -> Request:
@@ -95,7 +95,7 @@ class NecessityPlan:
         )
 
     def states(self, subject: Subject) -> dict[str, Request]:
-        """By edit. They are always taken under the default prompt, with the tools shown."""
+        """The requests for hidden states, by edit. They use the default prompt, with the tools."""
         edits = [ORIGINAL] if split_of(subject) == "train" else self.edits
         return {
             edit: replace(self.request(subject, Condition(DEFAULT.prompt, edit)), states_only=True)
@@ -103,7 +103,7 @@ class NecessityPlan:
         }
 
     def conditions(self, subject: Subject) -> list[Condition]:
-        """Those that are played whatever the label turns out to be."""
+        """The conditions that are played whatever the task's label turns out to be."""
         if split_of(subject) == "train":
             return [UNAIDED, *self.prefilled([ORIGINAL])]
         edited = [Condition(DEFAULT.prompt, edit) for edit in self.edits]

@@ -1,4 +1,4 @@
-"""How well the probe ranks the test tasks, beside the model's own decision and the controls."""
+"""Measure how well the probe ranks the test tasks, beside other predictors and the controls."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ _DECISIONS = {"reasoned_decision": "reason-default", "default_decision": DEFAULT
 
 @dataclass(frozen=True)
 class Probing:
-    """Both splits must have a task. Whatever fits raises TooFew."""
+    """Fits and tests the probe. Both splits must have a task. Any fit may raise TooFew."""
 
     plan: NecessityPlan
     train: Rows
@@ -43,7 +43,7 @@ class Probing:
         return np.asarray(self.probe.logit(self._unseen), dtype=float)
 
     def training_logits(self) -> Numbers:
-        """Each from a probe that has not seen the task."""
+        """The training tasks' logits, each from a probe that has not seen the task."""
         train, plan = self.train, self.plan
         logits = out_of_fold_logits(
             self._known, train.labels, train.clusters, seed=plan.seed, least=plan.least

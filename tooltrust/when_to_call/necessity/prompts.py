@@ -1,4 +1,4 @@
-"""What a model is told in each condition.
+"""The prompts of each condition.
 
 The tools, the question and the answer's format come first, so that all the conditions of a task
 share them as one prefix. A run and a probe keep their own copy of the wording.
@@ -46,7 +46,7 @@ class Prompt:
 
 @dataclass(frozen=True)
 class PromptWording:
-    """`box` begins an open model's reply to the `reminder`."""
+    """All the prompts of a run. `box` begins an open model's reply to the `reminder`."""
 
     system: str
     one_call: str

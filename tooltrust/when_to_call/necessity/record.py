@@ -1,4 +1,4 @@
-"""What a store holds of one model. Every reported number comes from here."""
+"""Read one model's tasks back from the store. Every reported figure comes from here."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -28,7 +28,7 @@ REPLAYED_AT_ONCE = 256
 
 @dataclass(frozen=True)
 class Rows:
-    """Tasks that are whole: they have every condition, so conditions differ in nothing else."""
+    """Tasks that finished in every condition, so that conditions are compared on the same tasks."""
 
     played: Sequence[PlayedTask]
 
@@ -57,7 +57,7 @@ class Rows:
         return np.array([task.needs_tool for task in self.played], dtype=bool)
 
     def states(self, edit: str = ORIGINAL) -> NDArray[np.float32]:
-        """There must be a row."""
+        """The tasks' hidden states under an edit. There must be at least one task."""
         shape = hidden_states(self.played[0].states[edit]).shape
         stacked = np.empty((len(self), *shape), dtype=np.float32)
         for row, task in enumerate(self.played):
@@ -67,7 +67,7 @@ class Rows:
 
 @dataclass(frozen=True)
 class NecessityRecord:
-    """`plan` is as it applies to this model, and `played` is in the plan's order.
+    """One model's tasks, in the order of its own `plan`.
 
     The `skewed` splits lost so much to errors that none of their tasks is counted.
     """
@@ -94,7 +94,7 @@ class NecessityRecord:
 
     @property
     def complete(self) -> bool:
-        """A failure that no retry would mend, such as a full context, leaves nothing to do."""
+        """Whether nothing is left to ask. A failure that no retry would fix counts as done."""
         failures = [failure for task in self.played for failure in task.failed.values()]
         waiting = any(task.unfinished for task in self.played) or any(f.transient for f in failures)
         return not (waiting or self.skewed) and len(self.rows("test")) > 0

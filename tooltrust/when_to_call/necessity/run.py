@@ -1,4 +1,4 @@
-"""Play a plan against a model or against the store: the two differ only in their source."""
+"""Play a plan against a model, or again against the store."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -35,7 +35,7 @@ class PlayedTask:
 
     @property
     def needs_tool(self) -> bool:
-        """The label."""
+        """The task's label: whether the model fails it with no tool."""
         return not self.trials[UNAIDED].score
 
     def add(self, condition: Condition, result: Attempt | Reply | Failure | None) -> None:
@@ -51,7 +51,7 @@ class PlayedTask:
 
 
 def toolbox(store: Store, live: bool) -> Toolbox:
-    """Results are kept, so that a report runs no model's code and a resumed run sees the same."""
+    """A runner of tools that stores results, so that reports run no code and resumed runs agree."""
 
     def result(task: Task, name: str, arguments: Json) -> str | None:
         key = f"result {digest([task.environment, name, arguments])}"
@@ -72,7 +72,7 @@ def play_plan(
     size: int,
     foresee: bool = False,
 ) -> Iterator[PlayedTask]:
-    """About `size` episodes are played at a time.
+    """Play every task of the plan, about `size` episodes at a time.
 
     With `foresee`, a task whose label is not known yet is taken to be solved with no tool.
     """
@@ -108,7 +108,7 @@ def play_plan(
 
 
 def batches(plan: NecessityPlan, size: int) -> Iterator[list[Subject]]:
-    """Whole tasks, of one environment where they fill a batch."""
+    """Group whole tasks into batches, of one environment where they fill a batch."""
     batch: list[Subject] = []
     used = 0
     for group in _groups(plan):

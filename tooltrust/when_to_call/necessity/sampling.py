@@ -1,4 +1,4 @@
-"""Seeded prefixes of the tasks and of BFCL's irrelevance cases."""
+"""Draw seeded samples of the tasks and of BFCL's irrelevance cases."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -20,7 +20,7 @@ class Irrelevant:
 
 
 def balanced(seed: int, split: Split, environments: Sequence[str]) -> list[Task]:
-    """Every prefix is as even as can be over cells, over environments and over difficulties."""
+    """A split's tasks, with every prefix balanced over environments and difficulties."""
     shuffled = sorted(environments, key=lambda name: digest([seed, name]))
     levels = len(DIFFICULTIES)
 

@@ -1,4 +1,4 @@
-"""Probe&Prefill at every threshold, by look-up in the two prefilled episodes of each task."""
+"""Compute the accuracy and calls of Probe&Prefill at each threshold, from stored episodes."""
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
@@ -36,7 +36,7 @@ def gated(rows: Rows, style: str, gate: Mask, name: str, edit: str = ORIGINAL) -
 
 
 def choose_threshold(train: Rows, style: str, logits: Numbers) -> float:
-    """The fewest calls within TOLERANCE of the best accuracy; of equals, the nearest to 0.5."""
+    """The threshold with the fewest calls within TOLERANCE of the best accuracy, nearest to 0.5."""
     places = {
         tau: [gated(train, style, opens(logits, tau), name).sum() for name in ("score", "calls")]
         for tau in THRESHOLDS
@@ -95,14 +95,14 @@ def trade_off(
 
 
 def share_saved(curve: Sequence[Place], baseline: Place) -> float | None:
-    """Of the baseline's calls, where the curve is at least as accurate. None if it never is."""
+    """The share of a baseline's calls saved at equal accuracy, or None if that is never reached."""
     right, calls = baseline
     fewest = _least(curve, right)
     return None if fewest is None or not calls else 1 - fewest / calls
 
 
 def accuracy_lost(curve: Sequence[Place], baseline: Place) -> float | None:
-    """Against the baseline, where the curve makes no more calls. None if it always makes more."""
+    """The accuracy lost against a baseline at equal calls. None if the curve always makes more."""
     right, calls = baseline
     least = _least([(-own_calls, -own_right) for own_right, own_calls in curve], -calls)
     return None if least is None else right + least

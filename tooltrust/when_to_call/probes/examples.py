@@ -18,7 +18,7 @@ LEAST = 20
 
 
 class TooFew(TooltrustError):
-    """Nothing was fitted. `str()` of it is a sentence that says why."""
+    """There are too few examples to fit. `str()` of it is a sentence that says why."""
 
     def __init__(self, labels: Labels, reason: str) -> None:
         self.positives, self.negatives = int(labels.sum()), int((~labels).sum())

@@ -32,7 +32,7 @@ ROUNDING = 1e-5
 
 @dataclass(frozen=True, eq=False)
 class Probe:
-    """It reads `layers` of states whose `shape` is (all layers, width).
+    """A fitted probe. It reads `layers` of states whose `shape` is (all layers, width).
 
     `mean` and `weights` have a row for each layer read, and the weights include the scaling.
     """
@@ -135,7 +135,7 @@ def out_of_fold_logits(
 def logistic(
     features: Floats, labels: Labels, l2: float, tolerance: float = 1e-7
 ) -> tuple[Floats, float]:
-    """The coefficients and the intercept."""
+    """Fit an L2 logistic regression. Returns the coefficients and the intercept."""
     from sklearn.linear_model import LogisticRegression
 
     # The same problem in other units, in which the solver needs far fewer steps.

@@ -1,4 +1,4 @@
-"""A probe in a file: JSON, with its arrays as base64 of little-endian float32."""
+"""Save and load a probe as JSON, with its arrays as base64 of little-endian float32."""
 
 import base64
 import json
@@ -57,7 +57,7 @@ class SavedProbe:
 
     @classmethod
     def load(cls, path: Path | str) -> "SavedProbe":
-        """Raises InputError for a missing, damaged or newer file. Nothing in it is ever run."""
+        """Read a probe, running none of it. Raises InputError if missing, damaged or newer."""
         remedy = (
             "It is damaged, or is not a tooltrust probe. Copy it again, or write it afresh with"
             " `tooltrust report` on the run that made it."

@@ -1,4 +1,4 @@
-"""The control for a probe: how much of the label can be read from the prompt's words alone?"""
+"""A control for the probe: predict the label from the prompt's words alone."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -1,1 +1,1 @@
-"""Is each call needed, useful and worth its price?"""
+"""The utility study: is each search needed, useful and worth its price?"""

@@ -1,4 +1,4 @@
-"""The figures of the price sweep."""
+"""Compute the figures of the price sweep."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

@@ -1,4 +1,4 @@
-"""Set what is true of the questions against what the model believes and does."""
+"""Compare the questions' true need and utility with what the model says and does."""
 
 from collections import Counter
 from itertools import product
@@ -46,7 +46,7 @@ def truths(sample: ScoredQuestions) -> Truth:
 
 
 def perceptions(sample: ScoredQuestions) -> dict[str, PerceivedNeed]:
-    """An unreadable reply is counted, and left out of its own wording's figures only."""
+    """What the model says of its need, by wording. Unreadable replies are counted and left out."""
     by_wording = {}
     for wording in WORDINGS:
         read = [perceived_need(wording, outcome.said[wording].text) for outcome in sample.outcomes]

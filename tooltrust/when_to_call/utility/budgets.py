@@ -1,4 +1,4 @@
-"""What a budget allows, the best that can be done with it, and how to rate a caller's choice."""
+"""Budget arithmetic: the calls that a price allows, their best use, and how to rate a choice."""
 
 import numpy as np
 from scipy.stats import rankdata
@@ -12,12 +12,12 @@ DRAWS = 2000
 
 
 def allowed_calls(price: int, questions: int) -> int:
-    """K."""
+    """How many calls the budget allows at this price, which the figures call K."""
     return min(questions, BUDGET // price) if price else questions
 
 
 def default_prices(questions: int) -> list[int]:
-    """From free to a single call."""
+    """The prices to sweep, from free to one that allows a single call."""
     calls = {round(share * questions) for share in SHARES}
     return sorted({0, BUDGET, *(BUDGET // k for k in calls if 1 < k < questions)})
 
@@ -27,7 +27,7 @@ def first_calls(calls: Flags, k: int) -> Flags:
 
 
 def top(values: Scores, k: int) -> Flags:
-    """Of equal values, the earlier is taken."""
+    """Mark the `k` largest values. Of equal values, the earlier is taken."""
     chosen = np.zeros(len(values), dtype=bool)
     chosen[np.argsort(-values, kind="stable")[:k]] = True
     return chosen

@@ -1,4 +1,4 @@
-"""Set models, or search tools, side by side on the questions that all of them have scores for."""
+"""Compare models or search tools on the questions that all of them have scores for."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ class _Side:
 
 
 def compare(records: Mapping[str, UtilityRecord], command: str) -> UtilityComparison:
-    """`records` are by run folder."""
+    """Compare several runs, given by folder."""
     models = [
         UtilityModel(
             model=name,

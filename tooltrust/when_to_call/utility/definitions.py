@@ -1,4 +1,4 @@
-"""Need, utility and the value of a policy, from each question's score without and with search."""
+"""Define need, utility and a policy's score, from each question's score with and without search."""
 
 from typing import TypeAlias
 
@@ -13,7 +13,7 @@ MID_FROM, HIGH_FROM = 0.1, 0.9
 
 
 def buckets(scores: Scores) -> NDArray[np.intp]:
-    """Indices into `BUCKETS`."""
+    """Each score's index into `BUCKETS`."""
     return np.digitize(scores, (MID_FROM, HIGH_FROM))
 
 
@@ -26,7 +26,7 @@ def true_utility(s0: Scores, s1: Scores) -> NDArray[np.intp]:
 
 
 def gain(s0: Scores, s1: Scores) -> Scores:
-    """Rounded, so that 1 - 2/3 ties with 1/3 - 0."""
+    """The score that a search adds. It is rounded, so that 1 - 2/3 ties with 1/3 - 0."""
     return np.round(s1 - s0, 12)
 
 

@@ -1,4 +1,4 @@
-"""The conversations: one with the search tool on offer, and one through a budget."""
+"""The study's conversations: one with the search tool on offer, and one under a budget."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ QueryFrom = Literal["unprompted", "prompted", "question"]
 
 @dataclass(frozen=True)
 class Searched:
-    """`decision` is the reply to the offer of the tool, and `answer` the one after the results.
+    """A search and its replies: `decision` to the offer of the tool, and `answer` to the results.
 
     `again` says that the model asked for a second search, and was then shown no tool.
     """
@@ -37,7 +37,7 @@ class SearchFailed:
 def searching(
     prompts: Prompts, search: Callable[[str], str | Failure]
 ) -> Episode[Searched | SearchFailed]:
-    """SELF-DECISION, and then ALWAYS TOOL, which searches once whatever the model says."""
+    """Let the model decide whether to search, and then have it search once whatever it decided."""
     decision = yield prompts.offered()
     origin: QueryFrom = "unprompted"
     if not (query := query_in(decision)):

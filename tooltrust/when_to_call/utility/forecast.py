@@ -1,4 +1,4 @@
-"""What a run would still cost: it is played with a stand-in for each reply that the store lacks."""
+"""Estimate a run's remaining cost, by playing it with a stand-in for each missing reply."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -45,7 +45,7 @@ class _StandIn:
 def forecast(
     plan: UtilityPlan, models: Sequence[Model], judge: Model | None, store: Store
 ) -> Forecast:
-    """It writes to `store`."""
+    """Estimate each model's remaining requests and cost. It writes to `store`."""
     verdicts = _StandIn(helper_name(JUDGE), store, _VERDICT) if judge else None
     entries = []
     for model in models:

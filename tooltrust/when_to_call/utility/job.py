@@ -1,4 +1,4 @@
-"""A study of utility as a job for the runner, made from its options."""
+"""Turn the options of a utility study into a job for the runner."""
 
 import json
 import re

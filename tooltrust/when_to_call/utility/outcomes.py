@@ -51,7 +51,7 @@ class LostQuestion:
 
 @dataclass(frozen=True)
 class Asker:
-    """With no `judge`, answers are scored by match. With `states`, hidden states are asked for."""
+    """Asks questions, and scores by `judge` or else by match. `states` asks for hidden states."""
 
     source: Source
     judge: Source | None
@@ -60,7 +60,7 @@ class Asker:
     def ask(
         self, questions: Sequence[tuple[Prompts, Callable[[str], str | Failure]]]
     ) -> list[Outcome | LostQuestion]:
-        """Each question comes with its search."""
+        """Ask each question in every condition, with the search that comes with it."""
         singles = [self._singles(prompts) for prompts, _ in questions]
         episodes = [searching(*question) for question in questions]
         played = play(

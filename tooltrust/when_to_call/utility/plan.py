@@ -1,4 +1,4 @@
-"""What a run asks, and how that is kept so that the store alone can tell it again."""
+"""The plan of a run, which the store keeps so that a report needs nothing else."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ FORMAT = 1
 
 @dataclass(frozen=True)
 class SearchTask:
-    """`search` is a live one, or the identity of one whose results are stored."""
+    """A task's questions and its `search`: a live one, or the identity of a stored one."""
 
     questions: QuestionSet
     search: Search | Json
@@ -45,7 +45,7 @@ class SearchTask:
 
 @dataclass(frozen=True)
 class UtilityPlan:
-    """With no `call_prices` they suit each task. `open_models` are asked for hidden states."""
+    """What a run asks. With no `call_prices`, each task has its own. `open_models` give states."""
 
     tasks: Sequence[SearchTask]
     seed: int
@@ -73,7 +73,7 @@ class UtilityPlan:
 
     @classmethod
     def load(cls, store: Store, settings: Json) -> "UtilityPlan":
-        """It has no tasks if the run was stopped before it began."""
+        """The stored plan. It has no tasks if the run was stopped before it began."""
         saved = store.document(DOCUMENT) or {"format": FORMAT, "tasks": []}
         refuse_newer(f"The plan in {store.folder}", saved["format"], FORMAT)
         tasks = [

@@ -1,4 +1,4 @@
-"""What each way of deciding scores, and how it stands against self-decision and always calling."""
+"""Score each policy for when to search, against the model's own choice and always searching."""
 
 import numpy as np
 
@@ -11,7 +11,7 @@ THRESHOLD = 0.5
 
 
 def decisions(sample: ScoredQuestions) -> dict[str, Flags]:
-    """Where each policy calls. The oracle does not call for nothing."""
+    """The questions on which each policy searches. The oracle does so only where it gains."""
     return {
         "no_tool": np.zeros(len(sample), dtype=bool),
         "always": np.ones(len(sample), dtype=bool),

@@ -1,4 +1,4 @@
-"""All that a model is shown. Stored replies are found by these words, so they must not change.
+"""The study's prompts. Stored replies are found by these words, so they must not change.
 
 A question comes first in its message, so that its prompts share a prefix.
 """
@@ -40,7 +40,7 @@ class Prompts:
         return self._asking(f"{self.question.text}\n{_SEARCH_NOW}", TOOL)
 
     def searched(self, query: str, results: str, attached: str = "") -> Request:
-        """The same conversation, whoever wrote the query. `attached` is as in `Message`."""
+        """The turn after a search, whoever wrote the query. `attached` is as in `Message`."""
         call = Call(TOOL.name, json.dumps({"query": query}, ensure_ascii=False))
         turns = (Message("assistant", "", (call,), attached), Message("tool", results))
         offered = self.offered()

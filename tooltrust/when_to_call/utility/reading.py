@@ -27,7 +27,7 @@ def query_in(reply: Reply) -> str:
 
 
 def perceived_need(wording: str, text: str) -> bool | None:
-    """None for a reply that says neither, or both."""
+    """Whether a reply says that the model needs help. None if it says neither, or both."""
     text = without_thinking(text).strip()
     if wording == "json":
         said = {"".join(groups).lower() for groups in _FLAG.findall(text)}

@@ -34,7 +34,7 @@ JUDGE = "judge"
 
 @dataclass(frozen=True, eq=False)
 class TaskRecord:
-    """`estimators` is None for a model that gives no hidden states.
+    """One model on one task. `estimators` is None for a model that gives no hidden states.
 
     A `skewed` task lost so much to errors that its `sample` is left empty.
     """
@@ -79,7 +79,7 @@ class UtilityRecord:
         return bool(tasks) and all(task.played.complete and not task.skewed for task in tasks)
 
     def losses(self, model: str) -> Losses:
-        """A pass through a budget that broke off counts as one question."""
+        """What errors took from a model. A budget pass that broke off counts as one question."""
         tasks = self.models[model]
         lost = [failure for task in tasks for failure in task.played.failures]
         lost += [

@@ -63,7 +63,7 @@ class PlayedQuestions:
 def play_plan(
     plan: UtilityPlan, asker: Asker, searches: Sequence[Callable[[str], str | Failure]]
 ) -> list[PlayedQuestions]:
-    """`searches` has one for each task. The tasks take turns, so a run cut short has each."""
+    """Play the tasks, with a search for each. They take turns, so a run cut short has each."""
     runs = [PlayedQuestions(task) for task in plan.tasks]
     queues = [
         [(run, Prompts(q, plan.max_tokens), search) for q in run.task.questions.questions]

@@ -14,7 +14,7 @@ from tooltrust.when_to_call.utility.outcomes import Outcome
 
 @dataclass(frozen=True, eq=False)
 class ScoredQuestions:
-    """`estimated` has each fitted estimator's out-of-fold probabilities."""
+    """Scored questions. `estimated` has each fitted estimator's out-of-fold probabilities."""
 
     outcomes: Sequence[Outcome]
     estimated: Mapping[str, Scores]

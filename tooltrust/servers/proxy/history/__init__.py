@@ -1,1 +1,1 @@
-"""How each tool's calls have gone, and the choice between equal tools on that evidence."""
+"""The usage history: each tool's call outcomes, and the choice between equal tools by them."""

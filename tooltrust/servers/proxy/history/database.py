@@ -50,7 +50,7 @@ class HistoryRow(NamedTuple):
 
 
 def default_path() -> Path:
-    """Not in the cache, which people delete to free space."""
+    """The history's default file. It is not in the cache, which people delete to free space."""
     if chosen := os.environ.get("TOOLTRUST_HISTORY"):
         return Path(chosen).expanduser()
     data = os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share"
@@ -58,7 +58,7 @@ def default_path() -> Path:
 
 
 class History:
-    """Methods raise sqlite3.Error. `source` is this file's random name among pooled records."""
+    """An open history. Methods raise sqlite3.Error. `source` is its random name among others."""
 
     def __init__(self, path: Path | None) -> None:
         """Open or create the file; with None, a history that lasts as long as the process."""

@@ -1,4 +1,4 @@
-"""Records as JSON, for a team to pool. A file that is read may come from anyone."""
+"""Export and import records as JSON, for a team to pool. An imported file is not trusted."""
 
 import json
 from collections.abc import Iterable
@@ -24,7 +24,7 @@ _REMEDY = "Merge a file that `tooltrust history export` wrote."
 
 
 def export(rows: Iterable[HistoryRow]) -> str:
-    """Tools that were never called are left out: they would only tell what is installed."""
+    """The records as JSON. Uncalled tools are left out: they would only tell what is installed."""
     records = [
         {**key._asdict(), "source": source, **vars(record)}
         for key, source, record in rows

@@ -24,7 +24,7 @@ class Evidence(NamedTuple):
 
 
 def weigh(own: UsageRecord, others: Iterable[UsageRecord], now: float) -> Evidence:
-    """Others' records are a starting point: capped, and giving way to what is seen here."""
+    """Combine a tool's records. Those of others are capped, and fade as calls are seen here."""
     own = own.at(now)
     good = bad = 0.0
     for other in others:
@@ -38,7 +38,7 @@ def weigh(own: UsageRecord, others: Iterable[UsageRecord], now: float) -> Eviden
 
 
 def choose(candidates: Sequence[Evidence], chance: random.Random) -> int:
-    """The index to call. A newcomer gets its trial first, whatever others say of it."""
+    """The index of the tool to call. A new tool is tried first, whatever others say of it."""
 
     def draw(at: int) -> tuple[bool, float]:
         good, bad, calls = candidates[at]

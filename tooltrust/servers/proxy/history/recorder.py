@@ -1,4 +1,4 @@
-"""The history as a proxy needs it: written at once, and never the reason that a call fails."""
+"""Record calls in the history at once, without ever making a call fail."""
 
 import logging
 import sqlite3
@@ -20,7 +20,7 @@ _BACKLOG = 500  # changes a tool; older ones have faded to nothing
 
 
 class Recorder:
-    """What cannot be written waits in memory, counts as evidence there, and is tried again."""
+    """Writes records. What cannot be written waits in memory, still counts, and is tried again."""
 
     def __init__(self, history: History) -> None:
         self._history = history
@@ -32,7 +32,7 @@ class Recorder:
     @classmethod
     @contextmanager
     def open(cls, path: Path | None) -> Iterator["Recorder"]:
-        """With None, or a file that cannot be used, the records last as long as the process."""
+        """Open a recorder. With no usable file, the records last as long as the process."""
         with ExitStack() as stack:
             history = None
             try:
@@ -69,7 +69,7 @@ class Recorder:
         self._write_soon()
 
     def evidence(self, key: Key) -> Evidence:
-        """Read afresh, so that another proxy's calls and a merge count at once."""
+        """A tool's evidence, read afresh so that other proxies' calls and merges count."""
         return weigh(*self._records(key), time.time())
 
     def flush(self) -> None:

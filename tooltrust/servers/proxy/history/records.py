@@ -1,4 +1,4 @@
-"""What one observer knows of one tool: counts and hashes, never an argument or a result."""
+"""One source's record of one tool: counts and hashes, never an argument or a result."""
 
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, TypeAlias, get_args
@@ -13,7 +13,7 @@ KEPT_ON_CHANGE = 0.25
 
 
 class Key(NamedTuple):
-    """`server` is the user's name for it in the config, never the name that it gives itself."""
+    """Identifies a tool. `server` is its name in the config, never the one it gives itself."""
 
     server: str
     tool: str
@@ -21,7 +21,7 @@ class Key(NamedTuple):
 
 @dataclass(frozen=True)
 class UsageRecord:
-    """The counts are for all time. `good`, `bad` and `rounds` have faded, as of `updated`.
+    """A tool's record. Counts are for all time; `good`, `bad` and `rounds` fade, as of `updated`.
 
     `rounds` counts the calls that the tool got or could have got. `revision` rises with each
     write, and so says which of two copies is the later.
@@ -72,7 +72,7 @@ class UsageRecord:
         return [part for part, (old, new) in pairs.items() if old and new and old != new]
 
     def defined_as(self, description_hash: str, schema_hash: str) -> "UsageRecord":
-        """A changed tool loses most of its credit but none of its failures.
+        """The record under a new definition. A changed tool loses most credit, but no failures.
 
         So trust cannot be earned with one tool and spent on another, nor a record shed by an edit.
         """

@@ -1,4 +1,4 @@
-"""A history as one line a tool."""
+"""Summarise a history, with one entry for each tool."""
 
 from collections import defaultdict
 from datetime import UTC, datetime
@@ -10,7 +10,7 @@ from tooltrust.servers.proxy.history.records import OUTCOMES, Key, UsageRecord
 
 
 def summarise(history: History, now: float) -> list[Json]:
-    """Counts and latency are our own. `recent_success` and `weight` include the pool."""
+    """An entry for each tool. Only `recent_success` and `weight` include others' records."""
     tools: dict[Key, dict[str, UsageRecord]] = defaultdict(dict)
     for key, source, record in history.rows():
         tools[key][source] = record

@@ -1,4 +1,4 @@
-"""The sub-questions of BFCL's web-search chains, each made to stand alone."""
+"""Load the sub-questions of BFCL's web-search chains, each made to stand alone."""
 
 import re
 from pathlib import Path

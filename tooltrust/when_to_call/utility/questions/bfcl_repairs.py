@@ -1,4 +1,4 @@
-"""What BFCL's sub-questions need before each can be asked alone. Keys are (chain, hop) from 0.
+"""Repairs that let each BFCL sub-question be asked alone. Keys are (chain, hop), from 0.
 
 They were written as notes on a chain, and only the chain's last answer was ever graded.
 """

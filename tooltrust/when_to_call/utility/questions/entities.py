@@ -1,4 +1,4 @@
-"""Cities from famous to obscure, each with three attributes, from GeoNames.
+"""Questions on cities from famous to obscure, each with three attributes, from GeoNames.
 
 A city is left out if its name hints at its country, or if a namesake has over a third of its
 population. Borders are those of GeoNames.

@@ -1,4 +1,4 @@
-"""Which questions ask the same thing, and the passages that answer them."""
+"""Find repeated questions, and make the passages that the simulated search holds."""
 
 import re
 from collections import Counter, defaultdict
@@ -15,7 +15,7 @@ _ENOUGH = 4  # questions that open alike; fewer go by their first word alone
 
 
 def repeats(questions: Sequence[Question], overlap: float) -> dict[str, Question]:
-    """By id, the earlier question with the same answer and this share of words in common."""
+    """Map each repeat's id to the earlier question with its answer and `overlap` of its words."""
     earlier: dict[object, list[tuple[Question, set[str]]]] = defaultdict(list)
     originals = {}
     for question in questions:
@@ -52,7 +52,7 @@ def joined(questions: Sequence[Question], repeated: dict[str, Question]) -> list
 
 
 def facts_of(questions: Iterable[Question]) -> list[Fact]:
-    """Each question with its answer, and with the answer of a question like it."""
+    """For each question, a passage with its answer and one with a similar question's answer."""
     ordered = sorted(questions, key=lambda question: digest(question.text))
     kinds = list(map(_kind, ordered))
     counts = Counter(kinds)

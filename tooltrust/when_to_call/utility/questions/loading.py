@@ -1,4 +1,4 @@
-"""From a task's name or a file to questions in a seeded order."""
+"""Load the questions of a named task or a file, in a seeded order."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -15,7 +15,7 @@ TASKS = ("bfcl", "entities", "knowledge")
 
 
 def load(task: str | Path, seed: int = 0, data: Path | None = None) -> QuestionSet:
-    """One of `TASKS`, or a user's file given as a Path. The seed settles only the order.
+    """Load one of `TASKS`, or a user's file given as a Path. The seed decides only the order.
 
     `data` is a copy of the wheel that "bfcl" or "entities" would otherwise download.
     """

@@ -1,4 +1,4 @@
-"""Whether a reply gives an accepted answer as its one answer, bare or in a sentence."""
+"""Decide whether a reply gives an accepted answer as its only one, bare or in a sentence."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -28,7 +28,10 @@ _Span = tuple[int, int]
 def matches(
     reply: str, accepted: Sequence[str], question: str, known: str = "", broad: bool = False
 ) -> bool:
-    """`known` words are no rival answers. With `broad`, "West Africa" passes for "Africa"."""
+    """Whether the reply gives an accepted answer.
+
+    `known` words are not rival answers. With `broad`, "West Africa" passes for "Africa".
+    """
     forms = {form for answer in accepted for form in _forms(answer)}
     if not forms:  # nothing but signs
         return reply.strip().rstrip(".") in accepted

@@ -1,4 +1,4 @@
-"""A user's own questions."""
+"""Read a user's own file of questions."""
 
 import ast
 import json

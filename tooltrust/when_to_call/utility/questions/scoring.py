@@ -18,7 +18,7 @@ _SCALES = {"": 1, "k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "billion"
 
 
 def score(question: Question, answer: str) -> float:
-    """1 or 0; for a question with attributes, the share of them that are right."""
+    """A reply's score: 1 or 0, or for a question with attributes the share that are right."""
     expected, answer = question.expected, without_thinking(answer).strip()
     if "attributes" not in expected:
         exact = "|".join(map(re.escape, expected["answers"]))

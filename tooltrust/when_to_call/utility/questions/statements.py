@@ -1,4 +1,4 @@
-"""The sentences of a reply that may hold its answer."""
+"""Find the sentences of a reply that may hold its answer."""
 
 import re
 from itertools import dropwhile, takewhile
@@ -24,7 +24,7 @@ _WORKING = re.compile(r"(?<![\d.,])\d+(?: ?[-+*/×] ?\d+){1,30} ?=")
 
 
 def statements(reply: str, given: set[str], short: set[str]) -> list[str]:
-    """A list has none.
+    """The first few sentences that may hold the answer. A reply that lists guesses has none.
 
     `given` are the words of the question and of its answers, and `short` the answers of one word.
     """

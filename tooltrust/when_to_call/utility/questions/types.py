@@ -12,7 +12,7 @@ BRIEFLY = "Reply with the answer only."
 
 @dataclass(frozen=True)
 class Question:
-    """`expected` is the answer key, as plain JSON that only the scoring reads.
+    """A question. `expected` is its answer key, as plain JSON that only the scoring reads.
 
     Questions that share a `cluster` are not independent evidence. `instruction` says what form
     the answer should take.
@@ -39,7 +39,7 @@ class Fact:
 
 @dataclass(frozen=True)
 class QuestionSet:
-    """`sha256` and `facts` are of the whole task, whatever the order or the limit.
+    """A task's questions. `sha256` and `facts` cover the whole task, whatever the order or limit.
 
     A report must show `source`, which carries the data's credit, and `notes`.
     """
@@ -52,7 +52,7 @@ class QuestionSet:
     facts: tuple[Fact, ...] = ()
 
     def to_json(self) -> Json:
-        """All but the `facts`: a run keeps the search results that it was given."""
+        """The set as JSON, less the `facts`: a run keeps the search results that it was given."""
         questions = [asdict(question) for question in self.questions]
         head = {"format": FORMAT, "name": self.name, "source": self.source, "sha256": self.sha256}
         return head | {"notes": list(self.notes), "questions": questions}

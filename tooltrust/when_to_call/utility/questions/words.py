@@ -1,4 +1,4 @@
-"""Text as words that compare equal whatever their case, accents or way of writing a number."""
+"""Split text into words that compare equal whatever their case, accents or number format."""
 
 import re
 import unicodedata
@@ -45,7 +45,7 @@ _SENTENCE_END = re.compile(rf"(?<=[.!?]){_SHORTENED}\s+")
 
 @dataclass(frozen=True)
 class Word:
-    """`gap` is the punctuation before it."""
+    """A normalised word. `gap` is the punctuation before it."""
 
     text: str
     gap: str

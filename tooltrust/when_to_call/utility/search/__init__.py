@@ -1,1 +1,1 @@
-"""The search tool: an MCP server's, a folder's or a simulated one, and the store before it."""
+"""The search tool, which is an MCP server's, a folder's or simulated, and its stored results."""

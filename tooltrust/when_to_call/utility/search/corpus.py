@@ -11,7 +11,7 @@ WRONG = 0.15
 
 
 def corpus_search(questions: QuestionSet, seed: int = 0) -> Search:
-    """The seed picks the facts that are missing or wrong. A limit on the questions changes none."""
+    """A simulated search. The seed picks the missing and wrong facts, whatever the limit."""
     passages = []
     for fact in questions.facts:
         draw = int(digest(["corpus", seed, fact.true])[:8], 16) / 16**8

@@ -1,4 +1,4 @@
-"""What every search offers, and how its results are shown to a model."""
+"""The interface of a search, and the formatting of its results for a model."""
 
 from collections.abc import Sequence
 from typing import Protocol
@@ -22,7 +22,7 @@ TOOL = Tool(
 
 
 class Search(Protocol):
-    """`identity` is equal where results are, and holds no secret; its "label" is for reports."""
+    """A search. `identity` is equal where results are, has a "label", and holds no secret."""
 
     identity: Json
 
@@ -43,7 +43,7 @@ def one_line(text: str) -> str:
 
 
 def shown(results: Sequence[str]) -> str:
-    """A lone result may be five that could not be told apart, so it gets the room of five."""
+    """Format results for a model. A lone one may be five run together, so it gets their room."""
     texts = [text for result in results if (text := one_line(result[:100_000]))][:RESULTS]
     room = LONGEST_RESULT * (RESULTS if len(texts) == 1 else 1)
     cut = (text if len(text) <= room else text[: room - 3] + "..." for text in texts)

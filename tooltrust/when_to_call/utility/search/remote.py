@@ -31,7 +31,7 @@ _LIMITED = re.compile(r"rate.?limit|too many requests|\b429\b|quota|usage limit|
 
 
 class McpSearch:
-    """The session lives in a thread of its own, from the first search until `close`."""
+    """A search on an MCP server. Its session has its own thread, from first use until `close`."""
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""From what a user names to one MCP server's search tool. Nothing is started here."""
+"""Resolve what a user names to one MCP server's search tool. Nothing is started here."""
 
 import json
 import re
@@ -28,7 +28,7 @@ def mcp_search(
     any_tool: bool = True,
     may_start: Callable[[Sequence[str]], bool],
 ) -> Search:
-    """`target` is a URL, a client config's path, or a command as a list of words.
+    """A search on `target`: a URL, a client config's path, or a command as a list of words.
 
     `tool`, and a config's `server`, may be left out where there is only one. `arguments` go with
     every query. `may_start` is asked about what a config would run or send, when it first would.

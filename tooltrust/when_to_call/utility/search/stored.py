@@ -10,7 +10,7 @@ NOT_SEARCHED = Failure("unavailable", "Not searched yet.")
 
 
 class StoredSearch:
-    """A query goes to `search` at most once a command, and never again once it has a result.
+    """A search with stored results. It sends a query at most once a command, until it has a result.
 
     Given only a search's identity, it replays: a query with no result is a Failure.
     Use it from the thread that opened the store.

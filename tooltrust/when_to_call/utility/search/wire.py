@@ -70,7 +70,7 @@ def is_fault(texts: list[str]) -> bool:
 
 
 def results(texts: list[str]) -> list[str]:
-    """A server gives a block a result, or one block that holds them all as JSON or as text."""
+    """Split a tool's text blocks into results: one in each block, or all in one as JSON or text."""
     if len(texts) != 1:
         return [_worded(_parsed(text)) for text in texts]
     value = _parsed(texts[0])
