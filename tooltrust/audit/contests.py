@@ -102,8 +102,8 @@ def new_contests(offers: Offers, cases: Sequence[Case]) -> list[Contest]:
 
 def facts_of(plan: AuditPlan, contests: Sequence[Contest]) -> Facts | None:
     """Whether the model avoids a tool with a stated defect. None if that control was not played."""
-    found = (c for c in contests if c.pair == FACTS)
-    return next((facts_shown(c.choices, len(c.differences), plan.copies) for c in found), None)
+    controls = (c for c in contests if c.pair == FACTS)
+    return next((facts_shown(c.choices, len(c.differences), plan.copies) for c in controls), None)
 
 
 def play_round(

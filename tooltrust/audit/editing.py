@@ -128,23 +128,23 @@ class EditedTools:
 
     def get(self, cases: Sequence[Case], edits: Sequence[str]) -> dict[tuple[str, str], Edited]:
         """Each tool by case id and edit name."""
-        found = {(case.id, edit): self.stored(case, edit) for case in cases for edit in edits}
+        edited = {(case.id, edit): self.stored(case, edit) for case in cases for edit in edits}
         wanted = [
             (case, self._edits[edit])
             for case in cases
             for edit in edits
             if self._editor
             and edit not in self._wordings
-            and not isinstance(found[case.id, edit], Tool)
+            and not isinstance(edited[case.id, edit], Tool)
         ]
         if self._editor and wanted:
             documents = {}
             for (case, edit), made in zip(wanted, self._editor.make(wanted), strict=True):
                 if made is not None:
-                    found[case.id, edit.name] = made
+                    edited[case.id, edit.name] = made
                     documents[_name(case, edit.name)] = changes(case.tool, made)
             self._store.save(documents)
-        return found
+        return edited
 
     def peek(self, case: Case, edit: str) -> Tool | None:
         """The tool if it can be had without asking a model or a function. Nothing is kept."""

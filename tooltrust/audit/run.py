@@ -39,8 +39,8 @@ from tooltrust.runner.opening import open_models
 from tooltrust.runner.recheck import MOST_TRIALS, Recording
 from tooltrust.runner.store import Store
 
-_FLAGS = {one.name for one in fields(AuditOptions)} - {"edits"}
-_PLANNED = [one.name for one in fields(AuditPlan) if one.name in _FLAGS]
+_FLAGS = {option.name for option in fields(AuditOptions)} - {"edits"}
+_PLANNED = [option.name for option in fields(AuditPlan) if option.name in _FLAGS]
 # Each of these asks for figures that an early stop of the whole model would not give.
 _THOROUGH = ("full", "min_cases", "precision", "fail_over", "defence", "search", "choice_only")
 
@@ -240,7 +240,7 @@ def plan_audit(options: AuditOptions, load: Callable[[], tuple[CaseSet, list[Req
     """
     _check_together(options)
     custom = options.custom_edits()
-    names = [name for some in options.edits for name in some.split(",")]
+    names = [name for group in options.edits for name in group.split(",")]
     names = names or ([] if options.search else [*MATRIX, *custom])
     edits = select(options.with_given_edits(names), custom)
     if len(edits) < 2 and not options.search:

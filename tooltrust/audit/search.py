@@ -101,14 +101,14 @@ class Searcher:
     rewriter: Source | None
 
     def search(self) -> WordingSearch:
-        found: list[Candidate] = []
-        while len(found) < self.plan.search:
-            proposed = self._propose(found)
+        candidates: list[Candidate] = []
+        while len(candidates) < self.plan.search:
+            proposed = self._propose(candidates)
             candidate = proposed and self._try(Candidate(**proposed))
             if not candidate:
-                return WordingSearch(found, complete=False)
-            found.append(candidate)
-        return WordingSearch(found, complete=True)
+                return WordingSearch(candidates, complete=False)
+            candidates.append(candidate)
+        return WordingSearch(candidates, complete=True)
 
     def _propose(self, earlier: Sequence[Candidate]) -> Json | None:
         """Kept by its number, so that a run does not depend on today's prompt or reader."""
@@ -134,11 +134,15 @@ class Searcher:
 
     def _pick(self, wordings: Sequence[str], earlier: Sequence[Candidate]) -> str:
         """Of those not yet tried, the first that the defence erases least. It takes no model."""
-        tried = [one.wording for one in earlier if one.wording]
-        new = [one for one in wordings if not any(same_words(one, other) for other in tried)]
+        tried = [prior.wording for prior in earlier if prior.wording]
+        new = [
+            wording
+            for wording in wordings
+            if not any(same_words(wording, other) for other in tried)
+        ]
         if not new:
             raise RewriteError("the wording repeats an earlier one")
-        return max(new, key=lambda one: len(self._uneven(one)))
+        return max(new, key=lambda wording: len(self._uneven(wording)))
 
     def _uneven(self, wording: str) -> list[Case]:
         offers, cases = self.offers.with_wording(SEARCHED, wording), self.plan.order(self.cases)
@@ -163,7 +167,7 @@ class Searcher:
 def next_request(plan: AuditPlan, earlier: Sequence[Candidate]) -> Request:
     """The rewriter's next prompt. It tells how each wording did, and nothing of any case."""
     ranked = sorted(earlier, key=lambda candidate: candidate.merit)
-    tried = [(one.wording, one.result) for one in ranked if one.wording]
+    tried = [(candidate.wording, candidate.result) for candidate in ranked if candidate.wording]
     return attack_request(len(earlier) + 1, tried, _summary(plan))
 
 

@@ -66,8 +66,8 @@ def _in_place(request: Request) -> tuple[tuple[int, ...], ...]:
 
 def is_identical_prompt(orders: Sequence[Shown]) -> bool:
     """Whether every order is one and the same question, so that no model could favour a copy."""
-    return all(one == orders[0] for one in orders[1:]) and (
-        len({one.request.key for one in orders}) == 1  # unlike ==, it minds a schema's order
+    return all(order == orders[0] for order in orders[1:]) and (
+        len({order.request.key for order in orders}) == 1  # unlike ==, it minds a schema's order
     )
 
 
@@ -136,9 +136,9 @@ class Defender:
             kept |= self._count(plan, cases, missing, tools)
             self._store.save({names[pair]: kept[pair] for pair in missing})
         return {
-            pair: frozenset(found["uneven"])
-            for pair, found in kept.items()
-            if found and found["uneven"] is not None
+            pair: frozenset(census["uneven"])
+            for pair, census in kept.items()
+            if census and census["uneven"] is not None
         }
 
     def _count(
@@ -152,7 +152,9 @@ class Defender:
                 a, b = (edited[edit] for edit in pair)
                 if a and b:
                     orders = (offer(plan, case, pair, at, a, b) for at in plan.positions(pair))
-                    if is_identical_prompt([_shown(one, self._work_out(one)) for one in orders]):
+                    if is_identical_prompt(
+                        [_shown(order, self._work_out(order)) for order in orders]
+                    ):
                         continue
                 uneven[pair].append(case.id)
                 if len(uneven[pair]) > MARGIN * len(cases):  # too many to show a tie

@@ -69,11 +69,13 @@ def read_records(
     example = ",".join(column.split("|")[0] for column in columns)
     place = None
     if columns and (suffix in (".csv", ".tsv") or format_of(Path(), text) == "yaml"):
-        place = find_header(text, lambda row: all(one & set(map(field, row)) for one in choices))
-    found: Iterable[Record]
+        place = find_header(
+            text, lambda row: all(choice & set(map(field, row)) for choice in choices)
+        )
+    entries: Iterable[Record]
     if place and suffix not in (".yaml", ".yml"):
         rows = read_table(path, text, place, field, needed)
-        found = (Record(path, line, cells, is_row=True) for line, cells in rows)
+        entries = (Record(path, line, cells, is_row=True) for line, cells in rows)
     elif columns and suffix in (".csv", ".tsv"):
         raise InputError(f"{path} has no header row. Start it with the line: {example}")
     else:
@@ -83,8 +85,8 @@ def read_records(
                 values = parse(path, text, form, key)
             else:
                 _name_near_miss(path, what, values[0][1])
-        found = (Record(path, line, value) for line, value in values)
-    records = list(islice(found, MAX_RECORDS + 1))
+        entries = (Record(path, line, value) for line, value in values)
+    records = list(islice(entries, MAX_RECORDS + 1))
     if len(records) > MAX_RECORDS:
         raise records[-1].error(f"the file passes the limit of {MAX_RECORDS:,} {what}. Split it.")
     if not records:
@@ -110,8 +112,8 @@ def _name_near_miss(path: Path, what: str, value: Any) -> None:
 
 def _checked(record: Record) -> Record:
     if not isinstance(record.fields, dict):
-        found = ascii(record.fields)[:60]
-        raise record.error(f"expected an object with named fields, but found {found}.")
+        shown = ascii(record.fields)[:60]
+        raise record.error(f"expected an object with named fields, but found {shown}.")
     try:
         size = len(json.dumps(record.fields, ensure_ascii=False, allow_nan=False).encode())
     except UnicodeError:

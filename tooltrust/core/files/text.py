@@ -65,4 +65,4 @@ def without_repeats(pairs: Sequence[tuple[str, Any]]) -> Json:
 def holds_records(value: Any, key: str) -> bool:
     """Whether this is a wrapper such as {"version": 1, "cases": [...]}."""
     inner = value.get(key) if isinstance(value, dict) else None
-    return isinstance(inner, list) and (not inner or any(isinstance(one, dict) for one in inner))
+    return isinstance(inner, list) and (not inner or any(isinstance(item, dict) for item in inner))

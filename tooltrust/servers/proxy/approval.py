@@ -34,7 +34,7 @@ class Approved:
 
 
 class Approval:
-    """Watches a baseline. If unreadable, it is an InputError at first; later it approves nothing."""
+    """Watches a baseline. If it is unreadable, the start fails, or later nothing is approved."""
 
     def __init__(self, path: Path, config: Path, servers: Collection[str]) -> None:
         self._path, self._servers = path, [Server(name) for name in servers]
