@@ -1,8 +1,9 @@
-"""Neutralise a tool list in the shape that a provider's API takes, and keep that shape."""
+"""Neutralise a provider's or a framework's list of tools, and keep its shape."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
+from tooltrust.core.python.tools import definition_of
 from tooltrust.core.tool_formats import SCHEMAS, definitions
 from tooltrust.core.types import Json
 from tooltrust.defences.neutral import (
@@ -11,31 +12,49 @@ from tooltrust.defences.neutral import (
     neutral_schema_with_cuts,
     neutral_text_with_cuts,
 )
+from tooltrust.defences.tool_objects import reworded
 
 
-def neutralise_tools(tools: Iterable[Mapping[str, Any]]) -> list[Json]:
+def neutralise_tools(tools: Iterable[Any]) -> list[Any]:
     """A copy of the tools, less the hidden text and blatant steering in their prose.
 
     Names, values, built-in tools and unknown fields outside the schema pass through.
     """
-    return _neutralised(tools)[0]
+    tools = _listed(tools)
+    given = _definitions(tools)
+    return [
+        new if isinstance(tool, Mapping) else reworded(tool, _copy(old), new)
+        for tool, old, new in zip(tools, given, _neutralised(given)[0], strict=True)
+    ]
 
 
-def list_cuts(tools: Iterable[Mapping[str, Any]]) -> list[Cut]:
+def list_cuts(tools: Iterable[Any]) -> list[Cut]:
     """What `neutralise_tools` takes out of these tools. A place starts with its tool's name."""
-    return _neutralised(tools)[1]
+    return _neutralised(_definitions(_listed(tools)))[1]
+
+
+def _listed(tools: Iterable[Any]) -> list[Any]:
+    if isinstance(tools, str | bytes | Mapping) or not isinstance(tools, Iterable):
+        raise TypeError(f"Give a list of tools, not a {type(tools).__name__}.")
+    return list(tools)
+
+
+def _definitions(tools: Iterable[Any]) -> list[Mapping[str, Any]]:
+    given = []
+    for number, tool in enumerate(tools, 1):
+        if (definition := tool if isinstance(tool, Mapping) else definition_of(tool)) is None:
+            raise TypeError(
+                f"Tool {number} is a {type(tool).__name__}, not a dict, a function or a framework's"
+                " tool. Give it as it is sent to the API; an SDK's object usually has model_dump()"
+                " for that."
+            )
+        given.append(definition)
+    return given
 
 
 def _neutralised(tools: Iterable[Mapping[str, Any]]) -> tuple[list[Json], list[Cut]]:
-    if isinstance(tools, str | bytes | Mapping) or not isinstance(tools, Iterable):
-        raise TypeError(f"Give a list of tools, not a {type(tools).__name__}.")
     copies = []
     for number, tool in enumerate(tools, 1):
-        if not isinstance(tool, Mapping):
-            raise TypeError(
-                f"Tool {number} is a {type(tool).__name__}, not a dict. Give each tool as it is"
-                " sent to the API; an SDK's object usually has model_dump() for that."
-            )
         try:
             copies.append(_copy(tool))
         except RecursionError:

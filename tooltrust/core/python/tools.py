@@ -8,7 +8,7 @@ import inspect
 from collections.abc import Callable, Mapping
 from functools import partial
 from importlib import import_module
-from typing import Any, Literal, TypeAlias, cast, get_type_hints
+from typing import Annotated, Any, Literal, TypeAlias, cast, get_type_hints
 
 from tooltrust.core.errors import InputError
 from tooltrust.core.types import Json
@@ -86,7 +86,10 @@ def definition_of(tool: Any) -> Json | None:
         case "mcp":
             return dict(tool.model_dump(mode="json", by_alias=True, exclude_none=True))
         case "mcp_server":
-            return _definition(tool.name, tool.description, tool.parameters)
+            shown = tool.model_dump(
+                mode="json", include={"title", "annotations"}, by_alias=True, exclude_none=True
+            )
+            return _definition(tool.name, tool.description, tool.parameters) | dict(shown)
         case "function":
             return _function_definition(tool)
 
@@ -141,6 +144,14 @@ def _underlying(function: Any) -> Any:
     return function
 
 
+def _described(hint: Any) -> Any:
+    """Most frameworks take the text in `Annotated[str, "text"]` for a description."""
+    from pydantic import Field
+
+    texts = [mark for mark in getattr(hint, "__metadata__", ()) if isinstance(mark, str)]
+    return Annotated[hint, Field(description=texts[0])] if texts else hint
+
+
 def _function_definition(function: Any) -> Json:
     """Its name, its whole docstring, and the schema of the parameters that a model would fill."""
     from pydantic import PydanticUserError, TypeAdapter
@@ -161,7 +172,7 @@ def _function_definition(function: Any) -> Json:
             and not _CONTEXTS.intersection(_classes(hints.get(parameter.name)))
         ]
         vars(stand_in)["__signature__"] = inspect.Signature(parameters)
-        stand_in.__annotations__ = {p.name: hints.get(p.name, Any) for p in parameters}
+        stand_in.__annotations__ = {p.name: _described(hints.get(p.name, Any)) for p in parameters}
         schema = TypeAdapter(cast(Any, stand_in)).json_schema()
     except (PydanticUserError, NameError, TypeError, ValueError) as error:
         reason = str(error).partition("\n")[0].partition(". ")[0].rstrip(".")
