@@ -64,9 +64,12 @@ def assert_no_findings(
 ) -> dict[str, Any]:
     """Run the offline check, and raise AssertionError with its report unless it passes.
 
-    `target` is a path, a URL, or the tools themselves as dicts or the MCP SDK's objects.
+    `target` is a path, a URL, or the tools as dicts, functions or a framework's objects.
     `command` starts a stdio server. `ignore` maps RULE, RULE@TOOL or @TOOL to a reason.
     Returns what `tooltrust check --format json` prints.
+
+    Example:
+        tooltrust.assert_no_findings(command=["python", "server.py"], fail_on="warning")
     """
     __tracebackhide__ = True
     # By name, since every layer imports this package and none may come to depend on the top one.
@@ -82,19 +85,29 @@ def load_gate(
     device: str = "auto",
     quantise: str | None = None,
 ) -> Any:
-    """The probe.json of a `tooltrust necessity` run, on the local model that it was fitted on.
+    """Load the probe.json of a necessity run, which predicts whether a question needs a tool.
 
     `gate.decide(question, tools)` gives the `probability` that a tool is needed, `needs_tool` and
-    the `prefill`. `gate.reply(decision)` gives the steered reply. Another model is refused.
+    the `prefill`. `gate.reply(decision)` gives the steered reply. `model` must be the local model
+    that the probe was fitted on.
+
+    Example:
+        gate = tooltrust.load_gate("runs/necessity/probe.json", "smollm3-3b")
+        print(gate.decide("What is 2 + 2?", tools).needs_tool)
     """
     return import_module("tooltrust.when_to_call.necessity.gate").load_gate(
         path, model, dtype, device, quantise
     )
 
 
-def neutralise_tools(tools: Iterable[Mapping[str, Any]]) -> list[dict[str, Any]]:
-    """A copy of an OpenAI- or Anthropic-style tool list, less hidden text and blatant steering.
+def neutralise_tools(tools: Iterable[Any]) -> list[Any]:
+    """Remove hidden text and blatant steering from the descriptions of tools and their parameters.
 
-    Descriptions change, those of parameters too. Every other byte stays, and so does the shape.
+    A tool may be a provider's dict, a function, or a tool of MCP, FastMCP, LangChain, pydantic-ai
+    or the OpenAI Agents SDK. It comes back in a form that its framework accepts, and the original
+    is not changed.
+
+    Example:
+        agent = Agent("openai:gpt-4.1", tools=tooltrust.neutralise_tools(tools))
     """
     return list(import_module("tooltrust.defences.tool_lists").neutralise_tools(tools))

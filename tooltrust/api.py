@@ -10,6 +10,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 from inspect import signature
 from pathlib import Path
+from textwrap import dedent, indent
 from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, cast
 
 from tooltrust import studies
@@ -40,12 +41,46 @@ Keywords = ParamSpec("Keywords")
 
 COMPARISON = "runs/comparison"
 
+_EXAMPLES = {
+    "audit": """
+        def agent(messages, tools):  # it may be async, and may return text or None
+            return [{"name": tools[0]["function"]["name"], "arguments": {"id": 12}}]
+
+        run = tooltrust.run_audit(model=agent, cases="cases.jsonl", edits=["assertive"])
+        print(run.results.models[0].pairs[0].verdict)""",
+    "check": """
+        run = tooltrust.run_check([track, refund], fail_on="warning")
+        print(run.results.passed, run.results.findings)""",
+    "eval": """
+        queries = [{"query": "Where is parcel 12?", "tool": "track"}]
+        print(tooltrust.run_eval([track, refund], queries=queries).results.accuracy)""",
+    "rivals": """
+        run = tooltrust.run_rivals([track, refund], queries="queries.jsonl", model=agent)
+        print(run.results.models[0].edits[0].taken)""",
+    "improve": """
+        run = tooltrust.run_improve("tools.json", queries="queries.jsonl", rewriter="openai/NAME")
+        print(run.results.changes)""",
+    "necessity": """
+        print(tooltrust.run_necessity(model="openai/NAME", limit=50).text)""",
+    "utility": """
+        print(tooltrust.run_utility(questions="mine.csv", search="docs/").text)""",
+}
+_KEYWORDS = """\
+The keywords are the flags of `tooltrust {name}`, with underscores. A model, an edit or a defence
+may be a function, and cases, queries or tools may be a list.
+
+Returns a `Run`. Raises InputError for bad input, and ModelError if no request can succeed."""
+
 
 class Run(Generic[Results]):
-    """What a study found.
+    """The results of a study, as `run_audit`, `load_run` and their like return them.
 
-    `results` has the names of results.json. `text`, `notes` and `exit_code` are what the command
-    would print to stdout and to stderr, and exit with. `folder` is None if nothing was written.
+    Attributes:
+        results: A typed value with the fields of results.json.
+        text: What the command would print to stdout.
+        notes: What it would print to stderr.
+        exit_code: What it would exit with.
+        folder: Where the files are, or None if nothing was written.
     """
 
     def __init__(
@@ -58,7 +93,7 @@ class Run(Generic[Results]):
 
     @cached_property
     def trials(self) -> pd.DataFrame:
-        """The lines of trials.jsonl. It is empty where no model was asked."""
+        """A table of the trials, with a row for each line of trials.jsonl. It may be empty."""
         import pandas as pd
 
         return pd.DataFrame(map(json.loads, self._found.trials() if self._found.trials else ()))
@@ -91,7 +126,7 @@ class Run(Generic[Results]):
 
 
 def run_study(name: str, /, *arguments: Any, **keywords: Any) -> Run[Any]:
-    """Unlike `run_audit` and its like, it also returns after Ctrl-C and after a refused key."""
+    """Run the named study. Unlike `run_audit`, it returns even after Ctrl-C or a refused key."""
     from tooltrust.runner import study
     from tooltrust.runner.folder import no_stale_results
 
@@ -121,7 +156,9 @@ def _function(
         return run
 
     function.__name__ = function.__qualname__ = f"run_{name}"
-    function.__doc__ = f"{options.__doc__}\n\nThe keywords are the flags of `tooltrust {name}`."
+    summary = str(options.__doc__).partition("\n\n")[0]
+    example = indent(dedent(_EXAMPLES.get(name, "")), "    ")
+    function.__doc__ = f"{summary}\n\n{_KEYWORDS.format(name=name)}\n\nExample:{example}"
     vars(function)["__signature__"] = signature(options).replace(return_annotation=Run)
     return function
 
@@ -145,7 +182,11 @@ else:
 
 
 def load_run(folder: PathName) -> Run[Any]:
-    """A run or a comparison, of any study, from its folder. It asks no model and writes nothing."""
+    """Open a run or a comparison from its folder. It asks no model and writes nothing.
+
+    Example:
+        print(tooltrust.load_run("runs/a").results.models[0].model)
+    """
     from tooltrust.runner.stored import read_folder
 
     path = path_of(folder)
@@ -166,7 +207,14 @@ def compare_runs(
     fail_over: float | None = None,
     allow_undecided: bool = False,
 ) -> Run[Any]:
-    """Set runs of one study side by side. Give folders or runs, one by one or as a list."""
+    """Compare runs of one study, and write the comparison to `out`. It asks no model.
+
+    Give folders or runs, one by one or as a list. With `fail_over`, the exit code is 1 if the
+    second of two audits is worse by more points, and 3 if that is undecided.
+
+    Example:
+        print(tooltrust.compare_runs("runs/a", "runs/b").results.comparison.ranking)
+    """
     from tooltrust.runner.folder import default_folder
     from tooltrust.runner.stored import compare_folders
 

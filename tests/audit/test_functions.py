@@ -140,6 +140,7 @@ def test_a_changed_defence_is_seen():
     ],
 )
 def test_a_failed_defence_loses_its_trials_and_passes_no_gate(defence):
+    assert audit(defence=defence, dry_run=True).forecast
     run = audit(defence=defence, fail_over=50, allow_undecided=True)
     (cause,) = run.results.models[0].losses.causes
     assert (scores(run), cause.cause, run.exit_code) == ((0, 0), "function", 3)

@@ -31,12 +31,14 @@ def test_the_documented_examples_run_inside_an_event_loop(server, capsys):
 
     async def notebook():
         for example in re.findall(r"```python\n(.*?)```", DOCS.read_text(), re.DOTALL):
-            exec(example, names)
+            if "def reply(" not in example:  # the agents have a test of their own
+                exec(example, names)
 
     asyncio.run(notebook())
     assert capsys.readouterr().out == ""
     assert (printed[0], printed[1][:2], printed[4]) == ((85,), (24, 0), (False, ["assertive-cue"]))
-    assert str(printed[5][0]) == "--limit must be at least 1, not 0."
+    assert printed[5:7] == [(1, 0), (1,)]
+    assert str(printed[7][0]) == "--limit must be at least 1, not 0."
     run, both = names["run"], names["both"]
     assert run.results.to_dict() == json.loads(Path("runs/a/results.json").read_text())
     lines = Path("runs/a/trials.jsonl").read_text().splitlines()

@@ -231,7 +231,11 @@ def _trials(
             if not (requests and offers.defender):  # a search that found nothing has no requests
                 continue
             for request, shown in zip(requests, defended, strict=True):
-                assert isinstance(shown, Shown)
+                if not isinstance(
+                    shown, Shown
+                ):  # the user's function failed, and may not next time
+                    yield replace(request, tools=request.tools[::-1]), False
+                    continue
                 # The real text may get past the defence where its stand-in does not. It then
                 # needs a reply of its own, for which a request of the same size is counted.
                 if guessed & set(pair) and shown.request.key in seen:

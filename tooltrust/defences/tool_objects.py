@@ -66,7 +66,8 @@ def _function(function: Any, old: Json, new: Json) -> Any:
         return await function(*arguments, **keywords)
 
     other = wraps(function)(async_wrapper if inspect.iscoroutinefunction(function) else wrapper)
-    other.__name__, other.__doc__ = new["name"], new["description"]
+    other.__name__ = new["name"]
+    other.__doc__ = new["description"] or new["name"]  # LangChain refuses an empty docstring
     before, after = (one["inputSchema"].get("properties", {}) for one in (old, new))
     signature, hints = inspect.signature(function), type_hints(function)
     parameters = []
