@@ -114,6 +114,9 @@ def test_context_and_input_mean_nothing_beside_our_own_labels():
     ("critic", "value", "labels"),
     [
         ("BinaryCritic", 4, [4, "4"]),
+        ("BinaryCritic", "4", ["4", 4]),
+        ("BinaryCritic", 4.0, [4, "4"]),
+        ("BinaryCritic", "007", ["007"]),
         ("BinaryCritic", None, [None, ""]),
         ("TheirOwnCritic", "a", ["a"]),
         ("SimilarityCritic", "a b", [{"$similar": "a b"}]),
@@ -211,6 +214,7 @@ CUT = {"role": "assistant", "tool_calls": [{"function": {"name": "track", "argum
         ({"messages": [ASKED]}, "each line needs"),
         ({"messages": [ASKED], "tools": DEFINITIONS}, "each line needs"),
         ({"messages": [CALLED]}, "no reply of the assistant to a user"),
+        ({"messages": [ASKED, CALLED | {"role": "Assistant"}]}, "a role must be"),
         ({"messages": [ASKED, CUT]}, "are not JSON"),
         ({"messages": [ASKED, CALLED, ASKED, CALLED]}, "needs one result"),
         ({"messages": [ASKED], "response": {"error": "429"}}, "holds no message"),

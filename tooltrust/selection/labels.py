@@ -1,5 +1,7 @@
 """Check queries' labelled arguments against the tools' schemas, before any request is sent."""
 
+import json
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -13,6 +15,7 @@ from tooltrust.selection.catalog import Member
 from tooltrust.selection.critics import UNGRADED
 
 _MOST_SHOWN = 20
+_LITERAL = re.compile(r"true|false|-?(?:0|[1-9][0-9]{0,30})(?:\.[0-9]+)?")
 
 
 def checked_labels(
@@ -88,7 +91,7 @@ class _Checker:
             self._bare[members[0].key] = None
         elif case.rules == "labels":
             for name, labels in list(accepted.items()):
-                accepted[name] = _also_as_text(labels)
+                accepted[name] = _in_either_type(labels)
                 if all(names is not None and name not in names for names in declared):
                     accepted[name].append("")
                     self._stale[f"{members[0].key}.{name}"] = None
@@ -100,9 +103,15 @@ class _Checker:
         return accepted
 
 
-def _also_as_text(labels: list[Any]) -> list[Any]:
-    """Other graders cast a label to the argument's type, so their files give ids as numbers."""
-    return [*labels, *(str(label) for label in labels if type(label) is int)]
+def _in_either_type(labels: list[Any]) -> list[Any]:
+    """Other graders cast a label to the argument's type, so their files mix numbers and text."""
+    either = list(labels)
+    for label in labels:
+        if type(label) is int or (type(label) is float and label.is_integer()):
+            either.append(str(int(label)))
+        elif isinstance(label, str) and _LITERAL.fullmatch(label):
+            either.append(json.loads(label))
+    return either
 
 
 def _check_one_fits(name: str, labels: list[Any], schemas: Sequence[Json]) -> None:

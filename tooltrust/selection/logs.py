@@ -6,7 +6,7 @@ from typing import Any
 from tooltrust.core.files.text import RecordError
 from tooltrust.core.types import Json
 from tooltrust.selection.fields import Line
-from tooltrust.selection.messages import current_form
+from tooltrust.selection.messages import current_form, role_of
 
 _LABELS = ("query", "forbidden", "steps", "calls", "expected_tools", "should_trigger")
 
@@ -21,7 +21,7 @@ def is_log(line: Line) -> bool:
         return True
     messages = line.get("messages")
     last = messages[-1] if isinstance(messages, list) and messages else None
-    return isinstance(last, dict) and last.get("role") in ("assistant", "tool", "function")
+    return isinstance(last, dict) and last.get("role") != "user"
 
 
 def logged_turns(line: Line) -> Iterator[tuple[int | None, Json, list[Json]]]:
@@ -35,7 +35,7 @@ def logged_turns(line: Line) -> Iterator[tuple[int | None, Json, list[Json]]]:
         raise RecordError("a log needs 'messages': a list of objects with 'role' and 'content'.")
     response = _response(line)
     messages = [*map(current_form, given if response is None else [*given, _reply(response)])]
-    roles = [message.get("role") for message in messages]
+    roles = [*map(role_of, messages)]
     first = roles.index("user") if "user" in roles else len(roles)
     replies = [
         place

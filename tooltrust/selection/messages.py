@@ -38,6 +38,12 @@ def read_messages(query: object, history: object, system: object = None) -> tupl
     return with_system_text(tuple(messages), before=system or "")
 
 
+def role_of(message: Json) -> str:
+    if (role := message.get("role")) not in _ROLES:
+        raise RecordError(f"a role must be system, user, assistant or tool, not {shown(role)}.")
+    return str(role)
+
+
 def current_form(message: Json) -> Json:
     """A message with OpenAI's other names for roles and calls replaced by the usual ones."""
     role = message.get("role")
@@ -95,9 +101,7 @@ def _history(given: object) -> Iterator[Message]:
     given, place = [*map(current_form, given)], 0
     while place < len(given):
         message, place = given[place], place + 1
-        if (role := message.get("role")) not in _ROLES:
-            raise RecordError(f"a role must be system, user, assistant or tool, not {shown(role)}.")
-        if role == "tool":
+        if (role := role_of(message)) == "tool":
             raise RecordError(f"message {place} is a tool's result that follows no call.")
         if not (calls := message.get("tool_calls")):
             yield Message(role, required_text(_content(message), "'content'"))

@@ -324,7 +324,7 @@ def _refuse_misnamed_label(line: Line, names: ToolNames) -> None:
 
 def _query(line: Line, case_id: str, names: ToolNames) -> Case:
     if line.get("query") is None and line.get("messages") is None:
-        raise RecordError(_FORMS)
+        raise RecordError(f"the query is missing: {_FORMS}")
     first, later = _steps(line, names)
     right, forbidden = _names(first, "tool", names), _names(line, "forbidden", names)
     if not (right or forbidden or line.record.is_row or "tool" in first):
