@@ -97,7 +97,8 @@ def _described(mark: Any, text: str) -> Any:
     if isinstance(mark, FieldInfo) and mark.description is not None:
         usual, own = (info.asdict()["attributes"] for info in (FieldInfo(), mark))
         given = {name: value for name, value in own.items() if value is not usual[name]}
-        described = FieldInfo(**given | {"description": text})
+        given["description"] = text
+        described = FieldInfo(**given)
         described.metadata = list(mark.metadata)
         return described
     return text if isinstance(mark, str) else mark

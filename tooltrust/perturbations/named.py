@@ -64,7 +64,8 @@ def _custom(name: str, text: str) -> Edit:
     if isinstance(text, Function):
         from tooltrust.perturbations.functions import Describer
 
-        return Edit(name, f"The description that {text} returns.", (), describer=Describer(text))
+        summary = f"Replaces the description with what {text} returns."
+        return Edit(name, summary, (), describer=Describer(text))
     line = " ".join(text.split())
     if "{description}" in text:
         return Edit.quoting(name, "replaces the description with", line, FixedText(text))

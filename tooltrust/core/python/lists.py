@@ -37,8 +37,18 @@ class Listed(str):
         return path
 
 
-def listed_records(option: str, given: Any) -> Listed:
-    """Cases, queries or other records, with one on each line."""
+def listed_records(option: str, given: Any) -> Listed | tuple[str, ...]:
+    """Cases, queries or other records, with one on each line. `questions` takes several files."""
+    if option != "questions":
+        return _records(option, given)
+    if isinstance(given, Iterable) and not hasattr(given, "columns"):
+        given = [given] if isinstance(given, Mapping) else list(given)
+        if all(isinstance(path, str | os.PathLike) for path in given):
+            return tuple(map(os.fspath, given))
+    return (_records(option, given),)
+
+
+def _records(option: str, given: Any) -> Listed:
     from tooltrust.core.python.tools import definition_of, tools_in
 
     if hasattr(given, "columns") and hasattr(given, "to_json"):  # a DataFrame
