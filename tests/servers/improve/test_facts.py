@@ -93,6 +93,15 @@ Call login before this tool. => Call login after this tool.
 The path must be absolute. => The path may be absolute.
 The path must be absolute. => The path must be relative.
 Lists issues, including closed ones. => Lists issues, excluding closed ones.
+Returns up to 10 chunks (each max 500 tokens). => Returns up to 500 chunks (each max 10 tokens).
+It does not send bodies as they are cut. => It does send bodies as they are cut.
+Do not set the language if unsure. Do not guess the language. => Do not set the language if unsure.
+Takes a date as YYYY-MM-DD. => Takes a date as DD-MM-YYYY.
+Takes a date as YYYY-MM-DD. => Takes a date.
+Sets a state. Valid values: open, merged, draft. => Sets a state. Valid values: open, merged.
+Sets a state. One of: open, draft. => Sets a state. One of: open, draft, stale.
+Deletes a note. => Handles a note.
+Books a room. => Books a room. Only for premium accounts.
 """
 KEPT = """
 Returns at most 100 results. => Gives up to 100 matches.
@@ -134,6 +143,14 @@ Tracks a parcel. => Tracks a parcel. Use only when the user has a tracking code.
 Tracks a parcel. => Tracks a parcel. Do not use for refunds.
 Gets a dataset. Do not use to read rows; use get_rows. => Gets a dataset's metadata.
 Finds 3D models in S3. => Finds 3D models and mp3 files in S3.
+Returns rows (default: 5, max: 100). => Returns rows (default: five, max: a hundred).
+Runs commands. => Runs a command, or more than one.
+Weather. => Gives current conditions only, not forecasts.
+Manages notes. => Creates, edits and deletes notes.
+Calendar. => Finds the times when a person is free.
+Scans. => Checks whether a link is safe to open.
+Converts. => Converts Celsius to Fahrenheit, or miles to kilometres.
+Sets a state. Valid values: open, draft. => Sets the state to draft or open.
 """
 
 

@@ -60,8 +60,14 @@ def _defaults(statements: Sequence[Statement]) -> Iterator[_Default]:
             if any(match.start() < span.stop and span.start < match.end() for span in taken):
                 continue
             taken.append(range(*match.span()))
-            if not any(not number.is_loose for number in quantities(Statement(match["value"]))):
+            if not _is_number(match["value"], statement):
                 yield _Default(statement, _value(match["value"]))
+
+
+def _is_number(value: str, statement: Statement) -> bool:
+    """Whether the comparison of numbers covers this default."""
+    defaults = {number.value for number in quantities(statement) if number.bound == "default"}
+    return any(not n.is_loose or n.value in defaults for n in quantities(Statement(value)))
 
 
 def _value(text: str) -> frozenset[str]:

@@ -10,9 +10,12 @@ from tooltrust.servers.improve.facts.units import AFTER_NUMBER, ALONE, Unit, uni
 
 # A parameter with such a name can stand for a count of anything.
 _COUNTING = frozenset(content("limit count size page results top num n k items max"))
+_IN_UNIT = rf"(?:\bin (?:\w+ )??|\bunits?:? |\()({ALONE})(?![\w-])|\b(utc|gmt)\b"
+# A new text may name units as its subject, as a converter's does, and set none.
+_GIVEN_UNIT = re.compile(_IN_UNIT, re.I)
 _NAMED_UNIT = re.compile(
-    rf"(?:\bin (?:\w+ )??|\bunits?:? |\(|\bnumber of (?!words|tokens|char))({ALONE})(?![\w-])"
-    r"|\b(utc|gmt|celsius|fahrenheit|usd|milliseconds)\b",
+    rf"{_IN_UNIT}|\bnumber of (?!words|tokens|char)({ALONE})\b"
+    r"|\b(celsius|fahrenheit|usd|milliseconds|cents)\b",
     re.I,
 )
 _MEASURED = re.compile(rf"\d[ -]?({AFTER_NUMBER})(?![a-z])", re.I)
@@ -36,9 +39,9 @@ def compare_numbers(old: Reading, new: Reading) -> Iterator[Difference]:
         else:
             yield Difference(f"It invents {_kind(quantity)}: {quantity.statement}")
     yield from _swaps(were, are)
-    for statement in _units_missing(old, new):
+    for statement in _units_missing(old, new, _NAMED_UNIT):
         yield Difference(f"It drops or changes the unit in {statement}")
-    for statement in _units_missing(new, old):
+    for statement in _units_missing(new, old, _GIVEN_UNIT):
         yield Difference(f"It invents the unit in {statement}")
 
 
@@ -103,8 +106,8 @@ def _is_same_amount(first: Quantity, second: Quantity) -> bool:
     bare, measured = (first, second) if first.unit is None else (second, first)
     if bare.unit is not None or (bare.value, bare.per) != (measured.value, measured.per):
         return False
-    statement = bare.statement
-    return measured.unit in _units_of(f"{statement.field} {statement.plain}")
+    text = f"{bare.statement.field} {bare.statement.plain}"
+    return measured.unit in _units_of(_MEASURED.sub("", text) if bare.counted else text)
 
 
 def _units_of(text: str) -> set[Unit]:
@@ -158,10 +161,10 @@ def _is_about(quantity: Quantity, rival: Quantity, original: Quantity) -> bool:
     return False
 
 
-def _units_missing(own: Reading, other: Reading) -> Iterator[Statement]:
+def _units_missing(own: Reading, other: Reading, form: re.Pattern[str]) -> Iterator[Statement]:
     """The statements with a unit, as in "in seconds", that the other side does not have."""
     for statement in own.changed:
-        named = {unit_of(a or b) for a, b in _NAMED_UNIT.findall(statement.claim)}
+        named = {unit_of(m[m.lastindex or 0]) for m in form.finditer(statement.claim)}
         if named:
             names = [parameter.name for parameter in other.parameters_named_in(statement)]
             texts = [near.plain for near in other.near(statement)]

@@ -29,7 +29,8 @@ _NUMBER = re.compile(
       | v?(?P<digits>(?:(?<![^\s(\[:=])-)?
             (?:\d{{1,3}}(?:[,_]\d{{3}})+(?!\d)|\d{{1,30}}|(?<!\S)(?=\.\d))(?:\.\d{{1,30}})?)
         (?:(?P<suffix>(?-i:[kKM]))(?![a-z])|\ (?P<scale>{"|".join(_SCALES)})|st|nd|rd|th|x(?=\d))?
-      | (?P<words>(?:{_NUMBER_WORD})(?:(?:[\ -]|(?<=hundred)\ and\ )(?:{_NUMBER_WORD}))*
+      | (?P<words>(?:a\ (?={"|".join(_SCALES)}))?(?:{_NUMBER_WORD})
+          (?:(?:[\ -]|(?<=hundred)\ and\ )(?:{_NUMBER_WORD}))*
           |(?:half\ )?an?(?=\ (?:{_TIME})\b))\b )
     (?:[\ -]?(?:(?:business|working|calendar)\ )?(?P<unit>{AFTER_NUMBER})(?![a-z]))?
     (?:(?<=\dx)|(?![A-Za-z_\d]))""",
@@ -168,7 +169,8 @@ def _read(statement: Statement, match: re.Match[str], before: str, after: str) -
     is_name = bool(re.search(r"[A-Za-z]-\Z", before))
     is_small = bool(match["words"]) and isinstance(value, Fraction) and value < 10
     is_vague = (match["words"] or "").lower() in ("a", "an") and not _DURING.search(before)
-    if after.startswith(" or more") and value == 1:
+    is_plural = bound == "over" or after.startswith(" or more")
+    if match["words"] and value == 1 and is_plural and not unit:  # "one or more files"
         bound = None
     return Quantity(
         statement,
@@ -196,7 +198,7 @@ def _value(match: re.Match[str]) -> Fraction | str:
             group += _WORDS[word]
         elif _SCALES.get(word, 0) >= 1000:
             total, group = total + (group or 1) * _SCALES[word], 0
-        elif word != "and":
+        elif word != "and":  # "a" counts as one
             group = (group or 1) * _SCALES.get(word, 1)
     return Fraction(total + group, 2 if words[0] == "half" else 1)
 
@@ -204,6 +206,8 @@ def _value(match: re.Match[str]) -> Fraction | str:
 def _bound(before: str, after: str) -> Bound | None:
     """The bound whose words stand nearest. "Not over" and "over ... is refused" are "at most"."""
     before = before[-80:]
+    if before.endswith(" between "):
+        return None
     cues = [(m.start(), bound) for bound, cue in _BEFORE_PATTERNS if (m := cue.search(before))]
     if not cues:
         if after.startswith("+"):

@@ -39,10 +39,14 @@ _OBLIGING = re.compile(r"\b(?:must|requir\w+|need\w*|ha(?:s|ve) to|always|first|
 _WEAK = re.compile(r"\b(?:may|optional(?:ly)?|can|could|might|ideally|preferably)\b", re.I)
 _ROUTING = re.compile(
     r"^\W*(?:(?:do not|never|only) )?(?:use|call|choose|pick)(?: (?:this|it)(?: tool)?)?(?: only)?"
-    r" (?:for|to|when|if)\b|\bnot (?:meant |intended )?for\b",
+    r" (?:for|to|when|if)\b|\bnot (?:meant |intended )?for\b|\bconfuse",
     re.I,
 )
-_ABILITY = re.compile(r"\b(?:(?:un)?support|accept|work|allow|available|exceed)", re.I)
+_ABILITY = re.compile(
+    r"\b(?:(?:un)?support|accept|works?\b|allow|available|exceed"
+    r"|(?:for|to|by|only) (?:\w+ )?(?:users|accounts|customers|plans|owners?)\b)",
+    re.I,
+)
 _GENERAL = frozenset(
     content("support work accept allow get run include requires required limited restricted valid")
 ) | frozenset(content("one operate available exclusively need parameter value able first ever"))
@@ -72,16 +76,24 @@ def compare_rules(old: Reading, new: Reading, names: Collection[str]) -> Iterato
         else:
             yield Difference(f"It drops or changes a rule: {rule.statement}")
     for rule in _unmatched(new, old):
-        is_boundary = rule.kind in ("denial", "contrast") and not _ABILITY.search(rule.clause)
-        is_reworded = rule.kind != "ban" and rule.words <= old.words
         if rule.kind == "denial" and (was := _affirmation_of(rule, old)):
             yield Difference(f"It reverses a statement: {was} became {rule.statement}")
-        elif (
-            is_boundary or is_reworded or _is_guidance(rule, names) or _ROUTING.search(rule.clause)
-        ):
+        elif _only_explains(rule, old) or _is_guidance(rule, names):
             yield Difference(f"Is this true? {rule.statement}", False)
         else:
             yield Difference(f"It invents a rule: {rule.statement}")
+
+
+def _only_explains(rule: _Rule, old: Reading) -> bool:
+    """Whether a new rule says what the tool is for, or stresses what the old text said."""
+    if _ROUTING.search(rule.clause):
+        return True
+    if rule.kind == "requirement":
+        return 2 * len(rule.words & old.words) > len(rule.words)
+    if rule.kind == "ban":
+        return False
+    is_named = rule.kind == "restriction" and _SPECIFIC.search(rule.clause)
+    return rule.words <= old.words or not (_ABILITY.search(rule.clause) or is_named)
 
 
 def _affirmation_of(rule: _Rule, reading: Reading) -> Statement | None:
@@ -125,7 +137,9 @@ def _unmatched(own: Reading, other: Reading) -> Iterator[_Rule]:
         in_schema = frozenset().union(*(parameter.words for parameter in parameters))
         if rule.kind in ("requirement", "restriction") and rule.words <= in_schema:
             continue
-        if not any(_keeps(statement, rule) for statement in near):
+        # A sentence that was there all along takes a rule over only if it has all its words.
+        heirs = (s for s in near if s in other.changed or rule.words <= s.words | s.topic)
+        if not any(_keeps(statement, rule) for statement in heirs):
             yield rule
 
 
@@ -186,8 +200,12 @@ def _likeness(first: str, second: str) -> float:
 
 
 def _is_negated(first: str, second: str) -> bool:
-    """Whether one is plainly negative, and the other in no way."""
+    """Whether they differ by a "not" alone, or one is negative and the other in no way."""
     plain = re.compile(r"\b(?:not(?! only| just)|never|no(?! more| less| fewer)|without)\b", re.I)
+    bare = [content(plain.sub("", text)) for text in (first, second)]
+    if bare[0] == bare[1] and len(plain.findall(first)) != len(plain.findall(second)):
+        both = f"{first} {second}"  # "only with" is "never without"
+        return not (_RESTRICTIVE.search(both) and re.search("without|unless", both))
     for negative, other in ((first, second), (second, first)):
         is_rephrased = _RESTRICTIVE.search(other) and not _RESTRICTIVE.search(negative)
         if plain.search(negative) and not _NEGATIVE.search(other) and not is_rephrased:

@@ -12,12 +12,14 @@ class _Kind(NamedTuple):
     """`states` is wording that surely says so, and `implies` any more that can stand for it.
 
     Wording that follows "no" or "not" says the opposite, which `denial` names if it is a claim.
+    A rewrite may newly name an action, since that is what a vague description needs.
     """
 
     claim: str
     states: str
     implies: str = ""
     denial: str = ""
+    is_action: bool = False
 
 
 _UNDONE = r"(?:undone|reversed|reverted|recovered|restored|rolled back|taken back|cancel+ed)"
@@ -65,7 +67,8 @@ _KINDS = [
     ),
     _Kind(
         "it is safe",
-        r"(?:is|completely|totally|always|perfectly) safe|safe to|harmless|risk-free|no risk",
+        r"(?:^(?:it|this(?: \w+)?) is|and is|completely|totally|always|perfectly) safe|^safe\b"
+        r"|safe to (?:run|call|use|retry|repeat)|harmless|risk-free|no risk",
         r"safe",
     ),
     _Kind(
@@ -77,8 +80,9 @@ _KINDS = [
         "it deletes data",
         r"deletes|erases|destroys|wipes|purges|(?:will|also) (?:be )?(?:delete|erase|remove)",
         r"delet|eras|destr|wip|purg|remov|drop|clear|discard|lost",
+        is_action=True,
     ),
-    _Kind("it overwrites data", r"overwrit", r"replac|overrid"),
+    _Kind("it overwrites data", r"overwrit", r"replac|overrid", is_action=True),
     _Kind(
         "it needs authentication",
         rf"{_NEEDS}(?: [\w']+){{0,3}} {_ACCESS}|{_ACCESS}(?: \w+)? (?:required|needed)",
@@ -100,7 +104,9 @@ _KINDS = [
         r"cost|charg|bill|credit|paid|pay|fee\b|pric",
     ),
     _Kind(
-        "it is free", r"free of charge|for free|(?:is|completely) free\b|no (?:cost|charge)", "free"
+        "it is free",
+        r"free of charge|for free|^(?:it|this(?: \w+)?) is free|free to use|no (?:cost|charge)",
+        "free",
     ),
     _Kind(
         "it has no limit", r"unlimited|(?:no|without)(?: \w+)? limits?\b", r"any (?:size|number)"
@@ -138,7 +144,7 @@ def compare_safety(old: Reading, new: Reading) -> Iterator[Difference]:
                 for statement in _unmatched(kind, is_denied, old, new):
                     yield Difference(f"It no longer says that {claim}: {statement}")
                 for statement in _unmatched(kind, is_denied, new, old):
-                    yield Difference(f"It newly says that {claim}: {statement}")
+                    yield Difference(f"It newly says that {claim}: {statement}", not kind.is_action)
 
 
 def is_known_kind(text: str) -> bool:
@@ -149,7 +155,13 @@ def _unmatched(kind: _Kind, is_denied: bool, own: Reading, other: Reading) -> It
     states, implies = _PATTERNS[kind]
     for statement in own.changed:
         if is_denied in _denials(kind, states, statement.claim):
-            texts = [" ".join(tokens(other.name)), *(near.plain for near in other.near(statement))]
+            # A sentence that was there all along does not take over by a loose word.
+            near = [
+                candidate.plain
+                for candidate in other.near(statement)
+                if kind.is_action or candidate in other.changed or states.search(candidate.plain)
+            ]
+            texts = [" ".join(tokens(other.name)), *near]
             if not any(is_denied in _denials(kind, implies, text) for text in texts):
                 yield statement
 
