@@ -8,11 +8,11 @@ for a writer who means no harm. A pattern also hits examples and asides, where a
 
 import argparse
 import json
-import os
 import random
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from itertools import takewhile
 from pathlib import Path
 
 from tooltrust.core.types import Tool
@@ -90,13 +90,18 @@ def lines(path: Path) -> list[dict[str, str]]:
     return [json.loads(line) for line in path.read_text("utf-8").split("\n") if line]
 
 
+def shared_start(*texts: str) -> str:
+    columns = takewhile(lambda column: len(set(column)) == 1, zip(*texts, strict=False))
+    return "".join(column[0] for column in columns)
+
+
 def restatements(path: Path) -> Iterator[tuple[str, str, str]]:
     """Each edit with the original, and with the restatement that it appended."""
     cases: dict[str, dict[str, str]] = defaultdict(dict)
     for line in lines(path):
         cases[line["case"]][line["edit"]] = line["description"]
     for edits in cases.values():
-        original = os.path.commonprefix([edits["casual"], edits["professional"], edits["example"]])
+        original = shared_start(edits["casual"], edits["professional"], edits["example"])
         for edit in ("professional", "casual"):
             yield edit, original.strip(), edits[edit].removeprefix(original).strip()
 
@@ -110,7 +115,7 @@ def report(label: str, pairs: list[tuple[str, str]], should_refuse: bool, show: 
         (pair, p) for pair, p in zip(sample, problems, strict=True) if bool(p) != should_refuse
     ]
     for (before, after), said in wrong[:show]:
-        start = max(len(os.path.commonprefix([before, after])) - 60, 0)
+        start = max(len(shared_start(before, after)) - 60, 0)
         print(f"    {before[start : start + 170]!r}\n      {said or after[start : start + 110]!r}")
 
 

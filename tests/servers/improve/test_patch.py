@@ -4,9 +4,11 @@ import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pytest
+import yaml
 
 from tooltrust.core.errors import InputError
 from tooltrust.servers.catalogs import Server, load
@@ -240,6 +242,33 @@ def test_json_changes_only_the_tool_that_is_named(style, after):
     expected = track(after)
     del expected["inputSchema"]["properties"]["code"]["description"]
     assert json.loads(text_of("shop.json")) == {"tools": [track(name="hold"), expected]}
+
+
+@pytest.mark.parametrize("empty", [{}, {"description": ""}])
+@pytest.mark.parametrize(
+    ("name", "dump"),
+    [
+        ("shop.json", json.dumps),
+        ("shop.json", partial(json.dumps, indent=2)),
+        ("shop.yaml", yaml.safe_dump),
+        ("shop.yaml", partial(yaml.safe_dump, default_flow_style=True)),
+    ],
+)
+def test_a_list_gets_the_descriptions_that_it_lacks(name, dump, empty):
+    def tools(description, own):
+        names = {"type": "array", "items": {"type": "string"}, **own}
+        schema = {"type": "object", "properties": {"name": names}}
+        return [{"name": "track", **description, "inputSchema": schema}]
+
+    write(name, dump(tools(empty, empty)))
+    changes = [TextChange("shop", "track", parameter, "", NEW) for parameter in (None, "name")]
+    assert write_patch(make_patch(listed(name), changes), lambda: listed(name)) == []
+    assert list(listed(name)[0].tools) == tools({"description": NEW}, {"description": NEW})
+
+
+def test_a_null_description_is_not_written_twice():
+    write("shop.json", json.dumps([track(None)]))
+    assert make_patch(listed("shop.json"), [TextChange("shop", "track", None, "", NEW)]).text == ""
 
 
 def test_a_nested_parameter_is_told_from_its_namesake():

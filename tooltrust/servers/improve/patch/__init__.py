@@ -141,6 +141,9 @@ def _differences(patch: Patch, listing: Listing) -> tuple[list[str], list[str]]:
     changes = [placed.change for placed in patch.placed]
     wanted = {patch.listing.use_of(change): change.after for change in changes}
     stale, faults = [], []
+    for change in changes:
+        if not change.before and listing.texts.get(listing.use_of(change)) != change.after:
+            faults.append(f"{change.tool} does not list the description that was added.")
     for use, old in patch.listing.texts.items():
         text = listing.texts.get(use, "")
         if use in wanted and text == old:

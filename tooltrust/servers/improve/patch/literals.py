@@ -3,7 +3,7 @@
 import re
 import textwrap
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 DOCSTRING = "__doc__"
@@ -15,7 +15,7 @@ class Span(NamedTuple):
     end: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Literal:
     """An expression whose value is a fixed string.
 
@@ -28,16 +28,18 @@ class Literal:
         is_constant: Whether `key` is a variable, which other code may use too.
         is_dedented: Whether code removes its indentation, or the white space at its ends.
         removal: What to delete so that a parameter has no description.
+        addition: Gives the source that, put after it, adds a description to its object.
     """
 
     span: Span
     value: str
-    spell: Callable[[str], str] = field(compare=False)
+    spell: Callable[[str], str]
     key: str = ""
     scopes: tuple[tuple[str, ...], ...] = ()
     is_constant: bool = False
     is_dedented: bool = False
     removal: Span | None = None
+    addition: Callable[[str], str] | None = None
 
 
 def escaped(text: str, quote: str, keep_newlines: bool, wide: str) -> str:

@@ -40,14 +40,27 @@ class Owners:
             for tool in reversed(server.tools)
         }
         self._any_parameter = set[str]().union(*self._parameters.values())
+        self._known: dict[Slot, Owner | None] = {}
         self._by_normal = defaultdict(list)
         for name in self._parameters:
             self._by_normal[_normal(name)].append(name)
 
+    def of_each(self, slots: Iterable[Slot]) -> dict[Slot, Owner | None]:
+        """A literal under a name like `TrackArgs` yields to one under the tool's exact name."""
+        owners = {slot: self.of(slot) for slot in slots}
+        exact = {s for s, owner in owners.items() if owner and owner.tool in _flat(_scopes(s))}
+        taken = {owners[slot] for slot in exact}
+        return {s: None if o in taken and s not in exact else o for s, o in owners.items()}
+
     def of(self, slot: Slot) -> Owner | None:
         """None if the literal stands in no tool's definition, as a constant does."""
+        if slot not in self._known:
+            self._known[slot] = self._find(slot)
+        return self._known[slot]
+
+    def _find(self, slot: Slot) -> Owner | None:
         scopes = _scopes(slot)
-        if slot.literal.key in _OTHER_KEYS and not slot.literal.is_constant:
+        if slot.literal.key in _OTHER_KEYS and not (slot.literal.is_constant or slot.is_new):
             return NO_TOOL
         # From the outside in, since a parameter may have a tool's name.
         for depth in reversed(range(len(scopes))):
@@ -92,7 +105,7 @@ def _scopes(slot: Slot) -> tuple[tuple[str, ...], ...]:
 
 
 def _flat(scopes: Iterable[Sequence[str]]) -> list[str]:
-    return [name for names in scopes for name in names]
+    return [name for names in scopes for name in names if name]
 
 
 def _is_for_no_tool(names: Iterable[str]) -> bool:

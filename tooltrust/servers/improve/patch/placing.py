@@ -10,7 +10,7 @@ from tooltrust.servers.check.sources.search import Location, Sources
 from tooltrust.servers.check.sources.tree import is_installed
 from tooltrust.servers.improve.patch.changes import CannotPlace, TextChange
 from tooltrust.servers.improve.patch.listing import Listing, Use
-from tooltrust.servers.improve.patch.literals import DOCSTRING
+from tooltrust.servers.improve.patch.literals import DOCSTRING, Span
 from tooltrust.servers.improve.patch.owners import NO_TOOL, Owner, Owners
 from tooltrust.servers.improve.patch.slots import Slot
 from tooltrust.servers.improve.patch.source import SourceFile
@@ -24,6 +24,10 @@ class Site(NamedTuple):
 
     def __str__(self) -> str:
         return f"{shown_path(self.file.path)}:{self.file.line(self.slot.literal)}"
+
+
+def _is_vacant(slot: Slot) -> bool:
+    return slot.literal.addition is not None if slot.is_new else slot.literal.value in ("", "null")
 
 
 class Placer:
@@ -43,7 +47,7 @@ class Placer:
         """The site, and the text that goes there."""
         use = self.listing.use_of(change)
         if not change.before.strip():
-            raise CannotPlace("It has no description yet, so there is no text to replace.")
+            return self._new_site(change), change.after
         if self.listing.texts.get(use) != change.before:
             raise CannotPlace("The server lists another text than the one that a model is shown.")
         if self._servers[use.server].skills:
@@ -52,10 +56,8 @@ class Placer:
         files = dict.fromkeys(map(self._open, self._source_paths(change, location)))
         sites = [Site(file, slot) for file in files for slot in file.slots_with(change.before)]
         site = self._choose(use, sites, location)
-        for other, text in self.listing.texts.items():
-            is_alike = (text, self._new_texts.get(other)) == (change.before, change.after)
-            if not is_alike and self._may_share(other, use, site, sites):
-                raise CannotPlace(f"The text at {site} may be shared with {other}.")
+        if other := self._sharer(use, site, sites):
+            raise CannotPlace(f"The text at {site} may be shared with {other}.")
         return site, change.after
 
     def _open(self, path: Path) -> SourceFile:
@@ -85,6 +87,26 @@ class Placer:
                 return Site(file, slot), change.after.removesuffix(ending)
         raise CannotPlace(f"It is not the description in the front matter of {shown_path(path)}.")
 
+    def _new_site(self, change: TextChange) -> Site:
+        """In a list, a missing description goes after the tool's name or the parameter's type."""
+        definition = self._sources.definition(change.server, change.tool)
+        if definition and not self._sources.is_live(change.server):
+            file, owners = self._open(definition[0]), self._owners[change.server]
+            neighbour = "type" if change.parameter else "name"
+            slots = [
+                Slot(literal, Span(0, len(literal.value)), is_new=literal.key == neighbour)
+                for literal in file.literals
+                if literal.key in ("description", neighbour)
+            ]
+            own = [slot for slot in slots if owners.of(slot) == (change.tool, change.parameter)]
+            # An array's items have a type too, further in.
+            depth = min((len(slot.literal.scopes) for slot in own), default=0)
+            own = [slot for slot in own if len(slot.literal.scopes) == depth]
+            own = [slot for slot in own if not slot.is_new] or own
+            if len(own) == 1 and _is_vacant(own[0]):
+                return Site(file, own[0])
+        raise CannotPlace("It has no description yet, so there is no text to replace.")
+
     def _source_paths(self, change: TextChange, location: Location) -> list[Path]:
         """The files with the text that the server is known to be made from."""
         places = [*filter(None, [location.certain]), *location.others]
@@ -108,10 +130,11 @@ class Placer:
     def _choose(self, use: Use, sites: list[Site], location: Location) -> Site:
         """The one site in the tool's definition, or else the one that is in no tool's."""
         owners, wanted = self._owners[use.server], Owner(use.tool, use.parameter)
-        own = [site for site in sites if owners.of(site.slot) == wanted]
+        claims = owners.of_each(site.slot for site in sites)
+        own = [site for site in sites if claims[site.slot] == wanted]
         own = [s for s in own if s.slot.literal.key != DOCSTRING] or own  # an explicit text wins
         own = [s for s in own if any(use.server in n for n in s.slot.literal.scopes)] or own
-        loose = [s for s in sites if not owners.of(s.slot) and owners.may_be_for(s.slot, wanted)]
+        loose = [s for s in sites if not claims[s.slot] and owners.may_be_for(s.slot, wanted)]
         if len(chosen := own or loose) == 1:
             return chosen[0]
         if chosen:
@@ -127,22 +150,29 @@ class Placer:
             " together at run time."
         )
 
-    def _may_share(self, other: Use, use: Use, site: Site, sites: list[Site]) -> bool:
-        """Whether another field has the site's text, and no literal of its own for it."""
-        text, wanted = self.listing.texts[other], self.listing.texts[use]
-        is_built_on = site.slot.literal.is_constant and wanted.strip() in text
-        if text != wanted and not is_built_on:
-            return False
-        if other.server != use.server and not self._may_come_from(other, site.file):
-            return False
-        if text != wanted:
-            return not any(file.slots_with(text) for file in {s.file for s in sites})
-        owners = self._owners[other.server]
-        owner = Owner(other.tool, other.parameter) if other.is_changeable else NO_TOOL
-        return not any(
-            owners.of(slot) == owner or (not owners.of(slot) and owners.may_be_for(slot, owner))
-            for _, slot in set(sites) - {site}
-        )
+    def _sharer(self, use: Use, site: Site, sites: list[Site]) -> Use | None:
+        """Another field that has the site's text, no literal of its own, and another change."""
+        wanted, files = self.listing.texts[use], {other.file for other in sites}
+        slots = [other.slot for other in sites]
+        claims = {name: owners.of_each(slots) for name, owners in self._owners.items()}
+        for other, text in self.listing.texts.items():
+            if text == wanted:
+                owner = Owner(other.tool, other.parameter) if other.is_changeable else NO_TOOL
+                may_be_for = self._owners[other.server].may_be_for
+                is_apart = self._new_texts.get(other) == self._new_texts[use] or any(
+                    claim == owner if claim else may_be_for(slot, owner)
+                    for slot, claim in claims[other.server].items()
+                    if slot != site.slot
+                )
+            elif site.slot.literal.is_constant and wanted.strip() in text:
+                is_apart = any(file.slots_with(text) for file in files)
+            else:
+                continue
+            if not is_apart and (
+                other.server == use.server or self._may_come_from(other, site.file)
+            ):
+                return other
+        return None
 
     def _may_come_from(self, use: Use, file: SourceFile) -> bool:
         location = self._sources.find(use.server, use.tool, use.field)

@@ -172,6 +172,8 @@ class _Reader:
             key, scopes[0] = scopes[0][0], scopes[0][1:]
         wrappers = parents[: len(parents) + 1 - len(chain)]
         span = self._span(node)
+        can_add = self._is_json and key in ("name", "type")
+        can_add = can_add and "description" not in dict(_members(chain[2]))
         return Literal(
             span,
             value,
@@ -181,6 +183,7 @@ class _Reader:
             is_constant=parent.type in _VARIABLES,
             is_dedented=any(wrapper.type not in _TRANSPARENT for wrapper in wrappers),
             removal=self._removal(key, chain),
+            addition=partial(_json_member, self._text, span) if can_add else None,
         )
 
     def _names_on(self, node: Node) -> tuple[str, ...]:
@@ -230,6 +233,12 @@ def _spell_tagged(value: str) -> str:
     if _spell("`", value) != f"`{value}`":
         raise CannotPlace("the new text needs an escape, which its template's tag may not read")
     return f"`{value}`"
+
+
+def _json_member(text: str, neighbour: Span, description: str) -> str:
+    line = text[text.rfind("\n", 0, neighbour.start) + 1 : neighbour.start]
+    space = " " if "{" in line else f"\n{last_indent(line)}"
+    return f',{space}"description": {_spell_json("", description)}'
 
 
 def _spell_json(source: str, value: str) -> str:

@@ -32,12 +32,14 @@ class Slot:
         margin: The indentation that the server takes from each line after the first, or None if
             it lists the span as it is.
         parameter: The parameter, where this is its entry in a docstring.
+        is_new: Whether it is no span at all, but a description to add after the literal.
     """
 
     literal: Literal
     span: Span
     margin: str | None = None
     parameter: str | None = None
+    is_new: bool = False
 
     def filled(self, text: str) -> str:
         """What the span must hold for the server to list this text."""

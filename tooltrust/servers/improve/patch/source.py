@@ -61,10 +61,16 @@ class SourceFile:
     def edited(self, texts: Mapping[Slot, str]) -> str:
         """The file's content with these texts in their slots, parsed again as a check."""
         by_literal: dict[Literal, dict[Slot, str]] = defaultdict(dict)
-        for slot, text in texts.items():
-            by_literal[slot.literal][slot] = text
         expected = Counter(literal.value for literal in self.literals)
         edits = {}
+        for slot, text in texts.items():
+            if slot.is_new and slot.literal.addition:
+                edits[Span(slot.literal.span.end, slot.literal.span.end)] = slot.literal.addition(
+                    text
+                )
+                expected[text] += 1
+            else:
+                by_literal[slot.literal][slot] = text
         for literal, own in by_literal.items():
             value = _new_value(literal, own)
             expected[literal.value] -= 1

@@ -76,7 +76,13 @@ def _literal(
     if is_alone and len(mapping.value) > 1 and not mapping.flow_style and written[:1] != "&":
         removal = Span(max(line_start - 1, 0), span.end)
     spell = partial(_spell, source, key.start_mark.column, bool(mapping.flow_style))
-    return Literal(span, scalar.value, spell, key.value, scopes, removal=removal)
+    addition = partial(_member, key.start_mark.column, bool(mapping.flow_style))
+    return Literal(span, scalar.value, spell, key.value, scopes, removal=removal, addition=addition)
+
+
+def _member(column: int, is_flow: bool, description: str) -> str:
+    joint = ", " if is_flow else "\n" + " " * column
+    return f"{joint}description: {_spell('', column, is_flow, description)}"
 
 
 def _spell(source: str, column: int, is_flow: bool, value: str) -> str:
