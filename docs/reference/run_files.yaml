@@ -87,11 +87,15 @@ eval:
   side: ["`after` or `before`", Which catalogue was offered.]
   query: *query
   order: [integer, "The order's number, from 0."]
-  chosen: [string or null, "The tool that was chosen, or null for no call."]
+  chosen: [string or null, "The tool that was chosen at the last step reached, or null for no call."]
   called: [list of string, Every tool that was called.]
-  right: [boolean or null, "Whether the choice was right, or null in an error."]
+  right: [boolean or null, "Whether the tools and labelled arguments were right, or null in an error."]
   reply: *reply
   error: *error
+  calls: [list of object, "The `name` and `arguments` of each call. Either is null where it cannot be read."]
+  step: [integer, "The last step reached, from 1."]
+  fault: [string or null, What was wrong with a labelled argument.]
+  invalid: [list of string, How calls broke their schemas.]
 
 rivals:
   model: [string, "The model's name, or the retriever's for a search alone."]

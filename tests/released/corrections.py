@@ -36,6 +36,7 @@ CORRECTIONS = {
         "check-*/results.sarif/runs/0/results/0/*/startLine": "Nor did this.",
         "check-save/saved.json/servers/1/skills/?/warning": "A skill has a list of `flaws`.",
         "eval-*/results.json/models/0/spent/*": _VERSION_ASKED,
+        "eval-local/results.json/command": "An older local run resumes with --choice-only.",
         "eval-*/results.json/change/unguarded": _UNGUARDED,
         "eval-*before/junit.xml/children/0/children/0/children/1/text": _UNGUARDED,
         "eval-*before/results.sarif/*/toolExecutionNotifications": _UNGUARDED,

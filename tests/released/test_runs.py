@@ -31,6 +31,8 @@ SCHEMAS = {
     **{name: f"{name}/results.schema.json" for name in ("check", "eval", "necessity", "utility")},
 }
 RECHECKED = "13b4ed0/eval-rechecked"
+UPGRADE_FLAGS = {"13b4ed0/eval-local": ["--choice-only"]}
+"""What the changelog tells users to add to an old command."""
 
 
 def study_of(pin):
@@ -132,7 +134,7 @@ def assert_spending_grew_by(requests, pin, released):
 def run_again(tooltrust, pin, ends_as=None):
     runs = recorded(pin.partition("/")[0], "runs")
     folders = set(Path("runs").glob("*"))
-    ran = tooltrust(*SCENARIOS[pin].words(run_of(pin)["port"], runs))
+    ran = tooltrust(*SCENARIOS[pin].words(run_of(pin)["port"], runs), *UPGRADE_FLAGS.get(pin, ()))
     expected = run_of(ends_as or pin)["exit_code"]
     assert not list(differences(expected, int(ran.code), f"{pin}/exit_code")), ran.out + ran.err
     if "store.sqlite" in run_of(pin)["files"]:

@@ -162,7 +162,7 @@ def compare(
     ] = False,
     json: JsonFlag = False,
 ) -> None:
-    """Set several runs of audit, of necessity or of utility side by side.
+    """Set several runs of audit, eval, necessity or utility side by side.
 
     tooltrust compare runs/a runs/b --out runs/both
     """

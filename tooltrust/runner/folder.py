@@ -210,5 +210,5 @@ def run_folder(path: Path) -> Path:
     example = f", such as {inner.parent}" if inner else ""
     raise InputError(
         f"{path} is not a run folder: it has no {FILE_NAME}. Give a folder that `tooltrust audit`,"
-        f" `necessity` or `utility` has written{example}.{earlier_results(path)}"
+        f" `eval`, `necessity` or `utility` has written{example}.{earlier_results(path)}"
     )

@@ -65,7 +65,7 @@ class Job(ABC):
 
     NEEDS_REPLIES: ClassVar[bool] = True
     """Whether there is nothing to report if the model refuses its first request."""
-    MULTI_TURN: ClassVar[bool] = False
+    MULTI_TURN: bool = False
     """Whether tools' results are sent back, so that the preflight must try that too."""
     NEEDS_CALLS: ClassVar[bool] = True
     """Whether a reply that is cut before a whole call is lost, and so worth more room."""

@@ -80,17 +80,28 @@ def compare_folders(
         )
     refuse_another(out, written_by(out), COMPARE)
     with no_stale_results(out, COMPARE), ExitStack() as stack:
-        folders = {run_folder(run).resolve(): run for run in runs}.values()
-        stores = {str(run): stack.enter_context(snapshot(run)) for run in folders}
+        folders = {run.resolve(): run for run in runs}.values()
+        saved = {str(run): name for run in folders if (name := _compared_by_results(run, studies))}
+        stores = {
+            str(run): stack.enter_context(snapshot(run_folder(run)))
+            for run in folders
+            if str(run) not in saved
+        }
         names = {_study_in(store): run for run, store in stores.items()}
+        names |= {name: run for run, name in saved.items()}
         if len(names) > 1:
             which = ", ".join(f"{run} is `tooltrust {name}`" for name, run in names.items())
             raise InputError(f"These are runs of different studies: {which}. Give runs of one.")
         study = studies(next(iter(names)))
-        if not study.compare:
+        if study.compare_results and stores:
+            raise InputError(f"{next(iter(stores))} holds no results. Run its command again.")
+        command = shlex.join(["tooltrust", COMPARE, *stores, *saved])
+        if study.compare_results and fail_over is None:
+            results = {run: read_folder(Path(run), studies).results for run in saved}
+            publication = study.compare_results(results, command)
+        elif not (study.compare or study.compare_results):
             raise InputError(f"Runs of `tooltrust {study.name}` have no comparison.")
-        command = shlex.join(["tooltrust", COMPARE, *stores])
-        if fail_over is None:
+        elif study.compare and fail_over is None:
             publication = study.compare(stores, command)
         elif not study.gated_compare:
             raise InputError(f"--fail-over is for audits, and these are `tooltrust {study.name}`.")
@@ -104,6 +115,12 @@ def compare_folders(
         make_folder(out)
         stack.enter_context(replacing_results(out))(publication)
     return publication
+
+
+def _compared_by_results(folder: Path, studies: Studies) -> str | None:
+    """The study whose results the folder holds, if it compares those and not its stores."""
+    saved = read_results(folder)
+    return name if saved and studies(name := study_named_in(saved)).compare_results else None
 
 
 def _study_in(store: Store) -> str:

@@ -53,6 +53,7 @@ class Study(Generic[Given, Planned]):
     job has no models. `compare` gets stores by folder name, and the command to record.
     `gated_compare` also gets the values of `--fail-over` and `--allow-undecided`. `render` adds the
     files that follow from saved results, so `tooltrust report` can serve a study with no `report`.
+    Such a study has `compare_results`, which gets each folder's results in place of its store.
     """
 
     name: str
@@ -66,6 +67,7 @@ class Study(Generic[Given, Planned]):
     render: Callable[[Publication], Publication] | None = None
     compare: Callable[[Mapping[str, Store], str], Publication] | None = None
     gated_compare: Callable[[Mapping[str, Store], str, float, bool], Publication] | None = None
+    compare_results: Callable[[Mapping[str, Any], str], Publication] | None = None
 
 
 def run_study(

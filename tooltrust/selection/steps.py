@@ -43,7 +43,7 @@ def converse(
         result = yield request
         turn = judge(case, request.tools, result, catalog.key_of, not needs_whole_calls)
         if not turn.answered:
-            return turn
+            return replace(turn, step=len(expected) - len(pending))
         assert turn.reply
         judged = zip(turn.called, turn.calls, strict=True)
         is_cut = turn.reply.finish_reason in ("length", "call")

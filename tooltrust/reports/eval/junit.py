@@ -1,15 +1,24 @@
-"""JUnit XML: a case for the whole catalogue, and one for each tool."""
+"""JUnit XML: a suite for each model, with a case for the whole catalogue, and for each tool."""
 
 from xml.etree.ElementTree import Element, SubElement
 
 from tooltrust.reports.eval import wording as say
+from tooltrust.reports.eval.verdict import limit, required
 from tooltrust.reports.junit import document, xml_text
 from tooltrust.servers.eval.results import EvalResults
+from tooltrust.servers.eval.several import each_model
 
 
 def write(results: EvalResults) -> str:
     root = Element("testsuites", name="tooltrust eval")
-    suite = SubElement(root, "testsuite", name=xml_text(", ".join(results.servers)))
+    parts = each_model(results)
+    for part in parts:
+        whose = f" ({part.models[0].title})" if len(parts) > 1 else ""
+        _fill(SubElement(root, "testsuite", name=xml_text(", ".join(part.servers) + whose)), part)
+    return document(root)
+
+
+def _fill(suite: Element, results: EvalResults) -> None:
     cases: dict[str | None, Element] = {}
 
     def case(tool: str | None) -> Element:
@@ -29,6 +38,10 @@ def write(results: EvalResults) -> str:
         add(None, "error", reason)
     if results.undecided and not results.passed:
         add(None, "error", results.undecided)
+    for query in say.wrong_required(results):
+        add(None, "failure", required(query))
+    if "fail_under" in (results.failures or ()):
+        add(None, "failure", limit(results))
     if change := results.change:
         add(
             None,
@@ -45,4 +58,3 @@ def write(results: EvalResults) -> str:
             add(tool.name, "system-out", f"Recall: {say.within(tool.recall)}")
         elif tool.name not in cases:
             add(tool.name, "skipped", "No query was answered for it.")
-    return document(root)

@@ -31,8 +31,8 @@ def lack_of_evidence(
     if both.reaches_no_tool():
         other = "another --model" if options.model else "--model, which reads for meaning"
         return (
-            "No query reached its tool, before or after, so no regression could show. Check the"
-            f" labels in {queries_file}, or try {other}."
+            "No query that wants a tool was right, before or after, so no regression could show."
+            f" Check the labels in {queries_file}, or try {other}."
         )
     if both.decision.outcome == "undecided":
         lost = (flip for flip in change.flipped if flip.difference < 0)
@@ -42,7 +42,18 @@ def lack_of_evidence(
             f" To decide, add about {both.decision.queries_needed:,} queries to {queries_file}"
             f"{f', above all for {first_few(tools)}' if tools else ''}, and run the same command."
         )
+    if both.validity.outcome == "undecided":
+        return (
+            "Invalid calls rose too much to pass, and the queries are too few to show that it is"
+            f" real. To decide, add about {both.validity.queries_needed:,} queries to"
+            f" {queries_file}, and run the same command."
+        )
     return None
+
+
+def untested_required(cases: Sequence[Case]) -> str:
+    lines = first_few(case.line for case in cases)
+    return f"A search cannot decline, so a required query is untested (line {lines}). Add --model."
 
 
 def after_losses(losses: Losses, options: EvalOptions) -> str:
@@ -63,8 +74,17 @@ def missing_tools(
 ) -> Iterator[str]:
     """Notes on the queries whose tool is not offered, and on the tools that may be renamed."""
     keys = offered.members.keys()
-    if orphans := [case.right for case in cases if case.right and keys.isdisjoint(case.right)]:
-        names = list(dict.fromkeys(key for right in orphans for key in right))
+    missing = (
+        [
+            key
+            for step in case.expected
+            if keys.isdisjoint(step.right or ())
+            for key in step.right or ()
+        ]
+        for case in cases
+    )
+    if orphans := list(filter(None, missing)):
+        names = list(dict.fromkeys(key for own in orphans for key in own))
         yield (
             f"Queries for a tool that is not offered count as wrong ({len(orphans):,}, for"
             f" {first_few(names)}). If it was meant to go, relabel or delete them."

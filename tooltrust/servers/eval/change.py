@@ -1,6 +1,6 @@
 """After against before: pair the two sides' trials, and report which queries flipped."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -11,13 +11,29 @@ from tooltrust.core.types import Case
 from tooltrust.selection.catalog import Catalog
 from tooltrust.selection.chooser import Table
 from tooltrust.selection.judge import Outcome
-from tooltrust.servers.eval.decision import FEWEST_LOST, Decision, Group, Score, decide
+from tooltrust.servers.eval import verdicts
+from tooltrust.servers.eval.decision import (
+    FEWEST_LOST,
+    Decision,
+    Group,
+    Score,
+    decide,
+    regression_of,
+)
 from tooltrust.servers.eval.edits import Blame, edits_between
-from tooltrust.servers.eval.results import EvalChange, Flip, Movement
+from tooltrust.servers.eval.parameters import (
+    Parameter,
+    ParameterChange,
+    changed_parameters,
+    labelled,
+    unmeetable,
+)
+from tooltrust.servers.eval.results import EvalChange, Flip, Movement, ParameterEdit, Regression
 
 Trials: TypeAlias = list[tuple[Outcome, Outcome]]
 """A query's trial before and after, in each order."""
-IsRight: TypeAlias = Callable[[Outcome], bool]
+IsRight: TypeAlias = Callable[[Outcome], bool | None]
+"""A verdict on a trial, or None where the trial says nothing on the question."""
 
 
 class _Paired(NamedTuple):
@@ -28,7 +44,10 @@ class _Paired(NamedTuple):
 
 @dataclass(frozen=True)
 class BeforeAndAfter:
-    """Both sides' trials. With `top`, a query is right if a search shows its tool in that many."""
+    """Both sides' trials. With `top`, a query is right if a search shows its tool in that many.
+
+    With `grades_arguments`, the trials have verdicts on arguments, and invalid calls are gated too.
+    """
 
     cases: Sequence[Case]
     old: Catalog
@@ -36,10 +55,16 @@ class BeforeAndAfter:
     before: Table
     after: Table
     top: int | None = None
+    grades_arguments: bool = False
 
     @cached_property
     def decision(self) -> Decision:
         return self._decide(None)
+
+    @cached_property
+    def validity(self) -> Decision:
+        """The same decision on whether the calls fit their schemas."""
+        return self._decide_validity(None)
 
     @cached_property
     def scores(self) -> list[Score]:
@@ -56,8 +81,10 @@ class BeforeAndAfter:
         elif overall == "same" and fewest is None and self.old != self.new:
             overall = "undecided"  # no regression could have shown
         groups, difference = self._groups(None), decision.difference
+        regressions = [*decision.regressions, *self._invalid_regressions()]
+        parameters = list(self._parameter_edits())
         return EvalChange(
-            verdict="worse" if decision.regressions else overall,
+            verdict="worse" if regressions else overall,
             overall=overall,
             difference=difference.value,
             interval=difference.interval,
@@ -68,20 +95,24 @@ class BeforeAndAfter:
             unguarded=[
                 key
                 for key in self.new.members
-                if sum(score.before > 0 for score in groups.get(("wanted", key), ())) < FEWEST_LOST
+                if sum(score.before > 0 for score in groups.get(Group("wanted", key), ()))
+                < FEWEST_LOST
             ],
-            regressions=sorted(decision.regressions, key=lambda regression: regression.p_value),
+            regressions=sorted(regressions, key=lambda regression: regression.p_value),
             edits=list(edits_between(self.old, self.new)),
             flipped=sorted(self._flips(), key=lambda flip: flip.difference),
             top=self.top,
             first_place=_movement(replace(self, top=None).scores) if self.top else None,
+            valid_calls=_movement(self._valid_scores(None)[0]) if self.grades_arguments else None,
+            parameters=parameters,
+            uncovered=[f"{edit.tool}.{edit.parameter}" for edit in parameters if not edit.queries],
         )
 
     def depends_on_losses(self) -> bool:
         """Whether the trials with no answer could change the gate's outcome."""
         if self.old == self.new:
             return False
-        return any(self._decide(guess).outcome != self.decision.outcome for guess in (False, True))
+        return any(self._outcome(guess) != self._outcome(None) for guess in (False, True))
 
     def reaches_no_tool(self) -> bool:
         """Whether no query got its tool on either side. A few may miss it by chance, so those
@@ -100,29 +131,120 @@ class BeforeAndAfter:
         return enough and self._ignores_queries and any(len(chosen) > 1 for chosen in choices)
 
     def is_right(self, trial: Outcome) -> bool:
-        return trial.is_shown if self.top else trial.is_right
+        return trial.is_shown if self.top else trial.is_right or self._is_new_mistake(trial)
+
+    def _is_new_mistake(self, trial: Outcome) -> bool:
+        """A wrong value for an added parameter is no regression, unless it replaced another."""
+        wrong = trial.choice, trial.wrong_argument
+        return wrong in self._added and wrong in labelled(trial.case) and trial.has_right_tool
+
+    def _outcome(self, guess: bool | None) -> str:
+        outcomes = self._decide(guess).outcome, self._decide_validity(guess).outcome
+        return max(outcomes, key=("pass", "undecided", "fail").index)
 
     def _decide(self, guess: bool | None) -> Decision:
         """With a `guess`, a missing answer counts as that after, and as the reverse before."""
         scores = (_score(trials, self.is_right, guess) for _, trials in self._compared)
-        offered = self.new.members.keys()
-        orphans = (case.right or () for case in self.cases)
-        removed = {key for right in orphans if offered.isdisjoint(right) for key in right}
         compared = [score for score in scores if score is not None]
-        return decide(compared, self._groups(guess), removed & self.old.members.keys())
+        return decide(compared, self._groups(guess), self._removed)
 
     def _groups(self, guess: bool | None) -> dict[Group, list[Score]]:
-        """A forbidden tool is scored by its own calls, whatever else was wrong with the case."""
         groups: dict[Group, list[Score]] = defaultdict(list)
         for case, trials in self._compared:
-            if case.right is not None and (score := _score(trials, self.is_right, guess)):
-                for key in case.right or (None,):
-                    groups["wanted" if case.right else "none", key].append(score)
+            for group, is_right in self._questions(case):
+                if score := _score(trials, is_right, guess):
+                    groups[group].append(score)
+        # A forbidden tool is scored by its own calls, whatever else was wrong with the case.
         for case, trials in self._trials:
             for key in case.forbidden:
-                if score := _score(trials, partial(_avoids, key), guess):
-                    groups["forbidden", key].append(score)
+                if score := _score(trials, partial(verdicts.avoids, key), guess):
+                    groups[Group("forbidden", key)].append(score)
         return groups
+
+    def _questions(self, case: Case) -> Iterator[tuple[Group, IsRight]]:
+        """The groups that a case belongs to, each with its own verdict on a trial."""
+        if case.right == ():
+            yield Group("none", None), self.is_right
+        for key in case.wanted:
+            yield Group("wanted", key), partial(self._is_right_for, key)
+        for parameter in labelled(case) if self.grades_arguments else ():
+            if parameter not in self._added:
+                group = Group("argument", *parameter)
+                is_own = partial(verdicts.is_right_for_parameter, parameter)
+                yield group, self.is_right if group in self._removed else is_own
+
+    def _is_right_for(self, key: str, trial: Outcome) -> bool | None:
+        if self.top or self._is_new_mistake(trial):
+            return self.is_right(trial)
+        return verdicts.is_right_for_tool(key, trial)
+
+    @cached_property
+    def _removed(self) -> set[Group]:
+        """The groups with a query that cannot be right any more, whatever the model does."""
+        offered = self.new.members.keys()
+        rights = (step.right or () for case in self.cases for step in case.expected)
+        tools = {key for right in rights if offered.isdisjoint(right) for key in right}
+        groups = {Group("wanted", key) for key in tools & self.old.members.keys()}
+        gone = {p for p, edit in self._parameters.items() if edit.change == "removed"}
+        return groups | {Group("argument", *p) for c in self.cases for p in unmeetable(c, gone)}
+
+    @cached_property
+    def _parameters(self) -> dict[Parameter, ParameterChange]:
+        return changed_parameters(self.old, self.new)
+
+    @cached_property
+    def _added(self) -> set[Parameter]:
+        """The added parameters of the tools that lost none. Others may be renamed ones."""
+        edits = self._parameters.items()
+        reshaped = {p.tool for p, edit in edits if edit.change == "removed"}
+        return {p for p, edit in edits if edit.change == "added" and p.tool not in reshaped}
+
+    def _parameter_edits(self) -> Iterator[ParameterEdit]:
+        covering = Counter(
+            parameter
+            for case, trials in (self._trials if self.grades_arguments else ())
+            for parameter in labelled(case)
+            if any(
+                parameter.tool in trial.called and verdicts.is_right_for_tool(parameter.tool, trial)
+                for pair in _answered(trials)
+                for trial in pair
+            )
+        )
+        for parameter, edit in self._parameters.items():
+            yield ParameterEdit(
+                tool=parameter.tool,
+                parameter=parameter.name,
+                change=edit.change,
+                diff=edit.diff,
+                queries=covering[parameter],
+            )
+
+    def _decide_validity(self, guess: bool | None) -> Decision:
+        return decide(*self._valid_scores(guess))
+
+    def _valid_scores(self, guess: bool | None) -> tuple[list[Score], dict[Group, list[Score]]]:
+        """Each query's share of valid calls, overall and for each tool that it called."""
+        scores, groups = [], defaultdict[Group, list[Score]](list)
+        for case, trials in self._compared if self.grades_arguments else ():
+            alike = [
+                (old, new)
+                for old, new in trials
+                if not (old.answered and new.answered) or _has_like_calls(old, new)
+            ]
+            if not (score := _score(alike, partial(verdicts.is_valid, None), guess)):
+                continue
+            scores.append(score)
+            called = (key for old, new in alike for key in (*old.called, *new.called))
+            for key in dict.fromkeys(called) or case.wanted:
+                if own := _score(alike, partial(verdicts.is_valid, key), guess):
+                    groups[Group("valid", key)].append(own)
+        return scores, groups
+
+    def _invalid_regressions(self) -> Iterator[Regression]:
+        yield from self.validity.regressions
+        if self.validity.overall == "worse" and not self.validity.regressions:
+            scores = self._valid_scores(None)[0]
+            yield regression_of(Group("valid", None), scores, "significant")
 
     @cached_property
     def _trials(self) -> list[tuple[Case, Trials]]:
@@ -133,7 +255,11 @@ class BeforeAndAfter:
     def _compared(self) -> list[tuple[Case, Trials]]:
         """The queries that count. One for an added tool could only gain, and offset a real loss."""
         added = self.new.members.keys() - self.old.members.keys()
-        return [(c, trials) for c, trials in self._trials if not (c.right and added >= {*c.right})]
+        return [
+            (case, trials)
+            for case, trials in self._trials
+            if not any(step.right and added.issuperset(step.right) for step in case.expected)
+        ]
 
     @cached_property
     def _pairs(self) -> list[_Paired]:
@@ -150,7 +276,7 @@ class BeforeAndAfter:
             trials = [trial for trial in order if trial.answered]
             if len({trial.choice for trial in trials}) > 1:
                 return False
-            if all(trial.is_right for trial in trials):
+            if all(trial.has_right_tool for trial in trials):
                 return False
         return not self.top
 
@@ -162,7 +288,8 @@ class BeforeAndAfter:
             for old, new in _answered(trials):
                 flipped = (self.is_right(new) - self.is_right(old)) * difference > 0
                 is_forbidden = any(k in new.called and k not in old.called for k in case.forbidden)
-                if flipped or (is_forbidden and not difference):
+                is_invalid = _has_like_calls(old, new) and new.invalid and not old.invalid
+                if flipped or ((is_forbidden or is_invalid) and not difference):
                     yield self._flip(old, new, difference, blame)
                     break
 
@@ -171,19 +298,29 @@ class BeforeAndAfter:
         had, have = (old.shown, new.shown) if self.top else (old.called, new.called)
         # Within a search's top, only a tool that came or went can have moved another.
         rivals = [key for key in (*have, *had) if not (self.top and key in have and key in had)]
-        involved = (*(case.right or ()), *case.forbidden, *rivals)
+        wrong = old if difference > 0 else new
+        culprit, fault, parameter = _fault_of(wrong)
+        if not difference and new.invalid and not old.invalid:
+            culprit, fault, parameter = new.invalid[0]
+        involved = (*(wrong.right or ()), *case.forbidden, *rivals)
+        edited = blame.ranked(case.query, involved, takers=have)
         return Flip(
             query=case.query,
-            before=self._reached(old),
-            after=self._reached(new),
+            before=self._reached(old, wrong),
+            after=self._reached(new, wrong),
             difference=difference,
-            tool=None if case.right is None else list(case.right),
+            tool=None if wrong.right is None else list(wrong.right),
             forbidden=list(case.forbidden),
-            edited=blame.ranked(case.query, involved, takers=have),
+            edited=sorted(edited, key=lambda key: key != culprit),
+            step=wrong.step + 1 if case.steps else None,
+            fault=fault,
+            parameter=parameter,
         )
 
-    def _reached(self, trial: Outcome) -> str | None:
-        """The right tool where a search's top counts and holds it, and otherwise the choice."""
+    def _reached(self, trial: Outcome, wrong: Outcome) -> str | None:
+        """The choice at the step that went `wrong`, or the right tool if a search's top has it."""
+        if trial.step != wrong.step:
+            return next((key for key in trial.called if key in (wrong.right or ())), None)
         if self.top and (right := trial.case.right) and trial.is_shown:
             return next(key for key in trial.shown if key in right)
         return trial.choice
@@ -193,16 +330,29 @@ def _answered(trials: Trials) -> Trials:
     return [(old, new) for old, new in trials if old.answered and new.answered]
 
 
-def _avoids(key: str, trial: Outcome) -> bool:
-    return key not in trial.called
+def _has_like_calls(old: Outcome, new: Outcome) -> bool:
+    """Whether validity can be compared. A call that replaces a wrong one, or none, is no loss."""
+    return bool(old.called and new.called) and (old.has_right_tool or old.choice == new.choice)
+
+
+def _fault_of(trial: Outcome) -> tuple[str | None, str | None, str | None]:
+    """The tool, the reason and the parameter of what is wrong with a trial's arguments."""
+    if trial.argument_fault:
+        return trial.choice, trial.argument_fault, trial.wrong_argument
+    return trial.invalid[0] if trial.invalid and trial.has_right_tool else (None, None, None)
 
 
 def _score(trials: Trials, is_right: IsRight, guess: bool | None) -> Score | None:
     if not (trials := _answered(trials) if guess is None else trials):
         return None
-    before = sum(is_right(old) if old.answered else not guess for old, _ in trials)
-    after = sum(is_right(new) if new.answered else bool(guess) for _, new in trials)
-    return Score(before / len(trials), after / len(trials))
+    judged = (
+        (is_right(old) if old.answered else not guess, is_right(new) if new.answered else guess)
+        for old, new in trials
+    )
+    if not (pairs := [(was, now) for was, now in judged if was is not None and now is not None]):
+        return None
+    before, after = (sum(side) / len(pairs) for side in zip(*pairs, strict=True))
+    return Score(before, after)
 
 
 def _movement(scores: Sequence[Score]) -> Movement:

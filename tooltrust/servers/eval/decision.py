@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 from tooltrust.core.stats import paired
 from tooltrust.core.types import Estimate
@@ -16,8 +16,13 @@ LARGE_LOSS = 0.1
 """The share of all queries from which a net loss does not pass, significant or not."""
 _ROUNDING = 1e-9
 
-Group: TypeAlias = tuple[Asks, str | None]
-"""The queries that want a tool, that forbid it, or that want none."""
+
+class Group(NamedTuple):
+    """Queries that are tested together, as in `Regression`."""
+
+    asks: Asks
+    tool: str | None
+    parameter: str | None = None
 
 
 class Score(NamedTuple):
@@ -45,9 +50,9 @@ class Decision:
 def decide(
     scores: Sequence[Score],
     groups: Mapping[Group, Sequence[Score]],
-    removed: Collection[str] = (),
+    removed: Collection[Group] = (),
 ) -> Decision:
-    """Decide on all the queries and on each group. `removed` tools left queries with no tool."""
+    """Decide on all the queries and on each group. A `removed` one lost its tool or parameter."""
     difference = paired.difference([score.difference for score in scores])
     overall, regressions = _verdict(difference), list(_regressions(groups, removed))
     if overall == "worse" or regressions:
@@ -56,7 +61,7 @@ def decide(
     if net_loss >= max(FEWEST_LOST, LARGE_LOSS * len(scores)):
         return Decision(overall, difference, [], "undecided", _queries_needed(scores))
     # A catalogue that is never called is right on every other query, which must not hide this.
-    wanting = [score for (asks, _), group in groups.items() if asks == "wanted" for score in group]
+    wanting = [score for group in groups if group.asks == "wanted" for score in groups[group]]
     if any(score.before for score in wanting) and not any(score.after for score in wanting):
         return Decision(overall, difference, [], "undecided", _queries_needed(wanting))
     return Decision(overall, difference, [], "pass")
@@ -83,31 +88,34 @@ def _verdict(difference: Estimate) -> ChangeVerdict:
 
 
 def _regressions(
-    groups: Mapping[Group, Sequence[Score]], removed: Collection[str]
+    groups: Mapping[Group, Sequence[Score]], removed: Collection[Group]
 ) -> Iterator[Regression]:
     differences = {group: [s.difference for s in scores] for group, scores in groups.items()}
     significant = paired.significant_losses(differences)
-    for (asks, tool), scores in groups.items():
+    for group, scores in groups.items():
         reason: RegressionReason
-        if asks == "wanted" and tool in removed:
+        if group in removed:
             reason = "removed"
-        elif (asks, tool) in significant:
+        elif group in significant:
             reason = "significant"
-        elif asks == "forbidden" and _is_now_called(scores):
+        elif group.asks == "forbidden" and _is_now_called(scores):
             reason = "called"
         elif _lost_all(scores):
             reason = "lost_all"
         else:
             continue
-        yield Regression(
-            tool=tool,
-            asks=asks,
-            queries=len(scores),
-            before=sum(score.before for score in scores) / len(scores),
-            after=sum(score.after for score in scores) / len(scores),
-            p_value=paired.p_value_of_loss(differences[asks, tool]),
-            reason=reason,
-        )
+        yield regression_of(group, scores, reason)
+
+
+def regression_of(group: Group, scores: Sequence[Score], reason: RegressionReason) -> Regression:
+    return Regression(
+        **group._asdict(),
+        queries=len(scores),
+        before=sum(score.before for score in scores) / len(scores),
+        after=sum(score.after for score in scores) / len(scores),
+        p_value=paired.p_value_of_loss([score.difference for score in scores]),
+        reason=reason,
+    )
 
 
 def _lost_all(scores: Sequence[Score]) -> bool:

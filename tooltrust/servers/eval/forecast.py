@@ -1,5 +1,6 @@
 """What an evaluation would cost, without asking the model."""
 
+from tooltrust.core.model import Model, is_remote
 from tooltrust.runner.forecast import Misses, ModelForecast, at_most, forecast_of, preflight_of
 from tooltrust.runner.store import Store
 from tooltrust.servers.eval.job import EvalJob
@@ -11,13 +12,15 @@ ASSUMPTIONS = (
 )
 
 
-def forecast(job: EvalJob, store: Store) -> ModelForecast:
-    (model,) = job.models
+def forecast(job: EvalJob, model: Model, store: Store) -> ModelForecast:
     job.resume(store)
     misses, cases = Misses(model.name, store), job.cases(store.folder)[0]
     members = job.undrafted(cases)
-    misses.fetch(job.drafter.requests(members))
-    job.tables([*cases, *(case for m in members for case in job.drafter.placeholders(m))], misses)
+    if model is min(job.models, key=is_remote):  # it has the first turn, and drafts for all
+        misses.fetch(job.drafter.requests(members))
+    cases = [*cases, *(case for member in members for case in job.drafter.placeholders(member))]
+    job.tables(cases, model, misses)
+    misses.fetch(list(job.later_steps(cases, model, misses)))
     waiting = [*misses.requests.values()]
-    requests = [*preflight_of(model, waiting), *waiting]
+    requests = [*preflight_of(model, waiting, job.MULTI_TURN), *waiting]
     return forecast_of(model, requests, REPLY_TOKENS, at_most(model, requests))

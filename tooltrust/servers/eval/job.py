@@ -2,25 +2,28 @@
 
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 from tooltrust.core.errors import InputError
-from tooltrust.core.model import Model
+from tooltrust.core.model import Model, supports_prefill
 from tooltrust.core.options import path_of
-from tooltrust.core.types import Case
+from tooltrust.core.types import Case, Request
 from tooltrust.runner import Source
 from tooltrust.runner.job import Job, Turn
 from tooltrust.runner.manifest import DOCUMENT, Manifest, folder_name
 from tooltrust.runner.opening import open_models
 from tooltrust.runner.store import Store
-from tooltrust.selection.catalog import Member
-from tooltrust.selection.chooser import Chooser, Table, choose_each
+from tooltrust.selection.catalog import Catalog, Member
+from tooltrust.selection.chooser import Chooser, Table, choose, choose_each
 from tooltrust.selection.drafter import DRAFTS, Drafter, has_drafts
-from tooltrust.selection.reader import read_queries
+from tooltrust.selection.labels import checked_labels
+from tooltrust.selection.reader import GRADED_FIELDS, read_queries
 from tooltrust.selection.retrievers import LATEST_INDEX
 from tooltrust.servers.eval.options import EvalOptions
+from tooltrust.servers.eval.parameters import as_earlier_labels
 from tooltrust.servers.eval.sides import Sides, load_sides
 
 
@@ -46,7 +49,10 @@ def _index_of(store: Store) -> int:
 
 @dataclass
 class EvalJob(Job):
-    """`given` holds the user's queries and the notes on them. With none, the model drafts some."""
+    """`given` holds the user's queries and the notes on them. With none, a model drafts some.
+
+    `untested` has the required queries that a search alone cannot be scored on.
+    """
 
     options: EvalOptions
     sides: Sides
@@ -54,6 +60,18 @@ class EvalJob(Job):
     given: tuple[list[Case], list[str]] | None
     models: Sequence[Model] = ()
     index: int = LATEST_INDEX
+    untested: Sequence[Case] = ()
+
+    def __post_init__(self) -> None:
+        self.MULTI_TURN = any(case.steps for case in self._given_cases)
+
+    @property
+    def _given_cases(self) -> Sequence[Case]:
+        return self.given[0] if self.given else ()
+
+    @property
+    def grades_arguments(self) -> bool:
+        return bool(self.models) and not self.options.choice_only
 
     def manifest(self) -> Manifest:
         servers = [
@@ -62,7 +80,8 @@ class EvalJob(Job):
         return _EvalManifest.of("eval", self.command(), {}, {"servers": servers}, self.models)
 
     def is_gate(self) -> bool:
-        return bool(self.sides.before)
+        has_required = any(case.required for case in self._given_cases)
+        return bool(self.sides.before) or self.options.fail_under is not None or has_required
 
     def has_work(self, model: Model, store: Store) -> None:
         return None
@@ -77,7 +96,7 @@ class EvalJob(Job):
         self.resume(turn.store)
         folder = turn.store.folder
         self.drafter.draft(self.undrafted(self.cases(folder)[0]), turn.source, folder)
-        self.tables(self.cases(folder)[0], turn.source)
+        self.tables(self.cases(folder)[0], turn.model, turn.source)
 
     @property
     def drafter(self) -> Drafter:
@@ -99,13 +118,35 @@ class EvalJob(Job):
         """The user's queries, or else those drafted so far, and the notes on them."""
         if self.given or not has_drafts(folder):
             return self.given or ([], [])
-        return read_queries(folder / DRAFTS, self.sides.names, strict=False)
+        return _read(folder / DRAFTS, self.sides, self.grades_arguments, strict=False)
 
-    def tables(self, cases: Sequence[Case], source: Source | None) -> tuple[Table, Table | None]:
+    def _chooser_for(self, model: Model | None) -> Chooser:
+        """A model that cannot stop early keeps the keys under which 0.1 stored its replies."""
+        return replace(self.chooser, marks_choice=bool(model and not supports_prefill(model)))
+
+    def tables(
+        self, cases: Sequence[Case], model: Model | None, source: Source | None
+    ) -> tuple[Table, Table | None]:
         """The outcomes after the change, and before it."""
-        catalogs = filter(None, (self.sides.after, self.sides.before))
-        after, *before = choose_each([(cases, side) for side in catalogs], self.chooser, source)
+        after, *before = choose_each(self._experiments(cases), self._chooser_for(model), source)
         return after, before[0] if before else None
+
+    def later_steps(self, cases: Sequence[Case], model: Model, source: Source) -> Iterator[Request]:
+        """For a dry run: about the requests that will follow those with no answer yet."""
+        from tooltrust.selection.steps import scripted_requests  # jsonschema is slow to import
+
+        chooser = self._chooser_for(model)
+        for own, catalog in self._experiments([case for case in cases if case.steps]):
+            trials = chain(*zip(*choose(own, catalog, chooser, source), strict=True))
+            for trial, question in zip(trials, chooser.questions(own, catalog), strict=True):
+                if not trial.answered:
+                    yield from scripted_requests(trial.case, question.request, catalog)[
+                        trial.step :
+                    ]
+
+    def _experiments(self, cases: Sequence[Case]) -> list[tuple[Sequence[Case], Catalog]]:
+        old, new = self.sides.before, self.sides.after
+        return [(cases, new), (as_earlier_labels(cases, old, new), old)] if old else [(cases, new)]
 
     def command(self) -> str:
         """A URL and a server's arguments may hold keys, so a word stands in for each."""
@@ -115,9 +156,10 @@ class EvalJob(Job):
             for name in ("targets", "before", "beside")
         }
         names = ("queries", "renamed", "retriever", "top", "embedding_model", "orders", "seed")
+        gates = ("allow_undecided", "choice_only", "fail_under")
         own = {
             name: value
-            for name in (*names, "max_tokens", "start_servers", "allow_undecided", "skip_unknown")
+            for name in (*names, "max_tokens", "start_servers", "skip_unknown", *gates)
             if (value := getattr(options, name)) != getattr(defaults, name)
         }
         targets = shown.pop("targets")
@@ -128,8 +170,6 @@ class EvalJob(Job):
 
 def plan_eval(options: EvalOptions) -> EvalJob:
     path = path_of(options.queries)
-    if len(options.model) > 1:
-        raise InputError("eval takes one --model. Run it once for each.")
     if not (path or options.model):
         raise InputError(
             "eval needs queries. Give --queries FILE, with lines such as"
@@ -138,12 +178,29 @@ def plan_eval(options: EvalOptions) -> EvalJob:
         )
     chooser, sides = Chooser.of(options), load_sides(options)
     shared = frozenset(sides.after.members.keys() & (sides.before or sides.after).members.keys())
-    chooser = replace(chooser, shared=shared, choice_only=True)
-    given = read_queries(path, sides.names, not options.skip_unknown) if path else None
+    chooser = replace(chooser, shared=shared, choice_only=options.choice_only)
+    grades_arguments = bool(options.model) and not options.choice_only
+    given = _read(path, sides, grades_arguments, not options.skip_unknown) if path else None
     if options.model:
         return EvalJob(options, sides, chooser, given, open_models(options)[0])
     assert given
-    return EvalJob(options, sides, chooser, _searchable(*given))
+    untested = [case for case in given[0] if case.required and case.right == ()]
+    return EvalJob(options, sides, chooser, _searchable(*given), untested=untested)
+
+
+def _read(
+    path: Path, sides: Sides, grades_arguments: bool, strict: bool
+) -> tuple[list[Case], list[str]]:
+    cases, notes = read_queries(path, sides.names, strict, GRADED_FIELDS)
+    if grades_arguments:
+        cases, on_labels = checked_labels(cases, sides.known, path)
+        return cases, [*notes, *on_labels]
+    if labelled := sum(case.has_labels for case in cases):
+        notes.append(
+            f"Labelled arguments are not graded ({labelled:,} of the queries have them). That takes"
+            " a --model, without --choice-only."
+        )
+    return cases, notes
 
 
 def _searchable(cases: list[Case], notes: list[str]) -> tuple[list[Case], list[str]]:
@@ -153,7 +210,7 @@ def _searchable(cases: list[Case], notes: list[str]) -> tuple[list[Case], list[s
             "No query names a right tool, so a retriever that finds nothing would score 100%. Add"
             " such queries, or add --model."
         )
-    kept = [case for case in cases if case.right != ()]
+    kept = [case.for_search() for case in cases if case.right != ()]
     if left := len(cases) - len(kept):
         notes = [
             *notes,

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Literal, cast
 
+from tooltrust.core.errors import InputError
 from tooltrust.core.options import (
     GateOptions,
     InFile,
@@ -11,6 +12,7 @@ from tooltrust.core.options import (
     PathName,
     ServerOptions,
     flag,
+    switch,
 )
 from tooltrust.selection.options import ChooserOptions
 
@@ -39,7 +41,7 @@ class CatalogOptions(ServerOptions, ChooserOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class EvalOptions(GateOptions, CatalogOptions):
-    """Measure how often queries reach the right tool, and fail if a change made that worse.
+    """Measure how often queries get the right calls, and fail if a change made that worse.
 
     tooltrust eval tools.json --queries queries.jsonl --before git:origin/main
     tooltrust eval --model granite-4.0-350m -- python my_server.py
@@ -64,11 +66,24 @@ class EvalOptions(GateOptions, CatalogOptions):
         (), "OLD=NEW", "A renamed tool that is taken for a new one.", in_file=InFile.VALUE
     )
     model: Sequence[str] = flag(
-        (), "MODEL", "The model that chooses. Default: a retriever alone.", in_file=InFile.MODEL
+        (), "MODEL", "A model that chooses. Default: a retriever alone.", in_file=InFile.MODEL
     )
+    choice_only: bool = switch(
+        "Grade only which tools are called. A local model then stops at the tool's name.",
+        in_file=InFile.VALUE,
+    )
+    fail_under: float | None = flag(None, "PERCENT", "Exit 1 if the accuracy is lower.", most=100)
     format: Literal["text", "json", "sarif", "junit", "markdown", "html"] = flag(
         "text", "", "What to print."
     )
     out: PathName | None = flag(
         None, "DIR", "Write every format here. With --model, the run folder.", in_file=InFile.OUTPUT
     )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.fail_under is not None and 0 < self.fail_under < 1:
+            raise InputError(
+                f"--fail-under takes a percentage, so {self.fail_under:g} would pass nearly"
+                f" anything. Write {100 * self.fail_under:g}."
+            )

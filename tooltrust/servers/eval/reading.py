@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tooltrust.core.errors import first_few
 from tooltrust.core.losses import is_skewed, tally_losses
+from tooltrust.core.model import Model
 from tooltrust.core.results import Losses
 from tooltrust.core.types import Estimate, Json
 from tooltrust.runner import Replay
@@ -20,8 +21,15 @@ from tooltrust.servers.eval import advice, other_searches
 from tooltrust.servers.eval.change import BeforeAndAfter
 from tooltrust.servers.eval.figures import Answers
 from tooltrust.servers.eval.job import EvalJob
+from tooltrust.servers.eval.limits import Limits
 from tooltrust.servers.eval.renames import with_relabelled_tools
-from tooltrust.servers.eval.results import EvalModel, EvalResults, EvalTool
+from tooltrust.servers.eval.results import (
+    EvalChange,
+    EvalModel,
+    EvalResults,
+    EvalTool,
+    FailureReason,
+)
 from tooltrust.servers.eval.sides import Sides
 
 _EARLIER_INDEX = (
@@ -31,43 +39,48 @@ _EARLIER_INDEX = (
 
 
 class Evaluation:
-    """A run's trials. They are read at once, since they may be listed after the store closes."""
+    """One model's trials, or the search's. They are read at once, since they may be listed after
+    the store closes.
+    """
 
-    def __init__(self, job: EvalJob, store: Store | None, stopped: bool) -> None:
+    def __init__(
+        self, job: EvalJob, model: Model | None, store: Store | None, stopped: bool
+    ) -> None:
         self._job, self._stopped = job, stopped
         self._folder = store.folder if store else Path()
         self._cases, self._notes = job.cases(self._folder)
-        if store:
+        self._models, source = [], None
+        if model and store:
             job.resume(store)
-        source = Replay(job.models[0].name, store) if store else None
-        self._after, self._before = job.tables(self._cases, source)
-        self._models = [
-            EvalModel(
-                model=model.name,
-                fingerprint=model.fingerprint,
-                replies=store.reply_dates(model.name),
-                spent=store.spending(model.name),
-            )
-            for model in job.models
-            if store
-        ]
+            source = Replay(model.name, store)
+            self._models = [
+                EvalModel(
+                    model=model.name,
+                    fingerprint=model.fingerprint,
+                    replies=store.reply_dates(model.name),
+                    spent=store.spending(model.name),
+                )
+            ]
+        self._after, self._before = job.tables(self._cases, model, source)
+        self._limits = Limits(self._after, job.options.fail_under)
 
     def results(self) -> EvalResults:
         job, cases, sides = self._job, self._cases, self._job.sides
-        answers, both = Answers(self._after), self._both()
+        answers, both = Answers(self._after, job.grades_arguments), self._both()
         accuracy = answers.accuracy()
         change = both.change() if both else None
         losses = self._losses(accuracy, both)
         unfinished = list(self._unfinished(losses))
         queries_file = job.queries_file(self._folder)
-        failed, undecided = bool(change and change.verdict == "worse"), None
-        if both and change and not (unfinished or failed):
-            undecided = advice.lack_of_evidence(both, change, job.options, queries_file)
+        is_worse = bool(change and change.verdict == "worse") and not unfinished
+        failures: list[FailureReason] = ["regression"] if is_worse else []
+        failures += self._limits.failures(is_complete=not unfinished)
+        undecided = None if unfinished or failures else self._undecided(both, change)
         authors = {case.by_model for case in cases}
         return EvalResults(
             complete=not unfinished,
             command=job.command(),
-            passed=not (unfinished or failed) and (not undecided or job.options.allow_undecided),
+            passed=not (unfinished or failures) and (not undecided or job.options.allow_undecided),
             unfinished=unfinished,
             models=[entry.replace(losses=losses) for entry in self._models],
             retriever=job.options.search,
@@ -82,7 +95,7 @@ class Evaluation:
             queries_by="both" if len(authors) > 1 else "user" if False in authors else "model",
             accuracy=accuracy,
             floor=answers.floor(),
-            right_tool=answers.accuracy(lambda case: case.right),
+            right_tool=answers.rate(lambda case: case.right, lambda trial: trial.has_right_tool),
             found=answers.in_top() if job.options.search else None,
             unwanted_calls=answers.rate(lambda case: case.right == (), lambda t: bool(t.called)),
             forbidden_calls=answers.rate(
@@ -105,7 +118,20 @@ class Evaluation:
             ],
             undecided=undecided,
             warnings=list(self._warnings(both)),
+            right_arguments=answers.right_arguments(),
+            invalid_calls=answers.invalid_calls(),
+            argument_mistakes=answers.argument_mistakes(),
+            fail_under=job.options.fail_under,
+            failures=failures,
         )
+
+    def _undecided(self, both: BeforeAndAfter | None, change: EvalChange | None) -> str | None:
+        job = self._job
+        if job.untested:
+            return advice.untested_required(job.untested)
+        if not (both and change):
+            return None
+        return advice.lack_of_evidence(both, change, job.options, job.queries_file(self._folder))
 
     def _both(self) -> BeforeAndAfter | None:
         job, old, new = self._job, self._job.sides.before, self._job.sides.after
@@ -114,7 +140,9 @@ class Evaluation:
         # A client shows the whole of a small catalogue, so there only first place can be lost.
         by_top = not job.models and min(len(old.members), len(new.members)) > job.chooser.top
         top = job.chooser.top if by_top else None
-        both = BeforeAndAfter(self._cases, old, new, self._before, self._after, top)
+        both = BeforeAndAfter(
+            self._cases, old, new, self._before, self._after, top, job.grades_arguments
+        )
         return with_relabelled_tools(both)
 
     def _warnings(self, both: BeforeAndAfter | None) -> Iterator[str]:
@@ -124,10 +152,14 @@ class Evaluation:
                 "The model chose by the order of the tools and never by the query, so no regression"
                 " could show. Use another --model."
             )
-        if job.options.search == "bm25":
-            yield from other_searches.differences(
-                self._cases, old, job.sides.after, job.chooser.top
+        if unchecked := {key: None for row in self._after for t in row for key in t.unchecked}:
+            yield (
+                f"Calls of {first_few(unchecked)} could not be checked, because the schema is not"
+                " valid or takes too long. `tooltrust check` says what is wrong with it."
             )
+        if job.options.search == "bm25":
+            searched = [case.for_search() for case in self._cases]
+            yield from other_searches.differences(searched, old, job.sides.after, job.chooser.top)
 
     def _run_notes(self) -> Iterator[str]:
         job = self._job
@@ -157,6 +189,10 @@ class Evaluation:
                         "right": trial.is_right if trial.answered else None,
                         "reply": trial.reply.text if trial.answered and trial.reply else "",
                         "error": trial.failure and trial.failure.to_json(),
+                        "calls": [{"name": c.name, "arguments": c.arguments} for c in trial.calls],
+                        "step": trial.step + 1,
+                        "fault": trial.argument_fault,
+                        "invalid": [call.reason for call in trial.invalid],
                     }
 
     def _losses(self, accuracy: Estimate, both: BeforeAndAfter | None) -> Losses:
@@ -171,6 +207,7 @@ class Evaluation:
             earlier = Answers(both.before).accuracy()
             if is_at_stake(both.before, earlier) or both.depends_on_losses():
                 at_stake.append("the gate")
+        at_stake += self._limits.at_stake()
         kept = sum(trial.answered for trial in self._trials())
         return tally_losses("trial", kept, failures, at_stake)
 

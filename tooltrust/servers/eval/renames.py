@@ -17,11 +17,13 @@ def with_relabelled_tools(both: BeforeAndAfter) -> BeforeAndAfter:
     A change that renames a tool and relabels its queries would otherwise escape the gate. A
     removed tool that still has queries is never paired, since that could pass a real loss.
     """
-    wanted = Counter(key for case in both.cases for key in case.right or ())
+    wanted = Counter(key for case in both.cases for key in case.wanted)
+    # The earlier side's conversation ended at the unknown name, so its later steps are not known.
+    in_steps = {key for case in both.cases if case.steps for key in case.wanted}
     keys: dict[str, str] = {}
     for (old, new), votes in _votes(both, whole_top=bool(both.top)).most_common():
         is_free = old not in keys and new not in keys.values()
-        if is_free and not wanted[old] and 2 * votes >= wanted[new]:
+        if is_free and not wanted[old] and new not in in_steps and 2 * votes >= wanted[new]:
             keys[old] = new
     if not keys:
         return both
@@ -34,7 +36,7 @@ def likely_renames(both: BeforeAndAfter) -> Iterator[tuple[str, str]]:
     """Each removed and added tool that may be one tool, where either of them has queries."""
     removed, added = _removed_and_added(both)
     votes = _votes(both, whole_top=True)
-    wanted = {key for case in both.cases for key in case.right or ()}
+    wanted = {key for case in both.cases for key in case.wanted}
     tools = {key: m.tool for side in (both.old, both.new) for key, m in side.members.items()}
     names = {key: words(tools[key].name) for key in (*removed, *added)}
     evidence = {
@@ -78,7 +80,9 @@ def _rekeyed(table: Table, keys: Mapping[str, str]) -> Table:
     def renamed(old: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(keys.get(key, key) for key in old)
 
-    return [
-        [replace(trial, called=renamed(trial.called), shown=renamed(trial.shown)) for trial in row]
-        for row in table
-    ]
+    def rekeyed(trial: Outcome) -> Outcome:
+        invalid = tuple(c._replace(key=keys.get(c.key, c.key)) for c in trial.invalid)
+        called, shown = renamed(trial.called), renamed(trial.shown)
+        return replace(trial, called=called, shown=shown, invalid=invalid)
+
+    return [list(map(rekeyed, row)) for row in table]
