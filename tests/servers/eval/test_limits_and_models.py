@@ -109,7 +109,7 @@ def test_each_model_has_its_own_results_and_the_worst_decides(tooltrust):
     assert (results.accuracy, results.change) == (firm.accuracy, firm.change)
     assert [(d.difference.value, d.lost) for d in results.differences] == [(-0.25, 12)]
     assert ["track", "100%", "0%"] in [line.split() for line in run.text.split("\n")]
-    assert {trial["model"] for trial in run.trials} == {"firm", "reader"}
+    assert set(run.trials["model"]) == {"firm", "reader"}
     suites = ElementTree.parse("run/junit.xml").findall("testsuite")
     assert [suite.find(".//failure") is not None for suite in suites] == [False, True]
     assert "reader" in json.dumps(json.loads(Path("run/results.sarif").read_text())["runs"][0])
