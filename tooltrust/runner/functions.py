@@ -44,8 +44,11 @@ def record_versions(job: Job, store: Store) -> None:
 def unused_folder(job: Job, folder: Path) -> Path:
     """A default folder, numbered if it holds a run of which nothing could be reused.
 
-    That run may be of another function with the same name. A folder with drafted queries is kept.
+    That run may be of another function with the same name. A folder that holds more than a
+    run is kept: one with drafted queries, or of a study that always writes.
     """
+    if job.ALWAYS_WRITES:
+        return folder
     functions = (
         getattr(model, "function", None) for model in (*job.models, *job.helpers().values())
     )

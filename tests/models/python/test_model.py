@@ -2,6 +2,7 @@ import asyncio
 import contextvars
 import json
 import pickle
+import signal
 import sys
 import threading
 from functools import partial, wraps
@@ -19,6 +20,7 @@ from tests.support.functions import (
     call_of,
     gullible,
     scores,
+    verbose,
 )
 from tests.support.simulated import write_cases
 from tooltrust import (
@@ -29,6 +31,8 @@ from tooltrust import (
     run_check,
     run_eval,
     run_necessity,
+    run_rivals,
+    run_utility,
 )
 
 SWAYED, BY_POSITION = (8, 0), (4, 4)
@@ -106,6 +110,11 @@ def test_every_study_takes_one():
     assert run_eval(TOOLS, queries=QUERIES, model=by_name).results.accuracy.value == 1
     assert run_check(TOOLS, queries=QUERIES, model=by_name).trials.shape[0] > 0
     run = run_necessity(model=lambda messages, tools: "42", limit=2, environments="calculator")
+    assert (run.results.complete, run.results.models[0].losses.lost) == (True, 0)
+    edit = {"twice": lambda tool: tool["description"] * 2}
+    run = run_rivals(TOOLS, queries=QUERIES, model=verbose, rival="clone", edit=edit, edits="twice")
+    assert load_run(run.folder).results.models[0].edits[0].taken.value > 0
+    run = run_utility(model=lambda messages, tools: "42", tasks="knowledge", limit=2)
     assert (run.results.complete, run.results.models[0].losses.lost) == (True, 0)
 
 
@@ -205,11 +214,15 @@ def test_a_function_that_always_fails_passes_no_gate():
     assert (run.exit_code, run.results.accuracy.value) == (3, None)
 
 
-def test_keys_reach_no_file_and_no_log(monkeypatch, caplog):
+@pytest.mark.parametrize("is_caught", [False, True])
+def test_keys_reach_no_file_and_no_log(monkeypatch, caplog, is_caught):
     monkeypatch.setenv("MY_API_KEY", "from-the-environment")
 
     def leaky(messages, tools, api_key):
-        raise RuntimeError(f"refused {api_key} and from-the-environment")
+        message = f"refused {api_key} and from-the-environment"
+        if is_caught:
+            return message
+        raise RuntimeError(message)
 
     run = audit(partial(leaky, api_key="from-the-partial"))
     written = b"".join(path.read_bytes() for path in run.folder.iterdir())
@@ -267,6 +280,24 @@ def test_an_interrupted_run_resumes_under_a_version(concurrency):
         audit(model, concurrency=concurrency)
     assert scores(audit(model)) == SWAYED
     assert model.calls <= whole.calls + 2 * concurrency
+
+
+def test_ctrl_c_cancels_the_coroutines_under_way():
+    started, cancelled = [], threading.Semaphore(0)
+
+    async def agent(messages, tools):
+        started.append(True)
+        if len(started) == 4:
+            signal.raise_signal(signal.SIGINT)
+        try:
+            await asyncio.Event().wait()
+        finally:
+            cancelled.release()
+
+    with pytest.raises(KeyboardInterrupt):
+        audit(agent, concurrency=4, out="run")
+    assert all(cancelled.acquire(timeout=20) for _ in range(4))
+    assert load_run("run").results.models[0].losses.lost == 0
 
 
 @pytest.mark.parametrize(

@@ -62,7 +62,8 @@ def distinct(function: Function, earlier: Sequence[Function]) -> Function:
     for other in earlier:
         if other.function == function.function:
             return other
-        if other == function and function.version and other.version == function.version:
+        is_namesake = _name_of(other.function) == _name_of(function.function)
+        if is_namesake and function.version and other.version == function.version:
             raise InputError(
                 f"Two functions have the name {function} and the version {function.version}, so"
                 f" their stored replies could be mixed up. Give each its own {VERSION} or __name__."

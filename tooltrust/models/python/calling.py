@@ -14,7 +14,9 @@ from tooltrust.core.python.functions import Function, FunctionError
 from tooltrust.models.remote import keys
 
 LONGEST_MESSAGE = 600
-_SECRET_NAME = re.compile("key|token|secret|password", re.I)
+# In what a function returns, a shorter value may be an ordinary word, and masking it would mislead.
+SHORTEST_KEY = 16
+_SECRET_NAME = re.compile("(?:key|token|secret|password)$", re.I)
 
 
 class Caller:
@@ -29,6 +31,7 @@ class Caller:
         self._name, self._function, self._timeout = str(function), function.function, timeout
         self._context = copy_context()
         self._pending: set[Future[Any]] = set()
+        keys.protect(*self._secrets())
 
     @property
     def is_async(self) -> bool:
@@ -51,9 +54,15 @@ class Caller:
 
     def error(self, problem: str) -> FunctionError:
         """An error that names the function, with keys masked."""
-        keys.protect(*self._secrets())
         message = keys.scrub(problem)[:LONGEST_MESSAGE].encode(errors="backslashreplace").decode()
         return FunctionError(f"{self._name} {message}")
+
+    def masked(self, text: str) -> str:
+        """Text that the function returned, such as an error that it caught, without any key."""
+        for secret in keys.known_secrets():
+            if len(secret) >= SHORTEST_KEY:
+                text = text.replace(secret, "***")
+        return text
 
     def cancel(self) -> None:
         """Stop the coroutines that are under way."""
@@ -98,7 +107,8 @@ class Caller:
         holder = getattr(function, "__self__", function)
         given = function.keywords if isinstance(function, partial) else {}
         named = {**getattr(holder, "__dict__", {}), **given}
-        return [v for k, v in named.items() if isinstance(v, str) and _SECRET_NAME.search(k)]
+        values = (value for name, value in named.items() if _SECRET_NAME.search(name))
+        return [value for value in values if isinstance(value, str) and len(value) >= 8]
 
 
 _LOOP_LOCK = threading.Lock()

@@ -4,7 +4,7 @@ import importlib
 import logging
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import reduce
 from pathlib import Path
 
@@ -74,10 +74,11 @@ class FunctionModel:
 
     def _read(self, returned: object) -> Reply:
         try:
-            return read_reply(returned)
+            reply = read_reply(returned)
         except Exception as error:  # the object's own code may raise
             what = error if isinstance(error, UnreadableError) else f"a {type(returned).__name__}"
             raise self._call.error(f"returned {what}. {_EXPECTED}") from None
+        return replace(reply, text=self._call.masked(reply.text)) if reply.text else reply
 
 
 def import_function(name: str) -> Function:

@@ -85,12 +85,17 @@ def protect_address(url: str) -> None:
     protect(*values)
 
 
-def scrub(text: str) -> str:
-    """Hide the environment's secrets, what is protected, and whatever else looks like a secret."""
+def known_secrets() -> list[str]:
+    """The environment's secrets and what is protected, the longest first."""
     found = (value.strip() for name, value in os.environ.items() if _SECRET_NAME.search(name))
     # A shorter one is a placeholder such as "none", and hiding it would garble the message.
     secrets = {secret for secret in found if len(secret) >= 8} | _protected
-    for secret in sorted(secrets, key=len, reverse=True):
+    return sorted(secrets, key=len, reverse=True)
+
+
+def scrub(text: str) -> str:
+    """Hide the known secrets, and whatever else looks like a secret."""
+    for secret in known_secrets():
         if len(secret) >= 8:
             text = text.replace(secret, "***")
         elif len(secret) >= 3:  # only where it stands alone
