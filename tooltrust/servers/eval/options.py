@@ -6,6 +6,7 @@ from typing import Literal, cast
 
 from tooltrust.core.errors import InputError
 from tooltrust.core.options import (
+    FromPython,
     GateOptions,
     InFile,
     Pairs,
@@ -21,14 +22,14 @@ from tooltrust.selection.options import ChooserOptions
 class CatalogOptions(ServerOptions, ChooserOptions):
     """The servers whose tools are chosen among, which `sides.py` loads."""
 
-    targets: Sequence[PathName] | PathName = flag(
+    targets: Sequence[PathName] | PathName | FromPython = flag(
         (),
         "FILE|FOLDER|URL",
         "Tool lists, folders of skills, client configs, URLs, or - for stdin. End with -- COMMAND"
         " [ARG]... to start a stdio server.",
     )
     _: KW_ONLY
-    beside: Sequence[PathName] | PathName = flag(
+    beside: Sequence[PathName] | PathName | FromPython = flag(
         (), "TARGET", "A server that users install next to this one.", in_file=InFile.INPUT
     )
     timeout: float | None = flag(
@@ -49,13 +50,13 @@ class EvalOptions(GateOptions, CatalogOptions):
 
     NEED_MODEL = ("api_base", "dry_run", "quantise", "ray")
 
-    queries: PathName | None = flag(
+    queries: PathName | FromPython | None = flag(
         None,
         "FILE",
         "Labelled queries, as JSON Lines or CSV. Default: --model drafts them.",
         in_file=InFile.INPUT,
     )
-    before: Sequence[PathName] | PathName = flag(
+    before: Sequence[PathName] | PathName | FromPython = flag(
         (),
         "TARGET|BASELINE|git:REF[:PATH]",
         "The earlier catalogue: a file, the targets at a ref, or a file at a ref. A regression"
@@ -65,7 +66,7 @@ class EvalOptions(GateOptions, CatalogOptions):
     renamed: Pairs = flag(
         (), "OLD=NEW", "A renamed tool that is taken for a new one.", in_file=InFile.VALUE
     )
-    model: Sequence[str] = flag(
+    model: Sequence[str] | FromPython = flag(
         (), "MODEL", "A model that chooses. Default: a retriever alone.", in_file=InFile.MODEL
     )
     choice_only: bool = switch(
