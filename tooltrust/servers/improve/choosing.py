@@ -1,0 +1,349 @@
+"""Choose among the candidates by measuring them. Only the training part comes in here.
+
+Each candidate is tried alone on its own queries, which shows what it gains or breaks. The survivors
+are then tried together on all queries, and those that cost another tool are taken out, until the
+rest do no harm.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from statistics import fmean, variance
+from typing import NamedTuple
+
+from tooltrust.core.errors import first_few
+from tooltrust.core.losses import MOST_LOST
+from tooltrust.core.types import Case
+from tooltrust.runner import Source
+from tooltrust.selection.catalog import Catalog
+from tooltrust.selection.chooser import Chooser, Table, choose_each
+from tooltrust.selection.judge import Outcome
+from tooltrust.servers.improve.candidates import Candidate, Refusal, edited
+
+DEVIATIONS = 2.5
+"""How far beyond its own noise a model must lose queries for a rewrite to be blamed."""
+DEVIATIONS_FOR_A_CUT = 1.5
+"""The same for `--shrink`, where a wrong refusal costs only tokens."""
+MANY_QUERIES = 8
+"""A model may lose one of this many queries, since any new wording tips a few close calls."""
+FEWEST_FIRST_PLACES = 2
+"""A search that does not choose may lose one first place, if the tool stays in its top."""
+_ROUNDING = 1e-9
+
+
+class Waiting(Exception):
+    """Some trials have yet to be answered, so nothing can be decided."""
+
+    def __init__(self, trials: Sequence[Outcome]) -> None:
+        self.trials = trials
+
+
+class Move(NamedTuple):
+    """A trial that was won or lost. `difference` is its signed share of a query."""
+
+    old: Outcome
+    new: Outcome
+    difference: float
+
+    @property
+    def case(self) -> Case:
+        return self.new.case
+
+    @property
+    def is_about_arguments(self) -> bool:
+        return self.old.has_right_tool and self.new.has_right_tool
+
+    def involves(self, key: str) -> bool:
+        labelled = (*self.case.wanted, *self.case.forbidden)
+        return key in (*labelled, self.old.choice, self.new.choice)
+
+
+class Meter:
+    """One way to score a catalogue against the original: by a model, or by a search.
+
+    With `by_top`, a query is right if a search shows its tool. A search may lose fewer than
+    `least` queries, on balance.
+    """
+
+    def __init__(
+        self,
+        cases: Sequence[Case],
+        catalog: Catalog,
+        chooser: Chooser,
+        source: Source | None = None,
+        by_top: bool = False,
+        least: float = 0,
+    ) -> None:
+        self.cases = list(cases) if source else searchable(cases)
+        self.catalog, self.chooser, self.source = catalog, chooser, source
+        self.by_top, self._least = by_top, least
+        (table,) = self.tables([(self.cases, ())])
+        self.before = dict(zip(self.cases, table, strict=True))
+        scores = ([float(self.is_right(t)) for t in row if t.answered] for row in table)
+        spreads = [2 * variance(row) / len(row) for row in scores if source and len(row) > 1]
+        # The variance of a query's difference, if the orders disagree only by chance.
+        self._noise = fmean(spreads) if spreads else 0.0
+
+    def tables(
+        self, experiments: Iterable[tuple[Sequence[Case], Iterable[Candidate]]]
+    ) -> list[Table]:
+        """The outcomes of some cases with some candidates in place. Raises Waiting."""
+        catalogs = [(cases, edited(self.catalog, candidates)) for cases, candidates in experiments]
+        tables = choose_each(catalogs, self.chooser, self.source)
+        trials = [trial for table in tables for row in table for trial in row]
+        if any(is_waiting(trial) for trial in trials):
+            raise Waiting(trials)
+        return tables
+
+    def is_right(self, trial: Outcome) -> bool:
+        return trial.is_shown if self.by_top else trial.is_right
+
+    def moves(self, after: Table, before: Table | None = None) -> list[Move]:
+        """The answered trials whose verdict differs from the original's, or from `before`."""
+        before = before or [self.before[row[0].case] for row in after]
+        return moves_between(before, after, self.is_right)
+
+    def argument_moves(self, after: Table) -> list[Move]:
+        """The trials that keep their tool, but whose arguments now fit, or no longer do."""
+        before = [self.before[row[0].case] for row in after]
+        moves = moves_between(before, after, lambda trial: not _argument_fault(trial))
+        return [move for move in moves if move.is_about_arguments]
+
+    def own(self, key: str) -> list[Case]:
+        return [case for case in self.cases if key in case.wanted]
+
+    def wrongly_taken(self, key: str) -> list[Case]:
+        return [
+            case
+            for case, row in self.before.items()
+            if key not in case.wanted
+            and any(t.answered and key in t.called and not t.is_right for t in row)
+        ]
+
+    def is_loss(self, moves: Sequence[Move], among: int, deviations: float) -> bool:
+        """Whether these moves, among so many queries, are a loss that noise does not explain."""
+        lost, least = -net(moves), self._least
+        if self.source:
+            least = 1 if among < MANY_QUERIES else 2
+        if lost < max(least - _ROUNDING, _ROUNDING):
+            return False
+        gains = sum(max(0, difference) ** 2 for difference in by_query(moves).values())
+        noise = max(among * self._noise, 2 * gains) if self.source else 0
+        return lost > deviations * math.sqrt(noise)
+
+
+def searchable(cases: Iterable[Case]) -> list[Case]:
+    """The cases as a search is scored on them. It cannot decline, so each allows a call."""
+    return [case.for_search() for case in cases if case.right != ()]
+
+
+def moves_between(before: Table, after: Table, is_right: Callable[[Outcome], bool]) -> list[Move]:
+    return [
+        Move(old, new, (is_right(new) - is_right(old)) / len(new_row))
+        for old_row, new_row in zip(before, after, strict=True)
+        for old, new in zip(old_row, new_row, strict=True)
+        if old.answered and new.answered and is_right(old) != is_right(new)
+    ]
+
+
+def is_waiting(trial: Outcome) -> bool:
+    return not trial.answered and (not trial.failure or trial.failure.transient)
+
+
+def net(moves: Iterable[Move]) -> float:
+    return sum(move.difference for move in moves)
+
+
+def by_query(moves: Iterable[Move]) -> dict[Case, float]:
+    differences: dict[Case, float] = defaultdict(float)
+    for move in moves:
+        differences[move.case] += move.difference
+    return differences
+
+
+@dataclass
+class Choice:
+    """The `chosen` candidates by tool, and why each other was refused.
+
+    `moves` has what each candidate won and lost, when it was last measured.
+    """
+
+    chosen: dict[str, Candidate] = field(default_factory=dict)
+    refused: dict[Candidate, Refusal] = field(default_factory=dict)
+    moves: dict[Candidate, list[Move]] = field(default_factory=dict)
+
+
+class Choosing:
+    """`main` decides what is a gain. Each of the `searches` can only refuse."""
+
+    def __init__(self, main: Meter, searches: Sequence[Meter], shrink: bool) -> None:
+        self._main, self._searches, self._shrink = main, searches, shrink
+        self._deviations = DEVIATIONS_FOR_A_CUT if shrink else DEVIATIONS
+        self._choice = Choice()
+        self._gains: dict[Candidate, float] = {}
+
+    def choose(self, candidates: Sequence[Candidate]) -> Choice:
+        """At most one candidate for each tool. Raises Waiting."""
+        choice = self._choice
+        for meter in self._searches:
+            self._try_alone(meter, [c for c in candidates if c not in choice.refused])
+        by_tool = defaultdict(list)
+        for candidate in candidates:
+            if candidate not in choice.refused:
+                by_tool[candidate.key].append(candidate)
+        # A cut need not gain, so a model is spared the prompt that each one alone would cost.
+        is_spared = self._shrink and self._main.source
+        alone = [c for own in by_tool.values() for c in own if len(own) > 1 or not is_spared]
+        self._try_alone(self._main, alone)
+        for key, own in by_tool.items():
+            if ranked := sorted((c for c in own if c not in choice.refused), key=self._rank):
+                choice.chosen[key] = ranked[0]
+                why = "Another proposal for this tool did as well or better in training."
+                choice.refused |= dict.fromkeys(ranked[1:], Refusal("outdone", why))
+        self._remove_harmful()
+        if not self._shrink and self._remove_idle():
+            self._remove_harmful()
+        return choice
+
+    def _rank(self, candidate: Candidate) -> tuple[float, int]:
+        return 0 if self._shrink else -self._gains[candidate], -candidate.tokens_saved
+
+    def _try_alone(self, meter: Meter, candidates: Sequence[Candidate]) -> None:
+        asked = [(meter.own(c.key) + meter.wrongly_taken(c.key), [c]) for c in candidates]
+        for candidate, table in zip(candidates, meter.tables(asked), strict=True):
+            moves, own = meter.moves(table), meter.own(candidate.key)
+            errors = [trial.failure for row in table for trial in row if trial.failure]
+            if len(errors) > MOST_LOST * sum(map(len, table)):
+                why = f"Errors took {len(errors):,} of its trials: {errors[0].message[:200]}"
+                self._choice.refused[candidate] = Refusal("unfinished", why)
+                continue
+            if meter is self._main:
+                self._gains[candidate], self._choice.moves[candidate] = net(moves), moves
+            for every in (meter.argument_moves(table), moves):
+                group = [move for move in every if candidate.key in move.case.wanted]
+                if meter.is_loss(group, len(own), self._deviations):
+                    self._refuse(candidate, meter, group)
+                    break
+
+    def _remove_harmful(self) -> None:
+        chosen = self._choice.chosen
+        # With a model, a search is the cheap meter, so it goes first.
+        meters = [*self._searches, self._main] if self._main.source else [self._main]
+        while chosen:
+            for meter in meters:
+                (table,) = meter.tables([(meter.cases, chosen.values())])
+                if meter is self._main:
+                    moves = meter.moves(table)
+                    for key, candidate in chosen.items():
+                        self._choice.moves[candidate] = [m for m in moves if m.involves(key)]
+                if self._blame(meter, table):
+                    break
+            else:
+                return
+
+    def _blame(self, meter: Meter, table: Table) -> bool:
+        """Refuse the candidates behind each loss. Returns whether there were any."""
+        chosen = self._choice.chosen
+        tried = dict(chosen)
+        for group, suspects, is_sure in list(self._losses(meter, table)):
+            if any(key not in chosen for key in suspects):
+                continue  # the next round shows whether the loss went with that one
+            culprit = suspects[0] if is_sure and len(suspects) == 1 else None
+            culprit = culprit or _undoing(meter, group, suspects, tried)
+            if culprit := culprit or (suspects[0] if is_sure else None):
+                self._refuse(chosen.pop(culprit), meter, group)
+        return len(chosen) < len(tried)
+
+    def _losses(self, meter: Meter, table: Table) -> Iterator[tuple[list[Move], list[str], bool]]:
+        """Each loss, its suspects with the likeliest first, and whether one is surely to blame."""
+        chosen, argument_moves = self._choice.chosen, meter.argument_moves(table)
+        by_label, by_taker = defaultdict(list), defaultdict(list)
+        for key in chosen:
+            group = [move for move in argument_moves if key in move.case.wanted]
+            if meter.is_loss(group, len(meter.own(key)), self._deviations):
+                yield group, [key], True
+        for move in meter.moves(table):
+            by_label[move.case.wanted].append(move)
+            for key in _rivals(meter, move) & chosen.keys():
+                by_taker[key].append(move)
+        for label, group in by_label.items():
+            among = sum(case.wanted == label for case in meter.cases)
+            owners = [key for key in label if key in chosen]
+            flows = {key: [m for m in group if key in _rivals(meter, m)] for key in by_taker}
+            takers = sorted((k for k in flows if net(flows[k]) < 0), key=lambda k: net(flows[k]))
+            if meter.is_loss(group, among, self._deviations):
+                if owners or takers:
+                    yield group, [*owners, *takers], True
+                elif -net(group) > 1:  # such as "Never use track." in a third tool's text
+                    yield group, list(chosen), False
+            for key in takers:  # the owner's gains elsewhere must not hide a theft
+                if meter.is_loss(flows[key], among, self._deviations):
+                    yield flows[key], [key], not owners
+        for key, group in by_taker.items():  # a little from each of many tools
+            if meter.source and meter.is_loss(group, len(meter.cases), self._deviations):
+                yield group, [key], False
+
+    def _remove_idle(self) -> bool:
+        """Refuse those that gain nothing, unless the others would then take their queries."""
+        chosen, main = self._choice.chosen, self._main
+        idle = [key for key, candidate in chosen.items() if self._gains[candidate] < _ROUNDING]
+        if not idle:
+            return False
+        gaining = [candidate for key, candidate in chosen.items() if key not in idle]
+        (table,) = main.tables([(main.cases, gaining)])
+        moves = main.moves(table)
+        for key in idle:
+            own = main.own(key)
+            if not main.is_loss([m for m in moves if m.case in own], len(own), self._deviations):
+                why = "It wins no training queries, on balance."
+                if not own:
+                    why = "No training query is for this tool, so it cannot be tested."
+                self._choice.refused[chosen.pop(key)] = Refusal("no_gain", why)
+        return True
+
+    def _refuse(self, candidate: Candidate, meter: Meter, moves: Sequence[Move]) -> None:
+        lost = [move for move in moves if move.difference < 0]
+        size = len(by_query(lost))
+        queries = f"{size:,} training {'query' if size == 1 else 'queries'}"
+        victims = sorted({key for move in lost for key in move.case.wanted})
+        if candidate.key not in victims:
+            verb = "In a search, it takes" if meter is not self._main else "It takes"
+            whose = f"from {first_few(victims)}" if victims else "that should not reach it"
+            refusal = Refusal("costs_another", f"{verb} {queries} {whose}.")
+        elif all(move.is_about_arguments for move in lost):
+            why = f"It breaks the arguments of {queries}: {_argument_fault(lost[0].new)}."
+            refusal = Refusal("breaks_arguments", why)
+        elif meter.source:
+            refusal = Refusal("loses_queries", f"The tool loses {queries} of its own.")
+        else:
+            place = f"the top {meter.chooser.top}" if meter.by_top else "first place"
+            why = f"It makes the tool harder to find by search: it loses {place} for {queries}."
+            refusal = Refusal("harder_to_find", why)
+        self._choice.refused[candidate] = refusal
+        known = self._choice.moves.get(candidate, []) if meter is self._main else []
+        self._choice.moves[candidate] = [*known, *(move for move in moves if move not in known)]
+
+
+def _argument_fault(trial: Outcome) -> str:
+    """How a call misses its labels or breaks its schema, if it does."""
+    faults = (trial.argument_fault, *(call.reason for call in trial.invalid))
+    return next(filter(None, faults), "").rstrip(".")
+
+
+def _rivals(meter: Meter, move: Move) -> set[str]:
+    """The wrong tools that took a lost trial, or that let go of a won one."""
+    wrong = move.new if move.difference < 0 else move.old
+    keys = wrong.shown if meter.by_top else (wrong.choice, wrong.forbidden_call)
+    return {key for key in keys if key} - set(move.case.wanted)
+
+
+def _undoing(
+    meter: Meter, moves: Sequence[Move], suspects: Sequence[str], tried: Mapping[str, Candidate]
+) -> str | None:
+    """The suspect without whose change most of the loss is undone, if any undoes some."""
+    cases = list(by_query(moves))
+    without = ([c for key, c in tried.items() if key != suspect] for suspect in suspects)
+    now, *tables = meter.tables([(cases, tried.values()), *((cases, rest) for rest in without)])
+    undone = [net(meter.moves(table, now)) for table in tables]
+    return suspects[undone.index(max(undone))] if max(undone) > _ROUNDING else None

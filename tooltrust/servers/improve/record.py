@@ -1,0 +1,72 @@
+"""What a folder remembers between runs: the split, and each test on its held-out part.
+
+The file is only appended to. It outlives `--fresh` and a failed run, as the writer's memory does.
+"""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tooltrust.core.errors import InputError, refuse_newer
+from tooltrust.core.files.ownership import OutputFolder
+from tooltrust.core.types import Json
+from tooltrust.servers.improve.split import Split, mark_of, text_of
+
+FILE_NAME, FORMAT = "split.jsonl", 1
+
+
+@dataclass
+class SplitRecord:
+    """`training` has texts and `held_out` only marks. `tests` has each tested set's hash.
+
+    `seed` made the first split. A test of the unchanged catalogue has the hash "".
+    """
+
+    folder: Path
+    seed: int | None = None
+    training: list[str] = field(default_factory=list)
+    held_out: set[str] = field(default_factory=set)
+    tests: list[str] = field(default_factory=list)
+
+    @classmethod
+    def read(cls, folder: Path) -> "SplitRecord":
+        record, path = cls(folder), folder / FILE_NAME
+        try:
+            lines = path.read_bytes().splitlines() if path.is_file() else []
+            for line in filter(bytes.strip, lines):
+                record._take(json.loads(line))
+        except (OSError, ValueError, RecursionError):
+            raise InputError(
+                f"{path} is not the record that `tooltrust improve` keeps of its split. Restore"
+                " it, or choose another folder with --out."
+            ) from None
+        return record
+
+    def add_split(self, parts: Split, seed: int) -> None:
+        """Remember the queries that are new to each part."""
+        known = set(self.training)
+        training = [text for text in map(text_of, parts.training) if text not in known]
+        held_out = sorted({*map(mark_of, parts.held_out)} - self.held_out)
+        if training or held_out:
+            self._append({"seed": seed, "training": training, "held_out": held_out})
+
+    def add_test(self, changes: str) -> None:
+        self._append({"tested": changes})
+
+    def _append(self, line: Json) -> None:
+        line = {"format": FORMAT, **line}
+        OutputFolder(self.folder).append(FILE_NAME, f"{json.dumps(line)}\n".encode())
+        self._take(line)
+
+    def _take(self, line: object) -> None:
+        match line:
+            case {"format": int(version)} if version > FORMAT:
+                refuse_newer(str(self.folder / FILE_NAME), version, FORMAT)
+            case {"seed": int(seed), "training": list(training), "held_out": list(held_out)}:
+                self.seed = seed if self.seed is None else self.seed
+                self.training += map(str, training)
+                self.held_out.update(map(str, held_out))
+            case {"tested": str(changes)}:
+                self.tests.append(changes)
+            case _:
+                raise ValueError(line)
