@@ -95,6 +95,18 @@ def test_a_useless_rewrite_does_not_ride_on_a_good_one(model):
     assert outcomes(improve(GOOD, idle, model=model)) == {"alpha": None, "gamma": "no_gain"}
 
 
+@pytest.mark.parametrize(
+    ("word", "tipped", "refusal"),
+    [("where", 1, None), ("where", 8, "costs_another"), ("says", 1, "costs_another")],
+)
+def test_a_search_may_lose_one_query_to_a_small_word_and_no_more(word, tipped, refusal):
+    asked = queries()
+    trained = set(improve(asked=asked).trials["query"])
+    for line in [line for line in asked[16:32] if line["query"] in trained][:tipped]:
+        line["query"] += f" {word}"
+    assert outcomes(improve(GOOD, target=WORDY, asked=asked)) == {"alpha": refusal}
+
+
 def test_a_rewrite_may_not_take_queries_that_want_no_tool():
     asked = queries() + [{"query": f"joke {filler(n)}", "tool": None} for n in range(6)]
     greedy = GOOD | {"description": "Handles logistics of a parcel, no joke."}

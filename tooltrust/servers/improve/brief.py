@@ -20,7 +20,7 @@ MOST_QUERIES = 15
 NEIGHBOURS = 3
 LONGEST_QUERY = 400
 LONGEST_NEIGHBOUR = 300
-SHORTEST_LIMIT = 80
+SHORTEST_LIMIT = 120
 _BETTER = (
     "A model or a search picks a tool by its name, description and parameters. Rewrite the"
     " description so that the tool gets the queries that are meant for it, and no others."

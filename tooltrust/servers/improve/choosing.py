@@ -6,7 +6,7 @@ rest do no harm.
 """
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean, variance
@@ -15,10 +15,12 @@ from typing import NamedTuple
 from tooltrust.core.errors import first_few
 from tooltrust.core.losses import MOST_LOST
 from tooltrust.core.types import Case
+from tooltrust.core.words import words
 from tooltrust.runner import Source
 from tooltrust.selection.catalog import Catalog
 from tooltrust.selection.chooser import Chooser, Table, choose_each
 from tooltrust.selection.judge import Outcome
+from tooltrust.selection.retrievers import BM25
 from tooltrust.servers.improve.candidates import Candidate, Refusal, edited
 
 DEVIATIONS = 2.5
@@ -29,6 +31,11 @@ MANY_QUERIES = 8
 """A model may lose one of this many queries, since any new wording tips a few close calls."""
 FEWEST_FIRST_PLACES = 2
 """A search that does not choose may lose one first place, if the tool stays in its top."""
+WINS_FOR_A_STRAY = 3
+_SMALL_WORDS = words(
+    "a an the of for to from in on at by with about and or if is are was be has have do does can"
+    " will it its this that as so s i me my you your their what which when where how"
+)
 _ROUNDING = 1e-9
 
 
@@ -263,7 +270,9 @@ class Choosing:
             group = [move for move in argument_moves if key in move.case.wanted]
             if meter.is_loss(group, len(meter.own(key)), self._deviations):
                 yield group, [key], True
-        for move in meter.moves(table):
+        moves = meter.moves(table)
+        strays = self._strays(meter, moves)
+        for move in (move for move in moves if move.case not in strays):
             by_label[move.case.wanted].append(move)
             for key in _rivals(meter, move) & chosen.keys():
                 by_taker[key].append(move)
@@ -283,6 +292,32 @@ class Choosing:
         for key, group in by_taker.items():  # a little from each of many tools
             if meter.source and meter.is_loss(group, len(meter.cases), self._deviations):
                 yield group, [key], False
+
+    def _strays(self, meter: Meter, moves: Sequence[Move]) -> set[Case]:
+        """The lost first places that are let pass, since only a word such as "the" tipped them.
+
+        Any fuller sentence tips a few in a keyword search. A tool may lose one, if it keeps more,
+        to a rewrite that wins several times as many.
+        """
+        chosen = self._choice.chosen
+        if self._shrink or meter.source or not isinstance(meter.chooser.retriever, BM25):
+            return set()
+        lost = {move.case: move.new.choice for move in moves if move.difference < 0}
+        losses = Counter(case.wanted for case in lost)
+        right = Counter(case.wanted for case, row in meter.before.items() if row[0].is_right)
+        tipped = defaultdict(set)
+        for case, taker in lost.items():
+            if taker in chosen and case.wanted and losses[case.wanted] == 1:
+                new = (words(text.after) - words(text.before) for text in chosen[taker].texts)
+                is_innocent = all(added & words(case.query) <= _SMALL_WORDS for added in new)
+                if is_innocent and right[case.wanted] >= WINS_FOR_A_STRAY:
+                    tipped[chosen[taker]].add(case)
+        return {
+            case
+            for candidate, cases in tipped.items()
+            for case in cases
+            if self._gains.get(candidate, 0) >= WINS_FOR_A_STRAY * len(cases)
+        }
 
     def _remove_idle(self) -> bool:
         """Refuse those that gain nothing, unless the others would then take their queries."""
