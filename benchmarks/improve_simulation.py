@@ -80,7 +80,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=200)
     seeds = range(parser.parse_args().seeds)
     print(
-        "| random choices | useless: won in training | useless: reported as a gain | true gain found |"
+        "| random choices | useless, won in training | useless, reported as a gain | gain found |"
     )
     print("|---|--:|--:|--:|")
     for noise, together in NOISES:

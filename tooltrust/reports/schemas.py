@@ -12,6 +12,7 @@ from tooltrust.audit.results import AuditResults, ChoiceResults
 from tooltrust.core.results import ResultModel
 from tooltrust.servers.check.results import check_adapter
 from tooltrust.servers.eval.results import EvalResults
+from tooltrust.servers.improve.results import ImproveResults
 from tooltrust.servers.rivals.results import RivalsResults
 from tooltrust.when_to_call.necessity.results import NecessityResults
 from tooltrust.when_to_call.utility.results import UtilityComparison, UtilityResults
@@ -23,6 +24,7 @@ SCHEMAS: dict[str, type[ResultModel] | UnionType | TypeAdapter[Any]] = {
     "check/results.schema.json": check_adapter(),
     "eval/results.schema.json": EvalResults,
     "rivals/results.schema.json": RivalsResults,
+    "improve/results.schema.json": ImproveResults,
     "necessity/results.schema.json": NecessityResults,
     "utility/results.schema.json": UtilityResults | UtilityComparison,
 }

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from tooltrust.core.options import RunOptions
     from tooltrust.runner.study import Study
 
-NAMES = ("audit", "check", "eval", "rivals", "necessity", "utility")
+NAMES = ("audit", "check", "eval", "rivals", "improve", "necessity", "utility")
 
 
 def options_of(name: str) -> type[RunOptions]:
@@ -34,6 +34,10 @@ def options_of(name: str) -> type[RunOptions]:
             from tooltrust.servers.rivals.options import RivalsOptions
 
             return RivalsOptions
+        case "improve":
+            from tooltrust.servers.improve.options import ImproveOptions
+
+            return ImproveOptions
         case "necessity":
             from tooltrust.when_to_call.necessity.options import NecessityOptions
 
@@ -63,6 +67,10 @@ def study_named(name: str) -> Study[Any, Any]:
             from tooltrust.studies import rivals
 
             return rivals.STUDY
+        case "improve":
+            from tooltrust.studies import improve
+
+            return improve.STUDY
         case "necessity":
             from tooltrust.studies import necessity
 

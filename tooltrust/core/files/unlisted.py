@@ -20,6 +20,7 @@ STUDY_FILES = {
     "audit": ("summary.md", *_TABLES, *(f"{chart}.svg" for chart in _CHARTS)),
     "check": _GATE_FILES,
     "eval": _GATE_FILES,
+    "improve": ("brief.md", "improved.json", "changes.patch"),
     "necessity": ("probe.json",),
 }
 """By study, the files beside those that every study writes."""
