@@ -30,6 +30,7 @@ STUDIES = {
     "Check": "check/results.schema.json",
     "Eval": "eval/results.schema.json",
     "Rivals": "rivals/results.schema.json",
+    "Improve": "improve/results.schema.json",
     "Necessity": "necessity/results.schema.json",
     "Utility": "utility/results.schema.json",
 }

@@ -113,6 +113,18 @@ rivals:
   reply: *reply
   error: *error
 
+improve:
+  model: [string or null, "The model's name, or null where a retriever decides alone."]
+  simulated?: *simulated
+  part: ["`training` or `held_out`", The part that the query belongs to.]
+  side: ["`before` or `after`", "Whether the original texts were offered, or the chosen set."]
+  line: [integer, The query's line in its file.]
+  query: [string or null, "The query's text, or null for a held-out one."]
+  order: [integer, "The order's number, from 0."]
+  chosen: [string or null, "The tool that was chosen, or null for no call."]
+  right: [boolean or null, "Whether the choice was right, or null in an error."]
+  error: *error
+
 necessity:
   model: *model
   task: [string, "The task's id. A line is one episode, which is one task in one condition."]

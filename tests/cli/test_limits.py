@@ -338,5 +338,5 @@ def test_these_flags_are_closed_to_the_file():
     flags = (flag for name in NAMES for flag in options_of(name).flags() if flag.kw_only)
     assert {flag.name for flag in flags if not options.in_file(flag)} == {
         *("header", "model_header", "search_argument", "sign_in"),
-        *("start_servers", "trust_remote_code", "save", "update_baseline"),
+        *("start_servers", "trust_remote_code", "save", "update_baseline", "write"),
     }
