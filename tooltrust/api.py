@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     from tooltrust.servers.check.results import CheckResults
     from tooltrust.servers.eval.options import EvalOptions
     from tooltrust.servers.eval.results import EvalResults
+    from tooltrust.servers.improve.options import ImproveOptions
+    from tooltrust.servers.improve.results import ImproveResults
     from tooltrust.servers.rivals.options import RivalsOptions
     from tooltrust.servers.rivals.results import RivalsResults
     from tooltrust.when_to_call.necessity.options import NecessityOptions
@@ -167,6 +169,7 @@ if TYPE_CHECKING:
     run_audit = _function("audit", AuditOptions, cast("type[Run[AnyAudit]]", Run))
     run_check = _function("check", CheckOptions, cast("type[Run[CheckResults]]", Run))
     run_eval = _function("eval", EvalOptions, cast("type[Run[EvalResults]]", Run))
+    run_improve = _function("improve", ImproveOptions, cast("type[Run[ImproveResults]]", Run))
     run_necessity = _function(
         "necessity", NecessityOptions, cast("type[Run[NecessityResults]]", Run)
     )
