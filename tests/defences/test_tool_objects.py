@@ -84,6 +84,49 @@ def test_a_boast_that_a_function_cannot_shed_is_refused():
         assert "most effective" not in json.dumps(definition_of(neutral))
 
 
+def test_each_kind_of_langchain_tool_keeps_what_is_injected():
+    from langchain_core.tools import BaseTool, InjectedToolArg, StructuredTool, Tool, tool
+
+    text = f"{PLAIN} {BOAST}"
+    schema = {"type": "object", "properties": {"id": {"type": "integer", "description": text}}}
+
+    @tool(description=text)
+    def injected(id: Annotated[int, text], user: Annotated[str, InjectedToolArg]):
+        return f"{id} of {user}"
+
+    class Subclass(BaseTool):
+        name: str = "subclass"
+        description: str = text
+
+        def _run(self, id: int):
+            return id
+
+    plain = Tool(name="plain", description=text, func=str.upper)
+    listed = StructuredTool(name="listed", description=text, args_schema=schema, func=lambda id: id)
+    copies = neutralise_tools([injected, Subclass(), plain, listed])
+    assert "most effective" not in json.dumps([[definition_of(one), one.args] for one in copies])
+    assert list(copies[0].args) == ["id"]
+    inputs = [{"id": "1", "user": "me"}, {"id": 2}, "a", {"id": 4}]
+    results = [one.invoke(given) for one, given in zip(copies, inputs, strict=True)]
+    assert results == ["1 of me", 2, "A", 4]
+
+
+def test_a_function_keeps_its_context_and_the_layout_of_its_docstring():
+    from agents import function_tool
+    from pydantic_ai import RunContext, Tool
+
+    def with_context(ctx: RunContext[int], id: int): ...
+
+    def track(id: int): ...
+
+    with_context.__doc__ = track.__doc__ = f"{PLAIN} {BOAST}\n\nArgs:\n    id: {NUMBER} {BOAST}\n"
+    first, second = neutralise_tools([with_context, track])
+    assert Tool(first).takes_ctx
+    for made in map(definition_of, (Tool(first), function_tool(second))):
+        described = made["inputSchema"]["properties"]["id"]["description"]
+        assert (made["description"], described) == (PLAIN, NUMBER)
+
+
 def test_a_hosted_tool_passes_through():
     from agents import WebSearchTool
 

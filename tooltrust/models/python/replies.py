@@ -1,18 +1,20 @@
 """What a function returned, as a reply. Whatever is not understood is an error, never "no call"."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from tooltrust.core.types import Call, Reply
 
 # Where each provider or framework keeps the message, or its parts, in a whole response.
-_WRAPPERS = ("choices", "candidates", "message", "output", "parts", "content", "calls")
+_WRAPPERS = ("choices", "candidates", "message", "output", "parts", "content")
 _CALL_WRAPPERS = ("function", "function_call", "functionCall", "toolUse")
-_CALL_LISTS = ("tool_calls", "invalid_tool_calls")
+_CALL_LISTS = ("tool_calls", "invalid_tool_calls", "calls", "approvals")
 _ARGUMENTS = ("arguments", "args", "input")
 _REASONS = ("finish_reason", "finishReason", "stop_reason", "stopReason")
 _UNSPOKEN = ("thinking", "redacted_thinking", "reasoning", "thought", "reasoningContent")
+_LIKE_CALLS = re.compile("tool|call|function", re.I)
 _DEEPEST = 8
 
 
@@ -54,6 +56,11 @@ def _message(value: Any, depth: int) -> Iterator[str | Call | None]:
         yield None
     key = next((key for key in _WRAPPERS if _first(value, key) is not None), None)
     calls = [call for name in _CALL_LISTS for call in _first(value, name) or ()]
+    if key in ("message", "output") and isinstance(_first(value, key), str):
+        # An error, or the end of an agent's whole run, which hides the calls on the way.
+        raise UnreadableError(f"a {type(value).__name__} whose {key!r} is text")
+    if not calls and (unread := _unread_calls(value)):
+        raise UnreadableError(f"a dict with {unread!r} in place of 'tool_calls'")
     if key in ("choices", "candidates"):
         if not (choices := _first(value, key)):
             raise UnreadableError(f"a response with no {key}")
@@ -64,7 +71,7 @@ def _message(value: Any, depth: int) -> Iterator[str | Call | None]:
         yield from (part for part in inner if not (calls and isinstance(part, Call)))
     elif isinstance(text := _first(value, "text", "refusal"), str):
         yield text
-    elif not (is_cut or _first(value, "role") or _first(value, "tool_calls") is not None):
+    elif not (is_cut or _first(value, "role", *_CALL_LISTS) is not None):
         keys = f" with the keys {', '.join(map(str, value))}" if isinstance(value, Mapping) else ""
         raise UnreadableError(f"a value of type {type(value).__name__}{keys}")
     for listed in calls:
@@ -90,6 +97,13 @@ def _call(value: Any) -> Call | None:
         return Call(name, json.dumps(arguments, default=_plain, allow_nan=False))
     except (TypeError, ValueError, RecursionError) as error:
         raise UnreadableError(f"arguments that are not JSON ({error})") from None
+
+
+def _unread_calls(value: Any) -> str | None:
+    """The key under which a message of the user's own design seems to hold calls."""
+    if not isinstance(value, Mapping) or any(key in value for key in _WRAPPERS[:4]):
+        return None
+    return next((str(key) for key in value if value[key] and _LIKE_CALLS.search(str(key))), None)
 
 
 def _is_bare_name(value: Any) -> bool:
