@@ -70,7 +70,8 @@ def scripted(cases: list[dict], calls_of):
     """A model that knows each case by its user's messages, and makes one call a turn."""
 
     def said(messages: list[dict]) -> tuple[str, ...]:
-        return tuple(m["content"].strip() for m in messages if m["role"] == "user")
+        """A case's messages may already end with its query."""
+        return tuple(dict.fromkeys(m["content"].strip() for m in messages if m["role"] == "user"))
 
     by_text = {}
     for case in cases:
@@ -88,7 +89,7 @@ def scripted(cases: list[dict], calls_of):
 def score(tools: Path, path: Path, cases: list[dict], calls_of) -> tuple[int, int]:
     """How many queries the model gets right, and how many there are."""
     with tempfile.TemporaryDirectory() as folder:
-        results = tooltrust.run_eval(
+        run = tooltrust.run_eval(
             tools,
             queries=path,
             model=scripted(cases, calls_of),
@@ -96,7 +97,9 @@ def score(tools: Path, path: Path, cases: list[dict], calls_of) -> tuple[int, in
             orders=1,
             out=folder,
         )
-    return round(results.accuracy.value * results.accuracy.n), results.accuracy.n
+    assert not run.results.models[0].losses.lost, "the scripted model failed"
+    accuracy = run.results.accuracy
+    return round(accuracy.value * accuracy.n), accuracy.n
 
 
 def measure(tools: Path, path: Path) -> None:
