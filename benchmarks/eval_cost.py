@@ -19,14 +19,14 @@ from tests.support.providers import serve
 from tests.support.providers_caching import CachingClaude
 
 
-def bill(program: list[str], tools: Path, queries: Path) -> float:
+def bill(program: list[str], python_path: str, tools: Path, queries: Path) -> float:
     with serve("anthropic") as server, tempfile.TemporaryDirectory() as folder:
-        server.wire, server.requests = CachingClaude(delay=1), deque(maxlen=1)
+        server.wire, server.requests = CachingClaude(), deque(maxlen=1)
         command = [*program, "eval", tools, "--queries", queries, "--out", "run", "--json"]
         command += ["--model", CachingClaude.model, "--api-base", server.url]
 
         def run(*flags: str) -> dict:
-            environment = os.environ | server.environment
+            environment = os.environ | server.environment | {"PYTHONPATH": python_path}
             ran = subprocess.run(
                 [*command, *flags], cwd=folder, env=environment, stdout=subprocess.PIPE, check=True
             )
@@ -46,8 +46,8 @@ def main() -> None:
     for name in ("tools", "queries", "release"):
         parser.add_argument(name, type=lambda text: Path(text).absolute())
     given = parser.parse_args()
-    now = bill([sys.executable, "-m", "tooltrust"], given.tools, given.queries)
-    before = bill([given.release], given.tools, given.queries)
+    now = bill([sys.executable, "-m", "tooltrust"], str(Path.cwd()), given.tools, given.queries)
+    before = bill([given.release], "", given.tools, given.queries)
     print(f"This checkout costs {now / before:.1%} of what the release does.")
 
 

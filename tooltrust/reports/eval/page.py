@@ -9,6 +9,7 @@ from markupsafe import Markup
 
 from tooltrust.reports.blocks import Verdict
 from tooltrust.reports.charts import Axis, Cell, Column, Row, heat_map, intervals
+from tooltrust.reports.eval import tokens
 from tooltrust.reports.eval import wording as say
 from tooltrust.reports.eval.verdict import advice, reasons, verdict
 from tooltrust.reports.figures import count, percent
@@ -54,6 +55,7 @@ def write(results: EvalResults) -> str:
         "eval.html",
         results=results,
         say=say,
+        tokens=tokens,
         clipped=clipped,
         verdict=verdict(results),
         reasons=failed if several else models[0].reasons[1:],

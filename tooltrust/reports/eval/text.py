@@ -15,6 +15,7 @@ from tooltrust.reports.blocks import (
     left_out,
     next_steps,
 )
+from tooltrust.reports.eval import tokens
 from tooltrust.reports.eval import wording as say
 from tooltrust.reports.eval.verdict import advice, difference, headline, reasons, verdict
 from tooltrust.reports.figures import count, percent
@@ -41,6 +42,8 @@ def report(results: EvalResults, size: Size) -> GateReport:
     parts, overall = each_model(results), verdict(results)
     answer: list[Block] = [Notes([f"Warning: {warning}" for warning in say.warnings(results)])]
     details: list[Block] = [Paragraph(say.scope(results))]
+    if results.change and results.change.tokens and results.change.tokens.tools:
+        details.append(tokens.section(results.change.tokens, size.tools))
     if len(parts) == 1:
         first, *others = [*reasons(results)] or [""]
         answer += [Paragraph(first, strong=True), Notes(others)]

@@ -29,6 +29,7 @@ from tooltrust.servers.eval.parameters import (
     unmeetable,
 )
 from tooltrust.servers.eval.results import EvalChange, Flip, Movement, ParameterEdit, Regression
+from tooltrust.servers.eval.tokens import token_changes
 
 Trials: TypeAlias = list[tuple[Outcome, Outcome]]
 """A query's trial before and after, in each order."""
@@ -106,6 +107,7 @@ class BeforeAndAfter:
             valid_calls=_movement(self._valid_scores(None)[0]) if self.grades_arguments else None,
             parameters=parameters,
             uncovered=[f"{edit.tool}.{edit.parameter}" for edit in parameters if not edit.queries],
+            tokens=token_changes(self.old, self.new),
         )
 
     def depends_on_losses(self) -> bool:

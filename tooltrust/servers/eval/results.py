@@ -199,6 +199,32 @@ class Movement(ResultModel):
     """How many are right in fewer."""
 
 
+class TokenChange(ResultModel):
+    """The estimated tokens of a tool whose size changed."""
+
+    tool: str | None
+    """The tool's name, or null for the servers' instructions."""
+    before: int
+    """Its tokens before, which are 0 for an added tool."""
+    after: int
+    """Its tokens after, which are 0 for a removed tool."""
+    description: int
+    """The part of the change that is in its name and description."""
+    parameters: int
+    """The part of the change that is in the schema of its parameters."""
+
+
+class TokenChanges(ResultModel):
+    """The estimated tokens of the catalogue, which a client sends with every request."""
+
+    before: int
+    """The tokens of all the tools and the servers' instructions before."""
+    after: int
+    """The same after."""
+    tools: list[TokenChange]
+    """Each tool whose description or schema changed in size, the largest change first."""
+
+
 class EvalChange(ResultModel):
     """After against before, on the queries and orders that both answered."""
 
@@ -246,6 +272,8 @@ class EvalChange(ResultModel):
     """The parameters that changed."""
     uncovered: list[str] | None = None
     """Those of them that no query covers, as TOOL.PARAMETER."""
+    tokens: TokenChanges | None = None
+    """How the size of the catalogue changed."""
 
 
 class ModelDetails(ResultModel):
