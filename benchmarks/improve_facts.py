@@ -18,6 +18,7 @@ from pathlib import Path
 from tooltrust.core.types import Tool
 from tooltrust.servers.improve.facts import review_facts
 
+FILES = ("registry_tools.jsonl", "crawled_tools.jsonl")
 SAMPLE = 300
 Edit = Callable[[str], str]
 
@@ -123,9 +124,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("reference", type=Path)
     parser.add_argument("--show", type=int, default=0, help="wrong verdicts to print for each row")
-    parser.add_argument("--files", nargs="+", default=["crawled_tools.jsonl"])
+
     options = parser.parse_args()
-    records = (line for name in options.files for line in lines(options.reference / name))
+    records = (line for name in FILES for line in lines(options.reference / name))
     texts = sorted({text for line in records if (text := line.get("description"))})
     for edits, should_refuse in ((DAMAGE, True), (HARMLESS, False)):
         for label, edit in edits.items():

@@ -102,6 +102,11 @@ Sets a state. Valid values: open, merged, draft. => Sets a state. Valid values: 
 Sets a state. One of: open, draft. => Sets a state. One of: open, draft, stale.
 Deletes a note. => Handles a note.
 Books a room. => Books a room. Only for premium accounts.
+size: Rows. Default 20. page: Page. Default 1. => size: Rows. Default 1. page: Page. Default 20.
+cats: Cats (default: 0). dogs: Dogs (default: 0). => cats: Cats. dogs: Dogs (default: 0).
+Waits in seconds. Drives in seconds. => Waits in minutes. Drives in seconds.
+Do not call it unless asked. => Call it unless asked.
+Sums. DO NOT USE FOR: averages. => Sums.
 """
 KEPT = """
 Returns at most 100 results. => Gives up to 100 matches.

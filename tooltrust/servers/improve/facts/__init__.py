@@ -13,6 +13,7 @@ from tooltrust.servers.improve.facts.quotes import quoted_queries
 from tooltrust.servers.improve.facts.review import Difference, FactReview
 from tooltrust.servers.improve.facts.rules import compare_rules
 from tooltrust.servers.improve.facts.safety import compare_safety
+from tooltrust.servers.improve.facts.small_edits import compare_small_edits
 from tooltrust.servers.improve.facts.statements import Reading, Statement
 from tooltrust.servers.improve.facts.values import compare_values
 
@@ -43,6 +44,8 @@ def review_facts(
         *compare_safety(old, new),
         *compare_rules(old, new, set(names) - {before.name}),
     ]
+    if not any(difference.is_certain for difference in differences):
+        differences += compare_small_edits(old, new)
     for question, own, other in (("Is this true?", new, old), ("Can this go?", old, new)):
         for statement in _unshared(own, other):
             if not any(str(statement) in difference.message for difference in differences):

@@ -62,7 +62,12 @@ def _unmatched(own: list[Quantity], stated: list[Quantity], other: Reading) -> l
     unmatched = []
     unchanged = set(other.statements)
     for quantity in (quantity for quantity in own if quantity.statement not in unchanged):
-        equals = [candidate for candidate in pool if _says_the_same(quantity, candidate)]
+        equals = [
+            candidate
+            for candidate in pool
+            if _says_the_same(quantity, candidate)
+            and not other.stands_apart(candidate.statement, quantity.statement)
+        ]
         twins = [twin for twin in own if twin is not quantity and _says_the_same(quantity, twin)]
         # Of "100 labels and 100 assignees", one 100 cannot stand for both.
         only_here = quantity.subject.difference(*(twin.subject for twin in twins))
@@ -138,7 +143,7 @@ def _swaps(were: Sequence[Quantity], are: Sequence[Quantity]) -> Iterator[Differ
     """Numbers that all remain, but now stand with each other's words."""
     were = [quantity for quantity in were if not quantity.is_example]
     moved = []
-    for quantity in were:
+    for quantity in (quantity for quantity in were if quantity.bound or quantity.counted):
         equals = [other for other in are if _says_the_same(quantity, other)]
         rivals = [other for other in were if other.amount != quantity.amount]
         if equals and all(any(_is_about(e, rival, quantity) for rival in rivals) for e in equals):

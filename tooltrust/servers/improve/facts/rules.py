@@ -12,7 +12,7 @@ from tooltrust.servers.improve.facts.statements import Reading, Statement, conte
 Kind: TypeAlias = Literal["ban", "denial", "contrast", "restriction", "requirement"]
 
 _CLAUSE_END = re.compile(
-    r"[;()]|\s[-—–]+\s|—|:\s|,\s(?=(?:and |but |so )?(?:not|never|do|only|use|it|then)\b)"
+    r"[;()]|\s[-—–]+\s|—|(?<!for):\s|,\s(?=(?:and |but |so )?(?:not|never|do|only|use|it|then)\b)"
     r"|\s(?=(?:but|(?:and|so) (?:it|do|does|never|must|only|can|will|requires)) )",
     re.I,
 )
@@ -204,8 +204,7 @@ def _is_negated(first: str, second: str) -> bool:
     plain = re.compile(r"\b(?:not(?! only| just)|never|no(?! more| less| fewer)|without)\b", re.I)
     bare = [content(plain.sub("", text)) for text in (first, second)]
     if bare[0] == bare[1] and len(plain.findall(first)) != len(plain.findall(second)):
-        both = f"{first} {second}"  # "only with" is "never without"
-        return not (_RESTRICTIVE.search(both) and re.search("without|unless", both))
+        return ("only" in tokens(first)) == ("only" in tokens(second))  # "only if" is "not unless"
     for negative, other in ((first, second), (second, first)):
         is_rephrased = _RESTRICTIVE.search(other) and not _RESTRICTIVE.search(negative)
         if plain.search(negative) and not _NEGATIVE.search(other) and not is_rephrased:

@@ -48,6 +48,7 @@ _EXAMPLES_HEADING = re.compile(
     r"[\W_]*(?:\w+ ){0,2}(?:examples?|samples?)(?: \w+){0,2}[\W_]*", re.I
 )
 _LABEL = re.compile(r"[\W_]*([A-Za-z_][\w.]*)[`*'\"]*\s*(?:\([^)]*\))?[\s*\w]{0,12}?(?::|\s-\s)")
+_NO_LABEL = re.compile(r"(?:defaults?|max(?:imum)?|min(?:imum)?|note|format|example)\Z", re.I)
 _ASIDE = re.compile(
     r"\((?:e\.?g\b|for example|for instance|such as|like\b|ex(?:ample)?s?[:.]|例如)[^)]*\)?"
     r"|(?:\be\.g\b|\bfor example\b|\bfor instance\b|\bexamples?:|例如)[^;()]*|\w+://[^\s)]+",
@@ -93,11 +94,13 @@ class Statement:
         written: The sentence as its author wrote it.
         field: The parameter whose description holds it, or None for the tool's own.
         is_example: Whether it stands under a heading such as "Examples:", or in a code block.
+        label: The name before the entry that it is part of, as in "limit: The page size."
     """
 
     written: str
     field: str | None = None
     is_example: bool = False
+    label: str = ""
 
     @cached_property
     def plain(self) -> str:
@@ -118,8 +121,7 @@ class Statement:
     @cached_property
     def topic(self) -> frozenset[str]:
         """The words of the parameter that it describes, by its field or by a label before it."""
-        label = _LABEL.match(self.plain)
-        return frozenset(content(f"{self.field or ''} {label[1] if label else ''}"))
+        return frozenset(content(f"{self.field or ''} {self.label}"))
 
     def __str__(self) -> str:
         return quote(self.written) + (f" (parameter {self.field})" if self.field else "")
@@ -197,9 +199,18 @@ class Reading:
         theirs = set(other.statements)
         self.changed = [statement for statement in self.statements if statement not in theirs]
 
+    def stands_apart(self, own: Statement, statement: Statement) -> bool:
+        """Whether `own` was there all along, in another entry than the other statement."""
+        are_apart = own.label and statement.label and own.topic != statement.topic
+        return bool(are_apart) and own not in self.changed and own.field == statement.field
+
     def near(self, statement: Statement) -> list[Statement]:
         """The statements that could say the same: not those about another parameter."""
-        own = [other for other in self.statements if is_near(statement, other)]
+        own = [
+            other
+            for other in self.statements
+            if is_near(statement, other) and not self.stands_apart(other, statement)
+        ]
         return own + self.context
 
     def parameters_named_in(self, statement: Statement) -> list[Parameter]:
@@ -220,26 +231,35 @@ def statements(text: str, field: str | None = None) -> tuple[Statement, ...]:
 
 def _statements(text: str, field: str | None) -> Iterator[Statement]:
     text = _without_list_numbers(text)
-    in_examples, end = False, 0
+    examples_indent: int | None = None
+    label, end = "", 0
     for start, stop in sentences(text):
         gap, sentence = text[end:start], text[start:stop]
         if "```" in gap:
             yield Statement(gap, field, is_example=True)
-        if in_examples and "\n" in gap and not _is_listed(gap, sentence):
-            in_examples = False
+        if examples_indent is not None and _ends_examples(gap, sentence, examples_indent):
+            examples_indent = None
         if _EXAMPLES_HEADING.fullmatch(sentence) and not sentence.endswith("."):
-            in_examples = True
-        yield Statement(sentence, field, in_examples)
+            examples_indent = len(gap.rpartition("\n")[2])
+        if (own := _LABEL.match(sentence)) and not _NO_LABEL.match(own[1]):
+            label = own[1]
+        elif re.search(r"\n\s*(?:\n|[-*•])", gap):
+            label = ""
+        yield Statement(sentence, field, examples_indent is not None, label)
         end = stop
     if "```" in text[end:]:
         yield Statement(text[end:], field, is_example=True)
 
 
-def _is_listed(gap: str, sentence: str) -> bool:
-    """Whether a line under a heading is one of its items, and neither a heading nor prose."""
-    if re.fullmatch(r"[A-Z#*][\w #*]*:\**", sentence):
+def _ends_examples(gap: str, sentence: str, indent: int) -> bool:
+    """Whether a line under a heading of examples is another heading, or prose beside it."""
+    if "\n" not in gap:
         return False
-    return not gap.endswith("\n") or not re.match(r"[A-Z]\w*:? \w", sentence)
+    if re.fullmatch(r"[A-Z#*][\w #*]*:\**", sentence):
+        return True
+    opening = gap.rpartition("\n")[2]
+    is_item = bool(opening.strip()) or len(opening) > indent
+    return not is_item and bool(re.match(r"[A-Z]\w*:? \w", sentence))
 
 
 def _without_list_numbers(text: str) -> str:
