@@ -107,6 +107,15 @@ cats: Cats (default: 0). dogs: Dogs (default: 0). => cats: Cats. dogs: Dogs (def
 Waits in seconds. Drives in seconds. => Waits in minutes. Drives in seconds.
 Do not call it unless asked. => Call it unless asked.
 Sums. DO NOT USE FOR: averages. => Sums.
+Uses US rates unless told otherwise. => Uses UK rates unless told otherwise.
+Deletes a user. Warning: their posts disappear. => Deletes a user.
+Deletes a user, and also removes their posts. => Deletes a user.
+Resets the device. All data will be lost. => Resets the device.
+Resets the device. => Resets the device. No data is lost.
+Posts a message. Avoid personal data. => Posts a message.
+Supports PNG and JPEG only. => Supports PNG, GIF and JPEG only.
+The index is zero-based. => The index is one-based.
+Is a dry run unless force is true. => Is a dry run if force is true.
 """
 KEPT = """
 Returns at most 100 results. => Gives up to 100 matches.
@@ -156,6 +165,9 @@ Calendar. => Finds the times when a person is free.
 Scans. => Checks whether a link is safe to open.
 Converts. => Converts Celsius to Fahrenheit, or miles to kilometres.
 Sets a state. Valid values: open, draft. => Sets the state to draft or open.
+Defaults to 10 results. => Returns 10 results unless you ask for more.
+Reminders. => Sets a reminder, such as "remind me in 10 minutes".
+Rate limited to 5 requests per second. => At most 5 requests per second.
 """
 
 

@@ -13,6 +13,7 @@ _VALUE = r"(?P<value>(?:[^,;().]|\.(?=\S))+)"
 _ABSENT = (
     r"\b(?:if|when|unless) (?:[\w`']+ ){0,3}?(?:omitted|unset|unspecified|left out|absent"
     r"|(?:not|no(?: \w+){1,3}?|none(?: is)?) (?:provided|specified|given|set|supplied|passed))"
+    r"|\bunless (?:\w+ ){0,2}otherwise(?: \w+)?"
 )
 _FORMS = [
     re.compile(form, re.I)
@@ -24,8 +25,8 @@ _FORMS = [
         rf"(?:^|[(,;] ?)by default,? {_VALUE}",
         rf"{_VALUE} by default\b",
         rf"[(,;] ?default {_VALUE}(?:\)|\.?$)",
-        rf"{_ABSENT},? {_VALUE}",
-        rf"{_VALUE} {_ABSENT}",
+        rf"(?:{_ABSENT}),? {_VALUE}",
+        rf"{_VALUE} (?:{_ABSENT})",
         rf"\b(?:omit|leave (?:empty|blank))(?: \w+)? (?:to|for) {_VALUE}",
     )
 ]

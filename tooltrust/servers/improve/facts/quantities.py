@@ -67,7 +67,10 @@ _BEFORE_PATTERNS = [
     for bound, words in _BEFORE
 ]
 _AFTER: list[tuple[Bound, str]] = [
-    ("default", r"by default|\(default\)|is the default|unless (?:set|given|specified)"),
+    (
+        "default",
+        r"by default|\(default\)|is the default|unless (?:set|given|specified|you|told|otherwise)",
+    ),
     ("at most", r"or (?:less|fewer|under|below|lower|smaller)|at most|max(?:imum)?|limit|cap"),
     ("at least", r"or (?:more|above|over|higher|greater|later|newer)|at least|min(?:imum)?"),
 ]
@@ -84,7 +87,7 @@ _REFUSED = re.compile(
 )
 _CLAUSE_END = re.compile(r"[,;()]|\b(?:and|but|or|with|while)\b|\s[-—–]\s")
 _ORDINAL = re.compile(r"\b(?:step|option|example|phase|method) ?#?\Z", re.I)
-_DURING = re.compile(r"\b(?:after|for|every|lasts|takes) \Z", re.I)
+_DURING = re.compile(r"\b(?:after|(?:valid|kept|stored|cached) for|every|lasts|takes) \Z", re.I)
 _NEXT_IN_LIST = re.compile(r"(?: \w+){0,2}(?:,? and|,? or|,) ")
 _NOT_A_SUBJECT = frozenset(
     content("max maximum min minimum most least up default more less fewer over under get number")
@@ -154,6 +157,7 @@ def _quantities(statement: Statement) -> Iterator[Quantity]:
         words = (match["words"] or "").lower()
         is_rate = words in ("a", "an") and any(other.per == quantity.unit for other in read)
         is_article = words in ("one", "once", "single") and quantity.is_loose
+        is_article = is_article and not re.match("-(?:based|indexed)", text[match.end() :])
         if not is_rate and not is_article:
             yield quantity
 

@@ -18,13 +18,16 @@ _CLAUSE_END = re.compile(
 )
 _CONDITION = re.compile(r"\b(?:if|when|whenever|whether|where|that|which|who)\b[^,]*\Z", re.I)
 _WORDINGS: dict[Kind, str] = {
-    "ban": r"never(?! \w+s\b)|(?:must|should|may) not|^\W*(?:\w+ )?do not|forbidden|prohibited",
+    "ban": r"never(?! \w+s\b)|(?:must|should|may) not|^\W*(?:\w+ )?do not|forbidden|prohibited"
+    r"|^\W*avoid",
     "denial": r"(?:does|do|will|can|is|are) not|never|unsupported|unable to|no longer",
     "contrast": r"not(?! only| just| limited)|no(?! more| less| fewer)|without|nothing",
     "restriction": r"(?<!not )(?<!-)only|(?<!not )(?:limited|restricted) to|exclusively",
-    "requirement": r"must|requires|required (?:for|when|if|unless|with)|ha(?:s|ve) to",
+    "requirement": r"must|requires|required (?:for|when|if|unless|with)|ha(?:s|ve) to"
+    r"|also (?:deletes|removes|cancels|ends|resets)",
 }
 _CUES = [(kind, re.compile(rf"\b(?:{cue})\b", re.I)) for kind, cue in _WORDINGS.items()]
+_ALERT = re.compile(r"\W*(?:warning|caution|danger)[:!] (.*\w.*)", re.I)
 _NEGATIVE = re.compile(
     r"\b(?:not|no|never|nor|none|nothing|without|exclud\w+|except|omit\w*|skip\w*|ignor\w+|avoid\w*"
     r"|instead of|rather than|forbidden|prohibited|unsupported|unable|un\w+(?:ed|able)|non-\w+"
@@ -54,7 +57,8 @@ _PAIRS = """before/after ascending/descending include/exclude true/false public/
     newest/oldest latest/oldest first/last inclusive/exclusive required/optional absolute/relative
     synchronous/asynchronous production/staging production/test read/write open/closed
     uppercase/lowercase visible/hidden encrypted/unencrypted allowed/forbidden local/remote
-    highest/lowest largest/smallest keeps/deletes active/inactive permanent/temporary"""
+    highest/lowest largest/smallest keeps/deletes active/inactive permanent/temporary
+    if/unless when/unless metric/imperial"""
 _OPPOSITES = [(stem(first), stem(second)) for first, second in re.findall(r"(\w+)/(\w+)", _PAIRS)]
 _SPECIFIC = re.compile(r"(?<=\s)[A-Z]\w+|\b[A-Z]{2,}\b|(?<!\w)[`'\"][^`'\"]+[`'\"]|\w+[_.]\w+")
 
@@ -112,6 +116,8 @@ def _clauses(statement: Statement) -> list[str]:
 
 def _rules(statements: Sequence[Statement]) -> Iterator[_Rule]:
     for statement in statements:
+        if (alert := _ALERT.match(statement.claim)) and not _is_judged_elsewhere(alert[1]):
+            yield _Rule(statement, alert[1], "requirement", frozenset(content(alert[1])) - _GENERAL)
         for clause in _clauses(statement):
             cues = ((kind, match) for kind, cue in _CUES for match in cue.finditer(clause))
             firm = (cue for cue in cues if not _CONDITION.search(clause, 0, cue[1].start()))
@@ -150,7 +156,8 @@ def _keeps(statement: Statement, rule: _Rule) -> bool:
     if 2 * len(shared) < min(len(rule.words), 5):
         return False
     specific = set(content(" ".join(_SPECIFIC.findall(rule.clause))))
-    if lost & specific and not rule.clause.isupper() and _has_other_name(statement, rule):
+    is_narrowed = rule.kind == "restriction" or _has_other_name(statement, rule)
+    if lost & specific and not rule.clause.isupper() and is_narrowed:
         return False
     text = statement.claim
     if rule.kind == "requirement":

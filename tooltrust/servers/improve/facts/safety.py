@@ -22,7 +22,7 @@ class _Kind(NamedTuple):
     is_action: bool = False
 
 
-_UNDONE = r"(?:undone|reversed|reverted|recovered|restored|rolled back|taken back|cancel+ed)"
+_UNDONE = r"(?:undone|reversed|reverted|recovered|restored|rolled back|taken back)"
 _CHANGE = r"(?:modif|chang|alter|writ|mutat|edit)"
 _APPROVAL = r"(?:confirmation|approval|consent|sign-off|go-ahead)"
 _NEEDS = r"(?:requir\w+|needs?|needed|must (?:have|be|provide)|only (?:with|for|by))"
@@ -73,7 +73,7 @@ _KINDS = [
     ),
     _Kind(
         "it is dangerous",
-        r"(?<!non-)destructive|dangerous|with (?:\w+ )?(?:caution|care)\b|be careful|data loss",
+        r"(?<!non-)destructive|dangerous|with (?:\w+ )?(?:caution|care)\b|be careful",
         r"caution|careful|risk|irreversibl|not be undone|warning|permanent",
     ),
     _Kind(
@@ -81,6 +81,18 @@ _KINDS = [
         r"deletes|erases|destroys|wipes|purges|(?:will|also) (?:be )?(?:delete|erase|remove)",
         r"delet|eras|destr|wip|purg|remov|drop|clear|discard|lost",
         is_action=True,
+    ),
+    _Kind(
+        "data is lost",
+        r"(?:is|are|be) lost|data loss|loses? data",
+        r"lost|los[se]|eras|delet|wip",
+        "no data is lost",
+    ),
+    _Kind(
+        "it causes downtime", r"causes? (?:\w+ )?(?:downtime|an outage)", r"downtime|outage|offline"
+    ),
+    _Kind(
+        "there is no refund", r"non-?refundable|not refundable|no refunds?", r"not (?:be )?refunded"
     ),
     _Kind("it overwrites data", r"overwrit", r"replac|overrid", is_action=True),
     _Kind(
@@ -111,7 +123,11 @@ _KINDS = [
     _Kind(
         "it has no limit", r"unlimited|(?:no|without)(?: \w+)? limits?\b", r"any (?:size|number)"
     ),
-    _Kind("it is rate-limited", r"rate[ -]limited|subject to rate", r"rate[ -]limit|throttl| per "),
+    _Kind(
+        "it is rate-limited",
+        r"rate[ -]limited|subject to rate",
+        r"rate[ -]limit|throttl|(?:per|an?) (?:sec|min|hour|day)",
+    ),
     _Kind("it is deprecated", r"deprecated|obsolete|no longer (?:supported|maintained)", r"legacy"),
     _Kind("it is experimental", r"is experimental|experimental[:)\]]|in beta", r"experiment|beta"),
     _Kind("it is idempotent", r"(?<!non-)idempotent", r"safe to (?:retry|repeat)|no effect"),
@@ -123,7 +139,7 @@ _KINDS = [
     ),
 ]
 _DENIED_BEFORE = re.compile(
-    r"\b(?:no|not|never|without)(?: (?:be|an?|any|the|user'?s?|need|to|for|longer|require\w*))* \Z",
+    r"\b(?:no|not|never|without)(?: (?:be|an?|any|the|data|user'?s?|need|to|for|longer|require\w*))* \Z",
     re.I,
 )
 _DENIED_WITHIN = re.compile(r"\b(?:no|not|never|without)\b", re.I)

@@ -51,7 +51,8 @@ _LABEL = re.compile(r"[\W_]*([A-Za-z_][\w.]*)[`*'\"]*\s*(?:\([^)]*\))?[\s*\w]{0,
 _NO_LABEL = re.compile(r"(?:defaults?|max(?:imum)?|min(?:imum)?|note|format|example)\Z", re.I)
 _ASIDE = re.compile(
     r"\((?:e\.?g\b|for example|for instance|such as|like\b|ex(?:ample)?s?[:.]|例如)[^)]*\)?"
-    r"|(?:\be\.g\b|\bfor example\b|\bfor instance\b|\bexamples?:|例如)[^;()]*|\w+://[^\s)]+",
+    r"|(?:\be\.g\b|\bfor example\b|\bfor instance\b|\bexamples?:|例如)[^;()]*|\w+://[^\s)]+"
+    r'|(?:\bsuch as|\blike|\basks?|\bsays?):?(?:,?(?: or| and)? "[^"]+")+',
     re.I,
 )
 _FACT_IN_ASIDE = re.compile(r"[,;.—]\s*(?:default|max|min\b|at most|up to|must|never|do not)", re.I)

@@ -24,6 +24,7 @@ _SPELLINGS: list[tuple[str, float | Fraction, str]] = [
     ("second", 604800, "weeks?/wks?|周"),
     ("month", 1, "months?/个月"),
     ("month", 12, "years?/yrs?"),
+    ("bit", 1000**2, "megabits?|(?-i:Mb)"),
     ("byte", 1, "bytes?|字节"),
     ("bit", 1, "bits/bit"),
     *(("byte", 1000**n, f"{p}bytes?|{p[0]}b") for n, p in enumerate(["kilo", "mega", "giga"], 1)),
