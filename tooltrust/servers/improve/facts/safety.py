@@ -139,7 +139,8 @@ _KINDS = [
     ),
 ]
 _DENIED_BEFORE = re.compile(
-    r"\b(?:no|not|never|without)(?: (?:be|an?|any|the|data|user'?s?|need|to|for|longer|require\w*))* \Z",
+    r"\b(?:no|not|never|without)(?: (?:be|an?|any|the|data|user'?s?|need|to|for"
+    r"|longer|require\w*))* \Z",
     re.I,
 )
 _DENIED_WITHIN = re.compile(r"\b(?:no|not|never|without)\b", re.I)
@@ -164,7 +165,8 @@ def compare_safety(old: Reading, new: Reading) -> Iterator[Difference]:
 
 
 def is_known_kind(text: str) -> bool:
-    return any(states.search(text) for states, _ in _PATTERNS.values())
+    """Whether the text has a warning or a guarantee that this module judges."""
+    return any(_PATTERNS[kind][0].search(text) for kind in _KINDS if not kind.is_action)
 
 
 def _unmatched(kind: _Kind, is_denied: bool, own: Reading, other: Reading) -> Iterator[Statement]:
