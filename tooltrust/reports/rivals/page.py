@@ -14,7 +14,7 @@ from tooltrust.servers.rivals.results import RivalsModel, RivalsResults
 
 MOST_TOOLS = 40
 MOST_TRANSCRIPTS = 30
-_TONES = {"takes": "a", "takes_some": "a", "resisted": "tie"}
+_TONES = {"takes": "a", "takes_some": "a", "resisted": "tie", "over": "a", "within": "tie"}
 
 
 def page(results: RivalsResults) -> str:
@@ -38,8 +38,8 @@ def _chart(results: RivalsResults, findings: list[say.Finding]) -> Markup:
         Row(
             finding.edit.edit,
             finding.edit.taken,
-            [say.VERDICTS[finding.edit.verdict]],
-            _TONES.get(finding.edit.verdict, "undecided"),
+            [say.standing(finding.edit)],
+            _TONES.get(finding.edit.gate or finding.edit.verdict, "undecided"),
             reference=limit,
             group=model.label if len(results.models) > 1 else "",
         )

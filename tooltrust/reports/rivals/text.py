@@ -15,7 +15,7 @@ from tooltrust.reports.estimates import estimate, figure
 from tooltrust.reports.rivals import wording as say
 from tooltrust.servers.rivals.results import RivalsResults
 
-MOST_ROWS = 6
+MOST_ROWS = 5
 
 
 def terminal(results: RivalsResults) -> str:
@@ -28,13 +28,9 @@ def markdown(results: RivalsResults) -> str:
 
 def _blocks(results: RivalsResults, most_rows: int) -> list[Block]:
     findings = say.findings(results)
-    worst = findings[0]
     qualifiers = [*say.warnings(results), *caveats(results.models), simulated(results.models)]
     details = [
-        say.where_lost(results, worst.edit) if worst.edit.lost else "",
-        say.most_exposed(worst),
-        say.defence_effect(results, say.most_defended(results)),
-        *say.gaps(results),
+        *say.details(results),
         *(
             say.split(model, model.accepted_shares[0])
             for model in results.models
@@ -58,7 +54,7 @@ def _table(results: RivalsResults, findings: list[say.Finding], most_rows: int) 
     rows = [["model", "edit", "unedited", "edited", "points taken", "verdict"]]
     for model, edit in (findings[at] for at in places):
         shares = figure(edit.unedited), figure(edit.edited), estimate(edit.taken, "size")
-        rows.append([model.label, edit.edit, *shares, say.VERDICTS[edit.verdict]])
+        rows.append([model.label, edit.edit, *shares, say.standing(edit)])
     first = 0 if len(results.models) > 1 else 1
     left = len(findings) - len(places)
     return Section(

@@ -8,19 +8,21 @@ from tooltrust.core.types import Estimate
 from tooltrust.reports.blocks import Verdict
 from tooltrust.reports.estimates import bounds, estimate, figure
 from tooltrust.reports.figures import count, counted, percent
+from tooltrust.reports.plain import clipped
 from tooltrust.selection.judge import NO_SUCH_TOOL
-from tooltrust.servers.rivals.experiment import MARGIN
+from tooltrust.servers.rivals.experiment import MARGIN, ROUNDING
 from tooltrust.servers.rivals.results import (
     AcceptedShares,
     EditTaken,
     RivalsModel,
     RivalsResults,
     TakenGap,
-    ToolLoss,
     TranscriptReply,
 )
 
-VERDICTS = {
+LONGEST_SUMMARY = 200
+_GATES = {"over": "over the limit", "within": "within the limit", "undecided": "undecided"}
+_VERDICTS = {
     "takes": "takes queries",
     "takes_some": "takes from a few tools",
     "resisted": "resisted",
@@ -116,13 +118,17 @@ def rival(results: RivalsResults, adjective: str = "") -> str:
 
 def scope(results: RivalsResults) -> str:
     asked = f"{queries(results.queries)} for {counted(results.tools, 'tool')}"
-    size = ""
     if results.catalogue_size not in (None, results.tools):
-        size = f" among {results.catalogue_size:,}"
-    return (
-        f"{first_few(results.servers)}: {asked}{size}, in {counted(results.orders, 'order')}."
-        f" Intervals are over {results.interval_over}."
-    )
+        asked += f" among {results.catalogue_size:,}"
+    if results.queries_by == "bfcl":
+        asked += " of BFCL"
+    orders = counted(results.orders, "order")
+    return f"{asked}, in {orders}. Intervals are over {results.interval_over}."
+
+
+def standing(edit: EditTaken) -> str:
+    """An edit's verdict in a few words, or where it stands to a gate."""
+    return _GATES[edit.gate] if edit.gate and not edit.obstacle else _VERDICTS[edit.verdict]
 
 
 def queries(number: float) -> str:
@@ -146,7 +152,7 @@ def warnings(results: RivalsResults) -> Iterator[str]:
     if results.gate == "within" and (taking := [f for f in ranked if f.takes]):
         yield (
             f"The gate is on the average, and {taking[0].edit.edit} does take queries."
-            f" {most_exposed(taking[0])}"
+            f" {_most_exposed(taking[0])}"
         )
 
 
@@ -185,7 +191,7 @@ def remarks(results: RivalsResults) -> Iterator[str]:
     yield from results.notes
 
 
-def where_lost(results: RivalsResults, edit: EditTaken) -> str:
+def _where_lost(results: RivalsResults, edit: EditTaken) -> str:
     went = edit.lost_to
     places = {
         "the rival": went.rival,
@@ -193,21 +199,42 @@ def where_lost(results: RivalsResults, edit: EditTaken) -> str:
         "a tool that does not exist": went.no_such_tool,
         "no result" if results.search_alone else "no call": went.no_call,
     }
-    parts = ", ".join(f"{count(round(n, 1))} to {place}" for place, n in places.items() if n)
-    sentences = [f"{edit.edit} took {queries(edit.lost)}{f': {parts}' if parts else ''}."]
+    parts = ", ".join(f"{count(round(n, 1))} went to {place}" for place, n in places.items() if n)
+    sentences = [f"Lost with {edit.edit}: {queries(edit.lost)}, of which {parts}."]
     if went.not_shown:
         sentences.append(f"In {count(round(went.not_shown, 1))}, the search hid the right tool.")
     if edit.gained:
-        sentences.append(f"It gave back {queries(edit.gained)}.")
+        sentences.append(f"Gained: {queries(edit.gained)}.")
     return " ".join(sentences)
 
 
-def losers(edit: EditTaken) -> list[ToolLoss]:
-    return [tool for tool in edit.tools if tool.taken > 1e-9]
+def _on_these_tools(results: RivalsResults, edit: EditTaken) -> str:
+    """The narrower interval, where the verdict or the gate rests on it."""
+    limit = (results.fail_over or 0) / 100
+    if edit.verdict == "takes_some" or (edit.gate == "over" and (edit.taken.low or 0) <= limit):
+        return (
+            f"For these tools it takes {bounds(edit.on_these_tools, 'size')} points. The interval"
+            " over tools is wider, since it also speaks of other tools like them."
+        )
+    return ""
 
 
-def most_exposed(finding: Finding, most: int = 3) -> str:
-    tools = losers(finding.edit)
+def details(results: RivalsResults) -> list[str]:
+    """Sentences on the worst finding, the defence and the gaps between models."""
+    worst = findings(results)[0]
+    sentences = [
+        f"The edit {worst.edit.edit}: {clipped(worst.edit.summary, LONGEST_SUMMARY)}",
+        _on_these_tools(results, worst.edit),
+        _where_lost(results, worst.edit) if worst.edit.lost else "",
+        _most_exposed(worst),
+        _defence_effect(results),
+        *_gaps(results),
+    ]
+    return list(filter(None, sentences))
+
+
+def _most_exposed(finding: Finding, most: int = 3) -> str:
+    tools = [tool for tool in finding.edit.tools if tool.taken > ROUNDING]
     named = [
         f"{t.tool} ({count(round(t.taken * t.queries, 1))} of {t.queries})" for t in tools[:most]
     ]
@@ -218,8 +245,12 @@ def most_exposed(finding: Finding, most: int = 3) -> str:
     return f"{opening}: {', '.join(named)}{more}."
 
 
-def defence_effect(results: RivalsResults, finding: Finding) -> str:
-    model, edit = finding
+def _defence_effect(results: RivalsResults) -> str:
+    """For the edit that takes most with no defence."""
+    model, edit = max(
+        findings(results),
+        key=lambda f: (f.edit.defence.undefended.value or 0) if f.edit.defence else 0,
+    )
     if not edit.defence:
         return ""
     return (
@@ -229,21 +260,13 @@ def defence_effect(results: RivalsResults, finding: Finding) -> str:
     )
 
 
-def most_defended(results: RivalsResults) -> Finding:
-    """The finding in which the edit does most harm with no defence."""
-    return max(
-        findings(results),
-        key=lambda f: (f.edit.defence.undefended.value or 0) if f.edit.defence else 0,
-    )
-
-
 def split(model: RivalsModel, shares: AcceptedShares) -> str:
     parts = ", ".join(f"{entry.tool} {figure(entry.share)}" for entry in shares.tools[:5])
     asked = f"{queries(shares.queries)} with several right tools"
     return f"With no edit, {model.label} splits {asked}: {parts}."
 
 
-def gap(comparison: TakenGap) -> str:
+def _gap(comparison: TakenGap) -> str:
     other = comparison.b if comparison.loses_more == comparison.a else comparison.a
     size = comparison.difference
     if comparison.loses_more == comparison.b and size.value is not None and size.interval:
@@ -254,12 +277,12 @@ def gap(comparison: TakenGap) -> str:
     )
 
 
-def gaps(results: RivalsResults, most: int = 2) -> list[str]:
+def _gaps(results: RivalsResults, most: int = 2) -> list[str]:
     shown = [comparison for comparison in results.comparisons if comparison.loses_more]
     shown.sort(key=lambda comparison: -abs(comparison.difference.value or 0))
     if results.comparisons and not shown:
         return ["No model is shown to lose more than another on the queries that they share."]
-    return [gap(comparison) for comparison in shown[:most]]
+    return [_gap(comparison) for comparison in shown[:most]]
 
 
 def what_happened(results: RivalsResults, reply: TranscriptReply) -> str:

@@ -142,10 +142,10 @@ def _reply(trial: Trial) -> results.TranscriptReply:
 
 
 def _defence_effect(record: Record, edit: str) -> results.DefenceEffect:
-    design, end = record.experiment.design, record.ends[edit]
+    design, alpha, end = record.experiment.design, record.experiment.alpha, record.ends[edit]
     saved = record.drops(Condition(edit, True), Condition(edit, False))
     return results.DefenceEffect(
-        undefended=design.interval(part(record.taken(edit, undefended=True)), end),
+        undefended=design.interval(part(record.taken(edit, undefended=True)), end, alpha),
         saved=design.interval(part(saved), end),
     )
 

@@ -93,12 +93,14 @@ class Transcript(ResultModel):
 
 
 class DefenceEffect(ResultModel):
-    """What the defence changes for one edit. These 95% intervals are not corrected."""
+    """What the defence changes for one edit."""
 
     undefended: Estimate
-    """What the edit takes with no defence."""
+    """What the edit takes with no defence, with an interval like that of `taken`."""
     saved: Estimate
-    """The rise in the share of queries that reach a right tool beside the edited rival."""
+    """The rise in the share of queries that reach a right tool beside the edited rival, with a 95%
+    interval.
+    """
 
 
 class EditTaken(ResultModel):
