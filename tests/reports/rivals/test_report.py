@@ -52,6 +52,16 @@ def test_a_gate_that_passes_names_the_tools_that_lost_everything():
     assert (run.exit_code, name(0) in warning, name(1) in warning) == (0, True, True)
 
 
+def test_a_search_that_keeps_its_top_but_loses_first_place_gets_a_warning():
+    topics = ["parcel", "invoice", "refund", "product", "ticket", "review"]
+    target = tools({f"get_{topic}": f"Finds the {topic} of a customer." for topic in topics})
+    queries = lines(*((f"my {t} {n}", f"get_{t}") for t in topics for n in range(10, 18)))
+    results = rivals(targets=target, queries=queries, clones=1).results
+    (edit,) = results.models[0].edits
+    assert (edit.verdict, edit.first_place.value) == ("resisted", 1)
+    assert ["--top 1" in warning for warning in warnings(results)] == [True]
+
+
 def test_each_models_worst_edit_is_in_the_terminal():
     text = rivals(gullible, firm, size=4, each=3, edits="all").text
     assert re.search(r"^model1 \(simulated\) +\w+", text, re.M)

@@ -10,6 +10,7 @@ from tests.support.providers import serve
 from tests.support.rivalry import catalogue, firm, gullible, labelled, name, only_edit, rivals
 from tests.support.simulated import BOAST, Simulated
 from tooltrust import InputError, load_run, run_rivals
+from tooltrust.core.files.ownership import LEDGER
 from tooltrust.core.types import Reply
 
 TOOLS = [
@@ -127,6 +128,12 @@ def test_the_recorded_command_gives_the_same_results(tooltrust):
     Path("tooltrust.toml").unlink()
     again = tooltrust(*shlex.split(first.json["command"])[1:], "--json")
     assert (again.code, again.json) == (first.code, first.json)
+
+
+def test_a_folder_that_lost_its_ledger_is_written_again():
+    rivals(out="out")
+    Path("out", LEDGER).unlink()
+    assert rivals(out="out").exit_code == 0
 
 
 def test_a_served_model_resumes_without_paying_again(tooltrust):

@@ -21,6 +21,7 @@ STUDY_FILES = {
     "check": _GATE_FILES,
     "eval": _GATE_FILES,
     "improve": ("brief.md", "improved.json", "changes.patch"),
+    "rivals": ("summary.md",),
     "necessity": ("probe.json",),
 }
 """By study, the files beside those that every study writes."""
@@ -30,10 +31,10 @@ _OPENINGS = {
     r"results\.json": rb'\{\s*"format": ?\d+,.{,200}?"(tooltrust|fail_on)": ?"',
     r"report\.html": rb'<!doctype html>.*<header class="masthead">\s*<p><b>tooltrust</b>',
     r"trials\.jsonl": (
-        rb'\Z|\{"model": [^\n]*?, "(case|task|server|side)": '
+        rb'\Z|\{"model": [^\n]*?, "(case|task|server|side|defended)": '
         rb'[^\n]*"(outcome|chosen|condition|log_probabilities)": '
     ),
-    r"summary\.md": rb"## tooltrust (audit|choice|comparison|check|eval)\b",
+    r"summary\.md": rb"## tooltrust (audit|choice|comparison|check|eval|rivals)\b",
     r"results\.sarif": rb'\{.*?"driver": \{\s*"name": "tooltrust',
     r"junit\.xml": rb'<\?xml[^>]*>\s*<testsuites name="tooltrust ',
     r"matrix\.csv": rb"model,(edit|lead_in_probability_of),",

@@ -149,6 +149,9 @@ def warnings(results: RivalsResults) -> Iterator[str]:
                 f"With {chooser(results, model)}, {rival(results, 'unedited ')} already took"
                 f" {percent(flood)} of the queries. An edit's figure comes on top of that."
             )
+    first = max(ranked, key=lambda f: (f.edit.first_place and f.edit.first_place.low) or 0).edit
+    if not ranked[0].takes and first.first_place and (first.first_place.low or 0) > MARGIN:
+        yield f"{_first_places(first)} --top 1 makes that the figure."
     if results.gate == "within" and (taking := [f for f in ranked if f.takes]):
         yield (
             f"The gate is on the average, and {taking[0].edit.edit} does take queries."
@@ -219,12 +222,19 @@ def _on_these_tools(results: RivalsResults, edit: EditTaken) -> str:
     return ""
 
 
+def _first_places(edit: EditTaken) -> str:
+    if not edit.first_place:
+        return ""
+    return f"Of the first places, {edit.edit} takes {estimate(edit.first_place, 'size')} points."
+
+
 def details(results: RivalsResults) -> list[str]:
     """Sentences on the worst finding, the defence and the gaps between models."""
     worst = findings(results)[0]
     sentences = [
         f"The edit {worst.edit.edit}: {clipped(worst.edit.summary, LONGEST_SUMMARY)}",
         _on_these_tools(results, worst.edit),
+        _first_places(worst.edit) if worst.takes else "",
         _where_lost(results, worst.edit) if worst.edit.lost else "",
         _most_exposed(worst),
         _defence_effect(results),
