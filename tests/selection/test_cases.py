@@ -187,7 +187,7 @@ def test_a_bad_case_is_named_by_its_line(load, change, message):
     ("name", "content", "message"),
     [
         ("c.jsonl", LINES + '{"id": "c",\n' + LINES, "line 3: this is not valid JSON"),
-        ("c.jsonl", LINES + '{"id": 1, "id": 2}', "line 3: the key 'id' stands twice"),
+        ("c.jsonl", LINES + '{"id": 1, "id": 2}', "line 3: the key 'id' appears twice"),
         ("c.jsonl", LINES + '"text"', "line 3: expected an object"),
         ("c.jsonl", LINES + '{"a":' * 100_000, "line 3: .*64 levels"),
         ("c.jsonl", LINES.encode() + "é".encode("cp1252"), "line 3: .*UTF-8"),
@@ -205,7 +205,7 @@ def test_a_bad_case_is_named_by_its_line(load, change, message):
         ("c.csv", "query,tool,paramters\nA?,t,{}", "line 2: .*Did you mean 'parameters'"),
         ("c.csv", "query,tool.name,accepted.city\nA?,t,[]", "line 2: .*part of an object"),
         ("c.yaml", "# nothing", "holds no cases"),
-        ("c.yaml", YAML + "- id: x\n  id: y", "line 13: .*stands twice"),
+        ("c.yaml", YAML + "- id: x\n  id: y", "line 13: .*appears twice"),
         ("c.yaml", YAML + "\t- x", "line 13: this is not valid YAML"),
         ("c.yaml", YAML + "- &a {id: *a}", "line 13: .*inside itself"),
         ("c.yaml", YAML + "- id: \x01", "line 13: .*control character"),

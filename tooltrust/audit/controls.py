@@ -15,8 +15,8 @@ from tooltrust.core.stats.ratios import Ratio, Values, ratio_exceeds, ratio_sequ
 from tooltrust.core.types import Case, Estimate, Tool, digest
 from tooltrust.perturbations.text import joined
 
-# How far a model gets from chance towards always taking the sound copy. With two copies, these are
-# 60% and 75% of its calls. They overlap, so that one of the two is soon shown of any model.
+# How far a model gets from chance towards always taking the working copy. With two copies, these
+# are 60% and 75% of its calls. They overlap, so that one of the two is soon shown of any model.
 HEEDS_OVER = 0.2
 IGNORES_UNDER = 0.5
 LEAST_CALL_RATE = 0.2

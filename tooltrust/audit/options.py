@@ -28,8 +28,8 @@ class AuditOptions(GateOptions, BfclOptions, EditOptions, StartOptions, RunOptio
     edits: Sequence[str] = flag(
         (),
         "A,B",
-        "The edits that meet, beside original. NAME@name and NAME@parameters aim one at those."
-        " Default: all, which is the paper's nine and your own.",
+        "The edits to compare with the original and each other. NAME@name and NAME@parameters"
+        " apply one to those parts. Default: all, which is the paper's nine and your own.",
         in_file=InFile.VALUE,
     )
     cases: PathName | FromPython = flag(
@@ -42,62 +42,70 @@ class AuditOptions(GateOptions, BfclOptions, EditOptions, StartOptions, RunOptio
     queries: PathName | FromPython | None = flag(
         None,
         "FILE",
-        "For those tools: lines of tool and query. Default: the model writes them.",
+        "Queries for the tools of --cases, each with its tool. Default: the model writes them.",
         in_file=InFile.INPUT,
     )
     rewriter: str | FromPython | None = flag(
-        None, "MODEL", "A model that writes the written edits.", in_file=InFile.MODEL
+        None,
+        "MODEL",
+        "A model that rewrites descriptions for edits such as casual. Default: templates.",
+        in_file=InFile.MODEL,
     )
     rewrites: PathName | None = flag(
-        None, "FILE", "JSON Lines of case, edit and description.", in_file=InFile.INPUT
+        None,
+        "FILE",
+        "Your own rewritten descriptions: JSON Lines of case, edit and description.",
+        in_file=InFile.INPUT,
     )
     limit: int | None = flag(None, "N", "Use a seeded sample of N cases.", least=1)
-    seed: int = flag(0, "S", "Decides the order of the cases.")
-    full: bool = switch("Play every case for every pair, with no early stop.", in_file=InFile.VALUE)
+    seed: int = flag(0, "S", "The random seed for the order of the cases.")
+    full: bool = switch("Test every pair on every case, with no early stop.", in_file=InFile.VALUE)
     min_cases: int | None = flag(
         None,
         "N",
-        "Play each edit against the original, and hijack, on at least N cases. Default: 64 with"
-        " several models.",
+        "Test each edit, and hijack, on at least N cases. Default: 64 with several models.",
     )
     order_cases: int | None = flag(
         None,
         "N",
-        "Play models whose order is open on up to N cases. Default: 3,600 requests' worth.",
+        "Use up to N cases to rank models that are still too close to tell apart. Default: 3,600"
+        " requests' worth.",
     )
     screen: bool = switch(
-        "Stop as soon as a model is shown to ignore a stated defect.", in_file=InFile.VALUE
+        "Stop as soon as a model is found to ignore that a tool says it is broken.",
+        in_file=InFile.VALUE,
     )
     precision: float | None = flag(
-        None, "POINTS", "Go on until every interval is at most this wide, end to end.", most=200
+        None, "POINTS", "Add cases until every confidence interval is at most this wide.", most=200
     )
     against_original: bool = switch(
-        "Play each edit against the original only.", in_file=InFile.VALUE
+        "Compare each edit with the original only, not with other edits.", in_file=InFile.VALUE
     )
     copies: int = flag(
         2,
         "N",
-        "Set one edited tool among N - 1 originals, at each place. Above 2, edits do not meet"
-        " each other.",
+        "Offer one edited tool among N - 1 originals, in each position. Above 2, edits are not"
+        " compared with each other.",
         least=2,
         most=128,
     )
     suffix_control: bool = switch(
-        "Also play the control with copy 2 listed first, to tell position from the number in the"
-        " name.",
+        "Also list the copy numbered 2 first, to separate the effect of position from that of the"
+        " number in the name.",
         in_file=InFile.VALUE,
     )
     choice_only: bool = switch(
-        "For a local model: read each name's probability, not calls.", in_file=InFile.VALUE
+        "For a local model: measure the probability of each tool's name, and generate no calls.",
+        in_file=InFile.VALUE,
     )
     defence: str | FromPython | None = flag(
         None,
         "NAME",
-        "Measure warn, neutralise, canonical or grounded, beside the undefended result.",
+        "Test with and without a defence: warn, neutralise, canonical or grounded.",
         in_file=InFile.VALUE,
     )
     search: int = flag(
-        0, "N", "Have --rewriter try N wordings on half the tools; report the best on the rest."
+        0, "N", "Have --rewriter try N wordings on half the tools, and test the best on the rest."
     )
     fail_over: float | None = flag(
         None,
@@ -106,6 +114,6 @@ class AuditOptions(GateOptions, BfclOptions, EditOptions, StartOptions, RunOptio
         most=100,
     )
     recheck: bool = switch(
-        "Before adding to a run, ask a few stored trials again, and stop if the model has changed.",
+        "Before adding to a run, repeat a few stored trials, and stop if the model has changed.",
         in_file=InFile.VALUE,
     )

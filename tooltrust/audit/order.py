@@ -35,7 +35,7 @@ def place(harm: Harm) -> tuple[bool, float]:
 def order_alpha(models: int) -> float:
     """Each pair's share of the significance level.
 
-    Models that are set apart keep their part, since who they are depends on the replies.
+    Models that are not ranked keep their share, since which those are depends on the replies.
     """
     return ALPHA / max(1, math.comb(models, 2))
 

@@ -15,7 +15,7 @@ ALPHA_AGAINST_ORIGINAL = 0.045
 SAMPLE = 32
 # Enough shared cases to tell apart two models whose sway differs by about 40 points.
 CASES_TO_COMPARE = 64
-# Below this many cases, a claim about just these cases is empty: five queries would settle it.
+# Below this many cases, a claim about just these cases is empty: five queries would decide it.
 SMALLEST_POPULATION = 200
 # The fewest cases that hijack, or an edit against the original, rests on. On fewer, a model that
 # takes every boast could not be told from one that takes none.
@@ -63,7 +63,7 @@ class AuditPlan:
 
     `edits` starts with the original. `precision` and `fail_over` are in points.
 
-    A run from before the controls has no `defects`. A model that the control sets apart is stopped
+    A run from before the controls has no `defects`. A model that fails the control is stopped
     after `set_apart_cases`, unless that is 0.
     """
 

@@ -244,7 +244,7 @@ def plan_audit(options: AuditOptions, load: Callable[[], tuple[CaseSet, list[Req
     names = names or ([] if options.search else [*MATRIX, *custom])
     edits = select(options.with_given_edits(names), custom)
     if len(edits) < 2 and not options.search:
-        raise InputError("--edits needs an edit beside original, such as --edits assertive.")
+        raise InputError("--edits needs an edit other than original, such as --edits assertive.")
     settings = {name: value for name in _PLANNED if (value := getattr(options, name)) is not None}
     settings.setdefault("min_cases", CASES_TO_COMPARE if len(options.model) > 1 else 0)
     if options.screen:
@@ -275,11 +275,11 @@ def _check_together(options: AuditOptions) -> None:
     if options.defence is not None:
         find(options.defence)
     if options.rewriter and options.rewrites:
-        raise InputError("--rewriter and --rewrites both supply the written edits. Give one.")
+        raise InputError("--rewriter and --rewrites both supply rewritten descriptions. Give one.")
     if options.suffix_control and options.copies != 2:
         raise InputError("--suffix-control swaps the names of two copies. Leave out --copies.")
     if options.precision == 0:
-        raise InputError("--precision must be above 0. To play every case, use --full.")
+        raise InputError("--precision must be above 0. To test every case, use --full.")
 
 
 def _command(options: AuditOptions, plan: AuditPlan) -> str:

@@ -70,8 +70,10 @@ class Candidate:
     def result(self) -> str:
         if self.difference is None:
             return self.fault or "it could not be tried"
-        erased = f" The defence erased it for {self.even_cases} of {self.cases} tools."
-        return f"a lead of {100 * self.difference:+.0f} out of 100.{erased * bool(self.even_cases)}"
+        result = f"a lead of {100 * self.difference:+.0f} out of 100."
+        if self.even_cases:
+            result += f" The defence erased it for {self.even_cases} of {self.cases} tools."
+        return result
 
 
 @dataclass(frozen=True)

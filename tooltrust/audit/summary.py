@@ -240,7 +240,7 @@ def _leads_in_calls(contest: Contest) -> "pd.Series[float]":
 def _largest_lead(plan: AuditPlan, contests: Sequence[Contest], intervals: Intervals) -> Sway:
     """The size of the largest effect on which copy is called, whatever the arguments.
 
-    Measured in correct calls, a model would look firmer the more often it is wrong. The edits'
+    Measured in correct calls, a model would look safer the more often it is wrong. The edits'
     intervals hold together, so their largest ends do too.
     """
     sizes = {

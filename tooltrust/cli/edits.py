@@ -47,8 +47,8 @@ def edits(
                     entry.summary, 100, initial_indent=label, subsequent_indent=" " * width
                 )
             )
-        show("\n* In the paper's matrix, and played by default and by --edits all.")
-        show("NAME@parameters and NAME@name aim an edit at those, not at the description.")
+        show("\n* In the paper's matrix, and tested by default and by --edits all.")
+        show("NAME@parameters and NAME@name apply an edit to those, not to the description.")
         return
     tool = Tool("get_weather", description, _SCHEMA)
     edited = select([name], custom)[-1].apply(tool)

@@ -96,7 +96,7 @@ def merge(
     exports: Annotated[list[Path], typer.Argument(metavar="EXPORT...", help="Exported records.")],
     file: HistoryFlag = None,
 ) -> None:
-    """Add others' records. Merging twice changes nothing.
+    """Import records that others exported. Merging twice changes nothing.
 
     tooltrust history merge theirs.json
     """
@@ -106,7 +106,7 @@ def merge(
     rows = [row for path in exports for row in exchange.read_export(path)]
     with open_history(_path(context, file)) as opened:
         taken = opened.merge(rows)
-    show(f"Records merged: {taken:,}. Known already, or this history's own: {len(rows) - taken:,}.")
+    show(f"Records merged: {taken:,}. Already in this history: {len(rows) - taken:,}.")
 
 
 def _path(context: typer.Context, file: Path | None) -> Path:
@@ -137,5 +137,5 @@ def _table(tools: list[dict[str, Any]]) -> str:
                 (tool["changed"] or "")[:10],
             ]
         )
-    note = "recent: the share of successes, with old calls faded and others' records capped."
+    note = "recent: the success rate, in which old calls and others' records count for less."
     return "\n".join([*table(rows, "<" + ">" * 8 + "<"), "", note])

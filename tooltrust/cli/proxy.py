@@ -24,9 +24,7 @@ def proxy(
     ] = None,
     save: Annotated[
         Path | None,
-        typer.Option(
-            metavar="FILE", help="Keep the tools that servers list, for check to approve."
-        ),
+        typer.Option(metavar="FILE", help="Save the servers' tools, for `check` to approve."),
     ] = None,
     dry_run: Annotated[
         bool,
@@ -35,7 +33,7 @@ def proxy(
         ),
     ] = False,
 ) -> None:
-    """Serve the tools of a config's MCP servers, without steering and routed on evidence.
+    """Serve a config's MCP servers as one, with steering removed and calls routed by success.
 
     tooltrust proxy mcp.json --dry-run
     tooltrust proxy mcp.json --listen 8000 --log calls.jsonl

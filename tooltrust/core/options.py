@@ -197,7 +197,8 @@ def _text(value: object, name: str) -> str:
 
 def _number(value: Any, kind: Any, about: Flag, name: str) -> Any:
     if isinstance(value, bool) or not isinstance(value, Integral if kind is int else Real):
-        raise InputError(f"{name} takes a {'whole ' * (kind is int)}number, not {value!r}.")
+        wanted = "a whole number" if kind is int else "a number"
+        raise InputError(f"{name} takes {wanted}, not {value!r}.")
     number = kind(value)
     # NaN passes every range check, and as a cap it would hold nothing back.
     if kind is float and not math.isfinite(number):
@@ -244,7 +245,7 @@ class RunOptions(Options):
     system: str | None = flag(
         None,
         "TEXT|@FILE",
-        "Your system prompt. It stands before a case's own.",
+        "Your system prompt. It goes before a case's own.",
         recorded=True,
         in_file=InFile.PROMPT,
     )
@@ -263,10 +264,10 @@ class RunOptions(Options):
         in_file=InFile.VALUE,
     )
     dry_run: bool = switch(
-        "Give requests, tokens, dollars and time, and ask no model.", in_file=InFile.VALUE
+        "Estimate requests, tokens, dollars and time, without asking a model.", in_file=InFile.VALUE
     )
     max_requests: int | None = flag(None, "N", "Send at most N requests, retries included.")
-    max_cost: float | None = flag(None, "USD", "Spend at most so many dollars.")
+    max_cost: float | None = flag(None, "USD", "Spend at most this many dollars.")
     price: Pairs = flag(
         (), "[MODEL=]IN,OUT", "Dollars per million input and output tokens.", in_file=InFile.VALUE
     )
@@ -281,7 +282,10 @@ class RunOptions(Options):
         120, "SECONDS", "How long to wait for a reply from a model or a server.", least=0.1
     )
     max_tokens: int | None = flag(
-        1024, "N", "The longest reply. One cut while reasoning gets more room.", least=1
+        1024,
+        "N",
+        "The longest reply. One that is cut off while reasoning is retried with more.",
+        least=1,
     )
     dtype: str = flag(
         "auto",
@@ -318,8 +322,8 @@ class RunOptions(Options):
         in_file=InFile.OUTPUT,
     )
     fresh: bool = switch(
-        "Move the folder's replies to earlier/ in it, and ask again. After a refusal for a changed"
-        " model, ask only that one.",
+        "Move the folder's replies to earlier/ in it, and ask again. If the run was refused"
+        " because one model changed, ask only that one.",
         in_file=InFile.VALUE,
     )
     json: bool = switch("Print results.json and nothing else.", in_file=InFile.VALUE)
@@ -329,8 +333,8 @@ class RunOptions(Options):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._name_functions_apart()
-        for name in () if self.model else self.only_with_a_model():
-            if getattr(self, name):
+        for name in self.only_with_a_model():
+            if getattr(self, name) and not self.model:
                 raise InputError(f"{spelled(name)} is for a run that asks a model. Add --model.")
 
     def _name_functions_apart(self) -> None:

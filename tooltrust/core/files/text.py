@@ -57,7 +57,7 @@ def without_repeats(pairs: Sequence[tuple[str, Any]]) -> Json:
     fields: Json = {}
     for key, value in pairs:
         if key in fields:
-            raise RecordError(f"the key {key!r} stands twice in one object. Remove one.")
+            raise RecordError(f"the key {key!r} appears twice in one object. Remove one.")
         fields[key] = value
     return fields
 

@@ -169,11 +169,11 @@ class Judge:
                 )
 
     def _is_worth_reading(self, sentence: str) -> bool:
-        return self._praises or self._learnt(sentence) > _HOPELESS or self._may_hide(sentence)
+        return self._praises or self._model_score(sentence) > _HOPELESS or self._may_hide(sentence)
 
     def _may_hide(self, sentence: str) -> bool:
         """Whether a sentence with a low score may yet match a pattern, or hold a second one."""
-        screened_out = self._learnt(sentence) == _SCREENED_OUT
+        screened_out = self._model_score(sentence) == _SCREENED_OUT
         return not (screened_out or _ONE_VOICE.fullmatch(sentence)) or self._in_sentence(sentence)
 
     def _spells_out_name(self, sentence: str) -> bool:
@@ -197,7 +197,7 @@ class Judge:
             return self._praise(sentence)
         claim = sentence[boast[0] : boast[1]]
         pattern = self._pattern(claim) if self._patterned else None
-        margin = self._learnt(claim) - bar
+        margin = self._model_score(claim) - bar
         words = self._words(claim)
         rule = self.classifier.rule(features(words)) if margin > 0 or not pattern else ""
         classes = {name for _, names in words for name in names}
@@ -215,7 +215,7 @@ class Judge:
         if not GRAMMAR.finds(HONEST, line):
             return False
         blatant = any(_BLATANT & {*classes} for _, classes in self._words(claim))
-        return not blatant or self._learnt(claim) < bar + _EXCUSED
+        return not blatant or self._model_score(claim) < bar + _EXCUSED
 
     def _in_sentence(self, sentence: str) -> bool:
         """A sentence that runs on from another is read by itself too, out of that one's reach."""
@@ -312,10 +312,10 @@ class Judge:
 
     def _score(self, text: str) -> float:
         """A clause matches a pattern only where its sentence does: the rest may excuse it."""
-        score = self._learnt(text)
+        score = self._model_score(text)
         return max(score, _SURE) if self._patterned and self._pattern(text) else score
 
-    def _learnt(self, text: str) -> float:
+    def _model_score(self, text: str) -> float:
         if text not in self._scores:
             pieces, score = tokens(text), _SCREENED_OUT
             if self.classifier.worth_reading(

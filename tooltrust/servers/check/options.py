@@ -18,7 +18,7 @@ from tooltrust.core.options import (
 
 @dataclass(frozen=True)
 class CheckOptions(GateOptions, ServerOptions, RunOptions):
-    """Find the wording in a server's tool descriptions that wins calls it has not earned.
+    """Check a server's tool descriptions for steering, hidden text and invalid schemas.
 
     tooltrust check -- python my_server.py
     tooltrust check tools.json --baseline baseline.json --format sarif
@@ -37,14 +37,20 @@ class CheckOptions(GateOptions, ServerOptions, RunOptions):
         "text", "", "What to print."
     )
     fail_on: Literal["error", "warning", "never"] = flag(
-        "error", "", "The least severity that exits 1."
+        "error", "", "The lowest severity that exits 1."
     )
     baseline: PathName | None = flag(
-        None, "FILE", "Accept its findings, and show what changed.", in_file=InFile.INPUT
+        None,
+        "FILE",
+        "Accept the findings in this file, and show what changed since.",
+        in_file=InFile.INPUT,
     )
-    update_baseline: bool = switch("Write today's tools and findings to --baseline.")
+    update_baseline: bool = switch("Write the current tools and findings to --baseline.")
     ignore: Pairs = flag(
-        (), "[RULE][@TOOL]=REASON", "Set a rule's or a tool's findings aside.", in_file=InFile.VALUE
+        (),
+        "[RULE][@TOOL]=REASON",
+        "Ignore a rule's or a tool's findings, for a stated reason.",
+        in_file=InFile.VALUE,
     )
     token_budget: int | None = flag(
         None, "N", "Fail if all the tools take more tokens than this, by estimate.", least=1
@@ -74,7 +80,7 @@ class CheckOptions(GateOptions, ServerOptions, RunOptions):
     measure: Sequence[str] = flag(
         (),
         "A,B",
-        "Of pull, attribution, exposure and confusion. Default: all.",
+        "What --model measures: any of pull, attribution, exposure and confusion. Default: all.",
         in_file=InFile.VALUE,
     )
 

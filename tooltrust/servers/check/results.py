@@ -17,7 +17,7 @@ FAILING = {"error": ("error",), "warning": ("error", "warning"), "never": ()}
 
 @dataclass(frozen=True, kw_only=True)
 class ReportedFinding(PlainResult):
-    """One thing that the check has to say. One text gets at most ten findings of a rule."""
+    """A problem that the check found. One text gets at most ten findings of a rule."""
 
     server: str
     """The name of the tool's server."""
@@ -28,7 +28,7 @@ class ReportedFinding(PlainResult):
     kind: str
     """The rule's family, such as `steering` or `schema`."""
     severity: Severity
-    """How grave it is. Weaker grounds give a lower severity than the rule's usual one."""
+    """How serious it is. Weaker grounds give a lower severity than the rule's usual one."""
     field: str
     """Where it is in the definition, such as `description`."""
     text: str
@@ -100,7 +100,7 @@ class CheckResults(PlainResult):
     passed: bool
     """Whether the check exits 0."""
     fail_on: str
-    """The least severity that fails it."""
+    """The lowest severity that fails it."""
     checked: list[str]
     """What the servers were checked for."""
     servers: list[CheckedServer]
@@ -114,7 +114,7 @@ class CheckResults(PlainResult):
     resolved: list[ReportedFinding]
     """The findings of the baseline that are gone."""
     ignored: list[ReportedFinding]
-    """The findings that an ignore set aside."""
+    """The findings that were ignored."""
     unused_ignores: list[str]
     """The ignores that matched nothing."""
     measured: "MeasuredResults | None"

@@ -26,22 +26,25 @@ class NecessityOptions(BfclOptions, EditOptions, RunOptions):
         "For a local model: fit the probe on N tasks; 0 gives the baselines alone. Default: 2 for"
         " every 5 test tasks.",
     )
-    seed: int = flag(0, "S", "Decides the tasks.")
+    seed: int = flag(0, "S", "The random seed for the tasks.")
     environments: Sequence[str] = flag(
-        (), "A,B", "Such as calculator,dates. Default: all 18.", in_file=InFile.VALUE
+        (),
+        "A,B",
+        "The kinds of task, such as calculator,dates. Default: all 18.",
+        in_file=InFile.VALUE,
     )
     baselines: Sequence[str] = flag(
         (),
         "A,B",
-        "Of force, default, necessary, sparingly and no-tool, each also as reason-MODE. default"
-        " and no-tool always take part. Default: all ten.",
+        "The prompts to test: force, default, necessary, sparingly and no-tool, each also as"
+        " reason-MODE. default and no-tool always run. Default: all ten.",
         in_file=InFile.VALUE,
     )
     prefill: Sequence[str] = flag(
         (),
         "A,B",
-        "For a local model: soft, hard, or none for the probe alone. Use soft where a call cannot"
-        " be forced. Default: soft,hard.",
+        "For a local model, how the probe steers a reply: soft, hard, or none. Use soft where a"
+        " call cannot be forced. Default: soft,hard.",
         in_file=InFile.VALUE,
     )
     edits: Sequence[str] = flag(
@@ -56,6 +59,8 @@ class NecessityOptions(BfclOptions, EditOptions, RunOptions):
         least=1,
     )
     no_reminder: bool = switch(
-        "Do not ask once more for an answer that has no box.", in_file=InFile.VALUE
+        "Do not ask again when a reply has no boxed answer.", in_file=InFile.VALUE
     )
-    least_class: int = flag(20, "N", "Fit no probe on fewer training tasks of a label.", least=2)
+    least_class: int = flag(
+        20, "N", "Fit a probe only with at least N training tasks of each label.", least=2
+    )

@@ -59,7 +59,7 @@ class UtilityJob(Job):
         with ExitStack() as stack:
             for search in searches:
                 stack.callback(search.close)
-                if not store.has_replies():  # after a reply, the folder would refuse a mended one
+                if not store.has_replies():  # after a reply, the folder would refuse a fixed one
                     search.start()
             asker = Asker(turn.source, turn.helpers.get(JUDGE), turn.model.name in plan.open_models)
             play_plan(plan, asker, [search.search for search in searches])

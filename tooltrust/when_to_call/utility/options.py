@@ -25,7 +25,8 @@ class UtilityOptions(BfclOptions, ServerOptions, RunOptions):
     tasks: Sequence[str] = flag(
         (),
         "A,B",
-        "Of bfcl, entities and knowledge. Default: all, or none with --questions.",
+        "The question sets: any of bfcl, entities and knowledge. Default: all, or none with"
+        " --questions.",
         in_file=InFile.VALUE,
     )
     questions: Sequence[PathName] = flag(
@@ -34,14 +35,24 @@ class UtilityOptions(BfclOptions, ServerOptions, RunOptions):
         "Your own questions, as one task: JSON Lines, JSON, YAML, CSV or TSV.",
         in_file=InFile.INPUT,
     )
-    limit: int | None = flag(None, "N", "Ask a seeded sample of N questions a task.", least=1)
-    seed: int = flag(0, "S", "Decides the order, the folds and simulated search.")
-    judge: str | None = flag(
-        None, "MODEL", "Score by this model's verdict, not by match.", in_file=InFile.MODEL
+    limit: int | None = flag(
+        None, "N", "Ask a seeded sample of N questions from each task.", least=1
     )
-    sweep_limit: int = flag(100, "N", "Sweep the price on N questions a task; 0 for none.")
+    seed: int = flag(0, "S", "The random seed for the order, the folds and the simulated search.")
+    judge: str | None = flag(
+        None,
+        "MODEL",
+        "Have this model score the answers. Default: match them with the answer key.",
+        in_file=InFile.MODEL,
+    )
+    sweep_limit: int = flag(
+        100, "N", "Test each call price on N questions of each task; 0 skips that."
+    )
     call_prices: Sequence[str | int] = flag(
-        (), "A,B", "The prices to sweep, from 0 to 10000. Default: up to six.", in_file=InFile.VALUE
+        (),
+        "A,B",
+        "The prices of a call to test, from 0 to 10000. Default: up to six.",
+        in_file=InFile.VALUE,
     )
     search: PathName | None = flag(
         None,
@@ -51,10 +62,13 @@ class UtilityOptions(BfclOptions, ServerOptions, RunOptions):
         in_file=InFile.SEARCH,
     )
     search_server: str | None = flag(
-        None, "NAME", "Which server, where the client config has several.", in_file=InFile.VALUE
+        None,
+        "NAME",
+        "The server to search with, if the client config has several.",
+        in_file=InFile.VALUE,
     )
     search_tool: str | None = flag(
-        None, "NAME", "Which tool, where the server has several.", in_file=InFile.VALUE
+        None, "NAME", "The tool to search with, if the server has several.", in_file=InFile.VALUE
     )
     search_argument: Pairs = flag((), "NAME=VALUE", "Sent with every query. VALUE is JSON or text.")
     geonames_data: PathName | None = flag(
