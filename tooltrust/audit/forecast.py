@@ -1,4 +1,4 @@
-"""What an audit would cost, without asking any model."""
+"""Estimate what an audit would cost, without asking any model."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -62,7 +62,7 @@ def cases_needed(
 
 
 def forecast(audit: Audit, store: Store) -> Forecast:
-    """What is left to send, expected and at most, retries aside. It writes to `store`."""
+    """The expected and the largest cost of what is left, without retries. It writes to `store`."""
     manifest = audit.manifest().continuing(store)
     audit = replace(audit, plan=manifest.plan)
     for model in audit.models:

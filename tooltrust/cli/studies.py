@@ -102,7 +102,7 @@ def add_study(app: typer.Typer, name: str, options: type[RunOptions]) -> None:
     parameters = [Parameter("ctx", Parameter.KEYWORD_ONLY, annotation=typer.Context)]
     parameters += map(_parameter, flags)
     vars(command)["__signature__"] = Signature(parameters)
-    command.__annotations__ = {one.name: one.annotation for one in parameters}
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     base = ServerCommand if issubclass(options, StartOptions) else StudyCommand
     rules = {option.name: rule for option in flags if (rule := in_file(option))}
     cls = cast("type[StudyCommand]", configured(base, **rules))
@@ -162,7 +162,7 @@ def compare(
     ] = False,
     json: JsonFlag = False,
 ) -> None:
-    """Set several runs of audit, eval, necessity or utility side by side.
+    """Compare several runs of audit, of necessity or of utility.
 
     tooltrust compare runs/a runs/b --out runs/both
     """
@@ -175,7 +175,7 @@ def report(
     run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")],
     json: JsonFlag = False,
 ) -> None:
-    """Write a run's results and report again from its store, with no model.
+    """Rebuild a run's results and report from its stored replies, without a model.
 
     tooltrust report runs/a
     """

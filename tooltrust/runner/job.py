@@ -27,7 +27,7 @@ class Stop:
 
     @property
     def refused(self) -> bool:
-        """Spent quota and lost calls leave a run incomplete. Others are for the user to mend."""
+        """Spent quota and lost calls leave a run incomplete. Others are for the user to fix."""
         return self.error is not None and not isinstance(self.error, QuotaError | ToolResultError)
 
 

@@ -17,9 +17,9 @@ from tooltrust.models.remote.addresses import is_providers
 from tooltrust.models.remote.connection import Exchange
 from tooltrust.models.remote.endpoint import Endpoint
 from tooltrust.models.remote.gateway import Gateway
-from tooltrust.models.remote.lessons import Lessons
 from tooltrust.models.remote.offer import Offer
 from tooltrust.models.remote.prices import FREE, Tariff, tariff_for
+from tooltrust.models.remote.quirks import Quirks
 from tooltrust.models.remote.replies import named_version, read_answer
 from tooltrust.models.remote.settings import refused_setting
 from tooltrust.models.remote.tool_limit import ToolLimit, tool_limit_warning
@@ -44,7 +44,7 @@ class RemoteModel:
         self._options = options
         self._gateway: Gateway | None = None
         self._lock = threading.Lock()
-        self._lessons = Lessons(endpoint, options)
+        self._quirks = Quirks(endpoint, options)
         self._tool_limit = ToolLimit(name)
 
     @property
@@ -124,15 +124,15 @@ class RemoteModel:
             )
         if failure := unpaired(request.messages):
             return failure
-        offer, lessons = Offer(), self._lessons
+        offer, quirks = Offer(), self._quirks
         for tool in request.tools:
-            offer.add(tool, lessons.dialect_for(tool), self._endpoint.provider)
+            offer.add(tool, quirks.dialect_for(tool), self._endpoint.provider)
         parameters = self._parameters(request, offer)
-        responses = lessons.responses
+        responses = quirks.responses
         exchange = self._connected().send(parameters, responses)
         unasked = "temperature" in parameters and self._options.temperature is None
         if unasked and _litellm_refused_temperature(exchange):
-            lessons.temperature = False
+            quirks.temperature = False
             return self._ask(request)  # nothing was sent, so this is still the first try
 
         answer = read_answer(exchange)
@@ -140,8 +140,8 @@ class RemoteModel:
             result = faults.judge(exchange, self._endpoint)
             if isinstance(result, Failure):
                 if result.cause == "refused" and (
-                    (not responses and lessons.learn_route(result.message))
-                    or lessons.learn(result.message, request, parameters, offer)
+                    (not responses and quirks.learn_route(result.message))
+                    or quirks.learn(result.message, request, parameters, offer)
                 ):
                     # The next try avoids this refusal, and the runner sends and counts it.
                     return Failure("unavailable", result.message, retry_after=0.0)
@@ -173,17 +173,17 @@ class RemoteModel:
         return self._endpoint.is_users_own and self._endpoint.provider not in _NEVER_CUT
 
     def _parameters(self, request: Request, offer: Offer) -> Json:
-        lessons = self._lessons
+        quirks = self._quirks
         parameters: Json = {
-            "messages": wire_messages(request, offer, lessons.required, lessons.refused),
-            lessons.limit_name: request.max_tokens,
+            "messages": wire_messages(request, offer, quirks.required, quirks.refused),
+            quirks.limit_name: request.max_tokens,
         }
-        if lessons.temperature:
+        if quirks.temperature:
             parameters["temperature"] = self._options.temperature or 0
         if self._options.reasoning_effort:
             parameters["reasoning_effort"] = self._options.reasoning_effort
         if offer.tools:
-            is_marked = request.shares_tools and self._tariff.needs_marker and lessons.cache_marker
+            is_marked = request.shares_tools and self._tariff.needs_marker and quirks.cache_marker
             parameters["tools"] = caching.with_marker(offer.tools) if is_marked else offer.tools
         if self._endpoint.provider == "ollama_chat":
             parameters["num_ctx"] = truncation.context_for(request)

@@ -1,7 +1,7 @@
 """The least change to a schema that a provider will take.
 
 A repair depends on the schema alone, so two copies of a tool always get the same one. Each
-returns its input's equal where there is nothing to mend, and is noted only where there was.
+returns its input's equal where there is nothing to fix, and is noted only where there was.
 """
 
 import re

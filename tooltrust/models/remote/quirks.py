@@ -1,4 +1,4 @@
-"""What a server's refusals have taught about the requests that it takes."""
+"""Learn from a server's refusals which requests it accepts."""
 
 import re
 from dataclasses import dataclass, field
@@ -17,8 +17,8 @@ _MISSING = re.compile("must be passed|missing|required", re.IGNORECASE)
 
 
 @dataclass
-class Lessons:
-    """`required` and `refused` name the fields of reasoning on an earlier turn."""
+class Quirks:
+    """One server's quirks. `required` and `refused` name reasoning fields of an earlier turn."""
 
     endpoint: Endpoint
     options: ModelOptions
