@@ -162,7 +162,7 @@ def compare(
     ] = False,
     json: JsonFlag = False,
 ) -> None:
-    """Compare several runs of audit, of necessity or of utility.
+    """Compare several runs of audit, eval, necessity or utility.
 
     tooltrust compare runs/a runs/b --out runs/both
     """
