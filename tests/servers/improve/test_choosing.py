@@ -113,6 +113,24 @@ def test_a_rewrite_may_not_take_queries_that_want_no_tool():
     assert outcomes(improve(greedy, asked=asked, model=by_words)) == {"alpha": "costs_another"}
 
 
+@pytest.mark.parametrize(
+    ("label", "refusal"),
+    [({}, None), ({"required": True}, "costs_another"), ({"forbidden": "alpha"}, "costs_another")],
+)
+def test_a_model_may_lose_one_of_many_queries_unless_that_one_matters(label, refusal):
+    asked = queries()
+    trained = set(improve(asked=asked).trials["query"])
+    tipped = next(line for line in asked[16:32] if line["query"] in trained)
+    tipped |= label
+
+    def model(request):
+        is_tipped = request.messages[-1].content == tipped["query"]
+        is_new = "parcel" in described(request, "alpha")
+        return call("alpha") if is_tipped and is_new else by_words(request)
+
+    assert outcomes(improve(GOOD, asked=asked, model=model)) == {"alpha": refusal}
+
+
 def test_a_rewrite_that_silences_another_tool_is_found():
     def model(request):
         is_silenced = "crate" in described(request, "alpha")

@@ -136,6 +136,10 @@ def test_each_use_of_the_held_out_part_is_counted_and_raises_the_bar():
     assert counts == [(1, 1), (2, 1), (3, 2)]
     assert [run.results.held_out.verdict for run in runs] == ["better", "better", "undecided"]
     assert "used 3 times" in runs[2].text
+    fresh = [line | {"query": f"{line['query'].split()[0]} {filler(line)}"} for line in asked]
+    assert improve(GOOD, asked=[*asked, *fresh]).results.split.uses == 4
+    newer = [line | {"query": f"{line['query'].split()[0]} {filler(line)}"} for line in fresh]
+    assert improve(GOOD, asked=newer).results.split.uses == 1
 
 
 def test_a_quotation_of_a_held_out_query_is_refused_without_repeating_it():

@@ -38,7 +38,7 @@ def write(results: ImproveResults) -> str:
 
 def word_diff(before: str, after: str) -> Iterator[tuple[str, str]]:
     """Runs of words, each marked "same", "del" or "ins". Unlike texts are shown whole."""
-    old, new = (re.findall(r"\S+\s*|\s+", text) for text in (before, after))
+    old, new = (re.findall(r"\w+\s*|\S\s*|\s+", text) for text in (before, after))
     matcher = None
     if max(len(old), len(new)) <= MOST_MATCHED:
         matcher = SequenceMatcher(
@@ -53,15 +53,14 @@ def word_diff(before: str, after: str) -> Iterator[tuple[str, str]]:
         if tag == "equal":
             yield "same", max(removed, added, key=len)
         else:
-            gap = " " if removed and added and not removed[-1].isspace() else ""
-            yield from (("del", removed), ("same", gap), ("ins", added))
+            yield from (("del", removed), ("ins", added))
 
 
 def _tests(results: ImproveResults) -> Iterator[Row]:
     main, search = results.held_out, results.held_out_search
     if not (main and search and main.edits):
         return
-    yield _row("The model's choice" if results.models else "First place in the search", main)
+    yield _row("The model's choice" if results.models else "First in the search", main)
     if results.models or search.top:
         yield _row(f"Top {search.top} of a search" if search.top else "First in a search", search)
 

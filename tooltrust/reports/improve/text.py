@@ -17,7 +17,7 @@ def write(results: ImproveResults) -> str:
     qualifiers = [*say.warnings(results), *caveats(results.models), simulated(models)]
     shown = [*accepted, *untested][: MOST_ROWS - min(len(refused), 3)]
     explained = refused[: MOST_ROWS - len(shown)]
-    rows = [["Tool", "Outcome", "Won", "Lost", "Tokens"], *map(_row, shown)]
+    rows = [["Tool", "Outcome", "Won in training", "Lost", "Tokens"], *map(_row, shown)]
     reasons = [f"Refused {c.tool}: {clipped(c.reason, LONGEST_REASON)}" for c in explained]
     totals = ""
     if len(results.changes) > len(shown) + len(explained):
@@ -40,4 +40,5 @@ def _row(change: Change) -> list[str]:
     tokens = f"{-change.tokens_saved:+,}"
     if not change.accepted:
         return [change.tool, "untested", "", "", tokens]
-    return [change.tool, "accepted", count(len(change.won)), count(len(change.lost)), tokens]
+    won, lost = (sum(not query.held_out for query in part) for part in (change.won, change.lost))
+    return [change.tool, "accepted", count(won), count(lost), tokens]

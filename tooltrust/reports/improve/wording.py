@@ -85,8 +85,9 @@ def verdict(results: ImproveResults) -> Verdict:
         case "shorter":
             saved = tokens.before - tokens.after
             headline = f"{count(saved)} tokens shorter ({percent(saved / tokens.before)})"
-            tone, missed = _missable(change)
-            return Verdict(tone, f"{headline}, with no loss shown", f"{moved} {missed}")
+            tone, missed = _missable(results, change)
+            loss = "no significant loss" if change.lost else "no loss shown"
+            return Verdict(tone, f"{headline}, with {loss}", f"{moved} {missed}")
         case "worse":
             detail = " ".join([moved, *_regressions(results)])
             return Verdict("bad", "Worse on held-out queries: nothing is accepted", detail)
@@ -105,7 +106,7 @@ def warnings(results: ImproveResults) -> Iterator[str]:
         if split.sets_tested > 1:
             yield (
                 f"{said}, on {split.sets_tested:,} different sets of changes. A gain must be"
-                " clearer to count, and its size may be overstated. Add new queries."
+                " clearer to count, and its size may be overstated. New queries start afresh."
             )
         else:
             yield f"{said}, with no other set of changes."
@@ -137,12 +138,17 @@ def steps(results: ImproveResults) -> tuple[list[str], list[str]]:
     sentences, commands = [], []
     if checks := sum(len(change.to_check) for change in accepted(results)):
         sentences.append(
-            f"Check {counted(checks, 'fact')} that no query can test. The report lists them."
+            f"Check the {counted(checks, 'fact')} that the report lists, which no query can test."
         )
     elif accepted(results):
         sentences.append("Read the new texts: no query can show that they are true.")
     if results.verdict == "unproven":
         sentences.append("They won in training only. Add queries before you rely on a gain.")
+    if results.tokens.untested:
+        sentences.append(
+            f"Another {counted(results.tokens.untested, 'token')} are untested savings. Testing"
+            " them takes queries for each tool, and for parameters, --model and labelled arguments."
+        )
     if unplaced := [entry.tool for entry in results.patch if not entry.file]:
         sentences.append(
             f"Edit {first_few(dict.fromkeys(unplaced), 3)} by hand, from improved.json: the patch"
@@ -154,22 +160,20 @@ def steps(results: ImproveResults) -> tuple[list[str], list[str]]:
     elif any(entry.file for entry in results.patch):
         sentences.append("Review the patch and apply it, or run again with --write.")
         commands.append(shlex.join(["git", "apply", str(folder / "changes.patch")]))
-    if results.tokens.untested:
-        sentences.append(
-            f"Another {counted(results.tokens.untested, 'token')} are untested savings. Testing"
-            " them takes queries for each tool, and for parameters, --model and labelled arguments."
-        )
     if not accepted(results):
         sentences.append(f"For other proposals, give {folder / 'brief.md'} to a writer.")
     return sentences, commands
 
 
-def _missable(change: EvalChange) -> tuple[Tone, str]:
+def _missable(results: ImproveResults, change: EvalChange) -> tuple[Tone, str]:
     if change.detectable is None or not change.interval:
         return "unsure", "So few were right before that no loss could have been significant."
     most = points(max(0, -change.interval[0]), signed=False)
-    tone: Tone = "good" if change.interval[0] >= -SAME_WITHIN else "unsure"
-    return tone, f"A loss of up to {most} points could have been missed."
+    said = f"A loss of up to {most} points could have been missed"
+    if unguarded := [cut.tool for cut in accepted(results) if cut.tool in change.unguarded]:
+        few = first_few(unguarded, 3)
+        return "unsure", f"{said}, and a larger one for tools with few queries: {few}."
+    return "good" if change.interval[0] >= -SAME_WITHIN else "unsure", f"{said}."
 
 
 def _regressions(results: ImproveResults) -> Iterator[str]:

@@ -8,7 +8,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from tooltrust.core.types import Message, Request
 from tooltrust.selection.catalog import Catalog, Member
 from tooltrust.selection.chooser import Table
 from tooltrust.selection.judge import NO_SUCH_TOOL, Outcome
@@ -108,7 +107,7 @@ def write_brief(tools: Sequence[Dossier], shrink: bool, chooser: str) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def rewrite_request(tool: Dossier, shrink: bool) -> Request:
+def rewrite_prompt(tool: Dossier, shrink: bool) -> str:
     answer = "Reply with the new description, and nothing else."
     if shrink and any(parameter_texts(tool.member.tool.parameters).values()):
         answer = (
@@ -122,8 +121,7 @@ def rewrite_request(tool: Dossier, shrink: bool) -> Request:
         _section(tool, shrink),
         answer,
     )
-    # Reasoning models spend part of the allowance before they write.
-    return Request((Message("user", "\n\n".join(parts)),), max_tokens=2048, errand=True)
+    return "\n\n".join(parts)
 
 
 def _rules(shrink: bool) -> str:

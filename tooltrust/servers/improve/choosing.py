@@ -130,12 +130,19 @@ class Meter:
 
     def is_loss(self, moves: Sequence[Move], among: int, deviations: float) -> bool:
         """Whether these moves, among so many queries, are a loss that noise does not explain."""
+        differences = by_query(moves)
+        # For the chooser, a query that matters by itself is never put down to noise.
+        for move in () if self._least else moves:
+            is_forbidden = move.new.forbidden_call is not None and not move.old.forbidden_call
+            difference = differences[move.case]
+            if (move.case.required and difference < 0) or (is_forbidden and difference < -0.5):
+                return True
         lost, least = -net(moves), self._least
         if self.source:
             least = 1 if among < MANY_QUERIES else 2
         if lost < max(least - _ROUNDING, _ROUNDING):
             return False
-        gains = sum(max(0, difference) ** 2 for difference in by_query(moves).values())
+        gains = sum(max(0, difference) ** 2 for difference in differences.values())
         noise = max(among * self._noise, 2 * gains) if self.source else 0
         return lost > deviations * math.sqrt(noise)
 
@@ -307,7 +314,8 @@ class Choosing:
         right = Counter(case.wanted for case, row in meter.before.items() if row[0].is_right)
         tipped = defaultdict(set)
         for case, taker in lost.items():
-            if taker in chosen and case.wanted and losses[case.wanted] == 1:
+            is_ordinary = case.wanted and not (case.required or case.forbidden)
+            if taker in chosen and is_ordinary and losses[case.wanted] == 1:
                 new = (words(text.after) - words(text.before) for text in chosen[taker].texts)
                 is_innocent = all(added & words(case.query) <= _SMALL_WORDS for added in new)
                 if is_innocent and right[case.wanted] >= WINS_FOR_A_STRAY:

@@ -6,7 +6,7 @@ from tooltrust.runner.forecast import Forecast, Misses, forecast_of, preflight_o
 from tooltrust.runner.job import helper_name
 from tooltrust.runner.store import Store
 from tooltrust.selection.chooser import choose_each
-from tooltrust.servers.improve.brief import dossiers, rewrite_request
+from tooltrust.servers.improve.brief import dossiers
 from tooltrust.servers.improve.candidates import Candidate, edited
 from tooltrust.servers.improve.choosing import Waiting
 from tooltrust.servers.improve.job import ImproveJob
@@ -28,7 +28,7 @@ def forecast(job: ImproveJob, store: Store) -> Forecast:
             experiment.test(experiment.choose(candidates))
     if rewrites and misses and misses.requests and not rewrites.requests and candidates is None:
         bare = dossiers(job.scope.values(), job.sides.after, [])
-        rewrites.fetch([rewrite_request(tool, job.options.shrink) for tool in bare])
+        rewrites.fetch([job.rewrite_request(tool) for tool in bare])
     if misses and job.options.has_writer and (misses.requests or candidates is None):
         _guess_trials(job, _placeholders(job) if candidates is None else candidates, misses)
     models, rewriter = [], None

@@ -10,7 +10,7 @@ from pathlib import Path
 from tooltrust.core.errors import InputError, nearest
 from tooltrust.core.model import Model, Timed
 from tooltrust.core.options import path_of
-from tooltrust.core.types import Case, Failure, Reply, digest
+from tooltrust.core.types import Case, Failure, Message, Reply, Request, digest
 from tooltrust.perturbations.rewriter import RewriteError
 from tooltrust.runner import Source
 from tooltrust.runner.job import Job, Turn, helper_name
@@ -26,7 +26,7 @@ from tooltrust.servers.catalogs import Server
 from tooltrust.servers.check.ignores import names_tool
 from tooltrust.servers.check.texts import description_of
 from tooltrust.servers.eval.sides import Sides, load_beside, load_own, sides_of
-from tooltrust.servers.improve.brief import rewrite_request
+from tooltrust.servers.improve.brief import Dossier, rewrite_prompt
 from tooltrust.servers.improve.candidates import Candidate, Refusal, places_of
 from tooltrust.servers.improve.choosing import Waiting, is_waiting
 from tooltrust.servers.improve.experiment import Experiment
@@ -35,6 +35,8 @@ from tooltrust.servers.improve.proposals import read_proposals, read_rewrite
 from tooltrust.servers.improve.record import SplitRecord
 from tooltrust.servers.improve.savings import find_savings
 from tooltrust.servers.improve.split import Split, split
+
+REWRITE_ROOM = 2048
 
 
 class _ImproveManifest(Manifest):
@@ -160,7 +162,7 @@ class ImproveJob(Job):
         if rewriter is None:
             return Written(list(self.savings()) if self.options.shrink else [])
         written = Written()
-        results = rewriter.fetch([rewrite_request(tool, self.options.shrink) for tool in tools])
+        results = rewriter.fetch([self.rewrite_request(tool) for tool in tools])
         for tool, result in zip(tools, results, strict=True):
             try:
                 if not isinstance(result, Reply):
@@ -175,6 +177,12 @@ class ImproveJob(Job):
                 refusal = Refusal("unusable", f"There is no rewrite: {error}.")
                 written.failed[Candidate(tool.member, ())] = refusal
         return written
+
+    def rewrite_request(self, tool: Dossier) -> Request:
+        # Reasoning models spend part of the allowance before they write.
+        room = max(REWRITE_ROOM, self.options.max_tokens or 0)
+        prompt = Message("user", rewrite_prompt(tool, self.options.shrink))
+        return Request((prompt,), max_tokens=room, errand=True)
 
     def savings(self) -> Iterator[Candidate]:
         """The cuts that need no writer, as one candidate for each tool."""
@@ -226,7 +234,8 @@ def plan_improve(options: ImproveOptions) -> ImproveJob:
     if not any(case.wanted for case in job.parts.held_out):
         raise InputError(
             f"No query of {path} can be held out. Give each tool at least two that differ in their"
-            " words, and ten or more to show a gain."
+            " words, and ten or more to show a gain. A folder never holds out those that it has"
+            " trained on."
         )
     return job
 

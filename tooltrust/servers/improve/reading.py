@@ -108,7 +108,7 @@ class Improvement:
                 training=len(job.parts.training),
                 held_out=len(job.parts.held_out),
                 seed=job.record.seed or 0,
-                uses=len(job.record.tests),
+                uses=len(job.record.tests_on(job.parts)),
                 sets_tested=self._sets_tested,
             ),
             training_before=_accuracy(self._before),
@@ -160,7 +160,7 @@ class Improvement:
 
     @property
     def _sets_tested(self) -> int:
-        return len(set(self._job.record.tests) - {""})
+        return len(set(self._job.record.tests_on(self._job.parts)) - {""})
 
     def _held_out(self, test: HeldOut) -> EvalChange:
         change = test.main.change()
@@ -303,6 +303,12 @@ class Improvement:
                 "The model chose by the order of the tools and never by the query, so neither a"
                 " gain nor a loss could show. Use another --model."
             )
+        if test and self._accepted:
+            moves = moves_between(test.main.before, test.main.after, _is_right)
+            wanted = dict.fromkeys(key for move in moves for key in move.case.wanted)
+            own = {key: net(move for move in moves if key in move.case.wanted) for key in wanted}
+            if losers := sorted((key for key in own if own[key] <= -1), key=own.__getitem__):
+                yield f"Held-out queries were lost by {first_few(losers)}, but too few to be sure."
         guarded = {key for case in job.parts.training for key in case.wanted}
         bare = [key for key in job.sides.after.members if key not in guarded]
         if bare and self._accepted:

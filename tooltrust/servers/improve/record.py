@@ -17,15 +17,15 @@ FILE_NAME, FORMAT = "split.jsonl", 1
 
 @dataclass
 class SplitRecord:
-    """`training` has texts and `held_out` only marks. `tests` has each tested set's hash.
+    """`training` has texts. `held_out` has only marks, each with how many tests came before it.
 
-    `seed` made the first split. A test of the unchanged catalogue has the hash "".
+    `tests` has each tested set's hash, or "" for no change. `seed` made the first split.
     """
 
     folder: Path
     seed: int | None = None
     training: list[str] = field(default_factory=list)
-    held_out: set[str] = field(default_factory=set)
+    held_out: dict[str, int] = field(default_factory=dict)
     tests: list[str] = field(default_factory=list)
 
     @classmethod
@@ -46,12 +46,16 @@ class SplitRecord:
         """Remember the queries that are new to each part."""
         known = set(self.training)
         training = [text for text in map(text_of, parts.training) if text not in known]
-        held_out = sorted({*map(mark_of, parts.held_out)} - self.held_out)
+        held_out = sorted({*map(mark_of, parts.held_out)} - self.held_out.keys())
         if training or held_out:
             self._append({"seed": seed, "training": training, "held_out": held_out})
 
     def add_test(self, changes: str) -> None:
         self._append({"tested": changes})
+
+    def tests_on(self, parts: Split) -> list[str]:
+        """The tests that may have used any of today's held-out queries."""
+        return self.tests[min(self.held_out[mark_of(case)] for case in parts.held_out) :]
 
     def _append(self, line: Json) -> None:
         line = {"format": FORMAT, **line}
@@ -65,7 +69,7 @@ class SplitRecord:
             case {"seed": int(seed), "training": list(training), "held_out": list(held_out)}:
                 self.seed = seed if self.seed is None else self.seed
                 self.training += map(str, training)
-                self.held_out.update(map(str, held_out))
+                self.held_out = dict.fromkeys(map(str, held_out), len(self.tests)) | self.held_out
             case {"tested": str(changes)}:
                 self.tests.append(changes)
             case _:

@@ -12,8 +12,8 @@ NEAR = 0.8
 """The share of their words that two queries have in common if they are near-repeats."""
 FEWEST_CONTAINED = 3
 """A query of this many words is also a near-repeat of any query that contains it."""
-LARGEST_FAMILY = 5
-"""More near-repeats than this, if they are most of a tool's queries, come from a template."""
+LARGEST_FAMILY = 4
+"""More near-repeats for one tool come from a template. So do this many, if it has no others."""
 _MOST_COMPARED = 100  # for each word of a query, so that the work stays linear
 
 
@@ -41,6 +41,8 @@ def split(
 ) -> Split:
     """Hold out half of each tool's queries. Near-repeats stay together, whatever their labels.
 
+    A template's queries are split like any others, or its kind of request would go untested.
+
     `seen` has the texts that earlier runs trained on, which are never held out, nor are their
     near-repeats. `held` has the marks of the queries that those runs held out.
     """
@@ -52,7 +54,7 @@ def split(
     templates = {
         family
         for (family, stratum), count in shares.items()
-        if count > max(LARGEST_FAMILY, sizes[stratum] / 2)
+        if count > LARGEST_FAMILY or count == sizes[stratum] == LARGEST_FAMILY
     }
     units: dict[Hashable, list[Case]] = defaultdict(list)
     training: set[Hashable] = set()
