@@ -65,6 +65,12 @@ def test_a_trigger_file_is_about_the_only_skill_or_its_folders(tooltrust, target
     assert (results["accuracy"]["value"], results["accuracy"]["n"]) == (0.5, 2)
 
 
+def test_a_skills_folder_may_have_another_name():
+    Path(skills(SHOP, "all"), "track").rename("checkout")
+    (case, _), _ = read_queries(saved(TRIGGERS, "checkout/triggers.json"), NAMES)
+    assert case.right == ("track",)
+
+
 def test_a_trigger_file_among_several_skills_must_name_one():
     with pytest.raises(InputError, match="line 2: 'should_trigger' does not say which skill"):
         read_queries(saved(TRIGGERS), NAMES)

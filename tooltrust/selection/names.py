@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Protocol
 
 from tooltrust.core.errors import InputError, first_few, nearest
-from tooltrust.core.files.text import RecordError, error_at
+from tooltrust.core.files.formats import front_matter
+from tooltrust.core.files.text import RecordError, error_at, read_text
 
 _MOST_SHOWN = 30
 
@@ -43,6 +44,7 @@ class ToolNames:
                 self._own[tool.key] = None
             for name in (tool.key, tool.name, f"{tool.server}/{tool.name}"):
                 self._servers[name].setdefault(tool.key, tool.server)
+        self._subjects: dict[Path, str | None] = {}
         self._problems: dict[tuple[str, str | None], str] = {}
         for alias, name in aliases:
             self._servers[alias] |= self._servers.get(name, {})
@@ -61,11 +63,10 @@ class ToolNames:
 
     def subject_of(self, path: Path) -> str | None:
         """What a file of triggers is about: the skill whose folder holds it, or the only one."""
-        for folder in path.absolute().parents:
-            name = folder.name.removesuffix("-workspace")  # skill-creator's, beside the skill
-            if (folder.parent / name / "SKILL.md").is_file():
-                return name
-        return next(iter(self._own)) if len(self._own) == 1 else None
+        if path not in self._subjects:
+            only = next(iter(self._own)) if len(self._own) == 1 else None
+            self._subjects[path] = _skill_around(path) or only
+        return self._subjects[path]
 
     def _problem(self, name: str, server: str | None, servers: Collection[str]) -> str:
         """The nearest name is slow to find, so only the first problems get one."""
@@ -75,6 +76,15 @@ class ToolNames:
                 hint = nearest(str(server), servers) if servers else nearest(name, self._servers)
             self._problems[name, server] = f"there is no tool {name!r}{where}.{hint}"
         return self._problems[name, server]
+
+
+def _skill_around(path: Path) -> str | None:
+    """The name of the skill whose folder holds a file, or whose skill-creator workspace does."""
+    for folder in path.absolute().parents:
+        name = folder.name.removesuffix("-workspace")
+        if (file := folder.parent / name / "SKILL.md").is_file():
+            return str(front_matter(file, read_text(file, "skill"))[0].get("name") or name)
+    return None
 
 
 def unknown_error(path: Path, lines: Mapping[str, Sequence[int]], advice: str = "") -> InputError:
