@@ -62,6 +62,7 @@ class CacheWarmer:
     """Lets one request of an uncached prefix go first, and holds the rest until it is answered."""
 
     cache: PromptCache | None
+    _asked_at: dict[Prefix | None, float] = field(default_factory=dict)
     _used_at: dict[str, float] = field(default_factory=dict)
     _failures: Counter[str] = field(default_factory=Counter)
     _held: dict[str, list[PendingRequest]] = field(default_factory=dict)
@@ -69,11 +70,15 @@ class CacheWarmer:
     def jobs(self, requests: Sequence[Request]) -> list[PendingRequest]:
         """The requests to send. Those of a prefix are neighbours, so that it does not expire.
 
-        A prefix that is used once is not marked, because writing it costs more than sending it.
+        A prefix is marked only once it recurs, here or since an earlier batch, because writing it
+        costs more than sending it.
         """
         self._held.clear()
         prefixes = prefixes_of(requests, self.cache)
-        counts = Counter(prefixes)
+        now = time.monotonic()
+        recent = (prefix for prefix, at in self._asked_at.items() if now - at < LIFETIME_SECONDS)
+        counts = Counter([*prefixes, *recent])
+        self._asked_at |= dict.fromkeys(prefixes, now)
         groups: dict[str | int, list[PendingRequest]] = {}
         for place, (request, prefix) in enumerate(zip(requests, prefixes, strict=True)):
             job = PendingRequest(request)

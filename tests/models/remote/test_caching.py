@@ -55,6 +55,14 @@ def test_a_prefix_that_is_used_once_or_is_short_is_not_marked(claude, store):
     assert [is_marked(seen) for seen in server.requests] == [False] * 5
 
 
+def test_a_prefix_that_recurs_batch_by_batch_is_marked_from_its_second_use(claude, store):
+    server, model = claude()
+    runner = Runner(model, store)
+    for request in asking(3):
+        runner.fetch([request])
+    assert [is_marked(seen) for seen in server.requests] == [False, True, True]
+
+
 def test_a_later_turn_reads_the_prefix_until_it_expires(claude, store, monkeypatch):
     server, model = claude()
     runner = Runner(model, store)
