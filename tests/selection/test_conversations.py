@@ -11,7 +11,8 @@ from tooltrust import load_run, run_audit, run_eval
 from tooltrust.core.errors import InputError
 from tooltrust.core.types import Call, Message, Step, Tool
 from tooltrust.selection.catalog import Member
-from tooltrust.selection.reader import ARGUMENTS, QUERY_FIELDS, ToolNames, read_queries
+from tooltrust.selection.names import ToolNames
+from tooltrust.selection.reader import ARGUMENTS, QUERY_FIELDS, read_queries
 
 NAMES = ToolNames(Member(name, "shop", Tool(name, text, {})) for name, text in SHOP.items())
 EVERY_FIELD = (*QUERY_FIELDS, *ARGUMENTS, "steps")

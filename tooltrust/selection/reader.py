@@ -24,8 +24,7 @@ from tooltrust.core.types import AGENT_PREFIX, Case, Step
 from tooltrust.selection.fields import WRAPPERS, Line, field_of, unused_note
 from tooltrust.selection.forms import Entry, entries_of
 from tooltrust.selection.messages import conversation_key, read_messages, result_text
-from tooltrust.selection.names import ToolNames as ToolNames
-from tooltrust.selection.names import unknown_error
+from tooltrust.selection.names import ToolNames, unknown_error
 
 ARGUMENTS = ("accepted", "arguments")
 CASE_FIELDS = ("id", "query", "messages", "tool", *ARGUMENTS)

@@ -22,7 +22,8 @@ from tooltrust.runner.store import FILE_NAME as STORE
 from tooltrust.runner.store import Store, open_store
 from tooltrust.selection.catalog import Member
 from tooltrust.selection.drafter import DRAFTS, Drafter
-from tooltrust.selection.reader import ToolNames, read_own_queries
+from tooltrust.selection.names import ToolNames
+from tooltrust.selection.reader import read_own_queries
 from tooltrust.servers.catalogs import Server
 from tooltrust.servers.check.measured.queries import read_drafts, undrafted
 from tooltrust.servers.check.measured.variants import subjects_of

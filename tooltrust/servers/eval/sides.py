@@ -14,7 +14,7 @@ from tooltrust.core.python.lists import Listed
 from tooltrust.core.types import Json, Tool
 from tooltrust.core.words import similarity, words
 from tooltrust.selection.catalog import Catalog, Member
-from tooltrust.selection.reader import ToolNames
+from tooltrust.selection.names import ToolNames
 from tooltrust.servers import catalogs
 from tooltrust.servers.catalogs import Server
 from tooltrust.servers.catalogs.documents import STDIN, is_skills, read_document

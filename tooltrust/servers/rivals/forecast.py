@@ -8,8 +8,7 @@ from tooltrust.servers.rivals.job import RivalsJob
 
 REPLY_TOKENS = 40
 ASSUMPTIONS = (
-    '"Expected" is for a model that does not reason. It counts no early stop, and no discount for'
-    " a cached prefix.",
+    '"Expected" is for a model that does not reason. It counts no early stop.',
     '"At most" is for replies that use all of --max-tokens.',
 )
 

@@ -7,7 +7,8 @@ from typing import TypeAlias
 from tooltrust.core.types import Case
 from tooltrust.selection.catalog import Member
 from tooltrust.selection.drafter import DRAFTS, has_drafts
-from tooltrust.selection.reader import ToolNames, read_own_queries
+from tooltrust.selection.names import ToolNames
+from tooltrust.selection.reader import read_own_queries
 from tooltrust.servers.check.measured.variants import Subject
 
 Queries: TypeAlias = dict[str, list[Case]]

@@ -18,7 +18,8 @@ from tooltrust.runner import Replay, Source
 from tooltrust.runner.job import INTERRUPTED, Stop
 from tooltrust.runner.store import Store
 from tooltrust.selection.drafter import Drafter
-from tooltrust.selection.reader import ToolNames, read_own_queries
+from tooltrust.selection.names import ToolNames
+from tooltrust.selection.reader import read_own_queries
 from tooltrust.servers.catalogs import Server
 from tooltrust.servers.check.findings import Finding
 from tooltrust.servers.check.measured.contests import Contests, fewest_queries
