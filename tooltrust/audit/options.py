@@ -51,7 +51,7 @@ class AuditOptions(GateOptions, BfclOptions, EditOptions, StartOptions, RunOptio
         "A model that rewrites descriptions for edits such as casual. Default: templates.",
         in_file=InFile.MODEL,
     )
-    rewrites: PathName | None = flag(
+    rewrites: PathName | FromPython | None = flag(
         None,
         "FILE",
         "Your own rewritten descriptions: JSON Lines of case, edit and description.",

@@ -11,7 +11,7 @@ import pytest
 from tests.support.frameworks import BOAST, MAKERS, NUMBER, PLAIN, function, no_tracing  # noqa: F401
 from tests.support.functions import QUERIES, TOOLS, audit, gullible, scores
 from tests.support.simulated import case_line, write_cases
-from tooltrust import InputError, assert_no_findings, run_audit, run_check, run_eval
+from tooltrust import InputError, assert_no_findings, run_audit, run_check, run_eval, run_utility
 from tooltrust.core.python.tools import definition_of
 
 
@@ -53,6 +53,18 @@ def test_lists_give_what_their_files_give():
         files.change,
         files.beside,
     )
+
+
+def test_questions_are_a_list_of_records_or_of_files():
+    rows = [{"question": f"What is {number} + 1?", "answer": number + 1} for number in range(3)]
+    Path("mine.json").write_text(json.dumps(rows))
+    Path("docs").mkdir()
+    Path("docs/sums.txt").write_text("What is 1 + 1? It is 2.")
+    listed, from_file = (
+        run_utility(questions=given, search="docs", model=lambda *_: "2").trials
+        for given in (rows, [Path("mine.json")])
+    )
+    assert list(listed.reply) == list(from_file.reply) != []
 
 
 def test_each_list_is_a_server_and_may_stand_beside_a_file():

@@ -30,6 +30,7 @@ from tooltrust import (
     load_run,
     run_check,
     run_eval,
+    run_improve,
     run_necessity,
     run_rivals,
     run_utility,
@@ -116,6 +117,19 @@ def test_every_study_takes_one():
     assert load_run(run.folder).results.models[0].edits[0].taken.value > 0
     run = run_utility(model=lambda messages, tools: "42", tasks="knowledge", limit=2)
     assert (run.results.complete, run.results.models[0].losses.lost) == (True, 0)
+
+
+def test_improve_asks_a_rewriter_with_no_version_afresh():
+    tools = [tool | {"description": "Does it."} for tool in TOOLS]
+    queries = [
+        {"query": f"{tool['description']} {word}", "tool": tool["name"]}
+        for tool in TOOLS
+        for word in ("now", "today", "please", "quickly", "again", "soon", "thanks", "first")
+    ]
+    for text in ("Does it well.", "Does it at once."):
+        rewriter = Counting(lambda *_, text=text: json.dumps({"description": text}))
+        run = run_improve(tools, queries=queries, rewriter=rewriter)
+        assert {change.after for change in run.results.changes} == {text}
 
 
 def test_the_results_open_without_the_function(tooltrust):
@@ -317,9 +331,11 @@ def test_refusals(keywords, message):
 
 
 AGENT = """
+import threading
 def reply(messages, tools):
     import helper
     print("thinking")
+    assert threading.current_thread() is threading.main_thread()
     return helper.first(tools)
 text = "no function"
 """

@@ -5,6 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Literal, cast
 
 from tooltrust.core.options import (
+    FromPython,
     GateOptions,
     InFile,
     Pairs,
@@ -26,7 +27,7 @@ class CheckOptions(GateOptions, ServerOptions, RunOptions):
 
     NEED_MODEL = ("api_base", "queries", "tool", "measure", "dry_run", "quantise", "ray")
 
-    targets: Sequence[PathName] | PathName = flag(
+    targets: Sequence[PathName] | PathName | FromPython = flag(
         (),
         "[TARGET]...",
         "Tool lists, client configs, folders of skills, URLs, or - for stdin. End with"
@@ -62,10 +63,10 @@ class CheckOptions(GateOptions, ServerOptions, RunOptions):
     out: PathName | None = flag(
         None, "DIR", "Write every format here. With --model, the run folder.", in_file=InFile.OUTPUT
     )
-    model: Sequence[str] = flag(
+    model: Sequence[str] | FromPython = flag(
         (), "MODEL", "Also measure the descriptions on this model.", in_file=InFile.MODEL
     )
-    queries: PathName | None = flag(
+    queries: PathName | FromPython | None = flag(
         None,
         "FILE",
         "JSON Lines of tool and query. Default: the model writes them.",

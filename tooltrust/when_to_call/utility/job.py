@@ -102,7 +102,7 @@ def _command(options: UtilityOptions, plan: UtilityPlan) -> str:
 def _questions(options: UtilityOptions) -> list[QuestionSet]:
     names = listed(options.tasks) or ([] if options.questions else list(TASKS))
     data = {"bfcl": path_of(options.bfcl_data), "entities": path_of(options.geonames_data)}
-    own = [load(Path(path), options.seed) for path in options.questions]
+    own = [load(path_of(path), options.seed) for path in options.questions]
     sets = [load(name, options.seed, data.get(name)) for name in names] + own
     for at, task in enumerate(sets):
         if any(task.name == other.name or task.sha256 == other.sha256 for other in sets[:at]):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from tooltrust.core.options import (
     BfclOptions,
+    FromPython,
     InFile,
     Pairs,
     PathName,
@@ -29,7 +30,7 @@ class UtilityOptions(BfclOptions, ServerOptions, RunOptions):
         " --questions.",
         in_file=InFile.VALUE,
     )
-    questions: Sequence[PathName] = flag(
+    questions: Sequence[PathName] | FromPython = flag(
         (),
         "FILE",
         "Your own questions, as one task: JSON Lines, JSON, YAML, CSV or TSV.",
@@ -39,7 +40,7 @@ class UtilityOptions(BfclOptions, ServerOptions, RunOptions):
         None, "N", "Ask a seeded sample of N questions from each task.", least=1
     )
     seed: int = flag(0, "S", "The random seed for the order, the folds and the simulated search.")
-    judge: str | None = flag(
+    judge: str | FromPython | None = flag(
         None,
         "MODEL",
         "Have this model score the answers. Default: match them with the answer key.",
