@@ -33,7 +33,7 @@ def open_models(options: RunOptions, helper: str | None = None) -> tuple[list[Mo
     every = list(dict.fromkeys([*names, helper] if helper else names))
     urls = _by_model("--api-base", [*options.api_base], every)
     prices = {n: _price(text) for n, text in _by_model("--price", [*options.price], every).items()}
-    efforts = _by_model("--reasoning-effort", options.reasoning_effort, names)
+    efforts = _by_model("--reasoning-effort", [*options.reasoning_effort], names)
     # Never a study's own options, among which are the headers of an MCP server.
     both = {one.name for one in fields(ModelOptions)} & {one.name for one in fields(RunOptions)}
     given = {name: getattr(options, name) for name in both - {"reasoning_effort"}}
