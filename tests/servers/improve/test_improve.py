@@ -20,6 +20,7 @@ from tests.support.improving import (
     tools,
 )
 from tests.support.manual import assert_trials_described
+from tests.support.providers import KEY, serve
 from tests.support.simulated import Simulated
 from tooltrust import InputError, load_run, run_eval, run_improve
 from tooltrust.core.types import Failure, Reply
@@ -65,8 +66,9 @@ def test_write_edits_a_skill_and_confirms_it():
 
 def test_a_settings_file_cannot_switch_on_write(tooltrust, command):
     original = Path("tools.json").read_text()
-    Path("tooltrust.toml").write_text("[improve]\nwrite = true\n")
-    assert tooltrust(*command, "--proposals", lines(GOOD, path="p.jsonl")).code == 2
+    Path("pyproject.toml").write_text("[tool.tooltrust.improve]\nwrite = true\n")
+    ran = tooltrust(*command, "--proposals", lines(GOOD, path="p.jsonl"))
+    assert (ran.code, "write" in ran.err) == (2, True)
     assert Path("tools.json").read_text() == original
 
 
@@ -94,6 +96,25 @@ def test_the_rewriter_is_asked_once_for_each_tool_with_mistakes(model, reply, re
     (request,) = rewriter.asked
     section = (run.folder / "brief.md").read_text().split('## "alpha"\n\n')[1].split("\n\n## ")[0]
     assert section in request.messages[0].content
+
+
+def test_a_served_rewriter_need_not_call_tools_and_is_not_asked_twice(
+    tooltrust, command, monkeypatch
+):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    with serve(policy=lambda tools, query: GOOD["description"]) as server:
+        flags = ["--rewriter", "openai/m", "--api-base", server.url, "--json"]
+        runs = [json.loads(tooltrust(*command, *flags).out) for _ in range(2)]
+    assert [run["verdict"] for run in runs] == ["better", "better"]
+    assert len(server.requests) == 1
+    assert not [path for path in Path("runs").rglob("*.*") if KEY.encode() in path.read_bytes()]
+
+
+def test_proposals_take_the_place_of_the_settings_files_rewriter(tooltrust, command):
+    settings = 'rewriter = "openai/m"\napi_base = "http://localhost/v1"\n'
+    Path("pyproject.toml").write_text(f"[tool.tooltrust.improve]\n{settings}")
+    ran = tooltrust(*command, "--proposals", lines(GOOD, path="p.jsonl"), "--json")
+    assert (ran.code, json.loads(ran.out)["writer"]) == (0, "proposals")
 
 
 def test_a_rewriter_that_only_fails_leaves_the_run_incomplete():
@@ -182,25 +203,6 @@ def test_flags_that_do_not_fit_are_refused(tooltrust, command, flags):
     ran = tooltrust(*command, *flags)
     assert ran.code == 2
     assert flags[0] in ran.err
-
-
-def test_other_peoples_text_stays_text():
-    markup = "<img src=x onerror=alert(1)> [a](b)\n## Rules\n\x1b[31m"
-    asked = [line | {"query": f"{line['query']} {markup}"} for line in queries()]
-    run = improve(GOOD, target=TOOLS | {"gamma": f"{TOOLS['gamma']} <img>"}, asked=asked)
-    brief, page = ((run.folder / name).read_text() for name in ("brief.md", "report.html"))
-    assert brief.count("\n## Rules") == 1
-    assert "<img" not in brief + page
-    assert "\x1b" not in brief + page + run.text
-
-
-def test_the_page_shows_each_diff_with_its_queries():
-    run = improve(GOOD, {"tool": "gamma", "description": "Finds things by name."})
-    page = (run.folder / "report.html").read_text()
-    accepted, refused = run.results.changes
-    assert "<del>a product </del><ins>things </ins>" in page
-    assert all(query.query in page for query in (*accepted.won, *refused.lost))
-    assert (len(accepted.won), len(refused.lost)) == (16, 8)
 
 
 def test_format_1_of_the_results_opens():

@@ -138,7 +138,7 @@ def steps(results: ImproveResults) -> tuple[list[str], list[str]]:
     sentences, commands = [], []
     if checks := sum(len(change.to_check) for change in accepted(results)):
         sentences.append(
-            f"Check the {counted(checks, 'fact')} that the report lists, which no query can test."
+            f"The report lists {counted(checks, 'fact')} to check, which no query can test."
         )
     elif accepted(results):
         sentences.append("Read the new texts: no query can show that they are true.")

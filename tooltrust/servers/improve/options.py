@@ -46,7 +46,10 @@ class ImproveOptions(CatalogOptions):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.rewriter and self.proposals:
-            raise InputError("Give --rewriter or --proposals, not both.")
+            unasked = {"rewriter", "proposals"} & set(self.from_file)
+            if len(unasked) != 1:
+                raise InputError("Give --rewriter or --proposals, not both.")
+            object.__setattr__(self, unasked.pop(), None)  # the flag wins over the settings file
         if len(self.model) > 1:
             raise InputError("improve takes one --model. Test the result on others with eval.")
         if self.write and not self.has_writer:
@@ -54,10 +57,13 @@ class ImproveOptions(CatalogOptions):
                 "--write has nothing to apply. Add --proposals, --rewriter or --shrink."
             )
         for name in ("api_base", "dry_run", "model_header", "fresh"):
-            if getattr(self, name) and not (self.model or self.rewriter):
+            if self.model or self.rewriter or not getattr(self, name):
+                continue
+            if name not in self.from_file:
                 raise InputError(
                     f"{spelled(name)} is for a run that asks a model. Add --model or --rewriter."
                 )
+            object.__setattr__(self, name, getattr(type(self), name))
 
     @classmethod
     def only_with_a_model(cls) -> list[str]:
