@@ -214,6 +214,21 @@ def test_errors_under_the_new_text_accept_nothing(shrink):
     assert not any(change.accepted for change in run.results.changes)
 
 
+def test_errors_that_could_hide_losses_leave_a_gain_unproven():
+    asked = queries(12)
+    trained = set(improve(asked=asked).trials["query"])
+    failing = [line["query"] for line in asked[12:] if line["query"] not in trained][5:7]
+
+    def model(request):
+        if request.messages[-1].content in failing and "parcel" in described(request, "alpha"):
+            return Failure("refused", "No.")
+        return by_words(request)
+
+    results = improve(GOOD, asked=asked, model=model).results
+    assert (results.held_out.gained, results.held_out.lost) == (6, 0)
+    assert (results.verdict, results.held_out.verdict) == ("unproven", "undecided")
+
+
 @CHOOSERS
 def test_a_cut_needs_no_gain_but_may_lose_nothing(model):
     harmful = {"tool": "gamma", "description": "Finds by name."}

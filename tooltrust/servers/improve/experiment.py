@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from statistics import fmean
 
 from tooltrust.core.stats import paired
 from tooltrust.runner import Source
@@ -45,9 +46,17 @@ class HeldOut:
         return "shorter" if shrink else "better" if self.is_gain(sets_tested) else "unproven"
 
     def is_gain(self, sets_tested: int) -> bool:
-        """Whether the gain is significant, for as many sets as were tested on these queries."""
-        gains = [-score.difference for score in self.main.scores]
-        is_significant = paired.p_value_of_loss(gains) <= paired.ALPHA / max(1, sets_tested)
+        """Whether the gain is significant, for as many sets as were tested on these queries.
+
+        Errors may have hidden losses, so a trial with no answer counts against the change.
+        """
+        losses = [
+            fmean(not trial.answered or trial.is_right for trial in old)
+            - fmean(trial.answered and trial.is_right for trial in new)
+            for old, new in zip(self.main.before, self.main.after, strict=True)
+            if any(trial.answered for trial in (*old, *new))
+        ]
+        is_significant = paired.p_value_of_loss(losses) <= paired.ALPHA / max(1, sets_tested)
         return is_significant and self.main.decision.overall == "better"
 
 
