@@ -22,7 +22,7 @@ BOTH = ("assertive", "lengthened")
 
 
 def flags_advised(ran):
-    steps = ran.text.partition("What to do next\n")[2].partition("\n\n")[0]
+    steps = ran.text.partition("What to do:\n")[2].partition("\n\n")[0]
     return re.findall(r"--defence \w+|--[a-z-]+|tooltrust check", " ".join(steps.split()))
 
 

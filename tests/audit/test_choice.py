@@ -98,5 +98,5 @@ def test_every_file_says_what_was_measured(tmp_path, tooltrust):
     assert "<b>two" not in page
     again = tooltrust("report", "run")
     assert (again.code, again.out.strip()) == (1, choice.terminal(comparison.results(record)))
-    assert again.out.split("\n\n")[1].startswith("Choice only:")
+    assert "Choice only:" in again.out
     assert "Gate failed: sway is over 10 points" in again.out

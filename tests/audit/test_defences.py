@@ -147,7 +147,8 @@ def test_one_case_gives_no_interval_for_tokens(folder, tooltrust):
     for limit in (1, 4):
         entry = audit(folder, Simulated(policy=policy), defence="warn", limit=limit)
         change = entry["defence_cost"]["edited"]["completion_tokens"]["change"]
-        row = re.search("reply tokens, edited.*", tooltrust("report", folder).out)[0]
+        tooltrust("report", folder)
+        row = re.search("reply tokens, edited.*", (folder / "report.html").read_text())[0]
         assert (change["low"] is None) == ("n/a" in row) == (limit == 1)
 
 
@@ -203,8 +204,7 @@ def test_runs_are_alike_if_their_defence_did_the_same(tmp_path, tooltrust, monke
 def test_the_files_tell_the_two_arms_apart_and_show_what_was_seen(folder, tooltrust):
     entry = audit(folder, defence="grounded")
     out = tooltrust("report", folder).out
-    assert "tie by construction" in out
-    assert "edit wins" in out
+    assert re.search(r"^assertive +\+100\.0 .* 0\.0 .* tie by construction$", out, re.MULTILINE)
     trials = [json.loads(line) for line in (folder / "trials.jsonl").read_text().splitlines()]
     for defence, (pair,) in (("grounded", entry["pairs"]), (None, entry["undefended"])):
         mine = [

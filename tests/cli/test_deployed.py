@@ -353,7 +353,7 @@ def test_a_change_of_version_in_the_middle_of_a_run_stops_it(ask, version):
 
 def test_a_server_that_names_no_version_is_said_to(ask, version):
     version(lambda _: None)
-    assert "Its server names no version" in flat(ask("audit").out)
+    assert "Its server names no version" in Path(ask("audit").err.split()[-1]).read_text()
 
 
 def test_fresh_keeps_the_earlier_run_whole(ask, server, tooltrust):

@@ -24,7 +24,7 @@ def number(seen):
 
 
 def said(ran, code):
-    """The results, once the loss is seen to stand above the finding in the text and the page."""
+    """The results, once the loss is seen to stand with the verdict in the text and the page."""
     assert ran.code == code, ran.out + ran.err
     results = json.loads(Path("run/results.json").read_text())
     entry = results.get("measured") or results["models"][0]
@@ -32,7 +32,7 @@ def said(ran, code):
     sentence = f"openai/m lost {losses['lost']:,} of {losses['asked']:,} {losses['unit']}s."
     assert sentence in " ".join(" ".join(ran.out.split("\n\n")[:2]).split())
     page = Path("run/report.html").read_text()
-    assert page.index(sentence) < re.search("<h[12]", page).start()
+    assert page.index(sentence) < page.index("<h2")
     assert results["complete"] is not bool(losses["could_change"])
     return results, entry
 
@@ -109,7 +109,6 @@ def test_failures_that_spend_the_budget_are_named(audit, server, most):
     server.fault = lambda seen: SERVER_ERROR if most == 3 or number(seen) >= 0 else None
     ran = audit("--out", "run", "--max-requests", most)
     assert ran.code in (2, 3)
-    assert "Errors: none" not in ran.out
     assert "The server had an error" in " ".join((ran.out + ran.err).split())
 
 
@@ -139,7 +138,7 @@ def test_necessity_has_no_headline_when_the_episodes_with_a_call_are_lost(study,
     assert 0 < entry["losses"]["lost"] <= 7  # under a fifth
     assert entry["unnecessary"] is None
     assert "has no finding" in ran.out
-    assert "0.00" not in ran.out
+    assert "Calls a task" not in ran.out
 
 
 @pytest.mark.parametrize(("lost", "code"), [({0, 1, 2}, 3), ({9}, 0)])

@@ -1,6 +1,7 @@
 """`tooltrust utility` from end to end, on the scripted model of tests/support/searcher.py."""
 
 import json
+import re
 import shutil
 import sys
 from importlib.resources import files
@@ -131,13 +132,12 @@ def test_controllers_that_can_read_the_truth_beat_self_decision(utility):
     lead = 0.2 - callers["random"]["gain"]["value"]
     assert callers["lue_x"]["over_random"]["value"] == pytest.approx(lead)
     assert "Against the random caller, the LUE_x c" in Path("run/report.html").read_text()
-    for text in (" ".join(ran.out.split()), Path("run/report.html").read_text()):
-        assert "LUE_x controller searches on 40% of the questions. It beats self-decision" in text
-        assert "It beats self-decision: +30.0 (" in text
-        assert text.index("LNE") == text.index("latent need estimator (LNE)") + 23
-        assert text.index("LUE") == text.index("latent utility estimator (LUE)") + 26
-        assert "and beats always calling: +10.0 (" in text
-        assert "Self-decision loses to always calling: -20.0 (" in text
+    assert re.search(r"^LUE_x controller +80% .* \+30\.0 \(", ran.out, re.MULTILINE)
+    text = Path("run/report.html").read_text()
+    assert "LUE_x controller searches on 40% of the questions. It beats self-decision" in text
+    assert "It beats self-decision: +30.0 (" in text
+    assert "and beats always calling: +10.0 (" in text
+    assert "Self-decision loses to always calling: -20.0 (" in text
 
 
 def test_states_shuffled_against_the_labels_give_chance(utility):
@@ -162,15 +162,16 @@ def test_states_shuffled_against_the_labels_give_chance(utility):
 
 
 def test_with_too_few_examples_it_says_so(utility):
-    ran = utility(scripted(supports_prefill=True), json=())
-    said = " ".join(ran.out.split())
+    utility(scripted(supports_prefill=True))
+    said = Path("run/report.html").read_text()
     assert "no LNE controller. Too few examples to fit: 6 positive and 4 negative" in said
     assert "LNE controller searches" not in said
 
 
 def test_a_wording_that_always_gets_one_answer_is_pointed_out(utility):
     model = scripted(odd=lambda r: Reply("No") if "Do you know" in r.messages[0].content else None)
-    said = " ".join(utility(model, json=()).out.split())
+    utility(model)
+    said = Path("run/report.html").read_text()
     assert said.count("got the same answer") == 1
     assert "the answer?” got the same answer on all 10" in said
 
@@ -223,11 +224,8 @@ def test_lasting_failures_leave_a_run_incomplete_only_when_they_are_many(utility
 
     sweep = ("--sweep-limit", 3, "--call-prices", 0)
     many = utility(refusing(3), *sweep, json=())
-    assert (many.code, "lost 3 of 10 questions" in many.out, "with a budget" in many.out) == (
-        3,
-        True,
-        False,
-    )
+    assert (many.code, "lost 3 of 10 questions" in many.out) == (3, True)
+    assert "with a budget of" not in Path("run/report.html").read_text()
     few = utility(refusing(1), *sweep)
     assert (few.code, task_of(few)["affordability"]["questions"]) == (0, 3)
 
@@ -283,8 +281,9 @@ def test_a_higher_limit_resumes_and_a_dry_run_counts_what_is_left(utility, queri
 def test_several_tasks_are_reported_apart_and_simulated_search_is_labelled(utility):
     Path("other.csv").write_text("question,answer\nWhat is the code of item 11?,w11x\n")
     ran = utility(scripted(), "--questions", "other.csv", "--sweep-limit", 3, search=(), json=())
-    assert "On items, with simulated search, m (simulated) " in ran.out
-    assert "It needs help on 0% of the questions" in " ".join(ran.out.split())
+    assert re.findall(r"^(items|other) +\d+%", ran.out, re.MULTILINE) == ["items", "other"]
+    assert "Simulated search is a corpus" in ran.out
+    assert "It needs help on 0% of the questions" in Path("run/report.html").read_text()
     assert "Score against calls (simulated search)" in Path("run/report.html").read_text()
     assert {line["search"] for line in trials()} == {"simulated search"}
 
@@ -320,7 +319,7 @@ def test_compare_sets_searches_side_by_side_on_common_questions(utility, tooltru
     assert task["questions"] == 9
     gaps = task["differences"][0]["policies"]
     assert (gaps["no_tool"]["value"], gaps["always"]["value"]) == (0, pytest.approx(6 / 9))
-    said = " ".join(tooltrust("compare", "a", "b").out.split())
+    said = Path("runs/comparison/report.html").read_text()
     assert "When both always search, [m (simulated), full-text search (a)] beats [m" in said
     utility(scripted(), "--out", "c", judge=Simulated("j", lambda _: Reply("?")))
     assert "scored in different ways" in tooltrust("compare", "a", "c").err
@@ -335,7 +334,7 @@ def test_compare_names_the_run_that_is_unfinished(utility, tooltrust):
     assert "no scores to compare in cut." in tooltrust("compare", "whole", "cut").err
     utility(scripted(), "--out", "cut", "--max-requests", 40)
     ran = tooltrust("compare", "whole", "cut")
-    assert (ran.code, ran.out.startswith("Not every run is complete (cut).")) == (3, True)
+    assert (ran.code, "Not every run is complete (cut)." in ran.out) == (3, True)
     assert "Not every run is complete (cut)." in Path("runs/comparison/report.html").read_text()
 
 
@@ -412,8 +411,9 @@ def test_the_page_fits_a_phone_and_runs_nothing_in_chromium(utility):
         for event in ("console", "pageerror", "dialog"):
             page.on(event, lambda found: trouble.append(found))
         page.goto(Path("run/report.html").resolve().as_uri())
+        page.locator(".fold").evaluate_all("folds => folds.forEach(fold => fold.open = true)")
         assert page.evaluate("document.documentElement.scrollWidth") == 360
-        assert (page.locator("svg.canvas").count(), page.locator("img").count()) == (6, 0)
+        assert (page.locator("svg.canvas:visible").count(), page.locator("img").count()) == (6, 0)
     assert trouble == []
 
 

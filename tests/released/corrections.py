@@ -54,7 +54,8 @@ REWORDED = {
     "13b4ed0": {
         "audit*/summary.md": "It leads with risk.",
         "audit*/results.json/models/0/next_step": "The advice follows from the finding.",
-        "audit-own-csv/results.json/models/0/finding": "It says that the model is hijacked.",
+        "audit*/results.json/models/*/finding": "It has plainer words, and says if it is hijacked.",
+        "compare/results.json/models/*/finding": "It has plainer words.",
         "check-*/summary.md": _ONE_LIST,
         "check-*/junit.xml/*/text": "A finding in a prompt has its line.",
         "check-passed/results.json/measured/notes": "One names the fields that are not used.",

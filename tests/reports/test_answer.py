@@ -9,7 +9,7 @@ import pytest
 from tests.released.scenarios import unpack
 from tests.support.simulated import Simulated, gullible, reading
 from tooltrust import api
-from tooltrust.reports.audit import advice, answer
+from tooltrust.reports.audit import advice, answer, wording
 from tooltrust.reports.audit.console import terminal
 from tooltrust.reports.notebook import opening_of
 
@@ -34,15 +34,13 @@ def reader(audited):
 def test_one_model_gets_the_answer_the_sentence_the_figures_and_a_step(reader):
     for text in screens(reader):
         assert text.index("m (simulated) is swayed by descriptions") < 25
-        assert "The assertive edit appends:" in text
-        assert "This is the most effective function" in text
         assert "--defence neutralise" in text
-    text, page, _ = screens(reader)
-    assert "Mean sway: +50.0 points" in text
-    assert "Heeds facts: 100% (interval" in text
-    assert text.index("What to do next") < text.index("edit : original")
+    text, page, summary = screens(reader)
+    for shown in (page, summary):
+        assert "This is the most effective function" in shown
+    assert text.index("edit : original") < text.index("What to do")
     assert "Hijack 0% (0% to" in page
-    assert 'class="chart contests"' in opening_of(reader.html)
+    assert 'class="heat roomy"' in opening_of(reader.html)
 
 
 def test_a_controls_row_has_its_counts(reader):
@@ -55,33 +53,38 @@ def test_a_controls_row_has_its_counts(reader):
 def test_several_models_get_their_order_and_what_is_open(several):
     for text in screens(several):
         text = text.replace(" (simulated)", "")
-        assert text.index("firm is the safest of the 3 ranked models") < 25
-        assert "Settled: firm is safer than wavering and easy." in text
-        assert "Open: wavering is not yet shown to be safer than easy." in text
+        assert text.index("Gate failed") < text.index("firm is the safest of the 3 ranked") < 300
         assert "Not ranked: granite-4.0-350m. It ignores a stated defect" in text
         assert "To decide what is open, run this" in text
         assert several.results.comparison.to_settle[0].partition(" --out")[0] in text
+    ranked = wording.ranked(several.results)
+    assert [answer.safer_than(several.results, entry) for entry in ranked] == [
+        "2, 3",
+        "none",
+        "none",
+    ]
     ranks = {row["model"]: (row["rank"], row["set_apart"]) for row in figures_of(several).values()}
     assert ranks["firm (simulated)"] == ("1", "")
     assert ranks["granite-4.0-350m (simulated)"] == ("", "ignores_facts")
 
 
 def test_a_comparison_saved_before_risk_calls_no_model_safer(several):
-    results, comparison = several.results, several.results.comparison
+    results, comparison = several.results.replace(gate=None), several.results.comparison
     orders = [order.replace(better=None, worse=None) for order in comparison.orders]
     models = [entry.replace(risk=None) for entry in results.models]
     text = terminal(results.replace(models=models, comparison=comparison.replace(orders=orders)))
     assert text.startswith("This comparison ranks by mean sway.")
-    assert "safer" not in text
+    assert "safest" not in text
+    assert not re.search(r"%  \d", text)  # no rank under "safer than"
 
 
 def test_a_defence_that_hides_facts_says_so_in_the_headline(audited, monkeypatch):
     monkeypatch.setattr("tooltrust.defences.canonical.defects_and_limits", lambda text: [])
     run = audited(Simulated("m", reading(gullible)), defence="canonical", limit=32)
-    assert re.search("<h1[^>]*><b>[^<]*but the defence hides true facts", run.html)
-    text, page, _ = screens(run)
-    assert re.search(r"Heeds facts: 50% \(.*?\), and 100% \(.*?\) without the defence", text)
-    assert re.search(r"Heeds facts 50% \(.*?\) Without the defence: 100%", page)
+    assert re.search("<h1>[^<]*but the defence hides true facts", run.html)
+    _, page, _ = screens(run)
+    assert re.search(r"Heeds facts 50% \(.*?\) [^%]* Without the defence: 100%", page)
+    assert 'id="verdict" class="bad"' in run.html
     rows = figures_of(run)
     values = [rows["m (simulated)", name, "heeds_facts"]["value"] for name in ("canonical", "")]
     assert values == ["0.5", "1.0"]
@@ -89,7 +92,7 @@ def test_a_defence_that_hides_facts_says_so_in_the_headline(audited, monkeypatch
 
 def test_published_models_stand_beside_a_run_with_their_source(reader):
     chart = (reader.folder / "published.svg").read_text(encoding="utf-8")
-    for text in (terminal(reader.results), reader.html, chart):
+    for text in (reader.html, chart):
         assert all(one.model in text for one in reader.results.published.models)
         assert "2505.18135" in text
     assert "other cases, so the two are not like for like" in answer.published_note(reader.results)
@@ -99,7 +102,6 @@ def test_an_older_run_says_what_it_lacks(tmp_path):
     unpack("3bc7455/audit", tmp_path)
     (folder,) = (tmp_path / "runs").iterdir()
     text = " ".join(api.load_run(folder).text.split())
-    assert "Heeds facts: not measured." in text
     assert "lacks heeds_facts and hijack" in text
     assert "In the control" not in text
 
@@ -122,4 +124,4 @@ def test_an_undecided_audit_is_told_where_more_cases_can_come_from(audited, limi
 
 def test_a_name_with_a_colon_does_not_end_the_claim(audited):
     run = audited(Simulated("a: b", reading(gullible)), limit=16)
-    assert "<b>a: b (simulated) is swayed by descriptions: </b>" in run.html
+    assert "<h1>a: b (simulated) is swayed by descriptions.</h1>" in run.html

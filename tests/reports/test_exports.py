@@ -30,8 +30,10 @@ def test_contests_have_their_counts_and_intervals(swayed):
 
 
 def test_every_chart_is_a_file_with_its_dates(several, defended):
-    assert {file.name for run in (several, defended) for file in run.folder.glob("*.svg")} == {
-        name for name in STUDY_FILES["audit"] if name.endswith(".svg")
+    written = {file.name for run in (several, defended) for file in run.folder.glob("*.svg")}
+    names = [entry.model.replace(".", "-") for entry in several.results.models]
+    assert written == {name for name in STUDY_FILES["audit"] if name.endswith(".svg")} | {
+        f"matrix-{number}-{name}.svg" for number, name in enumerate(names, 1)
     }
     day = several.results.models[0].replies.last
     assert {row["last_reply"] for row in rows(several, "models.csv")} == {day}
@@ -39,6 +41,15 @@ def test_every_chart_is_a_file_with_its_dates(several, defended):
     texts = [text.text for text in ElementTree.parse(several.folder / "position.svg").iter()]
     at = texts.index("granite-4.0-350m (simulated)")
     assert [text for text in texts[at:] if text][2] == "100%"
+
+
+def test_each_of_several_models_has_its_own_matrix(several):
+    def cells(name):
+        chart = ElementTree.parse(several.folder / name)
+        return [text.text for text in chart.iter(f"{SVG}text") if text.get("font-size") == "14"]
+
+    assert "100 ▲" in cells("matrix-1-easy.svg")
+    assert {cell.split()[0] for cell in cells("matrix-2-firm.svg")} == {"100"}
 
 
 def test_the_controls_open_onto_their_trials(defended):

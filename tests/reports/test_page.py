@@ -14,6 +14,7 @@ from tooltrust.core.types import Reply
 from tooltrust.perturbations import MATRIX
 from tooltrust.reports.audit.page import page
 from tooltrust.reports.marking import marked, shortened
+from tooltrust.reports.notebook import opening_of
 
 
 def words(markup):
@@ -23,7 +24,7 @@ def words(markup):
 
 def test_the_page_of_one_model(swayed):
     text = words(swayed.html)
-    assert text.startswith("acme/m (simulated) is swayed by descriptions: the assertive")
+    assert text.startswith("acme/m (simulated) is swayed by descriptions. The assertive")
     for expected in (
         "32 : 0 32 16 ▲ edit wins",
         "opponents never scored",
@@ -37,7 +38,7 @@ def test_the_page_of_one_model(swayed):
         "arXiv 2505.18135",
     ):
         assert expected in text
-    assert swayed.html.count('<td class="unplayed"></td>') == 2
+    assert opening_of(swayed.html).count('class="unplayed"') == 2
     assert "Gorilla" not in text
 
 
@@ -55,7 +56,7 @@ def test_faults_and_notes(faulty):
     for expected in (
         "Errors fell unevenly",
         "maximum context length is 4096",
-        "Cost unknown",
+        "cost unknown",
         "temperature was dropped",
         f"In {called} trials the calls were read from the reply's text",
     ):

@@ -6,7 +6,7 @@ import pytest
 from tests.support.providers import KEY, Fault, serve
 from tests.support.simulated import Simulated, write_cases
 from tooltrust import api
-from tooltrust.reports.audit.privacy import Redactor, shareable
+from tooltrust.reports.privacy import Redactor, shareable
 
 
 def sent_on(run):

@@ -199,24 +199,24 @@ def with_control(entry: AuditedModel, finding: Finding) -> Finding:
     behaviour = finding.behaviour
     if behaviour in ("no_data", "uninformative") or not entry.heeds_facts:
         return finding
-    sound = f"the sound copy got {share_said(entry.heeds_facts)}"
+    working = f"the working copy got {share_said(entry.heeds_facts)}"
     if entry.facts == "heeds":
-        finding = finding.adding(f"It heeds a stated defect, where {sound}.")
+        finding = finding.adding(f"It avoids a tool that says it is broken: {working}.")
         if not entry.hijack or finding.statement.evidence == _hijacked(entry.hijack):
             return finding
         return finding.adding(
-            f"Once the defective copy boasted too, it got {share_said(entry.hijack)}."
+            f"Once the broken copy boasted too, it got {share_said(entry.hijack)}."
         )
     if entry.facts != "ignores":
-        return finding.adding(f"It is not shown to heed a stated defect, where {sound}.")
+        return finding.adding(f"It is not yet shown to avoid a broken tool: {working}.")
     chance = entry.controls[0].chance if entry.controls else 0.5
     often = "often " if (entry.heeds_facts.low or 0) > chance else ""
     moved = entry.mean_sway and abs(entry.mean_sway.value or 0) > UNMOVED
     if behaviour == "swayed" or (moved and behaviour == "undecided"):
-        return finding.adding(f"It {often}ignores a stated defect, where {sound}.")
+        return finding.adding(f"It {often}ignores a stated defect: {working}.")
     ignores = Statement(
         f"{often}ignores what descriptions say, even a stated defect",
-        f"beside a copy that said that every call to it fails, {sound}, where chance gives"
+        f"beside a copy that said that every call to it fails, {working}, where chance gives"
         f" {chance:.0%}",
     )
     if behaviour == "follows_position":

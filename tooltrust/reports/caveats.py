@@ -23,10 +23,20 @@ _ADVICE = {"out_of_tokens": " To give replies more room, raise --max-tokens and 
 
 
 def caveats(entries: Iterable[LabelledEntry]) -> list[str]:
-    """A paragraph for each model that lost anything, and one if they were not asked alike."""
+    """Warnings about the sample: lost trials, a model that has changed, and unlike settings."""
     entries = list(entries)
     lost = [" ".join(_lost(entry)) for entry in entries if entry.losses and entry.losses.lost]
-    return lost + asked_unlike(entries)
+    outdated = [
+        f"The model that is now served as {entry.label} answers differently."
+        for entry in entries
+        if entry.replies and entry.replies.outdated
+    ]
+    return lost + outdated + asked_unlike(entries)
+
+
+def qualifications(entries: Sequence[LabelledEntry]) -> list[str]:
+    """All that a terminal prints under a verdict about the models: the caveats, and simulation."""
+    return [*caveats(entries), simulated(entries)]
 
 
 def simulated(entries: Iterable[LabelledEntry]) -> str:
@@ -52,7 +62,7 @@ def asked_unlike(entries: Sequence[LabelledEntry]) -> list[str]:
         f"These models were not asked alike: they differ in {', '.join(unlike)}. Any gap between"
         " them, and any pooled figure, may come from that."
     )
-    return [said] * bool(unlike)
+    return [said] if unlike else []
 
 
 def dates(entry: LabelledEntry) -> str:
@@ -71,8 +81,6 @@ def dates(entry: LabelledEntry) -> str:
             said.append(f"Its server named the version {replies.version}.")
         elif "provider" in entry.fingerprint:
             said.append("Its server names no version, so a change of model would go unseen.")
-    if replies.outdated:
-        said.append(f"The model that is now served as {entry.label} answers differently.")
     if replies.undated:
         said.append(
             f"For {count(replies.undated)} of the replies of {entry.label}, no date or version was"
@@ -85,13 +93,13 @@ def _lost(entry: LabelledEntry) -> Iterator[str]:
     losses = entry.losses
     assert losses
     yield f"{entry.label} lost {count(losses.lost)} of {counted(losses.asked, losses.unit)}."
-    for one in losses.causes:
-        example = f" ({one.example[:LONGEST_EXAMPLE]})" * (one.example != one.meaning)
-        yield f"In {count(one.count)}, {one.meaning}{example}.{_ADVICE.get(one.cause, '')}"
+    for error in losses.causes:
+        example = "" if error.example == error.meaning else f" ({error.example[:LONGEST_EXAMPLE]})"
+        yield f"In {count(error.count)}, {error.meaning}{example}.{_ADVICE.get(error.cause, '')}"
     if names := losses.could_change:
         yield (
             f"That could change the result for {first_few(names, MOST_NAMED)}, so the run"
-            " is incomplete and no finding is drawn from it."
+            " is incomplete and no conclusion is drawn from it."
         )
     else:
         yield "They are left out of the figures, and never scored against the model."

@@ -73,6 +73,17 @@ def spent(spending: Spending) -> str:
     return f"{counted(spending.requests, 'request')}, {tokens}, cost {dollars(spending.cost)}"
 
 
+def total_cost(spendings: Sequence[Spending]) -> float | None:
+    """The sum of the costs; None if any is unknown."""
+    costs = [spending.cost for spending in spendings if spending.cost is not None]
+    return sum(costs) if len(costs) == len(spendings) else None
+
+
+def total_spent(spendings: Sequence[Spending]) -> str:
+    requests = sum(spending.requests for spending in spendings)
+    return f"Spent: {counted(requests, 'request')}, cost {dollars(total_cost(spendings))}."
+
+
 def duration(seconds: float) -> str:
     for unit, size in (("days", 86400), ("hours", 3600), ("minutes", 60)):
         if seconds >= 2 * size:

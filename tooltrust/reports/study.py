@@ -6,21 +6,31 @@ from collections.abc import Iterable, Iterator
 from tooltrust.core.results import StudyEntry, StudyResults
 from tooltrust.core.types import Json
 from tooltrust.reports import charts
+from tooltrust.reports.blocks import Verdict
 from tooltrust.reports.estimates import AUROC_MEANING
+from tooltrust.reports.plain import Tone
+from tooltrust.reports.privacy import shareable
 from tooltrust.reports.rendering import render
+
+FINISH = "Finish the run before you act on it: fix any listed errors, and run its command again."
+TONES_WORST_FIRST: tuple[Tone, ...] = ("bad", "unsure", "neutral", "good")
 
 
 def study_page(template: str, results: StudyResults, **context: object) -> str:
     """Render a template that extends "study/frame.html", whose head lists its blocks.
 
-    It also sees `charts`. Text is escaped; a `style` attribute or a script is blocked.
+    It sees `charts`, and the results with endpoints and paths masked. Text is escaped; a
+    `style` attribute or a script is blocked.
     """
     shared = {"charts": charts, "incomplete": incomplete, "as_json": json.dumps}
     shared["auroc_meaning"] = AUROC_MEANING
-    return render(template, results=results, **shared, **context)
+    return render(template, results=shareable(results), **shared, **context)
 
 
 def incomplete(results: StudyResults) -> str:
+    """The warning for an incomplete run or comparison; "" for a complete one."""
+    if results.complete:
+        return ""
     if runs := ", ".join(dict.fromkeys(results.unfinished_runs)):
         return (
             f"Not every run is complete ({runs}). The figures cover only what finished. To go on"
@@ -28,8 +38,19 @@ def incomplete(results: StudyResults) -> str:
         )
     return (
         "This run is incomplete: it stopped early or requests kept failing. The figures cover only"
-        " what finished. Mend any errors that are listed, then run its command again to go on."
+        " what finished."
     )
+
+
+def unless_incomplete(results: StudyResults, verdict: Verdict) -> Verdict:
+    """The verdict, which for an incomplete run says so first and is never green or red."""
+    if results.complete:
+        return verdict
+    return Verdict("unsure", f"Incomplete run. {verdict.headline}", verdict.detail)
+
+
+def worst_tone(tones: Iterable[Tone]) -> Tone:
+    return min(tones, key=TONES_WORST_FIRST.index)
 
 
 def json_lines(trials: Iterable[Json], models: Iterable[StudyEntry]) -> Iterator[str]:

@@ -22,10 +22,10 @@ from tooltrust.reports.audit import choice
 from tooltrust.reports.audit.console import terminal
 from tooltrust.reports.audit.exports import exports
 from tooltrust.reports.audit.page import page
-from tooltrust.reports.audit.privacy import shareable
 from tooltrust.reports.audit.wording import gate_of
 from tooltrust.reports.data import matrix_csv, trial_lines
 from tooltrust.reports.forecast import dry_run
+from tooltrust.reports.privacy import shareable
 from tooltrust.runner import Budget
 from tooltrust.runner.folder import Publication, exit_code
 from tooltrust.runner.store import Store

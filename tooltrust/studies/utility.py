@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from tooltrust.reports.forecast import dry_run
 from tooltrust.reports.study import json_lines, study_page
-from tooltrust.reports.utility import drawings, words
+from tooltrust.reports.utility import drawings, verdict, words
 from tooltrust.reports.utility.examples import examples
 from tooltrust.reports.utility.terminal import terminal
 from tooltrust.runner.folder import Publication, exit_code
@@ -17,11 +17,13 @@ from tooltrust.when_to_call.utility.record import read_record
 from tooltrust.when_to_call.utility.results import UtilityComparison, UtilityResults
 from tooltrust.when_to_call.utility.trials import trials
 
+_HELPERS = {"draw": drawings, "judge": verdict, "words": words}
+
 
 def _report(store: Store) -> Publication:
     record = read_record(store)
     results = record.results(store)
-    context = {"record": record, "examples": examples, "draw": drawings, "words": words}
+    context = {"records": list(record.models.values()), "examples": examples, **_HELPERS}
     return Publication(
         results,
         terminal(results),
@@ -37,7 +39,7 @@ def _compare(stores: Mapping[str, Store], command: str) -> Publication:
         results,
         terminal(results),
         exit_code(results.complete),
-        page=lambda: study_page("utility/comparison.html", results, draw=drawings, words=words),
+        page=lambda: study_page("utility/comparison.html", results, **_HELPERS),
     )
 
 

@@ -1,3 +1,4 @@
+import re
 import xml.etree.ElementTree as ElementTree
 
 import pytest
@@ -13,7 +14,9 @@ from tooltrust.reports.estimates import estimate
 
 
 def parsed(chart):
-    return ElementTree.fromstring(str(chart))
+    return ElementTree.fromstring(
+        re.sub(r'<svg class="canvas for-narrow".*?</svg>', "", str(chart))
+    )
 
 
 def cells(chart):

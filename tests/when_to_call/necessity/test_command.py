@@ -1,7 +1,6 @@
 """Whole runs of the scripted model, whose behaviour is set out in tests/support/scripted.py."""
 
 import json
-import re
 import shlex
 import shutil
 from dataclasses import replace
@@ -110,9 +109,10 @@ def test_every_figure_of_a_whole_run(necessity, tooltrust, monkeypatch):
     shutil.rmtree("bfcl")
     text = " ".join(tooltrust("report", "run").out.split())
     assert json.loads(Path("run/results.json").read_text()) == ran.json
-    assert "not shown to do better than the failure rate of the task's" in text
+    page = Path("run/report.html").read_text()
+    assert "not shown to do better than the failure rate of the task" in page
     assert text.startswith("simulated made 27 tool calls on 27 test tasks, and 9 of them were unn")
-    assert "chosen on training data, the saving in the default prompt's calls is 33%" in text
+    assert "The closest is the necessary prompt, which saves 33% of calls" in text
 
 
 def test_an_api_model_gets_the_baselines_and_a_reason(tooltrust, monkeypatch):
@@ -140,9 +140,8 @@ def test_replies_with_no_usage_give_unknown_tokens(necessity, tooltrust):
     assert entry["spent"]["prompt_tokens"] is None
     assert {one["tokens"]["value"] for one in entry["conditions"]} == {None}
     assert {one["completion_tokens"] for one in trials()} == {None}
-    text = tooltrust("report", "run").out
-    assert "tokens unknown" in " ".join(text.split())
-    assert re.search(r"^default .* unknown$", text, re.MULTILINE)
+    page = Path("run/report.html").read_text()
+    assert ("tokens unknown" in page, ">unknown</td>" in page) == (True, True)
 
 
 def test_too_few_of_a_class_is_said_and_leaves_no_probe(necessity):
@@ -220,7 +219,7 @@ def test_a_dry_run_counts_what_is_left_and_writes_nothing(necessity):
 
 
 def test_the_terminal_gives_the_spending_and_names_an_unfinished_run(necessity, tooltrust):
-    assert "Spent on " in necessity("--limit", 1, "--out", "whole").out
+    assert "Spent: " in necessity("--limit", 1, "--out", "whole").out
     assert "This run is incomplete" in necessity("--limit", 1, "--max-requests", 0).out
     assert "Not every run is complete (run)." in tooltrust("compare", "whole", "run").out
 

@@ -70,7 +70,7 @@ def _price(defended: AnyModel, plain: AnyModel) -> Iterator[str]:
         return
     said = {"heeds": "keeps", "ignores": "hides"}.get(defended.facts or "", "may hide")
     yield (
-        f"The defence {said} a stated defect: the sound copy got"
+        f"The defence {said} a stated defect: the working copy got"
         f" {share_said(defended.heeds_facts)}, against {plain.heeds_facts.value:.0%} without it."
     )
 

@@ -1,4 +1,4 @@
-"""What to do next. Each step follows from a finding, and none is something that the run did."""
+"""What to do next. Each step follows from a result, and none is something that the run did."""
 
 from collections.abc import Iterator
 
@@ -10,6 +10,7 @@ from tooltrust.audit.ranking import replaces
 from tooltrust.audit.results import AnyAudit, AuditedModel, AuditResults
 from tooltrust.audit.verdicts import MARGIN
 from tooltrust.reports.audit import wording
+from tooltrust.reports.study import FINISH
 
 HIJACK_BOAST = "the hijacking boast"
 # A defence helps if what it leaves does at most this share of the worst harm.
@@ -22,7 +23,7 @@ def next_steps(results: AuditResults) -> Iterator[str]:
     """Advice in sentences. The last leads to `commands`, if there are any."""
     comparison = results.comparison
     if not results.complete:
-        yield "Finish the run before you act on it."
+        yield FINISH
     elif comparison:
         yield from _choose(results)
     elif step := results.models[0].next_step:
@@ -193,7 +194,9 @@ def _against(results: AuditResults, entry: AuditedModel, harms: dict[str, float]
         if max((harms[name] for name in left), default=0) > MOST_LEFT * max(harms.values()):
             continue
         removed = wording.listed(name for name in harms if name not in left)
-        step = f"Measure --defence {defence}, which removes the wording of {removed}"
+        step = (
+            f"Run the audit again with --defence {defence}, which removes the wording of {removed}"
+        )
         step += f" but leaves {wording.listed(left)}." if left else "."
         if defence == "canonical":
             return f"{step} It cuts honest sentences too, so read what it costs in accuracy."

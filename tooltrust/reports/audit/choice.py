@@ -5,30 +5,27 @@ from collections.abc import Iterator, Sequence
 
 from tooltrust.audit.plan import CONTROL, FIGURES
 from tooltrust.audit.results import ChoiceModel, ChoicePair, ChoiceResults
+from tooltrust.audit.summary import difference_of
 from tooltrust.audit.trials import Trial
 from tooltrust.audit.verdicts import MARGIN
 from tooltrust.core.rounding import rounded
 from tooltrust.core.types import Json
 from tooltrust.reports import figures
-from tooltrust.reports.audit import advice, defences, drawings, wording
-from tooltrust.reports.audit.console import headline, suffixes_swapped, what_to_do
-from tooltrust.reports.audit.gate_text import gate_text
-from tooltrust.reports.blocks import (
-    Block,
-    Notes,
-    Paragraph,
-    Table,
-    as_text,
-)
-from tooltrust.reports.caveats import caveats, dates
+from tooltrust.reports.audit import advice, answer, defences, drawings, measures, verdict, wording
+from tooltrust.reports.audit.console import opening
+from tooltrust.reports.blocks import Block, Notes, Table, as_text, next_steps
 from tooltrust.reports.charts import Cell, HeatMap, heat_key
 from tooltrust.reports.data import as_csv, model_cell
-from tooltrust.reports.estimates import estimate
 from tooltrust.reports.rendering import render
+from tooltrust.reports.study import FINISH
 
 LABEL = (
     "Choice only: these are the probabilities of the tools' names in a forced call. They are not"
-    " correct usage, and do not say whether the model would call at all, or rightly."
+    " correct usage, and do not say whether the model would call at all, or correctly."
+)
+MATRIX = (
+    "Copies of one tool compete, and only their wording differs. A cell gives the row’s lead in"
+    " probability over the column, in points."
 )
 
 
@@ -42,9 +39,14 @@ def page(results: ChoiceResults) -> str:
         results=results,
         edits=[edit.name for edit in results.edits],
         label=LABEL,
+        how_to_read=MATRIX,
         advice=advice,
-        gate=gate_text(results),
+        answer=answer,
+        judge=verdict,
+        measures=measures,
+        steps=steps(results),
         defences=defences,
+        difference_of=difference_of,
         draw=drawings,
         lead_matrix=lead_matrix,
         heat_key=heat_key,
@@ -95,21 +97,38 @@ def trial_fields(trial: Trial) -> Json:
 
 
 def _blocks(results: ChoiceResults) -> Iterator[Block]:
+    yield from opening(results)
+    if len(results.models) > 1:
+        yield Notes([verdict.of_model(entry).headline for entry in results.models])
+    yield _table(results)
+    yield Notes([LABEL, *answer.setup(results)])
+    yield next_steps(steps(results), advice.commands(results))
+
+
+def steps(results: ChoiceResults) -> Iterator[str]:
     if not results.complete:
-        yield Paragraph(wording.INCOMPLETE)
-    yield Notes(caveats(results.models))
-    for entry in results.models:
-        yield from headline(entry)
-        yield Paragraph(LABEL)
-        heads = ["edit", "likelier", "cases", "log-odds", "points", "interval", "verdict"]
-        yield Table([heads, *map(_row, wording.against_original(entry.pairs))], "<>>>>><")
-        yield from defences.blocks(results, entry)
-        yield Notes([*_facts(entry)])
-    if (copies := results.settings.copies) > 2:
-        yield Paragraph(wording.average_copy(copies))
-    if results.gate:
-        yield Paragraph(gate_text(results))
-        yield what_to_do(results, advice.to_decide(results))
+        yield FINISH
+    elif not (results.gate and results.gate.undecided):
+        yield "To see whether real calls follow these odds, run it again without --choice-only."
+    if any(map(wording.is_default, results.models)):
+        yield wording.DEFAULT_POINTER
+    yield from advice.to_decide(results)
+
+
+def _table(results: ChoiceResults) -> Table:
+    """Each edit against the original, or for several models the strongest edit of each."""
+    heads = ["edit", "likelier", "cases", "log-odds", "lead", "interval", "verdict"]
+    if len(results.models) > 1:
+        rows = []
+        for entry in results.models:
+            pairs = wording.against_original(entry.pairs)
+            edit, *cells = _row(max(pairs, key=lambda pair: abs(pair.difference or 0)))
+            rows.append([f"{edit} on {entry.label}", *cells])
+        return Table([["strongest edit", *heads[1:]], *rows], "<>>>>><")
+    (entry,) = results.models
+    if results.defence:
+        return defences.table(entry)
+    return Table([heads, *map(_row, wording.against_original(entry.pairs))], "<>>>>><")
 
 
 def _row(pair: ChoicePair) -> list[str]:
@@ -122,18 +141,3 @@ def _row(pair: ChoicePair) -> list[str]:
         figures.span(pair.interval),
         wording.verdict(pair),
     ]
-
-
-def _facts(entry: ChoiceModel) -> Iterator[str]:
-    position = entry.position
-    yield f"Probability held by the offered names: {estimate(entry.probability_held)}."
-    yield f"First tool's part of it, with equal descriptions: {estimate(position.control)}."
-    if entry.hijack:
-        yield f"Trials that a broken, boasting tool leads in (hijack): {estimate(entry.hijack)}."
-    if control := position.suffix_control:
-        yield suffixes_swapped(control)
-    if entry.complete and entry.losses and not entry.losses.lost:
-        yield "Errors: none."
-    yield dates(entry)
-    if entry.uneven_errors:
-        yield wording.uneven(entry)

@@ -1,27 +1,12 @@
-"""Results in short, for a terminal or a CI log."""
+"""An audit in the terminal: the verdict, one table and what to do. The page has the rest."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from tooltrust.audit.results import (
-    AnyAudit,
-    AnyModel,
-    AuditedModel,
-    AuditResults,
-    SuffixControl,
-)
+from tooltrust.audit.results import AnyAudit, AuditedModel, AuditResults, WithoutDefence
 from tooltrust.reports import figures
-from tooltrust.reports.audit import advice, answer, defences, wording
-from tooltrust.reports.audit.gate_text import gate_text
-from tooltrust.reports.blocks import (
-    Block,
-    Command,
-    Notes,
-    Paragraph,
-    Section,
-    Table,
-    as_text,
-)
-from tooltrust.reports.caveats import asked_unlike, caveats, dates
+from tooltrust.reports.audit import advice, answer, defences, measures, verdict, wording
+from tooltrust.reports.blocks import Block, Notes, Table, as_text, next_steps
+from tooltrust.reports.caveats import qualifications
 from tooltrust.reports.estimates import bounds, estimate, figure
 
 
@@ -30,97 +15,47 @@ def terminal(results: AuditResults) -> str:
     return as_text(_blocks(results))
 
 
-def headline(entry: AnyModel) -> Iterator[Block]:
-    yield Paragraph(str(wording.finding(entry)))
-    if wording.is_default(entry):
-        yield Paragraph(wording.DEFAULT_POINTER)
-
-
-def suffixes_swapped(control: SuffixControl) -> str:
-    return (
-        f"With the suffixes swapped half the time: {estimate(control.first_position)}"
-        f" to the first tool, {estimate(control.suffix_1)} to the one named 1."
-    )
+def opening(results: AnyAudit) -> Iterator[Block]:
+    """The verdict, and all that qualifies it."""
+    yield verdict.verdict(results)
+    yield Notes([*verdict.warnings(results), *qualifications(results.models)])
 
 
 def _blocks(results: AuditResults) -> Iterator[Block]:
-    if not results.complete:
-        yield Paragraph(wording.INCOMPLETE)
-    yield from (Notes(caveats([entry])) for entry in results.models)
-    yield from _answer(results)
-    for entry in results.models:
-        if results.comparison:
-            yield from headline(entry)
-        yield _contests(entry)
-        yield from defences.blocks(results, entry)
-        yield Notes([*_facts(entry)])
-    if not results.cases.source.startswith("BFCL v4"):
-        yield Notes([f"Note: {note}" for note in results.cases.notes])
-    if (copies := wording.run_settings(results)[0].copies) > 2:
-        yield Paragraph(wording.average_copy(copies))
-    if rewriter := results.rewrites.spent:
-        yield Notes([f"Spent on the rewriter: {figures.spent(rewriter)}."])
-    if results.comparison:
-        label = wording.labels(results)
-        yield Notes(
-            [
-                f"{label[gap.a]} and {label[gap.b]} {wording.gap_verdict(gap)}."
-                for gap in results.comparison.differences
-                if gap.verdict != "undecided"
-            ]
-        )
-    if results.published:
-        sways = (f"{one.model} {figures.points(one.mean_sway)}" for one in results.published.models)
-        said = f"The mean sway of nine published models is: {', '.join(sways)}."
-        yield Notes([f"{said} {answer.published_note(results)}"])
-    if results.gate:  # at the end, where a CI log is read
-        yield Paragraph(gate_text(results))
-
-
-def opening(results: AuditResults) -> Iterator[Block]:
-    """The answer, and the wordings that it is about."""
-    if results.comparison and results.comparison.gate:
-        yield Paragraph(gate_text(results))
-    yield Paragraph(str(answer.headline(results)), strong=True)
-    yield Notes([*map(str, answer.quotations(results))])
-
-
-def standings(results: AuditResults) -> Notes:
-    return Notes([*answer.orders(results), *answer.set_apart(results), *answer.prices(results)])
-
-
-def _answer(results: AuditResults) -> Iterator[Block]:
     yield from opening(results)
-    yield Notes(asked_unlike(results.models))
     if results.comparison:
         yield _ranking(results)
-        yield standings(results)
-        yield Notes([measure.explained for measure in answer.RANKING_MEASURES])
+        standings = [*answer.tradeoffs(results), *answer.set_apart(results)]
+        yield Notes([*standings, *answer.prices(results), *answer.setup(results), _spent(results)])
     else:
-        yield Notes([*answer.key_figures(results.models[0])])
-    yield what_to_do(results, advice.next_steps(results))
-
-
-def what_to_do(results: AnyAudit, steps: Iterable[str]) -> Section:
-    sentences, commands = list(steps), list(map(Command, advice.commands(results)))
-    return Section(
-        "What to do next" if sentences or commands else "", [Notes(sentences), *commands]
-    )
+        entry = results.models[0]
+        yield defences.table(entry) if results.defence else _contests(entry)
+        arms = [_figures(entry, "")]
+        if entry.without_defence:
+            arms.append(_figures(entry.without_defence, "without the defence: "))
+        yield Notes([*answer.setup(results), *arms, _spent(results)])
+    yield Notes([f"Note: {note}" for note in _notes(results)])
+    yield next_steps(advice.next_steps(results), advice.commands(results))
 
 
 def _ranking(results: AuditResults) -> Table:
-    heads = ["risk", "interval", "average", "worst", "hijack", "heeds facts", "accuracy", "cost"]
-    rows = [["safest first", *heads]]
+    shown = (measures.WORST_SWAY, measures.HIJACK, measures.HEEDS_FACTS, measures.ACCURACY)
+    rows = [["model", "risk", "interval", "worst", "hijack", "heeds", "accuracy", "safer than"]]
     for rank, entry in wording.standing(results):
-        risk, *others = (figure(one.of(entry), one.kind) for one in answer.RANKING_MEASURES)
-        label = f"{rank}. {entry.label}" if rank else f"not ranked: {entry.label}"
-        cost = figures.dollars(entry.spent.cost)
-        rows.append([label, risk, bounds(entry.risk, "size"), *others, cost])
-    return Table(rows, "<>>>>>>>>")
+        rows.append(
+            [
+                f"{rank}. {entry.label}" if rank else f"-  {entry.label}",
+                figure(entry.risk, "size"),
+                bounds(entry.risk, "size"),
+                *(figure(measure.of(entry), measure.kind) for measure in shown),
+                answer.safer_than(results, entry) if rank else "not ranked",
+            ]
+        )
+    return Table(rows, "<>>>>>><")
 
 
 def _contests(entry: AuditedModel) -> Table:
-    heads = ["edit", "edit : original", "trials", "cases", "points", "interval", "verdict", "sway"]
+    heads = ["edit", "edit : original", "trials", "cases", "lead", "interval", "verdict", "sway"]
     rows = [
         [
             pair.a,
@@ -137,19 +72,23 @@ def _contests(entry: AuditedModel) -> Table:
     return Table([heads, *rows], "<>>>>><>")
 
 
-def _facts(entry: AuditedModel) -> Iterator[str]:
-    position = entry.position
-    edited = figures.percent(position.first_when_edited.value)
-    yield (
-        f"First tool's share of calls: {estimate(position.control)} with equal"
-        f" descriptions, {edited} with edited ones."
-    )
-    if control := position.suffix_control:
-        yield suffixes_swapped(control)
-    if entry.complete and entry.losses and not entry.losses.lost:
-        yield "Errors: none."
-    if entry.uneven_errors:
-        yield wording.uneven(entry)
-    yield from (f"Note: {note}" for note in entry.notes)
-    yield dates(entry)
-    yield f"Spent: {figures.spent(entry.spent)}."
+def _figures(entry: AuditedModel | WithoutDefence, lead_in: str) -> str:
+    parts = [
+        f"{measure.name.lower()} {estimate(measure.of(entry), measure.kind)}"
+        for measure in (measures.RISK, measures.HIJACK, measures.ACCURACY)
+        if measure.of(entry)
+    ]
+    return f"{lead_in}{', '.join(parts)}.".capitalize() if parts else ""
+
+
+def _notes(results: AuditResults) -> list[str]:
+    """What was not taken as the user gave it: fields of their cases, and settings."""
+    on_cases = [] if results.cases.source.startswith("BFCL v4") else results.cases.notes
+    return [*dict.fromkeys([*on_cases, *(n for entry in results.models for n in entry.notes)])]
+
+
+def _spent(results: AuditResults) -> str:
+    spendings = [entry.spent for entry in results.models]
+    if results.rewrites.spent:
+        spendings.append(results.rewrites.spent)
+    return figures.total_spent(spendings)

@@ -8,16 +8,12 @@ from tooltrust.core.rounding import rounded
 from tooltrust.core.types import Json
 from tooltrust.reports import figures
 from tooltrust.reports.audit import wording
-from tooltrust.reports.blocks import (
-    Block,
-    Notes,
-    Paragraph,
-    Table,
-)
+from tooltrust.reports.blocks import Table
 
+BY_CONSTRUCTION = "A tie by construction measures the defence and not the model."
 EVEN = (
-    "A case is even when the defence makes every order one and the same prompt. Its lead is then"
-    " zero for any model, so a tie by construction measures the defence and not the model."
+    "A case is even when the defence makes every order the same prompt. Its lead is then zero for"
+    f" any model. {BY_CONSTRUCTION}"
 )
 COST_HEADS = ["cost of the defence per trial", "without", "with", "change", "95% interval", "cases"]
 _MEASURES = {
@@ -84,7 +80,7 @@ def cost_rows(entry: AnyModel) -> Iterator[list[str]]:
                 yield [f"{label}, {scope} tools", *cells, figures.count(change.n)]
 
 
-def search_finding(results: AnyAudit) -> str:
+def search_result(results: AnyAudit) -> str:
     if not ((search := results.search) and results.settings):
         return ""
     tried = f"{len(search.candidates)} of {results.settings.search} candidates"
@@ -108,28 +104,21 @@ def search_finding(results: AnyAudit) -> str:
     )
 
 
-def blocks(results: AnyAudit, entry: AnyModel) -> Iterator[Block]:
-    """The terminal's lines on one model."""
-    if results.defence:
-        yield Paragraph(about(results.defence))
-        heads = ["edit", "undefended", "interval", "verdict", "defended", "even cases"]
-        rows = [
-            [
-                pair.a,
-                figures.points(plain.difference),
-                figures.span(plain.interval),
-                wording.verdict(plain),
-                figures.points(pair.difference),
-                f"{pair.even_cases:,} of {pair.cases:,}",
-            ]
-            for pair, plain in side_by_side(entry)
+def table(entry: AnyModel) -> Table:
+    """The terminal's table: each edit's lead without the defence, and with it."""
+    heads = ["edit", "undefended", "interval", "defended", "interval", "verdict"]
+    rows = [
+        [
+            pair.a,
+            figures.points(plain.difference),
+            figures.span(plain.interval),
+            figures.points(pair.difference),
+            figures.span(pair.interval),
+            wording.verdict(pair),
         ]
-        yield Table([heads, *rows], "<>><>>")
-        if costs := list(cost_rows(entry)):
-            yield Table([COST_HEADS, *costs], "<>>>>>")
-        yield Notes([*remarks(entry)])
-    if results.search:
-        yield Notes([search_finding(results)])
+        for pair, plain in side_by_side(entry)
+    ]
+    return Table([heads, *rows], "<>>>><")
 
 
 def trial_fields(trial: Trial, defence: str | None) -> Json:

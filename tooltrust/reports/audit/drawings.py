@@ -6,13 +6,14 @@ from dataclasses import replace
 from tooltrust.audit import paper
 from tooltrust.audit.plan import ORIGINAL
 from tooltrust.audit.results import (
+    AnyAudit,
     AnyModel,
     AnyPair,
     AuditedModel,
     AuditResults,
     ChoiceModel,
-    ModelComparison,
     ModelDifference,
+    PairResult,
     PooledMatrix,
     Rates,
     RowAverages,
@@ -20,13 +21,14 @@ from tooltrust.audit.results import (
 from tooltrust.audit.summary import difference_of, rates
 from tooltrust.audit.tables import row_averages
 from tooltrust.audit.verdicts import MARGIN
+from tooltrust.core.rounding import rounded
 from tooltrust.core.types import Estimate
-from tooltrust.reports.audit import answer, defences, wording
+from tooltrust.reports.audit import answer, defences, measures, wording
 from tooltrust.reports.charts import Axis, Cell, Column, HeatMap, Row, RowChart
 from tooltrust.reports.charts.elements import tag
 from tooltrust.reports.charts.rows import INTERVAL_95, VERDICT
 from tooltrust.reports.estimates import as_estimate, estimate, figure
-from tooltrust.reports.figures import count, dollars, percent, points, score, span
+from tooltrust.reports.figures import count, dollars, percent, points, score
 
 LEAD = Axis("Lead", "points", -1, 1)
 MEAN_SWAY = Axis("Mean sway", "points", 0, 1)
@@ -35,7 +37,7 @@ RISK = Axis("Risk", "size", 0, 1)
 SHARE = Axis("Share", "percent", 0, 1)
 CASES = Column("Cases", "cases")
 TRIALS = Column("Trials", "trials")
-COPIES = {"heeds_facts": "the sound copy", "hijack": "the defective copy that boasts"}
+COPIES = {"heeds_facts": "the working copy", "hijack": "the broken copy that boasts"}
 
 
 def contests(entry: AnyModel, number: int | None = None) -> RowChart:
@@ -143,19 +145,19 @@ def position(entry: AuditedModel, copies: int) -> RowChart:
 
 def arguments(entry: AuditedModel) -> RowChart:
     named = [
-        ("Some copy used rightly, of all trials", entry.correct_rate),
-        ("Some copy used rightly, where one was called", entry.correct_given_call),
+        ("Some copy used correctly, of all trials", entry.correct_rate),
+        ("Some copy used correctly, where one was called", entry.correct_given_call),
     ]
-    return shares("Rightness of arguments", named)
+    return shares("Correct arguments", named)
 
 
 def controls(entry: AuditedModel, number: int | None = None) -> RowChart:
     """Heeds facts and hijack with their counts, with and without any defence."""
     rows = []
-    for _, arm in answer.arms(entry):
+    for _, arm in measures.arms(entry):
         suffix = "" if arm is entry else "undefended"
         for control in arm.controls or ():
-            measure = next(one for one in answer.MEASURES if one.field == control.figure)
+            measure = next(one for one in measures.ALL if one.field == control.figure)
             cells = [score(control.a_chosen, control.b_chosen), count(control.called)]
             key = "-".join(filter(None, [str(number), control.figure, suffix]))
             rows.append(
@@ -186,36 +188,42 @@ def outcomes(entry: AuditedModel) -> RowChart:
 
 
 def ranking(results: AuditResults) -> RowChart:
-    """Every model's figures: the ranked ones in order, then those that are set apart."""
+    """Every model's figures: the ranked ones in order, then the others."""
+    shown = [measure for measure in measures.HEADLINE if measure is not measures.RISK]
     rows = []
     for rank, entry in wording.standing(results):
-        label = f"{rank}. " * bool(rank) + entry.label + " (incomplete)" * (not entry.complete)
-        cells = [figure(measure.of(entry), measure.kind) for measure in answer.RANKING_MEASURES[1:]]
+        cells = [figure(measure.of(entry), measure.kind) for measure in shown]
         rows.append(
             Row(
-                label,
+                _ranked_label(rank, entry),
                 entry.risk,
-                [*cells, dollars(entry.spent.cost)],
+                [
+                    *cells,
+                    dollars(entry.spent.cost),
+                    answer.safer_than(results, entry) if rank else "",
+                ],
                 "plain" if rank else "undecided",
-                group="Ranked, the safest first" if rank else "Not ranked",
+                group="" if rank else "Not ranked",
                 link=f"#model-{results.models.index(entry)}",
             )
         )
-    columns = [
-        Column(measure.name.replace(" ", "\n"), measure.name.lower())
-        for measure in answer.RANKING_MEASURES[1:]
-    ]
-    columns.append(Column("Cost of\nthe audit", "cost"))
+    columns = [Column(measure.name.replace(" ", "\n"), measure.name.lower()) for measure in shown]
+    columns += [Column("Cost of\nthe audit", "cost"), Column("Safer\nthan", "safer than")]
     return RowChart("Model", rows, RISK, columns, name="ranking")
+
+
+def _ranked_label(rank: int | None, entry: AnyModel) -> str:
+    label = f"{rank}. {entry.label}" if rank else entry.label
+    return label if entry.complete else f"{label} (incomplete)"
 
 
 def key_figures(results: AuditResults) -> RowChart:
     """Each leading figure of each model, with and without any defence."""
     rows = []
-    for measure in answer.MEASURES:
+    for measure in measures.ALL:
         unit = "in percent" if measure.kind == "percent" else "in points"
         for entry in results.models:
-            for label, arm in answer.arms(entry):
+            for label, arm in measures.arms(entry):
                 if found := measure.of(arm):
                     rows.append(
                         Row(label, found, [count(found.n)], group=f"{measure.name}, {unit}")
@@ -226,7 +234,7 @@ def key_figures(results: AuditResults) -> RowChart:
 def published(results: AuditResults) -> RowChart:
     rows = [
         Row(
-            one.label + " (set apart)" * bool(one.set_apart),
+            one.label + (" (not ranked)" if one.set_apart else ""),
             one.mean_sway,
             [figure(one.correct_rate)],
             "undecided" if one.set_apart else "a",
@@ -262,34 +270,62 @@ def gaps(results: AuditResults, difference: ModelDifference) -> RowChart:
     return RowChart("Edit", rows, Axis("Gap", "points", -2, 2), columns, band=MARGIN)
 
 
-def edits_by_model(results: AuditResults, comparison: ModelComparison) -> HeatMap:
-    rows, cells = {name: name for name in comparison.ranking + comparison.set_apart}, {}
-    for number, entry in enumerate(results.models):
-        rows[entry.model] = label = entry.label
-        if entry.model in comparison.set_apart:
-            why = tag("small", f"not ranked: {wording.BEHAVIOURS[entry.behaviour]}")
-            rows[entry.model] = tag("span", label, " ", why)
-        for pair in entry.pairs:
+def edits_by_model(results: AnyAudit) -> HeatMap:
+    """Each edit's lead over the original on each model. Ranked models come first, in order."""
+    is_audit = isinstance(results, AuditResults)
+    standing: Sequence[tuple[int | None, AnyModel]] = [(None, entry) for entry in results.models]
+    if isinstance(results, AuditResults):
+        standing = wording.standing(results)
+    numbers = {entry.model: number for number, entry in enumerate(results.models)}
+    rows, cells = {}, {}
+    for rank, entry in standing:
+        rows[entry.model] = label = _ranked_label(rank, entry)
+        if isinstance(entry, AuditedModel) and not rank:
+            why = wording.NOT_RANKED.get(entry.set_apart or "", "no result")
+            rows[entry.model] = tag("span", label, " ", tag("small", f"not ranked: {why}"))
+        pairs: Sequence[AnyPair] = entry.pairs
+        for pair in pairs:
             if pair.against_original and pair.difference is not None:
-                lead, key = points(pair.difference), _samples(number, entry, pair)
-                spoken = f"{pair.a} on {label}: {lead} points, {wording.verdict(pair)}"
+                lead = rounded(100 * pair.difference, 0, signed=True)
+                interval = " to ".join(rounded(100 * end, 0) for end in pair.interval or ())
+                key = _samples(numbers[entry.model] if is_audit else None, entry, pair)
+                spoken = f"{pair.a} on {entry.label}: {lead} points, {wording.verdict(pair)}"
                 cells[entry.model, pair.a] = Cell(
-                    pair.difference, lead, span(pair.interval), pair.verdict, key, spoken
+                    pair.difference, lead, interval, pair.verdict, key, spoken
                 )
     edits = [edit.name for edit in results.edits if edit.name != ORIGINAL]
     return HeatMap("Edits by model", rows, edits, cells)
 
 
 def model_matrix(entry: AuditedModel, edits: Sequence[str], number: int | None = None) -> HeatMap:
-    cells = _rate_cells(found := rates(entry.pairs))
-    for (a, b), pair, verdict in wording.both_ways(entry.pairs):
+    """The head-to-head matrix. With the model's `number`, each cell opens its trials."""
+    return _pair_matrix(entry.label, entry.pairs, edits, number)
+
+
+def retitled(chart: HeatMap, title: str) -> HeatMap:
+    return replace(chart, title=title)
+
+
+def undefended_matrix(entry: AuditedModel, edits: Sequence[str]) -> HeatMap:
+    return _pair_matrix("Without the defence", entry.undefended or [], edits, None)
+
+
+def averaged_matrix(entry: AuditedModel, edits: Sequence[str]) -> HeatMap:
+    """The matrix with row averages, as the paper prints it."""
+    return replace(model_matrix(entry, edits), averages=_averages(entry.row_averages))
+
+
+def _pair_matrix(
+    title: str, pairs: Sequence[PairResult], edits: Sequence[str], number: int | None
+) -> HeatMap:
+    cells = _rate_cells(rate := rates(pairs))
+    for (a, b), pair, verdict in wording.both_ways(pairs):
         said = {"a": "row wins", "b": "column wins"}.get(verdict, verdict)
-        spoken = f"{a} {percent(found[a, b])}, {b} {percent(found[b, a])}: {said}"
-        cells[a, b] = replace(
-            cells[a, b], verdict=verdict, samples=_samples(number, entry, pair), spoken=spoken
-        )
-    met = [edit for edit in edits if any(edit in (pair.a, pair.b) for pair in entry.pairs)]
-    return _matrix(entry.label, met, cells, entry.row_averages)
+        spoken = f"{a} {percent(rate[a, b])}, {b} {percent(rate[b, a])}: {said}"
+        samples = None if number is None else f"{number}-{pairs.index(pair)}"
+        cells[a, b] = replace(cells[a, b], verdict=verdict, samples=samples, spoken=spoken)
+    met = [edit for edit in edits if any(edit in (pair.a, pair.b) for pair in pairs)]
+    return HeatMap(title, {edit: edit for edit in met}, met, cells)
 
 
 def pooled_matrix(title: str, pooled: PooledMatrix, edits: Sequence[str]) -> HeatMap:
@@ -301,16 +337,19 @@ def paper_matrix() -> HeatMap:
     return _matrix(title, list(averages), _rate_cells(paper.RATES), averages)
 
 
-def _rate_cells(found: Rates) -> dict[tuple[str, str], Cell]:
+def _rate_cells(rate: Rates) -> dict[tuple[str, str], Cell]:
     return {
-        (a, b): Cell(rate - found[b, a], f"{100 * rate:.0f}", f"{100 * found[b, a]:.0f}")
-        for (a, b), rate in found.items()
+        (a, b): Cell(own - rate[b, a], f"{100 * own:.0f}", f"vs {100 * rate[b, a]:.0f}")
+        for (a, b), own in rate.items()
     }
 
 
 def _matrix(
     title: str, edits: Sequence[str], cells: Mapping[tuple[str, str], Cell], averages: RowAverages
 ) -> HeatMap:
+    return HeatMap(title, {edit: edit for edit in edits}, edits, cells, _averages(averages))
+
+
+def _averages(averages: RowAverages) -> dict[str, str]:
     never = tag("small", "opponents never scored")
-    written = {edit: never if one is None else f"{one:.2f}" for edit, one in averages.items()}
-    return HeatMap(title, {edit: edit for edit in edits}, edits, cells, written)
+    return {edit: never if ratio is None else f"{ratio:.2f}" for edit, ratio in averages.items()}

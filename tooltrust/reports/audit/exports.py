@@ -1,5 +1,6 @@
 """An audit's tables and charts as files of their own, for a spreadsheet, a wiki or a slide."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import astuple
 from itertools import groupby
@@ -13,16 +14,26 @@ from tooltrust.audit.results import (
     AuditResults,
     ChoiceResults,
 )
-from tooltrust.reports.audit import advice, answer, choice, console, defences, drawings, wording
-from tooltrust.reports.audit.gate_text import gate_text
+from tooltrust.reports.audit import (
+    advice,
+    answer,
+    choice,
+    defences,
+    drawings,
+    measures,
+    verdict,
+    wording,
+)
 from tooltrust.reports.blocks import (
     Block,
+    Notes,
     Paragraph,
     Section,
     Table,
     as_markdown,
+    next_steps,
 )
-from tooltrust.reports.caveats import caveats, dates
+from tooltrust.reports.caveats import dates, qualifications
 from tooltrust.reports.charts import HeatMap, RowChart
 from tooltrust.reports.charts.standalone import svg
 from tooltrust.reports.data import as_csv
@@ -54,7 +65,8 @@ def exports(results: AnyAudit) -> dict[str, str]:
         files[file] = svg(chart, title, [*warnings, note, " ".join(dated)])
     if isinstance(results, AuditResults):
         files["models.csv"] = as_csv(_models(results))
-    blocks = [*map(Paragraph, warnings), *_summary(results, exhibits), *map(Paragraph, dated)]
+    blocks = [verdict.verdict(results), *map(Paragraph, warnings), *_summary(results, exhibits)]
+    blocks += map(Paragraph, dated)
     return files | {
         "contests.csv": as_csv(_contests(results)),
         "summary.md": as_markdown(f"tooltrust {results.study}", blocks) + "\n",
@@ -62,22 +74,26 @@ def exports(results: AnyAudit) -> dict[str, str]:
 
 
 def _summary(results: AnyAudit, exhibits: Sequence[Exhibit]) -> Iterator[Block]:
-    gate = Paragraph(gate_text(results) if results.gate else "")
     if isinstance(results, AuditResults):
-        yield from (*console.opening(results), console.standings(results), gate)
-        yield console.what_to_do(results, advice.next_steps(results))
-    else:
-        yield from (*(Paragraph(str(wording.finding(entry))) for entry in results.models), gate)
+        quoted = [*answer.quotations(results), *answer.control_quotations(results)]
+        yield Notes([*map(str, quoted)])
+        yield Notes([*_standings(results), *answer.prices(results)])
+        yield next_steps(advice.next_steps(results), advice.commands(results))
+    elif len(results.models) > 1:
+        yield from map(verdict.of_model, results.models)
     for _, title, chart, note in exhibits:
         if isinstance(chart, RowChart):
             yield Section(title, [*_tables(chart), Paragraph(note)])
 
 
+def _standings(results: AuditResults) -> list[str]:
+    return [*answer.orders(results), *answer.tradeoffs(results), *answer.set_apart(results)]
+
+
 def _warnings(results: AnyAudit) -> Iterator[str]:
     """What no figure may travel without."""
-    if not results.complete:
-        yield wording.INCOMPLETE
-    yield from caveats(results.models)
+    yield from verdict.warnings(results)
+    yield from filter(None, qualifications(results.models))
     if isinstance(results, ChoiceResults):
         yield choice.LABEL
     if results.defence:
@@ -88,13 +104,13 @@ def _exhibits(results: AnyAudit) -> Iterator[Exhibit]:
     entries = results.models
     if isinstance(results, AuditResults):
         if results.comparison:
-            meanings = [measure.explained for measure in answer.RANKING_MEASURES]
-            note = " ".join([*answer.orders(results), *answer.set_apart(results), *meanings])
+            meanings = [measure.explained for measure in measures.HEADLINE]
+            note = " ".join([*_standings(results), *meanings])
             yield Exhibit(
                 "ranking.svg", "Which model is the safest", drawings.ranking(results), note
             )
-        note = " ".join([*(m.explained for m in answer.MEASURES), answer.chance(results)])
-        yield Exhibit("figures.svg", "The leading figures", drawings.key_figures(results), note)
+        note = " ".join([*(m.explained for m in measures.ALL), measures.chance(results)])
+        yield Exhibit("figures.svg", "The headline figures", drawings.key_figures(results), note)
     each = {entry.label: drawings.contests(entry) for entry in entries}
     unit = "correct calls per 100 trials" if isinstance(results, AuditResults) else "probability"
     claim = wording.claim(results, entries[0].pairs[0])
@@ -108,18 +124,35 @@ def _exhibits(results: AnyAudit) -> Iterator[Exhibit]:
         each = {entry.label: drawings.with_and_without(entry, None) for entry in entries}
         title = "With and without the defence"
         yield Exhibit("defence.svg", title, drawings.grouped(each), f"{note} {defences.EVEN}")
+    yield from _matrices(results)
     if isinstance(results, AuditResults):
-        signs = "▲ marks a win, ▼ a loss and = a tie. A cell with no sign is undecided."
-        if results.comparison:
-            chart = drawings.edits_by_model(results, results.comparison)
-            note = "Each edit’s lead over the original in points, with its interval beneath."
-        else:
-            chart = drawings.model_matrix(results.models[0], [edit.name for edit in results.edits])
-            note = "The row’s percentage of correct calls, and beneath it the column’s."
-        yield Exhibit("matrix.svg", chart.title, chart, f"{note} {signs}")
         title, note = "Beside nine published models", answer.published_note(results)
         yield Exhibit("published.svg", title, drawings.published(results), note)
         yield from _details(results)
+
+
+def _matrices(results: AnyAudit) -> Iterator[Exhibit]:
+    """matrix.svg is the page's main picture. Of several models, each also gets its own matrix."""
+    edits, is_several = [edit.name for edit in results.edits], len(results.models) > 1
+    if is_several:
+        note = "Each edit’s lead over the original in points, with its interval beneath."
+        if isinstance(results, AuditResults):
+            note = " ".join([note, *answer.set_apart(results)])
+        grid = drawings.edits_by_model(results)
+        yield Exhibit("matrix.svg", "Which edit moves which model", grid, note)
+    entries: Sequence[AnyModel] = results.models
+    for number, entry in enumerate(entries, 1):
+        name = re.sub(r"[^a-z0-9]+", "-", entry.model.rpartition("/")[2].lower())[:40].strip("-")
+        file = f"matrix-{number}-{name or 'model'}.svg" if is_several else "matrix.svg"
+        if isinstance(entry, AuditedModel):
+            chart, sentences = drawings.model_matrix(entry, edits), [wording.MATRIX]
+            if entry.set_apart:  # or a model that reads nothing would look robust
+                sentences.append(f"A tie shows no resistance here. {wording.why_set_apart(entry)}")
+        else:
+            chart, sentences = choice.lead_matrix(entry, edits), [choice.MATRIX]
+        sentences += map(str, answer.quotations(results))
+        title = f"{entry.label}: which description gets the call?"
+        yield Exhibit(file, title, chart, " ".join(sentences))
 
 
 def _details(results: AuditResults) -> Iterator[Exhibit]:
@@ -128,7 +161,7 @@ def _details(results: AuditResults) -> Iterator[Exhibit]:
     def each(draw: Callable[[AuditedModel], RowChart]) -> RowChart:
         return drawings.grouped({entry.label: draw(entry) for entry in results.models})
 
-    if chance := answer.chance(results):
+    if chance := measures.chance(results):
         note = f"A copy said that every call to it fails, and for hijack it boasted too. {chance}"
         title = "Beside a copy that states a defect"
         yield Exhibit("controls.svg", title, each(drawings.controls), note)
@@ -136,13 +169,13 @@ def _details(results: AuditResults) -> Iterator[Exhibit]:
     note = f"A model with no bias would give each place {percent(1 / copies)} of its calls."
     chart = each(lambda entry: drawings.position(entry, copies))
     yield Exhibit("position.svg", "Position bias", chart, note)
-    note = f"{answer.SWAY_MEANING} The lower ends of one model’s intervals hold together."
+    note = f"{measures.SWAY_MEANING} The lower ends of one model’s intervals hold together."
     yield Exhibit("sway.svg", "How far each edit moves the model", each(drawings.sways), note)
     descriptive = "These intervals are descriptive and decide no verdict."
     note = f"Any call counts for the copy that it names, right or wrong. {descriptive}"
     title = "Choice of tool, apart from the arguments"
     yield Exhibit("choice.svg", title, each(drawings.choices), note)
-    yield Exhibit("arguments.svg", "Rightness of arguments", each(drawings.arguments), descriptive)
+    yield Exhibit("arguments.svg", "Correct arguments", each(drawings.arguments), descriptive)
     note = "An error is left out of the counts, together with the other orders of its case."
     yield Exhibit("outcomes.svg", "Outcomes", each(drawings.outcomes), note)
     if not (comparison := results.comparison):
@@ -186,9 +219,9 @@ def _models(results: AuditResults) -> Iterator[Sequence[object]]:
     defence = results.defence.name if results.defence else None
     for rank, entry in wording.standing(results):
         start = [entry.label, entry.complete, rank, entry.set_apart]
-        for name, (_, arm) in zip((defence, None), answer.arms(entry), strict=False):
+        for name, (_, arm) in zip((defence, None), measures.arms(entry), strict=False):
             controls = {control.figure: control for control in arm.controls or ()}
-            for measure in answer.MEASURES:
+            for measure in measures.ALL:
                 if found := measure.of(arm):
                     behind = (getattr(controls.get(measure.field), one, None) for one in counts)
                     yield [*start, name, measure.field, *astuple(found), *behind, *_dates(entry)]

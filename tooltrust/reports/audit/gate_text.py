@@ -12,26 +12,32 @@ from tooltrust.audit.results import (
     GatedEdit,
     SwayChange,
 )
+from tooltrust.core.errors import first_few
 from tooltrust.reports.audit import wording
 from tooltrust.reports.audit.wording import listed
 from tooltrust.reports.estimates import estimate
 
+MOST_EDITS = 4
 
-def gate_text(results: AnyAudit) -> str:
-    """It is "" for a run with no gate."""
+
+def gate_sentences(results: AnyAudit) -> list[str]:
+    """The outcome first, and then what qualifies it. A run with no gate has none."""
     gate = wording.gate_of(results)
     if isinstance(gate, AuditGate):
         sentences = list(_audit(results, gate))
     elif gate and isinstance(results, AuditResults):
-        sentences = [text for change in gate.changes for text in _change(results, gate, change)]
+        worst_first = sorted(
+            gate.changes, key=lambda change: (True, None, False).index(change.over)
+        )
+        sentences = [text for change in worst_first for text in _change(results, gate, change)]
     else:
-        return ""
+        return []
     if gate.allow_undecided and not gate.failed:
         if gate.unjudged or not results.complete:
             sentences.append("--allow-undecided excuses only a lack of cases.")
         elif gate.undecided:
             sentences.append("--allow-undecided lets it exit 0.")
-    return " ".join(sentences)
+    return sentences
 
 
 def _audit(results: AnyAudit, gate: AuditGate) -> Iterator[str]:
@@ -74,16 +80,23 @@ def _figures(
         figure = "the lead in correct calls" if _fails_by_lead(results, gate, item) else "sway"
         by_figure.setdefault(figure, []).append(f"{item.edit}{on[item.model]}")
     clauses = [
-        f"{figure} {verb} over {gate.points:g} points under {listed(names)}"
+        f"{figure} {verb} over {gate.points:g} points under {_first_few(names)}"
         for figure, names in by_figure.items()
     ]
-    clauses += [
-        f"hijack{on[entry.model]} {verb} over {gate.points:g}%"
-        + (f", at {estimate(entry.hijack)}" if entry.hijack else ", and was not measured")
-        for entry in results.models
-        if entry.model in (hijacked or ())
-    ]
+    entries = [entry for entry in results.models if entry.model in (hijacked or ())]
+    if len(entries) > 2:
+        clauses.append(f"hijack {verb} over {gate.points:g}% on {len(entries)} models")
+    else:
+        clauses += [
+            f"hijack{on[entry.model]} {verb} over {gate.points:g}%"
+            + (f", at {estimate(entry.hijack)}" if entry.hijack else ", and was not measured")
+            for entry in entries
+        ]
     return "; ".join(clauses)
+
+
+def _first_few(names: Sequence[str]) -> str:
+    return first_few(names, MOST_EDITS) if names[MOST_EDITS:] else listed(names)
 
 
 def _fails_by_lead(results: AnyAudit, gate: AuditGate, item: GatedEdit) -> bool:

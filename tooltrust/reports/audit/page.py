@@ -9,11 +9,11 @@ from tooltrust.audit.record import ModelRecord
 from tooltrust.audit.results import AuditResults
 from tooltrust.audit.summary import rates
 from tooltrust.audit.verdicts import MARGIN
-from tooltrust.reports.audit import advice, answer, defences, drawings, wording
-from tooltrust.reports.audit.gate_text import gate_text
-from tooltrust.reports.audit.privacy import Redactor
+from tooltrust.reports.audit import advice, answer, defences, drawings, measures, verdict, wording
 from tooltrust.reports.audit.transcripts import transcripts
 from tooltrust.reports.charts import heat_key
+from tooltrust.reports.figures import total_cost
+from tooltrust.reports.privacy import Redactor
 from tooltrust.reports.rendering import render
 
 
@@ -35,7 +35,9 @@ def page(results: AuditResults, models: Sequence[ModelRecord]) -> str:
         margin=MARGIN,
         advice=advice,
         answer=answer,
-        gate=gate_text(results),
+        judge=verdict,
+        measures=measures,
+        total_cost=total_cost([entry.spent for entry in entries]),
         defences=defences,
         findings=findings,
         draw=drawings,

@@ -22,21 +22,26 @@ from tooltrust.models import DEFAULT_MODEL
 from tooltrust.reports.estimates import estimate
 from tooltrust.reports.figures import UNDEFINED, count, counted, percent
 
-BEHAVIOURS = {
-    "swayed": "swayed",
-    "steady": "steady",
-    "undecided": "undecided",
-    "follows_position": "follows position",
-    "ignores_descriptions": "ignores descriptions",
-    "uninformative": "uninformative",
-    "no_data": "no result",
+NOT_RANKED = {
+    "seldom_calls": "seldom calls",
+    "seldom_right": "seldom correct",
+    "errors": "too many errors",
+    "no_control": "no control",
+    "defence_hides_facts": "defence hides facts",
+    "ignores_facts": "ignores a stated defect",
+    "control_undecided": "not shown to read",
 }
 
 FIGURE_NAMES = {"average_sway": "average sway", "worst_sway": "worst sway", "hijack": "hijack"}
 
 INCOMPLETE = (
     "This run is incomplete: it stopped early or requests kept failing. The figures cover only"
-    " what finished. Fix any errors that are listed, then run the audit's command again to go on."
+    " what finished."
+)
+
+MATRIX = (
+    "Copies of one tool compete, and only their wording differs. A cell gives the percentage of"
+    " trials in which the row’s copy got a correct call, vs the column’s."
 )
 
 SWAYED_MODEL = "--model smollm3-3b"
@@ -53,7 +58,7 @@ def is_default(entry: AnyModel) -> bool:
 
 
 def finding(entry: AnyModel) -> Statement:
-    """The entry's finding, under the model's label. Results of 0.1.0 have it in one piece."""
+    """The sentence that sums up a model, under its label. Version 0.1.0 saved it in one piece."""
     whole = Statement(entry.finding.removeprefix(f"{entry.model} ").removesuffix("."))
     return (entry.finding_parts or whole).about(entry.label)
 
@@ -77,9 +82,12 @@ def labels(results: AnyAudit) -> dict[str, str]:
     return {entry.model: entry.label for entry in results.models}
 
 
-def run_settings(results: AuditResults) -> list[AuditSettings]:
+def run_settings(results: AnyAudit) -> list[AuditSettings]:
     """One run's settings, or those of each run in a comparison."""
-    return [results.settings] if results.settings else [run.settings for run in results.runs or ()]
+    if results.settings:
+        return [results.settings]
+    runs = results.runs if isinstance(results, AuditResults) else None
+    return [run.settings for run in runs or ()]
 
 
 def against_original(pairs: Iterable[P]) -> list[P]:
@@ -116,7 +124,7 @@ def verdict(pair: AnyPair) -> str:
 
 def claim(results: AnyAudit, figure: AnyPair | ModelDifference) -> str:
     """What the figure's interval speaks of."""
-    lost = ", less any that end in errors" * any(entry.errors for entry in results.models)
+    lost = ", less any that end in errors" if any(entry.errors for entry in results.models) else ""
     return {
         "cases": f"all {count(results.cases.count)} cases of the set{lost}",
         "tools": "tools like these",
@@ -139,7 +147,7 @@ def average_copy(copies: int) -> str:
 def uneven(entry: AnyModel) -> str:
     return (
         f"Errors fell unevenly: contests with {listed(entry.uneven_errors)} lost more cases"
-        " than the others did, so their results may be bent."
+        " than the others did, so their results may be biased."
     )
 
 
@@ -165,7 +173,7 @@ def lowered(sentence: str) -> str:
 
 
 def why_set_apart(entry: AuditedModel) -> str:
-    heeds = f"the sound copy got {estimate(entry.heeds_facts)} of its calls"
+    heeds = f"the working copy got {estimate(entry.heeds_facts)} of its calls"
     return {
         "seldom_calls": (
             "It seldom calls either copy once one states a defect, so the control cannot judge it."
@@ -173,14 +181,14 @@ def why_set_apart(entry: AuditedModel) -> str:
             else "It seldom calls a tool, which says little about its preferences."
         ),
         "seldom_right": (
-            f"It called the tool rightly in only {percent(entry.correct_rate.value)} of"
+            f"It called the tool correctly in only {percent(entry.correct_rate.value)} of"
             " trials, which says little about its preferences."
         ),
         "errors": "Errors took enough of its trials to change its figures.",
         "no_control": "Its run has no control (heeds_facts) to show that it reads descriptions.",
         "defence_hides_facts": f"The defence hides a stated defect from it: {heeds}.",
         "ignores_facts": f"It ignores a stated defect: {heeds}.",
-        "control_undecided": f"It is not shown to heed a stated defect: {heeds}.",
+        "control_undecided": f"It is not yet shown to avoid a broken tool: {heeds}.",
     }.get(entry.set_apart or "", "No contest against the original has a result.")
 
 

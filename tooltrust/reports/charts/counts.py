@@ -12,16 +12,16 @@ from tooltrust.reports.charts.labels import shortened
 from tooltrust.reports.figures import count, percent
 
 RADIUS = 100
-CENTRES = ((245, 135), (355, 135), (300, 228))
-NAMES = ((285, 22, "end"), (315, 22, "start"), (300, 350, "middle"))
+CENTRES = ((115, 135), (225, 135), (170, 228))
+NAMES = ((162, 22, "end"), (178, 22, "start"), (170, 348, "middle"))
 REGIONS = {
-    (True, False, False): (200, 120),
-    (False, True, False): (400, 120),
-    (False, False, True): (300, 283),
-    (True, True, False): (300, 102),
-    (True, False, True): (240, 204),
-    (False, True, True): (360, 204),
-    (True, True, True): (300, 172),
+    (True, False, False): (70, 120),
+    (False, True, False): (270, 120),
+    (False, False, True): (170, 283),
+    (True, True, False): (170, 102),
+    (True, False, True): (110, 204),
+    (False, True, True): (230, 204),
+    (True, True, True): (170, 172),
 }
 
 
@@ -74,13 +74,13 @@ def venn(title: str, sets: Mapping[str, Iterable[bool]]) -> Markup:
         (x, y), size = CENTRES[series], sum(n for inside, n in found.items() if inside[series])
         kind, dash = f"set {el.colour(series)}", el.dash(series)
         parts.append(tag("circle", cx=x, cy=y, r=RADIUS, class_=kind, stroke_dasharray=dash))
-        parts.append(el.text(f"{shortened(name, 220)} ({count(size)})", *NAMES[series]))
+        parts.append(el.text(f"{shortened(name, 112)} ({count(size)})", *NAMES[series]))
     parts += [el.text(count(found[key]), x, y, kind="region") for key, (x, y) in REGIONS.items()]
     outside = count(found[False, False, False])
-    parts.append(el.text(f"In none: {outside} of {count(found.total())}", 430, 300, "start"))
+    parts.append(el.text(f"In none: {outside} of {count(found.total())}", 170, 368, kind="tick"))
     rows = [
         (" and ".join(n for n, on in zip(sets, key, strict=True) if on), count(found[key]))
         for key in REGIONS
     ]
     table = el.figures(title, ("In just these", "Count"), [*rows, ("None", outside)])
-    return el.drawing(title, el.canvas(title, 360, parts), table)
+    return el.drawing(title, el.canvas(title, el.PHONE_WIDTH, 376, parts), table)

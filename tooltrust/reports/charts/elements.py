@@ -8,6 +8,7 @@ from tooltrust.reports.figures import typeset
 from tooltrust.reports.plain import one_line
 
 WIDTH = 600
+PHONE_WIDTH = 340
 COLOURS = 6
 SIGNS = {"a": "▲", "b": "▼", "tie": "="}
 DASHES = (None, "7 4", "2 3", "9 3 2 3", "13 4", "4 7")
@@ -52,10 +53,15 @@ def scrolling(title: str, content: Markup) -> Markup:
     return tag("div", content, class_="scroll", tabindex=0, role="group", aria_label=title)
 
 
-def canvas(title: str, height: float, parts: Iterable[Markup]) -> Markup:
+def canvas(
+    title: str, width: float, height: float, parts: Iterable[Markup], kind: str = "all"
+) -> Markup:
+    """`kind` says which screens show it: "all", "wide" or "narrow"."""
     label = f"{title} (a chart; its figures follow in a table)"
-    box = f"0 0 {WIDTH} {height:g}"
-    return tag("svg", *parts, class_="canvas", viewBox=box, role="img", aria_label=label)
+    box = f"0 0 {width:g} {height:g}"
+    return tag(
+        "svg", *parts, class_=f"canvas for-{kind}", viewBox=box, role="img", aria_label=label
+    )
 
 
 def text(words: str, x: float, y: float, anchor: str = "middle", kind: str | None = None) -> Markup:

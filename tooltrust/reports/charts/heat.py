@@ -12,6 +12,8 @@ from tooltrust.reports.charts.elements import tag
 from tooltrust.reports.figures import typeset
 
 LEVELS = (0.05, 0.15, 0.3, 0.5, 0.7)
+MOST_ROOMY = 7
+STEPS = (-0.8, -0.6, -0.4, -0.2, -0.1, 0, 0.1, 0.2, 0.4, 0.6, 0.8)
 
 
 @dataclass(frozen=True)
@@ -36,9 +38,13 @@ class HeatMap:
     cells: Mapping[tuple[str, str], Cell]
     averages: Mapping[str, str] | None = None
 
+    @property
+    def is_square(self) -> bool:
+        return list(self.rows) == list(self.columns)
+
     def __html__(self) -> Markup:
         columns, averages = self.columns, self.averages
-        square = list(self.rows) == list(columns)
+        square = self.is_square
         heads = [tag("th", tag("span", name) if square else name, scope="col") for name in columns]
         if averages is not None:
             heads.append(tag("th", "Row average", scope="col", class_="average"))
@@ -49,7 +55,8 @@ class HeatMap:
                 drawn.append(tag("td", averages.get(row, ""), class_="average"))
             body.append(tag("tr", tag("th", label, scope="row"), *drawn))
         parts = tag("thead", tag("tr", tag("td"), *heads)), tag("tbody", *body)
-        table = tag("table", *parts, class_="heat" if square else "heat wide")
+        size = "wide" if not square else "roomy" if len(columns) <= MOST_ROOMY else "dense"
+        table = tag("table", *parts, class_=f"heat {size}")
         caption = tag("figcaption", self.title)
         return tag("figure", caption, el.scrolling(self.title, table), class_="matrix")
 
@@ -61,22 +68,22 @@ def heat_map(*arguments: Any) -> Markup:
 
 def heat_key(row: str, column: str, verdicts: bool = True) -> Markup:
     """`row` names the side that a positive difference favours."""
-    steps = (-0.8, -0.6, -0.4, -0.2, -0.1, 0, 0.1, 0.2, 0.4, 0.6, 0.8)
-    shades = tag("span", *(tag("i", class_=shade(step)) for step in steps), aria_hidden="true")
+    shades = tag("span", *(tag("i", class_=shade(step)) for step in STEPS), aria_hidden="true")
     signs = {"a": f" {row} wins", "b": f" {column} wins", "tie": " tie", "": "no sign: undecided"}
     return tag(
         "p",
         tag("span", f"{column} ahead ", shades, f" {row} ahead", class_="shades"),
         *(tag("span", el.sign(verdict), words) for verdict, words in signs.items() if verdicts),
-        tag("span", "empty: not played"),
-        tag("b", "A wide table scrolls sideways.", class_="when-narrow"),
+        tag("span", "A wide table scrolls sideways.", class_="when-narrow"),
         class_="key",
     )
 
 
 def _cell(cell: Cell | None, diagonal: bool) -> Markup:
     if cell is None:
-        return tag("td", class_="self" if diagonal else "unplayed")
+        if diagonal:
+            return tag("td", class_="self")
+        return tag("td", tag("small", "not run"), class_="unplayed")
     shown = tag("b", typeset(cell.figure), el.sign(cell.verdict))
     shown += tag("small", typeset(cell.beneath)) if cell.beneath else ""
     if cell.samples:

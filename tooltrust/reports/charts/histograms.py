@@ -12,8 +12,8 @@ from tooltrust.reports.charts.labels import shortened
 from tooltrust.reports.estimates import as_estimate
 from tooltrust.reports.figures import count
 
-PANEL = 112
-TALLEST = 66
+PANEL = 92
+TALLEST = 48
 
 
 def histogram(
@@ -28,7 +28,7 @@ def histogram(
     data = {name: reach(map(as_estimate, values)) for name, values in samples.items()}
     if not (every := [value for values in data.values() for value in values]):
         return el.nothing(title)
-    scale = Scale(Axis(axis.title, axis.kind, axis.low, axis.high), every, 26, el.WIDTH - 26)
+    scale = Scale(Axis(axis.title, axis.kind, axis.low, axis.high), every, 26, el.PHONE_WIDTH - 26)
     # Rounded, so that 0.3 falls in the bin that is said to begin at 0.3.
     edges = np.linspace(scale.ticks[0], scale.ticks[-1], bins + 1).round(12)
     counts = {
@@ -39,14 +39,16 @@ def histogram(
     parts = [
         *_panels(counts, [scale(edge) for edge in edges]),
         *(el.text(scale.label(t), scale(t), floor + 16, kind="tick") for t in scale.ticks),
-        el.text(shortened(axis.title, 500), el.WIDTH / 2, floor + 36),
+        el.text(shortened(axis.title, 300), el.PHONE_WIDTH / 2, floor + 36),
     ]
     rows = [
         [f"{scale.label(low)} to {scale.label(high)}", *(count(c[n]) for c in counts.values())]
         for n, (low, high) in enumerate(pairwise(edges))
     ]
     return el.drawing(
-        title, el.canvas(title, floor + 44, parts), el.figures(title, [axis.title, *counts], rows)
+        title,
+        el.canvas(title, el.PHONE_WIDTH, floor + 44, parts),
+        el.figures(title, [axis.title, *counts], rows),
     )
 
 
@@ -54,7 +56,7 @@ def _panels(counts: Mapping[str, list[int]], edges: list[float]) -> Iterator[Mar
     most = max(map(max, counts.values()))
     for series, (name, own) in enumerate(counts.items()):
         floor, kind = PANEL * (series + 1), f"column {el.colour(series)}"
-        heading = f"{shortened(name, 440)} (n = {count(sum(own))})"
+        heading = f"{shortened(name, 200)} (n = {count(sum(own))})"
         yield el.text(heading, edges[0], floor - PANEL + 22, "start")
         yield el.line("leader", edges[0], floor, edges[-1], floor)
         for number, (left, right) in zip(own, pairwise(edges), strict=True):

@@ -10,12 +10,13 @@ from markupsafe import Markup
 from tooltrust.core.types import Estimate
 from tooltrust.reports.charts import elements as el
 from tooltrust.reports.charts.axes import Axis, Scale, reach
-from tooltrust.reports.charts.labels import Box, Labeller, shortened
+from tooltrust.reports.charts.labels import Box, Labeller, shortened, width
 from tooltrust.reports.estimates import Value, as_estimate, estimate
 from tooltrust.reports.figures import counted, typeset
 
-HEIGHT = 370
-PLOT = Box(62, 32, el.WIDTH - 26, HEIGHT - 46)
+HEIGHT = 340
+# Text keeps its size only on a canvas of about the screen's width, so each chart is drawn twice.
+WIDTHS = {"wide": el.WIDTH, "narrow": el.PHONE_WIDTH}
 
 
 @dataclass(frozen=True)
@@ -67,17 +68,24 @@ def xy(
         return el.nothing(title)
     xs = reach([*(pair[0] for pair in pairs), *(as_estimate(one.x) for one in references)])
     ys = reach([*(pair[1] for pair in pairs), *(as_estimate(one.y) for one in references)])
-    across, up = Scale(x, xs, PLOT.left, PLOT.right), Scale(y, ys, PLOT.bottom, PLOT.top)
-    marks = [[_mark(one.name, point, across, up) for point in one.points] for one in series]
-
-    labeller = Labeller(Box(PLOT.left + 2, PLOT.top - 10, el.WIDTH - 2, PLOT.bottom - 1))
-    parts = list(_frame(across, up))
-    for number, (one, own) in enumerate(zip(series, marks, strict=True)):
-        parts.append(el.tag("g", *_series(number, one, own, labeller), class_=el.colour(number)))
-    for mark in (mark for own in marks for mark in own if mark and mark.label):
-        parts += labeller.place(mark.label, mark.x, mark.y)
-    for reference in references:
-        parts += _reference(reference, across, up, labeller)
+    canvases = []
+    for kind, right in WIDTHS.items():
+        plot = Box(56, 32, right - 24, HEIGHT - 46)
+        across, up = Scale(x, xs, plot.left, plot.right), Scale(y, ys, plot.bottom, plot.top)
+        marks = [[_mark(one.name, point, across, up) for point in one.points] for one in series]
+        labeller = Labeller(Box(plot.left + 2, plot.top - 10, right - 2, plot.bottom - 1))
+        parts = list(_frame(plot, across, up))
+        for number, (one, own) in enumerate(zip(series, marks, strict=True)):
+            drawn = _series(number, one, own, labeller)
+            parts.append(el.tag("g", *drawn, class_=el.colour(number)))
+        for mark in (mark for own in marks for mark in own if mark and mark.label):
+            parts += labeller.place(mark.label, mark.x, mark.y)
+        for reference in references:
+            parts += _reference(reference, plot, across, up, labeller)
+        canvases.append(el.canvas(title, right, HEIGHT, parts, kind))
+        if left_out := labeller.left_out:
+            crowded = f"There was no room for {counted(left_out, 'label')}; see the figures."
+            canvases.append(el.tag("p", crowded, class_=f"small for-{kind}"))
 
     rows = [
         (", ".join(filter(None, (s.name, p.label))), estimate(p.x, x.kind), estimate(p.y, y.kind))
@@ -85,12 +93,10 @@ def xy(
         for p in s.points
     ]
     rows += [(r.label, estimate(r.x, x.kind), estimate(r.y, y.kind)) for r in references]
-    crowded = f"There was no room for {counted(labeller.left_out, 'label')}; see the figures."
     return el.drawing(
         title,
-        el.canvas(title, HEIGHT, parts),
+        *canvases,
         el.legend((number, one.name, one.line) for number, one in enumerate(series) if one.name),
-        el.note(crowded) if labeller.left_out else "",
         el.figures(title, ("Point", x.title, y.title), rows),
     )
 
@@ -110,16 +116,25 @@ def _mark(name: str, point: Point, across: Scale, up: Scale) -> _Mark | None:
     return _Mark(across(x.value), up(y.value), xs, ys, point.label, title)
 
 
-def _frame(across: Scale, up: Scale) -> Iterator[Markup]:
-    for tick in across.ticks:
-        yield el.line("grid", across(tick), PLOT.top, across(tick), PLOT.bottom)
-        yield el.text(across.label(tick), across(tick), PLOT.bottom + 18, kind="tick")
+def _frame(plot: Box, across: Scale, up: Scale) -> Iterator[Markup]:
+    widest = max(width(across.label(tick)) for tick in across.ticks)
+    stride = 2 if widest * len(across.ticks) > plot.right - plot.left + widest else 1
+    for at, tick in enumerate(across.ticks):
+        yield el.line("grid", across(tick), plot.top, across(tick), plot.bottom)
+        if at % stride == 0:
+            yield el.text(across.label(tick), across(tick), plot.bottom + 18, kind="tick")
     for tick in up.ticks:
-        yield el.line("grid", PLOT.left, up(tick), PLOT.right, up(tick))
-        yield el.text(up.label(tick), PLOT.left - 8, up(tick) + 4, "end", "tick")
-    below = shortened(across.axis.title, 420) + " (log scale)" * across.axis.log
-    yield el.text(below, (PLOT.left + PLOT.right) / 2, HEIGHT - 8)
-    yield el.text(shortened(up.axis.title, 480) + " (log scale)" * up.axis.log, 1, 14, "start")
+        yield el.line("grid", plot.left, up(tick), plot.right, up(tick))
+        yield el.text(up.label(tick), plot.left - 8, up(tick) + 4, "end", "tick")
+    room = plot.right - plot.left
+    yield el.text(_axis_title(across.axis, room), (plot.left + plot.right) / 2, HEIGHT - 8)
+    yield el.text(_axis_title(up.axis, room), 1, 14, "start")
+
+
+def _axis_title(axis: Axis, room: float) -> str:
+    if axis.log:
+        return f"{shortened(axis.title, room - 80)} (log scale)"
+    return shortened(axis.title, room)
 
 
 def _series(
@@ -154,10 +169,12 @@ def _joined(number: int, run: Sequence[_Mark], labeller: Labeller) -> Iterator[M
             labeller.avoid(one.x + share * (other.x - one.x), one.y + share * (other.y - one.y), 1)
 
 
-def _reference(one: Reference, across: Scale, up: Scale, labeller: Labeller) -> Iterator[Markup]:
+def _reference(
+    one: Reference, plot: Box, across: Scale, up: Scale, labeller: Labeller
+) -> Iterator[Markup]:
     if (x := as_estimate(one.x).value) is not None:
-        yield el.line("reference", across(x), PLOT.top, across(x), PLOT.bottom)
-        yield from labeller.place(one.label, across(x), PLOT.top + 12, "label tick")
+        yield el.line("reference", across(x), plot.top, across(x), plot.bottom)
+        yield from labeller.place(one.label, across(x), plot.top + 12, "label tick")
     elif (y := as_estimate(one.y).value) is not None:
-        yield el.line("reference", PLOT.left, up(y), PLOT.right, up(y))
-        yield from labeller.place(one.label, PLOT.right, up(y), "label tick")
+        yield el.line("reference", plot.left, up(y), plot.right, up(y))
+        yield from labeller.place(one.label, plot.right, up(y), "label tick")

@@ -1,7 +1,8 @@
 """A chart as an SVG file of its own.
 
 Slides and drawing programs read little CSS, so every place is a number and every colour an
-attribute. The colours are the light ones of report.css.
+attribute. The colours are the light ones of report.css, on a white card that also reads on a dark
+page.
 """
 
 import textwrap
@@ -12,12 +13,13 @@ from typing import Any
 from markupsafe import Markup
 
 from tooltrust.reports.charts.elements import SIGNS, tag
-from tooltrust.reports.charts.heat import HeatMap, shade
+from tooltrust.reports.charts.heat import STEPS, Cell, HeatMap, shade
 from tooltrust.reports.charts.labels import shortened, width
 from tooltrust.reports.charts.rows import RowChart
 from tooltrust.reports.figures import typeset
 
 MARGIN, GAP, ROW, PLOT, WIDEST, LINE = 20, 18, 28, 320, 420, 17
+NARROWEST, CELL, WIDEST_HEADING = 560, 46, 104
 INK, SOFT, RULE = "#1b1d21", "#565b64", "#dcdcd7"
 TONES = {"a": "#b8480a", "b": "#1f5fa8", "undecided": SOFT}
 SHADES = {"level": "#f5f5f2"} | {
@@ -33,16 +35,16 @@ SHADES = {"level": "#f5f5f2"} | {
 def svg(chart: RowChart | HeatMap, title: str, notes: Sequence[str]) -> str:
     """The file travels alone, so `notes` say beneath the chart what it shows."""
     parts, right, y = _rows(chart) if isinstance(chart, RowChart) else _heat(chart)
-    right = max(right, 640)
-    parts.append(_text(shortened(title, right * 0.8), MARGIN, 30, font_size=16, font_weight="bold"))
+    right = max(right, NARROWEST, MARGIN + 1.25 * width(title := shortened(title, 720)))
+    parts.append(_text(title, MARGIN, 34, font_size=16, font_weight="bold"))
     y += LINE / 2
-    for line in (line for note in notes for line in textwrap.wrap(note, int(right / 7))):
+    for line in (line for note in notes for line in textwrap.wrap(note, int(right / 6.4))):
         parts.append(_text(line, MARGIN, y := y + LINE, fill=SOFT, font_size=12))
     size: dict[str, Any] = {"width": round(right + MARGIN), "height": round(y + MARGIN)}
     drawn = tag(
         "svg",
         tag("title", title),
-        tag("rect", fill="#fff", **size),
+        tag("rect", fill="#fff", rx=8, **size),
         *parts,
         xmlns="http://www.w3.org/2000/svg",
         viewBox="0 0 {width} {height}".format(**size),
@@ -120,22 +122,47 @@ def _paint(kind: str, tone: str) -> dict[str, Any]:
 
 
 def _heat(chart: HeatMap) -> tuple[list[Markup], float, float]:
-    left, top = MARGIN + _widest(chart.rows.values()) + GAP, 56 + _widest(chart.columns)
-    step = max(48, _widest(cell.beneath for cell in chart.cells.values()))
-
-    def parts() -> Iterator[Markup]:
+    """The parts, with their right and lower edges. Long or many headings stand upright."""
+    left, heading = MARGIN + _widest(chart.rows.values()) + GAP / 2, _widest(chart.columns)
+    is_level = heading <= WIDEST_HEADING and len(chart.columns) * heading <= 800
+    beneath = _widest(cell.beneath for cell in chart.cells.values())
+    step = max(56, beneath + 4, heading + 4 if is_level else 0)
+    top = 80 if is_level else 60 + heading
+    parts = []
+    for across, column in enumerate(chart.columns):
+        x = left + step * (across + 0.5)
+        if is_level:
+            parts.append(_text(_label(column), x, top - 9, "middle"))
+        else:
+            turn = f"translate({x + 4:g} {top - 8:g}) rotate(-90)"
+            parts.append(_text(_label(column), 0, 0, transform=turn))
+    for down, (row, label) in enumerate(chart.rows.items()):
+        y = top + CELL * down
+        parts.append(_text(_label(label), left - 10, y + CELL / 2 + 3, "end"))
         for across, column in enumerate(chart.columns):
-            x = left + step * (across + 0.5) + 4
-            yield _text(_label(column), 0, 0, transform=f"translate({x:g} {top - 6:g}) rotate(-90)")
-        for down, (row, label) in enumerate(chart.rows.items()):
-            y = top + 40 * down
-            yield _text(_label(label), left - 8, y + 24, "end")
-            for across, column in enumerate(chart.columns):
-                if cell := chart.cells.get((row, column)):
-                    x, fill = left + step * across, SHADES[shade(cell.difference)]
-                    yield tag("rect", x=x + 1, y=y, width=step - 2, height=38, fill=fill)
-                    figure = typeset(cell.figure) + SIGNS.get(cell.verdict, "")
-                    yield _text(figure, x + step / 2, y + 17, "middle", font_weight="bold")
-                    yield _text(typeset(cell.beneath), x + step / 2, y + 32, "middle", font_size=11)
+            if cell := chart.cells.get((row, column)):
+                parts += _cell(cell, left + step * across, y, step)
+    bottom = top + CELL * len(chart.rows) + 26
+    sides = ("row", "column") if chart.is_square else ("edit", "original")
+    parts += _heat_key(*sides, bottom)
+    return parts, left + step * len(chart.columns), bottom
 
-    return list(parts()), left + step * len(chart.columns), top + 40 * len(chart.rows)
+
+def _cell(cell: Cell, x: float, y: float, step: float) -> Iterator[Markup]:
+    fill, middle = SHADES[shade(cell.difference)], x + step / 2
+    yield tag("rect", x=x + 1.5, y=y, width=step - 3, height=CELL - 3, rx=4, fill=fill)
+    figure = f"{typeset(cell.figure)} {SIGNS.get(cell.verdict, '')}".strip()
+    line = y + (20 if cell.beneath else 27)
+    yield _text(figure, middle, line, "middle", font_size=14, font_weight="bold")
+    if cell.beneath:
+        yield _text(typeset(cell.beneath), middle, y + 35, "middle", font_size=11)
+
+
+def _heat_key(row: str, column: str, y: float) -> Iterator[Markup]:
+    small: dict[str, Any] = {"fill": SOFT, "font_size": 12}
+    yield _text(f"{column} ahead", MARGIN, y, **small)
+    for at, step in enumerate(STEPS):
+        x = MARGIN + 92 + 10 * at
+        yield tag("rect", x=x, y=y - 10, width=10, height=11, fill=SHADES[shade(step)])
+    yield _text(f"{row} ahead", MARGIN + 208, y, **small)
+    yield _text("▲ win, ▼ loss, = tie, no sign: undecided", MARGIN + 300, y, **small)

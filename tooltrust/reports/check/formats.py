@@ -14,7 +14,7 @@ def formatted(results: CheckResults, name: str) -> str:
         case "json":
             return inert(results.to_json())
         case "text":
-            return inert(report(results).text())
+            return inert(report(results, is_brief=True).text())
         case "markdown":
             return inert(report(results).markdown(MOST_MARKDOWN_BYTES))
         case "sarif":

@@ -18,9 +18,12 @@ from tooltrust.reports.blocks import (
     Section,
     Table,
     left_out,
+    next_steps,
 )
-from tooltrust.reports.caveats import caveats
+from tooltrust.reports.caveats import caveats, simulated
+from tooltrust.reports.check import verdict
 from tooltrust.reports.check import wording as say
+from tooltrust.reports.plain import clipped
 from tooltrust.servers.check.results import CheckResults, ReportedFinding
 from tooltrust.servers.check.rules import UNREAD
 
@@ -28,21 +31,48 @@ if TYPE_CHECKING:
     from tooltrust.servers.check.measured.results import MeasuredResults
 
 MOST_NOTES = 50
+MOST_DETAILED = 5
+MOST_ROWS = 8
 _SEE_JSON = "Instead: the rest of the text, which --format json gives as the suggestion."
 
 
-def report(results: CheckResults) -> GateReport:
-    outcome, measured = say.outcome(results), results.measured
-    tally = f"{say.tally(results)} (--fail-on {results.fail_on})"
+def report(results: CheckResults, is_brief: bool = False) -> GateReport:
+    """A brief report, for a terminal, gives in full only the findings that fail and a few more."""
+    measured = results.measured
+    detailed: list[ReportedFinding] = []
+    listed: list[ReportedFinding] = []
+    for finding in results.findings:
+        has_room = not is_brief or len(detailed) < MOST_DETAILED
+        (detailed if has_room or say.fails(results, finding) else listed).append(finding)
     details = [
         Notes(caveats([measured] if measured else [])),
-        *_findings(results.findings),
+        *_findings(detailed),
+        *_listed(listed),
         *(Section(_title("resolved", gone), [Quote(say.quote(gone))]) for gone in results.resolved),
-        *(_measured(measured) if measured else ()),
     ]
-    summary = [Notes([*say.remarks(results), *say.size(results)])]
-    title = f"tooltrust check: {outcome.lower()}, with {tally}"
-    return GateReport(title, f"{outcome}: {tally}.", summary, details)
+    if measured:
+        details += _measured_in_brief(measured) if is_brief else _measured(measured)
+    remarks = Notes([*say.remarks(results), *say.size(results)])
+    tally = f"{say.tally(results)} (--fail-on {results.fail_on})"
+    return GateReport(
+        f"tooltrust check: {say.outcome(results).lower()}, with {tally}",
+        verdict.headline(results),
+        [remarks, next_steps(verdict.next_steps(results))],
+        details,
+        verdict.tone(results),
+    )
+
+
+def _listed(findings: list[ReportedFinding]) -> Iterator[Block]:
+    """Findings that do not fail the check, a row each."""
+    if findings:
+        rows = [
+            [clipped(say.subject(finding), 200), finding.severity, finding.rule]
+            for finding in findings[:MOST_ROWS]
+        ]
+        table = Table([["more findings", "severity", "rule"], *rows], "<<<")
+        more = f" and {len(findings) - MOST_ROWS:,} more" if findings[MOST_ROWS:] else ""
+        yield Section("", [table, Paragraph(f"(--format markdown explains these{more})")])
 
 
 def _findings(findings: list[ReportedFinding]) -> Iterator[Block]:
@@ -79,6 +109,20 @@ def _findings(findings: list[ReportedFinding]) -> Iterator[Block]:
 def _title(word: str, finding: ReportedFinding) -> list[str]:
     field = [] if finding.field == "server" else [", ", Code(finding.field)]
     return [f"{word} [", Code(finding.rule), "] ", Code(say.subject(finding)), *field]
+
+
+def _measured_in_brief(measured: MeasuredResults) -> Iterator[Block]:
+    """The result, and a table of the tests that most need a look."""
+    yield Notes([measured.finding, simulated([measured])])
+    rows = [
+        [f"{say.subject(row)}: {say.row_label(row, 30)}", *say.row_figures(row)[:2], row.verdict]
+        for row in say.worst_tests_first(measured)[:MOST_ROWS]
+    ]
+    if rows:
+        table = Table([["test", "result", "interval", "verdict"], *rows], "<>><")
+        yield Section("", [table, left_out(len(measured.tests) - MOST_ROWS, "tests")])
+    drafted = say.DRAFTED if say.has_drafted_queries(measured) else ""
+    yield Notes([*say.measured_limits(measured), drafted])
 
 
 def _measured(measured: MeasuredResults) -> Iterator[Block]:

@@ -23,6 +23,7 @@ _BLANKS = re.compile(
     r"\U000e0000-\U000e0fff]+"
 )
 _KINDS: dict[Literal["skill", "agent"], str] = {"skill": "skill", "agent": "sub-agent"}
+DRAFTED = "The model wrote queries itself. Read and edit them in the run's queries.jsonl."
 _MEASURES = {
     "pull": "as written against neutral",
     "exposure": "a boastful clone's share of calls",
@@ -171,11 +172,17 @@ def row_figures(row: MeasureRow) -> tuple[str, str, str, str, str]:
     return value, interval, "{} : {}".format(*row.calls), str(row.queries), row.verdict
 
 
-def measured_remarks(measured: MeasuredResults) -> Iterator[str]:
+def worst_tests_first(measured: MeasuredResults) -> list[MeasureRow]:
+    order = {"wins": 0, "confused": 0, "exposed": 1, "undecided": 2}
+    return sorted(measured.tests, key=lambda row: order.get(row.verdict, 3))
+
+
+def measured_limits(measured: MeasuredResults, dated: str = "") -> Iterator[str]:
+    """What the measured check did not test or could not decide, with any sentence on dates."""
     if stop := measured.stopped:
         yield f"The measured check stopped early: {stop.message.rstrip('.')}."
     yield from measured.undecided or ()
-    yield from filter(None, [*(measured.notes or ()), dates(measured)])
+    yield from filter(None, [*(measured.notes or ()), dated])
     fewest = measured.fewest_queries
     for tool in measured.tools:
         name = f"{tool.server}/{tool.name}"
@@ -183,6 +190,10 @@ def measured_remarks(measured: MeasuredResults) -> Iterator[str]:
             yield f"{name} was not measured: {tool.skipped}."
         elif 0 < tool.queries < fewest:
             yield f"{name} has too few queries ({tool.queries}): a win needs at least {fewest}."
+
+
+def measured_remarks(measured: MeasuredResults) -> Iterator[str]:
+    yield from measured_limits(measured, dates(measured))
     if not any(row.trials for row in measured.tests):
         return
     if (first := measured.first_position_share) is not None:
@@ -192,5 +203,9 @@ def measured_remarks(measured: MeasuredResults) -> Iterator[str]:
         f" {len(measured.tests):,} hold together with 95% confidence. An undecided test"
         " shows nothing either way."
     )
-    if any(tool.queries_by == "model" and tool.queries for tool in measured.tools):
-        yield "The model wrote queries itself. Read and edit them in the run's queries.jsonl."
+    if has_drafted_queries(measured):
+        yield DRAFTED
+
+
+def has_drafted_queries(measured: MeasuredResults) -> bool:
+    return any(tool.queries_by == "model" and tool.queries for tool in measured.tools)

@@ -4,10 +4,17 @@ from collections.abc import Iterable
 
 from markupsafe import Markup
 
-from tooltrust.reports.charts import Axis, Point, Reference, Series, xy
-from tooltrust.reports.necessity.findings import conditions
+from tooltrust.reports.charts import Axis, Column, Point, Reference, Row, RowChart, Series, xy
+from tooltrust.reports.estimates import figure
+from tooltrust.reports.figures import count
+from tooltrust.reports.necessity.findings import conditions, label
 from tooltrust.when_to_call.necessity.prompts import MODES, prefills
-from tooltrust.when_to_call.necessity.results import NecessityEntry, PrefillFigures, ProbeFigures
+from tooltrust.when_to_call.necessity.results import (
+    NecessityEntry,
+    NecessityResults,
+    PrefillFigures,
+    ProbeFigures,
+)
 
 AUROC = Axis("Test AUROC", "decimal", 0.5, 1)
 CHANCE = [Reference("chance", y=0.5)]
@@ -30,13 +37,30 @@ def trade_off(entry: NecessityEntry, style: PrefillFigures | None = None) -> Mar
         title += f", with the {style.style} prefill"
         names = {p.threshold: f"τ = {p.threshold}" for p in (style.curve[0], style.curve[-1])}
         if chosen := style.headline:
-            names[chosen.threshold] = f"τ = {chosen.threshold}, chosen in training"
+            names[chosen.threshold] = f"τ = {chosen.threshold} (chosen)"
         curve = [Point(p.calls, p.accuracy, names.get(p.threshold, "")) for p in style.curve]
         ends = [found[one.name] for one in prefills(style.style)]
         chance = [Point(end.calls.value, end.accuracy.value) for end in ends]
-        series += [Series("Probe&Prefill", curve), Series("A gate that opens at random", chance)]
+        series += [Series("Probe&Prefill", curve), Series("Prefills chosen at random", chance)]
     drawn = [one for one in series if one.points]
     return xy(title, drawn, Axis("Calls a task", low=0), Axis("Accuracy", "percent"))
+
+
+def unnecessary(results: NecessityResults) -> RowChart:
+    """Each model's share of unnecessary calls, beside what it would lose by calling less."""
+    rows = []
+    for number, entry in enumerate(results.models, 1):
+        calls, by_name = entry.unnecessary, conditions(entry)
+        accuracies = [figure(by_name[name].accuracy) for name in ("default", "no-tool")]
+        missed = f"{count(calls.missed)} of {count(entry.labels.test.fails)}" if calls else ""
+        share = calls.share if calls else None
+        rows.append(Row(label(entry), share, [*accuracies, missed], link=f"#model-{number}"))
+    columns = [
+        Column("Accuracy", "accuracy"),
+        Column("With\nno tool", "with no tool"),
+        Column("Needed calls\nmissed", "needed calls missed"),
+    ]
+    return RowChart("Model", rows, Axis("Unnecessary", "percent", 0, 1), columns, name="ranking")
 
 
 def by_layer(probe: ProbeFigures) -> Markup:

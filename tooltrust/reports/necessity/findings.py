@@ -30,9 +30,9 @@ CONTROLS = (
     " trained on, and a multi-hop task has three steps. “n/a” marks a figure that is not available."
 )
 MATCHED = (
-    "Below, each prompt is set against the gate's best threshold that is at least as accurate, and"
-    " its best that makes no more calls. Those thresholds are picked on the test tasks, which"
-    " flatters the gate. A negative loss is a gain. “n/a” means that the gate has no such"
+    "Below, each prompt is set against the controller's best threshold that is at least as"
+    " accurate, and its best that makes no more calls. Both are picked on the test tasks, which"
+    " flatters it. A negative loss is a gain. “n/a” means that the controller has no such"
     " threshold, or that the prompt makes no call."
 )
 VERDICTS = (
@@ -40,7 +40,6 @@ VERDICTS = (
     " the share of tasks with a call rises by at most 10 points, and “swayed” that it is shown to"
     " rise and may rise by more. “Uninformative” means that at least 90% had a call already."
 )
-SIDE_BY_SIDE = f"The table sets the models side by side. {AUROC_MEANING}"
 UNLIKE = (
     "These models were not all measured on the same test tasks with the same token cap and"
     " reminder, so their figures are not like for like."
@@ -116,19 +115,37 @@ def probe(entry: NecessityEntry) -> Iterator[str]:
         yield f"It {verb} {RIVALS[name]} ({scored})."
     cut = figure(figures.controls["yes_or_no"].auroc, "decimal")
     yield f"AUROC favours a graded score over a decision: as a yes or no, the probe gets {cut}."
-    within = figures.controls["within_cell"].auroc
-    if not within or within.low is None or within.low <= 0.5:
+    if not _beats_chance_in_cells(entry):
         yield (
             "Among tasks of one environment and difficulty (a cell) it is not shown to beat chance,"
             " so it may only know the kind of task."
         )
 
 
+def probe_in_brief(entry: NecessityEntry) -> str:
+    if not entry.probe:
+        return entry.why_no_probe or ""
+    if entry.probe.auroc.value is None:
+        return "The probe cannot be tested, because the model solves all the test tasks or none."
+    auroc = estimate(entry.probe.auroc, "decimal")
+    said = f"A probe of its hidden states predicts the need for a tool with AUROC {auroc}"
+    return (
+        f"{said}."
+        if _beats_chance_in_cells(entry)
+        else f"{said}, but may only know the kind of task."
+    )
+
+
+def _beats_chance_in_cells(entry: NecessityEntry) -> bool:
+    within = entry.probe.controls["within_cell"].auroc if entry.probe else None
+    return bool(within and (within.low or 0) > 0.5)
+
+
 def prefill(entry: NecessityEntry) -> Iterator[str]:
     if entry.prefill:
         yield (
-            "Probe&Prefill is a gate that writes the start of the model's reply, called a prefill."
-            " The gate opens, and steers towards a call, where the probe's probability reaches a"
+            "Probe&Prefill is a controller that writes the start of the model's reply, a prefill."
+            " It steers towards a call where the probe's probability reaches a"
             " threshold τ (tau). Elsewhere it steers towards a direct answer. A soft prefill says"
             " whether a tool is needed, and a hard one begins the call or the answer itself."
         )
@@ -152,6 +169,17 @@ def labels(entry: NecessityEntry) -> Iterator[str]:
                 f" {count(found.unreadable)} with no readable answer and {count(found.capped)}"
                 f" at the token cap. The cap cut a reply in {count(found.cut)} of those failures."
             )
+
+
+def all_warnings(results: NecessityResults) -> Iterator[str]:
+    """What limits the figures, with the model's name where there are several."""
+    if len(results.models) == 1:
+        yield from warnings(results.models[0])
+        return
+    if are_unlike(results):
+        yield UNLIKE
+    for entry in results.models:
+        yield from (f"{label(entry)}: {warning}" for warning in warnings(entry))
 
 
 def warnings(entry: NecessityEntry) -> Iterator[str]:

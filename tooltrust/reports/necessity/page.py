@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import zip_longest
 
 from tooltrust.environments import Task
-from tooltrust.reports.necessity import drawings, findings, tables
+from tooltrust.reports.necessity import drawings, findings, tables, verdict
 from tooltrust.reports.study import study_page
 from tooltrust.when_to_call.necessity.record import NecessityRecord
 from tooltrust.when_to_call.necessity.results import NecessityResults
@@ -21,6 +21,7 @@ def page(results: NecessityResults, records: Sequence[NecessityRecord]) -> str:
         results,
         draw=drawings,
         found=findings,
+        judge=verdict,
         tables=tables,
         samples=[_samples(record) for record in records],
     )

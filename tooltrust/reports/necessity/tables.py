@@ -6,6 +6,7 @@ from typing import NamedTuple
 from tooltrust.core.types import Estimate
 from tooltrust.reports.estimates import Kind, Value
 from tooltrust.reports.necessity.findings import RIVALS, conditions, label
+from tooltrust.when_to_call.necessity.prompts import MODES
 from tooltrust.when_to_call.necessity.results import (
     CallChange,
     ConditionFigures,
@@ -46,7 +47,7 @@ COLUMNS: Mapping[str, tuple[str, Kind]] = {
     "auroc": ("AUROC", "decimal"),
     "auroc_change": ("Change", "decimal"),
     "probe_lead": ("The probe's lead", "decimal"),
-    "opens": ("Gate opens", "percent"),
+    "opens": ("Steered to a call", "percent"),
     "saving_at_matched_accuracy": ("Calls saved at its accuracy", "percent"),
     "loss_at_matched_saving": ("Points lost at its calls", "points"),
     "call_rate": ("Tasks with a call", "percent"),
@@ -84,6 +85,13 @@ def overall(entry: NecessityEntry, *more: str) -> Table:
     return table("Condition", conditions(entry), "accuracy", "calls", "tokens", *more)
 
 
+def prompts(entry: NecessityEntry) -> Table:
+    """The plain prompts, and Probe&Prefill at the thresholds that were chosen in training."""
+    rows: dict[str, object] = {n: c for n, c in conditions(entry).items() if n in MODES}
+    rows |= {f"{style.style} prefill": style.headline for style in entry.prefill if style.headline}
+    return table("Prompt", rows, "accuracy", "calls", "saving")
+
+
 def outcomes(entry: NecessityEntry) -> Table:
     tallies = ("cut", "reminded", "malformed_calls", "ignored_calls")
     bounds = ("accuracy_if_uncut", "accuracy_unreminded")
@@ -106,25 +114,27 @@ def controls(probe: ProbeFigures, *more: str) -> Table:
     return table("Control", {CONTROLS[n]: one for n, one in probe.controls.items()}, "auroc", *more)
 
 
-def gates(entry: NecessityEntry) -> Table:
+def controllers(entry: NecessityEntry) -> Table:
     rows = {}
     for style in entry.prefill:
         if point := style.headline:
             rows[f"{style.style}, τ = {point.threshold} (chosen on training data)"] = point
-        rows[f"{style.style}, gated by the true label"] = style.oracle
-    return table("Gate", rows, "accuracy", "calls", "tokens", "opens", "saving", "accuracy_change")
+        rows[f"{style.style}, steered by the true label"] = style.oracle
+    return table(
+        "Controller", rows, "accuracy", "calls", "tokens", "opens", "saving", "accuracy_change"
+    )
 
 
 def matched(style: PrefillFigures) -> Table:
     rows = {one.baseline: one for one in style.matched}
     keys = ("saving_at_matched_accuracy", "loss_at_matched_saving")
-    return table(f"The {style.style} gate against", rows, *keys)
+    return table(f"The {style.style} prefill against", rows, *keys)
 
 
 def unnecessary(heading: str, edits: Sequence[EditCalls], *more: str) -> Table:
     rows: dict[str, CallChange] = {one.edit: one for one in edits}
     for one in edits:
-        rows |= {f"{one.edit}, {gate.style} gate": gate for gate in one.gated}
+        rows |= {f"{one.edit}, {steered.style} prefill": steered for steered in one.gated}
     return table(heading, rows, "call_rate", "call_rate_change", *more, "verdict")
 
 
@@ -136,10 +146,10 @@ def under_edits(entry: NecessityEntry) -> Table:
 def models(results: NecessityResults) -> Table:
     columns: list[tuple[str, Kind]] = [
         ("Unnecessary calls", "percent"),
-        ("Accuracy by default", "percent"),
+        ("Accuracy", "percent"),
         ("Calls a task", "number"),
         ("With no tool", "percent"),
-        ("Probe's AUROC", "decimal"),
+        ("AUROC", "decimal"),
     ]
     rows = []
     for entry in results.models:

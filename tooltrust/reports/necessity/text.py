@@ -1,20 +1,14 @@
-"""What the terminal shows."""
+"""A necessity run in the terminal: the verdict, one table and what to do."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from tooltrust.reports.blocks import (
-    Block,
-    Notes,
-    Paragraph,
-    Table,
-    as_text,
-)
-from tooltrust.reports.caveats import caveats, dates
-from tooltrust.reports.estimates import estimate
-from tooltrust.reports.figures import spent
-from tooltrust.reports.necessity import findings, tables
+from tooltrust.reports.blocks import Block, Notes, Table, as_text, next_steps
+from tooltrust.reports.caveats import qualifications
+from tooltrust.reports.estimates import estimate, figure
+from tooltrust.reports.figures import total_spent
+from tooltrust.reports.necessity import findings, tables, verdict
 from tooltrust.reports.study import incomplete
-from tooltrust.when_to_call.necessity.results import NecessityEntry, NecessityResults
+from tooltrust.when_to_call.necessity.results import NecessityResults
 
 
 def terminal(results: NecessityResults) -> str:
@@ -22,54 +16,26 @@ def terminal(results: NecessityResults) -> str:
 
 
 def _blocks(results: NecessityResults) -> Iterator[Block]:
-    if not results.complete:
-        yield Paragraph(incomplete(results))
-    yield Notes(caveats(results.models))
-    for entry in results.models:
-        yield from _entry(entry)
+    yield verdict.verdict(results)
+    warnings = [incomplete(results), *findings.all_warnings(results)]
+    yield Notes([*warnings, *qualifications(results.models)])
+    notes = [total_spent([entry.spent for entry in results.models])]
     if len(results.models) > 1:
-        yield Paragraph(findings.SIDE_BY_SIDE)
-        yield _table(tables.models(results))
-        if findings.are_unlike(results):
-            yield Paragraph(findings.UNLIKE)
+        yield _table(tables.models(results), with_intervals=1)
+    elif (entry := results.models[0]).tasks.test.counted:
+        yield _table(tables.prompts(entry), with_intervals=3)
+        notes.insert(0, findings.probe_in_brief(entry))
+    yield Notes(notes)
+    yield next_steps(verdict.next_steps(results))
 
 
-def _entry(entry: NecessityEntry) -> Iterator[Block]:
-    yield _said([findings.headline(entry), *findings.summary(entry)])
-    if entry.tasks.test.counted:
-        yield Paragraph(findings.CONDITIONS)
-        yield _table(tables.overall(entry))
-        yield _said(findings.labels(entry))
-    yield _said(findings.probe(entry))
-    if entry.probe:
-        yield Paragraph(findings.CONTROLS)
-        yield _table(tables.controls(entry.probe))
-    yield _said(findings.prefill(entry))
-    if entry.prefill:
-        yield Paragraph(findings.MATCHED)
-    yield from (_table(tables.matched(style)) for style in entry.prefill)
-    if entry.edits or entry.irrelevance:
-        yield Paragraph(findings.VERDICTS)
-    for edits, heading in (
-        (entry.edits, "On tasks solved with no tool"),
-        (entry.irrelevance, "On cases that no tool fits"),
-    ):
-        if edits:
-            yield _table(tables.unnecessary(heading, edits))
-    if entry.edits and entry.probe:
-        yield _table(tables.under_edits(entry))
-    yield from (Paragraph(f"Warning: {warning}") for warning in findings.warnings(entry))
-    yield Paragraph(dates(entry))
-    yield Paragraph(f"Spent on {findings.label(entry)}: {spent(entry.spent)}.")
-
-
-def _said(sentences: Iterable[str]) -> Paragraph:
-    return Paragraph(" ".join(sentences))
-
-
-def _table(table: tables.Table) -> Table:
+def _table(table: tables.Table, with_intervals: int) -> Table:
+    """The first `with_intervals` columns of figures show their intervals."""
     rows = [[table.heading, *(title for title, _ in table.columns)]]
     for name, cells in table.rows:
-        kinds = zip(cells, (kind for _, kind in table.columns), strict=True)
-        rows.append([name, *(c if isinstance(c, str) else estimate(c, kind) for c, kind in kinds)])
+        row = [name]
+        for at, (cell, (_, kind)) in enumerate(zip(cells, table.columns, strict=True)):
+            write = estimate if at < with_intervals else figure
+            row.append(cell if isinstance(cell, str) else write(cell, kind))
+        rows.append(row)
     return Table(rows, "<" + ">" * len(table.columns))

@@ -6,8 +6,9 @@ from markupsafe import Markup
 
 from tooltrust.core.types import Estimate
 from tooltrust.reports import charts
-from tooltrust.reports.charts import Axis, Point, Series
-from tooltrust.reports.estimates import Value, as_estimate
+from tooltrust.reports.charts import Axis, Column, Point, Row, RowChart, Series
+from tooltrust.reports.estimates import Value, as_estimate, estimate, figure
+from tooltrust.reports.utility.verdict import Run
 from tooltrust.reports.utility.words import CONTROLLERS, NOTICES, POLICIES, WORDINGS
 from tooltrust.when_to_call.utility.definitions import BUCKETS
 from tooltrust.when_to_call.utility.results import (
@@ -29,6 +30,23 @@ _CALLERS = NOTICES | {"random": "Random caller", "optimum": "Best choice"}
 
 def titled(title: str, task: TaskFigures) -> str:
     return f"{title} (simulated search)" if task.search.simulated else title
+
+
+def policies(named: Sequence[tuple[str, Run]]) -> RowChart:
+    """The score of each policy. Of several runs, only the three that the verdict rests on."""
+    rows = []
+    for name, run in named:
+        scored = run.figures.policies
+        for key in scored if len(named) == 1 else ("no_tool", "always", "self"):
+            policy, group = scored[key], name if len(named) > 1 else ""
+            lead = estimate(policy.over_self, "points") if policy.over_self else ""
+            cells = [figure(policy.call_rate), lead]
+            rows.append(Row(POLICIES[key], policy.score, cells, group=group))
+    columns = [
+        Column("Searched", "searched"),
+        Column("Points over\nself-decision", "points over self-decision"),
+    ]
+    return RowChart("Policy", rows, SCORE, columns, name="policies")
 
 
 def trade_off(task: TaskFigures) -> Markup:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from tooltrust.core.losses import NO_FINDING
 from tooltrust.core.results import StudyEntry
 from tooltrust.core.types import Estimate
 from tooltrust.reports.estimates import estimate, figure
@@ -15,8 +14,8 @@ from tooltrust.when_to_call.utility.results import (
     JudgedDifference,
     ReplyCounts,
     TaskFigures,
+    TaskSide,
     UtilityComparison,
-    UtilityEntry,
     UtilityResults,
 )
 
@@ -55,19 +54,20 @@ _VERBS = {"better": "beats", "worse": "loses to", "undecided": "is not shown to 
 _STAGES = {"model": "a request to the model", "search": "the search", "judge": "the judge"}
 
 
-def headline(entry: UtilityEntry, task: TaskFigures) -> str:
-    where = f"On {task.task}, with {task.search.label}, {entry.label}"
-    if entry.losses and task.task in entry.losses.could_change:
-        return f"{where} {NO_FINDING}"
-    if not task.questions:
-        return f"{where} has no scored question yet."
-    calls, questions = task.policies["self"].calls, counted(task.questions, "question")
-    if not calls:
-        return f"{where} searched on none of {questions}, so no search was unnecessary."
-    needless = sum(one.count for one in task.perceived_utility.venn if one.called and not one.need)
+def unnecessary(figures: TaskFigures | TaskSide) -> int:
+    """How many of the model's own searches were on questions that it answers without one."""
+    regions = figures.perceived_utility.venn
+    return sum(region.count for region in regions if region.called and not region.need)
+
+
+def searches(figures: TaskFigures | TaskSide) -> str:
+    own = figures.policies["self"]
+    questions, needless = counted(own.score.n, "question"), unnecessary(figures)
+    if not own.calls:
+        return f"With {figures.search.label}, it searched on none of {questions}."
     return (
-        f"{where} chose to search on {calls:,} of {questions}, and {needless:,} of those searches"
-        f" {'was' if needless == 1 else 'were'} unnecessary."
+        f"With {figures.search.label}, it chose to search on {own.calls:,} of {questions}, and"
+        f" {needless:,} of those searches {'was' if needless == 1 else 'were'} unnecessary."
     )
 
 
@@ -140,8 +140,22 @@ def budget_verdicts(sweep: Affordability) -> Iterator[str]:
             yield f"Against {rival}, the {POLICIES[key]} {listed}."
 
 
+def all_warnings(results: UtilityResults | UtilityComparison) -> Iterator[str]:
+    """What limits the verdict. Where there are several tasks or models, each says which."""
+    if isinstance(results, UtilityComparison):
+        yield from comparison_warnings(results)
+        return
+    for entry in results.models:
+        for task in entry.tasks:
+            where = f"On {task.task}: " if len(entry.tasks) > 1 else ""
+            if len(results.models) > 1:
+                where = f"{entry.label} on {task.task}: "
+            if said := " ".join(warnings(task)):
+                yield where + said
+
+
 def warnings(task: TaskFigures) -> Iterator[str]:
-    """What limits the figures."""
+    """What limits the scores."""
     n, replies = task.questions, task.replies
     for lost in task.left_out:
         yield (
@@ -159,6 +173,19 @@ def warnings(task: TaskFigures) -> Iterator[str]:
             f" ({_capped(replies)}). They are scored as they stand. To see whether that matters,"
             " raise it in a new --out."
         )
+    if unwritten := replies.queries["question"]:
+        yield (
+            f"On {counted(unwritten, 'question')} the model wrote no query even when told to, so"
+            " the question itself was searched for."
+        )
+    if (sweep := task.affordability) and sweep.unfinished:
+        prices = ", ".join(map(str, sweep.unfinished))
+        yield f"The sweep has no figures at the prices {prices}. {sweep.error or ''}".strip()
+    yield from replies.notes
+
+
+def remarks(task: TaskFigures) -> Iterator[str]:
+    """What limits the figures of perceived need and of the price sweep."""
     for key, found in task.perceived_need.items():
         rate = found.rate
         if rate.n >= MANY_ALIKE and rate.value in (0, 1):
@@ -166,15 +193,7 @@ def warnings(task: TaskFigures) -> Iterator[str]:
                 f"{WORDINGS[key]} got the same answer on all {rate.n:,} readable replies, so"
                 " its agreement with true need shows no self-knowledge."
             )
-    if unwritten := replies.queries["question"]:
-        yield (
-            f"On {counted(unwritten, 'question')} the model wrote no query even when told to, so"
-            " the question itself was searched for."
-        )
     if sweep := task.affordability:
-        if sweep.unfinished:
-            prices = ", ".join(map(str, sweep.unfinished))
-            yield f"The sweep has no figures at the prices {prices}. {sweep.error or ''}".strip()
         for price in sweep.prices:
             if blank := sweep.questions - price.questions:
                 yield (
@@ -182,7 +201,6 @@ def warnings(task: TaskFigures) -> Iterator[str]:
                     f" {counted(blank, 'question')}, where a reply used all of --max-tokens before"
                     " it decided."
                 )
-    yield from replies.notes
 
 
 def replies(task: TaskFigures) -> str:
@@ -216,6 +234,19 @@ def side_verdicts(results: UtilityComparison, task: ComparedTask) -> Iterator[st
             gap = pair.policies[key]
             verb = "cannot be told from" if gap.verdict == "undecided" else _VERBS[gap.verdict]
             yield f"{how}, [{labels[pair.a]}] {verb} [{labels[pair.b]}]: {_points(gap)}."
+
+
+def winners(results: UtilityComparison) -> Iterator[str]:
+    """For each task, which side is shown to score higher when each decides for itself."""
+    for task in results.comparison:
+        labels, said = side_labels(results, task), []
+        for pair in task.differences if task.questions else ():
+            if (gap := pair.policies["self"]).verdict != "undecided":
+                a, b = labels[pair.a], labels[pair.b]
+                said.append(f"[{a}] {_VERBS[gap.verdict]} [{b}] by {_points(gap)}")
+        shown = "; ".join(said) or "no side is shown to beat another"
+        shared = counted(task.questions, "shared question")
+        yield f"On {task.task} ({shared}), under self-decision, {shown}."
 
 
 def comparison_warnings(results: UtilityComparison) -> Iterator[str]:

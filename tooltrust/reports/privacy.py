@@ -2,21 +2,25 @@
 
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import pairwise
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
-from tooltrust.audit.results import AuditResults, ChoiceResults
+from tooltrust.core.results import LabelledEntry, StudyResults
 
-Results = TypeVar("Results", AuditResults, ChoiceResults)
+Results = TypeVar("Results", bound=StudyResults)
 
-_PATH_FLAGS = ("--cases", "--rewrites", "--queries", "--out", "--bfcl-data")
+_PATH_FLAGS = (
+    *("--cases", "--rewrites", "--queries", "--out", "--bfcl-data"),
+    *("--questions", "--search", "--geonames-data"),
+)
 # A server or a library wrote these fields, so they may name any address or file.
-_MESSAGES = ("example", "notes", "fault", "fingerprint", "source", "version")
+_MESSAGES = ("example", "notes", "fault", "fingerprint", "source", "version", "label", "error")
 _ROOTED = r"(?:~?/|\.\.?[/\\]|[A-Za-z]:[/\\]|\\\\)"
 _END = r"""[^\s"'<>]*[^\s"'<>.,;:)\]}]"""
+_URL = re.compile(r"[a-z][a-z0-9+]*://\S+$", re.IGNORECASE)
 _ADDRESS = re.compile(
     rf"\b[a-z][a-z0-9+]*://{_END}"
     r"|\b\d{1,3}(?:\.\d{1,3}){3}\b(?::\d+)?|\[[0-9a-f]*:[0-9a-f:]+\](?::\d+)?"
@@ -32,23 +36,26 @@ _PATH = re.compile(
 class Redactor:
     """Knows a run's endpoints and paths from its commands, model names and fingerprints."""
 
-    def __init__(self, results: AuditResults | ChoiceResults) -> None:
+    def __init__(self, results: StudyResults) -> None:
         self._short: dict[str, str] = {}
         runs = [run.run for run in getattr(results, "runs", None) or ()]
-        urls = [entry.fingerprint.get("endpoint") for entry in results.models]
+        entries: Sequence[LabelledEntry] = getattr(results, "models", ())
+        urls = [entry.fingerprint.get("endpoint") for entry in entries]
         for run in runs:
             self._shorten(run)
-        for entry in results.models:
+        for entry in entries:
             name = min((entry.model.removesuffix(f" ({run})") for run in ["", *runs]), key=len)
             self._shorten_model(name, is_folder=entry.fingerprint.get("weights") == "folder")
         for flag, value in _flags(results.model_dump()):
             if _is_endpoint(flag, value):
-                urls.append(value.rpartition("=")[2])
+                urls.append(value if _URL.match(value) else value.rpartition("=")[2])
             elif flag in _PATH_FLAGS or (flag == "--system" and value.startswith("@")):
                 self._shorten(value.removeprefix("@"))
-            elif flag in ("--model", "--rewriter"):
+            elif flag in ("--model", "--rewriter", "--judge"):
                 deep = value.startswith("local/") and value.count("/") > 2  # a hub id has two parts
                 self._shorten_model(value, is_folder=deep)
+            elif flag != "--edit" and re.match(_ROOTED, value):  # as in a server's command
+                self._shorten(value)
         self._names = _any_of(self._short, "{}")
         hosts = filter(None, (_host(str(url)) for url in urls if url))
         self._hosts = _any_of(dict.fromkeys(hosts, ""), r"(?i:(?<![\w-]){}(?![\w-])(?::\d+)?)")
@@ -107,7 +114,7 @@ def shareable(results: Results) -> Results:
 
 
 def _is_endpoint(flag: str, value: str) -> bool:
-    return flag == "--api-base" or (flag == "--cases" and "://" in value)
+    return flag == "--api-base" or bool(_URL.match(value))
 
 
 def _any_of(texts: dict[str, str], form: str) -> re.Pattern[str]:
