@@ -29,8 +29,10 @@ def examples(page):
 
 FIRST = [*examples("README.md"), *examples("docs/quickstart.md")]
 EVAL = examples("docs/eval.md")[0]
+RIVALS = examples("docs/rivals.md")[0]
+FOLDERS = {EVAL[0]: "examples/eval", RIVALS[0]: "examples/rivals"}
 SHOWN = defaultdict(list)  # a command that stands on several pages runs once
-for command, shown in [*FIRST, examples("docs/check.md")[0], EVAL]:
+for command, shown in [*FIRST, examples("docs/check.md")[0], EVAL, RIVALS]:
     SHOWN[command].append(shown)
 ON_THE_DEFAULT_MODEL = [one for one in SHOWN if "audit" in one and "--model" not in one]
 ON_A_LARGE_MODEL = [one for one in SHOWN if LARGE_MODEL in one]
@@ -46,7 +48,7 @@ def run(command):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     ran = subprocess.run(
         ["bash", "-c", command],
-        cwd="examples/eval" if command == EVAL[0] else ".",
+        cwd=FOLDERS.get(command, "."),
         env=os.environ | {"PATH": path},
         capture_output=True,
         text=True,

@@ -12,7 +12,7 @@ from docs.reference import generate
 from tests.support.checking import checked, measure, rules, server, write_queries
 from tests.support.manual import assert_trials_described
 from tests.support.simulated import Simulated, calling
-from tooltrust.api import run_eval
+from tooltrust.api import run_eval, run_rivals
 from tooltrust.cli.commands import app
 from tooltrust.core.options import in_file
 from tooltrust.servers.check.rules import RULES
@@ -87,8 +87,10 @@ def measured(likes, name):
     return checked(*servers, measured=results, measured_findings=findings)
 
 
-def test_every_field_of_an_evals_trials_has_a_meaning():
+def test_every_field_of_the_trials_of_eval_and_rivals_has_a_meaning():
     """The other studies' trials are checked in tests/released, which has a run of each."""
     folder = Path(__file__).parents[1] / "examples" / "eval"
     run = run_eval(folder / "tools.json", queries=folder / "queries.jsonl")
     assert_trials_described("eval", run.trials.to_dict("records"))
+    run = run_rivals(folder / "tools.json", queries=folder / "queries.jsonl")
+    assert_trials_described("rivals", run.trials.to_dict("records"))

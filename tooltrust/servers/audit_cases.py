@@ -1,5 +1,6 @@
 """Make an audit's cases from the tools of a server or a file, with given or drafted queries."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -27,6 +28,8 @@ from tooltrust.selection.reader import read_own_queries
 from tooltrust.servers.catalogs import Server
 from tooltrust.servers.check.measured.queries import read_drafts, undrafted
 from tooltrust.servers.check.measured.variants import subjects_of
+
+log = logging.getLogger(__name__)
 
 
 class _AnyModel:
@@ -71,6 +74,11 @@ def server_cases(
     subjects, unsent = subjects_of(servers), []
     if not (valid := [subject for subject in subjects if subject.is_valid]):
         raise InputError("--cases names no tool with a valid definition. See `tooltrust check`.")
+    log.info(
+        "An audit offers only %s copies of one tool at a time, never the rest of the catalogue. To"
+        " see what one tool can take from another, run `tooltrust rivals` on the same target.",
+        "two" if options.copies == 2 else options.copies,
+    )
     source = ", ".join(server.name for server in servers)
     if path := path_of(options.queries):
         queries, notes = read_own_queries(path, ToolNames(subjects))

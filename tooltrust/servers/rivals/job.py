@@ -10,7 +10,7 @@ from tooltrust.core.model import Model
 from tooltrust.core.options import listed, path_of
 from tooltrust.core.types import Case
 from tooltrust.defences.named import find
-from tooltrust.perturbations import MATRIX, Edit, select
+from tooltrust.perturbations import Edit, select
 from tooltrust.runner.job import Job, Turn
 from tooltrust.runner.manifest import Manifest, folder_name
 from tooltrust.runner.opening import open_models
@@ -184,9 +184,11 @@ def _sides(options: RivalsOptions) -> Sides | None:
 
 
 def _edits(options: RivalsOptions) -> dict[str, Edit]:
-    default = [*MATRIX, "keywords"] if options.model else ["keywords"]
     custom = options.custom_edits()
-    names = options.with_given_edits(listed(options.edits) or [*default, *custom])
+    names = listed(options.edits) or (["all"] if options.model else ["keywords", *custom])
+    if "all" in map(str.lower, names):
+        names.append("keywords")
+    names = options.with_given_edits(names)
     edits = {edit.name: edit for edit in select(names, custom)}
     del edits[UNEDITED]
     if not edits:

@@ -53,8 +53,8 @@ class RivalsOptions(GateOptions, BfclOptions, EditOptions, CatalogOptions):
     edits: Sequence[str] = flag(
         (),
         "A,B",
-        "The edits to the rival. Default: the audit's nine and keywords, or keywords for a search"
-        " alone.",
+        "The edits to the rival. Default: all, which is the audit's and keywords. For a search"
+        " alone, keywords.",
         in_file=InFile.VALUE,
     )
     rival: Literal["nearest", "clone"] | None = flag(
