@@ -127,7 +127,11 @@ def test_a_search_is_scored_on_the_last_step():
 
 @pytest.mark.parametrize(
     ("accepted", "cause"),
-    [({"idd": [4]}, "Did you mean 'id'"), ({"id": [4, "four"]}, "does not fit")],
+    [
+        ({"idd": [4]}, "Did you mean 'id'"),
+        ({"id": [4, "four"]}, "does not fit"),
+        ({"org": [{"contains": "a"}]}, "[$]contains"),
+    ],
 )
 def test_a_label_that_no_call_could_meet_is_refused(accepted, cause):
     with pytest.raises(InputError, match=f"q, line 3: .*{cause}"):

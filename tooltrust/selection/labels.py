@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from tooltrust.bfcl_data.matchers import MATCHERS
 from tooltrust.core.errors import InputError, UnfinishedError, first_few
 from tooltrust.core.files.text import RecordError, error_at
 from tooltrust.core.types import Accepted, Case, Json
@@ -128,4 +129,12 @@ def _check_one_fits(name: str, labels: list[Any], schemas: Sequence[Json]) -> No
             except (UnfinishedError, *BROKEN_SCHEMA):
                 continue  # it cannot say, so the label stands
         if len(errors) == len(schemas):
-            raise errors[0]
+            raise _without_dollar(label_group[0] if label_group else None) or errors[0]
+
+
+def _without_dollar(label: Any) -> RecordError | None:
+    """The error for a label that does not fit because it was meant as a matcher."""
+    for key in label if isinstance(label, dict) else ():
+        if matcher := MATCHERS.get(f"${key}"):
+            return RecordError(f"a matcher's name starts with $, as in {matcher.example}.")
+    return None

@@ -68,6 +68,18 @@ def converse(
         request = replace(request, messages=(*request.messages, *_exchange(turn.reply, done)))
 
 
+def with_arguments_graded(trial: Outcome, catalog: Catalog) -> Outcome:
+    """A trial of one step, with its first call graded as a call of the tool that it chose."""
+    if trial.choice is None or trial.case.steps or trial.choice not in (trial.right or ()):
+        return trial
+    invalid = (Fault(c.reason, c.parameter) for c in trial.invalid if c.key == trial.choice)
+    schema = catalog.members[trial.choice].tool.parameters
+    call = _Call(trial.choice, "", trial.calls[0].arguments, schema, next(invalid, None))
+    if fault := _fault(trial.case, trial.case.expected[0], call, choice_only=False):
+        return replace(trial, argument_fault=fault.reason, wrong_argument=fault.parameter)
+    return trial
+
+
 def scripted_requests(case: Case, request: Request, catalog: Catalog) -> list[Request]:
     """About the requests after the first that a model gets which follows the steps one by one."""
     requests = [request]

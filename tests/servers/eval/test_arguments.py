@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 import pytest
 
 from tests.support.evaluating import TRACKED, call, evaluate, lines
+from tests.support.providers import first_tool, serve
 from tests.support.simulated import Simulated
 from tooltrust.core.errors import InputError
 from tooltrust.core.types import Failure
@@ -256,3 +257,34 @@ def test_a_failure_in_the_second_step_is_not_the_models_mistake():
 def test_a_search_alone_is_scored_on_the_last_step():
     results = evaluate(None, catalog("t.json"), queries=lines(*STEPS)).results
     assert (results.accuracy.value, results.queries[0].tool) == (1, ["track"])
+
+
+@pytest.mark.parametrize("wire", ["openai", "anthropic"])
+def test_a_server_is_sent_each_scripted_result(tooltrust, monkeypatch, wire):
+    def policy(offered, last):
+        if {tool.name for tool in offered} != {"find", "track"}:
+            return first_tool(offered, last)
+        return [("find", {})] if "parcel" in last else [("track", {"id": 100})]
+
+    with serve(wire, policy=policy) as server:
+        for name, value in server.environment.items():
+            monkeypatch.setenv(name, value)
+        flags = ["--model", server.model, "--api-base", server.url, "--fail-under", "100"]
+        ran = tooltrust("eval", catalog("t.json"), "--queries", lines(*STEPS[:1]), *flags, "--json")
+    assert (ran.code, ran.json["accuracy"]["value"], ran.json["accuracy"]["n"]) == (0, 1, 1)
+    assert '"100"' in json.dumps(server.requests[-1].body["messages"][-1])
+
+
+def test_a_relabelled_tools_arguments_are_graded_on_both_sides():
+    """Half are wrong before and after, which is no regression."""
+
+    def policy(request):
+        name = next(tool.name for tool in request.tools if tool.name != "find")
+        return call(name, arguments={"id": min(number_in(request), 8)})
+
+    old = Path(catalog("old.json"))
+    old.write_text(
+        old.read_text().replace("track", "lookup").replace("Says where a parcel is", "X")
+    )
+    run = evaluate(policy, catalog("new.json"), before=old, queries=lines(*asked(16)))
+    assert (run.exit_code, run.results.change.before, run.results.change.after) == (0, 0.5, 0.5)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from tooltrust.reports.blocks import Verdict
 from tooltrust.reports.charts import Axis, Cell, Column, Row, heat_map, intervals
 from tooltrust.reports.eval import tokens
 from tooltrust.reports.eval import wording as say
-from tooltrust.reports.eval.verdict import advice, reasons, verdict
+from tooltrust.reports.eval.verdict import advice, difference, reasons, verdict
 from tooltrust.reports.figures import count, percent
 from tooltrust.reports.plain import clipped
 from tooltrust.reports.rendering import assets, render
@@ -26,6 +27,7 @@ from tooltrust.servers.eval.several import each_model
 
 MATRIX_SIZE = 25
 MOST_TOOLS = 500
+MOST_IN_PICTURE = 8
 MOST_CELLS = 500
 MOST_QUERIES = 50
 
@@ -39,6 +41,7 @@ class _ModelPart(NamedTuple):
     reasons: list[str]
     causes: list[say.Cause]
     main_cause: say.Cause | None
+    weakest: Markup
     recall: list[Markup]
     matrix: Markup
     mistakes: dict[str, ConfusionCell]
@@ -60,6 +63,7 @@ def write(results: EvalResults) -> str:
         verdict=verdict(results),
         reasons=failed if several else models[0].reasons[1:],
         advice=advice(results),
+        difference=difference,
         models=models,
         grid=_grid(parts) if several else None,
         most=MOST_QUERIES,
@@ -86,6 +90,7 @@ def _model_part(results: EvalResults, prefix: str) -> _ModelPart:
         for key, tool in zip(opened, tools, strict=True)
     ]
     columns = [Column(name, name.lower()) for name in ("Queries", "Precision", "Tokens")]
+    weakest = [replace(row, cells=row.cells[:1]) for row in rows[:MOST_IN_PICTURE]]
     axis = Axis("Recall", "percent", 0, 1)
     names = _most_confused(results)
     drawn = {*names, None, ANY_OTHER}
@@ -107,6 +112,7 @@ def _model_part(results: EvalResults, prefix: str) -> _ModelPart:
         list(reasons(results)),
         causes,
         main_cause=causes[0] if causes and change and change.verdict == "worse" else None,
+        weakest=intervals("Tool", weakest, axis, columns[:1]),
         recall=[intervals("Tool", part, axis, columns) for part in (rows[:20], rows[20:]) if part],
         matrix=_matrix(results, names, cells),
         mistakes={key: cell for key, cell in cells.items() if not cell.right},
@@ -129,7 +135,7 @@ def _grid(parts: Sequence[EvalResults]) -> Markup:
         for title, recall in zip(titles, own, strict=True)
         if recall and recall.value is not None
     }
-    return heat_map("Recall by tool and model", {tool: tool for tool in recalls}, titles, cells)
+    return heat_map("Models by tools", {tool: tool for tool in recalls}, titles, cells)
 
 
 def _went(cell: ConfusionCell) -> str:

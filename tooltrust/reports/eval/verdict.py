@@ -20,7 +20,9 @@ _FAILURES = {
 
 def verdict(results: EvalResults) -> Verdict:
     if len(parts := each_model(results)) == 1:
-        return Verdict(_tone(results), headline(results), next(reasons(results), ""))
+        return Verdict(
+            _tone(results), headline(results), next(reasons(results), say.scope(results))
+        )
     tones = {_tone(part) for part in parts}
     worst_first: tuple[Tone, ...] = ("bad", "unsure", "good", "neutral")
     tone = min(tones, key=worst_first.index)
@@ -31,11 +33,12 @@ def verdict(results: EvalResults) -> Verdict:
         what = counted(len(parts), "result" if results.runs else "model")
         return Verdict(tone, f"Accuracy {spread} over {what}", detail)
     if tone == "good":
-        return Verdict(tone, f"Passed with all {len(parts)} models", detail)
+        return Verdict(tone, f"Passed with all {len(parts)} models")
     worst = [part for part in parts if _tone(part) == tone]
     names = first_few(part.models[0].title for part in worst)
     word = "Failed" if tone == "bad" else "Undecided" if results.complete else "Incomplete"
-    return Verdict(tone, f"{word} with {names}", f"{headline(worst[0])}.")
+    passed = sum(part.passed for part in parts)
+    return Verdict(tone, f"{word} with {names}", f"{passed} of {len(parts)} passed.")
 
 
 def headline(results: EvalResults) -> str:

@@ -71,7 +71,8 @@ def chooser(results: EvalResults) -> str:
     }.get(results.retriever or "", "a search by meaning (embeddings)")
     if not results.models:
         return search
-    model = " and ".join(entry.title for entry in results.models)
+    *others, last = (entry.title for entry in results.models)
+    model = f"{', '.join(others)} and {last}" if others else last
     if results.runs:
         return model
     return f"{model} over the top {results.top} of {search}" if results.retriever else model
@@ -93,9 +94,8 @@ def figures(results: EvalResults) -> Iterator[tuple[str, Estimate]]:
     """Those that rest on any query."""
     yield "Accuracy", results.accuracy
     others = {
-        "Right tool, where one is wanted": results.right_tool != results.accuracy
-        and results.right_tool,
-        "Right arguments, given the right tool": results.right_arguments,
+        "Right tool": results.right_tool != results.accuracy and results.right_tool,
+        "Right arguments": results.right_arguments,
         "Invalid calls": results.invalid_calls,
         f"Right tool in the top {results.top}": results.found,
         "A call where none is wanted": results.unwanted_calls,

@@ -4,11 +4,13 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from tooltrust.core.types import Case
 from tooltrust.core.words import similarity, words
 from tooltrust.selection.catalog import Catalog
 from tooltrust.selection.chooser import Table
 from tooltrust.selection.judge import Outcome
 from tooltrust.servers.eval.change import BeforeAndAfter
+from tooltrust.servers.eval.parameters import as_earlier_labels
 
 
 def with_relabelled_tools(both: BeforeAndAfter) -> BeforeAndAfter:
@@ -29,7 +31,21 @@ def with_relabelled_tools(both: BeforeAndAfter) -> BeforeAndAfter:
         return both
     members = [replace(m, key=keys.get(key, key)) for key, m in both.old.members.items()]
     earlier = Catalog.of(members, both.old.instructions)
-    return replace(both, old=earlier, before=_rekeyed(both.before, keys))
+    before = _rekeyed(both.before, keys)
+    if both.grades_arguments:
+        cases, relabelled = as_earlier_labels(both.cases, earlier, both.new), set(keys.values())
+        before = [
+            [_graded(t, case, earlier) if t.choice in relabelled else t for t in row]
+            for case, row in zip(cases, before, strict=True)
+        ]
+    return replace(both, old=earlier, before=before)
+
+
+def _graded(trial: Outcome, case: Case, catalog: Catalog) -> Outcome:
+    """Grade the arguments of a call that seemed to be of a wrong tool when it was judged."""
+    from tooltrust.selection.steps import with_arguments_graded  # jsonschema is slow to import
+
+    return with_arguments_graded(replace(trial, case=case), catalog)
 
 
 def likely_renames(both: BeforeAndAfter) -> Iterator[tuple[str, str]]:
