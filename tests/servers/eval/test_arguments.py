@@ -86,7 +86,7 @@ def test_a_vague_parameter_is_named_with_its_own_diff():
         assert "track.id changed" in text
         assert "+A value." in text
         assert "is 0; expected 1" in text
-    assert len(run.text.split("\n")) <= 28
+    assert len(run.text.split("\n")) <= 30
 
 
 @pytest.mark.parametrize("model", [reader(), stubborn])

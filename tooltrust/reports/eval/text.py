@@ -35,7 +35,7 @@ class Size(NamedTuple):
     tools: int
 
 
-BRIEF, WHOLE = Size(2, 2, 8, 5), Size(25, 10, 12, 25)
+BRIEF, WHOLE = Size(1, 2, 8, 5), Size(25, 10, 12, 25)
 
 
 def report(results: EvalResults, size: Size) -> GateReport:
