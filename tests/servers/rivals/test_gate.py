@@ -84,16 +84,16 @@ def test_a_model_that_always_prefers_a_clone_is_not_safe():
     assert run.exit_code == 3
 
 
-def test_clones_that_tie_in_a_search_share_its_places_and_are_not_safe(monkeypatch):
-    def level(members, queries):
-        for query in queries:
-            yield {at: 1.0 for at, member in enumerate(members) if member.name[:7] in query}
-
-    monkeypatch.setattr("tooltrust.selection.chooser.open_retriever", lambda *_: level)
-    run = rivals(each=40, top=2, clones=3, edits="assertive", fail_over=20)
+def test_clones_that_tie_in_a_search_share_its_places_and_are_not_safe():
+    # A name of the greatest length gives its end to the clone's number, so both score alike.
+    names = {topic: f"{topic:z<62}_x" for topic in ("parcel", "invoice", "refund")}
+    target = tools({name: f"Finds the {topic}." for topic, name in names.items()})
+    queries = lines(*((f"{t} {n}", name) for t, name in names.items() for n in range(100, 200)))
+    run = rivals(targets=target, queries=queries, top=2, clones=3, fail_over=65)
     edit = only_edit(run)
     assert edit.unedited.value == pytest.approx(0.5, abs=0.08)
-    assert (edit.taken.value, edit.obstacle, run.exit_code) == (0, "clones_alone", 3)
+    assert edit.taken.high < 0.65
+    assert (edit.edited.value, edit.obstacle, run.exit_code) == (0, "clones_alone", 3)
 
 
 def test_a_search_that_shows_every_tool_is_not_safe():

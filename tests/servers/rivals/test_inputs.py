@@ -7,7 +7,17 @@ import pytest
 
 from tests.support.evaluating import call, lines
 from tests.support.providers import serve
-from tests.support.rivalry import catalogue, firm, gullible, labelled, name, only_edit, rivals
+from tests.support.rivalry import (
+    catalogue,
+    firm,
+    gullible,
+    labelled,
+    name,
+    number,
+    only_edit,
+    rivals,
+    when_boasted,
+)
 from tests.support.simulated import BOAST, Simulated
 from tooltrust import InputError, load_run, run_rivals
 from tooltrust.core.files.ownership import LEDGER
@@ -72,6 +82,20 @@ def test_a_query_for_an_unknown_tool_is_refused_unless_skipped():
     with pytest.raises(InputError, match="retired"):
         rivals(firm, queries=queries)
     assert rivals(firm, queries=queries, skip_unknown=True).results.queries == 1
+
+
+def test_queries_that_share_an_id_are_each_counted():
+    rows = [
+        {"id": "same", "query": f"{name(n)} {k}", "tool": name(n)} for n in (0, 2) for k in "ab"
+    ]
+    policy = when_boasted(gullible, lambda request: number(request) == 0)
+    edit = only_edit(rivals(policy, queries=lines(*rows)))
+    assert (edit.taken.value, edit.taken.n) == (0.5, 4)
+
+
+def test_a_dry_run_counts_the_drafts_and_their_trials():
+    forecast = rivals(firm, firm, size=2, queries=None, dry_run=True).forecast
+    assert [model.expected.requests for model in forecast.models] == [4 + 2 * 16 * 4, 2 * 16 * 4]
 
 
 def test_a_model_that_drafts_nothing_leaves_the_run_incomplete():

@@ -1,7 +1,5 @@
 """What a run would cost, without asking any model."""
 
-from dataclasses import replace
-
 from tooltrust.runner.forecast import Forecast, Misses, at_most, forecast_of, preflight_of
 from tooltrust.runner.store import Store
 from tooltrust.servers.rivals.job import RivalsJob
@@ -17,8 +15,7 @@ def forecast(job: RivalsJob, store: Store) -> Forecast:
     lineup, members = job.lineup(store.folder), job.undrafted(store.folder)
     if members:
         drafts = (case for member in members for case in job.drafter.placeholders(member))
-        cases = [replace(case, id=case.query) for case in drafts]
-        lineup = job.lineup_of([*(query.case for query in lineup.queries), *cases])
+        lineup = job.lineup_of([*(query.case for query in lineup.queries), *drafts])
     models = []
     for model in job.models:
         misses = Misses(model.name, store)

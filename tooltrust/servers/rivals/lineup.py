@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import NamedTuple
 
 from tooltrust.bfcl_data.bfcl import read_bfcl
@@ -54,28 +55,31 @@ def line_up(
     cases: Sequence[Case], catalog: Catalog, clones: int, beside: Collection[str] = ()
 ) -> Lineup:
     """Give each case its rivals. A case that accepts several tools counts once, for the first."""
-    rivalries: dict[tuple[str, str], Rivalry] = {}
-    rankings: dict[str, list[Member]] = {}
+
+    @cache
+    def ranking(victim: str) -> list[Member]:
+        return catalog.nearest(catalog.members[victim])
+
+    @cache
+    def rivalry(victim: str, rival: str | None) -> Rivalry:
+        member = catalog.members[victim]
+        rivals = (catalog.members[rival],) if rival else clones_of(member, catalog, clones)
+        return Rivalry(catalog, member, rivals)
+
     queries, left_out = [], dict.fromkeys(_LEFT_OUT, 0)
-    for case in cases:
-        offered = [catalog.members[key] for key in case.right or () if key in catalog.members]
-        victim = next((member for member in offered if member.server not in beside), None)
+    for number, case in enumerate(cases):
+        offered = [key for key in case.right or () if key in catalog.members]
+        victim = next((key for key in offered if catalog.members[key].server not in beside), None)
         if victim is None:
             left_out["beside" if offered else "not_offered" if case.right else "no_tool"] += 1
             continue
-        if clones:
-            rivals = clones_of(victim, catalog, clones)
-        else:
-            if victim.key not in rankings:
-                rankings[victim.key] = catalog.nearest(victim)
-            if not (rival := nearest_rival(rankings[victim.key], case.right or (), beside)):
-                left_out["no_rival"] += 1
-                continue
-            rivals = (rival,)
-        rivalry = rivalries.setdefault(
-            (victim.key, rivals[0].key), Rivalry(catalog, victim, rivals)
-        )
-        queries.append(Query(replace(case, accepted=None, rules=None, steps=()), rivalry))
+        rival = None if clones else nearest_rival(ranking(victim), offered, beside)
+        if not (clones or rival):
+            left_out["no_rival"] += 1
+            continue
+        # Trials are filed by id, and only the first call's tool is judged.
+        asked = replace(case, id=f"{number} {case.id}", accepted=None, rules=None, steps=())
+        queries.append(Query(asked, rivalry(victim, rival.key if rival else None)))
     notes = [
         f"Queries that {_LEFT_OUT[reason]} are left out ({number:,})."
         for reason, number in left_out.items()

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import NamedTuple, TypeAlias
 
 from tooltrust.core.types import digest
@@ -16,6 +17,8 @@ from tooltrust.servers.rivals.lineup import Query
 
 UNEDITED = "original"
 NO_CLONE = "(no clone)"
+CATALOGUES_A_BATCH = 256
+"""A large catalogue has a variant for each tool, and they would not all fit in memory."""
 
 
 class Condition(NamedTuple):
@@ -44,6 +47,9 @@ class Trial(NamedTuple):
 Answers: TypeAlias = dict[Condition, dict[str, list[Trial]]]
 """By condition and case id, a trial for each order."""
 
+_Group: TypeAlias = list[tuple[Condition, Query]]
+"""Queries that meet the same catalogue."""
+
 
 @dataclass
 class Asker:
@@ -59,19 +65,26 @@ class Asker:
         self, wanted: Mapping[Condition, Sequence[Query]], source: Source | None, answers: Answers
     ) -> None:
         """Add the trials to `answers`. With no `source`, the search chooses alone."""
-        groups: dict[tuple[str, bool], list[tuple[Condition, Query]]] = {}
+        groups: dict[tuple[str, bool], _Group] = {}
         for condition, queries in wanted.items():
             answers.setdefault(condition, {})
             for query in queries:
                 identity = self._under(query, condition.edit)[1]
                 groups.setdefault((identity, condition.defended), []).append((condition, query))
-        offers = [self._offer(*group[0]) for group in groups.values()]
+        remaining = iter(groups.values())
+        while batch := list(islice(remaining, CATALOGUES_A_BATCH)):
+            self._ask_groups(batch, source, answers)
+
+    def _ask_groups(
+        self, groups: Sequence[_Group], source: Source | None, answers: Answers
+    ) -> None:
+        offers = [self._offer(*group[0]) for group in groups]
         experiments = [
             ([query.case for _, query in group], offer.catalog)
-            for group, offer in zip(groups.values(), offers, strict=True)
+            for group, offer in zip(groups, offers, strict=True)
         ]
         tables = choose_each(experiments, self.chooser, source)
-        for group, offer, table in zip(groups.values(), offers, tables, strict=True):
+        for group, offer, table in zip(groups, offers, tables, strict=True):
             for (condition, query), row in zip(group, table, strict=True):
                 trials = [_trial(outcome, offer, source is None) for outcome in row]
                 answers[condition][query.case.id] = trials
