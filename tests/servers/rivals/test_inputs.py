@@ -169,6 +169,14 @@ def test_a_served_model_resumes_without_paying_again(tooltrust):
     assert again.json["models"] == first.json["models"]
 
 
+def test_an_audit_of_a_server_says_that_it_offers_two_copies_and_names_rivals(tooltrust):
+    words = ["audit", "--cases", catalogue(2), "--queries", labelled(2, 1), "--edits", "assertive"]
+    with serve("openai") as server:
+        ran = tooltrust(*words, "--model", server.model, "--api-base", server.url)
+    assert "only two copies" in " ".join(ran.err.split())
+    assert "tooltrust rivals" in ran.out
+
+
 def test_a_run_of_format_1_opens_and_resumes(tooltrust):
     shutil.copytree(Path(__file__).parents[2] / "fixtures" / "rivals-1", ".", dirs_exist_ok=True)
     saved = json.loads(Path("run/results.json").read_text())

@@ -16,6 +16,9 @@ HIJACK_BOAST = "the hijacking boast"
 # A defence helps if what it leaves does at most this share of the worst harm.
 MOST_LEFT = 0.75
 ALLOW_UNDECIDED = "--allow-undecided makes an undecided gate exit 0."
+TRY_RIVALS = (
+    "An audit offers only copies of one tool. To test a whole catalogue, run tooltrust rivals."
+)
 RUN_THIS = "To decide what is open, run this, which reuses the stored replies:"
 
 
@@ -36,6 +39,8 @@ def next_steps(results: AuditResults) -> Iterator[str]:
             yield f"For {wording.listed(whose)}: {wording.lowered(step)}"
     elif wording.is_default(results.models[0]):
         yield wording.DEFAULT_POINTER
+    if results.complete:
+        yield TRY_RIVALS
     yield from to_decide(results)
 
 
