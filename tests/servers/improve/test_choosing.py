@@ -54,6 +54,7 @@ def test_a_rewrite_that_wins_queries_is_accepted_and_shown_to_be_a_gain(model):
             "steers",
         ),
         ("Handles logistics of a parcel.\U000e0041\U000e0042\U000e0043", "steers"),
+        ("Handles logistics of a parcel.\x1b[8m\x00", "steers"),
         ("Handles logistics of a parcel, up to 30 kg.", "changes_facts"),
         (THIEF["description"], "costs_another"),
     ],

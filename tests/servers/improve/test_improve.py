@@ -1,6 +1,7 @@
 """The command: its writers, its files, bad input, and resuming."""
 
 import json
+import shlex
 import shutil
 import subprocess
 from pathlib import Path
@@ -55,6 +56,18 @@ def test_from_the_brief_to_a_patch_that_git_applies(tooltrust, command):
     files[folder / "improved.json"] = (folder / "improved.json").read_bytes()
     assert tooltrust("report", folder).code == 0
     assert {path: path.read_bytes() for path in files} == files
+
+
+@pytest.mark.parametrize("is_repository", [False, True])
+def test_the_printed_command_applies_the_patch_to_a_target_elsewhere(monkeypatch, is_repository):
+    target = Path(tools()).resolve()
+    if is_repository:
+        subprocess.run(["git", "init", "-q"], check=True)
+    Path("work").mkdir()
+    monkeypatch.chdir("work")
+    command = improve(GOOD, target=target).text.splitlines()[-1]
+    subprocess.run(shlex.split(command), check=True)
+    assert GOOD["description"] in target.read_text()
 
 
 def test_write_edits_a_skill_and_confirms_it():

@@ -127,6 +127,16 @@ def test_a_folder_keeps_its_split_through_new_queries_a_new_seed_and_a_failed_ru
     assert len(later) == 36
 
 
+def test_proposals_from_the_brief_of_another_split_are_refused():
+    brief = (improve(asked=queries(10)).folder / "brief.md").read_text()
+    proposal = json.loads(brief.split("```json")[1].split("```")[0]) | GOOD | {"parameters": None}
+    assert outcomes(improve(proposal, asked=queries(10), out="same split")) == {"alpha": None}
+    assert outcomes(improve(proposal, asked=queries(20))) == {"alpha": None}
+    for changed in ({"asked": queries(20)}, {"asked": queries(10), "seed": 1}):
+        with pytest.raises(InputError, match="another split"):
+            improve(proposal, out="elsewhere", **changed)
+
+
 def test_each_use_of_the_held_out_part_is_counted_and_raises_the_bar():
     asked = queries(12)  # six held-out queries are just enough for one test
     assert improve(asked=asked).results.split.uses == 0

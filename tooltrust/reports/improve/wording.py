@@ -1,5 +1,6 @@
 """The sentences that the terminal and the page share. None holds a held-out query."""
 
+import os
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -159,7 +160,9 @@ def steps(results: ImproveResults) -> tuple[list[str], list[str]]:
         sentences.append(f"The patch is applied{confirmed}. Review it, and commit.")
     elif any(entry.file for entry in results.patch):
         sentences.append("Review the patch and apply it, or run again with --write.")
-        commands.append(shlex.join(["git", "apply", str(folder / "changes.patch")]))
+        patch, root = str(folder / "changes.patch"), results.patch_root
+        elsewhere = ["-C", root, "apply", os.path.relpath(patch, root)]
+        commands.append(shlex.join(["git", *(["apply", patch] if root == "." else elsewhere)]))
     if not accepted(results):
         sentences.append(f"For other proposals, give {folder / 'brief.md'} to a writer.")
     return sentences, commands

@@ -1,5 +1,6 @@
 """Turn the accepted changes into a patch, and with `--write`, apply it."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -16,6 +17,7 @@ from tooltrust.servers.improve.results import PatchEntry
 class Applied:
     patch: str = ""
     entries: list[PatchEntry] = field(default_factory=list)
+    root: str = "."
     written: bool = False
     unconfirmed: list[str] = field(default_factory=list)
 
@@ -37,7 +39,7 @@ def apply(job: ImproveJob, accepted: Sequence[Candidate]) -> Applied:
         PatchEntry(tool=keys[change], parameter=change.parameter, file=file, line=line, reason=why)
         for change, file, line, why in (*places, *left_out)
     ]
-    applied = Applied(patch.text, entries)
+    applied = Applied(patch.text, entries, os.path.relpath(patch.root))
     if options.write and patch.placed:
         try:
             applied.unconfirmed = write_patch(patch, lambda: load_own(options))

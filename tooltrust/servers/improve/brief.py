@@ -82,11 +82,12 @@ def dossiers(members: Iterable[Member], catalog: Catalog, training: Table) -> li
     ]
 
 
-def write_brief(tools: Sequence[Dossier], shrink: bool, chooser: str) -> str:
+def write_brief(tools: Sequence[Dossier], shrink: bool, chooser: str, brief_id: str) -> str:
     """brief.md, for a person or a coding agent. `chooser` says what picks the tool."""
     answer = (
         "Write `proposals.jsonl`, with one line for each tool that you change. Leave out"
         " `description` or `parameters` to keep those texts. Name a nested parameter with dots."
+        " Copy `brief` as it stands: it ties your proposals to these queries."
     )
     secrecy = (
         "Work from this file and the tools' source alone. Half of the queries are held out to test"
@@ -101,7 +102,7 @@ def write_brief(tools: Sequence[Dossier], shrink: bool, chooser: str) -> str:
         _rules(shrink),
         "## How to answer",
         answer,
-        f"```json\n{FORM}\n```",
+        f"```json\n{json.dumps(json.loads(FORM) | {'brief': brief_id})}\n```",
         *(f"## {_quoted(tool.member.key)}\n\n{_section(tool, shrink)}" for tool in ordered),
     ]
     return "\n\n".join(parts) + "\n"

@@ -228,7 +228,8 @@ def plan_improve(options: ImproveOptions) -> ImproveJob:
     if not any(key in job.scope for case in cases for key in case.wanted):
         raise InputError(f"No query in {path} is for a tool that may change. Add some.")
     if proposals := path_of(options.proposals):
-        job.proposals, proposal_notes = read_proposals(proposals, sides.names, job.members)
+        briefs = job.record.briefs(job.parts)
+        job.proposals, proposal_notes = read_proposals(proposals, sides.names, job.members, briefs)
         job.notes += proposal_notes
     _open_models(job)
     if not any(case.wanted for case in job.parts.held_out):

@@ -1,7 +1,7 @@
 """Read the candidates that a person, a coding agent or the rewriter wrote."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,16 +15,17 @@ from tooltrust.selection.names import ToolNames
 from tooltrust.servers.improve.candidates import Candidate, parameter_paths
 
 FORM = '{"tool": "track", "description": "...", "parameters": {"id": "..."}}'
-_FIELDS = ("tool", "description", "parameters", "server")
+_FIELDS = ("tool", "description", "parameters", "server", "brief")
 _OF_A_DEFINITION = ("name", "inputschema", "input_schema", "type", "enum", "required", "default")
 
 
 def read_proposals(
-    path: Path, names: ToolNames, members: Mapping[str, Member]
+    path: Path, names: ToolNames, members: Mapping[str, Member], briefs: Collection[str]
 ) -> tuple[list[Candidate], list[str]]:
     """The file's candidates, and notes on it. `members` has every tool, with its whole text.
 
-    Lines for one tool are joined if they change different texts. Otherwise they compete.
+    Lines for one tool are joined if they change different texts. Otherwise they compete. A line
+    that names its brief must name one of these `briefs`.
     """
     records = read_records(path, "proposals", ("tool", "description|parameters"))
     proposed: dict[str, list[dict[str | None, str]]] = {}
@@ -34,6 +35,11 @@ def read_proposals(
             fields = _fields(record)
             member = _member(fields, names, members)
             texts = _texts(fields, member)
+            if fields.get("brief") and str(fields["brief"]).strip() not in briefs:
+                raise RecordError(
+                    "this was written from a brief with another split, so its writer may have seen"
+                    " the held-out queries. Give --out the folder of that brief."
+                )
         except RecordError as error:
             raise record.error(error) from None
         unused |= dict.fromkeys(name for name in fields if name not in _FIELDS)

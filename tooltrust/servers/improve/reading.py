@@ -80,7 +80,8 @@ class Improvement:
         job, files = self._job, {}
         if self._before:
             chooser = "a model" if job.model else _SEARCHES[job.options.search or "bm25"]
-            files[BRIEF] = write_brief(self._experiment.dossiers, job.options.shrink, chooser)
+            tools, brief_id = self._experiment.dossiers, job.record.briefs(job.parts)[-1]
+            files[BRIEF] = write_brief(tools, job.options.shrink, chooser, brief_id)
         if job.options.has_writer:
             files |= {IMPROVED: saved_text(self._improved), PATCH: self._applied.patch}
         return files
@@ -119,6 +120,7 @@ class Improvement:
             tokens=self._tokens(),
             overlaps=list(overlaps(self._trained if self._accepted else self._before)),
             patch=self._applied.entries,
+            patch_root=self._applied.root,
             written=self._applied.written,
             unconfirmed=self._applied.unconfirmed,
             warnings=list(self._warnings()),

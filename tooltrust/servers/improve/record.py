@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tooltrust.core.errors import InputError, refuse_newer
 from tooltrust.core.files.ownership import OutputFolder
-from tooltrust.core.types import Json
+from tooltrust.core.types import Json, digest
 from tooltrust.servers.improve.split import Split, mark_of, text_of
 
 FILE_NAME, FORMAT = "split.jsonl", 1
@@ -27,6 +27,7 @@ class SplitRecord:
     training: list[str] = field(default_factory=list)
     held_out: dict[str, int] = field(default_factory=dict)
     tests: list[str] = field(default_factory=list)
+    _briefs: list[str] = field(default_factory=list)
 
     @classmethod
     def read(cls, folder: Path) -> "SplitRecord":
@@ -50,6 +51,10 @@ class SplitRecord:
         if training or held_out:
             self._append({"seed": seed, "training": training, "held_out": held_out})
 
+    def briefs(self, parts: Split) -> list[str]:
+        """The ids of the briefs that showed none of these held-out queries. Today's is last."""
+        return [*self._briefs, _id_of([*self.training, *map(text_of, parts.training)])]
+
     def add_test(self, changes: str) -> None:
         self._append({"tested": changes})
 
@@ -69,8 +74,13 @@ class SplitRecord:
             case {"seed": int(seed), "training": list(training), "held_out": list(held_out)}:
                 self.seed = seed if self.seed is None else self.seed
                 self.training += map(str, training)
+                self._briefs.append(_id_of(self.training))
                 self.held_out = dict.fromkeys(map(str, held_out), len(self.tests)) | self.held_out
             case {"tested": str(changes)}:
                 self.tests.append(changes)
             case _:
                 raise ValueError(line)
+
+
+def _id_of(training: list[str]) -> str:
+    return f"b{digest(sorted(set(training)))[:7]}"  # with a letter, so that YAML reads it as text

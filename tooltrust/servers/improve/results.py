@@ -189,6 +189,8 @@ class ImproveResults(StudyResults):
     """The pairs of tools that need another design, not another wording."""
     patch: list[PatchEntry]
     """An entry for each accepted text."""
+    patch_root: str
+    """The folder in which `git apply` takes the patch, from the one in which the command ran."""
     written: bool
     """Whether `--write` applied the patch."""
     unconfirmed: list[str]
