@@ -243,3 +243,9 @@ def test_python_objects_stand_in_for_every_file_and_model():
     assert [run.results.verdict for run in runs] == ["better"] * 4
     assert [run.results.split.uses for run in runs] == [1, 2, 3, 4]  # in one default folder
     assert [entry.file for entry in runs[-1].results.patch] == [None]
+
+
+def test_a_stored_rewrite_is_found_by_the_same_request():
+    rewriter = Simulated("writer", lambda _: Reply(GOOD["description"]))
+    improve(rewriter=rewriter, asked=queries(4))
+    assert [request.key[:16] for request in rewriter.asked] == ["9d466b6c889fcf1d"]
