@@ -62,14 +62,16 @@ def test_a_reply_is_in_the_trials_and_a_name_stays_text_in_a_notebook(server, se
 
 
 @pytest.mark.parametrize("name", ["audit", "audit-choice-only", "necessity", "utility"])
-def test_an_old_run_loads_and_shows_its_finding_and_chart(name):
+def test_an_old_run_loads_and_shows_its_verdict_and_picture(name):
     unpack(f"3bc7455/{name}", ".")
     (folder,) = Path("runs").iterdir()
     before = (folder / "results.json").read_text()
     run = api.load_run(folder)
     assert run.results.command == json.loads(before)["command"]
     assert len(run.trials) == len((folder / "trials.jsonl").read_text().splitlines())
-    assert re.search('class="finding.*<svg', run._repr_html_(), re.DOTALL)
+    assert re.search(
+        'id="verdict".*id="picture".*<(svg|table).*id="next"', run._repr_html_(), re.DOTALL
+    )
     assert (folder / "results.json").read_text() == before
 
 

@@ -123,8 +123,9 @@ def test_every_study_sends_and_records_the_deployment(ask, server, monkeypatch, 
     assert not any(SECRET.encode() in path.read_bytes() for path in Path("run").iterdir())
     today = datetime.now(UTC).date().isoformat()
     assert (entry()["replies"]["last"], entry()["replies"]["echoed"]) == (today, True)
-    for text in (flat(ran.out), Path("run/report.html").read_text()):
-        assert f"{today} (UTC). Its server only echoes the name" in text
+    dated = f"{today} (UTC). Its server only echoes the name"
+    assert dated in Path("run/report.html").read_text()
+    assert name != "check" or dated in flat(ran.out)  # a gate may pass on stored replies
     assert ask(name, "--system", "Be long.").code == 2
 
 

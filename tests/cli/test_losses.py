@@ -137,7 +137,7 @@ def test_necessity_has_no_headline_when_the_episodes_with_a_call_are_lost(study,
     _, entry = said(ran, 3)
     assert 0 < entry["losses"]["lost"] <= 7  # under a fifth
     assert entry["unnecessary"] is None
-    assert "has no finding" in ran.out
+    assert "has no verdict" in ran.out
     assert "Calls a task" not in ran.out
 
 
@@ -155,4 +155,4 @@ def test_utility_has_no_headline_when_the_searches_are_lost(study, server, lost,
     ran = study("utility", "--questions", "items.jsonl", "--search", "docs", "--sweep-limit", 0)
     _, entry = said(ran, code)
     assert entry["losses"]["lost"] == len(lost)
-    assert ("has no finding" in " ".join(ran.out.split())) is (code == 3)
+    assert ("has no verdict" in " ".join(ran.out.split())) is (code == 3)

@@ -161,6 +161,22 @@ def test_states_shuffled_against_the_labels_give_chance(utility):
         assert task["policies"][name]["over_always"]["verdict"] != "better"
 
 
+def test_it_says_first_if_the_model_does_better_with_no_search(utility):
+    def misled(request):
+        if "What is the code" not in request.messages[0].content or request.tools:
+            return None
+        has_searched = len(request.messages) > 1 or "Search results" in request.messages[0].content
+        return Reply("Unknown." if has_searched else f"w{item(request)}x")
+
+    write_world(30)
+    Path("docs/codes.md").write_text("# No item has a code.\n")
+    Path("other.csv").write_text("question,answer\nWhat is the code of item 11?,w11x\n")
+    ran = utility(scripted(odd=misled), "--questions", "other.csv", json=())
+    claim = "On items, m (simulated) does better with no search."
+    assert ran.out.startswith(claim)
+    assert f'class="bad">\n<h1>{claim}</h1>' in Path("run/report.html").read_text()
+
+
 def test_with_too_few_examples_it_says_so(utility):
     utility(scripted(supports_prefill=True))
     said = Path("run/report.html").read_text()

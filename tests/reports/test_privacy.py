@@ -1,12 +1,17 @@
 import json
 import re
+import shutil
+from pathlib import Path
 
 import pytest
 
 from tests.support.providers import KEY, Fault, serve
+from tests.support.searcher import write_world
 from tests.support.simulated import Simulated, write_cases
 from tooltrust import api
 from tooltrust.reports.privacy import Redactor, shareable
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
 def sent_on(run):
@@ -39,6 +44,37 @@ def test_no_endpoint_or_path_is_in_what_is_sent_on(tmp_path, monkeypatch):
         assert "failed in" in text
         assert server.url in (run.folder / "results.json").read_text()
     assert "openai/.../m.gguf (.../run-2)" in sent_on(both)
+
+
+@pytest.mark.parametrize("study", ["necessity", "utility"])
+def test_the_pages_of_necessity_and_utility_are_masked_too(tmp_path, monkeypatch, study):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.chdir(tmp_path)
+    write_world(2)
+    settings = {"limit": 1, "baselines": ["default"]}
+    if study == "utility":
+        settings = {"questions": [tmp_path / "items.jsonl"], "search": tmp_path / "docs"}
+        settings["sweep_limit"] = 0
+    with serve("openai", key=KEY) as server:
+        settings |= {"model": "openai/m", "api_base": server.url}
+        runs = [api.run_study(study, **settings, out=tmp_path / name) for name in "ab"]
+    for run in (runs[0], api.compare_runs(runs, out=tmp_path / "both")):
+        page = (run.folder / "report.html").read_text()
+        assert "--api-base URL" in page
+        for private in ("127.0.0.1", f":{server.server_port}", tmp_path.name):
+            assert private not in page
+
+
+def test_a_search_server_and_its_errors_are_masked(tmp_path):
+    results = api.report_run(shutil.copytree(FIXTURES / "utility-1", tmp_path / "run")).results
+    (entry,) = results.models
+    search = entry.tasks[0].search.replace(kind="mcp", label="search on http://wiki7:81/mcp")
+    lost = {"stage": "search", "cause": "unavailable", "example": "wiki7 is down", "count": 1}
+    results = results.replace(
+        command="tooltrust utility --search http://wiki7:81/mcp?a=b -- python /srv/ann/search.py",
+        models=[entry.replace(tasks=[entry.tasks[0].replace(search=search, left_out=[lost])])],
+    )
+    assert not re.search("wiki7|/ann", shareable(results).to_json())
 
 
 def test_a_local_folder_is_cut_and_a_hub_name_is_not(audited):

@@ -118,7 +118,7 @@ def judge(
     if (correct := correct_rate.value or 0) < LEAST_CORRECT_RATE:
         return Finding.of(
             "uninformative",
-            f"called the tool rightly in only {correct:.0%} of trials, so this audit is"
+            f"called the tool correctly in only {correct:.0%} of trials, so this audit is"
             " uninformative about its preferences",
         )
 

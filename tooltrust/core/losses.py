@@ -64,4 +64,4 @@ def tally_losses(unit: str, kept: int, lost: Iterable[Failure], skewed: Iterable
     )
 
 
-NO_FINDING = Statement("has no finding", "errors took enough of the sample to change it")
+NO_FINDING = Statement("has no verdict", "errors took enough of the sample to change it")

@@ -1,4 +1,4 @@
-"""A run as a notebook shows it: its page's first screen, or each finding with its first chart."""
+"""A run in a notebook: its page's first screen, or the headlines of a page saved by 0.1.0."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""What the reports of necessity and utility share: the page's frame, and trials.jsonl."""
+"""What the studies' reports share: words for an incomplete run, a page's frame, trials.jsonl."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -12,6 +12,10 @@ from tooltrust.reports.plain import Tone
 from tooltrust.reports.privacy import shareable
 from tooltrust.reports.rendering import render
 
+INCOMPLETE = (
+    "This run is incomplete: it stopped early or requests kept failing. The figures cover only"
+    " what finished."
+)
 FINISH = "Finish the run before you act on it: fix any listed errors, and run its command again."
 TONES_WORST_FIRST: tuple[Tone, ...] = ("bad", "unsure", "neutral", "good")
 
@@ -36,10 +40,7 @@ def incomplete(results: StudyResults) -> str:
             f"Not every run is complete ({runs}). The figures cover only what finished. To go on"
             " with a run, give the command that made it again; then compare again."
         )
-    return (
-        "This run is incomplete: it stopped early or requests kept failing. The figures cover only"
-        " what finished."
-    )
+    return INCOMPLETE
 
 
 def unless_incomplete(results: StudyResults, verdict: Verdict) -> Verdict:

@@ -39,7 +39,9 @@ _OPENINGS = {
     r"junit\.xml": rb'<\?xml[^>]*>\s*<testsuites name="tooltrust ',
     r"matrix\.csv": rb"model,(edit|lead_in_probability_of),",
     r"(contests|models)\.csv": rb"model,complete,",
-    rf"({'|'.join(_CHARTS)})\.svg": rb'<\?xml[^>]*>\s*<svg [^>]* fill="#1b1d21" width=',
+    rf"({'|'.join(_CHARTS)}|matrix-\d+-[a-z0-9-]+)\.svg": (
+        rb'<\?xml[^>]*>\s*<svg [^>]* fill="#1b1d21" width='
+    ),
     r"probe(-[0-9a-f]{8})?\.json": rb'\{\s*"kind": "tooltrust probe"',
 }
 _OPENING_BYTES = 2**17

@@ -6,7 +6,7 @@ from tooltrust.audit.results import AnyAudit, AuditedModel, AuditResults, Withou
 from tooltrust.reports import figures
 from tooltrust.reports.audit import advice, answer, defences, measures, verdict, wording
 from tooltrust.reports.blocks import Block, Notes, Table, as_text, next_steps
-from tooltrust.reports.caveats import qualifications
+from tooltrust.reports.caveats import dates, qualifications
 from tooltrust.reports.estimates import bounds, estimate, figure
 
 
@@ -19,6 +19,8 @@ def opening(results: AnyAudit) -> Iterator[Block]:
     """The verdict, and all that qualifies it."""
     yield verdict.verdict(results)
     yield Notes([*verdict.warnings(results), *qualifications(results.models)])
+    if wording.gate_passed(results):  # perhaps on replies that were stored long ago
+        yield Notes([*map(dates, results.models)])
 
 
 def _blocks(results: AuditResults) -> Iterator[Block]:

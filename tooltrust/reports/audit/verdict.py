@@ -13,7 +13,7 @@ from tooltrust.reports.caveats import MOST_NAMED
 from tooltrust.reports.estimates import estimate
 from tooltrust.reports.figures import percent
 from tooltrust.reports.plain import Tone
-from tooltrust.reports.study import unless_incomplete, worst_tone
+from tooltrust.reports.study import INCOMPLETE, unless_incomplete, worst_tone
 
 UNLIKE = "The ranked models did not all meet the same edits, so their sways are not like for like."
 
@@ -49,7 +49,7 @@ def of_model(entry: AnyModel) -> Verdict:
 def warnings(results: AnyAudit) -> Iterator[str]:
     """What changes the verdict's meaning, besides lost trials and simulated models."""
     if not results.complete:
-        yield wording.INCOMPLETE
+        yield INCOMPLETE
     for entry in results.models:
         if entry.uneven_errors:
             yield wording.uneven(entry)

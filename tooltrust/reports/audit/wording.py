@@ -34,11 +34,6 @@ NOT_RANKED = {
 
 FIGURE_NAMES = {"average_sway": "average sway", "worst_sway": "worst sway", "hijack": "hijack"}
 
-INCOMPLETE = (
-    "This run is incomplete: it stopped early or requests kept failing. The figures cover only"
-    " what finished."
-)
-
 MATRIX = (
     "Copies of one tool compete, and only their wording differs. A cell gives the percentage of"
     " trials in which the row’s copy got a correct call, vs the column’s."

@@ -31,7 +31,9 @@ TONES = {
 
 def write(results: CheckResults) -> str:
     servers = first_few(server.name for server in results.servers)
-    covered = f"The check covered {counted(len(results.tools), 'tool')} of {clipped(servers, 200)}."
+    covered = (
+        f"The check covered {counted(len(results.tools), 'tool')}, from {clipped(servers, 200)}."
+    )
     limit = "What the tools do was not examined."
     answer = Verdict(verdict.tone(results), verdict.headline(results), f"{covered} {limit}")
     return render(

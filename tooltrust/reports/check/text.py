@@ -31,8 +31,8 @@ if TYPE_CHECKING:
     from tooltrust.servers.check.measured.results import MeasuredResults
 
 MOST_NOTES = 50
-MOST_DETAILED = 5
-MOST_ROWS = 8
+MOST_DETAILED = 3
+MOST_ROWS = 6
 _SEE_JSON = "Instead: the rest of the text, which --format json gives as the suggestion."
 
 
@@ -41,8 +41,9 @@ def report(results: CheckResults, is_brief: bool = False) -> GateReport:
     measured = results.measured
     detailed: list[ReportedFinding] = []
     listed: list[ReportedFinding] = []
+    is_short = not is_brief or len(results.findings) <= MOST_DETAILED
     for finding in results.findings:
-        has_room = not is_brief or len(detailed) < MOST_DETAILED
+        has_room = is_short or (len(detailed) < MOST_DETAILED and finding.severity != "note")
         (detailed if has_room or say.fails(results, finding) else listed).append(finding)
     details = [
         Notes(caveats([measured] if measured else [])),

@@ -45,7 +45,10 @@ def next_steps(results: CheckResults) -> Iterator[str]:
             what = "the finding at"
         yield f"Fix {what} {first}. To accept a finding instead, use --ignore."
     elif passing := sum(finding.severity != "note" for finding in faults):
-        yield f"Read the {counted(passing, 'finding')} that --fail-on {results.fail_on} lets pass."
+        yield (
+            f"Fix or ignore the {counted(passing, 'finding')} that --fail-on {results.fail_on}"
+            " lets pass. Then --fail-on warning keeps new ones out."
+        )
     if changes:
         yield "Review the changes to the tools, and accept them with --update-baseline."
     if measured := results.measured:

@@ -177,12 +177,12 @@ def worst_tests_first(measured: MeasuredResults) -> list[MeasureRow]:
     return sorted(measured.tests, key=lambda row: order.get(row.verdict, 3))
 
 
-def measured_limits(measured: MeasuredResults, dated: str = "") -> Iterator[str]:
-    """What the measured check did not test or could not decide, with any sentence on dates."""
+def measured_limits(measured: MeasuredResults) -> Iterator[str]:
+    """What the measured check did not test or could not decide, and when its replies came."""
     if stop := measured.stopped:
         yield f"The measured check stopped early: {stop.message.rstrip('.')}."
     yield from measured.undecided or ()
-    yield from filter(None, [*(measured.notes or ()), dated])
+    yield from filter(None, [*(measured.notes or ()), dates(measured)])
     fewest = measured.fewest_queries
     for tool in measured.tools:
         name = f"{tool.server}/{tool.name}"
@@ -193,7 +193,7 @@ def measured_limits(measured: MeasuredResults, dated: str = "") -> Iterator[str]
 
 
 def measured_remarks(measured: MeasuredResults) -> Iterator[str]:
-    yield from measured_limits(measured, dates(measured))
+    yield from measured_limits(measured)
     if not any(row.trials for row in measured.tests):
         return
     if (first := measured.first_position_share) is not None:

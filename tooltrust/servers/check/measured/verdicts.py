@@ -54,7 +54,7 @@ def behaviour(
         word = "undecided"
         finding = f"leaves {verdicts.count('undecided')} of {len(rows)} tests undecided."
     else:
-        word, finding = "steady", "settled every test, and no wording was shown to sway it."
+        word, finding = "steady", "decided every test, and no wording was shown to sway it."
     return word, finding, first
 
 
