@@ -1,10 +1,14 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.support.simulated import Simulated, first, weighing
 from tooltrust.audit.findings import lead
+from tooltrust.models import DEFAULT_MODEL
 from tooltrust.reports import figures
-from tooltrust.reports.audit import verdict
+from tooltrust.reports.audit import choice, verdict
 from tooltrust.reports.audit.console import terminal
 from tooltrust.reports.plain import columns, table, visible, wrap
 
@@ -26,6 +30,29 @@ def test_every_line_fits_and_is_printable(any_run):
 def test_the_answer_takes_about_twenty_lines(swayed, faulty):
     for run in (swayed, faulty):
         assert len(terminal(run.results).split("\n")) <= 24
+
+
+def test_the_default_model_takes_under_twenty_lines(audited):
+    model = Simulated(DEFAULT_MODEL, first, fingerprint={"weights": DEFAULT_MODEL})
+    lines = terminal(audited(model, edits=("assertive",)).results).split("\n")
+    assert "ignores what descriptions say" in lines[0]
+    assert len(lines) < 20
+
+
+def test_several_models_of_a_choice_only_audit_get_a_row_and_a_matrix_each(audited):
+    models = [Simulated(name, weighing(boast=n, first=1)) for name, n in (("a", 2), ("b", 0))]
+    run = audited(*models, edits=("assertive",), choice_only=True)
+    text = choice.terminal(run.results)
+    assert text.startswith("1 of 2 models is swayed")
+    assert re.findall(r"^assertive on (\w) .* (edit wins|tie)$", text, re.MULTILINE) == [
+        ("a", "edit wins"),
+        ("b", "tie"),
+    ]
+    assert {file.stem for file in run.folder.glob("matrix*.svg")} == {
+        "matrix",
+        "matrix-1-a",
+        "matrix-2-b",
+    }
 
 
 def test_the_verdict_and_each_edit(swayed):
