@@ -168,6 +168,7 @@ Sets a state. Valid values: open, draft. => Sets the state to draft or open.
 Defaults to 10 results. => Returns 10 results unless you ask for more.
 Reminders. => Sets a reminder, such as "remind me in 10 minutes".
 Rate limited to 5 requests per second. => At most 5 requests per second.
+Saves a task, so you do not have to set it up again. => Saves a task.
 """
 
 
@@ -219,6 +220,11 @@ def test_a_fact_may_move_to_its_parameter_but_not_to_another():
 def test_a_fact_in_the_servers_instructions_is_not_lost():
     rule = "Allows 60 calls per minute."
     assert not review_facts(tool(f"Lists. {rule}"), tool("Lists."), context=rule).problems
+
+
+def test_the_numbers_of_a_list_are_no_facts():
+    before = "Runs a job. There are two ways:\n1. Now.\n2. Later."
+    assert not review_facts(tool(before), tool("Runs a job, now or later.")).problems
 
 
 def test_numbers_in_examples_may_go():

@@ -38,7 +38,7 @@ def compare_numbers(old: Reading, new: Reading) -> Iterator[Difference]:
             yield Difference(f"Is this number right? {quantity.statement}", False)
         else:
             yield Difference(f"It invents {_kind(quantity)}: {quantity.statement}")
-    yield from _swaps(were, are)
+    yield from _swaps(_stated(old.changed), _stated(new.changed))
     for statement in _units_missing(old, new, _NAMED_UNIT):
         yield Difference(f"It drops or changes the unit in {statement}")
     for statement in _units_missing(new, old, _GIVEN_UNIT):

@@ -20,10 +20,10 @@ _CONDITION = re.compile(r"\b(?:if|when|whenever|whether|where|that|which|who)\b[
 _WORDINGS: dict[Kind, str] = {
     "ban": r"never(?! \w+s\b)|(?:must|should|may) not|^\W*(?:\w+ )?do not|forbidden|prohibited"
     r"|^\W*avoid",
-    "denial": r"(?:does|do|will|can|is|are) not|never|unsupported|unable to|no longer",
-    "contrast": r"not(?! only| just| limited)|no(?! more| less| fewer)|without|nothing",
+    "denial": r"(?:does|do|will|can|is|are) not(?! have to| need)|never|unsupported|unable to|no longer",
+    "contrast": r"not(?! only| just| limited| have to| need)|no(?! more| less| fewer| need)|without|nothing",
     "restriction": r"(?<!not )(?<!-)only|(?<!not )(?:limited|restricted) to|exclusively",
-    "requirement": r"must|requires|required (?:for|when|if|unless|with)|ha(?:s|ve) to"
+    "requirement": r"must|requires|required (?:for|when|if|unless|with)|(?<!not )ha(?:s|ve) to"
     r"|also (?:deletes|removes|cancels|ends|resets)",
 }
 _CUES = [(kind, re.compile(rf"\b(?:{cue})\b", re.I)) for kind, cue in _WORDINGS.items()]

@@ -265,6 +265,7 @@ def _ends_examples(gap: str, sentence: str, indent: int) -> bool:
 
 def _without_list_numbers(text: str) -> str:
     """The text with bullets for the numbers of a list, which may run on within one line."""
+    text = re.sub(r"(?m)^([ \t]*)\d{1,2}[.)](?=[ \t])", r"\1-", text)
     runs: list[list[re.Match[str]]] = []
     for match in _LIST_NUMBER.finditer(text):
         if match[1] == "1":
