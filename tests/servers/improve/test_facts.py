@@ -163,6 +163,7 @@ Weather. => Gives current conditions only, not forecasts.
 Manages notes. => Creates, edits and deletes notes.
 Calendar. => Finds the times when a person is free.
 Scans. => Checks whether a link is safe to open.
+Converts. => Converts dollars (USD) or euros (EUR).
 Converts. => Converts Celsius to Fahrenheit, or miles to kilometres.
 Sets a state. Valid values: open, draft. => Sets the state to draft or open.
 Defaults to 10 results. => Returns 10 results unless you ask for more.
@@ -260,6 +261,14 @@ def test_a_held_out_query_is_found_however_it_is_quoted(text):
     assert quoted_queries(before, after, [QUERY, "Cancel my order"]) == [QUERY]
     assert quoted_queries(before, tool("Tracks.", code={"description": text}), [QUERY]) == [QUERY]
     assert quoted_queries(after, after, [QUERY]) == []
+
+
+def test_known_phrases_that_happen_to_join_up_are_no_quotation():
+    before, after = tool("Locates it."), tool("Gives the position of the night train to Lisbon.")
+    held_out = ["Please look up the position of the night train to Lisbon for my aunt"]
+    training = ["What is the position of the bus?", "Is the night train to Lisbon late?"]
+    assert quoted_queries(before, after, held_out) == held_out
+    assert quoted_queries(before, after, held_out, training) == []
 
 
 def test_words_that_the_writer_was_shown_are_no_quotation():

@@ -12,7 +12,7 @@ from tooltrust.servers.improve.facts.units import AFTER_NUMBER, ALONE, Unit, uni
 _COUNTING = frozenset(content("limit count size page results top num n k items max"))
 _IN_UNIT = rf"(?:\bin (?:\w+ )??|\bunits?:? |\()({ALONE})(?![\w-])|\b(utc|gmt)\b"
 # A new text may name units as its subject, as a converter's does, and set none.
-_GIVEN_UNIT = re.compile(_IN_UNIT, re.I)
+_GIVEN_UNIT = re.compile(rf"(?<!dollars )(?<!euros )(?<!pounds )(?<!yen )(?:{_IN_UNIT})", re.I)
 _NAMED_UNIT = re.compile(
     rf"{_IN_UNIT}|\bnumber of (?!words|tokens|char)({ALONE})\b"
     r"|\b(celsius|fahrenheit|usd|milliseconds|cents)\b",
