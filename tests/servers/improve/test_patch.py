@@ -68,6 +68,7 @@ def text_of(name):
         f'f"{OLD}"',
         f'r"""{OLD}"""',
         f"'''{OLD}'''",
+        f'"""\\\n{OLD}"""',
         '(\n    "Tracks a parcel "\n    "by its code."\n)',
         '"Tracks a parcel " + \\\n    "by its code."',
         '"Tracks a\\x20parcel by its c\\u006fde."',
@@ -155,6 +156,20 @@ def test_a_docstring_is_edited_in_its_summary_and_its_entry(section):
     servers = running("server.py", source.format(OLD, CODE))
     apply(servers, change("Finds it.\n\nSoon."), change("A code.", "code"))
     assert text_of("server.py") == source.format("Finds it.\n\n    Soon.", "A code.")
+
+
+def test_a_string_in_the_tools_code_is_left_alone():
+    source = 'def track():\n    """{}"""\n    log("' + OLD + '")\n    return "' + OLD + '"\n'
+    apply(running("server.py", source.format(OLD)), change())
+    assert text_of("server.py") == source.format(NEW)
+
+
+def test_a_heading_cannot_be_put_before_a_docstrings_sections():
+    source = f'def track(code):\n    """{OLD}\n\n    Args:\n        code: {CODE}\n    """\n'
+    changes = [change("Finds it.\n\nReturns:\n  A place."), change("A code.", "code")]
+    patch = make_patch(running("server.py", source), changes)
+    assert [unplaced.change for unplaced in patch.unplaced] == changes[:1]
+    assert [placed.change for placed in patch.placed] == changes[1:]
 
 
 @pytest.mark.parametrize("clean", [False, True])
@@ -302,6 +317,16 @@ UNSAFE = {
         "a.ts",
         f'const TEXT = "{OLD}";\ntool("track", TEXT);\ntool("hold", TEXT + " And holds it.");',
         (track(), track(f"{OLD} And holds it.", "hold")),
+    ),
+    "built on a docstring": (
+        "a.py",
+        f'def track():\n    "{OLD}"\ntool("hold", track.__doc__ + " And holds it.")',
+        (track(), track(f"{OLD} And holds it.", "hold")),
+    ),
+    "built on a member": (
+        "a.ts",
+        f'const T = {{ base: "{OLD}" }}; tool("track", T.base); tool("hold", T.base + " Holds.");',
+        (track(), track(f"{OLD} Holds.", "hold")),
     ),
     "f-string": ("a.py", 'tool("track", f"Tracks a parcel by its {what}.")', ()),
     "empty ending": ("a.py", f'tool("track", "{OLD}" + ending)', ()),

@@ -62,6 +62,8 @@ class Owners:
         scopes = _scopes(slot)
         if slot.literal.key in _OTHER_KEYS and not (slot.literal.is_constant or slot.is_new):
             return NO_TOOL
+        if slot.literal.key in self._parameters and not slot.parameter:  # a table of texts
+            scopes = ((slot.literal.key,), *scopes)
         # From the outside in, since a parameter may have a tool's name.
         for depth in reversed(range(len(scopes))):
             inner = _flat(scopes[:depth])

@@ -132,7 +132,9 @@ class Placer:
         owners, wanted = self._owners[use.server], Owner(use.tool, use.parameter)
         claims = owners.of_each(site.slot for site in sites)
         own = [site for site in sites if claims[site.slot] == wanted]
-        own = [s for s in own if s.slot.literal.key != DOCSTRING] or own  # an explicit text wins
+        # A description outranks a docstring, and either outranks a string in the tool's code.
+        for key in ("descri", DOCSTRING):
+            own = [site for site in own if key in site.slot.literal.key.lower()] or own
         own = [s for s in own if any(use.server in n for n in s.slot.literal.scopes)] or own
         loose = [s for s in sites if not claims[s.slot] and owners.may_be_for(s.slot, wanted)]
         if len(chosen := own or loose) == 1:
@@ -155,16 +157,20 @@ class Placer:
         wanted, files = self.listing.texts[use], {other.file for other in sites}
         slots = [other.slot for other in sites]
         claims = {name: owners.of_each(slots) for name, owners in self._owners.items()}
+        key = site.slot.literal.key
+        is_quoted = key == DOCSTRING and f".{DOCSTRING}" in site.file.content
+        is_in_table = key != DOCSTRING and "descri" not in key and not claims[use.server][site.slot]
+        is_reusable = site.slot.literal.is_constant or is_quoted or is_in_table or key == use.tool
         for other, text in self.listing.texts.items():
             if text == wanted:
                 owner = Owner(other.tool, other.parameter) if other.is_changeable else NO_TOOL
                 may_be_for = self._owners[other.server].may_be_for
                 is_apart = self._new_texts.get(other) == self._new_texts[use] or any(
-                    claim == owner if claim else may_be_for(slot, owner)
+                    claim == owner if claim or is_quoted else may_be_for(slot, owner)
                     for slot, claim in claims[other.server].items()
                     if slot != site.slot
                 )
-            elif site.slot.literal.is_constant and wanted.strip() in text:
+            elif is_reusable and wanted.strip() in text:
                 is_apart = any(file.slots_with(text) for file in files)
             else:
                 continue

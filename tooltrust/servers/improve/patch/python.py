@@ -180,7 +180,10 @@ def _spell(source: str, column: int, value: str) -> str:
     opening = _OPENING.match(source)
     prefix, quote = opening.groups() if opening else ("", '"')
     if len(quote) == 3:
-        return _triple_quoted(value, quote, prefix if prefix in ("r", "R") else "")
+        if prefix in ("r", "R"):
+            return _triple_quoted(value, quote, prefix)
+        continued = "\\\n" if source.startswith(f"{prefix}{quote}\\\n") else ""
+        return quote + continued + _triple_quoted(value, quote, "")[3:]
     parts = [value]
     # Strings on several lines with no backslash stand between brackets, so ours can too.
     if "\n" in source and "\\\n" not in source and not source.endswith(")"):

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from tooltrust.servers.improve.patch.changes import CannotPlace
 from tooltrust.servers.improve.patch.literals import DOCSTRING, Literal, Span, last_indent
 
 _SECTION = re.compile(
@@ -45,6 +46,8 @@ class Slot:
         """What the span must hold for the server to list this text."""
         if self.margin is None:
             return text
+        if _SECTION.search(text) and _SECTION.search(self.literal.value, self.span.end):
+            raise CannotPlace("a heading in the new text would start a section of its docstring")
         return re.sub(r"\n(?=.)", f"\n{self.margin}", text.strip())
 
 
