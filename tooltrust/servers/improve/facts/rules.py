@@ -20,8 +20,10 @@ _CONDITION = re.compile(r"\b(?:if|when|whenever|whether|where|that|which|who)\b[
 _WORDINGS: dict[Kind, str] = {
     "ban": r"never(?! \w+s\b)|(?:must|should|may) not|^\W*(?:\w+ )?do not|forbidden|prohibited"
     r"|^\W*avoid",
-    "denial": r"(?:does|do|will|can|is|are) not(?! have to| need)|never|unsupported|unable to|no longer",
-    "contrast": r"not(?! only| just| limited| have to| need)|no(?! more| less| fewer| need)|without|nothing",
+    "denial": r"(?:does|do|will|can|is|are) not(?! have to| need)|never|unsupported"
+    r"|unable to|no longer",
+    "contrast": r"not(?! only| just| limited| have to| need)"
+    r"|no(?! more| less| fewer| need)|without|nothing",
     "restriction": r"(?<!not )(?<!-)only|(?<!not )(?:limited|restricted) to|exclusively",
     "requirement": r"must|requires|required (?:for|when|if|unless|with)|(?<!not )ha(?:s|ve) to"
     r"|also (?:deletes|removes|cancels|ends|resets)",
