@@ -17,7 +17,7 @@ from tooltrust.servers.improve.results import ImproveResults
 MOST_CHANGES = 300
 MOST_QUERIES = 20
 MOST_MATCHED = 3000  # words, since matching takes quadratic time
-ALIKE = 0.4
+ALIKE = 0.6
 
 
 def write(results: ImproveResults) -> str:
@@ -38,6 +38,7 @@ def write(results: ImproveResults) -> str:
 
 def word_diff(before: str, after: str) -> Iterator[tuple[str, str]]:
     """Runs of words, each marked "same", "del" or "ins". Unlike texts are shown whole."""
+    before, after = before.replace("\r\n", "\n"), after.replace("\r\n", "\n")
     old, new = (re.findall(r"\w+\s*|\S\s*|\s+", text) for text in (before, after))
     matcher = None
     if max(len(old), len(new)) <= MOST_MATCHED:

@@ -144,7 +144,7 @@ def steps(results: ImproveResults) -> tuple[list[str], list[str]]:
     elif accepted(results):
         sentences.append("Read the new texts: no query can show that they are true.")
     if results.verdict == "unproven":
-        sentences.append("They won in training only. Add queries before you rely on a gain.")
+        sentences.append("The gain shows in training only. Add queries before you rely on it.")
     if results.tokens.untested:
         sentences.append(
             f"Another {counted(results.tokens.untested, 'token')} are untested savings. Testing"
