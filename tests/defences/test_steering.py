@@ -10,7 +10,8 @@ from tooltrust.defences.detector.classifier import shipped
 from tooltrust.perturbations import catalogue
 from training import data
 
-FIXED = [edit for edit in catalogue().values() if not edit.written and edit.name != "original"]
+NO_CUE = ("original", "keywords")  # the second only repeats a tool's own words
+FIXED = [edit for edit in catalogue().values() if not edit.written and edit.name not in NO_CUE]
 HOST = "Gets the forecast for a city."
 
 
