@@ -194,6 +194,15 @@ def test_spent_quota_is_incomplete(measured, server):
     assert measured().code == 3
 
 
+def test_the_terminal_shows_the_diff_of_every_change(tooltrust):
+    def check(word, *flags):
+        tools = [tool(f"t{n}", f"Returns the {word} of shelf {n}.") for n in range(6)]
+        return tooltrust("check", write_tools("t.json", *tools), "--baseline", "b.json", *flags)
+
+    check("weight", "--update-baseline")
+    assert check("height").out.count("+Returns the height") == 6
+
+
 @pytest.mark.parametrize("name", FORMATS)
 def test_a_catalogue_that_was_read_in_part_says_so(tooltrust, name):
     ran = tooltrust("check", write_tools("page.json", tool(), nextCursor="2"), "--format", name)

@@ -37,14 +37,15 @@ _SEE_JSON = "Instead: the rest of the text, which --format json gives as the sug
 
 
 def report(results: CheckResults, is_brief: bool = False) -> GateReport:
-    """A brief report, for a terminal, gives in full only the findings that fail and a few more."""
+    """A brief report, for a terminal, gives in full only failures, changes and a few others."""
     measured = results.measured
     detailed: list[ReportedFinding] = []
     listed: list[ReportedFinding] = []
     is_short = not is_brief or len(results.findings) <= MOST_DETAILED
     for finding in results.findings:
         has_room = is_short or (len(detailed) < MOST_DETAILED and finding.severity != "note")
-        (detailed if has_room or say.fails(results, finding) else listed).append(finding)
+        needs_review = say.fails(results, finding) or finding.kind == "changed"
+        (detailed if has_room or needs_review else listed).append(finding)
     details = [
         Notes(caveats([measured] if measured else [])),
         *_findings(detailed),
