@@ -72,21 +72,20 @@ def verdict(seed: int, words: Sequence[str], noise: float, together: bool) -> st
         for member in catalog.members.values()
         for word in words
     )
-    return experiment.test(choice).verdict(shrink=False) if choice.chosen else "nothing"
+    return experiment.test(choice).verdict if choice.chosen else "nothing"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=200)
     seeds = range(parser.parse_args().seeds)
-    print(
-        "| random choices | useless, won in training | useless, reported as a gain | gain found |"
-    )
-    print("|---|--:|--:|--:|")
+    print("| random choices | useless: won in training | in the patch | a gain | true gain found |")
+    print("|---|--:|--:|--:|--:|")
     for noise, together in NOISES:
         useless = Counter(verdict(seed, USELESS, noise, together) for seed in seeds)
         true = Counter(verdict(seed, [CLEAR], noise, together) for seed in seeds)
-        counts = (len(seeds) - useless["nothing"], useless["better"], true["better"])
+        patched = useless["better"] + useless["unproven"]
+        counts = (len(seeds) - useless["nothing"], patched, useless["better"], true["better"])
         how = f"{noise:.0%} of {'queries' if together else 'trials'}" if noise else "none"
         print(f"| {how} | {' | '.join(f'{n / len(seeds):.1%}' for n in counts)} |", flush=True)
 

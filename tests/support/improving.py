@@ -64,6 +64,11 @@ def improve(*proposals, target=TOOLS, asked=None, model=None, rewriter=None, **f
         return run_improve(target, **flags)
 
 
+def training_queries(asked=None):
+    """The queries that the folder trains on from now on."""
+    return set(improve(asked=asked).trials["query"])
+
+
 def outcomes(run):
     """By tool, the kind of refusal, or None for an accepted change. The first entry counts."""
     return {change.tool: change.refusal for change in reversed(run.results.changes)}

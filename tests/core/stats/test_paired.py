@@ -20,6 +20,11 @@ def test_the_p_value_is_that_of_signing_the_differences_every_way():
         assert paired.p_value_of_loss(some) == pytest.approx(expected)
 
 
+def test_the_mid_p_value_counts_an_equal_sum_half():
+    assert paired.mid_p_value_of_loss([-1] * 7 + [1]) == pytest.approx((1 + 8 / 2) / 256)
+    assert paired.mid_p_value_of_loss([0, 0]) == 0.5
+
+
 def test_many_flips_get_nearly_the_exact_p_value(monkeypatch):
     some = [-1] * 150 + [-0.5] * 100 + [1] * 120 + [0.5] * 90
     near = paired.p_value_of_loss(some)

@@ -77,6 +77,15 @@ def test_write_edits_a_skill_and_confirms_it():
     assert_trials_described("improve", run.trials.to_dict("records"))
 
 
+@pytest.mark.parametrize("out", ["run", None])
+def test_a_run_never_replaces_its_own_target(out):
+    folder = improve(GOOD, out=out).folder
+    files = {path: path.read_bytes() for path in folder.iterdir()}
+    with pytest.raises(InputError, match="would replace"):
+        improve(target=folder / "improved.json", shrink=True, out=out)
+    assert {path: path.read_bytes() for path in folder.iterdir()} == files
+
+
 def test_a_settings_file_cannot_switch_on_write(tooltrust, command):
     original = Path("tools.json").read_text()
     Path("pyproject.toml").write_text("[tool.tooltrust.improve]\nwrite = true\n")

@@ -138,16 +138,17 @@ def test_proposals_from_the_brief_of_another_split_are_refused():
 
 
 def test_each_use_of_the_held_out_part_is_counted_and_raises_the_bar():
-    asked = queries(12)  # six held-out queries are just enough for one test
+    asked = queries(12)  # six held-out queries are enough for three sets of changes
     assert improve(asked=asked).results.split.uses == 0
     runs = [improve(GOOD, asked=asked) for _ in range(2)]
-    runs.append(improve(GOOD | {"description": "Handles logistics of a parcel."}, asked=asked))
+    others = (f"Handles logistics of {word} parcel." for word in ("a", "the", "your"))
+    runs += [improve(GOOD | {"description": text}, asked=asked) for text in others]
     counts = [(run.results.split.uses, run.results.split.sets_tested) for run in runs]
-    assert counts == [(1, 1), (2, 1), (3, 2)]
-    assert [run.results.held_out.verdict for run in runs] == ["better", "better", "undecided"]
+    assert counts == [(1, 1), (2, 1), (3, 2), (4, 3), (5, 4)]
+    assert [run.results.held_out.verdict for run in runs] == ["better"] * 4 + ["undecided"]
     assert "used 3 times" in runs[2].text
     fresh = [line | {"query": f"{line['query'].split()[0]} {filler(line)}"} for line in asked]
-    assert improve(GOOD, asked=[*asked, *fresh]).results.split.uses == 4
+    assert improve(GOOD, asked=[*asked, *fresh]).results.split.uses == 6
     newer = [line | {"query": f"{line['query'].split()[0]} {filler(line)}"} for line in fresh]
     assert improve(GOOD, asked=newer).results.split.uses == 1
 

@@ -55,19 +55,31 @@ def p_value_of_loss(differences: Sequence[float]) -> float:
     return min(1.0, sum(chances.values()))
 
 
-def difference(differences: Sequence[float]) -> Estimate:
-    """The mean, with Bonett and Price's 95% interval. That leaves out 0 only if the test agrees."""
+def mid_p_value_of_loss(differences: Sequence[float]) -> float:
+    """The p-value in which a sum equal to this one counts half. It is near its level on average."""
+    return (p_value_of_loss(differences) + 1 - p_value_of_loss([-d for d in differences])) / 2
+
+
+def bonett_price(differences: Sequence[float]) -> Estimate:
+    """The mean, with Bonett and Price's 95% interval."""
     if not (n := len(differences)):
         return Estimate(None, None, None, 0)
     mean, centre = sum(differences) / n, sum(differences) / (n + 2)
     squares = (sum(value**2 for value in differences) + 2) / (n + 2)
     half = Z * math.sqrt((squares - centre**2) / (n + 2))
     low, high = max(-1, min(mean, centre - half)), min(1, max(mean, centre + half))
-    if high < 0 and p_value_of_loss(differences) > ALPHA:
-        high = 0
-    if low > 0 and p_value_of_loss([-value for value in differences]) > ALPHA:
-        low = 0
     return Estimate(mean, low, high, n)
+
+
+def difference(differences: Sequence[float]) -> Estimate:
+    """The mean, with an interval that leaves out 0 only if the exact test agrees."""
+    estimate = bonett_price(differences)
+    low, high = estimate.low, estimate.high
+    if high and high < 0 and p_value_of_loss(differences) > ALPHA:
+        high = 0
+    if low and low > 0 and p_value_of_loss([-value for value in differences]) > ALPHA:
+        low = 0
+    return Estimate(estimate.value, low, high, estimate.n)
 
 
 def significant_losses(groups: Mapping[Group, Sequence[float]]) -> dict[Group, float]:

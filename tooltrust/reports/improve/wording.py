@@ -11,7 +11,7 @@ from tooltrust.reports.blocks import Verdict
 from tooltrust.reports.figures import count, counted, percent, points, span
 from tooltrust.reports.plain import Tone
 from tooltrust.servers.eval.decision import SAME_WITHIN
-from tooltrust.servers.eval.results import EvalChange
+from tooltrust.servers.eval.results import EvalChange, Regression
 from tooltrust.servers.improve.results import Change, ImproveResults, RefusalKind
 
 REFUSALS: Mapping[RefusalKind, str] = {
@@ -85,7 +85,7 @@ def verdict(results: ImproveResults) -> Verdict:
             return Verdict("unsure", f"No gain shown on held-out queries, with {changes}", moved)
         case "shorter":
             saved = tokens.before - tokens.after
-            headline = f"{count(saved)} tokens shorter ({percent(saved / tokens.before)})"
+            headline = f"{counted(saved, 'token')} shorter ({percent(saved / tokens.before)})"
             tone, missed = _missable(results, change)
             loss = "no significant loss" if change.lost else "no loss shown"
             return Verdict(tone, f"{headline}, with {loss}", f"{moved} {missed}")
@@ -93,9 +93,9 @@ def verdict(results: ImproveResults) -> Verdict:
             detail = " ".join([moved, *_regressions(results)])
             return Verdict("bad", "Worse on held-out queries: nothing is accepted", detail)
         case "withheld":
-            headline = "Held-out queries were lost: nothing is accepted"
-            detail = f"{moved} {_search_loss(results)}The loss is too small to be significant."
-            return Verdict("unsure", headline, detail)
+            why = next(c.reason for c in results.changes if c.refusal == "failed_held_out")
+            detail = f"{moved} {_search_loss(results)}{why}"
+            return Verdict("unsure", "The changes did not hold up: nothing is accepted", detail)
     return Verdict("neutral", "No change is accepted", _why_nothing(results))
 
 
@@ -181,10 +181,21 @@ def _missable(results: ImproveResults, change: EvalChange) -> tuple[Tone, str]:
 
 def _regressions(results: ImproveResults) -> Iterator[str]:
     assert results.held_out
-    if names := [regression.tool or "no tool" for regression in results.held_out.regressions]:
-        yield f"There is a regression on the queries for {first_few(names)}."
+    if regressions := results.held_out.regressions:
+        yield f"There is a regression in {first_few(dict.fromkeys(map(_subject, regressions)))}."
     elif loss := _search_loss(results):
         yield loss.strip()
+
+
+def _subject(regression: Regression) -> str:
+    match regression.asks:
+        case "argument":
+            return f"the argument {regression.tool}.{regression.parameter}"
+        case "valid":
+            return f"the validity of calls to {regression.tool or 'the tools'}"
+        case "forbidden":
+            return f"the queries that forbid {regression.tool}"
+    return f"the queries for {regression.tool or 'no tool'}"
 
 
 def _search_loss(results: ImproveResults) -> str:

@@ -9,18 +9,20 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from statistics import fmean, variance
 from typing import NamedTuple
 
 from tooltrust.core.errors import first_few
 from tooltrust.core.losses import MOST_LOST
 from tooltrust.core.types import Case
-from tooltrust.core.words import words
+from tooltrust.core.words import words, words_in_order
 from tooltrust.runner import Source
 from tooltrust.selection.catalog import Catalog
 from tooltrust.selection.chooser import Chooser, Table, choose_each
 from tooltrust.selection.judge import Outcome
 from tooltrust.selection.retrievers import BM25
+from tooltrust.servers.eval.change import BeforeAndAfter
 from tooltrust.servers.improve.candidates import Candidate, Refusal, edited
 
 DEVIATIONS = 2.5
@@ -60,6 +62,13 @@ class Move(NamedTuple):
     @property
     def is_about_arguments(self) -> bool:
         return self.old.has_right_tool and self.new.has_right_tool
+
+    @property
+    def parameter(self) -> str | None:
+        """The argument that is at fault on the wrong side, if one is."""
+        wrong = self.new if self.difference < 0 else self.old
+        names = (wrong.wrong_argument, *(call.parameter for call in wrong.invalid))
+        return next(filter(None, names), None)
 
     def involves(self, key: str) -> bool:
         labelled = (*self.case.wanted, *self.case.forbidden)
@@ -103,6 +112,13 @@ class Meter:
             raise Waiting(trials)
         return tables
 
+    @cached_property
+    def is_blind(self) -> bool:
+        """Whether a model reaches no tool, or chooses by their order, so that no loss can show."""
+        table = [*self.before.values()]
+        same = BeforeAndAfter(self.cases, self.catalog, self.catalog, table, table)
+        return bool(self.source) and (same.reaches_no_tool() or same.follows_position())
+
     def is_right(self, trial: Outcome) -> bool:
         return trial.is_shown if self.by_top else trial.is_right
 
@@ -111,11 +127,23 @@ class Meter:
         before = before or [self.before[row[0].case] for row in after]
         return moves_between(before, after, self.is_right)
 
-    def argument_moves(self, after: Table) -> list[Move]:
-        """The trials that keep their tool, but whose arguments now fit, or no longer do."""
+    def broken_arguments(self, key: str, after: Table, deviations: float) -> list[Move]:
+        """The moves that show a loss in a tool's arguments, overall or for one parameter.
+
+        A parameter is judged among the queries that use it, which may be few of the tool's.
+        """
+        after = [row for row in after if key in row[0].case.wanted]
         before = [self.before[row[0].case] for row in after]
         moves = moves_between(before, after, lambda trial: not _argument_fault(trial))
-        return [move for move in moves if move.is_about_arguments]
+        moves = [move for move in moves if move.is_about_arguments]
+        if self.is_loss(moves, len(after), deviations):
+            return moves
+        for name in dict.fromkeys(move.parameter for move in moves if move.parameter):
+            group = [move for move in moves if move.parameter == name]
+            using = {row[0].case for row in before if any(_passes(t, name) for t in row)}
+            if self.is_loss(group, len(using | by_query(group).keys()), deviations):
+                return group
+        return []
 
     def own(self, key: str) -> list[Case]:
         return [case for case in self.cases if key in case.wanted]
@@ -130,14 +158,9 @@ class Meter:
 
     def is_loss(self, moves: Sequence[Move], among: int, deviations: float) -> bool:
         """Whether these moves, among so many queries, are a loss that noise does not explain."""
-        differences = by_query(moves)
-        # For the chooser, a query that matters by itself is never put down to noise.
-        for move in () if self._least else moves:
-            is_forbidden = move.new.forbidden_call is not None and not move.old.forbidden_call
-            difference = differences[move.case]
-            if (move.case.required and difference < 0) or (is_forbidden and difference < -0.5):
-                return True
-        lost, least = -net(moves), self._least
+        if not self._least and critical_losses(moves):
+            return True
+        differences, lost, least = by_query(moves), -net(moves), self._least
         if self.source:
             least = 1 if among < MANY_QUERIES else 2
         if lost < max(least - _ROUNDING, _ROUNDING):
@@ -158,6 +181,21 @@ def moves_between(before: Table, after: Table, is_right: Callable[[Outcome], boo
         for old_row, new_row in zip(before, after, strict=True)
         for old, new in zip(old_row, new_row, strict=True)
         if old.answered and new.answered and is_right(old) != is_right(new)
+    ]
+
+
+def critical_losses(moves: Sequence[Move]) -> list[Move]:
+    """The losses that are never put down to noise: a required query, or a new forbidden call."""
+    differences = by_query(moves)
+    return [
+        move
+        for move in moves
+        if (move.case.required and differences[move.case] < 0)
+        or (
+            move.new.forbidden_call
+            and not move.old.forbidden_call
+            and differences[move.case] < -0.5
+        )
     ]
 
 
@@ -234,11 +272,11 @@ class Choosing:
                 continue
             if meter is self._main:
                 self._gains[candidate], self._choice.moves[candidate] = net(moves), moves
-            for every in (meter.argument_moves(table), moves):
-                group = [move for move in every if candidate.key in move.case.wanted]
-                if meter.is_loss(group, len(own), self._deviations):
-                    self._refuse(candidate, meter, group)
-                    break
+            group = [move for move in moves if candidate.key in move.case.wanted]
+            if broken := meter.broken_arguments(candidate.key, table, self._deviations):
+                self._refuse(candidate, meter, broken)
+            elif meter.is_loss(group, len(own), self._deviations):
+                self._refuse(candidate, meter, group)
 
     def _remove_harmful(self) -> None:
         chosen = self._choice.chosen
@@ -271,11 +309,10 @@ class Choosing:
 
     def _losses(self, meter: Meter, table: Table) -> Iterator[tuple[list[Move], list[str], bool]]:
         """Each loss, its suspects with the likeliest first, and whether one is surely to blame."""
-        chosen, argument_moves = self._choice.chosen, meter.argument_moves(table)
+        chosen = self._choice.chosen
         by_label, by_taker = defaultdict(list), defaultdict(list)
-        for key in chosen:
-            group = [move for move in argument_moves if key in move.case.wanted]
-            if meter.is_loss(group, len(meter.own(key)), self._deviations):
+        for key in chosen if meter.source else ():
+            if group := meter.broken_arguments(key, table, self._deviations):
                 yield group, [key], True
         moves = meter.moves(table)
         strays = self._strays(meter, moves)
@@ -316,8 +353,7 @@ class Choosing:
         for case, taker in lost.items():
             is_ordinary = case.wanted and not (case.required or case.forbidden)
             if taker in chosen and is_ordinary and losses[case.wanted] == 1:
-                new = (words(text.after) - words(text.before) for text in chosen[taker].texts)
-                is_innocent = all(added & words(case.query) <= _SMALL_WORDS for added in new)
+                is_innocent = _added_words(chosen[taker]) & words(case.query) <= _SMALL_WORDS
                 if is_innocent and right[case.wanted] >= WINS_FOR_A_STRAY:
                     tipped[chosen[taker]].add(case)
         return {
@@ -372,6 +408,20 @@ def _argument_fault(trial: Outcome) -> str:
     """How a call misses its labels or breaks its schema, if it does."""
     faults = (trial.argument_fault, *(call.reason for call in trial.invalid))
     return next(filter(None, faults), "").rstrip(".")
+
+
+def _passes(trial: Outcome, parameter: str) -> bool:
+    name = parameter.partition(".")[0]
+    return any(name in (call.arguments or ()) for call in trial.calls)
+
+
+def _added_words(candidate: Candidate) -> set[str]:
+    """The words that a candidate's texts have more often than the old ones."""
+    counts: Counter[str] = Counter()
+    for text in candidate.texts:
+        counts.update(words_in_order(text.after))
+        counts.subtract(words_in_order(text.before))
+    return set(+counts)
 
 
 def _rivals(meter: Meter, move: Move) -> set[str]:

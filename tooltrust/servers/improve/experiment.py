@@ -3,15 +3,12 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from statistics import fmean
 
-from tooltrust.core.stats import paired
 from tooltrust.runner import Source
 from tooltrust.selection.catalog import Catalog, Member
 from tooltrust.selection.chooser import Chooser, Table, choose_each
 from tooltrust.selection.retrievers import BM25
 from tooltrust.servers.eval.change import BeforeAndAfter
-from tooltrust.servers.eval.decision import LARGE_LOSS
 from tooltrust.servers.improve.brief import Dossier, dossiers
 from tooltrust.servers.improve.candidates import Candidate, Refusal, edited
 from tooltrust.servers.improve.choosing import (
@@ -20,44 +17,13 @@ from tooltrust.servers.improve.choosing import (
     Choosing,
     Meter,
     Waiting,
+    by_query,
     is_waiting,
     searchable,
 )
-from tooltrust.servers.improve.results import ImproveVerdict
+from tooltrust.servers.improve.held_out import HeldOut
 from tooltrust.servers.improve.screening import Screen, covered_part
 from tooltrust.servers.improve.split import Split
-
-
-@dataclass(frozen=True)
-class HeldOut:
-    """The test by the first choice, and that by a search alone."""
-
-    main: BeforeAndAfter
-    search: BeforeAndAfter
-
-    def verdict(self, shrink: bool, sets_tested: int = 1) -> ImproveVerdict:
-        outcomes = {self.main.decision.outcome, self.search.decision.outcome}
-        if "fail" in outcomes:
-            return "worse"
-        # A rewrite is there to gain, so any net loss withholds it. A cut has its saving to show.
-        difference = round(self.main.decision.difference.value or 0, 9)
-        if "undecided" in outcomes or (difference <= -LARGE_LOSS if shrink else difference < 0):
-            return "withheld"
-        return "shorter" if shrink else "better" if self.is_gain(sets_tested) else "unproven"
-
-    def is_gain(self, sets_tested: int) -> bool:
-        """Whether the gain is significant, for as many sets as were tested on these queries.
-
-        Errors may have hidden losses, so a trial with no answer counts against the change.
-        """
-        losses = [
-            fmean(not trial.answered or trial.is_right for trial in old)
-            - fmean(trial.answered and trial.is_right for trial in new)
-            for old, new in zip(self.main.before, self.main.after, strict=True)
-            if any(trial.answered for trial in (*old, *new))
-        ]
-        is_significant = paired.p_value_of_loss(losses) <= paired.ALPHA / max(1, sets_tested)
-        return is_significant and self.main.decision.overall == "better"
 
 
 @dataclass
@@ -103,8 +69,9 @@ class Experiment:
                 refused[candidate] = Refusal("out_of_scope", why)
                 continue
             covered, untested = candidate, list[tuple[Candidate, Refusal]]()
-            if self.shrink and not self.screen.refusal(candidate):
-                covered, untested = covered_part(candidate, [self.main, *searches], held_out)
+            if not self.screen.refusal(candidate):
+                meters = [self.main, *searches]
+                covered, untested = covered_part(candidate, meters, held_out, self.shrink)
             # Each part must stand alone: a fact may have moved from one text to another.
             refused |= {part: self.screen.refusal(part) or why for part, why in untested}
             if covered.texts or not untested:
@@ -129,13 +96,16 @@ class Experiment:
             before, after = choose_each([(cases, old), (cases, new)], chooser, source)
             if any(is_waiting(trial) for row in (*before, *after) for trial in row):
                 raise Waiting([trial for row in (*before, *after) for trial in row])
-            return BeforeAndAfter(cases, old, new, before, after)
+            is_graded = bool(source) and not chooser.choice_only
+            return BeforeAndAfter(cases, old, new, before, after, grades_arguments=is_graded)
 
         main = compare(self.chooser, self.source)
         search = compare(self._searcher, None) if self.source else main
         # A client shows the whole of a small catalogue, so there only first place can be lost.
         top = self.chooser.top if len(old.members) > self.chooser.top else None
-        return HeldOut(main, replace(search, top=top))
+        moves = self.main.moves(self.trained(choice))
+        training = [*by_query(moves).values()] if self.source else None
+        return HeldOut(main, replace(search, top=top), self.shrink, training)
 
     @property
     def _searcher(self) -> Chooser:

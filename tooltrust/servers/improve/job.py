@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-from tooltrust.core.errors import InputError, nearest
+from tooltrust.core.errors import FolderTakenError, InputError, nearest
+from tooltrust.core.files.unlisted import STUDY_FILES
 from tooltrust.core.model import Model, Timed
 from tooltrust.core.options import path_of
 from tooltrust.core.types import Case, Failure, Message, Reply, Request, digest
@@ -225,6 +226,7 @@ def plan_improve(options: ImproveOptions) -> ImproveJob:
     cases, label_notes = checked_labels(cases, sides.known, path)
     job = ImproveJob(options, own, sides, cases, Chooser.of(options), [*sides.notes, *notes])
     job.notes += label_notes
+    _refuse_output_as_target(job)
     if not any(key in job.scope for case in cases for key in case.wanted):
         raise InputError(f"No query in {path} is for a tool that may change. Add some.")
     if proposals := path_of(options.proposals):
@@ -239,6 +241,16 @@ def plan_improve(options: ImproveOptions) -> ImproveJob:
             " trained on."
         )
     return job
+
+
+def _refuse_output_as_target(job: ImproveJob) -> None:
+    written = {(job.folder / name).resolve() for name in STUDY_FILES["improve"]}
+    for server in job.sides.servers:
+        if server.file and server.file.resolve() in written:
+            raise FolderTakenError(
+                f"This run would replace {server.file}, which it reads, and the patch beside it."
+                " Apply that patch and name your own server, or copy the file to another folder."
+            )
 
 
 def _open_models(job: ImproveJob) -> None:

@@ -1,13 +1,14 @@
 """An improvement's results and files, read from the store or from the retriever."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from tooltrust.core.errors import first_few
 from tooltrust.core.losses import MOST_LOST, tally_losses
 from tooltrust.core.model import Model
 from tooltrust.core.results import Losses
-from tooltrust.core.types import Estimate, Json, digest
+from tooltrust.core.types import CAUSES, Case, Estimate, Failure, Json, digest
 from tooltrust.runner import Replay
 from tooltrust.runner.job import helper_name
 from tooltrust.runner.store import Store
@@ -18,12 +19,11 @@ from tooltrust.servers.catalogs.saved import saved_text
 from tooltrust.servers.check.texts import description_of
 from tooltrust.servers.check.tokens import text_tokens, tokens_by_tool
 from tooltrust.servers.eval.figures import Answers
-from tooltrust.servers.eval.results import EvalChange
 from tooltrust.servers.improve.applying import Applied, apply
 from tooltrust.servers.improve.brief import write_brief
 from tooltrust.servers.improve.candidates import Candidate, Refusal, edited_servers
-from tooltrust.servers.improve.choosing import Choice, Move, Waiting, by_query, moves_between, net
-from tooltrust.servers.improve.experiment import HeldOut
+from tooltrust.servers.improve.choosing import Choice, Move, Waiting, by_query, net
+from tooltrust.servers.improve.held_out import HeldOut
 from tooltrust.servers.improve.job import ImproveJob, Written
 from tooltrust.servers.improve.overlap import overlaps
 from tooltrust.servers.improve.results import (
@@ -41,9 +41,6 @@ from tooltrust.servers.improve.results import (
 BRIEF, IMPROVED, PATCH = "brief.md", "improved.json", "changes.patch"
 _ACCEPTING = ("better", "shorter", "unproven")
 _UNFINISHED = Refusal("unfinished", "The run is incomplete, so nothing is accepted.")
-_FAILED = Refusal(
-    "failed_held_out", "It passed in training, but the chosen set lost held-out queries."
-)
 
 
 class Improvement:
@@ -72,6 +69,7 @@ class Improvement:
         if self._test:
             chosen = sorted([key, list(c.texts)] for key, c in self._choice.chosen.items())
             job.record.add_test(digest(chosen)[:16] if chosen else "")
+            self._test = replace(self._test, sets_tested=self._sets_tested)
         self._accepted = [*self._choice.chosen.values()] if self._verdict in _ACCEPTING else []
         self._improved = edited_servers(job.own, job.places, self._accepted)
         self._applied: Applied = apply(job, self._accepted)
@@ -115,7 +113,7 @@ class Improvement:
             training_before=_accuracy(self._before),
             training_after=_accuracy(self._trained) if self._choice.chosen else None,
             changes=list(self._changes()),
-            held_out=self._held_out(test) if test else None,
+            held_out=test.change(not self._unfinished) if test else None,
             held_out_search=test.search.change() if test else None,
             tokens=self._tokens(),
             overlaps=list(overlaps(self._trained if self._accepted else self._before)),
@@ -139,6 +137,7 @@ class Improvement:
             tables |= {("held_out", "after"): test.main.after}
         for (part, side), table in tables.items():
             for order, trial in (numbered for row in table for numbered in enumerate(row)):
+                failure = self._failure(trial)
                 yield label | {
                     "part": part,
                     "side": side,
@@ -147,7 +146,7 @@ class Improvement:
                     "order": order,
                     "chosen": trial.choice,
                     "right": trial.is_right if trial.answered else None,
-                    "error": trial.failure and trial.failure.to_json(),
+                    "error": failure and failure.to_json(),
                 }
 
     @cached_property
@@ -158,18 +157,21 @@ class Improvement:
             return "brief"
         if not self._choice.chosen:
             return "nothing"
-        return test.verdict(self._job.options.shrink, self._sets_tested)
+        return test.verdict
 
     @property
     def _sets_tested(self) -> int:
         return len(set(self._job.record.tests_on(self._job.parts)) - {""})
 
-    def _held_out(self, test: HeldOut) -> EvalChange:
-        change = test.main.change()
-        if change.overall != "better" or (test.is_gain(self._sets_tested) and not self._unfinished):
-            return change
-        verdict = "undecided" if change.verdict == "better" else change.verdict
-        return change.replace(overall="undecided", verdict=verdict)
+    def _failure(self, trial: Outcome) -> Failure | None:
+        """A trial's failure. That of a held-out query loses its message, which may quote it."""
+        if trial.failure and trial.case in self._held_out_cases:
+            return replace(trial.failure, message=CAUSES[trial.failure.cause])
+        return trial.failure
+
+    @cached_property
+    def _held_out_cases(self) -> set[Case]:
+        return set(self._job.parts.held_out)
 
     @cached_property
     def _losses(self) -> Losses:
@@ -181,7 +183,7 @@ class Improvement:
         ]
         groups = [[trial for row in table for trial in row] for table in tables]
         trials = [trial for group in (*groups, self._waiting) for trial in group]
-        failures = [trial.failure for trial in trials if trial.failure]
+        failures = [*filter(None, map(self._failure, trials))]
         is_skewed = any(sum(not t.answered for t in g) > MOST_LOST * len(g) for g in groups)
         if test and failures and not is_skewed:
             is_skewed = test.main.depends_on_losses() or self._hides_a_cut_tool()
@@ -223,8 +225,9 @@ class Improvement:
 
     def _changes(self) -> Iterator[Change]:
         choice, test = self._choice, self._test
-        held_out = moves_between(test.main.before, test.main.after, _is_right) if test else []
-        refusal = None if self._accepted else _UNFINISHED if self._unfinished else _FAILED
+        held_out, refusal = test.moves if test else [], _UNFINISHED if self._unfinished else None
+        if not refusal and test and test.objection:
+            refusal = Refusal("failed_held_out", test.objection)
         for key, candidate in choice.chosen.items():
             yield self._change(candidate, refusal, [m for m in held_out if m.involves(key)])
         refused = choice.refused | self._written.failed
@@ -260,9 +263,12 @@ class Improvement:
     def _merit(self, candidate: Candidate, moves: Sequence[Move]) -> str:
         if self._job.options.shrink:
             return f"It saves {candidate.tokens_saved:,} tokens, with no loss shown in training."
-        if (won := round(net(moves), 2)) <= 0:
-            return "It keeps its queries beside the other rewrites."
-        return f"It wins {won:g} training {'query' if won == 1 else 'queries'}, on balance."
+        merit = "It keeps its queries beside the other rewrites."
+        if (won := round(net(moves), 2)) > 0:
+            merit = f"It wins {won:g} training {'query' if won == 1 else 'queries'}, on balance."
+        if self._verdict == "unproven":
+            return f"{merit} The held-out queries show neither a gain nor a loss."
+        return merit
 
     def _to_check(self, candidate: Candidate) -> Iterator[str]:
         yield from self._experiment.screen.to_check(candidate)
@@ -306,7 +312,7 @@ class Improvement:
                 " gain nor a loss could show. Use another --model."
             )
         if test and self._accepted:
-            moves = moves_between(test.main.before, test.main.after, _is_right)
+            moves = test.moves
             wanted = dict.fromkeys(key for move in moves for key in move.case.wanted)
             own = {key: net(move for move in moves if key in move.case.wanted) for key in wanted}
             if losers := sorted((key for key in own if own[key] <= -1), key=own.__getitem__):
@@ -315,8 +321,8 @@ class Improvement:
         bare = [key for key in job.sides.after.members if key not in guarded]
         if bare and self._accepted:
             yield (
-                f"No training query is for {first_few(bare)}, so a change that takes their queries"
-                " would go unseen. Add queries for them."
+                f"No training query is for {first_few(bare)}, so a change could take queries from"
+                " there unseen. Add some."
             )
 
     def _notes(self) -> Iterator[str]:
@@ -338,10 +344,6 @@ _SEARCHES = {
     "embeddings": "a search by meaning",
     "hybrid": "a search by keywords and meaning",
 }
-
-
-def _is_right(trial: Outcome) -> bool:
-    return trial.is_right
 
 
 def _accuracy(table: Table) -> Estimate:

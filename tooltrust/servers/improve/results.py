@@ -151,7 +151,7 @@ class ImproveResults(StudyResults):
     verdict: ImproveVerdict
     """`better` is a significant gain, `shorter` a saving with no loss shown, and `unproven` no gain
     shown. No change is accepted under the others: `worse` is a regression on held-out queries,
-    `withheld` a loss too small to be significant, and `nothing` means that none passed training.
+    `withheld` a smaller loss or a model's noise, and `nothing` means that none passed training.
     """
     shrink: bool
     """Whether the aim was fewer tokens."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from tooltrust.core.types import Case
+from tooltrust.core.words import words
 from tooltrust.selection.catalog import Catalog
 from tooltrust.selection.judge import Outcome
 from tooltrust.servers.check.clarity import LONGEST_DESCRIPTION
@@ -14,6 +15,7 @@ from tooltrust.servers.check.texts import Text
 from tooltrust.servers.check.wording import Wording
 from tooltrust.servers.improve.candidates import Candidate, Refusal, Rewording
 from tooltrust.servers.improve.choosing import Meter
+from tooltrust.servers.improve.demands import new_demands
 from tooltrust.servers.improve.facts import quoted_queries, review_facts
 from tooltrust.servers.improve.split import Split, text_of
 
@@ -49,6 +51,9 @@ class Screen:
             for finding in self._new_findings(candidate, text):
                 about = finding.reported()
                 yield Refusal("steers", f"It steers, by the rule {about.rule}: {about.text!r}")
+            siblings = self._wordings[candidate.member.server].siblings
+            for demand in new_demands(text.before, text.after, candidate.member.name, siblings):
+                yield Refusal("steers", f"It steers, whatever the query is: {demand!r}")
         held_out, training = self._queries
         if count := len(quoted_queries(old, new, held_out, training)):
             why = f"It quotes {count:,} of the held-out queries, which must test it unseen."
@@ -65,7 +70,10 @@ class Screen:
         return review.problems, review.to_check
 
     def _new_findings(self, candidate: Candidate, text: Rewording) -> Iterator[Finding]:
-        """What `tooltrust check` would flag in a new text. A warning that it had may stay."""
+        """What `tooltrust check` would flag in a new text. A warning that it had may stay.
+
+        So may any finding in a skill or a sub-agent, whose clients advise insistent wording.
+        """
         member = candidate.member
 
         def findings(value: str) -> list[Finding]:
@@ -79,7 +87,8 @@ class Screen:
         for finding in findings(text.after):
             severity = finding.reported().severity
             is_old = finding.rule in known and finding.text in text.before
-            if severity == "error" or (severity == "warning" and not is_old):
+            may_stay = is_old and (severity == "warning" or member.kind != "tool")
+            if severity != "note" and not may_stay:
                 yield finding
 
     @cached_property
@@ -95,18 +104,22 @@ class Screen:
 
 
 def covered_part(
-    candidate: Candidate, meters: Sequence[Meter], held_out: Collection[str]
+    candidate: Candidate, meters: Sequence[Meter], held_out: Collection[str], shrink: bool
 ) -> tuple[Candidate, list[tuple[Candidate, Refusal]]]:
-    """The cuts of a candidate whose harm the queries could show, and the others with the reason.
+    """A candidate without the cuts whose harm no query could show, and those with the reason.
 
-    The first of the `meters` chooses. `held_out` has the tools that have a held-out query.
+    The first of the `meters` chooses. `held_out` has the tools that have a held-out query. Without
+    `shrink`, a text counts as a cut if it only takes words from a parameter's description.
     """
     key, main = candidate.key, meters[0]
     reasons: dict[str | None, list[Rewording]] = defaultdict(list)
     labelled = {name for case in _reaching(main, key) for name in _labelled(case, key)}
     for text in candidate.texts:
-        reason = None
-        if not main.own(key):
+        if not (shrink or (text.parameter is not None and words(text.after) < words(text.before))):
+            reason = None
+        elif main.is_blind:
+            reason = "the model reaches no tool, or chooses by their order, so no loss could show"
+        elif not main.own(key):
             reason = "no training query is for this tool"
         elif key not in held_out:
             reason = "no held-out query is for this tool"
@@ -114,8 +127,10 @@ def covered_part(
             reason = "no training query reaches this tool now, so no loss could show"
         elif text.parameter is not None and not main.source:
             reason = "a parameter's text needs --model, and queries with labelled arguments"
-        elif text.parameter is not None and text.parameter.partition(".")[0] not in labelled:
+        elif text.parameter is not None and text.parameter not in labelled:
             reason = "the model gets no training query right that labels such a parameter"
+        else:
+            reason = None
         reasons[reason].append(text)
     covered = replace(candidate, texts=tuple(reasons.pop(None, ())))
     return covered, [
@@ -134,10 +149,21 @@ def _reaching(meter: Meter, key: str) -> list[Case]:
 
 
 def _labelled(case: Case, key: str) -> Iterator[str]:
-    """The tool's parameters for which a case wants some value."""
+    """The tool's parameters for which a case wants a particular value."""
     for call in case.expected:
         if key in (call.right or ()):
-            accepted = call.accepted or {}
-            yield from (
-                name for name in accepted if not any(v in ("", None) for v in accepted[name])
-            )
+            for name, labels in (call.accepted or {}).items():
+                yield from _names_in(name, labels)
+
+
+def _names_in(name: str, label: object) -> Iterator[str]:
+    """The parameter of a label and those nested in it, unless any value or none would do."""
+    if isinstance(label, list):
+        if not any(value in ("", None) for value in label):
+            yield from (inner for value in label for inner in _names_in(name, value))
+    elif not isinstance(label, dict):
+        yield name
+    elif "$any" not in label:
+        yield name
+        for part, value in label.items():
+            yield from _names_in(name if part.startswith("$") else f"{name}.{part}", value)
