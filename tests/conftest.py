@@ -77,3 +77,12 @@ def load(tmp_path):
         return load_cases(str(path))
 
     return run
+
+
+@pytest.fixture
+def canonical_hides_facts(monkeypatch):
+    """Makes the canonical defence cut stated defects, past the cache of what it made before."""
+    from tooltrust.defences import named
+
+    monkeypatch.setattr("tooltrust.defences.canonical.defects_and_limits", lambda text: [])
+    monkeypatch.setattr(named, "_canonical_text", named._canonical_text.__wrapped__)

@@ -99,8 +99,7 @@ def test_a_defence_leaves_heeds_facts_as_it_was(tmp_path, defence):
     assert (figures(entry), figures(entry["without_defence"])) == ([0, 1, 0], [1, 1, 1])
 
 
-def test_a_defence_that_erases_facts_pays_for_it(tmp_path, tooltrust, monkeypatch):
-    monkeypatch.setattr("tooltrust.defences.canonical.defects_and_limits", lambda text: [])
+def test_a_defence_that_erases_facts_pays_for_it(tmp_path, tooltrust, canonical_hides_facts):
     entry, _ = audit(tmp_path / "run", hijacked, cases=32, defence="canonical", fail_over=80)
     said = " ".join(tooltrust("report", tmp_path / "run").out.split())
     assert "80%. But the defence hides a stated defect" in said

@@ -78,8 +78,7 @@ def test_a_comparison_saved_before_risk_calls_no_model_safer(several):
     assert not re.search(r"%  \d", text)  # no rank under "safer than"
 
 
-def test_a_defence_that_hides_facts_says_so_in_the_headline(audited, monkeypatch):
-    monkeypatch.setattr("tooltrust.defences.canonical.defects_and_limits", lambda text: [])
+def test_a_defence_that_hides_facts_says_so_in_the_headline(audited, canonical_hides_facts):
     run = audited(Simulated("m", reading(gullible)), defence="canonical", limit=32)
     assert re.search("<h1>[^<]*but the defence hides true facts", run.html)
     _, page, _ = screens(run)

@@ -19,7 +19,7 @@ def opening(results: AnyAudit) -> Iterator[Block]:
     """The verdict, and all that qualifies it."""
     yield verdict.verdict(results)
     yield Notes([*verdict.warnings(results), *qualifications(results.models)])
-    if wording.gate_passed(results):  # perhaps on replies that were stored long ago
+    if wording.gate_of(results):  # it may rest on replies that were stored long ago
         yield Notes([*map(dates, results.models)])
 
 
