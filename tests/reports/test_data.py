@@ -29,7 +29,7 @@ def matrix(run):
 
 def objects(schema):
     if isinstance(schema, dict):
-        if "required" in schema:
+        if isinstance(schema.get("required"), list):  # and not a field of that name
             yield schema
         yield from objects(list(schema.values()))
     elif isinstance(schema, list):
