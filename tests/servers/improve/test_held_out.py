@@ -51,10 +51,18 @@ def test_a_gain_agrees_with_its_interval(won, lost, verdict):
 def test_a_win_that_a_models_noise_could_explain_stays_out_of_the_patch(lost, verdict):
     asked = queries()
     training, held_out = parts(asked, "alpha")
-    missed = [*training[1:], *held_out[1:], *parts(asked, "beta")[1][:lost]]
+    missed = [*training[1:], *held_out[2:], *parts(asked, "beta")[1][:lost]]
     run = improve(GOOD, asked=asked, model=deviating(missed, call()))
     assert run.results.verdict == verdict
     assert bool((run.folder / "changes.patch").read_text()) == (verdict == "unproven")
+
+
+@pytest.mark.parametrize(("each", "verdict"), [(4, "unproven"), (6, "withheld")])
+def test_pasted_training_queries_are_withheld_once_held_out_ones_could_show_a_gain(each, verdict):
+    asked = queries(each)
+    pasted = " ".join(line["query"].split()[1] for line in parts(asked, "alpha")[0])
+    run = improve(GOOD | {"description": f"{TOOLS['alpha']} {pasted}"}, asked=asked)
+    assert (run.results.held_out.gained, run.results.verdict) == (0, verdict)
 
 
 @pytest.mark.parametrize("label", [{"required": True}, {"forbidden": "alpha"}])

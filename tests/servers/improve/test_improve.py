@@ -86,6 +86,33 @@ def test_a_run_never_replaces_its_own_target(out):
     assert {path: path.read_bytes() for path in folder.iterdir()} == files
 
 
+@pytest.mark.parametrize("moved", [False, True])
+def test_a_fact_is_not_lost_by_patching_half_of_a_change(moved):
+    source = f"""
+- name: alpha
+  description: Handles logistics. The id has at most 20 characters.
+  inputSchema: &shared
+    type: object
+    properties:
+      id: {{type: string, description: The code.}}
+- name: beta
+  description: {TOOLS["beta"]}
+  inputSchema: *shared
+- name: gamma
+  description: {TOOLS["gamma"]}
+"""
+    Path("tools.yaml").write_text(source)
+    kept = "" if moved else " The id has at most 20 characters."
+    texts = {
+        "description": GOOD["description"] + kept,
+        "parameters": {"id": "The code, at most 20 characters."},
+    }
+    results = improve(GOOD | texts, target="tools.yaml", write=True).results
+    assert (results.verdict, results.written) == ("better", not moved)
+    assert len(results.patch) == 2
+    assert "at most 20" in Path("tools.yaml").read_text()
+
+
 def test_a_settings_file_cannot_switch_on_write(tooltrust, command):
     original = Path("tools.json").read_text()
     Path("pyproject.toml").write_text("[tool.tooltrust.improve]\nwrite = true\n")
@@ -102,6 +129,8 @@ def test_a_settings_file_cannot_switch_on_write(tooltrust, command):
         (Reply(f'<think>Hm.</think>"{GOOD["description"]}"'), None),
         (Reply(f"```json\n{json.dumps(GOOD)}\n```"), None),
         (Reply(f"The proposal is {json.dumps(GOOD)} as asked."), None),
+        (Reply(f'"{GOOD["description"]}"\n\nThis version names the parcel.'), None),
+        (Reply(f"{GOOD['description']}\n\n**Changes made:**\n- Named the parcel."), None),
         (Reply('{"description": "Says where a parcel'), "unusable"),
         (Reply('{"parameters": {"other": "A parcel."}}'), "unusable"),
         (Reply("Says where a parcel", finish_reason="length"), "unusable"),

@@ -16,6 +16,8 @@ LIKELY_LOSS = 0.25
 """The p-value of a loss that withholds the cuts, since a wrong refusal costs only tokens."""
 LIKELY_GAIN = 0.1
 """The p-value, over both parts, that a model's unproven gain needs if any query was lost."""
+FEWEST_CHANCES = 3
+"""The held-out mistakes of the changed tools from which a set must win some, on balance."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,11 @@ class HeldOut:
             is_loss = is_loss and (is_likely or difference <= -LARGE_LOSS)
         if is_loss or "undecided" in self._outcomes:
             return "The chosen set loses held-out queries, though too few to be significant."
-        if self.training is not None and not (self.shrink or self.is_gain):
+        if self.shrink or self.is_gain:
+            return None
+        if not difference and self._chances >= FEWEST_CHANCES:
+            return "The chosen set wins only on the queries that its writer saw."
+        if self.training is not None:
             losses = [-value for value in (*self.training, *differences)]
             if max(losses, default=0) > 0 and paired.p_value_of_loss(losses) > LIKELY_GAIN:
                 return "The chosen set wins and loses queries as the model's noise alone might."
@@ -96,6 +102,14 @@ class HeldOut:
         elif change.overall == "better":
             change = change.replace(overall="undecided")
         return change if change.regressions else change.replace(verdict=change.overall)
+
+    @property
+    def _chances(self) -> int:
+        """The held-out queries that a changed tool missed or wrongly took, with the old texts."""
+        old, new = self.main.old.members, self.main.new.members
+        changed = {key for key in old if old[key] != new[key]}
+        wrong = ([t for t in row if t.answered and not t.is_right] for row in self.main.before)
+        return sum(any(changed & {*t.case.wanted, t.choice} for t in row) for row in wrong)
 
     @property
     def _differences(self) -> list[float]:

@@ -1,8 +1,10 @@
 """Read the candidates that a person, a coding agent or the rewriter wrote."""
 
 import json
+import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from tooltrust.core.errors import nearest
@@ -17,6 +19,14 @@ from tooltrust.servers.improve.candidates import Candidate, parameter_paths
 FORM = '{"tool": "track", "description": "...", "parameters": {"id": "..."}}'
 _FIELDS = ("tool", "description", "parameters", "server", "brief")
 _OF_A_DEFINITION = ("name", "inputschema", "input_schema", "type", "enum", "required", "default")
+_REMARK = re.compile(
+    r"\n\s*\n[*#_ ]*(?:I(?:['’]ve| have| added| kept) "
+    r"|(?:this|(?:this|the) (?:new|revised)) (?:version|rewrite|description|wording) (?:now )?"
+    r"(?:uses|adds|keeps|names|makes|clarifies|mentions|includes|covers|avoids|ensures|is clearer)"
+    r"|(?:explanation|rationale|reasoning|(?:key )?changes(?: made)?)[* ]*:)",
+    re.IGNORECASE,
+)
+"""What a chat model says about its rewrite, in the paragraphs after it."""
 
 
 def read_proposals(
@@ -56,6 +66,8 @@ def read_proposals(
 def read_rewrite(member: Member, reply: Reply) -> Candidate:
     """The rewriter's reply: a description, or a proposal as JSON. Raises RewriteError."""
     text = reply_text(reply)
+    if (remark := _REMARK.search(text)) and not _REMARK.search(member.tool.description):
+        text = reply_text(replace(reply, text=text[: remark.start()]))
     if text != text.encode(errors="replace").decode():
         raise RewriteError("the rewrite is not valid Unicode")
     for fields in _objects(text):

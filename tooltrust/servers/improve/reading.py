@@ -72,7 +72,7 @@ class Improvement:
             self._test = replace(self._test, sets_tested=self._sets_tested)
         self._accepted = [*self._choice.chosen.values()] if self._verdict in _ACCEPTING else []
         self._improved = edited_servers(job.own, job.places, self._accepted)
-        self._applied: Applied = apply(job, self._accepted)
+        self._applied: Applied = apply(job, self._accepted, experiment.screen)
 
     def files(self) -> dict[str, str]:
         job, files = self._job, {}

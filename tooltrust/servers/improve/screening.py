@@ -37,6 +37,9 @@ class Screen:
         """The facts in a candidate that only a person can confirm."""
         return list(self._facts(candidate)[1])
 
+    def changes_facts(self, candidate: Candidate) -> bool:
+        return bool(self._facts(candidate)[0])
+
     def _refusals(self, candidate: Candidate) -> Iterator[Refusal]:
         old, new = candidate.member.tool, candidate.tool
         if not candidate.texts:
