@@ -111,8 +111,10 @@ def test_the_choice_does_not_depend_on_what_the_held_out_queries_want():
         return by_words(request)
 
     results = improve(rival, GOOD, asked=asked, model=fooled).results
-    assert [c.after for c in results.changes if c.accepted] == [GOOD["description"]]
-    assert results.verdict == "unproven"
+    assert [(c.after, c.refusal) for c in results.changes] == [
+        (GOOD["description"], "failed_held_out"),
+        (rival["description"], "outdone"),
+    ]
 
 
 def test_a_folder_keeps_its_split_through_new_queries_a_new_seed_and_a_failed_run():
