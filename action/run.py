@@ -20,10 +20,15 @@ DEFAULT_OUT = "tooltrust-report"
 
 def split(line: str, windows: bool = os.name == "nt") -> list[str]:
     """Split a line into words. On Windows a backslash is part of a path, not an escape."""
-    words = shlex.shlex(line, posix=True)
+    words = shlex.shlex(line if windows else line.replace("\\\n", ""), posix=True)
     words.whitespace_split, words.commenters = True, ""
     words.escape = "" if windows else "\\"
-    return list(words)
+    try:
+        return list(words)
+    except ValueError as error:
+        raise InputError(
+            f"The input args or command cannot be split into words: {error}."
+        ) from None
 
 
 def arguments(given: Mapping[str, str]) -> list[str]:
@@ -32,11 +37,16 @@ def arguments(given: Mapping[str, str]) -> list[str]:
     if given.get("QUERIES") or given.get("BEFORE"):
         command, flags = "eval", {"--queries": "QUERIES", "--before": "BEFORE"}
         given = {**given, "BEFORE": at_base(given.get("BEFORE") or given.get("BASELINE"), given)}
-    words = [command, *split(given.get("ARGS", ""))]
+    words, server = [command, *split(given.get("ARGS", ""))], split(given.get("COMMAND", ""))
+    if "--" in words:  # as on the command line. The other inputs must not become the server's
+        at = words.index("--")
+        if server and words[at + 1 :]:
+            raise InputError("The input args has a command after --, and so has command. Keep one.")
+        words, server = words[:at], server or words[at + 1 :]
     words += [f"{flag}={given[name]}" for flag, name in flags.items() if given.get(name)]
     targets = filter(None, map(str.strip, given.get("TARGETS", "").splitlines()))
     words += [f"./{target}" if target.startswith("-") else target for target in targets]
-    return [*words, "--", *split(given.get("COMMAND", ""))]
+    return [*words, "--", *server]
 
 
 def at_base(before: str | None, given: Mapping[str, str]) -> str:

@@ -14,7 +14,7 @@ from tests.support import evaluating as shop
 from tests.support import mcp_faulty, providers
 from tests.support.checking import BOASTING, tool, write_queries, write_tools
 from tests.support.repositories import VAGUE, commit, git
-from tooltrust import run_check
+from tooltrust import InputError, run_check
 
 
 def regression():
@@ -139,6 +139,16 @@ def test_a_windows_path_keeps_its_backslashes():
     split = runpy.run_path(str(ROOT / "action" / "run.py"))["split"]
     assert split(r'bin\python "my src\s.py" a#b', True) == [r"bin\python", r"my src\s.py", "a#b"]
     assert split(r"python my\ s.py", False) == ["python", "my s.py"]
+
+
+def test_inputs_are_read_as_they_are_typed_in_a_shell():
+    arguments = runpy.run_path(str(ROOT / "action" / "run.py"))["arguments"]
+    expected = ["check", "--fail-on=warning", "--", "node", "s.js"]
+    for given in ({"COMMAND": "node \\\n  s.js\n"}, {"ARGS": "-- node s.js"}):
+        assert arguments({"FAIL_ON": "warning", **given}) == expected
+    for given in ({"COMMAND": "node 's.js"}, {"ARGS": "-- a", "COMMAND": "b"}):
+        with pytest.raises(InputError):
+            arguments(given)
 
 
 @pytest.mark.parametrize("change", ["pull request", "renamed", "push"])
