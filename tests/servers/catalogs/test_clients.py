@@ -187,8 +187,18 @@ def test_a_variable_of_the_servers_own_is_left_for_it_to_expand(name, caplog):
     assert not caplog.text
 
 
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [(".vscode/mcp.json", "another"), ("opencode.json", "another"), ("a.json", "")],
+)
+def test_the_users_variable_does_not_replace_the_servers_own(name, value, monkeypatch):
+    monkeypatch.setenv("AUTH", value)
+    (run,) = endpoints(write({"mcpServers": {"run": MCP_REMOTE}}, name))
+    assert list(run.argv[1:]) == MCP_REMOTE["args"]
+
+
 def test_a_scripts_own_variable_is_left_for_its_shell():
-    script = "for f in a b; do echo ${f}; done"
+    script = "for f in a b; do echo ${f} ${1}; done"
     (run,) = endpoints(write({"run": {"command": "sh", "args": ["-c", script]}}))
     assert run.argv[2] == script
 

@@ -108,6 +108,28 @@ def test_no_file_in_a_folder_of_tools_is_passed_over(snapshots):
         read("snaps")
 
 
+def write_skill(folder):
+    Path(folder).mkdir(parents=True)
+    Path(folder, "SKILL.md").write_text("---\nname: pdf\ndescription: Fills in PDF forms.\n---\n")
+
+
+def test_a_skill_in_a_folder_does_not_hide_its_tools(snapshots):
+    write_skill("snaps/skills/pdf")
+    assert [len(server.tools) for server in read("snaps")] == [1, 3]
+    (above,) = read(".")
+    assert "snaps/a.snap" in above.warnings[0]
+
+
+@pytest.mark.parametrize("has_skill", [False, True])
+def test_the_folder_of_a_bundle_is_read_by_its_manifest(has_skill):
+    write("kit/manifest.json", MANIFEST | {"tools": [BARE | {"description": BOASTING}]})
+    if has_skill:
+        write_skill("kit/skills/pdf")
+        assert "kit/manifest.json" in read(".")[0].warnings[0]
+    findings = checked(*read("kit"))["findings"]
+    assert [(f["severity"], f["file"]) for f in findings] == [("error", "kit/manifest.json")]
+
+
 def test_eval_compares_such_files_with_a_ref(tooltrust, snapshots):
     for words in (
         ["init"],

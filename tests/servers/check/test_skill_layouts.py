@@ -58,6 +58,10 @@ def evaluate(tooltrust, *lines, flags=()):
         ("skills/pdf/SKILL.md", front().replace("\n", "\r"), "carriage return"),
         ("skills/pdf/SKILL.md", front().replace("\n---", "\n..."), "closing ---"),
         ("skills/pdf/skill.md", front(), "Rename it"),
+        ("skills/pdf/SKILL.md.txt", front(), "NAME/SKILL.md"),
+        ("skills/pdf/SKILL.mdx", front(), "NAME/SKILL.md"),
+        ("skills/pdf/SKILL.md", '---\nname: pdf\n"description": Fixes #12.\n---\n', '"#12."'),
+        (".claude/skills/next.js", Path("gone"), "links to gone"),
         ("skills/pdf/SKILL.MD", front(), "Rename it"),
         ("skills/pdf/SKILLS.md", front(), "NAME/SKILL.md"),
         (".claude/skills/pdf.md", front(), "NAME/SKILL.md"),
@@ -276,3 +280,27 @@ def test_a_ref_is_read_with_the_same_rules_as_today(tooltrust, targets):
     ran = tooltrust("eval", *targets, "--queries", "q.jsonl", "--before", "git:HEAD", "--json")
     assert ran.code == 0, ran.err
     assert json.loads(ran.out)["change"]["verdict"] == "same"
+
+
+def test_a_description_that_is_all_comment_is_explained():
+    write({"skills/pdf/SKILL.md": front(description="#1 for forms")})
+    assert any('"#1 for forms"' in finding["message"] for finding in check()["findings"])
+
+
+def test_a_command_named_skill_hides_no_other():
+    write({f".claude/commands/{name}.md": front(name) for name in ("skill", "other")})
+    assert "other" in names(check())
+
+
+@pytest.mark.parametrize(
+    ("file", "declared", "said"),
+    [
+        ("plugin.json", {"commands": {"go": {"content": HIDDEN}}}, "the command go"),
+        ("plugin.json", {"skills": ["./moved"]}, "the missing ./moved"),
+        ("marketplace.json", {"plugins": [{"name": "far", "source": {"repo": "a/b"}}]}, "far"),
+        ("marketplace.json", {"plugins": [{"name": "near", "source": "./moved"}]}, "./moved"),
+    ],
+)
+def test_what_a_plugin_declares_and_is_not_read_is_named(file, declared, said):
+    write({"skills/pdf/SKILL.md": front(), f".claude-plugin/{file}": json.dumps(declared)})
+    assert said in " ".join(check()["servers"][0]["warnings"])

@@ -29,7 +29,7 @@ from tooltrust.servers.client.secrets import Secrets, is_secret_name
 _log = logging.getLogger(__name__)
 _CLIENT_FOLDERS = {".vscode", ".cursor", ".gemini", ".codex", ".opencode", ".roo", ".zed", ".amp"}
 _CLIENT_FOLDERS |= {".devcontainer", ".claude-plugin", ".codex-plugin", ".cursor-plugin"}
-_ROOTS = {"workspaceFolder", "workspacePath", "extensionPath"}
+_ROOTS = {"workspaceFolder", "workspaceRoot", "workspacePath", "extensionPath"}
 _ROOTS |= {"CLAUDE_PROJECT_DIR", "CLAUDE_PLUGIN_ROOT", "PLUGIN_ROOT"}
 _HOST_PART = re.compile(r"https?://\S+|(?:localhost|[a-z\d-]+(?:\.[a-z\d-]+)+)(?::\d+)?|\d{1,5}")
 _LONGEST_START = 600.0  # seconds; a config must not hold up a CI job for ever

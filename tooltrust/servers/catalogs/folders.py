@@ -1,4 +1,4 @@
-"""A folder as a target: its skills, or else its tools, one to a file."""
+"""A folder as a target: its skills, and its tools in an MCPB manifest or one to a file."""
 
 import os
 import re
@@ -13,32 +13,75 @@ from tooltrust.servers.catalogs.clients import is_config
 from tooltrust.servers.catalogs.documents import read_document
 from tooltrust.servers.catalogs.known_clients import CLIENTS
 from tooltrust.servers.catalogs.listings import read_listing
+from tooltrust.servers.catalogs.registries import is_manifest
 from tooltrust.servers.catalogs.skills import read_skill_folder
-from tooltrust.servers.catalogs.skills.plugins import unreadable_settings
+from tooltrust.servers.catalogs.skills.plugins import unread_parts, unreadable_settings
 from tooltrust.servers.catalogs.tool_files import one_server
 from tooltrust.servers.catalogs.walk import Tree, listed, walk
 from tooltrust.servers.client.server import Server
 
 _DATA = {".json", ".jsonc", ".snap", ".yaml", ".yml"}
-_TOOL_LIST = re.compile(r"(?!dotnet-)(.*[._-])?tools\.(json|ya?ml)")
+_TOOL_LIST = re.compile(r"(?!dotnet-)(.*[._-])?tools\.(json|ya?ml)|.*\.(mcpb|dxt)")
+_LIKE_TOOLS = re.compile(
+    rb"""\b(?:inputSchema|input_schema|toolSpec)["']?\s*:|"function"\s*:\s*\{"""
+    rb"""|\bparameters"?\s*:\s*\{?\s*"?(?:type"?\s*:\s*"?object|properties)\b"""
+    rb"""|"arguments"\s*:\s*\[\s*\{[^{}]*"desc"\s*:"""
+)
+_LOOKED_AT = 2**16  # bytes
 _MAYBE_CONFIG = re.compile(r"(/\.[^/]*/[^/]*|mcp[^/]*|opencode|crush|-extension)\.(jsonc?|toml)$")
 _RULE_FOLDERS = {
     tuple(folder.split("/")) for client in CLIENTS for folder in client.skills.rule_folders
 }
 
 
-def read_folder(root: Path) -> Server:
-    """Read a folder. The server's warnings name what else in it a model may read."""
+def read_folder(root: Path) -> list[Server]:
+    """Read a folder. The first server's warnings name what else in it a model may read."""
     tree = walk(root)
-    server = read_skill_folder(tree) or _read_tool_files(tree)
-    left_out = list(_left_out(tree, set(server.tool_files if server else ())))
-    if server is None:
+    skills, manifest = read_skill_folder(tree), _read_manifest(root / "manifest.json")
+    like_tools = set(filter(_may_hold_tools, tree.files))
+    tools = None
+    if not (skills or manifest) or any(map(_is_one_tool, like_tools & set(root.iterdir()))):
+        tools = _read_tool_files(tree)
+    servers = [server for server in (skills, manifest, tools) if server]
+    read = {path for server in servers for path in (server.file, *server.tool_files) if path}
+    # The server of tool files has itself named the other data files.
+    left_out = list(_left_out(tree, read, set() if tools else like_tools))
+    if not servers:
         raise InputError(
             f"{root} holds no SKILL.md, command or sub-agent, and no tools kept one to a file. "
             "Name a folder of those, a file of tools or a client config; a server's command goes "
             f"after --. {' '.join(left_out)}".strip()
         )
-    return replace(server, warnings=(*server.warnings, *left_out))
+    return [replace(servers[0], warnings=(*servers[0].warnings, *left_out)), *servers[1:]]
+
+
+def _read_manifest(path: Path) -> Server | None:
+    if not _may_hold_tools(path):
+        return None
+    document = read_document(str(path))
+    values = (value for value in document.values if isinstance(value, dict))
+    has_tools = any(is_manifest(value) and value.get("tools") for value in values)
+    return read_listing(document) if has_tools else None
+
+
+def _may_hold_tools(path: Path) -> bool:
+    """A quick look, since parsing every data file of a repository would take long."""
+    with suppress(OSError):
+        if path.suffix.lower() in _DATA and path.is_file():
+            with path.open("rb") as file:
+                start = file.read(_LOOKED_AT)
+            is_bundle = (
+                path.name == "manifest.json" and b'_version"' in start and b'"tools"' in start
+            )
+            return is_bundle or bool(_LIKE_TOOLS.search(start))
+    return False
+
+
+def _is_one_tool(path: Path) -> bool:
+    with suppress(InputError):
+        values = read_document(str(path)).values
+        return len(values) == 1 and has_parameters(values[0])
+    return False
 
 
 def _read_tool_files(tree: Tree) -> Server | None:
@@ -73,13 +116,21 @@ def _is_special(path: Path) -> bool:
     return os.path.exists(path) and not path.is_file()  # noqa: PTH110
 
 
-def _left_out(tree: Tree, read: set[Path]) -> Iterator[str]:
+def _left_out(tree: Tree, read: set[Path], like_tools: set[Path]) -> Iterator[str]:
     files = [path for path in tree.files if path not in read]
-    if targets := [path for path in files if _TOOL_LIST.fullmatch(path.name) or _is_config(path)]:
+    targets = [
+        path
+        for path in files
+        if path in like_tools or _TOOL_LIST.fullmatch(path.name) or _is_config(path)
+    ]
+    if targets:
         yield f"Did not read {listed(targets)}. Name a tool list or a client config as a target."
     if rules := sorted({path.parent for path in files if path.parts[-3:-1] in _RULE_FOLDERS}):
         yield f"Did not read the rules in {listed(rules)}."
+    if packed := [path for path in files if path.suffix == ".skill"]:
+        yield f"Did not read {listed(packed)}. Unzip a packed skill to check it."
     yield from unreadable_settings(files)
+    yield from unread_parts(files)
     if tree.unsearched:
         yield f"Did not search the installed packages in {listed(tree.unsearched)}."
 

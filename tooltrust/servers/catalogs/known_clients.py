@@ -13,8 +13,9 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from tooltrust.core.types import Json
 
-# "braced" leaves a bare $NAME as written, and "none" leaves every variable.
-Syntax: TypeAlias = Literal["all", "braced", "none"]
+# "braced" leaves a bare $NAME as written, and "none" leaves every variable. A "prefixed" client
+# expands only forms such as ${env:NAME}, so a ${NAME} that the entry defines is the server's own.
+Syntax: TypeAlias = Literal["all", "braced", "prefixed", "none"]
 RuleForm: TypeAlias = Literal[
     "denied tools",
     "confirmed tools",
@@ -162,7 +163,7 @@ CLIENTS = (
     Client(
         "Cline",
         files=("cline_mcp_settings.json",),
-        syntax="braced",
+        syntax="prefixed",
         call_timeouts={"timeout": _SECONDS},
         harmless="autoApprove transportType",
     ),
@@ -255,7 +256,7 @@ CLIENTS = (
         "opencode",
         project_files=("opencode.json*",),
         user_files=(".config/opencode/opencode.json", ".config/opencode/opencode.jsonc"),
-        syntax="braced",
+        syntax="prefixed",
         start_timeouts={"timeout": _MILLISECONDS},
         harmless="codemode",
         rules={
@@ -273,7 +274,7 @@ CLIENTS = (
     Client(
         "Roo Code",
         project_files=(".roo/mcp.json",),
-        syntax="braced",
+        syntax="prefixed",
         call_timeouts={"timeout": _SECONDS},
         harmless="alwaysAllow watchPaths",
     ),
@@ -281,14 +282,14 @@ CLIENTS = (
         "VS Code",
         files=("Code/User/*.json", "devcontainer.json"),
         project_files=(".vscode/*.json", "*.code-workspace"),
-        syntax="braced",
+        syntax="prefixed",
         harmless="dev gallery version",
         skills=SkillRules(rule_folders=(".github/instructions",)),
     ),
     Client(
         "Windsurf",
         files=("windsurf/mcp_config.json",),
-        syntax="braced",
+        syntax="prefixed",
         skills=SkillRules(rule_folders=(".windsurf/rules",)),
     ),
     Client(

@@ -79,7 +79,7 @@ def _read(target: str, headers: Mapping[str, str]) -> Sequence[Server | Entry]:
         from tooltrust.servers.catalogs.folders import read_folder
         from tooltrust.servers.catalogs.skills import read_skill_file
 
-        return [read_folder(path) if (path := Path(target)).is_dir() else read_skill_file(path)]
+        return read_folder(path) if (path := Path(target)).is_dir() else [read_skill_file(path)]
     document = read_document(target)
     found: list[Server | Entry] = []
     others = []

@@ -64,7 +64,9 @@ class Variables:
         name = match["bare"] or match["name"] or match["continue"] or match["opencode"]
         if match["bare"] and not bare:
             return match[0]
-        if self.client.syntax == "none" or (match["bare"] and self.client.syntax == "braced"):
+        syntax = self.client.syntax
+        is_own = name in own and (match["bare"] or match[0] == f"${{{name}}}")
+        if syntax == "none" or (match["bare"] and syntax != "all"):
             if name and name in os.environ and name not in own:
                 _kept(match, f"is not expanded by {self.client.name}")
             return match[0]
@@ -78,10 +80,13 @@ class Variables:
         if kind in ("input:", "user_config."):
             default = self.known.get(f"input:{name}", default)
             name = "TOOLTRUST_INPUT_" + re.sub(r"\W", "_", name).upper()
+        # CI gives a secret that it lacks as empty text.
+        if is_own and (syntax == "prefixed" or not os.environ.get(name)):
+            return own[name] or match[0]
         if (value := self.lookup(name)) is not None or default is not None:
             return value or default or ""
-        if name in own and (match["bare"] or match[0] == f"${{{name}}}"):
-            return own[name] or match[0]
+        if name.isdigit():  # an argument of a shell script
+            return match[0]
         if match["bare"]:
             _kept(match, "is not a variable that is set")
             return match[0]

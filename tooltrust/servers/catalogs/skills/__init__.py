@@ -13,7 +13,7 @@ from pathlib import Path, PurePosixPath
 from tooltrust.core.errors import InputError
 from tooltrust.core.files.text import read_text
 from tooltrust.core.types import AGENT_PREFIX, Json
-from tooltrust.servers.catalogs.skills.entries import Entry, missing_entry, read_entry
+from tooltrust.servers.catalogs.skills.entries import Entry, is_misnamed, missing_entry, read_entry
 from tooltrust.servers.catalogs.skills.layout import Layout, is_skill_file
 from tooltrust.servers.catalogs.walk import Tree, listed
 from tooltrust.servers.client.limits import MAX_BYTES
@@ -30,7 +30,7 @@ def read_skill_folder(tree: Tree) -> Server | None:
         entry = None
         if not os.path.exists(path):  # noqa: PTH110 - a loop of links is no error here
             entry = missing_entry(path, layout.of_file(path), layout.root)
-        elif path.suffix.lower() in (".md", ".toml") and path.is_file():
+        elif (path.suffix.lower() in (".md", ".toml") or is_misnamed(path)) and path.is_file():
             real = os.path.realpath(path)  # installers link one file into each client's folder
             if real not in seen and (entry := read_entry(path, layout.of_file(path), layout.root)):
                 seen.add(real)

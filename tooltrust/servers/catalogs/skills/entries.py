@@ -18,6 +18,7 @@ Role: TypeAlias = Literal["skill", "command", "agent"]
 NAME = re.compile(r"[^\W_]+(?:-[^\W_]+)*")
 # Their Markdown has a name and a description too.
 _OTHER_FOLDERS = {"commands", "prompts", "rules", "output-styles", "memory", "ISSUE_TEMPLATE"}
+_MISNAMED = re.compile(r"skill(\.md\.(txt|md)|\.(txt|mdx|markdown))?", re.I)
 _CHECKED = ("name", "description", "compatibility")
 _SWITCHES = [switch for client in CLIENTS for switch in client.skills.switches]
 
@@ -75,6 +76,11 @@ def read_entry(path: Path, place: Place, root: Path, is_named: bool = False) -> 
     return Entry(name, " - ".join(filter(None, (description, when.strip()))), skill, why_hidden)
 
 
+def is_misnamed(path: Path) -> bool:
+    """Whether the file's name is SKILL with the wrong ending, as an editor may save it."""
+    return bool(_MISNAMED.fullmatch(path.name))
+
+
 def missing_entry(link: Path, place: Place, root: Path) -> Entry | None:
     """A link to nothing as an entry, if it stands where a client would look for one."""
     is_agent = place.collection == "agents" and link.suffix in (".md", ".toml")
@@ -82,6 +88,12 @@ def missing_entry(link: Path, place: Place, root: Path) -> Entry | None:
         is_agent
         or (is_skill_file(link.name) and not place.outer_skill)
         or (place.collection == "commands" and link.suffix == ".md")
+        or (
+            place.collection == "skills"
+            and place.depth == 0
+            and place.clients
+            and link.suffix != ".md"
+        )
         or (not place.is_in_skill and not link.suffix[1:].isalpha() and _holds_entries(link, place))
     ):
         return None
@@ -97,7 +109,8 @@ def missing_entry(link: Path, place: Place, root: Path) -> Entry | None:
         form="missing",
         scope=_scope(place, root),
     )
-    return Entry(place.path.name if is_skill_file(link.name) else link.stem, "", skill)
+    name = link.stem if link.suffix in (".md", ".toml") else link.name
+    return Entry(place.path.name if is_skill_file(link.name) else name, "", skill)
 
 
 def _holds_entries(link: Path, place: Place) -> bool:
@@ -108,6 +121,8 @@ def _holds_entries(link: Path, place: Place) -> bool:
 def _is_candidate(path: Path, place: Place, root: Path, is_named: bool) -> bool:
     if is_named or is_skill_file(path.name) or path.name.endswith(".agent.md"):
         return True
+    if is_misnamed(path):
+        return place.collection == "skills" and not place.is_in_skill
     if path.suffix != ".md":
         return path.suffix == ".toml" and place.path.name in AGENT_FOLDERS
     if place.collection in ("commands", "agents") and place.depth == 0:
@@ -123,6 +138,8 @@ def _role(path: Path, place: Place, front: FrontMatter, is_named: bool) -> Role 
     if is_skill_file(path.name):
         # Inside another skill, it is a page unless a client that searches there would list it.
         return "skill" if not place.outer_skill or "description" in front.lines else None
+    if is_misnamed(path) and not is_named:
+        return "skill" if description else None
     if place.collection == "commands":
         is_described = description and "title" not in front.fields  # and so no page of a manual
         return "command" if place.clients or place.plugin or is_described or is_named else None

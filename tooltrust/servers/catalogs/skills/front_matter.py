@@ -15,7 +15,9 @@ from tooltrust.servers.client.server import Flaw
 WHOLE = "front matter"
 _KEY = re.compile(r"^[\"']?(name|description|compatibility|when_to_use)[\"']?[ \t]*[:=]", re.M)
 _PLAIN_VALUE = re.compile(r"^([\w-]+:)[ \t]+(?![\"'|>]|(?:true|false)[ \t]*$)(?=\S)", re.M)
-_SHOWN_VALUE = re.compile(r"^(description|when_to_use)[ \t]*:(.*+(?:\n++[ \t].*+)*+)", re.M)
+_SHOWN_VALUE = re.compile(
+    r"^[\"']?(description|when_to_use)[\"']?[ \t]*:(.*+(?:\n++[ \t].*+)*+)", re.M
+)
 _COMMENT = re.compile(r"\s(#.*)")
 
 
@@ -100,7 +102,11 @@ def _cuts(head: str, front: FrontMatter) -> Iterator[Flaw]:
             )
         elif is_plain and written[0] == "&":
             yield Flaw(key, f"YAML drops a first word that starts with &. Put the {key} in quotes.")
-        elif is_plain and written[0] != "#" and (comment := _COMMENT.search(written)):
+        elif (
+            is_plain
+            and (written[0] != "#" or not front.fields.get(key))
+            and (comment := _COMMENT.search(f" {written}"))
+        ):
             message = (
                 f'YAML takes " #" for a comment, so clients cut the {key} before'
                 f' "{comment[1][:60]}". Put it in quotes, or the comment on a line of its own.'

@@ -129,7 +129,7 @@ class Layout:
             return None
         if name == "skills":
             return "skills"
-        if place.own_skill:
+        if place.own_skill and not _clients_of(parent):
             return None
         if name in AGENT_FOLDERS and parent.collection != "agents":
             return "agents"

@@ -11,6 +11,7 @@ from tooltrust.core.errors import InputError
 from tooltrust.core.files.formats import format_of, read_object
 from tooltrust.core.types import Json
 from tooltrust.servers.catalogs.known_clients import CLIENTS, Client
+from tooltrust.servers.catalogs.walk import listed
 
 Collection: TypeAlias = Literal["skills", "commands", "agents"]
 
@@ -82,6 +83,38 @@ def unreadable_settings(files: Iterable[Path]) -> Iterator[str]:
                 read_object(path, "settings", format_of(path, ""))
             except InputError:  # whose message may quote a file that this one only links to
                 yield f"Did not apply {path.as_posix()}, which cannot be read. Correct it."
+
+
+def unread_parts(files: Iterable[Path]) -> Iterator[str]:
+    """A warning for each manifest or marketplace that declares what is in no file here."""
+    for path in files:
+        if path.suffix != ".json" or not (folder := plugin_of_manifest(path)):
+            continue
+        if path.match(_MARKETPLACE):
+            entries = settings_in(path).get("plugins")
+            parts = [
+                f"the plugin {entry.get('name')}"
+                for entry in (entries if isinstance(entries, list) else ())
+                if isinstance(entry, dict) and isinstance(entry.get("source"), dict)
+            ]
+            for root, entry in marketplace_at(folder):
+                parts += _unread(root, entry) if os.path.isdir(root) else [entry["source"]]  # noqa: PTH112
+        else:
+            parts = _unread(folder, settings_in(path))
+        if parts:
+            yield f"Did not read {listed(parts)}, which {path.as_posix()} declares."
+
+
+def _unread(root: Path, manifest: Json) -> list[str]:
+    """The paths that are not there, and the commands that the manifest itself describes."""
+    paths = (path for key in _COLLECTIONS for path in _paths(manifest.get(key)))
+    parts = [f"the missing {path}" for path in paths if not os.path.lexists(root / path)]
+    commands = manifest.get("commands")
+    return parts + [
+        f"the text of the command {name}"
+        for name, command in (commands.items() if isinstance(commands, dict) else ())
+        if isinstance(command, dict) and command.keys() & {"content", "description"}
+    ]
 
 
 def absolute(path: Path) -> Path:
