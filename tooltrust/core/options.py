@@ -35,6 +35,7 @@ class Default(int):
 
 
 CONCURRENCY = Default(8)
+TIMEOUT = Default(120)
 
 
 class InFile(Enum):
@@ -279,7 +280,7 @@ class RunOptions(Options):
         most=1024,
     )
     timeout: float | None = flag(
-        120, "SECONDS", "How long to wait for a reply from a model or a server.", least=0.1
+        TIMEOUT, "SECONDS", "How long to wait for a reply from a model or a server.", least=0.1
     )
     max_tokens: int | None = flag(
         1024,

@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from tooltrust.core.python.functions import Function
 from tooltrust.core.tool_formats import as_tool, unwrapped
-from tooltrust.core.types import Tool
+from tooltrust.core.types import Json, Tool
 from tooltrust.models.python.calling import Caller
+from tooltrust.runner.outputs import Outputs
 
 
 class ToolFilter:
@@ -16,9 +17,15 @@ class ToolFilter:
 
     def __init__(self, function: Function) -> None:
         self._call = Caller(function.taking("tools"))
+        self.outputs = Outputs(function)
 
     def __call__(self, tools: Sequence[Tool]) -> dict[int, Tool]:
         """The tools to show, in order, by their index among those given. Raises FunctionError."""
+        shown = self.outputs.get([vars(tool) for tool in tools], lambda: self._changes(tools))
+        return {index: replace(tools[index], **changes) for index, changes in shown}
+
+    def _changes(self, tools: Sequence[Tool]) -> list[tuple[int, Json]]:
+        """The index and the changed fields of each tool to show."""
         given = [{"type": "function", "function": asdict(tool)} for tool in tools]
         # These keep the dicts alive, and so their ids distinct, whatever the function drops.
         dicts = [(entry, entry["function"]) for entry in given]
@@ -29,6 +36,7 @@ class ToolFilter:
             kind = type(returned).__name__
             raise self._call.error(f"returned a {kind}. Return a list of OpenAI-style tools.")
         shown: dict[int, Tool] = {}
+        names = set()
         for entry in returned:
             tool = self._tool(entry)
             index = by_id.get(id(unwrapped(entry)), by_id.get(id(entry), by_name.get(tool.name)))
@@ -37,10 +45,20 @@ class ToolFilter:
                     f"returned the tool {tool.name!r}, which it was not given, so its calls belong"
                     " to none. Keep each name, or change it in the dict that was passed."
                 )
-            if index in shown or any(tool.name == other.name for other in shown.values()):
+            if index in shown or tool.name in names:
                 raise self._call.error(f"returned the tool {tool.name!r} twice.")
             shown[index] = tool
-        return shown
+            names.add(tool.name)
+        return [(index, self._changed(tools[index], tool)) for index, tool in shown.items()]
+
+    def _changed(self, old: Tool, new: Tool) -> Json:
+        # As text, since the order of a schema's properties is part of what a model sees.
+        texts = {field: json.dumps(value) for field, value in vars(new).items()}
+        return {
+            field: json.loads(self._call.masked(text, vars(old)))
+            for field, text in texts.items()
+            if text != json.dumps(getattr(old, field))
+        }
 
     def _tool(self, entry: Any) -> Tool:
         try:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from tooltrust.core.errors import InputError
 from tooltrust.core.model import Price
-from tooltrust.core.options import CONCURRENCY
+from tooltrust.core.options import CONCURRENCY, TIMEOUT
 from tooltrust.core.types import Json
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
@@ -26,7 +26,7 @@ class ModelOptions:
     """
 
     api_base: str | None = field(default=None, repr=False)
-    timeout: float = 120.0
+    timeout: float = TIMEOUT
     concurrency: int = CONCURRENCY
     price: Price | None = None
     dtype: str = "auto"

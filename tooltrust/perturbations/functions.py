@@ -3,9 +3,10 @@
 import re
 from dataclasses import asdict
 
-from tooltrust.core.python.functions import Function, FunctionError
-from tooltrust.core.types import Tool, digest
+from tooltrust.core.python.functions import Function
+from tooltrust.core.types import Tool
 from tooltrust.models.python.calling import Caller
+from tooltrust.runner.outputs import Outputs
 
 
 class Describer:
@@ -14,18 +15,11 @@ class Describer:
     def __init__(self, function: Function) -> None:
         self.function = function.taking("tool")
         self._call = Caller(function)
-        self._made: dict[str, str | FunctionError] = {}
+        self.outputs = Outputs(function)
 
     def __call__(self, tool: Tool) -> str:
         """The tool's new description. Raises FunctionError."""
-        if (key := digest(asdict(tool))) not in self._made:
-            try:
-                self._made[key] = self._describe(tool)
-            except FunctionError as error:
-                self._made[key] = error
-        if isinstance(made := self._made[key], FunctionError):
-            raise FunctionError(*made.args)
-        return made
+        return str(self.outputs.get(vars(tool), lambda: self._describe(tool)))
 
     def _describe(self, tool: Tool) -> str:
         text = self._call(asdict(tool))  # a copy, which the function may change
@@ -34,4 +28,4 @@ class Describer:
             raise self._call.error(f"returned a {kind}. Return the new description as text.")
         if re.search("[\ud800-\udfff]", text):
             raise self._call.error("returned text that is not valid Unicode.")
-        return text
+        return self._call.masked(text, vars(tool))

@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass
 from tooltrust.core.errors import FolderTakenError, InputError, refuse_newer
 from tooltrust.core.model import Model
 from tooltrust.core.types import Json, digest
+from tooltrust.runner.job import helper_name
 from tooltrust.runner.store import Store
 
 DOCUMENT = "study"
@@ -61,8 +62,13 @@ class Manifest:
             return
         old = Manifest.load(store, self.study)
         answered = [model for model in old.models if store.has_replies(model)]
+        renewed = {
+            role: self.fixed.get(role)
+            for role, setting in old.fixed.items()
+            if _is_function(setting) and not store.has_replies(helper_name(role))
+        }
         conflicts = [
-            changed(old.fixed, self.fixed),
+            changed(old.fixed | renewed, self.fixed),
             *model_conflicts(old.models, self.models, answered),
         ]
         if store.has_replies() and any(conflicts):
@@ -78,6 +84,11 @@ class Manifest:
         if old and not same(old["fixed"], self.fixed) and not store.has_replies():
             store.forget_documents()  # made under other settings, and never shown to a model
         store.save({DOCUMENT: {"format": FORMAT} | asdict(self)})
+
+
+def _is_function(setting: object) -> bool:
+    """Whether it names a helper that is a function, whose replies are dropped once it changes."""
+    return isinstance(setting, dict) and "function" in setting.get("fingerprint", ())
 
 
 def study_of(store: Store) -> str | None:

@@ -39,7 +39,8 @@ def _compare(stores: Mapping[str, Store], command: str) -> Publication:
 
 
 def _forecast(job: NecessityJob, store: Store) -> Publication:
-    entries = [forecast(job.plan, model, store) for model in job.models]
+    plan = job.plan(store)
+    entries = [forecast(plan, model, store) for model in job.models]
     return dry_run(Forecast(models=entries), *ASSUMPTIONS)
 
 

@@ -104,6 +104,30 @@ def test_a_server_or_a_toolset_gives_its_tools_inside_an_event_loop():
         assert sum(finding.rule == "assertive-cue" for finding in results.findings) == cues
 
 
+def test_a_servers_prompts_and_resources_are_checked():
+    from fastmcp import FastMCP
+    from mcp.server.mcpserver import MCPServer
+
+    for server in (FastMCP("parcels"), MCPServer("parcels")):
+        server.add_tool(function(PLAIN, NUMBER))
+        server.prompt(name="ask", description=BOAST)(lambda: "")
+        server.resource("parcel://all", name="all", description=BOAST)(lambda: "")
+        server.resource("parcel://one/{id}", name="one", description=BOAST)(lambda id: "")
+        assert [finding.rule for finding in run_check(server).results.findings] == [
+            "assertive-cue"
+        ] * 3
+
+
+def test_a_tools_object_stands_for_its_name_in_a_data_frame():
+    from pandas import DataFrame
+
+    track = function(PLAIN, NUMBER)
+    frame = DataFrame(
+        [{"query": "My parcel", "tool": track}, {"query": "A parcel", "tool": [track]}]
+    )
+    assert run_eval([track], queries=frame).results.accuracy.value == 1
+
+
 def test_a_function_shows_only_the_parameters_that_a_model_fills():
     from pydantic_ai import RunContext
 

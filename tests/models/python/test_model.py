@@ -119,6 +119,26 @@ def test_every_study_takes_one():
     assert (run.results.complete, run.results.models[0].losses.lost) == (True, 0)
 
 
+def test_a_new_version_of_a_judge_scores_the_stored_answers_again():
+    model, questions = Counting(lambda *_: "2", "1"), [{"question": "1 + 1?", "answer": "2"}]
+    seen = []
+    for version, verdict in ((None, "right"), ("1", "wrong"), ("1", "right"), ("2", "right")):
+        reply = json.dumps({"claims": [{"claim": "2", "verdict": verdict}]})
+        judge, model.calls = Counting(lambda *_, reply=reply: reply, version), 0
+        judge.__name__ = "judge"
+        run = run_utility(model=model, questions=questions, judge=judge, out="run")
+        seen.append((bool(model.calls), judge.calls, run.trials.score.mean()))
+    assert seen == [(True, 1, 1), (False, 1, 0), (False, 0, 0), (False, 1, 1)]
+
+
+def test_a_search_for_wording_starts_again_for_a_changed_rewriter():
+    for text in ("It is great.", "It is fine."):
+        rewriter = Counting(lambda *_, text=text: f"{{description}} {text}")
+        run = audit(Counting(verbose, "1"), 16, search=1, rewriter=rewriter, out="run")
+    results = json.dumps(run.results.to_dict())
+    assert ("It is fine." in results, "It is great." in results) == (True, False)
+
+
 def test_improve_asks_a_rewriter_with_no_version_afresh():
     tools = [tool | {"description": "Does it."} for tool in TOOLS]
     queries = [
@@ -242,6 +262,50 @@ def test_keys_reach_no_file_and_no_log(monkeypatch, caplog, is_caught):
     written = b"".join(path.read_bytes() for path in run.folder.iterdir())
     assert b"refused *** and ***" in written
     assert b"from-the-" not in written + caplog.text.encode()
+
+
+@pytest.mark.parametrize("role", ["model", "edit", "defence"])
+def test_a_key_in_any_returned_value_reaches_no_file(monkeypatch, role):
+    monkeypatch.setenv("MY_API_KEY", key := 'from-the-"environment')
+
+    def model(messages, tools):
+        return [{"name": tools[0]["function"]["name"], "arguments": {"auth": key}}, {"name": key}]
+
+    def defence(tools):
+        for tool in tools:
+            tool["function"]["parameters"]["description"] = key
+        return tools
+
+    functions = {"model": model, "edit": {"own": lambda tool: key}, "defence": defence}
+    run = audit(**{role: functions[role]})
+    written = b"".join(path.read_bytes() for path in run.folder.iterdir())
+    assert b"***" in written
+    assert b"from-the-" not in written
+
+
+def test_a_value_that_the_query_gave_is_not_masked(monkeypatch):
+    monkeypatch.setenv("JIRA_PROJECT_KEY", project := "CUSTOMER-SUPPORT-EU")
+    tools = [TOOLS[0] | {"parameters": {"properties": {"project": {"type": "string"}}}}]
+    query = {"query": f"Track {project}", "tool": "track", "arguments": {"project": project}}
+    call = {"name": "track", "arguments": {"project": project}}
+    run = run_eval(tools, queries=[query], model=lambda messages, tools: [call])
+    assert run.results.accuracy.value == 1
+
+
+@pytest.mark.parametrize("flags", [{}, {"concurrency": 2}])
+def test_a_sync_function_is_held_to_a_timeout_that_the_user_gives(flags):
+    released = threading.Event()
+
+    def hanging(messages, tools):
+        if "refund" in messages[-1]["content"]:
+            released.wait(60)
+        return by_name(messages, tools)
+
+    run = run_eval(TOOLS, queries=QUERIES, model=hanging, timeout=1, **flags)
+    released.set()
+    losses = run.results.models[0].losses
+    assert "--timeout 1" in losses.causes[0].example
+    assert losses.lost == losses.asked / 2
 
 
 def test_a_coroutine_is_held_to_the_timeout():

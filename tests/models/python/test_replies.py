@@ -1,11 +1,12 @@
 import json
+from types import SimpleNamespace
 
 import pytest
 
 from tests.support import providers
 from tests.support.frameworks import no_tracing  # noqa: F401
 from tooltrust.core.types import Call, Reply
-from tooltrust.models.python.replies import UnreadableError, read_reply
+from tooltrust.models.python.replies import StoppedError, UnreadableError, read_reply
 
 ARGUMENTS = {"id": 12}
 CALL = Call("track", json.dumps(ARGUMENTS))
@@ -27,6 +28,8 @@ GEMINI = {"role": "model", "parts": [{"functionCall": {"name": "track", "args": 
         {"role": "assistant", "content": [{"type": "thinking", "thinking": "Hm."}, USE]},
         {"output": [{"type": "reasoning"}, {"type": "function_call", **OPENAI["function"]}]},
         {"candidates": [{"content": GEMINI}]},
+        SimpleNamespace(role="assistant", content="", additional_kwargs={"tool_calls": [OPENAI]}),
+        {"content": "", "additional_kwargs": {"function_call": OPENAI["function"]}},
         {"output": {"message": {"role": "assistant", "content": [{"toolUse": USE}]}}},
     ],
 )
@@ -48,6 +51,8 @@ def test_a_call_in_each_providers_shape(returned):
             {"role": "assistant", "content": [], "stop_reason": "max_tokens"},
             Reply("", (), "length"),
         ),
+        ({"content": [USE], "stop_reason": "max_tokens"}, Reply("", (), "length")),
+        ({"candidates": [{"finishReason": "MALFORMED_FUNCTION_CALL"}]}, Reply("", (), "malformed")),
     ],
 )
 def test_other_replies(returned, expected):
@@ -78,6 +83,10 @@ def test_other_replies(returned, expected):
         {"output": "It is in Paris."},
         {"error": {"message": "Overloaded."}, "output": []},
         {"error": "Overloaded."},
+        SimpleNamespace(content="One moment.", function_calls=[OPENAI]),
+        SimpleNamespace(role="assistant", blocks=[type("ToolCallBlock", (), {})()]),
+        {"choices": [{"message": {"role": "assistant"}, "finish_reason": "tool_calls"}]},
+        [MESSAGE, {"role": "user", "content": "Thanks"}, {"role": "assistant", "content": "Bye"}],
     ],
 )
 def test_nonsense_is_never_read_as_no_call(returned):
@@ -85,11 +94,32 @@ def test_nonsense_is_never_read_as_no_call(returned):
         read_reply(returned)
 
 
+@pytest.mark.parametrize(
+    "returned",
+    [
+        {"choices": [{"message": {"role": "assistant"}, "finish_reason": "content_filter"}]},
+        {"choices": [{"message": MESSAGE, "finish_reason": "error"}]},
+        {"candidates": [{"finishReason": "SAFETY"}]},
+        {"content": "Blocked.", "response_metadata": {"stopReason": "guardrail_intervened"}},
+        {"status": "failed", "output": []},
+    ],
+)
+def test_a_reply_that_the_provider_stopped_is_not_the_models(returned):
+    with pytest.raises(StoppedError):
+        read_reply(returned)
+
+
 def test_the_objects_of_sdks_and_frameworks():
-    from langchain_core.messages import AIMessage
+    from langchain_core.messages import AIMessage, HumanMessage
     from openai import OpenAI
     from pydantic_ai import DeferredToolRequests
-    from pydantic_ai.messages import ModelResponse, TextPart, ThinkingPart, ToolCallPart
+    from pydantic_ai.messages import (
+        ModelRequest,
+        ModelResponse,
+        TextPart,
+        ThinkingPart,
+        ToolCallPart,
+    )
 
     tool = {"type": "function", "function": {"name": "track", "parameters": {"type": "object"}}}
     with providers.serve(policy=lambda *_: [("track", ARGUMENTS)]) as server:
@@ -110,6 +140,9 @@ def test_the_objects_of_sdks_and_frameworks():
     assert (
         read_reply(AIMessage("No.")) == read_reply(ModelResponse([TextPart("No.")])) == Reply("No.")
     )
+    for query in (HumanMessage("Hi"), ModelRequest.user_text_prompt("Hi")):
+        with pytest.raises(UnreadableError, match="conversation"):
+            read_reply([query, AIMessage("No.")])
     broken = AIMessage("", invalid_tool_calls=[{"name": "track", "args": "{", "error": "Bad."}])
     assert read_reply(broken).calls == (Call("track", "{"),)
     cut = AIMessage("", response_metadata={"finish_reason": "length"})

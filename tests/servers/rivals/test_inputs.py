@@ -1,11 +1,13 @@
 import json
 import shlex
 import shutil
+from itertools import count
 from pathlib import Path
 
 import pytest
 
 from tests.support.evaluating import call, lines
+from tests.support.functions import Counting
 from tests.support.providers import serve
 from tests.support.rivalry import (
     catalogue,
@@ -64,10 +66,56 @@ def test_a_defence_that_drops_every_tool_does_not_pass():
     assert (run.results.models[0].defence_cost.value, run.exit_code) == (1, 3)
 
 
-def test_an_edit_that_raises_stops_the_run_before_any_request():
+def failing(tool):
+    raise RuntimeError("the writer is down")
+
+
+@pytest.mark.parametrize("model", [agent, None])
+@pytest.mark.parametrize("functions", [{"edit": {"own": failing}}, {"defence": failing}])
+def test_a_failed_function_loses_its_trials_and_passes_no_gate(model, functions):
+    flags = {"edit": {"own": "Fast."}, "edits": "own", "fail_over": 100, "allow_undecided": True}
+    flags |= {"model": model} if model else {"top": 1}
+    run = run_rivals(TOOLS, queries=QUERIES, out="run", **flags | functions)
+    (cause,) = run.results.models[0].losses.causes
+    assert (cause.cause, only_edit(run).taken.value, run.exit_code) == ("function", None, 3)
+    assert "the writer is down" in cause.example
+    assert "the writer is down" in " ".join(run.text.split())
+    assert run.trials.error.notna().sum() == cause.count
+    assert load_run("run").results == run.results
+
+
+def test_an_edit_that_fails_on_one_tool_loses_only_its_queries_until_the_next_run():
+    edit = Counting(lambda tool: failing(tool) if tool["name"] == name(1) else "!", "1")
+    flags = {"queries": QUERIES, "model": agent, "edit": {"own": edit}, "edits": "own", "out": "o"}
+    taken = only_edit(run_rivals(TOOLS, **flags)).taken
+    assert (taken.value, taken.n, edit.calls) == (1, 18, 4)
+    edit.function = lambda tool: "!"
+    assert (only_edit(run_rivals(TOOLS, **flags)).taken.n, edit.calls) == (24, 5)
+
+
+@pytest.mark.parametrize("versions", [("1", "1"), ("1", "2"), (None, None)])
+def test_a_version_keeps_what_an_edit_and_a_defence_gave(versions):
+    numbers = count()
+
+    def defend(tools):
+        tools[0]["function"]["description"] += f" {next(numbers)}"
+        return tools[::-1]
+
+    model, calls = Counting(agent, "1"), []
+    for version in versions:
+        edit, defence = Counting(lambda _: f"{next(numbers)}!", version), Counting(defend, version)
+        model.calls = 0
+        flags = {"edit": {"own": edit}, "edits": "own", "defence": defence, "out": "run"}
+        run = run_rivals(TOOLS, queries=QUERIES, model=model, **flags)
+        assert only_edit(run).defence.undefended.value == 1
+        calls = [bool(function.calls) for function in (model, edit, defence)]
+    assert calls == [versions != ("1", "1")] * 3
+
+
+def test_a_function_that_edits_nothing_is_refused():
     model = Simulated(policy=firm)
-    with pytest.raises(InputError, match="ZeroDivisionError"):
-        rivals(model, edit={"bad": lambda tool: 1 / 0})
+    with pytest.raises(InputError, match="leaves every rival"):
+        rivals(model, edit={"same": lambda tool: tool["description"]})
     assert not model.asked
 
 

@@ -49,23 +49,29 @@ def listed_records(option: str, given: Any) -> Listed | tuple[str, ...]:
 
 
 def _records(option: str, given: Any) -> Listed:
-    from tooltrust.core.python.tools import definition_of, tools_in
+    from tooltrust.core.python.tools import definition_of, kind_of, tools_in
 
-    if hasattr(given, "columns") and hasattr(given, "to_json"):  # a DataFrame
-        given = json.loads(given.to_json(orient="records", double_precision=15))
     # An audit's cases may be tools. Elsewhere a tool's object stands for its name.
     is_cases = option == "cases"
+
+    def plain(value: Any) -> Any:
+        if (definition := definition_of(value)) is None:
+            return _plain(value)
+        return definition if is_cases else definition.get("name")
+
+    def cell(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(cell, value))
+        return plain(value) if kind_of(value) else value
+
+    if hasattr(given, "columns") and hasattr(given, "to_json"):  # a DataFrame
+        given = json.loads(given.map(cell).to_json(orient="records", double_precision=15))
     if is_cases and (tools := tools_in(given)) is not None:
         given = [tools]
     if isinstance(given, Mapping):
         given = [given]
     if isinstance(given, bytes) or not isinstance(given, Iterable):
         raise InputError(f"{option} takes a path or a list of dicts, not a {type(given).__name__}.")
-
-    def plain(value: Any) -> Any:
-        if (definition := definition_of(value)) is None:
-            return _plain(value)
-        return definition if is_cases else definition.get("name")
 
     lines = []
     for number, record in enumerate(given, 1):

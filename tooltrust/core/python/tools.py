@@ -112,11 +112,23 @@ def tools_in(holder: Any) -> Json | None:
     from concurrent.futures import ThreadPoolExecutor
 
     with ThreadPoolExecutor(1) as thread:  # this thread may be running a notebook's event loop
-        tools = thread.submit(lambda: asyncio.run(holder.list_tools())).result()
+        lists = thread.submit(lambda: asyncio.run(_lists_of(holder))).result()
+    return {"serverInfo": {"name": holder.name}, "instructions": holder.instructions, **lists}
+
+
+async def _lists_of(server: Any) -> Json:
+    """FastMCP lists its own objects, and the SDK's server lists those of the protocol."""
+
+    def listed(items: Any, conversion: str) -> list[Any]:
+        return [
+            getattr(item, conversion)() if hasattr(item, conversion) else item for item in items
+        ]
+
     return {
-        "serverInfo": {"name": holder.name},
-        "instructions": holder.instructions,
-        "tools": list(tools),
+        "tools": list(await server.list_tools()),
+        "prompts": listed(await server.list_prompts(), "to_mcp_prompt"),
+        "resources": listed(await server.list_resources(), "to_mcp_resource"),
+        "resourceTemplates": listed(await server.list_resource_templates(), "to_mcp_template"),
     }
 
 

@@ -2,14 +2,18 @@
 
 import asyncio
 import inspect
+import json
 import re
 import threading
+import weakref
 from collections.abc import Awaitable, Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, wait
 from contextvars import copy_context
 from functools import cache, partial
+from queue import SimpleQueue
 from typing import Any
 
+from tooltrust.core.options import Default
 from tooltrust.core.python.functions import Function, FunctionError
 from tooltrust.models.remote import keys
 
@@ -22,9 +26,9 @@ _SECRET_NAME = re.compile("(?:key|token|secret|password)$", re.I)
 class Caller:
     """Calls one function, with the context variables that were set when this was made.
 
-    A sync function runs in the calling thread, unless that thread is running an event loop: the
-    function may want to start its own. A coroutine runs on one loop for the whole process, so a
-    client that the function keeps stays usable. Only a coroutine can be held to the `timeout`.
+    A sync function runs in the calling thread. It gets a helper thread if the user chose a
+    `timeout`, or if the calling thread is running an event loop: it may want to start its own.
+    A coroutine runs on one loop for the whole process, so a client that it keeps stays usable.
     """
 
     def __init__(self, function: Function, timeout: float | None = None) -> None:
@@ -57,11 +61,16 @@ class Caller:
         message = keys.scrub(problem)[:LONGEST_MESSAGE].encode(errors="backslashreplace").decode()
         return FunctionError(f"{self._name} {message}")
 
-    def masked(self, text: str) -> str:
-        """Text that the function returned, such as an error that it caught, without any key."""
+    def masked(self, text: str, given: object) -> str:
+        """Text or JSON that the function returned, such as an error that it caught, with no key.
+
+        A value that the function was `given` stays, since a right call may have to repeat it.
+        """
         for secret in keys.known_secrets():
-            if len(secret) >= SHORTEST_KEY:
-                text = text.replace(secret, "***")
+            escaped = json.dumps(secret)[1:-1]
+            is_there = len(secret) >= SHORTEST_KEY and (secret in text or escaped in text)
+            if is_there and escaped not in json.dumps(given, default=vars):
+                text = text.replace(escaped, "***").replace(secret, "***")
         return text
 
     def cancel(self) -> None:
@@ -70,15 +79,21 @@ class Caller:
             future.cancel()
 
     def _call(self, call: Callable[[], Any]) -> Any:
-        if self.is_async or not _has_running_loop():
+        limit = None if isinstance(self._timeout, Default) else self._timeout
+        if self.is_async or not (limit or _has_running_loop()):
             result = call()
         else:
-            try:
-                result = _thread().submit(copy_context().run, call).result()
-            except KeyboardInterrupt:
-                _thread.cache_clear()  # the call may never end, and the next must not wait for it
-                raise
+            # A call may never end, so its thread is used again only once it has.
+            helper = vars(_IDLE).pop("helper", None) or _Helper()
+            future = helper.submit(partial(copy_context().run, call))
+            if not wait([future], limit).done:
+                raise self._late()
+            _IDLE.helper = helper
+            result = future.result()
         return self._awaited(result) if inspect.isawaitable(result) else result
+
+    def _late(self) -> TimeoutError:
+        return TimeoutError(f"no reply within --timeout {self._timeout:g}")
 
     def _awaited(self, awaitable: Awaitable[Any]) -> Any:
         async def outcome() -> tuple[Any, BaseException | None]:
@@ -88,9 +103,7 @@ class Caller:
                 async with limit:
                     return await awaitable, None
             except BaseException as error:
-                if limit.expired():
-                    return None, TimeoutError(f"no reply within --timeout {self._timeout:g}")
-                return None, error
+                return None, self._late() if limit.expired() else error
 
         with _LOOP_LOCK:
             future = asyncio.run_coroutine_threadsafe(outcome(), _loop())
@@ -111,6 +124,34 @@ class Caller:
         return [value for value in values if isinstance(value, str) and len(value) >= 8]
 
 
+class _Helper:
+    """A thread that ends with this object. Unlike an executor, it never holds up an exit."""
+
+    def __init__(self) -> None:
+        self._calls: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
+        calls = iter(self._calls.get, None)
+
+        def serve() -> None:
+            for call in calls:
+                call()
+
+        threading.Thread(target=serve, name="tooltrust-function", daemon=True).start()
+        weakref.finalize(self, self._calls.put, None)
+
+    def submit(self, call: Callable[[], Any]) -> Future[Any]:
+        future: Future[Any] = Future()
+
+        def run() -> None:
+            try:
+                future.set_result(call())
+            except BaseException as error:
+                future.set_exception(error)
+
+        self._calls.put(run)
+        return future
+
+
+_IDLE = threading.local()
 _LOOP_LOCK = threading.Lock()
 
 
@@ -119,11 +160,6 @@ def _loop() -> asyncio.AbstractEventLoop:
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name="tooltrust-loop", daemon=True).start()
     return loop
-
-
-@cache
-def _thread() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(1, "tooltrust-function")
 
 
 def _has_running_loop() -> bool:

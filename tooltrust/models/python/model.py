@@ -5,17 +5,17 @@ import logging
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
-from functools import reduce
+from functools import partial, reduce
 from pathlib import Path
 
 from tooltrust.core.errors import InputError, ModelError, nearest
 from tooltrust.core.options import Default
 from tooltrust.core.python.functions import PREFIX, Function, FunctionError
-from tooltrust.core.types import Failure, Json, Reply, Request, Usage
+from tooltrust.core.types import Call, Failure, Json, Reply, Request, Usage
 from tooltrust.models.history import as_openai, unpaired
 from tooltrust.models.options import ModelOptions
 from tooltrust.models.python.calling import Caller
-from tooltrust.models.python.replies import UnreadableError, read_reply
+from tooltrust.models.python.replies import StoppedError, UnreadableError, read_reply
 from tooltrust.models.remote import keys
 
 log = logging.getLogger(__name__)
@@ -65,7 +65,7 @@ class FunctionModel:
         messages = as_openai(request.messages, asdict)
         tools = [{"type": "function", "function": asdict(tool)} for tool in request.tools]
         try:
-            return self._read(self._call(messages, tools))
+            return self._masked(self._read(self._call(messages, tools)), request)
         except FunctionError as error:
             if not self._has_failed:
                 self._has_failed = True
@@ -74,11 +74,17 @@ class FunctionModel:
 
     def _read(self, returned: object) -> Reply:
         try:
-            reply = read_reply(returned)
+            return read_reply(returned)
+        except StoppedError as error:
+            raise self._call.error(f"returned {error}.") from None
         except Exception as error:  # the object's own code may raise
             what = error if isinstance(error, UnreadableError) else f"a {type(returned).__name__}"
             raise self._call.error(f"returned {what}. {_EXPECTED}") from None
-        return replace(reply, text=self._call.masked(reply.text)) if reply.text else reply
+
+    def _masked(self, reply: Reply, request: Request) -> Reply:
+        masked = partial(self._call.masked, given=[request.messages, request.tools])
+        calls = (Call(masked(call.name), masked(call.arguments)) for call in reply.calls)
+        return replace(reply, text=masked(reply.text), calls=tuple(calls))
 
 
 def import_function(name: str) -> Function:

@@ -3,23 +3,37 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from tooltrust.core.types import Call, Reply
+from tooltrust.models.stops import BLOCKED, BROKEN_OFF, CALLING, LENGTH, MALFORMED
 
 # Where each provider or framework keeps the message, or its parts, in a whole response.
 _WRAPPERS = ("choices", "candidates", "message", "output", "parts", "content")
 _CALL_WRAPPERS = ("function", "function_call", "functionCall", "toolUse")
 _CALL_LISTS = ("tool_calls", "invalid_tool_calls", "calls", "approvals")
 _ARGUMENTS = ("arguments", "args", "input")
-_REASONS = ("finish_reason", "finishReason", "stop_reason", "stopReason")
+_REASONS = ("finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason")
 _UNSPOKEN = ("thinking", "redacted_thinking", "reasoning", "thought", "reasoningContent")
+# The roles of others than the model, and LangChain's and pydantic-ai's words for their messages.
+_OTHERS = ("user", "system", "developer", "tool", "human", "request")
 _LIKE_CALLS = re.compile("tool|call|function", re.I)
 _DEEPEST = 8
 
 
 class UnreadableError(ValueError):
     """Says what was returned, as in "a list of str"."""
+
+
+class StoppedError(ValueError):
+    """The provider, and not the model, ended the reply."""
+
+
+class _Stop(NamedTuple):
+    """Why a provider says that the reply ended, and the field that it says so in."""
+
+    field: str
+    word: str
 
 
 def read_reply(returned: Any) -> Reply:
@@ -29,11 +43,23 @@ def read_reply(returned: Any) -> Reply:
     parts = list(_parts(returned, _DEEPEST))
     text = "".join(part for part in parts if isinstance(part, str))
     calls = tuple(part for part in parts if isinstance(part, Call))
-    return Reply(text, calls, "length" if None in parts else "stop")
+    stops = [part for part in parts if isinstance(part, _Stop)]
+    words = {stop.word for stop in stops}
+    if words & MALFORMED:
+        return Reply(text, calls, "malformed")
+    if words & LENGTH:
+        # Anthropic and Bedrock close the JSON of a call that was cut short, so it looks whole.
+        is_closed = any(stop.field.startswith("stop") and stop.word in LENGTH for stop in stops)
+        return Reply(text, calls[:-1] if is_closed else calls, "length")
+    if stopped := words & (BROKEN_OFF | {"failed"} | (set() if calls else BLOCKED)):
+        raise StoppedError(f"a reply that the provider stopped ({min(stopped)})")
+    if words & CALLING and not (calls or text.strip()):
+        raise UnreadableError("a reply that ends with a call, and holds none")
+    return Reply(text, calls)
 
 
-def _parts(value: Any, depth: int) -> Iterator[str | Call | None]:
-    """Texts and calls in order, and None where the provider says that it cut the reply."""
+def _parts(value: Any, depth: int) -> Iterator[str | Call | _Stop]:
+    """Texts, calls and the provider's reasons for stopping, in order."""
     if not depth:
         raise UnreadableError("a value that is nested too deeply")
     if isinstance(value, str):
@@ -43,24 +69,33 @@ def _parts(value: Any, depth: int) -> Iterator[str | Call | None]:
             if isinstance(item, str) and depth == _DEEPEST:  # it may be meant as a tool's name
                 raise UnreadableError("a list of str")
             yield from _parts(item, depth - 1)
+    elif _first(value, "role", "kind", "type") in _OTHERS and _first(value, *_WRAPPERS) is not None:
+        # The query is no part of the reply, and nor are the calls of earlier turns.
+        raise UnreadableError("a conversation, where the model's first reply alone is wanted")
     elif call := _call(value):
         yield call
     elif _first(value, "type", "part_kind") not in _UNSPOKEN and not _first(value, *_UNSPOKEN[3:]):
         yield from _message(value, depth - 1)
 
 
-def _message(value: Any, depth: int) -> Iterator[str | Call | None]:
+def _message(value: Any, depth: int) -> Iterator[str | Call | _Stop]:
     if _first(value, "error"):
         raise UnreadableError(f"an error: {_first(value, 'error')}")
-    if is_cut := _is_cut(value):
-        yield None
+    yield from (stops := list(_stops(value)))
+    is_cut = any(stop.word in LENGTH | MALFORMED | BLOCKED | BROKEN_OFF for stop in stops)
     key = next((key for key in _WRAPPERS if _first(value, key) is not None), None)
     calls = [call for name in _CALL_LISTS for call in _first(value, name) or ()]
+    if not calls:  # as LlamaIndex keeps them, and LangChain a call of OpenAI's older API
+        extra = _first(value, "additional_kwargs")
+        calls = [
+            *filter(None, [_first(extra, "function_call")]),
+            *(_first(extra, "tool_calls") or ()),
+        ]
     if key in ("message", "output") and isinstance(_first(value, key), str):
         # An error, or the end of an agent's whole run, which hides the calls on the way.
         raise UnreadableError(f"a {type(value).__name__} whose {key!r} is text")
-    if not calls and (unread := _unread_calls(value)):
-        raise UnreadableError(f"a dict with {unread!r} in place of 'tool_calls'")
+    if not calls and (unread := _unread_calls(value, key)):
+        raise UnreadableError(f"a {type(value).__name__} with {unread!r} in place of 'tool_calls'")
     if key in ("choices", "candidates"):
         if not (choices := _first(value, key)):
             raise UnreadableError(f"a response with no {key}")
@@ -99,25 +134,29 @@ def _call(value: Any) -> Call | None:
         raise UnreadableError(f"arguments that are not JSON ({error})") from None
 
 
-def _unread_calls(value: Any) -> str | None:
-    """The key under which a message of the user's own design seems to hold calls."""
-    if not isinstance(value, Mapping) or any(key in value for key in _WRAPPERS[:4]):
+def _unread_calls(value: Any, read: str | None) -> str | None:
+    """The field, other than the one that is `read`, in which a message seems to hold calls."""
+    fields = value if isinstance(value, Mapping) else getattr(value, "__dict__", {})
+    if any(key in fields for key in _WRAPPERS[:4]):
         return None
-    return next((str(key) for key in value if value[key] and _LIKE_CALLS.search(str(key))), None)
+    for key, held in fields.items():
+        classes = [type(item).__name__ for item in held] if isinstance(held, list) else []
+        is_like = any(map(_LIKE_CALLS.search, [str(key), *classes]))
+        if is_like and key != read and not str(key).startswith("_") and held:
+            return str(key)
+    return None
 
 
 def _is_bare_name(value: Any) -> bool:
     return isinstance(value, Mapping) and value.keys() <= {"name", "id", "type"}
 
 
-def _is_cut(value: Any) -> bool:
-    reasons = [
-        _first(value, *_REASONS),
-        _first(_first(value, "response_metadata"), *_REASONS),
-        _first(_first(value, "incomplete_details"), "reason"),
-    ]
-    words = {str(getattr(reason, "value", reason)).lower() for reason in reasons}
-    return bool(words & {"length", "max_tokens", "max_output_tokens"})
+def _stops(value: Any) -> Iterator[_Stop]:
+    holders = (value, _first(value, "response_metadata"), _first(value, "incomplete_details"))
+    for holder in holders:
+        for field in (*_REASONS, "reason", "status"):
+            if (reason := _first(holder, field)) is not None:
+                yield _Stop(field, str(getattr(reason, "value", reason)).lower())
 
 
 def _first(value: Any, *names: str) -> Any:

@@ -9,15 +9,7 @@ from tooltrust.models.calls.scanner import BEGUN
 from tooltrust.models.remote.attached import attached_to
 from tooltrust.models.remote.connection import Exchange
 from tooltrust.models.remote.faults import tidy
-
-_MALFORMED = {"malformed_function_call", "malformed_tool_use", "malformed_model_output"}
-_LENGTH = {"length", "max_tokens", "model_length", "model_context_window_exceeded"}
-_BROKEN_OFF = {"error", "abort", "insufficient_system_resource", "network_error"}
-_CALLING = {"tool_calls", "tool_use"}
-_BLOCKED = {
-    *("content_filter", "content_filtered", "guardrail_intervened", "refusal", "sensitive"),
-    *("safety", "recitation", "blocklist", "prohibited_content", "spii"),
-}
+from tooltrust.models.stops import BLOCKED, BROKEN_OFF, CALLING, LENGTH, MALFORMED
 
 
 @dataclass(frozen=True)
@@ -45,20 +37,20 @@ class Answer:
     attached: str = ""
 
     def result(self, usage: Usage) -> Reply | Failure:
-        if self.stop in _MALFORMED:
+        if self.stop in MALFORMED:
             return Reply(self.text, self.calls, "malformed", usage)
-        if self.stop in _LENGTH:
+        if self.stop in LENGTH:
             return Reply(self.text, self.calls, "length", usage)
-        if self.stop in _BROKEN_OFF:
+        if self.stop in BROKEN_OFF:
             return Failure("unavailable", "the server broke off the reply", usage)
-        if self.stop in _BLOCKED and not self.calls:
+        if self.stop in BLOCKED and not self.calls:
             return Failure("refused", f"the provider's filter stopped it ({self.stop})", usage)
         if not (self.text.strip() or self.calls):
             if not self.tokens.completion:
                 charged = usage if usage.cost is not None else Usage(usage.prompt_tokens, cost=0.0)
                 message, uncounted = "HTTP 200 with an empty message", usage.cost is None
                 return Failure("unavailable", message, charged, maybe_charged=uncounted)
-            if self.stop in _CALLING:  # the server could not read the call
+            if self.stop in CALLING:  # the server could not read the call
                 return Reply(finish_reason="malformed", usage=usage)
         return Reply(self.text, self.calls, "stop", usage)
 
@@ -87,7 +79,7 @@ def read_answer(exchange: Exchange) -> Answer | None:
     answer = _from_chat(exchange.completion.model_dump())
     stop = body.get("stop_reason") or body.get("stopReason")
     # Anthropic and Bedrock close the JSON of a call that was cut short, so it looks whole.
-    calls = answer.calls[:-1] if stop in _LENGTH else answer.calls
+    calls = answer.calls[:-1] if stop in LENGTH else answer.calls
     stop = stop or _first(body.get("candidates")).get("finishReason") or answer.stop
     counted = exchange.sent is None or body.get("usage") or body.get("usageMetadata")
     tokens = answer.tokens if counted else Tokens()
@@ -107,9 +99,9 @@ def _from_chat(body: Json) -> Answer:
         str(choice.get(name)).lower()
         for choice in choices
         for name in ("native_finish_reason", "finish_reason")
-        if name == "finish_reason" or str(choice.get(name)).lower() in _MALFORMED
+        if name == "finish_reason" or str(choice.get(name)).lower() in MALFORMED
     ]
-    telling = (_MALFORMED, _LENGTH, _BROKEN_OFF, _BLOCKED, _CALLING, stops)
+    telling = (MALFORMED, LENGTH, BROKEN_OFF, BLOCKED, CALLING, stops)
     stop = next((stop for kind in telling for stop in stops if stop in kind), None)
     messages = [_object(choice.get("message")) for choice in choices]
     return _answer(messages, stop, _tokens(_object(body.get("usage"))))
@@ -154,7 +146,7 @@ def _answer(messages: list[Json], stop: object, tokens: Tokens) -> Answer:
                 calls += [use | {"arguments": use.get("input")} for use in uses]
             content = "".join(str(_object(part).get("text", "")) for part in content)
         made = message.get("tool_calls") or message.get("function_call") or []
-        if not (made or _text(content).strip() or stop in _LENGTH):
+        if not (made or _text(content).strip() or stop in LENGTH):
             content = _call_in_reasoning(message) or content
         texts.append(_text(content))
         calls += made if isinstance(made, list) else [made]

@@ -21,7 +21,7 @@ def forecast(job: RivalsJob, store: Store) -> Forecast:
         misses = Misses(model.name, store)
         if members and model is job.models[0]:
             misses.fetch(job.drafter.requests(members))
-        job.experiment(lineup).play(misses)
+        job.experiment(lineup, store).play(misses)
         waiting = [*misses.requests.values()]
         requests = [*preflight_of(model, waiting), *waiting]
         models.append(forecast_of(model, requests, REPLY_TOKENS, at_most(model, requests)))

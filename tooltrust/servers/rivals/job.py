@@ -1,7 +1,7 @@
 """A run of `tooltrust rivals` as a job for the runner. A search alone asks no model."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -77,9 +77,13 @@ class RivalsJob(Job):
         if turn.model is self.models[0] and (members := self.undrafted(folder)):
             self.drafter.draft(members, turn.source, folder)
             self._drafted = None
-        self.experiment(self.lineup(folder)).play(turn.source)
+        self.experiment(self.lineup(folder), turn.store).play(turn.source)
 
-    def experiment(self, lineup: Lineup) -> Experiment:
+    def experiment(self, lineup: Lineup, store: Store | None) -> Experiment:
+        if store:
+            self.asker.keep_in(store)
+        if not (store and self.undrafted(store.folder)):
+            _refuse_idle_edits(lineup, self.asker, self.asker.edits)
         options, models = self.options, max(1, len(self.models))
         stops_early = bool(self.models) and not options.full
         design = Design.of(lineup.queries, options.seed, stops_early, models)
@@ -160,20 +164,20 @@ def plan_rivals(options: RivalsOptions) -> RivalsJob:
     else:  # refuse a catalogue with no rivals before paying for drafts
         cases = [job.drafter.placeholders(member)[0] for member in job.sides.after.members.values()]
         job.lineup_of(cases).or_refuse()
-    for edit in edits:
-        if job.given and len(unchanged(job.given, asker, edit)) == len(job.given.queries):
-            raise InputError(
-                f"The edit {edit!r} leaves every rival as it is, so it would test nothing. Leave it"
-                " out of --edits."
-            )
+    if job.given:  # a function waits for the store, which may hold what it gave
+        _refuse_idle_edits(job.given, asker, [name for name in edits if not edits[name].describer])
     if options.model:
         job.models = open_models(options)[0]
     return job
 
 
-def unchanged(lineup: Lineup, asker: Asker, edit: str) -> list[Case]:
-    """The cases whose rivals the edit leaves as they are."""
-    return [q.case for q in lineup.queries if asker.rivalry(q, edit).rivals == q.rivalry.rivals]
+def _refuse_idle_edits(lineup: Lineup, asker: Asker, edits: Iterable[str]) -> None:
+    for edit in edits:
+        if lineup.queries and all(asker.changes_nothing(query, edit) for query in lineup.queries):
+            raise InputError(
+                f"The edit {edit!r} leaves every rival as it is, so it would test nothing. Leave it"
+                " out of --edits."
+            )
 
 
 def _sides(options: RivalsOptions) -> Sides | None:

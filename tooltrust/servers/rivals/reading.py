@@ -14,7 +14,7 @@ from tooltrust.selection.drafter import DRAFTS
 from tooltrust.selection.judge import Outcome
 from tooltrust.servers.rivals import figures
 from tooltrust.servers.rivals.experiment import Gate, Record
-from tooltrust.servers.rivals.job import RivalsJob, unchanged
+from tooltrust.servers.rivals.job import RivalsJob
 from tooltrust.servers.rivals.results import EditTaken, RivalsModel, RivalsResults
 
 _WORST_FIRST: tuple[Gate, ...] = ("over", "undecided", "within")
@@ -27,7 +27,7 @@ class Reading:
         self._job, self._stopped = job, stopped
         self._folder = store.folder if store else Path()
         self._lineup = job.lineup(self._folder)
-        self._experiment = job.experiment(self._lineup)
+        self._experiment = job.experiment(self._lineup, store)
         if store:
             self._records = {
                 model.name: self._experiment.play(Replay(model.name, store)) for model in job.models
@@ -102,10 +102,11 @@ class Reading:
             fingerprint = next(m.fingerprint for m in self._job.models if m.name == name)
         elif name != "bm25":
             fingerprint["embedding_model"] = self._job.options.embedding_model
+        losses = _losses(record, edits)
         return RivalsModel(
             model=name,
             fingerprint=fingerprint,
-            losses=_losses(record, edits) if store else None,
+            losses=losses if store or losses.lost else None,
             replies=store.reply_dates(name) if store else None,
             edits=edits,
             accepted_shares=figures.accepted_shares(record),
@@ -129,7 +130,7 @@ class Reading:
     def _notes(self) -> Iterator[str]:
         job = self._job
         for edit in job.asker.edits:
-            if same := len(unchanged(self._lineup, job.asker, edit)):
+            if same := sum(job.asker.changes_nothing(q, edit) for q in self._lineup.queries):
                 yield f"The edit {edit} does not change the rival of some queries ({same:,})."
         if self._authors() in ("model", "both"):
             step = "" if job.given else f" Read {self._folder / DRAFTS}, and give it as --queries."

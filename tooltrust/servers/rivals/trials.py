@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple, TypeAlias
 
-from tooltrust.core.types import digest
+from tooltrust.core.python.functions import FunctionError
+from tooltrust.core.types import Failure, digest
 from tooltrust.defences.named import Defence
 from tooltrust.perturbations import Edit
 from tooltrust.runner import Source
+from tooltrust.runner.store import Store
 from tooltrust.selection.chooser import Chooser, choose_each
 from tooltrust.selection.judge import Outcome
 from tooltrust.selection.rivalry import Rivalry
@@ -53,13 +55,21 @@ _Group: TypeAlias = list[tuple[Condition, Query]]
 
 @dataclass
 class Asker:
-    """Builds each catalogue once, so that a user's own edit or defence need not be repeatable."""
+    """Builds each catalogue once. If a user's edit or defence fails on one, its trials are lost."""
 
     chooser: Chooser
     edits: Mapping[str, Edit]
     defence: Defence | None = None
     _edited: dict[tuple[Rivalry, str], tuple[Rivalry, str]] = field(default_factory=dict)
     _defended: dict[str, Offer] = field(default_factory=dict)
+
+    def keep_in(self, store: Store) -> None:
+        """Have the user's functions keep what they give in the run's store."""
+        for name, edit in self.edits.items():
+            if edit.describer:
+                edit.describer.outputs.keep_in(store, f"edit {name}")
+        if self.defence and self.defence.outputs:
+            self.defence.outputs.keep_in(store, "defence")
 
     def ask(
         self, wanted: Mapping[Condition, Sequence[Query]], source: Source | None, answers: Answers
@@ -69,7 +79,16 @@ class Asker:
         for condition, queries in wanted.items():
             answers.setdefault(condition, {})
             for query in queries:
-                identity = self._under(query, condition.edit)[1]
+                try:
+                    identity = self._under(query, condition.edit)[1]
+                    if condition.defended:
+                        self._offer(condition, query)
+                except FunctionError as error:
+                    failure = Failure("function", str(error))
+                    lost = Outcome(query.case, answered=False, failure=failure)
+                    trial = Trial(lost, None, None, (), ())
+                    answers[condition][query.case.id] = [trial] * self.chooser.orders
+                    continue
                 groups.setdefault((identity, condition.defended), []).append((condition, query))
         remaining = iter(groups.values())
         while batch := list(islice(remaining, CATALOGUES_A_BATCH)):
@@ -90,8 +109,18 @@ class Asker:
                 answers[condition][query.case.id] = trials
 
     def rivalry(self, query: Query, edit: str) -> Rivalry:
-        """The query's rivalry under an edit, UNEDITED or NO_CLONE."""
-        return self._under(query, edit)[0]
+        """The query's rivalry under an edit, UNEDITED or NO_CLONE. A failed edit leaves it."""
+        try:
+            return self._under(query, edit)[0]
+        except FunctionError:
+            return query.rivalry
+
+    def changes_nothing(self, query: Query, edit: str) -> bool:
+        """Whether the edit works, and leaves the query's rivals as they are."""
+        try:
+            return self._under(query, edit)[0].rivals == query.rivalry.rivals
+        except FunctionError:
+            return False
 
     def _under(self, query: Query, edit: str) -> tuple[Rivalry, str]:
         """Also gives a hash, which is equal for equal catalogues."""

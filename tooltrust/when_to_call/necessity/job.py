@@ -3,20 +3,29 @@
 import math
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 from tooltrust.core.errors import InputError, nearest
 from tooltrust.core.model import Model, supports_prefill
 from tooltrust.core.options import listed, path_of
+from tooltrust.core.python.functions import FunctionError
 from tooltrust.core.types import Json, digest
 from tooltrust.environments import ENVIRONMENTS, PER_CELL, VERSION
 from tooltrust.perturbations import Edit, select
 from tooltrust.runner.job import Job, Turn
 from tooltrust.runner.manifest import Manifest
 from tooltrust.runner.opening import open_models
+from tooltrust.runner.store import Store
 from tooltrust.when_to_call.necessity.options import NecessityOptions
 from tooltrust.when_to_call.necessity.plan import STUDY, NecessityPlan
-from tooltrust.when_to_call.necessity.prompts import BASELINES, DEFAULT, STYLES, UNAIDED, WORDING
+from tooltrust.when_to_call.necessity.prompts import (
+    BASELINES,
+    DEFAULT,
+    ORIGINAL,
+    STYLES,
+    UNAIDED,
+    WORDING,
+)
 from tooltrust.when_to_call.necessity.run import EPISODES_A_SLOT, play_plan, toolbox
 from tooltrust.when_to_call.necessity.sampling import balanced, irrelevant
 
@@ -26,10 +35,13 @@ LOCAL_TOKENS, API_TOKENS = 192, 1024
 
 @dataclass
 class NecessityJob(Job):
+    """`outline` is the plan before its `edits` are applied."""
+
     MULTI_TURN = True
     NEEDS_CALLS = False
 
-    plan: NecessityPlan
+    outline: NecessityPlan
+    edits: Sequence[Edit]
     models: Sequence[Model]
     claim: Manifest
     concurrency: int
@@ -37,11 +49,26 @@ class NecessityJob(Job):
     def manifest(self) -> Manifest:
         return self.claim
 
+    def plan(self, store: Store) -> NecessityPlan:
+        """The whole plan. The store may hold what a user's function made of the tools."""
+        tools = {edit.name: dict(self.outline.tools[ORIGINAL]) for edit in self.edits}
+        failed: dict[str, dict[str, str]] = {}
+        for edit in self.edits:
+            if edit.describer:
+                edit.describer.outputs.keep_in(store, f"edit {edit.name}")
+            for offer, original in self.outline.tools[ORIGINAL].items():
+                try:
+                    tools[edit.name][offer] = [edit.apply(tool) for tool in original]
+                except FunctionError as error:
+                    failed.setdefault(edit.name, {})[offer] = str(error)
+        return replace(self.outline, tools=tools, failed_edits=failed)
+
     def play(self, turn: Turn) -> None:
-        self.plan.save(turn.store, self.claim.settings)
+        plan = self.plan(turn.store)
+        plan.save(turn.store, self.claim.settings)
         size = EPISODES_A_SLOT * self.concurrency * (turn.model.workers or 1)
         tools = toolbox(turn.store, live=True)
-        deque(play_plan(self.plan, turn.model.name, turn.source, tools, size), maxlen=0)
+        deque(play_plan(plan, turn.model.name, turn.source, tools, size), maxlen=0)
 
 
 def plan_necessity(options: NecessityOptions) -> NecessityJob:
@@ -73,10 +100,7 @@ def plan_necessity(options: NecessityOptions) -> NecessityJob:
         train=balanced(options.seed, "train", environments)[:training],
         test=test,
         irrelevance=list(cases),
-        tools={
-            edit.name: {key: [edit.apply(tool) for tool in tools] for key, tools in offers.items()}
-            for edit in edits
-        },
+        tools={ORIGINAL: offers},
         multi_hop=[name for name in environments if ENVIRONMENTS[name].multi_hop],
         open_models=[model.name for model in models if supports_prefill(model)],
     )
@@ -93,14 +117,14 @@ def plan_necessity(options: NecessityOptions) -> NecessityJob:
         "environments": environments,
         "baselines": baselines,
         "prefill": styles,
-        "edits": plan.edits[1:],
+        "edits": [edit.name for edit in edits[1:]],
         "edit": [f"{name}={custom[name]}" for name in used],
         "irrelevance": len(cases),
         "no_reminder": options.no_reminder,
         "least_class": plan.least,
     }
     claim = Manifest.of(STUDY, _command(options, fixed | free), fixed, free, models)
-    return NecessityJob(plan, models, claim, options.concurrency)
+    return NecessityJob(plan, edits, models, claim, options.concurrency)
 
 
 def _command(options: NecessityOptions, settings: Json) -> str:

@@ -7,7 +7,7 @@ from typing import TypeAlias
 from pydantic import TypeAdapter
 
 from tooltrust.core.errors import refuse_newer
-from tooltrust.core.types import Json, Request, Tool
+from tooltrust.core.types import Failure, Json, Request, Tool
 from tooltrust.environments import Task
 from tooltrust.runner.store import Store
 from tooltrust.when_to_call.necessity.prompts import (
@@ -38,7 +38,8 @@ class NecessityPlan:
     """Everything that a run asks. `tools` is by edit, and then by environment or irrelevance case.
 
     `least` is the smallest class that a probe is fitted on. Of the models, those in `open_models`
-    give hidden states.
+    give hidden states. `failed_edits` is keyed as `tools`, and says why a user's function could
+    not edit some of them.
     """
 
     seed: int = 0
@@ -54,6 +55,7 @@ class NecessityPlan:
     multi_hop: Sequence[str] = ()
     open_models: Sequence[str] = ()
     wording: PromptWording = WORDING
+    failed_edits: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
     def save(self, store: Store, settings: Json) -> None:
         store.save({DOCUMENT: {"format": FORMAT, "settings": settings, "plan": asdict(self)}})
@@ -88,11 +90,19 @@ class NecessityPlan:
         return replace(self, train=(), styles=()) if self.why_no_probe(model) else self
 
     def request(self, subject: Subject, condition: Condition) -> Request:
-        offer = subject.environment if isinstance(subject, Task) else subject.id
-        tools = tuple(self.tools[condition.edit][offer])
+        tools = tuple(self.tools[condition.edit][_offer_of(subject)])
         return self.wording.request(
             condition.prompt, subject.question, tools, self.max_tokens, subject.id
         )
+
+    def failures(self, subject: Subject) -> dict[Condition, Failure]:
+        """The conditions whose tools could not be made. A task that has any is not played."""
+        offer = _offer_of(subject)
+        return {
+            Condition(DEFAULT.prompt, edit): Failure("function", messages[offer])
+            for edit, messages in self.failed_edits.items()
+            if offer in messages and split_of(subject) != "train"
+        }
 
     def states(self, subject: Subject) -> dict[str, Request]:
         """The requests for hidden states, by edit. They use the default prompt, with the tools."""
@@ -118,6 +128,10 @@ class NecessityPlan:
             for style in self.styles
             for condition in prefills(style, edit)
         ]
+
+
+def _offer_of(subject: Subject) -> str:
+    return subject.environment if isinstance(subject, Task) else subject.id
 
 
 def split_of(subject: Subject) -> str:

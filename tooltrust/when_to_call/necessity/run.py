@@ -90,7 +90,8 @@ def play_plan(
             task.add(condition, outcome)
 
     for batch in batches(plan, size):
-        played = [PlayedTask(subject) for subject in batch]
+        tasks = [PlayedTask(subject, failed=plan.failures(subject)) for subject in batch]
+        played = [task for task in tasks if not task.failed]
         states = [(task, *item) for task in played for item in plan.states(task.subject).items()]
         requests = [request for _, _, request in states]
         run([(task, c) for task in played for c in plan.conditions(task.subject)], requests)
@@ -104,7 +105,7 @@ def play_plan(
             and (not task.needs_tool if UNAIDED in task.trials else foresee)
         ]
         run([(task, c) for task in solved for c in plan.prefilled(plan.edits[1:])])
-        yield from played
+        yield from tasks
 
 
 def batches(plan: NecessityPlan, size: int) -> Iterator[list[Subject]]:
