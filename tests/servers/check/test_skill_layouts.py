@@ -288,8 +288,10 @@ def test_a_description_that_is_all_comment_is_explained():
 
 
 def test_a_command_named_skill_hides_no_other():
-    write({f".claude/commands/{name}.md": front(name) for name in ("skill", "other")})
-    assert "other" in names(check())
+    write({f".claude/commands/{name}.md": front(name) for name in ("skill", "go", "git/push")})
+    results = check()
+    assert sorted(names(results)) == ["git:push", "go", "skill"]
+    assert not any(finding["rule"] == "invalid-skill" for finding in results["findings"])
 
 
 @pytest.mark.parametrize(

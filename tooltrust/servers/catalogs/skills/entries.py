@@ -54,7 +54,7 @@ def read_entry(path: Path, place: Place, root: Path, is_named: bool = False) -> 
         error = "The file must begin with its name and description, between two lines of ---."
     elif front.looseness:
         flaws.append(Flaw(WHOLE, front.looseness, "warning" if role == "skill" else "note"))
-    is_own = is_skill_file(path.name)
+    is_own = is_skill_file(path.name) and role == "skill"
     name = name or (place.path.name if is_own else path.stem.removesuffix(".agent"))
     misplaced = list(_misplacements(path, place)) if role == "skill" else []
     why_hidden = _why_hidden(name, role, place, front)
@@ -135,7 +135,7 @@ def _is_candidate(path: Path, place: Place, root: Path, is_named: bool) -> bool:
 
 def _role(path: Path, place: Place, front: FrontMatter, is_named: bool) -> Role | None:
     name, description = (as_text(front.fields.get(key)) or "" for key in ("name", "description"))
-    if is_skill_file(path.name):
+    if is_skill_file(path.name) and place.own_skill:
         # Inside another skill, it is a page unless a client that searches there would list it.
         return "skill" if not place.outer_skill or "description" in front.lines else None
     if is_misnamed(path) and not is_named:

@@ -54,7 +54,8 @@ class Place:
     @property
     def own_skill(self) -> Path | None:
         name = min(filter(is_skill_file, self.names), default=None)
-        return self.path / name if name else None
+        is_command = self.collection == "commands" and self.depth == 0 and name != "SKILL.md"
+        return self.path / name if name and not is_command else None
 
     @property
     def is_in_skill(self) -> bool:
