@@ -57,6 +57,14 @@ def test_a_win_that_a_models_noise_could_explain_stays_out_of_the_patch(lost, ve
     assert bool((run.folder / "changes.patch").read_text()) == (verdict == "unproven")
 
 
+@pytest.mark.parametrize("model", [None, by_words], ids=["search", "model"])
+def test_near_repeats_count_once_toward_a_gain(model):
+    asked = [line | {"query": f"{line['query']} {n}"} for line in queries(4) for n in range(4)]
+    results = improve(GOOD, asked=asked, model=model).results
+    assert (results.held_out.gained, results.held_out.verdict) == (8, "undecided")
+    assert results.verdict == "unproven"
+
+
 @pytest.mark.parametrize(("each", "verdict"), [(4, "unproven"), (6, "withheld")])
 def test_pasted_training_queries_are_withheld_once_held_out_ones_could_show_a_gain(each, verdict):
     asked = queries(each)

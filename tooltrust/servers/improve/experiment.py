@@ -105,7 +105,11 @@ class Experiment:
         top = self.chooser.top if len(old.members) > self.chooser.top else None
         moves = self.main.moves(self.trained(choice))
         training = [*by_query(moves).values()] if self.source else None
-        return HeldOut(main, replace(search, top=top), self.shrink, training)
+        repeats = {
+            case if self.source else case.for_search(): number
+            for case, number in self.parts.repeats.items()
+        }
+        return HeldOut(main, replace(search, top=top), self.shrink, training, repeats)
 
     @property
     def _searcher(self) -> Chooser:

@@ -1,11 +1,13 @@
 """The one test of the chosen set on the held-out part, and the verdict that follows from it."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
 
 from tooltrust.core.stats import paired
+from tooltrust.core.types import Case
 from tooltrust.servers.eval.change import BeforeAndAfter
 from tooltrust.servers.eval.decision import LARGE_LOSS
 from tooltrust.servers.eval.results import EvalChange
@@ -25,13 +27,15 @@ class HeldOut:
     """The test by the first choice, and that by a search alone.
 
     `training` has what a model won or lost on each training query that moved, and is None if a
-    search chooses. `sets_tested` counts the sets that were tested on these queries, with this one.
+    search chooses. `repeats` is as in `Split`. `sets_tested` counts the sets that were tested on
+    these queries, with this one.
     """
 
     main: BeforeAndAfter
     search: BeforeAndAfter
     shrink: bool
     training: Sequence[float] | None
+    repeats: Mapping[Case, int]
     sets_tested: int = 1
 
     @cached_property
@@ -76,13 +80,16 @@ class HeldOut:
         The exact p-value, which eval's gate uses, misses too many gains on a few dozen queries.
         The mid-p value is at least half of it, so a false gain stays within twice ALPHA.
         Errors may have hidden losses, so a trial with no answer counts against the change.
+        Near-repeats are won and lost together, so they count as one query.
         """
-        losses = [
-            fmean(not trial.answered or trial.is_right for trial in old)
-            - fmean(trial.answered and trial.is_right for trial in new)
-            for old, new in zip(self.main.before, self.main.after, strict=True)
-            if any(trial.answered for trial in (*old, *new))
-        ]
+        by_unit: dict[Hashable, list[float]] = defaultdict(list)
+        for old, new in zip(self.main.before, self.main.after, strict=True):
+            if any(trial.answered for trial in (*old, *new)):
+                by_unit[self.repeats.get(old[0].case, old[0].case)].append(
+                    fmean(not trial.answered or trial.is_right for trial in old)
+                    - fmean(trial.answered and trial.is_right for trial in new)
+                )
+        losses = [*map(fmean, by_unit.values())]
         return (
             sum(loss < 0 for loss in losses) >= paired.FEWEST_SIGNIFICANT
             and paired.mid_p_value_of_loss(losses) <= paired.ALPHA / max(1, self.sets_tested)

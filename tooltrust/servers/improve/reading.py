@@ -306,6 +306,11 @@ class Improvement:
                 f"{job.parts.templated:,} held-out queries follow the same template as training"
                 " queries, so a gain may not carry over to other wordings. Add varied queries."
             )
+        if job.parts.repeats and self._verdict == "unproven":
+            yield (
+                f"{len(job.parts.repeats):,} held-out queries are near-repeats of each other, and"
+                f" count as {len(set(job.parts.repeats.values())):,} toward a gain."
+            )
         if job.model and test and test.main.follows_position():
             yield (
                 "The model chose by the order of the tools and never by the query, so neither a"

@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from tooltrust.core.types import Case, digest
 from tooltrust.selection.retrievers import word_parts
@@ -19,11 +19,15 @@ _MOST_COMPARED = 100  # for each word of a query, so that the work stays linear
 
 @dataclass(frozen=True)
 class Split:
-    """The two parts. `templated` counts the held-out queries from a template that training has."""
+    """The two parts. `templated` counts the held-out queries from a template that training has.
+
+    `repeats` gives each held-out query with near-repeats a number that it shares with them.
+    """
 
     training: list[Case]
     held_out: list[Case]
     templated: int = 0
+    repeats: Mapping[Case, int] = field(default_factory=dict)
 
 
 def text_of(case: Case) -> str:
@@ -82,6 +86,12 @@ def split(
         [case for case in cases if case not in held_out],
         [case for case in cases if case in held_out],
         sum(case in held_out and family in templates for case, family in placed),
+        {
+            case: number
+            for number, unit_cases in enumerate(units.values())
+            for case in unit_cases
+            if len(unit_cases) > 1 and case in held_out
+        },
     )
 
 
