@@ -104,6 +104,14 @@ def test_a_server_or_a_toolset_gives_its_tools_inside_an_event_loop():
         assert sum(finding.rule == "assertive-cue" for finding in results.findings) == cues
 
 
+def test_a_toolsets_instructions_are_checked_or_named_as_unread(caplog):
+    from pydantic_ai import FunctionToolset
+
+    toolset = FunctionToolset([function(PLAIN, NUMBER)], instructions=[BOAST, lambda: BOAST])
+    assert [finding.rule for finding in run_check(toolset).results.findings] == ["assertive-cue"]
+    assert "not read" in caplog.text
+
+
 def test_a_servers_prompts_and_resources_are_checked():
     from fastmcp import FastMCP
     from mcp.server.mcpserver import MCPServer

@@ -5,6 +5,7 @@ objects is passed.
 """
 
 import inspect
+import logging
 from collections.abc import Callable, Mapping
 from functools import partial
 from importlib import import_module
@@ -12,6 +13,8 @@ from typing import Annotated, Any, Literal, TypeAlias, cast, get_type_hints
 
 from tooltrust.core.errors import InputError
 from tooltrust.core.types import Json
+
+log = logging.getLogger(__name__)
 
 Kind: TypeAlias = Literal[
     "langchain",
@@ -103,7 +106,7 @@ def tools_in(holder: Any) -> Json | None:
     """The listing of a framework's server or set of tools, or None for anything else."""
     classes = set(_classes(type(holder)))
     if ("pydantic_ai", "FunctionToolset") in classes:
-        return {"tools": list(holder.tools.values())}
+        return {"instructions": _fixed_instructions(holder), "tools": list(holder.tools.values())}
     if ("mcp_types", "ListToolsResult") in classes:
         return dict(holder.model_dump(mode="json", by_alias=True, exclude_none=True))
     if not classes & _SERVERS:
@@ -114,6 +117,15 @@ def tools_in(holder: Any) -> Json | None:
     with ThreadPoolExecutor(1) as thread:  # this thread may be running a notebook's event loop
         lists = thread.submit(lambda: asyncio.run(_lists_of(holder))).result()
     return {"serverInfo": {"name": holder.name}, "instructions": holder.instructions, **lists}
+
+
+def _fixed_instructions(toolset: Any) -> str | None:
+    """The text that a pydantic-ai toolset adds to the prompt, less what only a run can make."""
+    parts = getattr(toolset, "_instructions", ())  # the public method needs a run's context
+    texts = [getattr(part, "content", part) for part in parts]
+    if not all(isinstance(text, str) for text in texts):
+        log.warning("A function makes some of this toolset's instructions, so those are not read.")
+    return "\n\n".join(text for text in texts if isinstance(text, str)) or None
 
 
 async def _lists_of(server: Any) -> Json:
