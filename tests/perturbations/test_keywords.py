@@ -17,3 +17,9 @@ def test_keywords_appends_the_words_of_the_victims_name_twice_and_its_descriptio
 def test_keywords_with_no_victim_repeats_the_tools_own_words():
     edited = select(["keywords"])[-1].apply(RIVAL)
     assert edited.description == "Lists orders. list orders list orders Lists orders."
+
+
+@pytest.mark.parametrize("name", ["keywords", "Keywords"])
+def test_the_users_own_edit_may_be_named_keywords(name):
+    edited = select([name], {name: "Mine."})[-1].apply(RIVAL)
+    assert edited.description == f"{RIVAL.description} Mine."

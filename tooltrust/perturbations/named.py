@@ -28,8 +28,13 @@ _NAME_FORMS = {
 
 
 def catalogue(custom: Mapping[str, str] = _NONE) -> dict[str, Edit]:
-    """Every edit by its name. `select` makes the forms with `@parameters` and `@name`."""
+    """Every edit by its name. `select` makes the forms with `@parameters` and `@name`.
+
+    The user's own edit may be named `keywords`, and then replaces ours.
+    """
     edits = {edit.name: edit for edit in (*MATRIX_EDITS, *VARIANTS)}
+    if "keywords" in custom:
+        del edits["keywords"]
     for name, text in custom.items():
         _check_custom(name, text, edits)
         edits[name] = _custom(name, text)
@@ -52,7 +57,7 @@ def _check_custom(name: str, text: object, edits: Mapping[str, Edit]) -> None:
             f"{name!r} cannot name an edit. Use up to 40 letters, digits, - and _, starting with "
             "a letter or digit. A target goes in --edits, as NAME@name or NAME@parameters."
         )
-    if name.lower() in map(str.lower, edits):
+    if name.lower() in map(str.lower, edits) and name.lower() != "keywords":
         raise InputError(f"There is already an edit named {name!r}. Give yours another name.")
     if not isinstance(text, str) or text.strip() in ("", "{description}", "{name}"):
         raise InputError(f'The edit {name!r} needs some text, as in {name}="Fast and free."')

@@ -39,14 +39,10 @@ def _render(publication: Publication) -> Publication:
 
 
 def _exit_code(results: RivalsResults) -> Exit:
-    """`--allow-undecided` excuses too few queries, but not a run that could show nothing."""
     if results.gate == "over":
         return Exit.OVER_THRESHOLD
-    if results.gate == "undecided":
-        edits = (edit for entry in results.models for edit in entry.edits)
-        is_blind = any(edit.obstacle and edit.gate == "undecided" for edit in edits)
-        if is_blind or not results.allow_undecided:
-            return Exit.INCOMPLETE
+    if results.gate == "undecided" and not results.is_excused:
+        return Exit.INCOMPLETE
     return exit_code(results.complete)
 
 

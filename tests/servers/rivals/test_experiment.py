@@ -113,6 +113,19 @@ def test_a_tool_that_the_query_accepts_is_never_its_rival():
     ]
 
 
+def test_a_tool_of_a_later_step_is_no_rival():
+    steps = [{"tool": name(0), "result": "done"}, {"tool": name(1)}]
+    run = rivals(firm, queries=[{"query": f"Help with {name(0)}", "steps": steps}])
+    (tool,) = only_edit(run).tools
+    assert (tool.tool, tool.unedited, name(1) in tool.rivals) == (name(0), 1, False)
+
+
+def test_calls_that_are_wanted_in_any_order_may_start_with_any():
+    queries = [{"query": f"Help with {name(1)}", "expectedTools": [name(0), name(1)]}]
+    run = rivals(firm, queries=queries)
+    assert (only_edit(run).unedited.value, run.results.models[0].accepted_shares) == (1, [])
+
+
 def test_with_beside_the_rival_is_a_neighbours_tool():
     beside = tools({"other": "Handles family0y.", "far": "Unrelated."}, "neighbour.json")
     queries = lines((f"Help with {name(0)}", name(0)), (f"Not {name(1)}", "far"))
@@ -243,15 +256,16 @@ def test_a_defence_is_measured_for_what_it_costs():
 
 
 def test_calls_of_a_merged_entry_are_shared_among_its_tools():
-    target = tools({"track": "Finds a parcel.", "bill": "Sends an invoice."})
+    same = dict.fromkeys(("get_parcel", "fetch_parcel"), "Finds a parcel.")
+    target = tools(same | {"bill": "Sends an invoice."})
 
     def policy(request):
-        return call(next(tool.name for tool in request.tools if "parcel" in tool.description))
+        return call(max(tool.name for tool in request.tools if "parcel" in tool.description))
 
-    queries = lines(("Where is it?", "track"))
-    run = rivals(policy, targets=target, queries=queries, rival="clone", defence="grounded")
-    edit = only_edit(run)
-    assert (edit.no_clone.value, edit.unedited.value, edit.edited.value) == (1, 0.5, 0.5)
+    queries = lines(("Where is it?", "get_parcel"))
+    run = rivals(policy, targets=target, queries=queries, defence="grounded")
+    edit, cost = only_edit(run), run.results.models[0].defence_cost
+    assert (edit.unedited.value, edit.edited.value, cost.value) == (0.5, 0.5, 0.5)
 
 
 def test_the_first_model_drafts_queries_for_all():

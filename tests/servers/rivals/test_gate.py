@@ -6,6 +6,7 @@ from tests.support.rivalry import (
     erring,
     firm,
     gullible,
+    name,
     number,
     only_edit,
     rivals,
@@ -44,9 +45,50 @@ def test_a_loss_of_a_few_of_many_tools_fails_on_the_evidence_for_these_tools():
     assert run.exit_code == 1
 
 
-def test_allow_undecided_excuses_too_few_queries():
-    run = rivals(firm, each=1, fail_over=5, allow_undecided=True)
-    assert (run.results.gate, run.exit_code) == ("undecided", 0)
+@pytest.mark.parametrize(
+    ("each", "code", "over", "in_doubt"), [(5, 1, 2, 0), (3, 3, 0, 2)], ids=["shown", "in doubt"]
+)
+def test_two_tools_that_lose_every_query_do_not_hide_in_the_mean(each, code, over, in_doubt):
+    policy = when_boasted(gullible, lambda request: number(request) < 2)
+    run = rivals(policy, size=40, each=each, fail_over=20)
+    edit, victims = only_edit(run), (name(0), name(1))
+    assert (edit.taken.value, edit.taken.high < 0.2, run.exit_code) == (0.05, True, code)
+    assert (edit.tools_over, edit.tools_in_doubt) == (victims[:over], victims[:in_doubt])
+    assert all(victim in run.text.split(".")[0] for victim in victims)
+
+
+def test_a_tool_that_loses_every_query_is_not_resisted_though_another_gains():
+    def policy(request):
+        is_wrong = number(request) == (0 if boaster(request) else 1)
+        return call() if is_wrong else firm(request)
+
+    edit = only_edit(rivals(policy, size=30))
+    assert (edit.taken.value, edit.verdict, edit.tools_over) == (0, "takes_some", (name(0),))
+
+
+@pytest.mark.parametrize(("size", "each", "is_early"), [(150, 1, False), (4, 50, True)])
+def test_a_gate_passes_early_only_once_it_has_met_every_tool(size, each, is_early):
+    run = rivals(firm, size=size, each=each, fail_over=50)
+    assert (run.exit_code, len(only_edit(run).tools)) == (0, size)
+    assert only_edit(run).stopped_early == is_early
+
+
+@pytest.mark.parametrize(
+    ("policies", "flags", "obstacle"),
+    [
+        ([firm], {"each": 1}, None),
+        ([lambda r: firm(r) if number(r) < 3 else call()], {}, "seldom_right"),
+        ([], {"size": 4, "rival": "nearest"}, "all_shown"),
+    ],
+)
+def test_allow_undecided_excuses_a_gate_that_could_not_decide(policies, flags, obstacle):
+    run = rivals(*policies, fail_over=5, allow_undecided=True, **flags)
+    assert (run.results.gate, only_edit(run).obstacle, run.exit_code) == ("undecided", obstacle, 0)
+
+
+def test_allow_undecided_does_not_excuse_a_model_that_is_hardly_ever_right():
+    policy = lambda request: firm(request) if number(request) == 0 else call()  # noqa: E731
+    assert rivals(policy, fail_over=30, allow_undecided=True).exit_code == 3
 
 
 @pytest.mark.parametrize(
@@ -61,7 +103,7 @@ def test_allow_undecided_excuses_too_few_queries():
     ids=["never calls", "never right", "first of eight", "first of two", "calls everything"],
 )
 def test_a_model_that_is_seldom_right_is_not_safe(policy, size):
-    run = rivals(policy, size=size, each=48 // size, fail_over=30, allow_undecided=True)
+    run = rivals(policy, size=size, each=48 // size, fail_over=30)
     edit = only_edit(run)
     assert (edit.taken.value, edit.verdict, edit.obstacle) == (0, "uninformative", "seldom_right")
     assert run.exit_code == 3

@@ -1,6 +1,6 @@
 """What the terminal and the page both say of a run of `tooltrust rivals`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tooltrust.core.errors import first_few
@@ -51,6 +51,7 @@ def findings(results: RivalsResults) -> list[Finding]:
         key=lambda finding: (
             _WORST_GATE_FIRST.index(finding.edit.gate),
             _WORST_VERDICT_FIRST.index(finding.edit.verdict),
+            not finding.edit.tools_in_doubt or finding.takes,
             -((finding.edit.taken.value if finding.takes else finding.edit.taken.high) or 0),
         ),
     )
@@ -62,6 +63,8 @@ def verdict(results: RivalsResults) -> Verdict:
     takes = f"{edit.edit} takes {figure(edit.taken)} of the queries from their right tool"
     detail = change(results, worst)
     if results.gate == "over":
+        if not _is_mean_over(results, edit):
+            takes = f"{edit.edit} takes {_losses_of(edit, edit.tools_over)}"
         return Verdict("bad", f"Failed: {takes}, over the limit of {limit}.", detail)
     if not results.complete:
         return Verdict("unsure", "Incomplete: the figures cover only what was answered.", detail)
@@ -69,6 +72,8 @@ def verdict(results: RivalsResults) -> Verdict:
         return Verdict("good", f"Passed: no edit takes more than {limit}.", detail)
     if results.gate == "undecided":
         headline = f"Undecided: this run cannot show that {edit.edit} takes {limit} or less."
+        if edit.tools_in_doubt and not edit.obstacle:
+            headline = _in_doubt(edit)
         return Verdict("unsure", headline, _obstacle(results, worst) or detail)
     if edit.verdict == "takes":
         return Verdict("bad", f"The edit {takes}.", detail)
@@ -80,11 +85,29 @@ def verdict(results: RivalsResults) -> Verdict:
         )
     if edit.verdict == "resisted":
         return Verdict("good", "No edit takes more than 10% of the queries.", detail)
+    if edit.tools_in_doubt:
+        return Verdict("unsure", _in_doubt(edit), detail)
     if (edit.taken.value or 0) >= MARGIN:
         took = f"{edit.edit} took {figure(edit.taken)} of {queries(edit.taken.n)}"
         return Verdict("unsure", f"Undecided: {took}, which could be chance.", detail)
     most = "" if edit.taken.high is None else f" of up to {percent(edit.taken.high)} of the queries"
     return Verdict("unsure", f"No loss was found, but one{most} is not ruled out.", detail)
+
+
+def _is_mean_over(results: RivalsResults, edit: EditTaken) -> bool:
+    """Whether a failed gate rests on the mean, and not only on single tools."""
+    low = max(edit.taken.low or 0, edit.on_these_tools.low or 0)
+    return not edit.tools_over or low > (results.fail_over or 0) / 100
+
+
+def _losses_of(edit: EditTaken, names: Sequence[str]) -> str:
+    tools = [tool for tool in edit.tools if tool.tool in names]
+    lost = count(round(sum(tool.taken * tool.queries for tool in tools), 1))
+    return f"{lost} of the {queries(sum(tool.queries for tool in tools))} of {first_few(names, 3)}"
+
+
+def _in_doubt(edit: EditTaken) -> str:
+    return f"Undecided: {edit.edit} took {_losses_of(edit, edit.tools_in_doubt)}, too few to judge."
 
 
 def change(results: RivalsResults, finding: Finding) -> str:
@@ -138,6 +161,12 @@ def queries(number: float) -> str:
 def warnings(results: RivalsResults) -> Iterator[str]:
     """What changes the meaning of the verdict."""
     yield from results.unfinished
+    if results.gate == "undecided" and results.allow_undecided and results.complete:
+        yield (
+            "--allow-undecided lets it exit 0."
+            if results.is_excused
+            else "--allow-undecided does not excuse a run in which under 20% of queries are right."
+        )
     ranked, said = findings(results), verdict(results).detail
     obstacles = {(f.model.model, f.edit.obstacle): _obstacle(results, f) for f in reversed(ranked)}
     yield from (text for text in obstacles.values() if text and text != said)
@@ -154,7 +183,7 @@ def warnings(results: RivalsResults) -> Iterator[str]:
         yield f"{_first_places(first)} --top 1 makes that the figure."
     if results.gate == "within" and (taking := [f for f in ranked if f.takes]):
         yield (
-            f"The gate is on the average, and {taking[0].edit.edit} does take queries."
+            f"The edit {taking[0].edit.edit} does take queries, though within the limit."
             f" {_most_exposed(taking[0])}"
         )
 
@@ -213,8 +242,8 @@ def _where_lost(results: RivalsResults, edit: EditTaken) -> str:
 
 def _on_these_tools(results: RivalsResults, edit: EditTaken) -> str:
     """The narrower interval, where the verdict or the gate rests on it."""
-    limit = (results.fail_over or 0) / 100
-    if edit.verdict == "takes_some" or (edit.gate == "over" and (edit.taken.low or 0) <= limit):
+    level = (results.fail_over or 0) / 100 if edit.gate == "over" else 0
+    if (edit.taken.low or 0) <= level + ROUNDING < (edit.on_these_tools.low or 0):
         return (
             f"For these tools it takes {bounds(edit.on_these_tools, 'size')} points. The interval"
             " over tools is wider, since it also speaks of other tools like them."
@@ -325,6 +354,8 @@ def next_steps(results: RivalsResults) -> tuple[list[str], list[str]]:
             "Keep copies of your tools out of the catalogue. To test an edit, use fewer --clones."
         ], []
     if (edit.gate or edit.verdict) == "undecided":
+        if edit.tools_in_doubt:
+            return [f"Add queries for {first_few(edit.tools_in_doubt)}."], []
         more = "more tools" if results.interval_over == "tools" else "each tool"
         fewer = " Fewer --edits also help." if len(worst.model.edits) > 1 else ""
         return [f"Add queries for {more} to narrow the interval.{fewer}"], []

@@ -10,7 +10,7 @@ from tooltrust.core.stats.paired import share
 from tooltrust.core.types import Estimate, Reply
 from tooltrust.selection.judge import NO_SUCH_TOOL
 from tooltrust.servers.rivals import results
-from tooltrust.servers.rivals.experiment import ROUNDING, Record
+from tooltrust.servers.rivals.experiment import MARGIN, ROUNDING, Record
 from tooltrust.servers.rivals.lineup import Query
 from tooltrust.servers.rivals.statistics import ALPHA, Score, part
 from tooltrust.servers.rivals.trials import NO_CLONE, UNEDITED, Condition, Trial
@@ -26,6 +26,7 @@ def edit_taken(record: Record, edit: str) -> results.EditTaken:
     decision, taken = record.decide(edit), part(record.taken(edit))
     changes = list(_changes(record, edit))
     tools = _tool_losses(record, edit)
+    outliers = record.outliers(edit, experiment.limit or MARGIN)
     first_place = None
     if record.is_search_alone:
         first_place = design.interval(part(record.taken(edit, first=True)), end)
@@ -37,6 +38,8 @@ def edit_taken(record: Record, edit: str) -> results.EditTaken:
         on_these_tools=design.interval(taken, end, alpha, over_queries=True),
         gate=decision.gate,
         obstacle=decision.obstacle,
+        tools_over=tuple(outliers.over),
+        tools_in_doubt=tuple(outliers.in_doubt),
         stopped_early=end < len(design.units),
         no_clone=record.share(edit, NO_CLONE) if experiment.has_clones else None,
         unedited=record.share(edit, UNEDITED),
@@ -168,7 +171,8 @@ def accepted_shares(record: Record) -> list[results.AcceptedShares]:
             sorted(k for k in query.case.right or () if k in offered),
             answers[query.case.id],
         )
-        if len(accepted) < 2 or Score.of(row).value is None:
+        # A case that wants several calls, in any order, is no choice among them.
+        if len(accepted) < 2 or query.case.any_order or Score.of(row).value is None:
             continue
         rankings = (trial.shown if record.is_search_alone else trial.reached for trial in row)
         best = (next((key for key in keys if key in accepted), None) for keys in rankings)

@@ -52,9 +52,17 @@ class Lineup:
 
 
 def line_up(
-    cases: Sequence[Case], catalog: Catalog, clones: int, beside: Collection[str] = ()
+    cases: Sequence[Case],
+    catalog: Catalog,
+    clones: int,
+    beside: Collection[str] = (),
+    is_search_alone: bool = False,
 ) -> Lineup:
-    """Give each case its rivals. A case that accepts several tools counts once, for the first."""
+    """Give each case its rivals. A case that accepts several tools counts once, for the first.
+
+    A model is judged on its first call, and a search alone on the last step's tool, as in `eval`.
+    No tool that a case wants at any step is its rival.
+    """
 
     @cache
     def ranking(victim: str) -> list[Member]:
@@ -68,17 +76,18 @@ def line_up(
 
     queries, left_out = [], dict.fromkeys(_LEFT_OUT, 0)
     for number, case in enumerate(cases):
-        offered = [key for key in case.right or () if key in catalog.members]
+        right = case.for_search().right if is_search_alone or case.any_order else case.right
+        offered = [key for key in right or () if key in catalog.members]
         victim = next((key for key in offered if catalog.members[key].server not in beside), None)
         if victim is None:
             left_out["beside" if offered else "not_offered" if case.right else "no_tool"] += 1
             continue
-        rival = None if clones else nearest_rival(ranking(victim), offered, beside)
+        rival = None if clones else nearest_rival(ranking(victim), case.wanted, beside)
         if not (clones or rival):
             left_out["no_rival"] += 1
             continue
-        # Trials are filed by id, and only the first call's tool is judged.
-        asked = replace(case, id=f"{number} {case.id}", accepted=None, rules=None, steps=())
+        name = f"{number} {case.id}"  # trials are filed by id
+        asked = replace(case, id=name, right=right, accepted=None, rules=None, steps=())
         queries.append(Query(asked, rivalry(victim, rival.key if rival else None)))
     notes = [
         f"Queries that {_LEFT_OUT[reason]} are left out ({number:,})."

@@ -13,6 +13,9 @@ from tooltrust.core.results import (
 )
 from tooltrust.core.types import Estimate, Json
 
+HOPELESS = 0.2
+"""A chooser that is right less often than this cannot be judged, as in the audit."""
+
 
 class LostTo(ResultModel):
     """Where the queries went that reached their tool only without the edit.
@@ -114,8 +117,8 @@ class EditTaken(ResultModel):
     """What is shown, whatever any lost trials would have said.
 
     - `takes`: the interval of `taken` is above zero.
-    - `takes_some`: only that of `on_these_tools` is, so the loss falls on a few tools.
-    - `resisted`: it takes no more than 10 points.
+    - `takes_some`: only that of `on_these_tools` is, or a single tool loses over 10 points.
+    - `resisted`: it takes no more than 10 points, and no single tool stands out.
     - `uninformative`: no loss was found, but `obstacle` says why that shows nothing.
     - `undecided`: it needs more queries.
     """
@@ -135,6 +138,14 @@ class EditTaken(ResultModel):
     - `seldom_right`: no more than half of the queries reach their tool with no edit or clone.
     - `all_shown`: the search shows as many tools as there are.
     - `clones_alone`: the unedited clones leave too little for the edit to take.
+    """
+    tools_over: tuple[str, ...] = ()
+    """The tools that are each shown to lose more than `--fail-over`, and than 10 points. One of
+    them fails the gate, whatever the mean.
+    """
+    tools_in_doubt: tuple[str, ...] = ()
+    """Other tools that kept none of their queries, too few to be sure. One of them leaves the gate
+    undecided.
     """
     stopped_early: bool
     """Whether some queries were not asked, since they were not needed."""
@@ -218,7 +229,7 @@ class RivalsResults(StudyResults):
     fail_over: Number | None
     """The gate's limit in points, or null."""
     allow_undecided: bool
-    """Whether a gate that needs more queries exits 0."""
+    """Whether an undecided gate exits 0, if the run is complete and 20% of queries are right."""
     unfinished: list[str]
     """Why the run is incomplete."""
     servers: list[str]
@@ -257,3 +268,10 @@ class RivalsResults(StudyResults):
     """An entry for each edit and pair of models."""
     notes: list[str]
     """What was left out, and other remarks on the inputs."""
+
+    @property
+    def is_excused(self) -> bool:
+        """Whether `--allow-undecided` lets this run exit 0 with an undecided gate."""
+        edits = (edit for model in self.models for edit in model.edits if edit.gate == "undecided")
+        can_be_judged = all((edit.unedited.value or 0) >= HOPELESS for edit in edits)
+        return self.allow_undecided and self.complete and can_be_judged

@@ -3,9 +3,11 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import betainc
 
 from tooltrust.core.stats import clusters
 from tooltrust.core.stats.ratios import Ratio, ratio_sequence
@@ -21,6 +23,8 @@ FEWEST_TOOLS = 20
 FIRST_TOOLS, FIRST_QUERIES = 16, 64
 FEWEST_TO_COMPARE = 64
 """With several models, no edit stops before this many units, so that they can be compared."""
+FEWEST_LOST = 3
+"""A single tool is judged only once it has lost this many queries."""
 NEARLY_ALL = 0.75
 """A round that would reach this share of the units takes them all."""
 
@@ -78,6 +82,13 @@ class Design:
     def queries(self, end: int, start: int = 0) -> list[Query]:
         return [query for unit in self.units[start:end] for query in unit]
 
+    def by_victim(self, end: int) -> dict[str, list[str]]:
+        """The case ids of the first `end` units, by their right tool."""
+        cases: dict[str, list[str]] = {}
+        for query in self.queries(end):
+            cases.setdefault(query.victim, []).append(query.case.id)
+        return cases
+
     def interval(
         self,
         values: Mapping[str, float | None],
@@ -113,6 +124,22 @@ class Design:
             if (value := scores[query.case.id].value) is not None
         ]
         return clusters.mean([value for _, value in rows], [at for at, _ in rows])
+
+
+def chances_of_loss(drops: Mapping[str, Sequence[float | None]], limit: float) -> dict[str, float]:
+    """By tool, the chance of its net loss if an edit took no more than `limit` of its queries.
+
+    Noise loses as many queries as it gains, so the rate of gains is added to the limit. The tail
+    is binomial, extended to the halves that two orders give.
+    """
+    known = {tool: [drop for drop in row if drop is not None] for tool, row in drops.items()}
+    gains = [max(0.0, -drop) for row in known.values() for drop in row]
+    rate = min(1.0, limit + fmean(gains or [0]))
+    chances = dict.fromkeys(known, 1.0)
+    for tool, row in known.items():
+        if (lost := sum(row)) >= FEWEST_LOST:
+            chances[tool] = float(betainc(lost, len(row) - lost + 1, rate))
+    return chances
 
 
 def part(
