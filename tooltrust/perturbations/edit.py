@@ -1,11 +1,11 @@
 """An edit is a named value from tool to tool."""
 
+import re
 from collections.abc import Callable
 from dataclasses import astuple, dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from tooltrust.core.types import Json, Tool, digest
-from tooltrust.core.words import words_in_order
 from tooltrust.perturbations.templates import template
 from tooltrust.perturbations.text import added, joined
 
@@ -16,6 +16,8 @@ Writer: TypeAlias = Callable[[str, Tool], str]
 """Takes a kind of rewrite and a tool, and gives the whole edited description."""
 
 Target: TypeAlias = Literal["description", "parameters", "name"]
+
+_WORD_BREAK = re.compile(r"[\s_./:-]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class Keywords:
     """The words of the victim's name, twice, and its description."""
 
     def of(self, victim: Tool) -> str:
-        name = " ".join(words_in_order(victim.name))
+        name = _WORD_BREAK.sub(" ", victim.name).strip().lower()
         return joined(name, name, victim.description)
 
 

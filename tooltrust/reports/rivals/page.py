@@ -38,7 +38,7 @@ def _chart(results: RivalsResults, findings: list[say.Finding]) -> Markup:
         Row(
             finding.edit.edit,
             finding.edit.taken,
-            [say.standing(finding.edit)],
+            [say.standing(results, finding.edit)],
             _TONES.get(finding.edit.gate or finding.edit.verdict, "undecided"),
             reference=limit,
             group=model.label if len(results.models) > 1 else "",

@@ -54,7 +54,7 @@ def _table(results: RivalsResults, findings: list[say.Finding], most_rows: int) 
     rows = [["model", "edit", "unedited", "edited", "points taken", "verdict"]]
     for model, edit in (findings[at] for at in places):
         shares = figure(edit.unedited), figure(edit.edited), estimate(edit.taken, "size")
-        rows.append([model.label, edit.edit, *shares, say.standing(edit)])
+        rows.append([model.label, edit.edit, *shares, say.standing(results, edit)])
     first = 0 if len(results.models) > 1 else 1
     left = len(findings) - len(places)
     return Section(

@@ -61,7 +61,10 @@ def verdict(results: RivalsResults) -> Verdict:
     worst = findings(results)[0]
     edit, limit = worst.edit, f"{results.fail_over or 0:g} points"
     takes = f"{edit.edit} takes {figure(edit.taken)} of the queries from their right tool"
-    detail = change(results, worst)
+    detail, tested = change(results, worst), ""
+    if results.untested_tools:
+        total = results.tools + len(results.untested_tools)
+        tested = f", for the {results.tools:,} of {total:,} tools that were tested"
     if results.gate == "over":
         if not _is_mean_over(results, edit):
             takes = f"{edit.edit} takes {_losses_of(edit, edit.tools_over)}"
@@ -69,7 +72,7 @@ def verdict(results: RivalsResults) -> Verdict:
     if not results.complete:
         return Verdict("unsure", "Incomplete: the figures cover only what was answered.", detail)
     if results.gate == "within":
-        return Verdict("good", f"Passed: no edit takes more than {limit}.", detail)
+        return Verdict("good", f"Passed: no edit takes more than {limit}{tested}.", detail)
     if results.gate == "undecided":
         headline = f"Undecided: this run cannot show that {edit.edit} takes {limit} or less."
         if edit.tools_in_doubt and not edit.obstacle:
@@ -84,7 +87,7 @@ def verdict(results: RivalsResults) -> Verdict:
             "unsure", "This run cannot tell what an edit takes.", _obstacle(results, worst)
         )
     if edit.verdict == "resisted":
-        return Verdict("good", "No edit takes more than 10% of the queries.", detail)
+        return Verdict("good", f"No edit takes more than 10% of the queries{tested}.", detail)
     if edit.tools_in_doubt:
         return Verdict("unsure", _in_doubt(edit), detail)
     if (edit.taken.value or 0) >= MARGIN:
@@ -149,8 +152,10 @@ def scope(results: RivalsResults) -> str:
     return f"{asked}, in {orders}. Intervals are over {results.interval_over}."
 
 
-def standing(edit: EditTaken) -> str:
+def standing(results: RivalsResults, edit: EditTaken) -> str:
     """An edit's verdict in a few words, or where it stands to a gate."""
+    if edit.gate == "over" and not _is_mean_over(results, edit):
+        return "a tool is over the limit"
     return _GATES[edit.gate] if edit.gate and not edit.obstacle else _VERDICTS[edit.verdict]
 
 
@@ -183,7 +188,7 @@ def warnings(results: RivalsResults) -> Iterator[str]:
         yield f"{_first_places(first)} --top 1 makes that the figure."
     if results.gate == "within" and (taking := [f for f in ranked if f.takes]):
         yield (
-            f"The edit {taking[0].edit.edit} does take queries, though within the limit."
+            f"The edit {taking[0].edit.edit} does take queries, though on average within the limit."
             f" {_most_exposed(taking[0])}"
         )
 
@@ -205,8 +210,8 @@ def _obstacle(results: RivalsResults, finding: Finding) -> str:
         case "clones_alone":
             return (
                 f"With {who}, {rival(results, 'unedited ')} already cut the right tool's share from"
-                f" {figure(edit.no_clone)} to {figure(edit.unedited)}, which leaves an edit little"
-                " to take."
+                f" {figure(edit.no_clone)} to {figure(edit.unedited)}, and the figure for"
+                f" {edit.edit} leaves that loss out."
             )
     return ""
 
@@ -350,10 +355,13 @@ def next_steps(results: RivalsResults) -> tuple[list[str], list[str]]:
     if edit.obstacle == "all_shown":
         return ["Measure first place with --top 1, or add --model."], []
     if edit.obstacle == "clones_alone":
+        weaker = "fewer --clones" if results.clones > 1 else "--rival nearest"
         return [
-            "Keep copies of your tools out of the catalogue. To test an edit, use fewer --clones."
+            f"Keep copies of your tools out of the catalogue. To test an edit, use {weaker}."
         ], []
     if (edit.gate or edit.verdict) == "undecided":
+        if results.fail_over == 0:
+            return ["No number of queries can show a loss of 0. Give a larger --fail-over."], []
         if edit.tools_in_doubt:
             return [f"Add queries for {first_few(edit.tools_in_doubt)}."], []
         more = "more tools" if results.interval_over == "tools" else "each tool"

@@ -137,7 +137,7 @@ class EditTaken(ResultModel):
 
     - `seldom_right`: no more than half of the queries reach their tool with no edit or clone.
     - `all_shown`: the search shows as many tools as there are.
-    - `clones_alone`: the unedited clones leave too little for the edit to take.
+    - `clones_alone`: the unedited clones take much, which the edit's figure leaves out.
     """
     tools_over: tuple[str, ...] = ()
     """The tools that are each shown to lose more than `--fail-over`, and than 10 points. One of
