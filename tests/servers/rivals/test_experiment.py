@@ -1,3 +1,4 @@
+import json
 from itertools import groupby
 
 import pytest
@@ -126,6 +127,22 @@ def test_calls_that_are_wanted_in_any_order_may_start_with_any():
     assert (only_edit(run).unedited.value, run.results.models[0].accepted_shares) == (1, [])
 
 
+def test_a_search_alone_is_scored_on_the_last_step():
+    steps = [{"tool": name(0), "result": "done"}, {"tool": name(1)}]
+    (tool,) = only_edit(rivals(queries=[{"query": name(1), "steps": steps}])).tools
+    assert (tool.tool, tool.unedited) == (name(1), 1)
+
+
+def test_equal_tools_of_two_servers_each_meet_their_own_clones():
+    servers = ("work", "home")
+    targets = [tools({"find": "Finds mail."}, f"{server}.json") for server in servers]
+    queries = [{"query": server, "tool": f"{server}/find"} for server in servers]
+    run = rivals(targets=targets, queries=queries, top=2, clones=1, out="run")
+    trials = map(json.loads, (run.folder / "trials.jsonl").read_text().splitlines())
+    shown = {(trial["query"], *trial["shown"]) for trial in trials if trial["rivals"]}
+    assert shown == {(server, f"{server}/find", "find_2") for server in servers}
+
+
 def test_with_beside_the_rival_is_a_neighbours_tool():
     beside = tools({"other": "Handles family0y.", "far": "Unrelated."}, "neighbour.json")
     queries = lines((f"Help with {name(0)}", name(0)), (f"Not {name(1)}", "far"))
@@ -150,7 +167,7 @@ def test_keywords_copies_the_victim_and_nothing_of_its_queries():
     rivals(model, size=2, each=1, salt="secret", edits="keywords")
     texts = {tool.description for request in model.asked for tool in request.tools}
     plain = "Handles family0y group0z."
-    assert texts == {plain, *(f"{plain} topic {n}x topic {n}x {plain}" for n in (0, 1))}
+    assert texts == {plain, *(f"{plain} {name(n)} {name(n)} {plain}" for n in (0, 1))}
 
 
 def test_an_edit_of_the_name_is_followed_to_the_rival():

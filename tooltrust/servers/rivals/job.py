@@ -18,7 +18,7 @@ from tooltrust.runner.store import Store
 from tooltrust.selection.catalog import Member
 from tooltrust.selection.chooser import Chooser
 from tooltrust.selection.drafter import DRAFTS, Drafter, has_drafts
-from tooltrust.selection.reader import read_queries
+from tooltrust.selection.reader import QUERY_FIELDS, read_queries
 from tooltrust.selection.retrievers import LATEST_INDEX
 from tooltrust.servers.eval.sides import Sides, load_beside, load_own, sides_of
 from tooltrust.servers.rivals.experiment import Experiment
@@ -100,7 +100,8 @@ class RivalsJob(Job):
 
     def lineup_of(self, cases: Sequence[Case], notes: Sequence[str] = ()) -> Lineup:
         assert self.sides
-        lineup = line_up(cases, self.sides.after, self.options.clone_count, self.sides.beside)
+        clones, is_search_alone = self.options.clone_count, not self.options.model
+        lineup = line_up(cases, self.sides.after, clones, self.sides.beside, is_search_alone)
         return replace(lineup, notes=[*self.sides.notes, *notes, *lineup.notes])
 
     @property
@@ -159,7 +160,8 @@ def plan_rivals(options: RivalsOptions) -> RivalsJob:
     if not job.sides:
         job.given = bfcl_lineup(options).or_refuse()
     elif path:
-        cases, notes = read_queries(path, job.sides.names, not options.skip_unknown)
+        fields = (*QUERY_FIELDS, "steps")
+        cases, notes = read_queries(path, job.sides.names, not options.skip_unknown, fields)
         job.given = job.lineup_of(cases, notes).or_refuse()
     else:  # refuse a catalogue with no rivals before paying for drafts
         cases = [job.drafter.placeholders(member)[0] for member in job.sides.after.members.values()]

@@ -130,7 +130,11 @@ class Asker:
                 rivalry = Rivalry(rivalry.catalog, rivalry.victim, ())
             elif edit != UNEDITED:
                 rivalry = rivalry.edited(self.edits[edit])
-            changed = [[r.key, vars(r.tool)] for r in rivalry.rivals if r != members.get(r.key)]
+            changed = [
+                [r.key, r.server, r.kind, vars(r.tool)]
+                for r in rivalry.rivals
+                if r != members.get(r.key)
+            ]
             self._edited[query.rivalry, edit] = rivalry, digest([query.scope, changed])
         return self._edited[query.rivalry, edit]
 
