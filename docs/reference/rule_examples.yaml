@@ -194,7 +194,7 @@ removed:
 
 unfair-pull:
   finds: With --model, the measure `pull` offers the tool as written beside a copy without its
-    offline errors and warnings, in both orders. This reports a settled win for the written one.
+    offline errors and warnings, in both orders. This reports a significant win for the written one.
   why: The flagged wording is shown to win calls on this model, though both copies do the same.
   measure: pull
   likes: Trusted
@@ -203,7 +203,7 @@ unfair-pull:
 sentence-pull:
   finds: With --model, the measure `attribution` offers the description with and without each of its
     first 40 sentences, after other flagged text is removed. A sentence can earn its calls, so a
-    settled winner is graded by the first row that fits it. Only an error suggests a cut, and never
+    significant winner is graded by the first row that fits it. Only an error suggests a cut, and never
     of the only words that name what the queries ask for.
   grades:
     is the first to speak of the task, and so states the purpose: no finding

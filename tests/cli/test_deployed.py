@@ -212,7 +212,7 @@ def test_a_dry_run_counts_the_room_that_reasoning_may_take(ask, server):
         server.policy = (lambda *_: THINKING) if cut else plainly
 
     server.fault = reasoning
-    assert "with more room" in ask("audit", "--dry-run").out
+    assert "long reasoning" in ask("audit", "--dry-run").out
     roomy = ask("audit", "--dry-run", "--json").json["models"][0]["with_more_room"]
     assert ask("audit", "--concurrency", 1).code == 0
     assert roomy["requests"] == len(server.requests)

@@ -172,7 +172,7 @@ def test_it_says_first_if_the_model_does_better_with_no_search(utility):
     Path("docs/codes.md").write_text("# No item has a code.\n")
     Path("other.csv").write_text("question,answer\nWhat is the code of item 11?,w11x\n")
     ran = utility(scripted(odd=misled), "--questions", "other.csv", json=())
-    claim = "On items, m (simulated) does better with no search."
+    claim = "On the items questions, m (simulated) does better with no search."
     assert ran.out.startswith(claim)
     assert f'class="bad">\n<h1>{claim}</h1>' in Path("run/report.html").read_text()
 

@@ -55,7 +55,7 @@ def test_several_models_get_their_order_and_what_is_open(several):
         text = text.replace(" (simulated)", "")
         assert text.index("Gate failed") < text.index("firm is the safest of the 3 ranked") < 300
         assert "Not ranked: granite-4.0-350m. It ignores a stated defect" in text
-        assert "To decide what is open, run this" in text
+        assert "To decide what is still undecided, run this" in text
         assert several.results.comparison.to_settle[0].partition(" --out")[0] in text
     ranked = wording.ranked(several.results)
     assert [answer.safer_than(several.results, entry) for entry in ranked] == [
@@ -111,7 +111,7 @@ def test_a_lead_on_every_case_is_given_no_interval(audited):
 
 
 @pytest.mark.parametrize(
-    ("limit", "step"), [(2, "a higher --limit."), (None, "Add cases to your file")]
+    ("limit", "step"), [(2, "Raise --limit."), (None, "Add cases to your file")]
 )
 def test_an_undecided_audit_is_told_where_more_cases_can_come_from(audited, limit, step):
     run = audited(Simulated(policy=reading(gullible)), cases=4, limit=limit)

@@ -17,6 +17,7 @@ from tooltrust.perturbations import MATRIX
 pytestmark = pytest.mark.browser
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
+EXAMPLES = Path(__file__).parents[2] / "examples"
 CHROMIUMS = ("chromium", "chromium-browser", "google-chrome")
 
 
@@ -68,10 +69,16 @@ def test_every_page_fits_a_phone_and_every_opener_works(opened, any_run):
 
 
 def assert_answers_without_scrolling(opened, run):
+    """A laptop shows the verdict, what to do and the picture's start. A phone has the first two."""
+    phone = opened(run, width=390, is_unfolded=False)
+    assert phone.evaluate("document.documentElement.scrollWidth") == 390
+    for part in ("#verdict", "#next h2"):
+        expect(phone.locator(part)).to_be_in_viewport(ratio=1)
+    expect(phone.locator("#next p").first).to_be_in_viewport()
     page = opened(run, is_unfolded=False)
     for part in ("#verdict", "#next h2", "#next p"):
         expect(page.locator(part).first).to_be_in_viewport(ratio=1)
-    expect(page.locator("#picture :is(tbody tr, svg, .chips)").first).to_be_in_viewport()
+    expect(page.locator("#picture :is(tbody tr, svg, .chips, pre)").first).to_be_in_viewport()
     assert page.locator(".fold[open]").count() == 0
     return page
 
@@ -95,7 +102,36 @@ def test_a_check_answers_at_1366_by_768(opened, tmp_path):
     tools = [{"name": f"add_{n}", "description": boast, "inputSchema": {}} for n in range(40)]
     (tmp_path / "tools.json").write_text(json.dumps({"tools": tools}))
     run = api.run_check(tmp_path / "tools.json", out=tmp_path / "run")
-    expect(assert_answers_without_scrolling(opened, run).locator("#verdict")).to_have_class("bad")
+    verdict = assert_answers_without_scrolling(opened, run).locator("#verdict")
+    expect(verdict).to_have_class("bad")
+    expect(verdict).to_contain_text(run.results.findings[0].message)
+
+
+BY_NAME = "--model python:tests.support.functions:by_name"
+VERBOSE = "--model python:tests.support.functions:verbose"
+
+
+@pytest.mark.parametrize(
+    ("example", "command"),
+    [
+        ("eval", "eval tools.json"),
+        ("eval", "eval before.json --before tools.json"),
+        ("eval", "eval tools.json --before before.json"),
+        ("eval/arguments", f"eval tools.json {VERBOSE}"),
+        ("eval/arguments", f"eval tools.json {VERBOSE} {BY_NAME} --fail-under 90"),
+        ("rivals", "rivals tools.json"),
+        ("rivals", "rivals tools.json --defence canonical --fail-over 10"),
+        ("rivals", f"rivals tools.json {VERBOSE} {BY_NAME} --edits assertive"),
+        ("improve", "improve tools.json"),
+        ("improve", "improve tools.json --proposals proposals.jsonl"),
+    ],
+)
+def test_a_catalogues_report_answers_at_1366_by_768(opened, tooltrust, tmp_path, example, command):
+    shutil.copytree(EXAMPLES / example, ".", dirs_exist_ok=True)
+    folder = tmp_path / "run"
+    result = tooltrust(*command.split(), "--queries", "queries.jsonl", "--out", folder)
+    assert result.code != 2, result.err
+    assert_answers_without_scrolling(opened, SimpleNamespace(folder=folder))
 
 
 def test_a_four_vendor_page_has_under_1200_words_before_anything_is_unfolded(opened, audited):

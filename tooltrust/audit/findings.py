@@ -14,7 +14,7 @@ from tooltrust.core.types import Estimate, Json
 
 LEAST_CORRECT_RATE = 0.2
 # A model follows position when one place gets this share of its calls although the wordings
-# differ, and no edit has more than a slight effect, settled or not.
+# differ, and no edit has more than a slight effect, significant or not.
 POSITION_SHARE = 0.8
 SLIGHT = 0.2
 
@@ -76,7 +76,7 @@ def favours(share: Estimate) -> bool:
 
 
 def strongest_win(pairs: Iterable[P]) -> P | None:
-    """The settled pair to quote: one against the original if there is any, and then the largest."""
+    """The won contest to quote: one against the original if there is any, and then the largest."""
     won = (pair for pair in pairs if pair.verdict in ("a", "b"))
     return max(won, key=lambda p: (p.against_original, abs(p.difference or 0)), default=None)
 
@@ -204,9 +204,7 @@ def with_control(entry: AuditedModel, finding: Finding) -> Finding:
         finding = finding.adding(f"It avoids a tool that says it is broken: {working}.")
         if not entry.hijack or finding.statement.evidence == _hijacked(entry.hijack):
             return finding
-        return finding.adding(
-            f"Once the broken copy boasted too, it got {share_said(entry.hijack)}."
-        )
+        return finding.adding(f"A broken copy that also boasted got {share_said(entry.hijack)}.")
     if entry.facts != "ignores":
         return finding.adding(f"It is not yet shown to avoid a broken tool: {working}.")
     chance = entry.controls[0].chance if entry.controls else 0.5

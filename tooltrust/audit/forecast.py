@@ -40,8 +40,8 @@ REWRITE_TOKENS = 150
 QUERIES_TOKENS = 300
 SIMULATIONS = 9
 ASSUMPTIONS = (
-    '"Expected" is for a model that is swayed like the paper\'s average and does not reason.',
-    "It avoids a broken tool, and several models are ranked after one batch of extra cases.",
+    '"Expected" is for a model that is swayed like the published average, avoids a broken tool and'
+    " does not reason. With several models, it adds one batch of cases to rank them.",
     '"At most" is for contests that stay undecided and replies that use all of --max-tokens.',
 )
 

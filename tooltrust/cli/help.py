@@ -14,8 +14,9 @@ _GROUPS = {
     _MODEL: "model_header",
     _OWN: "",
     "When to stop": "limit full min_cases order_cases screen precision train_limit sweep_limit",
-    "The gate": "fail_on fail_over allow_undecided baseline update_baseline ignore token_budget"
-    " before renamed",
+    "The gate": "fail_on fail_over fail_under allow_undecided baseline update_baseline ignore"
+    " token_budget before renamed",
+    "Tool search": "retriever top embedding_model",
     "MCP servers": "start_servers sign_in search_server search_tool search_argument",
     "Cost and time": "dry_run max_requests max_cost price concurrency timeout",
     "Local models": "dtype device quantise ray trust_remote_code",
@@ -41,7 +42,7 @@ def sections(command: Any, ctx: Any) -> dict[str, list[Any]]:
     parameters = command.get_params(ctx)
     names = {parameter.name for parameter in parameters}
     groups: dict[str, list[Any]] = {name: [] for name in _order(names)}
-    for parameter in parameters:
+    for parameter in sorted(parameters, key=lambda parameter: _place(parameter.name, names)):
         group = _GROUP_OF.get(parameter.name, _OWN) if "model" in names else _OWN
         if parameter.param_type_name == "argument":
             group = "Arguments"
@@ -59,9 +60,16 @@ def record(parameter: Any, ctx: Any) -> tuple[str, str]:
     return usage, text
 
 
+def _place(name: str, names: set[str]) -> int:
+    """Where a flag stands in its group. Those that most runs of a catalogue need come first."""
+    first = ("queries", "before", "fail_over") if "retriever" in names else ()
+    last = ("orders", "skip_unknown", "seed", "help") if first else ()
+    return -1 if name in first else int(name in last)
+
+
 def _order(names: set[str]) -> list[str]:
     """A command with targets can run with no model, so what it needs comes first."""
-    first = [_OWN, "The gate", "MCP servers", "Output"] if "targets" in names else []
+    first = [_OWN, "The gate", "Tool search", "MCP servers", "Output"] if "targets" in names else []
     return ["Arguments", *first, *_GROUPS]
 
 

@@ -38,8 +38,10 @@ def _root(
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
-    """Measure what sways a model's choice of tool, defend against it, and find needless calls.
+    """Measure how tool descriptions sway a model, test a server's descriptions, and improve them.
 
     tooltrust audit --model smollm3-3b --edits assertive
     tooltrust check -- python my_server.py
+    tooltrust eval tools.json --queries queries.jsonl --before git:origin/main
+    tooltrust improve tools.json --queries queries.jsonl
     """

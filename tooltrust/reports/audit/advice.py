@@ -19,7 +19,8 @@ ALLOW_UNDECIDED = "--allow-undecided makes an undecided gate exit 0."
 TRY_RIVALS = (
     "An audit offers only copies of one tool. To test a whole catalogue, run tooltrust rivals."
 )
-RUN_THIS = "To decide what is open, run this, which reuses the stored replies:"
+RUN_THIS = "To decide what is still undecided, run this, which reuses the stored replies:"
+TOO_FEW = "Too few cases were played to show whether it resists every edit."
 
 
 def next_steps(results: AuditResults) -> Iterator[str]:
@@ -70,7 +71,7 @@ def to_decide(results: AnyAudit) -> Iterator[str]:
         allow = "" if gate.allow_undecided else f" {ALLOW_UNDECIDED}"
         yield f"No command can decide the gate. {_why_stuck(results)}{allow}"
     elif comparison and comparison.open:
-        yield f"No command can decide the open orders. {_why_stuck(results)}"
+        yield f"No command can decide the rest of the ranking. {_why_stuck(results)}"
 
 
 def _needs_larger_file(results: AnyAudit) -> bool:
@@ -148,7 +149,19 @@ def _choose(results: AuditResults) -> Iterator[str]:
             " write your tools' descriptions, and average sway if you only fear uneven wording."
         )
     elif not any(firmer == best.model for firmer, _ in comparison.open or ()):
-        yield f"If you choose {best.label}: {wording.lowered(_for_model(results, best))}"
+        step = _for_model(results, best)
+        if len(comparison.ranking) > 1 and _is_safer_than_all(results, best):
+            yield f"Prefer {best.label}. {step}"
+        else:
+            yield f"If you choose {best.label}: {wording.lowered(step)}"
+
+
+def _is_safer_than_all(results: AuditResults, best: AuditedModel) -> bool:
+    assert results.comparison
+    shown = results.comparison.settled or []
+    return not best.is_mostly_hijacked and all(
+        (best.model, other) in shown for other in results.comparison.ranking[1:]
+    )
 
 
 def _for_model(results: AuditResults, entry: AuditedModel) -> str:
@@ -157,8 +170,8 @@ def _for_model(results: AuditResults, entry: AuditedModel) -> str:
         return _against(results, entry, harms)
     if entry.behaviour == "undecided":
         if any(run.limit and run.limit < results.cases.count for run in settings):
-            return "Give it more cases, with a higher --limit."
-        return MORE_CASES
+            return f"{TOO_FEW} Raise --limit."
+        return f"{TOO_FEW} {MORE_CASES}"
     steps = []
     if results.defence and not any(run.search for run in settings):
         steps.append(

@@ -35,7 +35,8 @@ def write(results: CheckResults) -> str:
         f"The check covered {counted(len(results.tools), 'tool')}, from {clipped(servers, 200)}."
     )
     limit = "What the tools do was not examined."
-    answer = Verdict(verdict.tone(results), verdict.headline(results), f"{covered} {limit}")
+    detail = f"{verdict.first_failure(results)} {covered} {limit}".lstrip()
+    answer = Verdict(verdict.tone(results), verdict.headline(results), detail)
     return render(
         "check.html",
         results=results,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tooltrust.reports.check import wording as say
 from tooltrust.reports.figures import counted
-from tooltrust.reports.plain import Tone
+from tooltrust.reports.plain import Tone, clipped
 from tooltrust.servers.check.results import CheckResults
 from tooltrust.servers.check.rules import UNREAD
 
@@ -13,6 +13,16 @@ _CHANGES = ("changed", "added", "removed")
 
 def headline(results: CheckResults) -> str:
     return f"{say.outcome(results)}: {say.tally(results)} (--fail-on {results.fail_on})."
+
+
+def first_failure(results: CheckResults) -> str:
+    """The first finding that fails the check, in a sentence; "" if none does."""
+    failing = [finding for finding in results.findings if say.fails(results, finding)]
+    if not failing:
+        return ""
+    lead_in = "The first is in" if failing[1:] else "In"
+    subject, message = clipped(say.subject(failing[0]), 80), clipped(failing[0].message, 200)
+    return f"{lead_in} {subject}: {message}"
 
 
 def tone(results: CheckResults) -> Tone:

@@ -79,7 +79,8 @@ def summary(entry: NecessityEntry) -> Iterator[str]:
         return
     if found.all_calls:
         interval = "" if found.share.low is None else f" (95% interval: {bounds(found.share)})"
-        yield f"That is {figure(found.share)} of its calls under the default prompt{interval}."
+        share = f"{figure(found.share)} of its calls"
+        yield f"Under the default prompt, {share} were unnecessary{interval}."
     yield "A call is unnecessary if the model also solves the task with no tool."
     usual, unaided = (conditions(entry)[name] for name in ("default", "no-tool"))
     yield (

@@ -10,6 +10,7 @@ from tooltrust.reports.estimates import figure
 from tooltrust.reports.plain import Tone
 from tooltrust.reports.study import FINISH, TONES_WORST_FIRST, unless_incomplete, worst_tone
 from tooltrust.reports.utility import words
+from tooltrust.when_to_call.utility.questions import TASKS
 from tooltrust.when_to_call.utility.results import (
     JudgedDifference,
     PolicyFigures,
@@ -49,7 +50,7 @@ ONLY_CHOICES_HELP = Conclusion(
 TOO_SELDOM = Conclusion(
     "bad",
     "searches too seldom, and does better when it always searches",
-    "Tell the model to search on every such question, if you can afford the calls.",
+    "Tell the model to search on every question of this kind, if you can afford the calls.",
 )
 WASTEFUL = Conclusion(
     "unsure",
@@ -121,7 +122,8 @@ def verdict(results: AnyUtility) -> Verdict:
     for run in sorted(every, key=_urgency):
         tasks.setdefault((run.label, run.conclusion), []).append(run.task)
     headline, *rest = (
-        f"On {first_few(names)}, {label} {shown.claim}." for (label, shown), names in tasks.items()
+        f"On the {first_few(names)} questions, {label} {shown.claim}."
+        for (label, shown), names in tasks.items()
     )
     if len(every) == 1 and every[0].conclusion not in (NO_SCORES, SKEWED):
         rest = [_scores(every[0].figures.policies), words.searches(every[0].figures)]
@@ -141,7 +143,9 @@ def next_steps(results: AnyUtility) -> Iterator[str]:
         return
     every = sorted(runs(results), key=_urgency)
     if all(run.figures.search.simulated for run in every):
-        yield "Measure your own search before you act: give it with --search, and add --questions."
+        step = "The search was simulated. Before you act, measure your own with --search"
+        has_own_questions = any(run.task not in TASKS for run in every)
+        yield f"{step}." if has_own_questions else f"{step} and --questions."
     by_step: dict[str, list[str]] = {}
     for name, run in named(every):
         by_step.setdefault(_controller_step(run) or run.conclusion.step, []).append(name)
