@@ -78,7 +78,7 @@ def assert_answers_without_scrolling(opened, run):
     page = opened(run, is_unfolded=False)
     for part in ("#verdict", "#next h2", "#next p"):
         expect(page.locator(part).first).to_be_in_viewport(ratio=1)
-    expect(page.locator("#picture :is(tbody tr, svg, .chips, pre)").first).to_be_in_viewport()
+    expect(page.locator("#picture :is(tbody tr, svg, .chips, pre, li)").first).to_be_in_viewport()
     assert page.locator(".fold[open]").count() == 0
     return page
 
