@@ -21,19 +21,25 @@ from tooltrust.core.types import Json
 WITHIN = "$within"
 SIMILAR_FROM = 0.8
 """The least cosine between the word counts of two similar texts."""
+_MEANINGFUL = re.compile(r"((?<!\w)-(?=\w)|(?<![^\W\d])\.(?=\d))")
+"""A leading minus and a decimal point, which loose comparison would drop."""
 
 
 class _Matcher(NamedTuple):
-    """`fits` checks the operand, and `example` shows a good one. `holds` gets the tolerance."""
+    """`fits` checks the operand, and `example` shows a good one. `holds` gets the tolerance.
+
+    `samples` has a value of each type that can match. It is empty where any type can.
+    """
 
     example: str
     fits: Callable[[Any], bool]
     holds: Callable[[Any, Any, float], bool]
     wording: str
+    samples: tuple[Any, ...] = ()
 
 
 def matches(value: Any, label: Any) -> bool:
-    """Compare an argument with a label. Plain text is compared as BFCL does, loosely."""
+    """Compare an argument with a label. Plain text is compared loosely, much as BFCL does."""
     if name := _matcher_name(label):
         return MATCHERS[name].holds(value, label[name], label.get(WITHIN, 0))
     if isinstance(value, dict) and isinstance(label, dict):
@@ -42,13 +48,19 @@ def matches(value: Any, label: Any) -> bool:
         return len(value) == len(label) and all(map(matches, value, label))
     if isinstance(value, bool) != isinstance(label, bool):
         return False
-    value, label = _composed(value), _composed(label)
+    if not (isinstance(value, str) and isinstance(label, str)):
+        return bool(value == label)
     # A label of punctuation alone, such as "*", would otherwise equal "/" and "-".
-    return bool(value == label if loose(label) == "" else loose(value) == loose(label))
+    return _loose_parts(value) == _loose_parts(label) if loose(label) else value == label
 
 
 def has_matcher(label: Any) -> bool:
     return any(map(_matcher_name, _objects_in(label)))
+
+
+def samples_of(label: Any) -> tuple[Any, ...]:
+    """A value of each type that can match a label. It is empty where any type can."""
+    return MATCHERS[name].samples if (name := _matcher_name(label)) else (label,)
 
 
 def described(label: Any) -> str:
@@ -95,11 +107,15 @@ def _objects_in(label: Any) -> Iterator[Json]:
         yield from _objects_in(inner)
 
 
-def _composed(value: Any) -> Any:
+def _composed(text: str) -> str:
     """An accent saved apart from its letter, or a no-break space, looks the same to the user."""
-    if not isinstance(value, str):
-        return value
-    return unicodedata.normalize("NFC", value).replace("\xa0", " ")
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ")
+
+
+def _loose_parts(text: str) -> list[str]:
+    """Text to compare, in which "1.5" is not "15" and "-created" is not "created"."""
+    parts = _MEANINGFUL.split(_composed(text))
+    return [*map(loose, parts[::2]), *parts[1::2]]
 
 
 def _folded(text: str) -> str:
@@ -184,19 +200,25 @@ def _has_same_items(value: Any, labels: list[Any], _: float) -> bool:
 
 MATCHERS = {
     "$any": _Matcher('{"$any": true}', lambda x: x is True, lambda x, *_: x is not None, "a value"),
-    "$contains": _Matcher('{"$contains": "refund"}', _has_parts, _contains, "it to contain {}"),
-    "$near": _Matcher('{"$near": 20, "$within": 0.5}', _is_number, _is_near, "{}{}"),
-    "$similar": _Matcher('{"$similar": "Walk the dog"}', _is_text, _is_similar, "a text like {}"),
+    "$contains": _Matcher(
+        '{"$contains": "refund"}', _has_parts, _contains, "it to contain {}", ("", [])
+    ),
+    "$near": _Matcher('{"$near": 20, "$within": 0.5}', _is_number, _is_near, "{}{}", (0,)),
+    "$similar": _Matcher(
+        '{"$similar": "Walk the dog"}', _is_text, _is_similar, "a text like {}", ("",)
+    ),
     "$time": _Matcher(
         '{"$time": "2026-05-01T09:00", "$within": 60}',
         lambda operand: _time(operand) is not None,
         _is_same_time,
         "the time {}{}",
+        ("",),
     ),
     "$unordered": _Matcher(
         '{"$unordered": ["a", "b"]}',
         lambda operand: isinstance(operand, list),
         _has_same_items,
         "{} in any order",
+        ([],),
     ),
 }

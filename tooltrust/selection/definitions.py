@@ -5,8 +5,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from jsonschema import ValidationError
+
 from tooltrust.bfcl_data.bfcl import to_json_schema
-from tooltrust.bfcl_data.matchers import has_matcher
+from tooltrust.bfcl_data.matchers import has_matcher, samples_of
 from tooltrust.bfcl_data.schemas import check_schema, parameter_names
 from tooltrust.bfcl_data.values import clipped, shown
 from tooltrust.core.errors import nearest
@@ -73,9 +75,11 @@ def check_accepted(accepted: Mapping[str, list[Any]], schema: Json) -> None:
                 f"the case gives a value for {name!r}, which is not a parameter of the tool."
                 f"{nearest(name, declared)}"
             )
-        for answer in (answer for answer in answers if not has_matcher(answer)):
+        for answer in answers:
+            if has_matcher(answer):
+                _check_type(name, answer, schema)
             # Where it cannot be left out, "" is just the empty text.
-            if answer != "" or (answers == [""] and name in schema.get("required", ())):
+            elif answer != "" or (answers == [""] and name in schema.get("required", ())):
                 _check_fit(name, answer, schema)
 
 
@@ -104,6 +108,28 @@ def _schema(given: object) -> Json:
     schema = given if "type" in given else {"type": "object", **given}
     check_schema(schema)
     return schema
+
+
+def _check_type(name: str, label: Any, schema: Json) -> None:
+    """Refuse a matcher for values of a type that the parameter does not take."""
+    errors = [schema_errors(schema, {name: sample}) for sample in samples_of(label)]
+    if errors and all(any(map(_is_type_error, own)) for own in errors):
+        raise RecordError(
+            f"{shown(label)} matches no value of the type that {name!r} has in the tool's schema."
+            " Use another matcher, or a plain value."
+        )
+
+
+def _is_type_error(error: ValidationError) -> bool:
+    """Whether an argument itself has the wrong type, under every alternative of its schema."""
+    if len(error.absolute_path) != 1:
+        return False
+    if error.validator in ("anyOf", "oneOf") and isinstance(error.validator_value, list):
+        refusing = {
+            inner.relative_schema_path[0] for inner in error.context if _is_type_error(inner)
+        }
+        return len(refusing) == len(error.validator_value)
+    return error.validator == "type"
 
 
 def _check_fit(name: str, answer: Any, schema: Json) -> None:

@@ -115,21 +115,29 @@ def _in_either_type(labels: list[Any]) -> list[Any]:
     return either
 
 
+def can_be_given(name: str, labels: list[Any], schema: Json) -> bool:
+    """Whether a call that fits the schema can meet any of a parameter's labels."""
+    return any(label in ("", None) or not _misfit(name, [label], schema) for label in labels)
+
+
 def _check_one_fits(name: str, labels: list[Any], schemas: Sequence[Json]) -> None:
+    for label_group in [[label] for label in labels if label != ""] or [labels]:
+        errors = [error for schema in schemas if (error := _misfit(name, label_group, schema))]
+        if len(errors) == len(schemas):
+            raise _without_dollar(label_group[0] if label_group else None) or errors[0]
+
+
+def _misfit(name: str, labels: list[Any], schema: Json) -> RecordError | None:
     from tooltrust.bfcl_data.schema_rules import BROKEN_SCHEMA
     from tooltrust.selection.definitions import check_accepted
 
-    for label_group in [[label] for label in labels if label != ""] or [labels]:
-        errors = []
-        for schema in schemas:
-            try:
-                check_accepted({name: label_group}, schema)
-            except RecordError as error:
-                errors.append(error)
-            except (UnfinishedError, *BROKEN_SCHEMA):
-                continue  # it cannot say, so the label stands
-        if len(errors) == len(schemas):
-            raise _without_dollar(label_group[0] if label_group else None) or errors[0]
+    try:
+        check_accepted({name: labels}, schema)
+    except RecordError as error:
+        return error
+    except (UnfinishedError, *BROKEN_SCHEMA):
+        pass  # the schema cannot say, so the label stands
+    return None
 
 
 def _without_dollar(label: Any) -> RecordError | None:

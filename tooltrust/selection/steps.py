@@ -1,15 +1,21 @@
 """A case's conversation with a model: grade each reply's calls, and send the scripted results."""
 
 import json
-from collections.abc import Generator
+from collections.abc import Collection, Generator
 from dataclasses import replace
 from typing import NamedTuple
 
-from tooltrust.bfcl_data.schema_rules import Fault, invalid_fault, label_fault
+from tooltrust.bfcl_data.schema_rules import (
+    Fault,
+    declared_parameters,
+    invalid_fault,
+    label_fault,
+)
 from tooltrust.core.errors import UnfinishedError
-from tooltrust.core.types import Call, Case, Expected, Json, Message, Reply, Request
+from tooltrust.core.types import Accepted, Call, Case, Expected, Json, Message, Reply, Request
 from tooltrust.runner import Result
 from tooltrust.selection.catalog import Catalog
+from tooltrust.selection.critics import UNGRADED
 from tooltrust.selection.judge import NO_SUCH_TOOL, InvalidCall, JudgedCall, Outcome, judge
 
 _UNREADABLE = Fault("the call cannot be read")
@@ -56,7 +62,7 @@ def converse(
             steps = [step for step in due if call.key in (expected[step].right or (call.key,))]
             if not steps or expected[steps[0]].right == ():
                 break
-            faults = {step: _fault(case, expected[step], call, choice_only) for step in steps}
+            faults = {s: _fault(case, expected[s], call, catalog, choice_only) for s in steps}
             step = min(faults, key=lambda step: faults[step] is not None)
             outcome = replace(outcome, step=step, deciding=start + len(done))
             if fault := faults[step]:
@@ -68,16 +74,24 @@ def converse(
         request = replace(request, messages=(*request.messages, *_exchange(turn.reply, done)))
 
 
-def with_arguments_graded(trial: Outcome, catalog: Catalog) -> Outcome:
-    """A trial of one step, with its first call graded as a call of the tool that it chose."""
-    if trial.choice is None or trial.case.steps or trial.choice not in (trial.right or ()):
+def with_arguments_graded(trial: Outcome, catalog: Catalog, free: Collection[str] = ()) -> Outcome:
+    """A trial with its deciding call graded again, where the `free` parameters may be anything."""
+    if trial.choice is None or trial.choice not in (trial.right or ()):
         return trial
-    invalid = (Fault(c.reason, c.parameter) for c in trial.invalid if c.key == trial.choice)
+    step = trial.case.expected[trial.step]
+    if step.accepted:
+        anything = {name: [*UNGRADED, ""] for name in free}
+        step = step._replace(accepted={**step.accepted, **anything})
+    invalid = (
+        Fault(call.reason, call.parameter)
+        for call in trial.invalid
+        if call.key == trial.choice and call.parameter not in free
+    )
     schema = catalog.members[trial.choice].tool.parameters
-    call = _Call(trial.choice, "", trial.calls[0].arguments, schema, next(invalid, None))
-    if fault := _fault(trial.case, trial.case.expected[0], call, choice_only=False):
-        return replace(trial, argument_fault=fault.reason, wrong_argument=fault.parameter)
-    return trial
+    arguments = trial.calls[trial.deciding].arguments
+    call = _Call(trial.choice, "", arguments, schema, next(invalid, None))
+    reason, parameter = _fault(trial.case, step, call, catalog, choice_only=False) or (None, None)
+    return replace(trial, argument_fault=reason, wrong_argument=parameter)
 
 
 def scripted_requests(case: Case, request: Request, catalog: Catalog) -> list[Request]:
@@ -121,14 +135,28 @@ def _extended(outcome: Outcome, turn: Outcome, calls: list[_Call], step: int) ->
     )
 
 
-def _fault(case: Case, step: Expected, call: _Call, choice_only: bool) -> Fault | None:
+def _fault(
+    case: Case, step: Expected, call: _Call, catalog: Catalog, choice_only: bool
+) -> Fault | None:
     is_graded = step.accepted is not None and not choice_only
     if call.arguments is None:
         return _UNREADABLE if is_graded or case.steps else None
     if step.accepted is None or choice_only:
         return None
-    fault = label_fault(call.schema, step.accepted, call.arguments)
+    fault = label_fault(call.schema, _own_labels(step, call, catalog), call.arguments)
     return fault or (None if case.rules == "labels" else call.invalid)
+
+
+def _own_labels(step: Expected, call: _Call, catalog: Catalog) -> Accepted:
+    """The step's labels, without those for parameters that only its other right tools have."""
+    labels = step.accepted or {}
+    others = [
+        catalog.members[k] for k in step.right or () if k != call.key and k in catalog.members
+    ]
+    if not others or (own := declared_parameters(call.schema)) is None:
+        return labels
+    theirs = {name for other in others for name in declared_parameters(other.tool.parameters) or ()}
+    return {name: values for name, values in labels.items() if name in own or name not in theirs}
 
 
 def _exchange(reply: Reply, done: list[tuple[_Call, str]]) -> list[Message]:

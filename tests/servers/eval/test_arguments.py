@@ -86,7 +86,9 @@ def test_a_vague_parameter_is_named_with_its_own_diff():
         assert "track.id changed" in text
         assert "+A value." in text
         assert "is 0; expected 1" in text
-    assert len(run.text.split("\n")) <= 30
+    printed = run.text.split("\n")
+    assert (printed[0], printed[-2]) == ("Failed: worse than before.", "What to do:")
+    assert len([line for line in printed if line]) <= 22
 
 
 @pytest.mark.parametrize("model", [reader(), stubborn])

@@ -130,6 +130,25 @@ def test_a_failed_gate_is_worse_than_an_unfinished_model(other, code):
     )
 
 
+@pytest.mark.parametrize(
+    ("names", "headings"),
+    [
+        (["a/small", "b/small"], ["a/small (simulated)", "b/small (simulated)"]),
+        (
+            ["openrouter/meta-llama/llama-3", "openai/gpt-5"],
+            ["llama-3 (simulated)", "gpt-5 (simulated)"],
+        ),
+        ([f"bedrock/{zone}.anthropic.claude-sonnet-4-5-v1:0" for zone in "ab"], ["(1)", "(2)"]),
+    ],
+)
+def test_long_names_of_models_get_short_headings(names, headings):
+    run, _ = run_models(dict.fromkeys(names, by_topic))
+    page = Path("run/report.html").read_text()
+    assert " ".join(headings).split() in [line.split() for line in run.text.split("\n")]
+    assert all(f">{heading}</th>" in page for heading in headings)
+    assert (f"(2) {names[1]}" in run.text, f"(2) {names[1]}" in page) == ("(2)" in headings,) * 2
+
+
 def test_a_model_can_be_added_to_a_run():
     run_models({"a": by_topic})
     forecast = run_models({"a": by_topic, "b": by_name}, dry_run=True)[0].forecast

@@ -1,6 +1,6 @@
 """The results of `tooltrust eval` in each format. A format imports only what it needs."""
 
-from tooltrust.reports.eval.text import BRIEF, WHOLE, report
+from tooltrust.reports.eval.text import markdown, terminal
 from tooltrust.reports.plain import inert
 from tooltrust.servers.eval.results import EvalResults
 
@@ -14,9 +14,9 @@ def formatted(results: EvalResults, name: str) -> str:
         case "json":
             return inert(results.to_json())
         case "text":
-            return inert(report(results, BRIEF).text())
+            return inert(terminal(results))
         case "markdown":
-            return inert(report(results, WHOLE).markdown(MOST_MARKDOWN_BYTES))
+            return inert(markdown(results, MOST_MARKDOWN_BYTES))
         case "sarif":
             from tooltrust.reports.eval.sarif import write
         case "junit":

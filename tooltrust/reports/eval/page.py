@@ -127,7 +127,7 @@ def _model_part(results: EvalResults, prefix: str) -> _ModelPart:
 
 def _grid(parts: Sequence[EvalResults]) -> Markup:
     """Each tool's recall under each model, shaded by the share that is wrong."""
-    titles = [part.models[0].title for part in parts]
+    titles, legend = say.model_headings(parts)
     recalls = dict(islice(say.recall_by_tool(parts).items(), MOST_TOOLS))
     cells = {
         (tool, title): Cell(1 - recall.value, percent(recall.value), f"of {count(recall.n)}")
@@ -135,7 +135,10 @@ def _grid(parts: Sequence[EvalResults]) -> Markup:
         for title, recall in zip(titles, own, strict=True)
         if recall and recall.value is not None
     }
-    return heat_map("Models by tools", {tool: tool for tool in recalls}, titles, cells)
+    grid = heat_map("Models by tools", {tool: tool for tool in recalls}, titles, cells)
+    return (
+        grid + Markup("<p class='small text'>{}</p>").format("; ".join(legend)) if legend else grid
+    )
 
 
 def _went(cell: ConfusionCell) -> str:

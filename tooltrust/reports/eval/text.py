@@ -7,11 +7,13 @@ from tooltrust.reports.blocks import (
     Block,
     Diff,
     Examples,
-    GateReport,
     Notes,
     Paragraph,
     Section,
     Table,
+    Verdict,
+    as_markdown,
+    as_text,
     left_out,
     next_steps,
 )
@@ -33,45 +35,78 @@ class Size(NamedTuple):
     edits: int
     diff_lines: int
     tools: int
+    reasons: int
 
 
-BRIEF, WHOLE = Size(1, 2, 8, 5), Size(25, 10, 12, 25)
+BRIEF, WHOLE = Size(1, 2, 6, 5, 3), Size(25, 10, 12, 25, 25)
 
 
-def report(results: EvalResults, size: Size) -> GateReport:
+def terminal(results: EvalResults) -> str:
+    """The verdict, one example of each cause, one table, and the next step."""
     parts, overall = each_model(results), verdict(results)
-    answer: list[Block] = [Notes([f"Warning: {warning}" for warning in say.warnings(results)])]
-    details: list[Block] = [Paragraph(say.scope(results))]
-    if results.change and results.change.tokens and results.change.tokens.tools:
-        details.append(tokens.section(results.change.tokens, size.tools))
-    if len(parts) == 1:
-        first, *others = [*reasons(results)] or [""]
-        answer += [Paragraph(first, strong=True), Notes(others)]
-        figures = [[label, say.within(figure)] for label, figure in say.figures(results)]
-        table: Block = Table([["", "share (95% interval)"], *figures], "<<")
-        details += _evidence(results, size)
-    else:
-        answer += [Notes([*map(difference, results.differences or ())]), *map(_gate, parts)]
-        table = _models_by_tools(parts, size)
-        stopped = [part for part in parts if part.failures or part.undecided]
-        for part in parts if size is WHOLE else stopped[:1]:
-            details += [Paragraph(f"With {say.chooser(part)}:", True), *_evidence(part, size)]
-    remarks = say.remarks(results, brief=size is BRIEF)
-    summary = [Section("", answer), next_steps(advice(results)), table, Notes([*remarks])]
-    title = f"tooltrust eval: {overall.headline[0].lower()}{overall.headline[1:]}"
-    return GateReport(title, f"{overall.headline}.", summary, details, overall.tone)
+    if len(parts) > 1:
+        parts = [part for part in parts if part.failures or part.undecided][:1]
+    evidence = [block for part in parts for block in _evidence(part, BRIEF)]
+    notes = [say.scope(results)]
+    if (change := results.change) and change.tokens and change.tokens.tools:
+        notes.append(tokens.in_brief(change.tokens))
+    notes += say.remarks(results, brief=True)
+    return as_text(
+        [
+            Section("", [Verdict(overall.tone, f"{overall.headline}."), *_answer(results, BRIEF)]),
+            *evidence,
+            _table(results, BRIEF),
+            Notes(notes),
+            next_steps(advice(results)),
+        ]
+    )
 
 
-def _gate(part: EvalResults) -> Notes:
+def markdown(results: EvalResults, most_bytes: int) -> str:
+    parts, title = each_model(results), verdict(results).headline
+    blocks = [
+        *_answer(results, WHOLE),
+        next_steps(advice(results)),
+        _table(results, WHOLE),
+        Notes([*say.remarks(results)]),
+        Paragraph(say.scope(results)),
+    ]
+    if (change := results.change) and change.tokens and change.tokens.tools:
+        blocks.append(tokens.section(change.tokens, WHOLE.tools))
+    for part in parts:
+        if len(parts) > 1:
+            blocks.append(Paragraph(f"With {say.chooser(part)}:", strong=True))
+        blocks += _evidence(part, WHOLE)
+    return as_markdown(f"tooltrust eval: {title[0].lower()}{title[1:]}", blocks, most_bytes)
+
+
+def _answer(results: EvalResults, size: Size) -> list[Block]:
+    """What the verdict rests on, and what limits it."""
+    warnings = Notes([f"Warning: {warning}" for warning in say.warnings(results)])
+    if len(parts := each_model(results)) > 1:
+        gates = (_gate(part, size) for part in parts)
+        return [*gates, Notes([*map(difference, results.differences or ())]), warnings]
+    first, *others = [*reasons(results, size.reasons)] or [""]
+    return [Paragraph(first, strong=True), Notes(others), warnings]
+
+
+def _table(results: EvalResults, size: Size) -> Block:
+    if len(parts := each_model(results)) > 1:
+        return _models_by_tools(parts, size)
+    figures = [[label, say.within(figure)] for label, figure in say.figures(results)]
+    return Table([["", "share (95% interval)"], *figures], "<<")
+
+
+def _gate(part: EvalResults, size: Size) -> Notes:
     """One model's verdict among several, unless it only repeats the accuracy."""
     if (own := verdict(part)).tone == "neutral" or part.runs:
         return Notes([])
-    why = reasons(part) if own.tone != "good" else ()
+    why = reasons(part, size.reasons) if own.tone != "good" else ()
     return Notes([" ".join([f"{part.models[0].title}: {headline(part)}.", *why])])
 
 
 def _models_by_tools(parts: list[EvalResults], size: Size) -> Section:
-    head = ["", *(part.models[0].title for part in parts)]
+    headings, legend = say.model_headings(parts)
     rows = [["Accuracy", *(say.exact(part.accuracy.value) for part in parts)]]
     invalid = [part.invalid_calls.value if part.invalid_calls else None for part in parts]
     if any(invalid):
@@ -79,8 +114,8 @@ def _models_by_tools(parts: list[EvalResults], size: Size) -> Section:
     recalls = list(say.recall_by_tool(parts).items())
     for tool, own in recalls[: size.tools]:
         rows.append([tool, *(percent(recall.value if recall else None) for recall in own)])
-    table = Table([head, *rows], "<" + ">" * len(parts))
-    return Section("", [table, left_out(len(recalls) - size.tools, "tools")])
+    table = Table([["", *headings], *rows], "<" + ">" * len(parts))
+    return Section("", [table, left_out(len(recalls) - size.tools, "tools"), Notes(legend)])
 
 
 def _evidence(results: EvalResults, size: Size) -> Iterator[Block]:
@@ -88,6 +123,8 @@ def _evidence(results: EvalResults, size: Size) -> Iterator[Block]:
     if change := results.change:
         yield from _flips(change, size)
     is_minor, most = bool(change), size.examples
+    if size is BRIEF and "required" in (results.failures or ()):
+        is_minor = True  # the answer quotes the queries that matter
     tools = say.weakest_first(results)
     rows = [
         [

@@ -29,5 +29,16 @@ def section(tokens: TokenChanges, most: int) -> Section:
     return Section(f"Tokens in each prompt, from {total(tokens)}:", [table, more])
 
 
+def in_brief(tokens: TokenChanges, most: int = 3) -> str:
+    """The total, and the largest changes of single tools."""
+    changes = [
+        f"{name} (description {description}, schema {schema})"
+        for name, _, _, description, schema in rows(tokens)[:most]
+    ]
+    if more := len(tokens.tools[most:]):
+        changes.append(f"{more:,} more")
+    return f"Tokens go from {total(tokens)}: {', '.join(changes)}."
+
+
 def _signed(number: int) -> str:
     return f"{number:+,}" if number else "0"

@@ -10,7 +10,7 @@ from tooltrust.reports.plain import Tone, clipped
 from tooltrust.servers.eval.results import EvalResults, ModelDifference, QueryResult
 from tooltrust.servers.eval.several import each_model
 
-MOST_REQUIRED = 5
+MOST_REASONS = 25
 _FAILURES = {
     "regression": "worse than before",
     "required": "a required query is wrong",
@@ -53,24 +53,29 @@ def headline(results: EvalResults) -> str:
     if not results.passed:
         return "Failed: worse than before"
     if change:
+        if change.uncovered:
+            return f"Passed, with {counted(len(change.uncovered), 'changed parameter')} untested"
         is_open = change.verdict == "undecided"
         return f"Passed: {'no regression shown' if is_open else change.verdict}"
     accuracy = say.exact(results.accuracy.value)
     return f"Passed: accuracy {accuracy}" if _has_limits(results) else f"Accuracy {accuracy}"
 
 
-def reasons(results: EvalResults) -> Iterator[str]:
-    """What the verdict on one model rests on."""
+def reasons(results: EvalResults, most: int = MOST_REASONS) -> Iterator[str]:
+    """What the verdict on one model rests on, with at `most` so many of each kind."""
     if "required" in (results.failures or ()):
         wrong = say.wrong_required(results)
-        yield from map(required, wrong[:MOST_REQUIRED])
-        if wrong[MOST_REQUIRED:]:
+        yield from map(required, wrong[:most])
+        if wrong[most:]:
             yield f"In all, {len(wrong):,} required queries are wrong."
     if results.fail_under is not None:
         yield limit(results)
     if change := results.change:
         yield say.movement(change)
-        yield from map(say.regression, say.main_regressions(change))
+        regressions = say.main_regressions(change)
+        yield from map(say.regression, regressions[:most])
+        if regressions[most:]:
+            yield f"In all, {len(regressions):,} tools or parameters regressed."
 
 
 def limit(results: EvalResults) -> str:
@@ -105,13 +110,13 @@ def advice(results: EvalResults) -> list[str]:
 def _advice(results: EvalResults) -> Iterator[str]:
     change = results.change
     if change and change.verdict == "worse" and results.complete:
-        removed = [one for one in change.regressions if one.reason == "removed"]
-        if names := [say.subject(regression) for regression in removed]:
-            yield f"Restore {first_few(names)}. If that was meant to go, relabel its queries."
+        broken = (group for group in change.regressions if group.reason in ("removed", "narrowed"))
+        if names := list(map(say.subject, broken)):
+            yield f"Restore {first_few(names)}. If the change was meant, relabel its queries."
         else:
             edited = next((cause.subject for cause in say.causes(change) if cause.subject), "")
             what = f"the edit to {edited}" if edited else "the change"
-            yield f"Undo {what}, or restore what the lost queries needed, and run this again."
+            yield f"Undo {what}, or restore what the lost queries needed."
     elif results.failures:
         yield from _weakest(results)
         yield "If a label is what is wrong, correct it in the file of queries."

@@ -25,6 +25,7 @@ from tooltrust.servers.eval.results import (
 from tooltrust.servers.eval.several import each_model
 
 NO_CALL = "(no call)"
+_WIDEST_HEADING, _WIDEST_HEADER = 24, 64
 _OVERALL = {
     "worse": "a significant regression",
     "better": "a significant gain",
@@ -133,6 +134,8 @@ def main_regressions(change: EvalChange) -> list[Regression]:
 def regression(group: Regression) -> str:
     if group.reason == "removed":
         return f"{subject(group)} is gone, but it has {queries(group.queries)}."
+    if group.reason == "narrowed":
+        return f"The schema of {subject(group)} now refuses a value that a query needs."
     test = f" (p = {group.p_value:.1g})" if group.reason in ("significant", None) else ""
     sample = f"on {queries(group.queries)}{test}."
     if group.asks == "valid":
@@ -250,6 +253,17 @@ def recall_by_tool(parts: Sequence[EvalResults]) -> dict[str, list[Estimate | No
     return dict(sorted(rows.items(), key=lambda row: min(r.value or 0 for r in row[1] if r)))
 
 
+def model_headings(parts: Sequence[EvalResults]) -> tuple[list[str], list[str]]:
+    """A short heading for each model's column, and a legend if those had to be numbers."""
+    titles = [part.models[0].title for part in parts]
+    room = min(_WIDEST_HEADING, _WIDEST_HEADER // len(titles))
+    for names in (titles, [title.rpartition("/")[2] for title in titles]):
+        if len(set(names)) == len(names) and all(0 < len(name) <= room for name in names):
+            return names, []
+    numbers = [f"({number})" for number in range(1, len(titles) + 1)]
+    return numbers, [f"{number} {title}" for number, title in zip(numbers, titles, strict=True)]
+
+
 def evidence(change: EvalChange, group: Regression | None) -> str:
     """The lost queries of a regression, or of the whole, with the diffs of their tools."""
     flips = (query for query in change.flipped if query.difference <= 0)
@@ -291,7 +305,7 @@ def _own_warnings(results: EvalResults) -> Iterator[str]:
     yield from uncovered(results)
     yield from results.warnings or ()
     accuracy, floor = results.accuracy.value, results.floor
-    if accuracy is not None and floor and accuracy <= floor + 1e-9:
+    if accuracy is not None and floor and accuracy <= floor + 1e-9 and not results.failures:
         yield (
             f"A fixed answer (never a call, or always one tool) would score {exact(floor)} on these"
             " queries, so this accuracy does not show that the descriptions work."
@@ -302,13 +316,14 @@ def remarks(results: EvalResults, brief: bool = False, dated: bool = True) -> It
     """Notes beside the figures. `brief` keeps those on what was not tested, and on the inputs."""
     parts = each_model(results)
     yield from _by_model(parts, [list(_own_remarks(part, brief)) for part in parts])
-    yield from filter(None, map(dates, results.models if dated else ()))
+    yield from dict.fromkeys(filter(None, map(dates, results.models if dated else ())))
 
 
 def _own_remarks(results: EvalResults, brief: bool) -> Iterator[str]:
     if change := results.change:
         yield from () if brief and change.edits else _of_change(change)
-        yield from _left_unguarded(results, change) if change.edits else ()
+        if change.edits and not (brief and results.failures):
+            yield from _left_unguarded(results, change)
     if bare := [tool.name for tool in results.tools if not (tool.recall.n or tool.beside)]:
         yield f"No query tests {first_few(bare)}."
     for neighbour in results.beside:

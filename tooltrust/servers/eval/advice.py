@@ -48,6 +48,12 @@ def lack_of_evidence(
             f" real. To decide, add about {both.validity.queries_needed:,} queries to"
             f" {queries_file}, and run the same command."
         )
+    if dropped := both.dropped_parameters():
+        return (
+            f"The change removes {first_few(map(str, dropped))}, and no query says which arguments"
+            f' a call needs. To decide, add "arguments" to the queries in {queries_file}, or'
+            ' "arguments": {} where none is needed.'
+        )
     return None
 
 

@@ -14,6 +14,7 @@ from tooltrust.selection.judge import Outcome
 from tooltrust.servers.eval import verdicts
 from tooltrust.servers.eval.decision import (
     FEWEST_LOST,
+    LARGE_RISE,
     Decision,
     Group,
     Score,
@@ -21,14 +22,15 @@ from tooltrust.servers.eval.decision import (
     regression_of,
 )
 from tooltrust.servers.eval.edits import Blame, edits_between
-from tooltrust.servers.eval.parameters import (
-    Parameter,
-    ParameterChange,
-    changed_parameters,
-    labelled,
-    unmeetable,
+from tooltrust.servers.eval.parameters import Labels, Parameter, labelled
+from tooltrust.servers.eval.results import (
+    EvalChange,
+    Flip,
+    Movement,
+    ParameterEdit,
+    Regression,
+    RegressionReason,
 )
-from tooltrust.servers.eval.results import EvalChange, Flip, Movement, ParameterEdit, Regression
 from tooltrust.servers.eval.tokens import token_changes
 
 Trials: TypeAlias = list[tuple[Outcome, Outcome]]
@@ -48,6 +50,7 @@ class BeforeAndAfter:
     """Both sides' trials. With `top`, a query is right if a search shows its tool in that many.
 
     With `grades_arguments`, the trials have verdicts on arguments, and invalid calls are gated too.
+    For a search alone, `ungraded` has the cases with their labels, which the schemas must allow.
     """
 
     cases: Sequence[Case]
@@ -57,6 +60,7 @@ class BeforeAndAfter:
     after: Table
     top: int | None = None
     grades_arguments: bool = False
+    ungraded: Sequence[Case] = ()
 
     @cached_property
     def decision(self) -> Decision:
@@ -114,7 +118,7 @@ class BeforeAndAfter:
         """Whether the trials with no answer could change the gate's outcome."""
         if self.old == self.new:
             return False
-        return any(self._outcome(guess) != self._outcome(None) for guess in (False, True))
+        return any(self.outcome(guess) != self.outcome() for guess in (False, True))
 
     def reaches_no_tool(self) -> bool:
         """Whether no query got its tool on either side. A few may miss it by chance, so those
@@ -132,15 +136,16 @@ class BeforeAndAfter:
         choices = ({old.choice for old, _ in pair.trials} for pair in self._pairs)
         return enough and self._ignores_queries and any(len(chosen) > 1 for chosen in choices)
 
+    def dropped_parameters(self) -> list[Parameter]:
+        """The removed parameters that seem to be needed, where no label says if they are."""
+        cases = self.cases if self.grades_arguments else self.ungraded
+        return self._labels.dropped(cases, (trial for row in self.before for trial in row))
+
     def is_right(self, trial: Outcome) -> bool:
-        return trial.is_shown if self.top else trial.is_right or self._is_new_mistake(trial)
+        return trial.is_shown if self.top else trial.is_right
 
-    def _is_new_mistake(self, trial: Outcome) -> bool:
-        """A wrong value for an added parameter is no regression, unless it replaced another."""
-        wrong = trial.choice, trial.wrong_argument
-        return wrong in self._added and wrong in labelled(trial.case) and trial.has_right_tool
-
-    def _outcome(self, guess: bool | None) -> str:
+    def outcome(self, guess: bool | None = None) -> str:
+        """The worse outcome of the two decisions. For `guess`, see `_decide`."""
         outcomes = self._decide(guess).outcome, self._decide_validity(guess).outcome
         return max(outcomes, key=("pass", "undecided", "fail").index)
 
@@ -148,7 +153,7 @@ class BeforeAndAfter:
         """With a `guess`, a missing answer counts as that after, and as the reverse before."""
         scores = (_score(trials, self.is_right, guess) for _, trials in self._compared)
         compared = [score for score in scores if score is not None]
-        return decide(compared, self._groups(guess), self._removed)
+        return decide(compared, self._groups(guess), self._broken)
 
     def _groups(self, guess: bool | None) -> dict[Group, list[Score]]:
         groups: dict[Group, list[Score]] = defaultdict(list)
@@ -161,6 +166,9 @@ class BeforeAndAfter:
             for key in case.forbidden:
                 if score := _score(trials, partial(verdicts.avoids, key), guess):
                     groups[Group("forbidden", key)].append(score)
+        for case in self.ungraded:
+            for parameter in dict.fromkeys(self._labels.lost(case)):
+                groups[Group("argument", *parameter)].append(Score(1, 0))
         return groups
 
     def _questions(self, case: Case) -> Iterator[tuple[Group, IsRight]]:
@@ -170,36 +178,33 @@ class BeforeAndAfter:
         for key in case.wanted:
             yield Group("wanted", key), partial(self._is_right_for, key)
         for parameter in labelled(case) if self.grades_arguments else ():
-            if parameter not in self._added:
-                group = Group("argument", *parameter)
-                is_own = partial(verdicts.is_right_for_parameter, parameter)
-                yield group, self.is_right if group in self._removed else is_own
+            group = Group("argument", *parameter)
+            is_own = partial(verdicts.is_right_for_parameter, parameter)
+            yield group, self.is_right if group in self._broken else is_own
 
     def _is_right_for(self, key: str, trial: Outcome) -> bool | None:
-        if self.top or self._is_new_mistake(trial):
-            return self.is_right(trial)
-        return verdicts.is_right_for_tool(key, trial)
+        return trial.is_shown if self.top else verdicts.is_right_for_tool(key, trial)
 
     @cached_property
-    def _removed(self) -> set[Group]:
+    def _broken(self) -> dict[Group, RegressionReason]:
         """The groups with a query that cannot be right any more, whatever the model does."""
         offered = self.new.members.keys()
         rights = (step.right or () for case in self.cases for step in case.expected)
         tools = {key for right in rights if offered.isdisjoint(right) for key in right}
-        groups = {Group("wanted", key) for key in tools & self.old.members.keys()}
-        gone = {p for p, edit in self._parameters.items() if edit.change == "removed"}
-        return groups | {Group("argument", *p) for c in self.cases for p in unmeetable(c, gone)}
+        broken: dict[Group, RegressionReason] = {
+            Group("wanted", key): "removed" for key in tools & self.old.members.keys()
+        }
+        lost = [parameter for case in self.ungraded for parameter in self._labels.lost(case)]
+        for case, trials in self._trials if self.grades_arguments else ():
+            lost += self._labels.lost(case, {key for old, _ in trials for key in old.called})
+        for parameter in lost:
+            is_gone = self._labels.changes[parameter].change == "removed"
+            broken[Group("argument", *parameter)] = "removed" if is_gone else "narrowed"
+        return broken
 
     @cached_property
-    def _parameters(self) -> dict[Parameter, ParameterChange]:
-        return changed_parameters(self.old, self.new)
-
-    @cached_property
-    def _added(self) -> set[Parameter]:
-        """The added parameters of the tools that lost none. Others may be renamed ones."""
-        edits = self._parameters.items()
-        reshaped = {p.tool for p, edit in edits if edit.change == "removed"}
-        return {p for p, edit in edits if edit.change == "added" and p.tool not in reshaped}
+    def _labels(self) -> Labels:
+        return Labels(self.old, self.new)
 
     def _parameter_edits(self) -> Iterator[ParameterEdit]:
         covering = Counter(
@@ -212,7 +217,7 @@ class BeforeAndAfter:
                 for trial in pair
             )
         )
-        for parameter, edit in self._parameters.items():
+        for parameter, edit in self._labels.changes.items():
             yield ParameterEdit(
                 tool=parameter.tool,
                 parameter=parameter.name,
@@ -222,7 +227,7 @@ class BeforeAndAfter:
             )
 
     def _decide_validity(self, guess: bool | None) -> Decision:
-        return decide(*self._valid_scores(guess))
+        return decide(*self._valid_scores(guess), {}, LARGE_RISE)
 
     def _valid_scores(self, guess: bool | None) -> tuple[list[Score], dict[Group, list[Score]]]:
         """Each query's share of valid calls, overall and for each tool that it called."""
@@ -251,7 +256,11 @@ class BeforeAndAfter:
     @cached_property
     def _trials(self) -> list[tuple[Case, Trials]]:
         rows = zip(self.cases, self.before, self.after, strict=True)
-        return [(case, list(zip(old, new, strict=True))) for case, old, new in rows]
+        compared = self._labels.as_compared
+        return [
+            (case, [(old, compared(old, new)) for old, new in zip(before, after, strict=True)])
+            for case, before, after in rows
+        ]
 
     @cached_property
     def _compared(self) -> list[tuple[Case, Trials]]:

@@ -1,7 +1,7 @@
 """The gate's decision, from each query's score before and after. It knows nothing of trials."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -14,6 +14,8 @@ FEWEST_LOST = 3
 """The fewest lost queries that stop a change without a significant test."""
 LARGE_LOSS = 0.1
 """The share of all queries from which a net loss does not pass, significant or not."""
+LARGE_RISE = 0.2
+"""The same for a rise in invalid calls. At a tenth, their false alarms would double the gate's."""
 _ROUNDING = 1e-9
 
 
@@ -50,15 +52,16 @@ class Decision:
 def decide(
     scores: Sequence[Score],
     groups: Mapping[Group, Sequence[Score]],
-    removed: Collection[Group] = (),
+    broken: Mapping[Group, RegressionReason],
+    large_loss: float = LARGE_LOSS,
 ) -> Decision:
-    """Decide on all the queries and on each group. A `removed` one lost its tool or parameter."""
+    """Decide on all the queries and on each group. A `broken` one fails whatever its scores."""
     difference = paired.difference([score.difference for score in scores])
-    overall, regressions = _verdict(difference), list(_regressions(groups, removed))
+    overall, regressions = _verdict(difference), list(_regressions(groups, broken))
     if overall == "worse" or regressions:
         return Decision(overall, difference, regressions, "fail")
     net_loss = _ROUNDING - sum(score.difference for score in scores)
-    if net_loss >= max(FEWEST_LOST, LARGE_LOSS * len(scores)):
+    if net_loss >= max(FEWEST_LOST, large_loss * len(scores)):
         return Decision(overall, difference, [], "undecided", _queries_needed(scores))
     # A catalogue that is never called is right on every other query, which must not hide this.
     wanting = [score for group in groups if group.asks == "wanted" for score in groups[group]]
@@ -88,14 +91,14 @@ def _verdict(difference: Estimate) -> ChangeVerdict:
 
 
 def _regressions(
-    groups: Mapping[Group, Sequence[Score]], removed: Collection[Group]
+    groups: Mapping[Group, Sequence[Score]], broken: Mapping[Group, RegressionReason]
 ) -> Iterator[Regression]:
     differences = {group: [s.difference for s in scores] for group, scores in groups.items()}
     significant = paired.significant_losses(differences)
     for group, scores in groups.items():
         reason: RegressionReason
-        if group in removed:
-            reason = "removed"
+        if group in broken:
+            reason = broken[group]
         elif group in significant:
             reason = "significant"
         elif group.asks == "forbidden" and _is_now_called(scores):

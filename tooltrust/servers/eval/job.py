@@ -23,7 +23,7 @@ from tooltrust.selection.labels import checked_labels
 from tooltrust.selection.reader import GRADED_FIELDS, read_queries
 from tooltrust.selection.retrievers import LATEST_INDEX
 from tooltrust.servers.eval.options import EvalOptions
-from tooltrust.servers.eval.parameters import as_earlier_labels
+from tooltrust.servers.eval.parameters import Labels
 from tooltrust.servers.eval.sides import Sides, load_sides
 
 
@@ -51,7 +51,7 @@ def _index_of(store: Store) -> int:
 class EvalJob(Job):
     """`given` holds the user's queries and the notes on them. With none, a model drafts some.
 
-    `untested` has the required queries that a search alone cannot be scored on.
+    For a search alone, `written` has all the queries as they are in the file, with their labels.
     """
 
     options: EvalOptions
@@ -60,7 +60,7 @@ class EvalJob(Job):
     given: tuple[list[Case], list[str]] | None
     models: Sequence[Model] = ()
     index: int = LATEST_INDEX
-    untested: Sequence[Case] = ()
+    written: Sequence[Case] = ()
 
     def __post_init__(self) -> None:
         self.MULTI_TURN = any(case.steps for case in self._given_cases)
@@ -68,6 +68,11 @@ class EvalJob(Job):
     @property
     def _given_cases(self) -> Sequence[Case]:
         return self.given[0] if self.given else ()
+
+    @property
+    def untested(self) -> list[Case]:
+        """The required queries that a search alone cannot be scored on."""
+        return [case for case in self.written if case.required and case.right == ()]
 
     @property
     def grades_arguments(self) -> bool:
@@ -146,7 +151,9 @@ class EvalJob(Job):
 
     def _experiments(self, cases: Sequence[Case]) -> list[tuple[Sequence[Case], Catalog]]:
         old, new = self.sides.before, self.sides.after
-        return [(cases, new), (as_earlier_labels(cases, old, new), old)] if old else [(cases, new)]
+        if old is None:
+            return [(cases, new)]
+        return [(cases, new), (list(map(Labels(old, new).as_earlier, cases)), old)]
 
     def command(self) -> str:
         """A URL and a server's arguments may hold keys, so a word stands in for each."""
@@ -184,8 +191,7 @@ def plan_eval(options: EvalOptions) -> EvalJob:
     if options.model:
         return EvalJob(options, sides, chooser, given, open_models(options)[0])
     assert given
-    untested = [case for case in given[0] if case.required and case.right == ()]
-    return EvalJob(options, sides, chooser, _searchable(*given), untested=untested)
+    return EvalJob(options, sides, chooser, _searchable(*given), written=given[0])
 
 
 def _read(

@@ -140,8 +140,9 @@ class Evaluation:
         # A client shows the whole of a small catalogue, so there only first place can be lost.
         by_top = not job.models and min(len(old.members), len(new.members)) > job.chooser.top
         top = job.chooser.top if by_top else None
+        ungraded = () if job.options.choice_only else job.written
         both = BeforeAndAfter(
-            self._cases, old, new, self._before, self._after, top, job.grades_arguments
+            self._cases, old, new, self._before, self._after, top, job.grades_arguments, ungraded
         )
         return with_relabelled_tools(both)
 

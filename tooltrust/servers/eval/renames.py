@@ -10,7 +10,7 @@ from tooltrust.selection.catalog import Catalog
 from tooltrust.selection.chooser import Table
 from tooltrust.selection.judge import Outcome
 from tooltrust.servers.eval.change import BeforeAndAfter
-from tooltrust.servers.eval.parameters import as_earlier_labels
+from tooltrust.servers.eval.parameters import Labels
 
 
 def with_relabelled_tools(both: BeforeAndAfter) -> BeforeAndAfter:
@@ -33,7 +33,8 @@ def with_relabelled_tools(both: BeforeAndAfter) -> BeforeAndAfter:
     earlier = Catalog.of(members, both.old.instructions)
     before = _rekeyed(both.before, keys)
     if both.grades_arguments:
-        cases, relabelled = as_earlier_labels(both.cases, earlier, both.new), set(keys.values())
+        cases = map(Labels(earlier, both.new).as_earlier, both.cases)
+        relabelled = set(keys.values())
         before = [
             [_graded(t, case, earlier) if t.choice in relabelled else t for t in row]
             for case, row in zip(cases, before, strict=True)
@@ -45,7 +46,7 @@ def _graded(trial: Outcome, case: Case, catalog: Catalog) -> Outcome:
     """Grade the arguments of a call that seemed to be of a wrong tool when it was judged."""
     from tooltrust.selection.steps import with_arguments_graded  # jsonschema is slow to import
 
-    return with_arguments_graded(replace(trial, case=case), catalog)
+    return trial if case.steps else with_arguments_graded(replace(trial, case=case), catalog)
 
 
 def likely_renames(both: BeforeAndAfter) -> Iterator[tuple[str, str]]:

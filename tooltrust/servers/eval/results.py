@@ -7,7 +7,7 @@ from tooltrust.core.types import Estimate, Kind
 
 ChangeVerdict: TypeAlias = Literal["better", "worse", "same", "undecided"]
 Asks: TypeAlias = Literal["wanted", "forbidden", "none", "argument", "valid"]
-RegressionReason: TypeAlias = Literal["significant", "lost_all", "called", "removed"]
+RegressionReason: TypeAlias = Literal["significant", "lost_all", "called", "removed", "narrowed"]
 FailureReason: TypeAlias = Literal["regression", "required", "fail_under"]
 
 ANY_OTHER = "(any other)"
@@ -179,8 +179,8 @@ class Regression(ResultModel):
     """The p-value of the exact paired test."""
     reason: RegressionReason | None = None
     """Why it fails: the test is `significant`, the group `lost_all` its queries, a forbidden tool
-    is now `called`, or the tool or parameter was `removed`. Null, in results of 0.1.0, means
-    `significant`.
+    is now `called`, the tool or parameter was `removed`, or the parameter's schema was `narrowed`
+    and refuses a labelled value. Null, in results of 0.1.0, means `significant`.
     """
     parameter: str | None = omitted()
     """The parameter, where the group is `argument`."""
