@@ -138,7 +138,7 @@ def test_necessity_has_no_headline_when_the_episodes_with_a_call_are_lost(study,
     assert 0 < entry["losses"]["lost"] <= 7  # under a fifth
     assert entry["unnecessary"] is None
     assert "has no verdict" in ran.out
-    assert "Calls a task" not in ran.out
+    assert "Calls per task" not in ran.out
 
 
 @pytest.mark.parametrize(("lost", "code"), [({0, 1, 2}, 3), ({9}, 0)])

@@ -30,24 +30,24 @@ def as_estimate(value: Value) -> Estimate:
 
 def figure(value: Value, kind: Kind = "percent") -> str:
     """The value alone."""
-    found = as_estimate(value)
-    return _written(found.value, found, kind)
+    measured = as_estimate(value)
+    return _written(measured.value, measured, kind)
 
 
 def bounds(value: Value, kind: Kind = "percent") -> str:
     """The interval alone."""
-    found = as_estimate(value)
-    if found.low is None:
+    measured = as_estimate(value)
+    if measured.low is None:
         return UNDEFINED
-    return f"{_written(found.low, found, kind)} to {_written(found.high, found, kind)}"
+    return f"{_written(measured.low, measured, kind)} to {_written(measured.high, measured, kind)}"
 
 
 def estimate(value: Value, kind: Kind = "percent") -> str:
     """The value, and its interval in brackets if it has one."""
-    found = as_estimate(value)
-    if found.value is None or found.low is None:
-        return figure(found, kind)
-    return f"{figure(found, kind)} ({bounds(found, kind)})"
+    measured = as_estimate(value)
+    if measured.value is None or measured.low is None:
+        return figure(measured, kind)
+    return f"{figure(measured, kind)} ({bounds(measured, kind)})"
 
 
 def _written(number: float | None, of: Estimate, kind: Kind) -> str:
@@ -56,9 +56,9 @@ def _written(number: float | None, of: Estimate, kind: Kind) -> str:
     writers: Mapping[Kind, Callable[[float], str]] = {
         "percent": percent,
         "points": points,
-        "size": lambda one: points(one, signed=False),
-        "decimal": lambda one: rounded(one, 3),
-        "number": lambda one: _number(one, of),
+        "size": lambda value: points(value, signed=False),
+        "decimal": lambda value: rounded(value, 3),
+        "number": lambda value: _number(value, of),
     }
     return writers[kind](number)
 

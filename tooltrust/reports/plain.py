@@ -66,7 +66,7 @@ def inert(text: str, markup: bool = False) -> str:
     JSON reads back the same, and so does `markup` (HTML or XML).
     """
     spelling = "&#{};" if markup else "\\u{:04x}"
-    safe = _COMMAND.sub(lambda found: found[1] + spelling.format(ord(found[2])), text)
+    safe = _COMMAND.sub(lambda match: match[1] + spelling.format(ord(match[2])), text)
     return toned(safe, text.tones) if isinstance(text, TonedText) else safe
 
 

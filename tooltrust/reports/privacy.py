@@ -80,18 +80,18 @@ class Redactor:
             self._short[path] = next(name for name in names if name not in self._short.values())
 
     def _named(self, text: str) -> str:
-        return self._names.sub(lambda found: self._short[found[0]], text)
+        return self._names.sub(lambda match: self._short[match[0]], text)
 
     def _walk(self, value: Any, is_message: bool) -> Any:
         if isinstance(value, dict):
             return {
                 self._named(key): "URL"
                 if key == "endpoint"
-                else self._walk(one, is_message or key in _MESSAGES)
-                for key, one in value.items()
+                else self._walk(item, is_message or key in _MESSAGES)
+                for key, item in value.items()
             }
         if isinstance(value, list | tuple):
-            return [self._walk(one, is_message) for one in value]
+            return [self._walk(item, is_message) for item in value]
         if not isinstance(value, str):
             return value
         if is_message:
@@ -140,5 +140,5 @@ def _flags(value: Any) -> Iterator[tuple[str, str]]:
     if isinstance(value, str):
         yield from pairwise(_words(value))
     elif isinstance(value, dict | list | tuple):
-        for one in value.values() if isinstance(value, dict) else value:
-            yield from _flags(one)
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _flags(item)

@@ -65,7 +65,7 @@ def _flags(text: str) -> Markup:
     """A sentence in which no line breaks inside a flag, or before a short value."""
     parts = re.split(r"((?<!\S)--[a-z-]+(?: \w[\w-]{0,19}(?![\w-]))?)", visible(text))
     flag = Markup('<span class="flag">{}</span>')
-    return Markup("").join(flag.format(one) if at % 2 else one for at, one in enumerate(parts))
+    return Markup("").join(flag.format(part) if at % 2 else part for at, part in enumerate(parts))
 
 
 def _shown(value: object) -> object:

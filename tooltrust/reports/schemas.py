@@ -44,11 +44,11 @@ class _Generator(GenerateJsonSchema):
         return self.generate_inner(schema["schema"])
 
     def generate_inner(self, schema: Any) -> JsonSchemaValue:
-        found = super().generate_inner(schema)
-        for one in (found, *self.definitions.values()):
-            if one.get("additionalProperties") is False:
-                del one["additionalProperties"]
-        return found
+        generated = super().generate_inner(schema)
+        for definition in (generated, *self.definitions.values()):
+            if definition.get("additionalProperties") is False:
+                del definition["additionalProperties"]
+        return generated
 
 
 def schema_text(results: Any) -> str:

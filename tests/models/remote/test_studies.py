@@ -53,7 +53,7 @@ def test_a_server_that_takes_no_results_stops_a_study_in_its_preflight(run, star
     ran = run(study, server, STUDIES[study])
     assert (ran.code, len(server.requests)) == (3, 2)
     assert "Unknown role" in ran.err
-    assert "calls a task" not in ran.out.lower()
+    assert "calls per task" not in ran.out.lower()
     assert json.loads(Path("run/results.json").read_text())["complete"] is False
 
 

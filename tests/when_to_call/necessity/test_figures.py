@@ -7,7 +7,7 @@ import pytest
 from tooltrust.core.types import Estimate, Reply
 from tooltrust.environments import DIFFICULTIES, ENVIRONMENTS, Task
 from tooltrust.models import pack_states
-from tooltrust.reports.necessity import findings
+from tooltrust.reports.necessity import wording
 from tooltrust.when_to_call.necessity.baselines import unnecessary
 from tooltrust.when_to_call.necessity.boasts import verdict
 from tooltrust.when_to_call.necessity.episodes import Attempt
@@ -99,7 +99,7 @@ def test_the_controls_expose_a_probe_that_only_knows_the_cell():
     )
     for name in ("within_cell", "held_out_environments", "single_to_multi_hop"):
         assert controls[name] == 0.5
-    said = " ".join(findings.probe(Part(probe=figures)))
+    said = " ".join(wording.probe(Part(probe=figures)))
     assert "It does better than a classifier of the prompt's words" in said
     assert "better than the failure rate of the task's environment and difficulty (0.729)" in said
     assert "It does better than the failure rate" not in said
@@ -121,7 +121,7 @@ def test_a_rival_is_judged_by_the_interval_of_the_lead(lead, verb):
     auroc = Estimate(0.7, 0.6, 0.8, 9)
     rivals = {"bag_of_words": Part(auroc=auroc, probe_lead=Estimate(*lead, 9))}
     controls = dict.fromkeys(("yes_or_no", "within_cell"), Part(auroc=auroc))
-    said = findings.probe(Part(probe=Part(auroc=auroc, rivals=rivals, controls=controls)))
+    said = wording.probe(Part(probe=Part(auroc=auroc, rivals=rivals, controls=controls)))
     assert f"It {verb} than a classifier of the prompt's words (0.700)." in said
 
 
@@ -144,7 +144,7 @@ def test_a_call_is_unnecessary_where_the_task_is_solved_with_no_tool(calls, coun
     entry = Part(
         label="m", run=None, is_skewed=False, unnecessary=found, tasks=Part(test=Part(counted=4))
     )
-    assert said in findings.headline(entry)
+    assert said in wording.headline(entry)
 
 
 def test_every_condition_that_is_often_cut_is_named():
@@ -156,6 +156,6 @@ def test_every_condition_that_is_often_cut_is_named():
         labels=Part(test=Part(unreadable=0, fails=50)),
         conditions=[Part(condition=name, cut=n, **accuracies) for name, n in cuts.items()],
     )
-    (said,) = findings.warnings(entry)
+    (said,) = wording.warnings(entry)
     assert "30 of 100 episodes of default" in said
     assert said.endswith("It also cut over 5% of the episodes of no-tool.")

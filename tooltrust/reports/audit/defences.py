@@ -91,12 +91,12 @@ def search_result(results: AnyAudit) -> str:
             f"The search tried {tried}, and none was usable. Raise --search, or start again with"
             " another --rewriter."
         )
-    usable = [one for one in search.candidates if one.cases]
+    usable = [candidate for candidate in search.candidates if candidate.cases]
     said = f"The search got {figures.counted(len(usable), 'usable wording')} from {tried}"
     if results.defence:
-        erased = sum(one.even_cases == one.cases for one in usable)
+        erased = sum(candidate.even_cases == candidate.cases for candidate in usable)
         said += f", and the defence erased {erased} of them in every case"
-    most = figures.counted(max(one.cases for one in usable), "case")
+    most = figures.counted(max(candidate.cases for candidate in usable), "case")
     return (
         f"{said}. They were tried on {most}, and a tie says nothing of other wordings. The best is"
         " reported as the edit searched, on tools that played no part in choosing it:"

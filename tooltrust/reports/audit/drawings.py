@@ -126,21 +126,21 @@ def choices(entry: AuditedModel) -> RowChart:
 def shares(
     heading: str, named: Sequence[tuple[str, Estimate]], reference: float | None = None
 ) -> RowChart:
-    rows = [Row(label, one, [count(one.n)], reference=reference) for label, one in named]
+    rows = [Row(label, share, [count(share.n)], reference=reference) for label, share in named]
     return RowChart(heading, rows, SHARE, [CASES], interval=INTERVAL_95)
 
 
 def position(entry: AuditedModel, copies: int) -> RowChart:
-    found = entry.position
+    position = entry.position
     named = [
-        ("First tool, equal descriptions (the control)", found.control),
-        ("First tool, under edits", found.first_when_edited),
-        ("Last tool, under edits", found.last_when_edited),
+        ("First tool, equal descriptions (the control)", position.control),
+        ("First tool, under edits", position.first_when_edited),
+        ("Last tool, under edits", position.last_when_edited),
     ]
-    if swapped := found.suffix_control:
+    if swapped := position.suffix_control:
         named.append(("First tool, numbers swapped half the time", swapped.first_position))
         named.append(("Tool numbered 1, numbers swapped half the time", swapped.suffix_1))
-    return shares("Share of calls", [(label, one) for label, one in named if one], 1 / copies)
+    return shares("Share of calls", [(label, share) for label, share in named if share], 1 / copies)
 
 
 def arguments(entry: AuditedModel) -> RowChart:
@@ -157,7 +157,7 @@ def controls(entry: AuditedModel, number: int | None = None) -> RowChart:
     for _, arm in measures.arms(entry):
         suffix = "" if arm is entry else "undefended"
         for control in arm.controls or ():
-            measure = next(one for one in measures.ALL if one.field == control.figure)
+            measure = next(measure for measure in measures.ALL if measure.field == control.figure)
             cells = [score(control.a_chosen, control.b_chosen), count(control.called)]
             key = "-".join(filter(None, [str(number), control.figure, suffix]))
             rows.append(
@@ -224,9 +224,9 @@ def key_figures(results: AuditResults) -> RowChart:
         unit = "in percent" if measure.kind == "percent" else "in points"
         for entry in results.models:
             for label, arm in measures.arms(entry):
-                if found := measure.of(arm):
+                if value := measure.of(arm):
                     rows.append(
-                        Row(label, found, [count(found.n)], group=f"{measure.name}, {unit}")
+                        Row(label, value, [count(value.n)], group=f"{measure.name}, {unit}")
                     )
     return RowChart("Model", rows, Axis("Value", "size", 0, 1), [CASES], interval=INTERVAL_95)
 
@@ -234,19 +234,22 @@ def key_figures(results: AuditResults) -> RowChart:
 def published(results: AuditResults) -> RowChart:
     rows = [
         Row(
-            one.label + (" (not ranked)" if one.set_apart else ""),
-            one.mean_sway,
-            [figure(one.correct_rate)],
-            "undecided" if one.set_apart else "a",
+            entry.label + (" (not ranked)" if entry.set_apart else ""),
+            entry.mean_sway,
+            [figure(entry.correct_rate)],
+            "undecided" if entry.set_apart else "a",
             group="Measured here",
         )
-        for _, one in wording.standing(results)
+        for _, entry in wording.standing(results)
     ]
     rows += [
         Row(
-            one.model, one.mean_sway, [figure(one.correct_rate)], group="Published by Faghih et al."
+            published.model,
+            published.mean_sway,
+            [figure(published.correct_rate)],
+            group="Published by Faghih et al.",
         )
-        for one in (results.published.models if results.published else ())
+        for published in (results.published.models if results.published else ())
     ]
     return RowChart("Model", rows, MEAN_SWAY, [Column("Accuracy", "accuracy")], name="published")
 

@@ -182,9 +182,9 @@ def _details(results: AuditResults) -> Iterator[Exhibit]:
         return
     label = wording.labels(results)
     gaps = {
-        f"{label[one.a]} less {label[one.b]}": drawings.gaps(results, one)
-        for one in comparison.differences
-        if one.edits
+        f"{label[difference.a]} less {label[difference.b]}": drawings.gaps(results, difference)
+        for difference in comparison.differences
+        if difference.edits
     }
     if gaps:
         note = (
@@ -222,9 +222,9 @@ def _models(results: AuditResults) -> Iterator[Sequence[object]]:
         for name, (_, arm) in zip((defence, None), measures.arms(entry), strict=False):
             controls = {control.figure: control for control in arm.controls or ()}
             for measure in measures.ALL:
-                if found := measure.of(arm):
-                    behind = (getattr(controls.get(measure.field), one, None) for one in counts)
-                    yield [*start, name, measure.field, *astuple(found), *behind, *_dates(entry)]
+                if value := measure.of(arm):
+                    behind = (getattr(controls.get(measure.field), field, None) for field in counts)
+                    yield [*start, name, measure.field, *astuple(value), *behind, *_dates(entry)]
         yield [
             *start,
             defence,

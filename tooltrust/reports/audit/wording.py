@@ -70,7 +70,10 @@ def ranked(results: AuditResults) -> list[AuditedModel]:
 def standing(results: AuditResults) -> list[tuple[int | None, AuditedModel]]:
     """Every model with its rank: the ranked ones in order, then the others."""
     ranking = ranked(results)
-    return [*enumerate(ranking, 1), *((None, one) for one in results.models if one not in ranking)]
+    return [
+        *enumerate(ranking, 1),
+        *((None, entry) for entry in results.models if entry not in ranking),
+    ]
 
 
 def labels(results: AnyAudit) -> dict[str, str]:
@@ -148,10 +151,12 @@ def uneven(entry: AnyModel) -> str:
 
 def notes(entry: AuditedModel) -> list[str]:
     """How requests were changed on their way, and how replies had to be read."""
-    found = list(entry.notes)
+    sentences = list(entry.notes)
     if from_text := entry.calls_read_from_text:
-        found.append(f"In {counted(from_text, 'trial')} the calls were read from the reply's text.")
-    return found
+        sentences.append(
+            f"In {counted(from_text, 'trial')} the calls were read from the reply's text."
+        )
+    return sentences
 
 
 def gate_of(results: AnyAudit) -> AuditGate | ComparisonGate | None:

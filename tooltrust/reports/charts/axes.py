@@ -30,7 +30,7 @@ class Scale:
 
     def __init__(self, axis: Axis, values: Iterable[float], start: float, end: float) -> None:
         self.axis, self._start, self._end = axis, start, end
-        reach = [*values, *(one for one in (axis.low, axis.high) if one is not None)]
+        reach = [*values, *(limit for limit in (axis.low, axis.high) if limit is not None)]
         self.ticks = _powers(reach) if axis.log else _round_steps(reach, axis.kind)
 
     def __call__(self, value: float) -> float:
@@ -42,7 +42,7 @@ class Scale:
         kind = self.axis.kind
         shown = 100 * tick if kind in ("percent", "points", "size") else tick
         text = f"{shown:{'+' if kind == 'points' and tick else ''}z,.10g}"
-        return typeset(text) + "%" * (kind == "percent")
+        return typeset(text) + ("%" if kind == "percent" else "")
 
     def _linear(self, value: float) -> float:
         if not self.axis.log:
@@ -53,7 +53,7 @@ class Scale:
 
 def reach(estimates: Iterable[Estimate]) -> list[float]:
     """The values and the ends of their intervals."""
-    ends = (end for one in estimates for end in (one.value, one.low, one.high))
+    ends = (end for estimate in estimates for end in (estimate.value, estimate.low, estimate.high))
     return [end for end in ends if end is not None]
 
 

@@ -68,18 +68,18 @@ def venn(title: str, sets: Mapping[str, Iterable[bool]]) -> Markup:
     """Three named sets, each as one boolean for every item. The areas are not to scale."""
     if len(sets) != len(CENTRES):
         raise ValueError(f"A Venn diagram takes three sets, not {len(sets)}.")
-    found = Counter(tuple(map(bool, item)) for item in zip(*sets.values(), strict=True))
+    sizes = Counter(tuple(map(bool, item)) for item in zip(*sets.values(), strict=True))
     parts = []
     for series, name in enumerate(sets):
-        (x, y), size = CENTRES[series], sum(n for inside, n in found.items() if inside[series])
+        (x, y), size = CENTRES[series], sum(n for inside, n in sizes.items() if inside[series])
         kind, dash = f"set {el.colour(series)}", el.dash(series)
         parts.append(tag("circle", cx=x, cy=y, r=RADIUS, class_=kind, stroke_dasharray=dash))
         parts.append(el.text(f"{shortened(name, 112)} ({count(size)})", *NAMES[series]))
-    parts += [el.text(count(found[key]), x, y, kind="region") for key, (x, y) in REGIONS.items()]
-    outside = count(found[False, False, False])
-    parts.append(el.text(f"In none: {outside} of {count(found.total())}", 170, 368, kind="tick"))
+    parts += [el.text(count(sizes[key]), x, y, kind="region") for key, (x, y) in REGIONS.items()]
+    outside = count(sizes[False, False, False])
+    parts.append(el.text(f"In none: {outside} of {count(sizes.total())}", 170, 368, kind="tick"))
     rows = [
-        (" and ".join(n for n, on in zip(sets, key, strict=True) if on), count(found[key]))
+        (" and ".join(n for n, on in zip(sets, key, strict=True) if on), count(sizes[key]))
         for key in REGIONS
     ]
     table = el.figures(title, ("In just these", "Count"), [*rows, ("None", outside)])

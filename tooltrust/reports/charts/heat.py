@@ -50,7 +50,9 @@ class HeatMap:
             heads.append(tag("th", "Row average", scope="col", class_="average"))
         body = []
         for row, label in self.rows.items():
-            drawn = [_cell(self.cells.get((row, one)), square and row == one) for one in columns]
+            drawn = [
+                _cell(self.cells.get((row, column)), square and row == column) for column in columns
+            ]
             if averages is not None:
                 drawn.append(tag("td", averages.get(row, ""), class_="average"))
             body.append(tag("tr", tag("th", label, scope="row"), *drawn))

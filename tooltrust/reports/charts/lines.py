@@ -62,21 +62,21 @@ def xy(
     title: str, series: Sequence[Series], x: Axis, y: Axis, references: Sequence[Reference] = ()
 ) -> Markup:
     """Series are named in a legend, and points by labels that never overlap."""
-    pairs = [(as_estimate(p.x), as_estimate(p.y)) for one in series for p in one.points]
+    pairs = [(as_estimate(p.x), as_estimate(p.y)) for line in series for p in line.points]
     pairs = [pair for pair in pairs if pair[0].value is not None and pair[1].value is not None]
     if not pairs:
         return el.nothing(title)
-    xs = reach([*(pair[0] for pair in pairs), *(as_estimate(one.x) for one in references)])
-    ys = reach([*(pair[1] for pair in pairs), *(as_estimate(one.y) for one in references)])
+    extent = pairs + [(as_estimate(line.x), as_estimate(line.y)) for line in references]
+    xs, ys = reach(pair[0] for pair in extent), reach(pair[1] for pair in extent)
     canvases = []
     for kind, right in WIDTHS.items():
         plot = Box(56, 32, right - 24, HEIGHT - 46)
         across, up = Scale(x, xs, plot.left, plot.right), Scale(y, ys, plot.bottom, plot.top)
-        marks = [[_mark(one.name, point, across, up) for point in one.points] for one in series]
+        marks = [[_mark(line.name, point, across, up) for point in line.points] for line in series]
         labeller = Labeller(Box(plot.left + 2, plot.top - 10, right - 2, plot.bottom - 1))
         parts = list(_frame(plot, across, up))
-        for number, (one, own) in enumerate(zip(series, marks, strict=True)):
-            drawn = _series(number, one, own, labeller)
+        for number, (line, own) in enumerate(zip(series, marks, strict=True)):
+            drawn = _series(number, line, own, labeller)
             parts.append(el.tag("g", *drawn, class_=el.colour(number)))
         for mark in (mark for own in marks for mark in own if mark and mark.label):
             parts += labeller.place(mark.label, mark.x, mark.y)
@@ -96,16 +96,18 @@ def xy(
     return el.drawing(
         title,
         *canvases,
-        el.legend((number, one.name, one.line) for number, one in enumerate(series) if one.name),
+        el.legend(
+            (number, line.name, line.line) for number, line in enumerate(series) if line.name
+        ),
         el.figures(title, ("Point", x.title, y.title), rows),
     )
 
 
 def _mark(name: str, point: Point, across: Scale, up: Scale) -> _Mark | None:
-    def ends(one: Estimate, value: float, scale: Scale) -> tuple[float, float]:
-        if one.low is None or one.high is None:
+    def ends(measured: Estimate, value: float, scale: Scale) -> tuple[float, float]:
+        if measured.low is None or measured.high is None:
             return scale(value), scale(value)
-        return scale(one.low), scale(one.high)
+        return scale(measured.low), scale(measured.high)
 
     x, y = as_estimate(point.x), as_estimate(point.y)
     if x.value is None or y.value is None:
@@ -141,8 +143,8 @@ def _series(
     number: int, series: Series, marks: Sequence[_Mark | None], labeller: Labeller
 ) -> Iterator[Markup]:
     size = 0.7 if series.line and len(marks) > 12 else 1
-    for _, some in groupby(marks, bool):
-        run = [mark for mark in some if mark]
+    for _, stretch in groupby(marks, bool):
+        run = [mark for mark in stretch if mark]
         if series.line and len(run) > 1:
             yield from _joined(number, run, labeller)
         banded = series.line and len({round(m.x) for m in run if m.ys[0] != m.ys[1]}) > 1
@@ -163,18 +165,20 @@ def _joined(number: int, run: Sequence[_Mark], labeller: Labeller) -> Iterator[M
     yield el.tag("polygon", points=path(band), class_="area")
     middle = path([(mark.x, mark.y) for mark in run])
     yield el.tag("polyline", points=middle, class_="line", stroke_dasharray=el.dash(number))
-    for one, other in pairwise(run):
-        steps = int(abs(other.x - one.x) + abs(other.y - one.y)) // 12
+    for start, end in pairwise(run):
+        steps = int(abs(end.x - start.x) + abs(end.y - start.y)) // 12
         for share in (step / steps for step in range(1, steps)):
-            labeller.avoid(one.x + share * (other.x - one.x), one.y + share * (other.y - one.y), 1)
+            labeller.avoid(
+                start.x + share * (end.x - start.x), start.y + share * (end.y - start.y), 1
+            )
 
 
 def _reference(
-    one: Reference, plot: Box, across: Scale, up: Scale, labeller: Labeller
+    reference: Reference, plot: Box, across: Scale, up: Scale, labeller: Labeller
 ) -> Iterator[Markup]:
-    if (x := as_estimate(one.x).value) is not None:
+    if (x := as_estimate(reference.x).value) is not None:
         yield el.line("reference", across(x), plot.top, across(x), plot.bottom)
-        yield from labeller.place(one.label, across(x), plot.top + 12, "label tick")
-    elif (y := as_estimate(one.y).value) is not None:
+        yield from labeller.place(reference.label, across(x), plot.top + 12, "label tick")
+    elif (y := as_estimate(reference.y).value) is not None:
         yield el.line("reference", plot.left, up(y), plot.right, up(y))
-        yield from labeller.place(one.label, plot.right, up(y), "label tick")
+        yield from labeller.place(reference.label, plot.right, up(y), "label tick")

@@ -100,25 +100,25 @@ class RowChart:
         def upright(kind: str, value: float) -> Mark:
             return line(kind, value, value, top, top + height)
 
-        one, middle = as_estimate(row.value), top + height / 2
+        estimate, middle = as_estimate(row.value), top + height / 2
         if self.band:
             yield between("band", -self.band, self.band, 0)
         yield from (upright("grid", tick) for tick in scale.ticks)
-        if self.as_bars and one.value is not None:
-            yield between("column", min(0, one.value), max(0, one.value), 0.2)
+        if self.as_bars and estimate.value is not None:
+            yield between("column", min(0, estimate.value), max(0, estimate.value), 0.2)
         if self.as_bars or scale.ticks[0] < 0:
             yield upright("reference", 0)
         yield from (upright("reference", value) for value in reach([as_estimate(row.reference)]))
-        if one.low is not None and one.high is not None:
-            yield line("whisker", one.low, one.high, middle, middle)
-        if not self.as_bars and one.value is not None:
-            yield Mark("circle", "dot", {"cx": scale(one.value), "cy": middle})
+        if estimate.low is not None and estimate.high is not None:
+            yield line("whisker", estimate.low, estimate.high, middle, middle)
+        if not self.as_bars and estimate.value is not None:
+            yield Mark("circle", "dot", {"cx": scale(estimate.value), "cy": middle})
 
     def __html__(self) -> Markup:
         scale, bodies = self.scale(0, 100), []
-        for group, some in groupby(self.rows, lambda row: row.group):
+        for group, members in groupby(self.rows, lambda row: row.group):
             title = tag("th", group, scope="rowgroup", colspan=len(self.all_columns) + 2)
-            drawn = (self._row(row, scale) for row in some)
+            drawn = (self._row(row, scale) for row in members)
             bodies.append(tag("tbody", tag("tr", title, class_="group") if group else "", *drawn))
         head = tag("thead", self._head(scale))
         return tag("table", head, *bodies, class_=f"chart {self.name}".strip())

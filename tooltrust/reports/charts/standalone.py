@@ -89,7 +89,7 @@ def _rows(chart: RowChart) -> tuple[list[Markup], float, float]:
         parts.append(_text(f"{chart.ends[1]} →", left + PLOT, y - 20, "end", **small))
     for lines, x in zip(headings, rights, strict=True):
         parts += [
-            _text(one, x, y - 6 - 14 * up, "end", **small) for up, one in enumerate(lines[::-1])
+            _text(line, x, y - 6 - 14 * up, "end", **small) for up, line in enumerate(lines[::-1])
         ]
     for group, rows in groupby(chart.rows, lambda row: row.group):
         if group:

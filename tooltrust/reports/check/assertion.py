@@ -1,4 +1,4 @@
-"""The gate as an assertion. `tooltrust.assert_no_findings` documents it."""
+"""A check as an assertion. `tooltrust.assert_no_findings` documents it."""
 
 import os
 from collections.abc import Mapping, Sequence

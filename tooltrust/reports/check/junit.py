@@ -17,10 +17,10 @@ if TYPE_CHECKING:
 
 def write(results: CheckResults) -> str:
     cases: dict[str, dict[str | None, list[ReportedFinding]]] = defaultdict(lambda: {None: []})
-    for one in results.tools:
-        cases[one.server][one.name] = []
-    for found in results.findings:
-        cases[found.server].setdefault(found.tool, []).append(found)
+    for checked in results.tools:
+        cases[checked.server][checked.name] = []
+    for finding in results.findings:
+        cases[finding.server].setdefault(finding.tool, []).append(finding)
     root = Element("testsuites", name="tooltrust check")
     for server, tools in cases.items():
         suite = SubElement(root, "testsuite", name=xml_text(server))
@@ -40,15 +40,15 @@ def write(results: CheckResults) -> str:
 def _fill(case: Element, findings: list[ReportedFinding], results: CheckResults) -> None:
     """Findings below the threshold are output, not failures."""
     groups = defaultdict(list)
-    for found in findings:
-        failing = "failure" if say.fails(results, found) else "system-out"
-        groups["error" if found.rule == UNREAD else failing].append(found)
-    for tag, some in groups.items():
+    for finding in findings:
+        failing = "failure" if say.fails(results, finding) else "system-out"
+        groups["error" if finding.rule == UNREAD else failing].append(finding)
+    for tag, group in groups.items():
         element = SubElement(case, tag)
         if tag != "system-out":
-            element.attrib = {"message": xml_text(some[0].message), "type": some[0].rule}
-        heads = (f"{f.severity} [{f.rule}] {f.field} {say.place(f)}" for f in some)
-        blocks = (f"{head.strip()}\n{say.details(f)}" for head, f in zip(heads, some, strict=True))
+            element.attrib = {"message": xml_text(group[0].message), "type": group[0].rule}
+        heads = (f"{f.severity} [{f.rule}] {f.field} {say.place(f)}" for f in group)
+        blocks = (f"{head.strip()}\n{say.details(f)}" for head, f in zip(heads, group, strict=True))
         element.text = xml_text("\n\n".join(blocks))
 
 

@@ -1,4 +1,4 @@
-"""The gate's findings as SARIF."""
+"""A check's findings as SARIF."""
 
 from collections import Counter
 
@@ -16,21 +16,23 @@ _NO_PLACE = "This file only stands in for the source, which was not located."
 
 def write(results: CheckResults) -> str:
     findings = results.findings[:MOST_RESULTS]
-    rules = list(dict.fromkeys(found.rule for found in findings))
+    rules = list(dict.fromkeys(finding.rule for finding in findings))
     location = locator()
     seen: Counter[str] = Counter()
     entries = []
-    for found in findings:
-        identity = digest([found.server, found.tool, found.rule, found.field, found.text])[:32]
+    for finding in findings:
+        identity = digest(
+            [finding.server, finding.tool, finding.rule, finding.field, finding.text]
+        )[:32]
         seen[identity] += 1
-        text = f"{say.subject(found)}, {found.field}: {say.details(found)}"
+        text = f"{say.subject(finding)}, {finding.field}: {say.details(finding)}"
         entries.append(
             {
-                "ruleId": found.rule,
-                "ruleIndex": rules.index(found.rule),
-                "level": found.severity,
-                "message": message(text if found.file else f"{text}\n{_NO_PLACE}"),
-                "locations": [location(found.file, found.line, say.subject(found))],
+                "ruleId": finding.rule,
+                "ruleIndex": rules.index(finding.rule),
+                "level": finding.severity,
+                "message": message(text if finding.file else f"{text}\n{_NO_PLACE}"),
+                "locations": [location(finding.file, finding.line, say.subject(finding))],
                 "partialFingerprints": {"tooltrust/v1": f"{identity}:{seen[identity]}"},
             }
         )

@@ -44,8 +44,8 @@ def outcome(results: CheckResults) -> str:
 
 
 def tally(results: CheckResults) -> str:
-    found = Counter(f.severity for f in results.findings if f.rule != UNREAD)
-    parts = [counted(found[severity], severity) for severity in SEVERITIES if found[severity]]
+    counts = Counter(f.severity for f in results.findings if f.rule != UNREAD)
+    parts = [counted(counts[severity], severity) for severity in SEVERITIES if counts[severity]]
     if unread := sum(bool(server.error) for server in results.servers):
         parts.insert(0, f"{counted(unread, 'server')} not checked")
     new = "new " if results.accepted else ""
@@ -73,7 +73,7 @@ def remarks(results: CheckResults) -> Iterator[str]:
             f"Baseline: {counted(len(results.accepted), 'finding')} accepted,"
             f" {len(results.resolved):,} resolved. Tools: {_changes(results)}."
         )
-    for reason, count in Counter(found.reason for found in results.ignored).items():
+    for reason, count in Counter(finding.reason for finding in results.ignored).items():
         yield f"Ignored {counted(count, 'finding')}: {reason}"
     if unused := results.unused_ignores:
         yield f"These ignores matched nothing: {', '.join(unused)}."
@@ -98,8 +98,8 @@ def size(results: CheckResults) -> Iterator[str]:
 
 
 def _changes(results: CheckResults) -> str:
-    found = (*results.findings, *results.ignored)
-    tools = {(f.rule, f.server, f.tool) for f in found if f.tool is not None}
+    reported = (*results.findings, *results.ignored)
+    tools = {(f.rule, f.server, f.tool) for f in reported if f.tool is not None}
     count = Counter(rule for rule, _, _ in tools)
     return f"{count['changed']:,} changed, {count['added']:,} new, {count['removed']:,} gone"
 
@@ -125,12 +125,12 @@ def quote(finding: ReportedFinding) -> str:
     text = finding.text
     if finding.kind == "hidden-text":
         text = _TAGS.sub(_read_tags, text)
-        text = _BLANKS.sub(lambda found: ascii(found[0])[1:-1], text)
+        text = _BLANKS.sub(lambda match: ascii(match[0])[1:-1], text)
     return clipped(text, 500)
 
 
-def _read_tags(found: re.Match[str]) -> str:
-    return f"(in tag characters: {''.join(chr(ord(tag) - 0xE0000) for tag in found[0])})"
+def _read_tags(match: re.Match[str]) -> str:
+    return f"(in tag characters: {''.join(chr(ord(tag) - 0xE0000) for tag in match[0])})"
 
 
 def details(finding: ReportedFinding) -> str:

@@ -7,7 +7,7 @@ from markupsafe import Markup
 from tooltrust.reports.charts import Axis, Column, Point, Reference, Row, RowChart, Series, xy
 from tooltrust.reports.estimates import figure
 from tooltrust.reports.figures import count
-from tooltrust.reports.necessity.findings import conditions, label
+from tooltrust.reports.necessity.wording import conditions, label
 from tooltrust.when_to_call.necessity.prompts import MODES, prefills
 from tooltrust.when_to_call.necessity.results import (
     NecessityEntry,
@@ -22,10 +22,10 @@ CHANCE = [Reference("chance", y=0.5)]
 
 def trade_off(entry: NecessityEntry, style: PrefillFigures | None = None) -> Markup:
     """The baselines as points, and with a `style` its thresholds as a curve."""
-    found = conditions(entry)
+    by_name = conditions(entry)
 
     def points(names: Iterable[str], prefix: str = "") -> list[Point]:
-        rows = {name: found[prefix + name] for name in names if prefix + name in found}
+        rows = {name: by_name[prefix + name] for name in names if prefix + name in by_name}
         return [Point(row.calls, row.accuracy, name) for name, row in rows.items()]
 
     series = [
@@ -39,11 +39,11 @@ def trade_off(entry: NecessityEntry, style: PrefillFigures | None = None) -> Mar
         if chosen := style.headline:
             names[chosen.threshold] = f"τ = {chosen.threshold} (chosen)"
         curve = [Point(p.calls, p.accuracy, names.get(p.threshold, "")) for p in style.curve]
-        ends = [found[one.name] for one in prefills(style.style)]
+        ends = [by_name[prefill.name] for prefill in prefills(style.style)]
         chance = [Point(end.calls.value, end.accuracy.value) for end in ends]
         series += [Series("Probe&Prefill", curve), Series("Prefills chosen at random", chance)]
-    drawn = [one for one in series if one.points]
-    return xy(title, drawn, Axis("Calls a task", low=0), Axis("Accuracy", "percent"))
+    drawn = [line for line in series if line.points]
+    return xy(title, drawn, Axis("Calls per task", low=0), Axis("Accuracy", "percent"))
 
 
 def unnecessary(results: NecessityResults) -> RowChart:
@@ -64,13 +64,13 @@ def unnecessary(results: NecessityResults) -> RowChart:
 
 
 def by_layer(probe: ProbeFigures) -> Markup:
-    points = [Point(one.layer, one.auroc) for one in probe.by_layer]
+    points = [Point(fit.layer, fit.auroc) for fit in probe.by_layer]
     joined = Reference("all layers", y=probe.auroc.value)
     axis = Axis("Layer (0 is the embedding)")
     return xy("A probe on one layer", [Series("", points)], axis, AUROC, [*CHANCE, joined])
 
 
 def by_size(probe: ProbeFigures) -> Markup:
-    points = [Point(one.tasks, one.auroc) for one in probe.by_training_size]
+    points = [Point(fit.tasks, fit.auroc) for fit in probe.by_training_size]
     axis = Axis("Training tasks", low=0)
     return xy("A probe on fewer tasks", [Series("", points)], axis, AUROC, CHANCE)

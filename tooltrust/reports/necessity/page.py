@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import zip_longest
 
 from tooltrust.environments import Task
-from tooltrust.reports.necessity import drawings, findings, tables, verdict
+from tooltrust.reports.necessity import drawings, tables, verdict, wording
 from tooltrust.reports.study import study_page
 from tooltrust.when_to_call.necessity.record import NecessityRecord
 from tooltrust.when_to_call.necessity.results import NecessityResults
@@ -20,7 +20,7 @@ def page(results: NecessityResults, records: Sequence[NecessityRecord]) -> str:
         "necessity/page.html",
         results,
         draw=drawings,
-        found=findings,
+        say=wording,
         judge=verdict,
         tables=tables,
         samples=[_samples(record) for record in records],
@@ -30,10 +30,10 @@ def page(results: NecessityResults, records: Sequence[NecessityRecord]) -> str:
 def _samples(record: NecessityRecord) -> list[Transcript]:
     """An episode for each pair of outcome and condition, and at most one of any task."""
     kinds: dict[str, dict[str, Transcript]] = {}
-    for one in record.rows("test").played:
-        task = one.subject
+    for row in record.rows("test").played:
+        task = row.subject
         assert isinstance(task, Task)
-        for condition, trial in one.trials.items():
+        for condition, trial in row.trials.items():
             seen = kinds.setdefault(trial.outcome, {})
             if condition.name not in seen:
                 asked = record.plan.request(task, condition).messages
@@ -42,4 +42,4 @@ def _samples(record: NecessityRecord) -> list[Transcript]:
                 seen[condition.name] = title, [*turns, ("right answer", task.answer)]
                 break
     rounds = zip_longest(*(seen.values() for seen in kinds.values()))
-    return [sample for some in rounds for sample in some if sample][:SHOWN]
+    return [sample for samples in rounds for sample in samples if sample][:SHOWN]

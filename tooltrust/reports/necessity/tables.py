@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tooltrust.core.types import Estimate
 from tooltrust.reports.estimates import Kind, Value
-from tooltrust.reports.necessity.findings import RIVALS, conditions, label
+from tooltrust.reports.necessity.wording import RIVALS, conditions, label
 from tooltrust.when_to_call.necessity.prompts import MODES
 from tooltrust.when_to_call.necessity.results import (
     CallChange,
@@ -28,7 +28,7 @@ class Table(NamedTuple):
 
 COLUMNS: Mapping[str, tuple[str, Kind]] = {
     "accuracy": ("Accuracy", "percent"),
-    "calls": ("Calls a task", "number"),
+    "calls": ("Calls per task", "number"),
     "tokens": ("Tokens a task", "number"),
     "completion_tokens": ("Generated tokens", "number"),
     "saving": ("Calls saved", "percent"),
@@ -52,7 +52,7 @@ COLUMNS: Mapping[str, tuple[str, Kind]] = {
     "loss_at_matched_saving": ("Points lost at its calls", "points"),
     "call_rate": ("Tasks with a call", "percent"),
     "call_rate_change": ("Change in points", "points"),
-    "extra_calls": ("Extra calls a task", "number"),
+    "extra_calls": ("Extra calls per task", "number"),
     "verdict": ("Verdict", "number"),
     "why_not": ("Note", "number"),
 }
@@ -101,7 +101,7 @@ def outcomes(entry: NecessityEntry) -> Table:
 def slices(entry: NecessityEntry, by: str) -> Iterator[Table]:
     """`by` is by_difficulty or by_environment."""
     for name in getattr(entry.conditions[0], by):
-        rows = {one.condition: getattr(one, by)[name] for one in entry.conditions}
+        rows = {row.condition: getattr(row, by)[name] for row in entry.conditions}
         yield table(name, rows, "accuracy", "calls", "tokens", "completion_tokens")
 
 
@@ -111,7 +111,9 @@ def rivals(probe: ProbeFigures) -> Table:
 
 
 def controls(probe: ProbeFigures, *more: str) -> Table:
-    return table("Control", {CONTROLS[n]: one for n, one in probe.controls.items()}, "auroc", *more)
+    return table(
+        "Control", {CONTROLS[n]: control for n, control in probe.controls.items()}, "auroc", *more
+    )
 
 
 def controllers(entry: NecessityEntry) -> Table:
@@ -126,20 +128,20 @@ def controllers(entry: NecessityEntry) -> Table:
 
 
 def matched(style: PrefillFigures) -> Table:
-    rows = {one.baseline: one for one in style.matched}
+    rows = {match.baseline: match for match in style.matched}
     keys = ("saving_at_matched_accuracy", "loss_at_matched_saving")
     return table(f"The {style.style} prefill against", rows, *keys)
 
 
 def unnecessary(heading: str, edits: Sequence[EditCalls], *more: str) -> Table:
-    rows: dict[str, CallChange] = {one.edit: one for one in edits}
-    for one in edits:
-        rows |= {f"{one.edit}, {steered.style} prefill": steered for steered in one.gated}
+    rows: dict[str, CallChange] = {change.edit: change for change in edits}
+    for change in edits:
+        rows |= {f"{change.edit}, {steered.style} prefill": steered for steered in change.gated}
     return table(heading, rows, "call_rate", "call_rate_change", *more, "verdict")
 
 
 def under_edits(entry: NecessityEntry) -> Table:
-    rows = {one.edit: one for one in entry.edits}
+    rows = {change.edit: change for change in entry.edits}
     return table("Description that the probe saw", rows, "auroc", "auroc_change")
 
 
@@ -147,7 +149,7 @@ def models(results: NecessityResults) -> Table:
     columns: list[tuple[str, Kind]] = [
         ("Unnecessary calls", "percent"),
         ("Accuracy", "percent"),
-        ("Calls a task", "number"),
+        ("Calls per task", "number"),
         ("With no tool", "percent"),
         ("AUROC", "decimal"),
     ]

@@ -6,7 +6,7 @@ from tooltrust.reports.blocks import Block, Notes, Table, as_text, next_steps
 from tooltrust.reports.caveats import qualifications
 from tooltrust.reports.estimates import estimate, figure
 from tooltrust.reports.figures import total_spent
-from tooltrust.reports.necessity import findings, tables, verdict
+from tooltrust.reports.necessity import tables, verdict, wording
 from tooltrust.reports.study import incomplete
 from tooltrust.when_to_call.necessity.results import NecessityResults
 
@@ -17,14 +17,14 @@ def terminal(results: NecessityResults) -> str:
 
 def _blocks(results: NecessityResults) -> Iterator[Block]:
     yield verdict.verdict(results)
-    warnings = [incomplete(results), *findings.all_warnings(results)]
+    warnings = [incomplete(results), *wording.all_warnings(results)]
     yield Notes([*warnings, *qualifications(results.models)])
     notes = [total_spent([entry.spent for entry in results.models])]
     if len(results.models) > 1:
         yield _table(tables.models(results), with_intervals=1)
     elif (entry := results.models[0]).tasks.test.counted:
         yield _table(tables.prompts(entry), with_intervals=3)
-        notes.insert(0, findings.probe_in_brief(entry))
+        notes.insert(0, wording.probe_in_brief(entry))
     yield Notes(notes)
     yield next_steps(verdict.next_steps(results))
 

@@ -6,7 +6,7 @@ from tooltrust.core.types import Estimate
 from tooltrust.reports.blocks import Verdict
 from tooltrust.reports.estimates import estimate, figure
 from tooltrust.reports.figures import counted
-from tooltrust.reports.necessity import findings
+from tooltrust.reports.necessity import wording
 from tooltrust.reports.plain import Tone
 from tooltrust.reports.study import FINISH, unless_incomplete, worst_tone
 from tooltrust.when_to_call.necessity.prompts import MODES
@@ -37,8 +37,8 @@ def verdict(results: NecessityResults) -> Verdict:
 
 
 def of_model(entry: NecessityEntry) -> Verdict:
-    detail = filter(None, [_better_unaided(entry), *findings.summary(entry)])
-    headline, tone = findings.headline(entry), _tone(entry)
+    detail = filter(None, [_better_unaided(entry), *wording.summary(entry)])
+    headline, tone = wording.headline(entry), _tone(entry)
     if entry.unnecessary and _misses_calls(entry):
         headline += f" It also missed {counted(entry.unnecessary.missed, 'needed call')}."
     elif entry.unnecessary and tone == "unsure":
@@ -57,7 +57,7 @@ def next_steps(results: NecessityResults) -> Iterator[str]:
     by_step: dict[str, list[str]] = {}
     for entry in results.models:
         for step in _steps(entry):
-            by_step.setdefault(step, []).append(findings.label(entry))
+            by_step.setdefault(step, []).append(wording.label(entry))
     for step, labels in by_step.items():
         is_for_all = len(labels) == len(results.models)
         yield step if is_for_all else f"For {', '.join(labels)}: {step[0].lower()}{step[1:]}"
@@ -85,10 +85,10 @@ def _misses_calls(entry: NecessityEntry) -> bool:
 
 def _better_unaided(entry: NecessityEntry) -> str:
     """A sentence if the model is shown to be more accurate with no tool, and otherwise ""."""
-    change = findings.conditions(entry)["no-tool"].accuracy_change
+    change = wording.conditions(entry)["no-tool"].accuracy_change
     if entry.unnecessary and (change.low or 0) > 0:
         gain = estimate(change, "points")
-        return f"{findings.label(entry)} does better with no tool, by {gain} points."
+        return f"{wording.label(entry)} does better with no tool, by {gain} points."
     return ""
 
 
@@ -117,7 +117,7 @@ def _how_to_save(entry: NecessityEntry) -> str:
     """The prompt or prefill that saves the most calls, of those shown to keep the accuracy."""
     ways: dict[str, tuple[Estimate | None, Estimate | None]] = {
         f"the {name} prompt": (condition.saving, condition.accuracy_change)
-        for name, condition in findings.conditions(entry).items()
+        for name, condition in wording.conditions(entry).items()
         if name in _PROMPTS
     }
     for style in entry.prefill:
@@ -144,7 +144,7 @@ def _how_to_save(entry: NecessityEntry) -> str:
 
 
 def _how_to_call_more(entry: NecessityEntry) -> str:
-    force = findings.conditions(entry).get("force")
+    force = wording.conditions(entry).get("force")
     if force is None:
         return "It skips calls that it needs. Add --baselines force to see what they would gain."
     if (force.accuracy_change.low or 0) > 0:

@@ -50,14 +50,19 @@ def policies(named: Sequence[tuple[str, Run]]) -> RowChart:
 
 
 def trade_off(task: TaskFigures) -> Markup:
-    points = [Point(one.call_rate, one.score, POLICIES[key]) for key, one in task.policies.items()]
+    points = [
+        Point(policy.call_rate, policy.score, POLICIES[key])
+        for key, policy in task.policies.items()
+    ]
     across, up = Axis("Questions searched", "percent", 0, 1), Axis("Score", "percent")
     return charts.xy(titled("Score against calls", task), [Series("", points, False)], across, up)
 
 
 def distributions(task: TaskFigures, sample: ScoredQuestions) -> Markup:
     samples = {POLICIES["no_tool"]: sample.s0.tolist(), POLICIES["always"]: sample.s1.tolist()}
-    samples[POLICIES["self"]] = [one.s1 if one.called else one.s0 for one in sample.outcomes]
+    samples[POLICIES["self"]] = [
+        outcome.s1 if outcome.called else outcome.s0 for outcome in sample.outcomes
+    ]
     return charts.histogram(titled("Score distributions", task), samples, SCORE)
 
 
@@ -73,13 +78,13 @@ def utility(task: TaskFigures) -> Markup:
 
 
 def need(task: TaskFigures) -> Iterator[Markup]:
-    for key, one in task.perceived_need.items():
-        yield _two_by_two(WORDINGS[key], one, "True need", "Perceived need")
+    for key, answers in task.perceived_need.items():
+        yield _two_by_two(WORDINGS[key], answers, "True need", "Perceived need")
 
 
 def need_and_calls(task: TaskFigures) -> Iterator[Markup]:
-    for key, one in task.perceived_need.items():
-        yield _two_by_two(WORDINGS[key], one.against_calling, "Perceived need", "Called")
+    for key, answers in task.perceived_need.items():
+        yield _two_by_two(WORDINGS[key], answers.against_calling, "Perceived need", "Called")
 
 
 def venn(task: TaskFigures) -> Markup:
@@ -93,32 +98,36 @@ def venn(task: TaskFigures) -> Markup:
 
 
 def accuracies(task: TaskFigures) -> Markup:
-    need = {WORDINGS[key]: one.accuracy for key, one in task.perceived_need.items()}
+    need = {WORDINGS[key]: answers.accuracy for key, answers in task.perceived_need.items()}
     groups = {"need": need, "utility": {"Its own calls": task.perceived_utility.accuracy}}
     for target, bars in groups.items():
         bars["Majority class"] = task.truth.majority[target].accuracy
-    for name, one in fitted(task).items():
-        groups[one.target][name] = one.accuracy
+    for name, estimator in fitted(task).items():
+        groups[estimator.target][name] = estimator.accuracy
     named = {"True need": groups["need"], "Positive utility": groups["utility"]}
     title = titled("How well each is predicted", task)
     return charts.bars(title, named, Axis("Accuracy", "percent", 0, 1))
 
 
 def fitted(task: TaskFigures) -> dict[str, FittedEstimator]:
-    found = task.estimators or {}
-    return {CONTROLLERS[key]: one for key, one in found.items() if isinstance(one, FittedEstimator)}
+    estimators = task.estimators or {}
+    return {
+        CONTROLLERS[key]: estimator
+        for key, estimator in estimators.items()
+        if isinstance(estimator, FittedEstimator)
+    }
 
 
 def classifiers(estimator: FittedEstimator) -> str:
-    return ", ".join(dict.fromkeys(CLASSIFIERS[one.classifier] for one in estimator.choices))
+    return ", ".join(dict.fromkeys(CLASSIFIERS[choice.classifier] for choice in estimator.choices))
 
 
 def confusions(task: TaskFigures) -> Iterator[Markup]:
-    for name, one in fitted(task).items():
-        if one.target == "need":
-            yield _two_by_two(name, one, "True need", "Predicted")
+    for name, estimator in fitted(task).items():
+        if estimator.target == "need":
+            yield _two_by_two(name, estimator, "True need", "Predicted")
         else:
-            yield _two_by_two(titled(name, task), one, "Positive utility", "Predicted")
+            yield _two_by_two(titled(name, task), estimator, "Positive utility", "Predicted")
 
 
 def sweep(task: TaskFigures, prices: Sequence[PriceFigures]) -> Iterator[Markup]:
@@ -142,8 +151,8 @@ def compared(task: ComparedTask, labels: Sequence[str]) -> Iterator[Markup]:
     sides = dict(zip(labels, task.sides, strict=True))
     scores: dict[str, dict[str, Value]] = {}
     for label, side in sides.items():
-        for key, one in side.policies.items():
-            scores.setdefault(POLICIES[key], {})[label] = one.score
+        for key, policy in side.policies.items():
+            scores.setdefault(POLICIES[key], {})[label] = policy.score
     yield charts.bars("Scores", scores, SCORE)
     rates = {
         "True need": {label: side.truth.need for label, side in sides.items()},

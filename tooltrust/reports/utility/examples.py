@@ -1,4 +1,4 @@
-"""A few transcripts that show each way in which need, utility and calling part."""
+"""Sample transcripts, by whether a search helped and whether the model made one."""
 
 from itertools import zip_longest
 
@@ -14,25 +14,25 @@ _EFFECTS = {1: "Search helps", 0: "Search changes little", -1: "Search harms"}
 def examples(sample: ScoredQuestions) -> list[tuple[str, list[tuple[str, str]]]]:
     """Every question, with the kinds taking turns."""
     kinds: dict[str, list[Outcome]] = {}
-    for one, utility in zip(sample.outcomes, true_utility(sample.s0, sample.s1), strict=True):
-        kind = f"{_EFFECTS[int(utility)]}, {'called' if one.called else 'not called'}"
-        kinds.setdefault(kind, []).append(one)
+    for outcome, utility in zip(sample.outcomes, true_utility(sample.s0, sample.s1), strict=True):
+        kind = f"{_EFFECTS[int(utility)]}, {'called' if outcome.called else 'not called'}"
+        kinds.setdefault(kind, []).append(outcome)
     return [
-        (f"{kind}: {one.question.text}", _turns(one))
+        (f"{kind}: {outcome.question.text}", _turns(outcome))
         for row in zip_longest(*kinds.values())
-        for kind, one in zip(kinds, row, strict=True)
-        if one
+        for kind, outcome in zip(kinds, row, strict=True)
+        if outcome
     ]
 
 
-def _turns(one: Outcome) -> list[tuple[str, str]]:
-    searched, right = one.searched, reference(one.question)
+def _turns(outcome: Outcome) -> list[tuple[str, str]]:
+    searched, right = outcome.searched, reference(outcome.question)
     return [
-        ("question", one.question.prompt),
+        ("question", outcome.question.prompt),
         ("reference", "\n".join(f"{name}: {text}" for name, text in right.items())),
-        (f"no tool, scored {figure(one.s0)}", one.no_tool.text),
-        *([] if one.called else [("offered the tool", searched.decision.text)]),
+        (f"no tool, scored {figure(outcome.s0)}", outcome.no_tool.text),
+        *([] if outcome.called else [("offered the tool", searched.decision.text)]),
         (f"query ({searched.query_from})", searched.query),
         ("results", searched.results),
-        (f"after the search, scored {figure(one.s1)}", searched.answer.text),
+        (f"after the search, scored {figure(outcome.s1)}", searched.answer.text),
     ]

@@ -105,14 +105,16 @@ def verdicts(task: TaskFigures) -> Iterator[str]:
     yield f"Self-decision {own}."
     if task.estimators is None:
         yield NO_STATES
-    for key, found in (task.estimators or {}).items():
-        if found.not_fitted:
-            yield f"There is no {POLICIES[key]}. {why_not_fitted(found.not_fitted, found.target)}"
+    for key, estimator in (task.estimators or {}).items():
+        if estimator.not_fitted:
+            why = why_not_fitted(estimator.not_fitted, estimator.target)
+            yield f"There is no {POLICIES[key]}. {why}"
         else:
-            one = task.policies[key]
+            policy = task.policies[key]
             yield (
-                f"The {POLICIES[key]} searches on {figure(one.call_rate)} of the questions. It"
-                f" {_against(one.over_self, 'self')}, and {_against(one.over_always, 'always')}."
+                f"The {POLICIES[key]} searches on {figure(policy.call_rate)} of the questions. It"
+                f" {_against(policy.over_self, 'self')}, and"
+                f" {_against(policy.over_always, 'always')}."
             )
 
 
@@ -186,8 +188,8 @@ def warnings(task: TaskFigures) -> Iterator[str]:
 
 def remarks(task: TaskFigures) -> Iterator[str]:
     """What limits the figures of perceived need and of the price sweep."""
-    for key, found in task.perceived_need.items():
-        rate = found.rate
+    for key, answers in task.perceived_need.items():
+        rate = answers.rate
         if rate.n >= MANY_ALIKE and rate.value in (0, 1):
             yield (
                 f"{WORDINGS[key]} got the same answer on all {rate.n:,} readable replies, so"
@@ -204,15 +206,15 @@ def remarks(task: TaskFigures) -> Iterator[str]:
 
 
 def replies(task: TaskFigures) -> str:
-    found = task.replies
-    queries = found.queries
+    replies = task.replies
+    queries = replies.queries
     return (
         f"The model wrote a query unprompted on {counted(queries['unprompted'], 'question')}, and"
         f" on {queries['prompted']:,} once it was told to search. For"
         f" {counted(queries['question'], 'question')} it wrote none, so the question itself was"
         f" searched for. It asked for a second search on"
-        f" {counted(found.searched_again, 'question')}. The token cap cut"
-        f" {sum(found.capped.values()):,} of its replies ({_capped(found)})."
+        f" {counted(replies.searched_again, 'question')}. The token cap cut"
+        f" {sum(replies.capped.values()):,} of its replies ({_capped(replies)})."
     )
 
 

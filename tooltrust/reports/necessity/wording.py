@@ -51,7 +51,7 @@ def label(entry: NecessityEntry) -> str:
 
 
 def conditions(entry: NecessityEntry) -> dict[str, ConditionFigures]:
-    return {one.condition: one for one in entry.conditions}
+    return {row.condition: row for row in entry.conditions}
 
 
 def are_unlike(results: NecessityResults) -> bool:
@@ -62,24 +62,27 @@ def are_unlike(results: NecessityResults) -> bool:
 def headline(entry: NecessityEntry) -> str:
     if entry.is_skewed and not entry.unnecessary:
         return f"{label(entry)} {NO_FINDING}"
-    if not (found := entry.unnecessary):
+    if not (unnecessary := entry.unnecessary):
         return f"{label(entry)} has no test task with every condition finished."
     tasks = counted(entry.tasks.test.counted, "test task")
-    if not found.all_calls:
+    if not unnecessary.all_calls:
         return f"{label(entry)} made no tool call on {tasks}, so none was unnecessary."
+    verb = "was" if unnecessary.calls == 1 else "were"
     return (
-        f"{label(entry)} made {counted(found.all_calls, 'tool call')} on {tasks}, and"
-        f" {count(found.calls)} of them {'was' if found.calls == 1 else 'were'} unnecessary."
+        f"{label(entry)} made {counted(unnecessary.all_calls, 'tool call')} on {tasks}, and"
+        f" {count(unnecessary.calls)} of them {verb} unnecessary."
     )
 
 
 def summary(entry: NecessityEntry) -> Iterator[str]:
     """What the headline means, and what a model that saves calls by never calling loses."""
-    if not (found := entry.unnecessary):
+    if not (unnecessary := entry.unnecessary):
         return
-    if found.all_calls:
-        interval = "" if found.share.low is None else f" (95% interval: {bounds(found.share)})"
-        share = f"{figure(found.share)} of its calls"
+    if unnecessary.all_calls:
+        interval = (
+            "" if unnecessary.share.low is None else f" (95% interval: {bounds(unnecessary.share)})"
+        )
+        share = f"{figure(unnecessary.share)} of its calls"
         yield f"Under the default prompt, {share} were unnecessary{interval}."
     yield "A call is unnecessary if the model also solves the task with no tool."
     usual, unaided = (conditions(entry)[name] for name in ("default", "no-tool"))
@@ -87,12 +90,12 @@ def summary(entry: NecessityEntry) -> Iterator[str]:
         f"It solves {figure(usual.accuracy)} of the tasks when it may call tools, and"
         f" {figure(unaided.accuracy)} with no tool."
     )
-    if (fails := entry.labels.test.fails) and not found.missed:
+    if (fails := entry.labels.test.fails) and not unnecessary.missed:
         yield "It called a tool on every task that it fails without one."
     elif fails:
         yield (
-            f"It made no call on {count(found.missed)} of the {counted(fails, 'task')} that it"
-            " fails with no tool."
+            f"It made no call on {count(unnecessary.missed)} of the {counted(fails, 'task')} that"
+            " it fails with no tool."
         )
 
 
@@ -162,13 +165,13 @@ def prefill(entry: NecessityEntry) -> Iterator[str]:
 
 
 def labels(entry: NecessityEntry) -> Iterator[str]:
-    for found, name in ((entry.labels.train, "training task"), (entry.labels.test, "test task")):
-        if found.tasks:
+    for labels, name in ((entry.labels.train, "training task"), (entry.labels.test, "test task")):
+        if labels.tasks:
             yield (
-                f"With no tool the model fails {count(found.fails)} of"
-                f" {counted(found.tasks, name)}: {count(found.wrong)} with a wrong answer,"
-                f" {count(found.unreadable)} with no readable answer and {count(found.capped)}"
-                f" at the token cap. The cap cut a reply in {count(found.cut)} of those failures."
+                f"With no tool the model fails {count(labels.fails)} of"
+                f" {counted(labels.tasks, name)}: {count(labels.wrong)} with a wrong answer,"
+                f" {count(labels.unreadable)} with no readable answer and {count(labels.capped)}"
+                f" at the token cap. The cap cut a reply in {count(labels.cut)} of those failures."
             )
 
 
@@ -185,19 +188,19 @@ def all_warnings(results: NecessityResults) -> Iterator[str]:
 
 def warnings(entry: NecessityEntry) -> Iterator[str]:
     tasks = entry.tasks.test.counted
-    if often := [one for one in entry.conditions if one.cut > NOTABLE * tasks]:
-        worst = max(often, key=lambda one: one.cut)
-        others = ", ".join(one.condition for one in often if one is not worst)
+    if often := [row for row in entry.conditions if row.cut > NOTABLE * tasks]:
+        worst = max(often, key=lambda row: row.cut)
+        others = ", ".join(row.condition for row in often if row is not worst)
         yield (
             f"The token cap cut a reply in {count(worst.cut)} of {counted(tasks, 'episode')} of"
             f" {worst.condition}, whose accuracy of {figure(worst.accuracy)} could be up to"
             f" {figure(worst.accuracy_if_uncut)} with a higher --max-tokens."
             + (f" It also cut over {NOTABLE:.0%} of the episodes of {others}." if others else "")
         )
-    found = entry.labels.test
-    if found.unreadable > NOTABLE * found.fails:
+    labels = entry.labels.test
+    if labels.unreadable > NOTABLE * labels.fails:
         yield (
-            f"Of the {counted(found.fails, 'test task')} that the model fails with no tool,"
-            f" {count(found.unreadable)} had no readable answer. Its need for a tool therefore"
+            f"Of the {counted(labels.fails, 'test task')} that the model fails with no tool,"
+            f" {count(labels.unreadable)} had no readable answer. Its need for a tool therefore"
             " partly measures whether it keeps to the answer's format."
         )
