@@ -63,9 +63,7 @@ def plain_charts():
     levels = ["low", "mid", "high"]
     sets = {name: [n % k == 0 for n in range(300)] for name, k in (("A", 2), ("B", 3), ("C", 5))}
     return [
-        charts.xy(
-            "Trade-off", series, Axis("Calls per task"), SHARE, [Reference("chance", y=0.25)]
-        ),
+        charts.xy("Trade-off", series, Axis("Calls a task"), SHARE, [Reference("chance", y=0.25)]),
         charts.xy("Sweep", swept, Axis("Price", log=True), Axis("Gain", "points")),
         charts.bars("Gains", gains, Axis("Gain", "points")),
         charts.histogram("Scores", scores, Axis("Score", low=0, high=1)),

@@ -1,4 +1,4 @@
-"""Decide whether the cases that errors took from a sample could change its finding.
+"""Decide whether the cases that errors took from a sample could change its conclusion.
 
 Errors may fall on just the cases that would have gone one way, so nothing is assumed of them: each
 lost case is given the least value and then the most, and the figure is worked out again.

@@ -57,7 +57,7 @@ class ResultModel(BaseModel):
 
 @dataclass(frozen=True)
 class Statement:
-    """A finding in its parts, which reads "CLAIM: EVIDENCE. REMARKS"."""
+    """A verdict in its parts, which reads "CLAIM: EVIDENCE. REMARKS"."""
 
     claim: str
     """What was found, with no full stop."""
@@ -109,7 +109,7 @@ class Losses(ResultModel):
     causes: list[ErrorCount]
     """The errors by cause, the commonest first."""
     could_change: list[str]
-    """The findings that the loss could change. If there is any, the run is incomplete."""
+    """The conclusions that the loss could change. If there is any, the run is incomplete."""
 
 
 class ReplyDates(ResultModel):
@@ -149,7 +149,7 @@ class LabelledEntry(ResultModel):
 
     @property
     def is_skewed(self) -> bool:
-        """Whether errors took enough of its sample to change a finding."""
+        """Whether errors took enough of its sample to change a conclusion."""
         return bool(self.losses and self.losses.could_change)
 
     @property
@@ -183,7 +183,7 @@ class StudyResults(ResultModel):
     tooltrust: str = __version__
     """The version of tooltrust that wrote the file."""
     complete: bool
-    """False if any part is unfinished, or if errors could change a finding."""
+    """False if any part is unfinished, or if errors could change a conclusion."""
     command: str
     """The command that reproduces the results."""
 

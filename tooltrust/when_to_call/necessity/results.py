@@ -186,10 +186,10 @@ class ProbeFigures(ResultModel):
 
 
 class GatePoint(ResultModel):
-    """The test tasks under one gate. On the curve, a point is not compared with the default."""
+    """The test tasks under one controller. A curve's point is not compared with the default."""
 
     threshold: Share | None = omitted()
-    """The probability from which the gate opens. The oracle has none."""
+    """The probability from which the controller steers to a call. The oracle has none."""
     accuracy: Estimate
     """The share of tasks answered rightly within the token cap."""
     calls: Estimate
@@ -197,7 +197,7 @@ class GatePoint(ResultModel):
     tokens: Estimate
     """The mean tokens of a task, over the prompt and the reply of every turn."""
     opens: Estimate
-    """The share of tasks on which the gate opens."""
+    """The share of tasks on which the controller steers to a call."""
     saving: Estimate | None = omitted()
     """The share of the default prompt's calls that are not made."""
     accuracy_change: Estimate | None = omitted()
@@ -220,7 +220,7 @@ class MatchedBaseline(ResultModel):
 
 
 class PrefillFigures(ResultModel):
-    """What the probe's gate does when it begins the reply in one style."""
+    """What the controller does when it begins the reply in one style."""
 
     style: str
     """The style of prefill: `soft` or `hard`."""
@@ -229,7 +229,7 @@ class PrefillFigures(ResultModel):
     curve: list[GatePoint]
     """The result at each threshold from 0.1 to 0.9."""
     oracle: GatePoint
-    """The result of a gate that knows the true label."""
+    """The result of a controller that knows the true label."""
     matched: list[MatchedBaseline]
     """Each prompt set against the curve."""
 
@@ -259,13 +259,13 @@ class _Gated(ResultModel):
     style: str
     """The style of prefill: `soft` or `hard`."""
     threshold: Share
-    """The gate's headline threshold."""
+    """The controller's headline threshold."""
     opens: Estimate
-    """The share of tasks on which the gate opens."""
+    """The share of tasks on which the controller steers to a call."""
 
 
 class GatedCalls(CallChange, _Gated):
-    """The calls that remain with the probe's gate."""
+    """The calls that remain with the controller."""
 
 
 class _Edited(ResultModel):
@@ -283,14 +283,14 @@ class EditCalls(CallChange, _Edited):
     auroc_change: Estimate | None
     """That AUROC less the one under the original."""
     gated: list[GatedCalls]
-    """The calls that remain with the gate, for each style of prefill."""
+    """The calls that remain with the controller, for each style of prefill."""
 
 
 class NecessityEntry(StudyEntry):
     spent: Spending
     """What the model was sent, and what that cost."""
     complete: bool
-    """False if tasks are unfinished, or if errors could change a finding."""
+    """False if tasks are unfinished, or if errors could change a conclusion."""
     tasks: SplitCounts
     """How many tasks were planned and counted."""
     test_digest: str
@@ -308,7 +308,7 @@ class NecessityEntry(StudyEntry):
     why_no_probe: str | None
     """Why there is no probe, or null."""
     prefill: list[PrefillFigures]
-    """What the probe's gate saves, for each style of prefill."""
+    """What the controller saves, for each style of prefill."""
     why_no_threshold: str | None
     """Why no headline threshold could be chosen, or null."""
     edits: list[EditCalls]

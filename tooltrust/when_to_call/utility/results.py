@@ -242,7 +242,7 @@ class TaskFigures(TaskSource):
     search: SearchKind
     """The search that was used."""
     complete: bool
-    """False if the task is unfinished, or if errors could change a finding."""
+    """False if the task is unfinished, or if errors could change a conclusion."""
     planned: Count
     """How many questions were planned."""
     questions: Count
