@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 from tests.support.evaluating import SHOP, TRACKED, lines, skills, tools
+from tooltrust import run_eval
+from tooltrust.bfcl_data.matchers import matches
 from tooltrust.core.errors import InputError
 from tooltrust.core.types import Call, Message, Tool
 from tooltrust.selection.catalog import Member
@@ -201,6 +203,38 @@ def test_logs_that_disagree_load():
     assert "line 2, line 3" in notes[-1]
 
 
+SAID = {"role": "assistant", "content": "Let me see."}
+
+
+def test_a_logs_empty_messages_are_neither_labels_nor_history():
+    blank, refusal = SAID | {"content": ""}, SAID | {"content": None, "refusal": "No."}
+    log = [{"role": "system", "content": ""}, ASKED, blank, ASKED, refusal, ASKED, CALLED]
+    cases, _ = read({"messages": log})
+    assert [case.right for case in cases] == [(), ("track",)]
+    assert [message.content for message in cases[1].messages if message.role != "user"] == ["No."]
+
+
+@pytest.mark.parametrize("value", [{"$contains": "a"}, {"at": {"$near": [1, 2]}}, {"$equals": 1}])
+def test_a_logged_argument_is_never_a_matcher(value):
+    (case,), _ = read({"messages": [ASKED, calling(("track", {"note": value}))]})
+    (label,) = case.accepted["note"]
+    assert [given for given in (value, "a", 1, {}) if matches(given, label)] == [value]
+
+
+def test_an_earlier_call_keeps_arguments_under_another_name():
+    called = {"role": "assistant", "tool_calls": [{"name": "track", "args": {"id": 12}}]}
+    (case,), _ = read({"messages": [ASKED, called, RETURNED], "tool": "refund"})
+    assert case.messages[1].calls == (Call("track", '{"id": 12}'),)
+
+
+def test_a_call_that_meets_two_logged_calls_takes_the_fuller_one():
+    calls = [{"name": "track", "arguments": given} for given in ({"id": 1, "note": "a"}, {"id": 1})]
+    log = {"messages": [ASKED, calling(*((c["name"], c["arguments"]) for c in calls[::-1]))]}
+    offered = [{"name": "track", "description": "Tracks.", "inputSchema": SCHEMA}]
+    run = run_eval(offered, queries=[log], model=lambda messages, tools: calls)
+    assert run.results.accuracy.value == 1
+
+
 CUT = {"role": "assistant", "tool_calls": [{"function": {"name": "track", "arguments": '{"id'}}]}
 
 
@@ -224,6 +258,13 @@ CUT = {"role": "assistant", "tool_calls": [{"function": {"name": "track", "argum
         ({"messages": [ASKED, CUT]}, "are not JSON"),
         ({"messages": [ASKED, CALLED, ASKED, CALLED]}, "needs one result"),
         ({"messages": [ASKED], "response": {"error": "429"}}, "holds no message"),
+        ({"messages": [ASKED, SAID | {"content": [{"type": "tool_use"}]}]}, '2 has "tool_use"'),
+        ({"messages": [ASKED, SAID | {"content": [{"toolUse": {}}]}]}, '2 has "toolUse"'),
+        ({"messages": [ASKED, SAID | {"toolCalls": [{"name": "bill"}]}]}, '2 has "toolCalls"'),
+        ({"messages": [ASKED, SAID | {"content": ""}]}, "no reply of the assistant"),
+        ({"messages": [ASKED, SAID], "tool_choice": "none"}, "did not choose"),
+        ({"messages": [ASKED], "choices": [{"message": SAID, "finish_reason": "length"}]}, "cut"),
+        ({"query": "Q", "steps": [{"tool": "bill", "forbidden": ["track"]}]}, "whole query"),
         (ASKED, "this is one message"),
     ],
 )

@@ -18,7 +18,7 @@ from tooltrust.bfcl_data.values import loose, shown
 from tooltrust.core.files.text import RecordError
 from tooltrust.core.types import Json
 
-WITHIN = "$within"
+WITHIN, EQUALS = "$within", "$equals"
 SIMILAR_FROM = 0.8
 """The least cosine between the word counts of two similar texts."""
 _MEANINGFUL = re.compile(r"((?<!\w)-(?=\w)|(?<![^\W\d])\.(?=\d))")
@@ -42,10 +42,22 @@ def matches(value: Any, label: Any) -> bool:
     """Compare an argument with a label. Plain text is compared loosely, much as BFCL does."""
     if name := _matcher_name(label):
         return MATCHERS[name].holds(value, label[name], label.get(WITHIN, 0))
+    return _equals(value, label, matches)
+
+
+def as_data(value: Any) -> Any:
+    """A label for this very value, which may hold keys such as a database's `$contains`."""
+    keys = (key for part in _objects_in(value) for key in part)
+    return {EQUALS: value} if any(key.startswith("$") for key in keys) else value
+
+
+def _equals(value: Any, label: Any, inner: Callable[[Any, Any], bool] | None = None) -> bool:
+    """`inner` compares the items of lists and objects. By default, they hold no matchers."""
+    inner = inner or _equals
     if isinstance(value, dict) and isinstance(label, dict):
-        return value.keys() == label.keys() and all(matches(value[k], label[k]) for k in value)
+        return value.keys() == label.keys() and all(inner(value[k], label[k]) for k in value)
     if isinstance(value, list) and isinstance(label, list):
-        return len(value) == len(label) and all(map(matches, value, label))
+        return len(value) == len(label) and all(map(inner, value, label))
     if isinstance(value, bool) != isinstance(label, bool):
         return False
     if not (isinstance(value, str) and isinstance(label, str)):
@@ -102,7 +114,7 @@ def _matcher_name(label: Any) -> str | None:
 def _objects_in(label: Any) -> Iterator[Json]:
     if isinstance(label, dict):
         yield label
-        label = list(label.values())
+        label = [inner for key, inner in label.items() if key != EQUALS]
     for inner in label if isinstance(label, list) else ():
         yield from _objects_in(inner)
 
@@ -202,6 +214,9 @@ MATCHERS = {
     "$any": _Matcher('{"$any": true}', lambda x: x is True, lambda x, *_: x is not None, "a value"),
     "$contains": _Matcher(
         '{"$contains": "refund"}', _has_parts, _contains, "it to contain {}", ("", [])
+    ),
+    EQUALS: _Matcher(
+        '{"$equals": {"$near": 1}}', lambda _: True, lambda a, b, _: _equals(a, b), "{}"
     ),
     "$near": _Matcher('{"$near": 20, "$within": 0.5}', _is_number, _is_near, "{}{}", (0,)),
     "$similar": _Matcher(

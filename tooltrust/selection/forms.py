@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from tooltrust.bfcl_data.matchers import as_data
 from tooltrust.bfcl_data.values import shown
 from tooltrust.core.files.records import Record
 from tooltrust.core.files.text import RecordError
@@ -38,7 +39,7 @@ def entries_of(record: Record) -> Iterator[Entry]:
         raise RecordError('this is one message. Write a conversation as {"messages": [...]}.')
     if is_log(line):
         for number, fields, calls in logged_turns(line):
-            labels = _labels(_calls(calls, "tool_calls"))
+            labels = _labels([*map(_as_logged, _calls(calls, "tool_calls"))])
             yield Entry(replace(record, fields=fields | labels), "labels", True, number)
     elif line.keys.keys() & {"expected_tools", "calls", "critics"}:
         yield _test_case(line)
@@ -94,6 +95,13 @@ def _calls(given: Any, key: str) -> list[Json]:
     for call in calls:
         required_text(call.get("tool"), f"the name of each tool in {key!r}")
     return calls
+
+
+def _as_logged(call: Json) -> Json:
+    """A logged call, whose arguments are values and never matchers."""
+    if not isinstance(arguments := call.get("arguments"), dict):
+        return call
+    return call | {"arguments": {name: as_data(value) for name, value in arguments.items()}}
 
 
 def _check_agrees(tool: Any, calls: list[Json]) -> None:

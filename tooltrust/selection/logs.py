@@ -1,14 +1,18 @@
 """OpenAI-style chat logs, in which each reply of the assistant labels the messages before it."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
+from tooltrust.bfcl_data.values import shown
 from tooltrust.core.files.text import RecordError
 from tooltrust.core.types import Json
 from tooltrust.selection.fields import Line
 from tooltrust.selection.messages import current_form, role_of
 
 _LABELS = ("query", "forbidden", "steps", "calls", "expected_tools", "should_trigger")
+_CALL_KEYS = re.compile(r"(tool|function)_?(calls?|use|invocations)|parts", re.IGNORECASE)
+_CUT_SHORT = ("length", "content_filter", "error")
 
 
 def is_log(line: Line) -> bool:
@@ -30,12 +34,20 @@ def logged_turns(line: Line) -> Iterator[tuple[int | None, Json, list[Json]]]:
     Replies count that call a tool, or that answer the user without one. A line's only reply has no
     number.
     """
-    given = _request(line).get("messages")
+    request = _request(line)
+    given = request.get("messages")
     if not isinstance(given, list) or not all(isinstance(message, dict) for message in given):
         raise RecordError("a log needs 'messages': a list of objects with 'role' and 'content'.")
     response = _response(line)
     messages = [*map(current_form, given if response is None else [*given, _reply(response)])]
+    request_fields = request.record.fields if isinstance(request, Line) else request
+    if (forced := request_fields.get("tool_choice")) not in (None, "auto", "required"):
+        raise RecordError(
+            f"its 'tool_choice' is {shown(forced)}, so the model did not choose. Remove this line."
+        )
     roles = [*map(role_of, messages)]
+    for number, message in enumerate(messages, 1):
+        _refuse_other_calls(message, number)
     first = roles.index("user") if "user" in roles else len(roles)
     replies = [
         place
@@ -43,7 +55,9 @@ def logged_turns(line: Line) -> Iterator[tuple[int | None, Json, list[Json]]]:
         if roles[place] == "assistant"
         and roles[place - 1] != "assistant"
         and messages[place].get("weight") != 0  # a fine-tuning file's mark of a bad reply
-        and (_calls_from(messages, place) or roles[place - 1] == "user")
+        and (
+            _calls_from(messages, place) or (roles[place - 1] == "user" and _says(messages[place]))
+        )
     ]
     if not replies:
         raise RecordError("this log has no reply of the assistant to a user, so it labels nothing.")
@@ -51,7 +65,34 @@ def logged_turns(line: Line) -> Iterator[tuple[int | None, Json, list[Json]]]:
     others = {key: value for key, value in line.record.fields.items() if key not in read}
     for place in replies:
         number = place + 1 if len(replies) > 1 else None
-        yield number, others | {"messages": messages[:place]}, _calls_from(messages, place)
+        history = [message for message in messages[:place] if not _is_blank(message)]
+        yield number, others | {"messages": history}, _calls_from(messages, place)
+
+
+def _says(message: Json) -> bool:
+    content = message.get("content")
+    return bool(content.strip() if isinstance(content, str) else content)
+
+
+def _is_blank(message: Json) -> bool:
+    """Whether it is an empty system prompt, or a reply that failed. Providers refuse both."""
+    is_empty = not (_says(message) or message.get("tool_calls"))
+    return is_empty and message["role"] in ("system", "assistant")
+
+
+def _refuse_other_calls(message: Json, number: int) -> None:
+    """Refuse a reply with calls in another vendor's form, which would seem to want no call."""
+    if message["role"] != "assistant" or message.get("tool_calls"):
+        return
+    content = message.get("content")
+    parts = [part for part in content if isinstance(part, dict)] if type(content) is list else []
+    others = [part.get("type") or next(iter(part), "") for part in parts if "text" not in part]
+    others += [key for key, value in message.items() if value and _CALL_KEYS.fullmatch(key)]
+    if others:
+        raise RecordError(
+            f"message {number} has {shown(others[0])}, which is not read. Give a reply as OpenAI"
+            " does, with text in 'content' and calls in 'tool_calls'."
+        )
 
 
 def _lists_definitions(line: Line) -> bool:
@@ -75,6 +116,8 @@ def _reply(response: Any) -> Json:
     match response:
         case {"body": dict(body)}:
             return _reply(body)
+        case {"choices": [{"finish_reason": reason}, *_]} if reason in _CUT_SHORT:
+            raise RecordError(f"the reply was cut short ({reason}), so it is no label. Remove it.")
         case {"choices": [{"message": dict(message)}, *_]} | {"message": dict(message)}:
             return {"role": "assistant"} | message
         case {"role": "assistant"}:

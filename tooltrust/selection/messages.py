@@ -50,6 +50,8 @@ def current_form(message: Json) -> Json:
     usual = message | {"role": _OTHER_ROLES.get(role, role) if isinstance(role, str) else role}
     if message.get("function_call") and not message.get("tool_calls"):
         usual["tool_calls"] = [message["function_call"]]
+    if message.get("refusal") and not message.get("content"):
+        usual["content"] = message["refusal"]
     return usual
 
 
@@ -128,7 +130,8 @@ def _call(given: object) -> Call:
     if not isinstance(function, dict):
         raise RecordError(f"a call must be an object with 'function', but is {shown(given)}.")
     name = required_text(function.get("name"), "a call's 'name'")
-    return Call(name, result_text(function.get("arguments") or {}))
+    arguments = next(filter(None, map(function.get, ("arguments", "args", "input"))), None)
+    return Call(name, result_text(arguments or {}))
 
 
 def _results(calls: Sequence[Json], following: Sequence[Json], place: int) -> Iterator[Message]:

@@ -358,6 +358,8 @@ def _steps(line: Line, names: ToolNames) -> tuple[Line, tuple[Step, ...]]:
         step.refuse_misspelt(("accepted", "arguments", "result"))
         if not _names(step, "tool", names):
             raise RecordError("each of the 'steps' needs a 'tool'.")
+        if gate := next((k for k in step.unused if field_of(k) in ("forbidden", "required")), None):
+            raise RecordError(f"{gate!r} holds for the whole query. Move it out of the step.")
         line.unused += step.unused
     results = ("" if step.get("result") is None else step.get("result") for step in steps)
     return steps[0], tuple(

@@ -63,7 +63,8 @@ def converse(
             if not steps or expected[steps[0]].right == ():
                 break
             faults = {s: _fault(case, expected[s], call, catalog, choice_only) for s in steps}
-            step = min(faults, key=lambda step: faults[step] is not None)
+            # Of several steps that it meets, a call takes the one that is hardest to meet.
+            step = min(faults, key=lambda s: (bool(faults[s]), -len(expected[s].accepted or ())))
             outcome = replace(outcome, step=step, deciding=start + len(done))
             if fault := faults[step]:
                 return replace(outcome, argument_fault=fault.reason, wrong_argument=fault.parameter)
