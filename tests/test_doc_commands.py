@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
@@ -30,9 +31,10 @@ def examples(page):
 FIRST = [*examples("README.md"), *examples("docs/quickstart.md")]
 EVAL = examples("docs/eval.md")[0]
 RIVALS = examples("docs/rivals.md")[0]
-FOLDERS = {EVAL[0]: "examples/eval", RIVALS[0]: "examples/rivals"}
+IMPROVE = examples("docs/improve.md")[0]
+FOLDERS = {EVAL[0]: "examples/eval", RIVALS[0]: "examples/rivals", IMPROVE[0]: "examples/improve"}
 SHOWN = defaultdict(list)  # a command that stands on several pages runs once
-for command, shown in [*FIRST, examples("docs/check.md")[0], EVAL, RIVALS]:
+for command, shown in [*FIRST, examples("docs/check.md")[0], EVAL, RIVALS, IMPROVE]:
     SHOWN[command].append(shown)
 ON_THE_DEFAULT_MODEL = [one for one in SHOWN if "audit" in one and "--model" not in one]
 ON_A_LARGE_MODEL = [one for one in SHOWN if LARGE_MODEL in one]
@@ -95,3 +97,9 @@ def test_the_first_command_settles_on_the_default_model_within_48_requests(toolt
     assert f"--model {LARGE_MODEL}" in printed
     assert f"--model {LARGE_MODEL}" in (folder / "report.html").read_text()
     assert f"--model {LARGE_MODEL}" in tooltrust("report", folder).out
+
+
+def test_the_example_report_is_what_its_store_gives_today():
+    rebuilt = runpy.run_path(ROOT / "examples/rebuild_report.py")["rebuilt"]()
+    stale = [path.name for path, text in rebuilt.items() if path.read_text("utf-8") != text]
+    assert not stale, "Run python examples/rebuild_report.py"
