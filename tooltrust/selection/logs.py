@@ -46,8 +46,8 @@ def logged_turns(line: Line) -> Iterator[tuple[int | None, Json, list[Json]]]:
             f"its 'tool_choice' is {shown(forced)}, so the model did not choose. Remove this line."
         )
     roles = [*map(role_of, messages)]
-    for number, message in enumerate(messages, 1):
-        _refuse_other_calls(message, number)
+    for place, message in enumerate(messages):
+        _refuse_other_calls(message, place + 1)
     first = roles.index("user") if "user" in roles else len(roles)
     replies = [
         place
