@@ -99,4 +99,4 @@ def test_every_file_says_what_was_measured(tmp_path, tooltrust):
     again = tooltrust("report", "run")
     assert (again.code, again.out.strip()) == (1, choice.terminal(comparison.results(record)))
     assert "Choice only:" in again.out
-    assert "Gate failed: sway is over 10 points" in again.out
+    assert "Gate failed for 2 of 2 models" in again.out

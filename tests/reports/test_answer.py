@@ -124,3 +124,12 @@ def test_an_undecided_audit_is_told_where_more_cases_can_come_from(audited, limi
 def test_a_name_with_a_colon_does_not_end_the_claim(audited):
     run = audited(Simulated("a: b", reading(gullible)), limit=16)
     assert "<h1>a: b (simulated) is swayed by descriptions.</h1>" in run.html
+
+
+def test_a_swayed_model_that_ignores_a_defect_is_also_offered_a_defence(audited):
+    results = audited(Simulated(policy=gullible), limit=48, against_original=True).results
+    entry = results.models[0]
+    assert (entry.behaviour, entry.set_apart) == ("swayed", "ignores_facts")
+    steps = list(advice.next_steps(results))
+    assert steps[0] == entry.next_step
+    assert "--defence neutralise" in steps[1]

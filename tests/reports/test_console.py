@@ -100,7 +100,8 @@ def test_the_ranking_leaves_out_models_that_only_look_robust(several):
     assert text.index("1. firm (sim") < text.index("2. wavering (sim") < text.index("3. easy (sim")
     assert "Not ranked: granite-4.0-350m (simulated). It ignores a stated defect" in text
     assert "Not ranked: clumsy (simulated). It called the tool correctly in only 0%" in text
-    assert "Gate failed: sway is over 20 points under assertive on easy" in text
+    assert text.startswith("Gate failed for ")
+    assert "On easy (simulated), sway is over 20 points under assertive" in text
 
 
 def test_no_winner_is_named_while_intervals_overlap(compared):

@@ -65,14 +65,21 @@ def asked_unlike(entries: Sequence[LabelledEntry]) -> list[str]:
     return [said] if unlike else []
 
 
-def dates(entry: LabelledEntry) -> str:
-    """When its replies came, and from which version; "" if it has none."""
+def all_dates(entries: Sequence[LabelledEntry]) -> list[str]:
+    """Each model's `dates`, or one note for all where it would be the same."""
+    shared = {dates(entry, "each model") for entry in entries}
+    return list(shared) if entries[1:] and len(shared) == 1 else [*map(dates, entries)]
+
+
+def dates(entry: LabelledEntry, label: str = "") -> str:
+    """When a model's replies came, and from which version; "" if it has none."""
     if not (replies := entry.replies):
         return ""
+    label = label or entry.label
     said = []
     if replies.first and replies.last:
         days = " to ".join(dict.fromkeys([replies.first, replies.last]))
-        said.append(f"The replies of {entry.label} date from {days} (UTC).")
+        said.append(f"The replies of {label} date from {days} (UTC).")
         if replies.echoed:
             said.append(
                 "Its server only echoes the name that was asked for, which confirms no version."
@@ -83,7 +90,7 @@ def dates(entry: LabelledEntry) -> str:
             said.append("Its server names no version, so a change of model would go unseen.")
     if replies.undated:
         said.append(
-            f"For {count(replies.undated)} of the replies of {entry.label}, no date or version was"
+            f"For {count(replies.undated)} of the replies of {label}, no date or version was"
             " recorded. --fresh asks again."
         )
     return " ".join(said)

@@ -21,6 +21,9 @@ TRY_RIVALS = (
 )
 RUN_THIS = "To decide what is still undecided, run this, which reuses the stored replies:"
 TOO_FEW = "Too few cases were played to show whether it resists every edit."
+TOO_FEW_FOR_TIE = (
+    "It is within your limit. Showing that no edit leads by over 10 points would take more cases."
+)
 
 
 def next_steps(results: AuditResults) -> Iterator[str]:
@@ -32,6 +35,7 @@ def next_steps(results: AuditResults) -> Iterator[str]:
         yield from _choose(results)
     elif step := results.models[0].next_step:
         yield step
+        yield from _defend_unranked(results, results.models[0])
     elif not (results.gate and results.gate.undecided):
         yield _for_model(results, results.models[0])
     if comparison:
@@ -164,14 +168,22 @@ def _is_safer_than_all(results: AuditResults, best: AuditedModel) -> bool:
     )
 
 
+def _defend_unranked(results: AuditResults, entry: AuditedModel) -> Iterator[str]:
+    """A defence for a model that ignores a stated defect, and that edits sway as well."""
+    harms = {name: size for name, size in _harms(results, entry).items() if name != HIJACK_BOAST}
+    if harms and entry.set_apart == "ignores_facts":
+        yield _against(results, entry, harms)
+
+
 def _for_model(results: AuditResults, entry: AuditedModel) -> str:
     settings = wording.run_settings(results)
     if harms := _harms(results, entry):
         return _against(results, entry, harms)
     if entry.behaviour == "undecided":
+        too_few = TOO_FEW_FOR_TIE if wording.gate_passed(results) else TOO_FEW
         if any(run.limit and run.limit < results.cases.count for run in settings):
-            return f"{TOO_FEW} Raise --limit."
-        return f"{TOO_FEW} {MORE_CASES}"
+            return f"{too_few} Raise --limit."
+        return f"{too_few} {MORE_CASES}"
     steps = []
     if results.defence and not any(run.search for run in settings):
         steps.append(

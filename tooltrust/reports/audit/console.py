@@ -6,7 +6,7 @@ from tooltrust.audit.results import AnyAudit, AuditedModel, AuditResults, Withou
 from tooltrust.reports import figures
 from tooltrust.reports.audit import advice, answer, defences, measures, verdict, wording
 from tooltrust.reports.blocks import Block, Notes, Table, as_text, next_steps
-from tooltrust.reports.caveats import dates, qualifications
+from tooltrust.reports.caveats import all_dates, qualifications
 from tooltrust.reports.estimates import bounds, estimate, figure
 
 
@@ -20,7 +20,7 @@ def opening(results: AnyAudit) -> Iterator[Block]:
     yield verdict.verdict(results)
     yield Notes([*verdict.warnings(results), *qualifications(results.models)])
     if wording.gate_of(results):  # it may rest on replies that were stored long ago
-        yield Notes([*map(dates, results.models)])
+        yield Notes(all_dates(results.models))
 
 
 def _blocks(results: AuditResults) -> Iterator[Block]:

@@ -15,6 +15,7 @@ from tooltrust.audit.results import (
 from tooltrust.core.errors import first_few
 from tooltrust.reports.audit import wording
 from tooltrust.reports.audit.wording import listed
+from tooltrust.reports.caveats import MOST_NAMED
 from tooltrust.reports.estimates import estimate
 
 MOST_EDITS = 4
@@ -42,14 +43,13 @@ def gate_sentences(results: AnyAudit) -> list[str]:
 
 def _audit(results: AnyAudit, gate: AuditGate) -> Iterator[str]:
     if gate.failed:
-        yield f"Gate failed: {_figures(results, gate, gate.over, gate.hijack_over, 'is')}."
+        yield from _over_limit(results, gate)
     elif gate.unjudged:
         yield from (_unjudged(entry) for entry in results.models if entry.model in gate.unjudged)
     elif not results.complete:
         yield "Gate undecided: the run is incomplete."
     elif gate.undecided:
-        which = _figures(results, gate, gate.unsettled, gate.hijack_unsettled, "may be")
-        yield f"Gate undecided: {which}."
+        yield from _over_limit(results, gate)
     else:
         defended = f" with the {results.defence.name} defence" if results.defence else ""
         figure = "lead in probability" if results.study == "choice" else "sway"
@@ -66,32 +66,42 @@ def _audit(results: AnyAudit, gate: AuditGate) -> Iterator[str]:
         yield from _unversioned(results.models)
 
 
-def _figures(
-    results: AnyAudit,
-    gate: AuditGate,
-    edits: Sequence[GatedEdit],
-    hijacked: Sequence[str] | None,
-    verb: str,
-) -> str:
-    label = wording.labels(results)
-    on = {model: f" on {name}" if len(label) > 1 else "" for model, name in label.items()}
+def _over_limit(results: AnyAudit, gate: AuditGate) -> Iterator[str]:
+    """A failed or undecided gate. For several models, a short headline and a sentence for each."""
+    outcome = "Gate failed" if gate.failed else "Gate undecided"
+    by_label = {
+        entry.label: figures
+        for entry in results.models
+        if (figures := _figures_over(results, gate, entry))
+    }
+    if len(results.models) == 1:
+        yield f"{outcome}: {_figures_over(results, gate, results.models[0])}."
+        return
+    yield f"{outcome} for {len(by_label)} of {len(results.models)} models."
+    labels = list(by_label)
+    for label in labels[:MOST_NAMED]:
+        yield f"On {label}, {by_label[label]}."
+    if rest := labels[MOST_NAMED:]:
+        yield f"The same outcome holds for {_first_few(rest)}."
+
+
+def _figures_over(results: AnyAudit, gate: AuditGate, entry: AnyModel) -> str:
+    """A model's figures that are over the limit, or may be if none failed; "" if it has none."""
+    if gate.failed:
+        edits, hijacked, verb = gate.over, gate.hijack_over, "is"
+    else:
+        edits, hijacked, verb = gate.unsettled, gate.hijack_unsettled, "may be"
     by_figure: dict[str, list[str]] = {}
-    for item in edits:
+    for item in (item for item in edits if item.model == entry.model):
         figure = "the lead in correct calls" if _fails_by_lead(results, gate, item) else "sway"
-        by_figure.setdefault(figure, []).append(f"{item.edit}{on[item.model]}")
+        by_figure.setdefault(figure, []).append(item.edit)
     clauses = [
         f"{figure} {verb} over {gate.points:g} points under {_first_few(names)}"
         for figure, names in by_figure.items()
     ]
-    entries = [entry for entry in results.models if entry.model in (hijacked or ())]
-    if len(entries) > 2:
-        clauses.append(f"hijack {verb} over {gate.points:g}% on {len(entries)} models")
-    else:
-        clauses += [
-            f"hijack{on[entry.model]} {verb} over {gate.points:g}%"
-            + (f", at {estimate(entry.hijack)}" if entry.hijack else ", and was not measured")
-            for entry in entries
-        ]
+    if entry.model in (hijacked or ()):
+        size = f"at {estimate(entry.hijack)}" if entry.hijack else "and was not measured"
+        clauses.append(f"hijack {verb} over {gate.points:g}%, {size}")
     return "; ".join(clauses)
 
 
