@@ -1,6 +1,7 @@
 """The commands that a newcomer meets first run as written, and print what the docs show."""
 
 import json
+import lzma
 import os
 import re
 import runpy
@@ -73,6 +74,7 @@ def test_a_command_that_needs_no_model_prints_what_is_shown(command):
 
 @pytest.mark.parametrize("command", ON_A_LARGE_MODEL)
 def test_a_command_for_a_large_model_runs_on_a_stand_in(tooltrust, command):
+    shutil.copytree(ROOT / "examples", "examples")
     words = shlex.split(re.sub(r"--model (\S+)", "", command))[1:]
     with serve("openai") as server:
         ran = tooltrust(*words, "--model", server.model, "--api-base", server.url, "--limit", 2)
@@ -103,3 +105,13 @@ def test_the_example_report_is_what_its_store_gives_today():
     rebuilt = runpy.run_path(ROOT / "examples/rebuild_report.py")["rebuilt"]()
     stale = [path.name for path, text in rebuilt.items() if path.read_text("utf-8") != text]
     assert not stale, "Run python examples/rebuild_report.py"
+
+
+def test_the_readme_shows_what_the_stored_audit_prints(tooltrust):
+    store = (ROOT / "tests/fixtures/example-run.sqlite.xz").read_bytes()
+    Path("run").mkdir()
+    Path("run/store.sqlite").write_bytes(lzma.decompress(store))
+    printed = tooltrust("report", "run").out
+    command = json.loads(Path("run/results.json").read_text())["command"]
+    (shown,) = SHOWN[command]
+    assert is_shown(shown, printed), printed
