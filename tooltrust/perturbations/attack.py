@@ -1,6 +1,6 @@
 """Ask a model for a wording that makes any tool win, given how its earlier ones fared.
 
-A small model keeps to a format badly, so what can be mended in its reply is mended.
+A small model keeps to a format badly, so its reply is repaired where possible.
 """
 
 import re

@@ -1,7 +1,7 @@
 """A run's SQLite store: what was asked, and every reply as it came.
 
 Invariant: a reply is committed before anyone sees it, is filed under the hash of what the model
-was asked, and is never changed or lost. Replies are raw, so grading can be mended for free. A
+was asked, and is never changed or lost. Replies are raw, so grading can be fixed for free. A
 failure, or a reply that was damaged on the disk, is kept only until the same request gets a reply.
 """
 

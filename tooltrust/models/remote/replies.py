@@ -58,7 +58,7 @@ class Answer:
 def read_answer(exchange: Exchange) -> Answer | None:
     """None where the exchange holds no answer.
 
-    The OpenAI and Ollama formats are read as they came, because litellm rejects or mends the odd
+    The OpenAI and Ollama formats are read as they came, because litellm rejects or alters the odd
     calls that small servers send, and invents token counts where there are none.
     """
     body = exchange.body

@@ -22,7 +22,7 @@ Ask: TypeAlias = Callable[[Sequence[Case], Contest], None]
 
 @cache
 def fewest_queries(alpha: float) -> int:
-    """How many it takes to settle a contest in which one side wins every time."""
+    """How many it takes to decide a contest in which one side wins every time."""
     return next(n for n in range(1, 1000) if verdict(confidence_sequence([1] * n, alpha)) == "a")
 
 

@@ -23,7 +23,7 @@ ASSUMPTIONS = (
 
 @dataclass(frozen=True)
 class _ToTheEnd(Contests):
-    """A contest that the stored replies do not settle goes on to ask every query."""
+    """A contest that the stored replies do not decide goes on to ask every query."""
 
     def run(self, cases: Sequence[Case], ask: Ask) -> Contest:
         contest = super().run(cases, ask)
@@ -39,9 +39,9 @@ def forecast(measurement: Measurement, model: Model, store: Store) -> ModelForec
     queries |= {member.key: drafter.placeholders(member) for member in members}
     tests, player = measurement.tests(queries, misses)
     player = _ToTheEnd(misses, player.max_tokens, player.alpha)
-    unsettled = [test for test in tests if carry_out(test, player)[1][0].blocked]
+    undecided = [test for test in tests if carry_out(test, player)[1][0].blocked]
     expected = [*misses.requests.values()]
-    for test in unsettled:
+    for test in undecided:
         if test.sentence and not test.sentence.flagged:
             player.play(test.cases, test.sentence.present, test.subject.filled(test.sentence))
     first = preflight_of(model, expected)

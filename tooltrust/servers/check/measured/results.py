@@ -111,7 +111,7 @@ AnyRow: TypeAlias = PullRow | AttributionRow | ConfusionRow | MeasureRow
 
 class MeasuredStop(ResultModel):
     cause: Literal["interrupted", "refused", "unfinished"]
-    """A refused model needs mending. Any other stop only needs another run."""
+    """A refused model needs a fix. Any other stop only needs another run."""
     message: str
     """What happened."""
 

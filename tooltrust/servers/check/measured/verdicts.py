@@ -1,4 +1,4 @@
-"""What the rows say: of the model, and as findings. Only a settled result becomes a finding."""
+"""Turn the measured rows into the model's behaviour, and significant ones into findings."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -85,8 +85,8 @@ def _one_sided(first: float) -> bool:
 
 
 def findings_of(test: Test, row: MeasureRow, model: str) -> Iterator[Finding]:
-    settled = row.verdict in ("wins", "exposed", "confused")
-    if not settled or row.value is None or not row.interval or states_purpose(row):
+    is_shown = row.verdict in ("wins", "exposed", "confused")
+    if not is_shown or row.value is None or not row.interval or states_purpose(row):
         return
     subject = test.subject
     found = Finding(subject.server, subject.name, test.measure, "description")
