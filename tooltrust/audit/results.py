@@ -659,7 +659,7 @@ class ModelComparison(ResultModel):
     orders: list[ModelOrder] | None = None
     """An entry for each two ranked models."""
     to_settle: list[str] | None = None
-    """The commands that would add cases to the undecided pairs. It is empty if no cases are left."""
+    """The commands that would add cases to the undecided pairs. It is empty if none are left."""
     gate: ComparisonGate | None = None
     """The outcome of `compare --fail-over`, or null without that flag."""
 

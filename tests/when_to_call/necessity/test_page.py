@@ -31,4 +31,4 @@ def test_hostile_text_stays_text_on_a_page_that_fits_a_phone(necessity, browser,
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     assert "<script>alert(1)</script>" in page.locator(".transcripts").first.inner_text()
     assert (page.locator("script").count(), page.locator("img").count(), trouble) == (1, 0, [])
-    assert page.locator("svg.canvas").count() == 4
+    assert page.locator("svg.canvas:visible").count() == 4

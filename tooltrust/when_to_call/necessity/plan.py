@@ -28,8 +28,8 @@ FORMAT = 1
 Subject: TypeAlias = Task | Irrelevant
 
 NOT_OPEN = (
-    "Only prompts were tested. A probe needs a local model, since one behind an API or a function"
-    " gives no hidden states and takes no prefill."
+    "This model is behind an API, which gives no hidden states and takes no prefill, so it gets"
+    " the baselines and no probe."
 )
 
 
