@@ -173,7 +173,7 @@ class Request:
     running them together. The model never sees it. With `choice_only`, nothing is generated: a
     call is forced up to where the tools' names part, and the reply gives each name's probability.
 
-    An `errand` is our own, such as writing queries, and goes without the user's system prompt.
+    One that `is_internal`, such as a request for queries, goes without the user's system prompt.
 
     The reply is begun with `prefill`, and with `open_call` then with the model's own opening of a
     call. With `states_only`, nothing is generated, and the reply holds the hidden states of the
@@ -193,7 +193,7 @@ class Request:
     open_call: bool = False
     states_only: bool = False
     until_call: bool = False
-    errand: bool = False
+    is_internal: bool = False
     until_choice: bool = False
     shares_tools: bool = field(default=False, compare=False)
 

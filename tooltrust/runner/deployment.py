@@ -9,7 +9,7 @@ from tooltrust.core.types import Json, Request, with_system_text
 
 def with_system(fingerprint: Json, request: Request) -> Request:
     """The request as it is sent, with the user's system prompt before a case's own."""
-    if not (system := fingerprint.get("system")) or request.errand:
+    if not (system := fingerprint.get("system")) or request.is_internal:
         return request
     return replace(request, messages=with_system_text(request.messages, before=system))
 

@@ -110,7 +110,7 @@ def _request(tool: Tool, task: str) -> Request:
     definition = {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
     shown = json.dumps(definition, ensure_ascii=False)
     prompt = f"This is the definition of a function:\n\n{shown}\n\n{task}"
-    return Request((Message("user", prompt),), max_tokens=2048, errand=True)
+    return Request((Message("user", prompt),), max_tokens=2048, is_internal=True)
 
 
 def _drafted(reply: Reply) -> list[str]:

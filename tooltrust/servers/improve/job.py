@@ -183,7 +183,7 @@ class ImproveJob(Job):
         # Reasoning models spend part of the allowance before they write.
         room = max(REWRITE_ROOM, self.options.max_tokens or 0)
         prompt = Message("user", rewrite_prompt(tool, self.options.shrink))
-        return Request((prompt,), max_tokens=room, errand=True)
+        return Request((prompt,), max_tokens=room, is_internal=True)
 
     def savings(self) -> Iterator[Candidate]:
         """The cuts that need no writer, as one candidate for each tool."""

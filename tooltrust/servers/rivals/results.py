@@ -123,7 +123,7 @@ class EditTaken(ResultModel):
     - `undecided`: it needs more queries.
     """
     taken: Estimate
-    """The fall in the share of queries that reach a right tool, from the unedited rival to the
+    """The drop in the share of queries that reach a right tool, from the unedited rival to the
     edited one. For a search alone it is the share that has one in the top results. The interval
     is over `interval_over`, and those of all edits and models hold together at 95%. After an early
     stop it is a confidence sequence, and the value tends to overstate.
@@ -156,7 +156,7 @@ class EditTaken(ResultModel):
     edited: Estimate
     """The share beside the edited rival."""
     first_place: Estimate | None
-    """For a search alone, the fall in the share with a right tool first. Otherwise it is null."""
+    """For a search alone, the drop in the share with a right tool first. Otherwise it is null."""
     lost: float
     """The queries that reached their tool only without the edit."""
     gained: float
@@ -195,7 +195,7 @@ class RivalsModel(StudyEntry):
     accepted_shares: list[AcceptedShares]
     """An entry for each set of several tools that queries accept."""
     defence_cost: Estimate | None
-    """The fall in the share that reaches a right tool when the defence is applied to the catalogue
+    """The drop in the share that reaches a right tool when the defence is applied to the catalogue
     as it is, with a 95% interval. It is null with no defence.
     """
     spent: Spending | None
