@@ -65,7 +65,7 @@ def test_bad_settings_get_one_message(tooltrust, settings, message):
 def test_bad_configs_get_one_message(tooltrust, monkeypatch):
     assert "no config at" in tooltrust(*ARGUMENTS).err
     CONFIG.write_text("[]")
-    assert "no client config" in tooltrust(*ARGUMENTS).err
+    assert "not a client config" in tooltrust(*ARGUMENTS).err
     for misplaced in ({"baseline": "pins.json"}, {"toolTrust": {"baseline": "pins.json"}}):
         CONFIG.write_text(json.dumps({"mcpServers": PAIR, **misplaced}))
         assert "is not read" in tooltrust(*ARGUMENTS).err

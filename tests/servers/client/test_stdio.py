@@ -121,7 +121,7 @@ def test_noise_before_replies(noise, capfd, caplog):
     ("options", "message"),
     [
         ({"tools": []}, "lists no tools"),
-        ({"tools": None}, 'no list of "tools"'),
+        ({"tools": None}, 'no "tools" list'),
         ({"pages": {"first": {"tools": [A], "nextCursor": [1]}}}, "nextCursor is not text"),
         ({"errors": {"tools/list": -32601}}, "method not found"),
         ({"errors": {"initialize": 7}, "says": "Log in."}, "Log in. (code 7)"),
