@@ -1,7 +1,5 @@
 import json
 import sys
-import urllib.request
-import webbrowser
 from pathlib import Path
 
 import pytest
@@ -11,20 +9,7 @@ from tests.support.mcp_oauth import serve
 from tooltrust.servers.catalogs import load
 from tooltrust.servers.client.oauth import store_folder
 
-
-@pytest.fixture(autouse=True)
-def opened(monkeypatch, tmp_path):
-    """The pages opened in a browser whose user agrees to everything."""
-    pages = []
-
-    def visit(url):
-        pages.append(url)
-        urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url).close()
-
-    monkeypatch.setattr(webbrowser, "open", visit)
-    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
-    monkeypatch.delenv("CI", raising=False)
-    return pages
+pytestmark = pytest.mark.usefixtures("opened")
 
 
 def listed(target, agrees=False, **options):

@@ -1,8 +1,5 @@
 """The proxy uses the sign-ins that `check` stored, and never asks for one."""
 
-import urllib.request
-import webbrowser
-
 import anyio
 import pytest
 from mcp import MCPError
@@ -12,21 +9,6 @@ from tests.support.proxying import CONFIG, configure, names, proxied, said
 from tooltrust.servers.catalogs import load
 
 pytestmark = pytest.mark.anyio
-
-
-@pytest.fixture
-def opened(monkeypatch, tmp_path):
-    """The pages opened in a browser whose user agrees to everything."""
-    pages = []
-
-    def visit(url):
-        pages.append(url)
-        urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url).close()
-
-    monkeypatch.setattr(webbrowser, "open", visit)
-    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
-    monkeypatch.delenv("CI", raising=False)
-    return pages
 
 
 async def sign_in():
